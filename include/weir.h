@@ -1,0 +1,306 @@
+/*
+ * Weir: register a SQL query once, and its answer stays current.
+ *
+ * The library never exits, prints or installs a signal handler, and with one thread it starts
+ * none.
+ *
+ * Threads. An engine, and all that was made from it, is used by one thread at a time; only
+ * `weir_interrupt` may be called from anywhere. Engines are independent of each other.
+ *
+ * Callbacks run on the calling thread, inside the call that caused them. They may call the
+ * `weir_result_*` and `weir_rows_*` functions on what they were given, and `weir_interrupt`. Any
+ * other call on that engine fails with WEIR_ERROR.
+ *
+ * Ownership. Text that is passed in is UTF-8, and is copied if it is kept. What is handed out
+ * belongs to the library, for as long as its description says.
+ */
+#ifndef WEIR_H
+#define WEIR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+#define WEIR_VERSION "0.1.0"
+
+typedef struct weir weir;
+typedef struct weir_result weir_result;
+typedef struct weir_rows weir_rows;
+typedef struct weir_statement weir_statement;
+typedef struct weir_appender weir_appender;
+
+typedef enum weir_status {
+    WEIR_OK,
+    WEIR_ERROR, /* `weir_last_error` says why */
+    WEIR_DONE,  /* there will be nothing more */
+    WEIR_ROWS,  /* `weir_step` has rows */
+    WEIR_WAIT,  /* `weir_step` has none yet */
+} weir_status;
+
+/* No text here is NULL: a part that is missing is empty. */
+typedef struct weir_error {
+    const char *sqlstate; /* PostgreSQL's five characters; "53200" if memory ran out */
+    const char *message;
+    const char *detail;
+    const char *hint;
+    const char *file;   /* the script's name */
+    size_t line;        /* from 1; 0 if the error has no position */
+    size_t column;      /* from 1, in characters */
+    const char *report; /* all of it as lines for a person, with a caret under the position */
+} weir_error;
+
+/* The version of the library that is linked. */
+const char *weir_version(void);
+
+/* ---- Engines ------------------------------------------------------------------------------- */
+
+/* What an engine takes from its host. A NULL function means the system's. */
+typedef struct weir_host {
+    void *context;
+    /* As realloc, aligned to 16; frees when `size` is 0. Workers call it too. */
+    void *(*resize)(void *context, void *block, size_t size);
+    /* The wall clock, in nanoseconds since the Unix epoch. */
+    int64_t (*now_ns)(void *context);
+} weir_host;
+
+/* Opens an engine in memory. `host` may be NULL. Returns NULL only if memory ran out. */
+weir *weir_open(const weir_host *host);
+
+/* Frees the engine with its results, statements and appenders, and calls nothing back. */
+void weir_close(weir *engine);
+
+/* Why the latest call returned WEIR_ERROR. Valid until the next call on the engine. */
+const weir_error *weir_last_error(weir *engine);
+
+/*
+ * Changes a setting for the statements that follow.
+ *
+ *   emit        What a continuous query delivers: "changes" (the default), "final", "none", or
+ *               "auto": final if all its inputs are finite files without event time, else changes.
+ *               "current" is auto for a stream, and final for a relation.
+ *   threads     How many may work at once, the caller's included. Default 1.
+ *   batch_rows  The most rows in a batch, 1 to 65536. Default 1024.
+ *   memory      A limit such as "512MB". Past it, the largest query stops, as an incident.
+ *   strict      "true": the first incident is an error, and the engine takes no more input.
+ *   until       A time through which clocks run on at the end of input.
+ *   time        For inferred schemas: the column of event time, or "arrival".
+ *   lateness    For inferred schemas: a duration such as "5 seconds", or "unbounded".
+ *   directory   Where relative paths in SQL start from.
+ *   script_name What errors call the SQL text. Default "query".
+ *
+ * These never change an answer, and are there to test that:
+ *
+ *   disabled_rules   Planner rules to turn off, separated by commas, or "all".
+ *   constant_hash    "true": every key hashes alike.
+ *   reload_state     "true": after each step a query is saved, thrown away and loaded.
+ */
+weir_status weir_set(weir *engine, const char *name, const char *value);
+
+/* Makes the stream `stdin` read these files, one after another, instead of standard input. */
+weir_status weir_set_stdin_files(weir *engine, const char *const *paths, size_t count);
+
+/* ---- Incidents, notices and progress ------------------------------------------------------- */
+
+/* Something that can make an answer differ from the exact one. Valid during the callback. */
+typedef struct weir_incident {
+    const char *kind;     /* "malformed", "late", "missing", "expression" or "stopped" */
+    const char *object;   /* the input or the query */
+    const char *position; /* "file:line" of the record or the query, or empty */
+    const char *message;
+    const char *hint;
+    const char *record; /* the source's record that was left out, whole; else NULL */
+    size_t record_length;
+} weir_incident;
+
+typedef struct weir_progress {
+    const char *input;
+    bool is_inferring; /* the pass that checks an inferred schema, before the real one */
+    uint64_t done_bytes;
+    uint64_t total_bytes;
+} weir_progress;
+
+/* Any function may be NULL. */
+typedef struct weir_listener {
+    void *context;
+    void (*incident)(void *context, const weir_incident *incident);
+    void (*notice)(void *context, const char *message, const char *hint);
+    void (*progress)(void *context, const weir_progress *progress); /* through a finite file */
+} weir_listener;
+
+void weir_listen(weir *engine, const weir_listener *listener);
+uint64_t weir_incident_count(const weir *engine);
+
+/* ---- Results ------------------------------------------------------------------------------- */
+
+typedef enum weir_result_kind {
+    WEIR_RESULT_CONTENTS, /* just the columns, all at the end: a one-time or a final answer */
+    WEIR_RESULT_STREAM,   /* `_time` (not on the system clock, nor if final), then the columns */
+    WEIR_RESULT_CHANGES,  /* `_time`, `_diff`, then the columns; net, and removals first */
+    WEIR_RESULT_COUNT,    /* no rows: only `weir_result_row_count` moves */
+    WEIR_RESULT_PLAN,     /* EXPLAIN: one text column, a line in each row */
+} weir_result_kind;
+
+typedef enum weir_type {
+    WEIR_BOOLEAN = 1,
+    WEIR_SMALLINT,
+    WEIR_INTEGER,
+    WEIR_BIGINT,
+    WEIR_DECIMAL,
+    WEIR_REAL,
+    WEIR_DOUBLE,
+    WEIR_TEXT,
+    WEIR_BYTEA,
+    WEIR_DATE,
+    WEIR_TIMESTAMP,
+    WEIR_TIMESTAMPTZ,
+    WEIR_INTERVAL,
+} weir_type;
+
+typedef enum weir_format {
+    WEIR_CSV,
+    WEIR_JSON_LINES,
+} weir_format;
+
+/*
+ * Receives the results of queries. Any function may be NULL. Returning false from `open` or
+ * `rows` ends that query, quietly. A result lives from `open` until `close` returns.
+ */
+typedef struct weir_handler {
+    void *context;
+    bool (*open)(void *context, weir_result *result);
+    bool (*rows)(void *context, weir_result *result, weir_rows *rows); /* valid during the call */
+    void (*close)(void *context, weir_result *result);
+} weir_handler;
+
+weir_result_kind weir_result_get_kind(const weir_result *result);
+bool weir_result_is_continuous(const weir_result *result);
+bool weir_result_is_live(const weir_result *result); /* it reads a pipe or a terminal */
+size_t weir_result_column_count(const weir_result *result);
+const char *weir_result_column_name(const weir_result *result, size_t column);
+weir_type weir_result_column_type(const weir_result *result, size_t column);
+
+/* The rows or changes that the query has made so far. */
+uint64_t weir_result_row_count(const weir_result *result);
+
+/* A pointer that the handler may keep with the result. NULL at first. */
+void weir_result_set_data(weir_result *result, void *data);
+void *weir_result_data(const weir_result *result);
+
+/* The CSV header line, valid as long as the result. */
+const char *weir_result_csv_header(const weir_result *result);
+
+/*
+ * Passes what a continuous WEIR_RESULT_CONTENTS holds now to `visit`, in its order, until that
+ * returns false. Not for use inside a callback.
+ */
+weir_status weir_result_read(weir_result *result, bool (*visit)(void *context, weir_rows *rows),
+                             void *context);
+
+size_t weir_rows_count(const weir_rows *rows);
+bool weir_rows_is_null(const weir_rows *rows, size_t row, size_t column);
+
+/* A boolean or an integer; a date in days and a timestamp in microseconds since 1970. Else 0. */
+int64_t weir_rows_int64(const weir_rows *rows, size_t row, size_t column);
+
+/* Any number. Else 0. */
+double weir_rows_double(const weir_rows *rows, size_t row, size_t column);
+
+/* The bytes of a text or a bytea, with no NUL after them, valid as long as the rows. Else NULL. */
+const char *weir_rows_bytes(const weir_rows *rows, size_t row, size_t column, size_t *length);
+
+/*
+ * One value as PostgreSQL prints it, or all the rows as lines. The text ends in a NUL and is valid
+ * until the next of these two calls. NULL for a NULL, or if memory ran out. `length` may be NULL.
+ */
+const char *weir_rows_text(weir_rows *rows, size_t row, size_t column, size_t *length);
+const char *weir_rows_format(weir_rows *rows, weir_format format, size_t *length);
+
+/* ---- Running SQL --------------------------------------------------------------------------- */
+
+/*
+ * Runs statements in order, up to the first that fails. SUBSCRIBE, and a query that depends on a
+ * source, are continuous: they keep calling a copy of `handler` (which may be NULL) from later
+ * calls. Other queries answer at once. Sources are not read until `weir_poll`.
+ */
+weir_status weir_execute(weir *engine, const char *sql, const weir_handler *handler);
+
+/*
+ * Reads a little from the sources and fires the timers that are due. If there is nothing to do,
+ * it publishes what is known of the open instants, and on the next call waits up to `timeout_ms`
+ * (without limit if negative) or until a signal arrives. WEIR_DONE once all sources have ended.
+ */
+weir_status weir_poll(weir *engine, int timeout_ms);
+
+/* Ends one input, or with NULL each input that has no source. It then holds no query back. */
+weir_status weir_end_input(weir *engine, const char *name);
+
+/* Ends all inputs, read through or not: the last instants close, and so does every result. */
+weir_status weir_finish(weir *engine);
+
+/*
+ * Asks a long call to return early with SQLSTATE 57014, or else the next one. Safe in a signal
+ * handler. A query that is cut off in mid-step is stopped; `weir_finish` still ends the others.
+ */
+void weir_interrupt(weir *engine);
+
+/* Closes the instants of an event-time input through `time`, in its ticks. */
+weir_status weir_heartbeat(weir *engine, const char *input, int64_t time);
+
+/* ---- Prepared statements, and results by polling -------------------------------------------- */
+
+/* Prepares one statement, which may have parameters $1, $2, ... */
+weir_status weir_prepare(weir *engine, const char *sql, weir_statement **statement);
+
+/* Parameters count from 1. A text is read as a quoted literal is, so it can stand for any type. */
+weir_status weir_bind_null(weir_statement *statement, size_t parameter);
+weir_status weir_bind_int64(weir_statement *statement, size_t parameter, int64_t value);
+weir_status weir_bind_double(weir_statement *statement, size_t parameter, double value);
+weir_status weir_bind_text(weir_statement *statement, size_t parameter, const char *text,
+                           size_t length);
+
+/*
+ * The first step runs the statement. Each returns WEIR_ROWS with `*rows` valid until the next,
+ * WEIR_WAIT while a continuous query has nothing new, or WEIR_DONE, after which a step runs the
+ * statement afresh. Rows that wait to be fetched count against the memory limit.
+ */
+weir_status weir_step(weir_statement *statement, weir_rows **rows);
+
+/* The columns of a query after its first step, until it runs afresh. Else NULL. */
+const weir_result *weir_statement_result(const weir_statement *statement);
+
+/* Frees the statement, and ends its query. */
+void weir_finalize(weir_statement *statement);
+
+/* ---- Appending rows without SQL ------------------------------------------------------------ */
+
+weir_status weir_appender_open(weir *engine, const char *input, weir_appender **appender);
+
+/*
+ * Each adds the next value, in the order of the declared columns; the last one completes a row.
+ * An int64 stands for what `weir_rows_int64` would give, and a text for any type. A value that
+ * does not fit its column is an error, and drops the row that it was part of.
+ */
+weir_status weir_append_null(weir_appender *appender);
+weir_status weir_append_int64(weir_appender *appender, int64_t value);
+weir_status weir_append_double(weir_appender *appender, double value);
+weir_status weir_append_text(weir_appender *appender, const char *text, size_t length);
+
+/* Hands the rows to the input as one INSERT would, and delivers what follows from them. */
+weir_status weir_appender_commit(weir_appender *appender);
+
+/* Frees the appender, with any rows that were not committed. */
+void weir_appender_close(weir_appender *appender);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

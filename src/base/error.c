@@ -1,0 +1,166 @@
+#include "base/error.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <utf8proc.h>
+
+enum {
+    CONTEXT_BYTES = 100, /* of a long line, shown on either side of the place */
+};
+
+void error_clear(Error *error)
+{
+    error->code[0] = '\0';
+    error->message[0] = '\0';
+    error->detail[0] = '\0';
+    error->hint[0] = '\0';
+    error->file[0] = '\0';
+    error->excerpt[0] = '\0';
+    error->line = 0;
+    error->column = 0;
+    error->caret = 0;
+}
+
+bool error_is_set(const Error *error)
+{
+    return error->code[0] != '\0';
+}
+
+bool error_set_list(Error *error, const char *code, const char *format, va_list arguments)
+{
+    if (!error_is_set(error)) {
+        error_clear(error);
+        snprintf(error->code, sizeof error->code, "%s", code);
+        vsnprintf(error->message, sizeof error->message, format, arguments);
+    }
+    return false;
+}
+
+bool error_set(Error *error, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(error, code, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_at(Error *error, Place place, const char *code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(error, code, format, arguments);
+    va_end(arguments);
+    return error_locate(error, place);
+}
+
+bool error_detail(Error *error, const char *format, ...)
+{
+    if (error_is_set(error) && error->detail[0] == '\0') {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(error->detail, sizeof error->detail, format, arguments);
+        va_end(arguments);
+    }
+    return false;
+}
+
+bool error_hint(Error *error, const char *format, ...)
+{
+    if (error_is_set(error) && error->hint[0] == '\0') {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(error->hint, sizeof error->hint, format, arguments);
+        va_end(arguments);
+    }
+    return false;
+}
+
+size_t place_line(Place place, size_t *line_start)
+{
+    size_t line = place.script->first_line;
+    *line_start = 0;
+    for (size_t i = 0; i < place.offset && i < place.script->length; i++) {
+        if (place.script->bytes[i] == '\n') {
+            line++;
+            *line_start = i + 1;
+        }
+    }
+    return line;
+}
+
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+static size_t count_characters(const char *bytes, size_t length)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        count += !continues_character(bytes[i]);
+    }
+    return count;
+}
+
+static void copy_excerpt(Error *error, const Script *script, size_t line_start, size_t offset)
+{
+    const char *bytes = script->bytes;
+    size_t start = offset - line_start > CONTEXT_BYTES ? offset - CONTEXT_BYTES : line_start;
+    while (start < offset && continues_character(bytes[start])) {
+        start++;
+    }
+    size_t end = offset;
+    while (end < script->length && end < offset + CONTEXT_BYTES && bytes[end] != '\n') {
+        end++;
+    }
+    while (end > offset && end < script->length && continues_character(bytes[end])) {
+        end--;
+    }
+    for (size_t i = start; i < end; i++) {
+        bool is_control = (unsigned char)bytes[i] < ' ' || bytes[i] == 0x7F;
+        error->excerpt[i - start] = (char)(is_control ? ' ' : bytes[i]);
+    }
+    error->excerpt[end - start] = '\0';
+    error->caret = count_characters(bytes + start, offset - start);
+}
+
+bool error_locate(Error *error, Place place)
+{
+    if (!error_is_set(error) || error->line != 0 || place.script == NULL) {
+        return false;
+    }
+    const Script *script = place.script;
+    size_t offset = place.offset < script->length ? place.offset : script->length;
+    size_t line_start;
+    error->line = place_line(place, &line_start);
+    error->column = count_characters(script->bytes + line_start, offset - line_start) + 1;
+    snprintf(error->file, sizeof error->file, "%s", script->name);
+    copy_excerpt(error, script, line_start, offset);
+    return false;
+}
+
+Excerpt excerpt_of(const char *bytes, size_t length)
+{
+    Excerpt excerpt;
+    const size_t room = sizeof excerpt.text - sizeof "\\xFF...";
+    size_t written = 0;
+    size_t read = 0;
+    while (read < length && written < room) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)bytes + read,
+                                                 (utf8proc_ssize_t)(length - read), &character);
+        if (size <= 0 || utf8proc_category(character) == UTF8PROC_CATEGORY_CC) {
+            written += (size_t)snprintf(excerpt.text + written, sizeof "\\xFF", "\\x%02X",
+                                        (unsigned char)bytes[read]);
+            read++;
+        } else {
+            memcpy(excerpt.text + written, bytes + read, (size_t)size);
+            written += (size_t)size;
+            read += (size_t)size;
+        }
+    }
+    snprintf(excerpt.text + written, sizeof excerpt.text - written, "%s",
+             read < length ? "..." : "");
+    return excerpt;
+}

@@ -1,0 +1,39 @@
+#include "data/type.h"
+
+#include <stdio.h>
+
+static const char *const KIND_NAMES[] = {
+    [TYPE_UNKNOWN] = "unknown",
+    [TYPE_BOOLEAN] = "boolean",
+    [TYPE_SMALLINT] = "smallint",
+    [TYPE_INTEGER] = "integer",
+    [TYPE_BIGINT] = "bigint",
+    [TYPE_DECIMAL] = "numeric",
+    [TYPE_REAL] = "real",
+    [TYPE_DOUBLE] = "double precision",
+    [TYPE_TEXT] = "text",
+    [TYPE_BYTEA] = "bytea",
+    [TYPE_DATE] = "date",
+    [TYPE_TIMESTAMP] = "timestamp",
+    [TYPE_TIMESTAMPTZ] = "timestamp with time zone",
+    [TYPE_INTERVAL] = "interval",
+};
+
+bool type_equals(Type left, Type right)
+{
+    return left.kind == right.kind && left.precision == right.precision &&
+           left.scale == right.scale && left.length == right.length;
+}
+
+TypeName type_name(Type type)
+{
+    TypeName name;
+    if (type.kind == TYPE_DECIMAL && type.precision > 0) {
+        snprintf(name.text, sizeof name.text, "numeric(%d,%d)", type.precision, type.scale);
+    } else if (type.kind == TYPE_TEXT && type.length > 0) {
+        snprintf(name.text, sizeof name.text, "character varying(%u)", (unsigned)type.length);
+    } else {
+        snprintf(name.text, sizeof name.text, "%s", KIND_NAMES[type.kind]);
+    }
+    return name;
+}

@@ -1,0 +1,155 @@
+/*
+ * Single values.
+ *
+ * Values of one type are identical exactly when their bytes are, a long string's pointer aside.
+ * Whatever makes a value keeps that true: floats go through `float_canonical`, strings through
+ * `string_of`, and a NULL's bytes are zero. Only intervals can be equal in SQL without being
+ * identical ('1 day' and '24 hours').
+ */
+#ifndef WEIR_DATA_VALUE_H
+#define WEIR_DATA_VALUE_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/arena.h"
+#include "data/type.h"
+
+/* Aligned as the 8-byte words of a packed row are. */
+typedef __int128_t Int128 __attribute__((aligned(8)));
+
+enum {
+    STRING_INLINE_BYTES = 12,
+    STRING_MAX_BYTES = 1 << 30,
+};
+
+#define MICROSECONDS_PER_SECOND INT64_C(1000000)
+#define MICROSECONDS_PER_DAY (86400 * MICROSECONDS_PER_SECOND)
+
+/*
+ *   short:  | length | up to 12 bytes, then zeros |
+ *   long:   | length | first 4 bytes |  pointer   |     the bytes belong to someone else
+ */
+typedef union String {
+    struct {
+        uint32_t length;
+        char inlined[STRING_INLINE_BYTES];
+    };
+    struct {
+        uint64_t length_and_prefix;
+        const char *pointer;
+    };
+    uint64_t words[2];
+} String;
+
+typedef struct Interval {
+    int64_t microseconds;
+    int32_t days;
+    int32_t months;
+} Interval;
+
+/* Any type's representation. A type of width 8 uses only the first word. */
+typedef union Datum {
+    uint64_t words[2];
+    int64_t integer;
+    double floating;
+    Int128 decimal;
+    String string;
+    Interval interval;
+} Datum;
+
+typedef struct Value {
+    Datum as;
+    bool is_null;
+} Value;
+
+static inline double float_canonical(double number)
+{
+    return isnan(number) ? (double)NAN : number + 0.0;
+}
+
+static inline bool string_is_inline(const String *string)
+{
+    return string->length <= STRING_INLINE_BYTES;
+}
+
+/* A long string borrows `bytes`. `length` is at most STRING_MAX_BYTES. */
+static inline String string_of(const char *bytes, size_t length)
+{
+    String string = {.words = {0, 0}};
+    string.length = (uint32_t)length;
+    if (length > STRING_INLINE_BYTES) {
+        memcpy(string.inlined, bytes, 4);
+        string.pointer = bytes;
+    } else if (length > 0) {
+        memcpy(string.inlined, bytes, length);
+    }
+    return string;
+}
+
+/* A short string's bytes lie inside `*string`, and live no longer than it. */
+static inline const char *string_bytes(const String *string)
+{
+    return string_is_inline(string) ? string->inlined : string->pointer;
+}
+
+static inline bool string_equals(const String *left, const String *right)
+{
+    if (left->words[0] != right->words[0]) {
+        return false;
+    }
+    if (left->words[1] == right->words[1]) {
+        return true;
+    }
+    return !string_is_inline(left) && memcmp(left->pointer, right->pointer, left->length) == 0;
+}
+
+/* By bytes, as PostgreSQL's "C" collation does. */
+int string_compare(const String *left, const String *right);
+
+/* Gives a long string its own copy of its bytes. */
+bool string_keep(String *string, Arena *arena);
+
+/* What SQL compares: microseconds, with 30 days to a month and 24 hours to a day. */
+Int128 interval_span(Interval interval);
+
+/* `left` and `right` point to values that are not NULL, in the representation `storage`. */
+static inline bool datum_is_identical(Storage storage, const void *left, const void *right)
+{
+    if (storage == STORAGE_STRING) {
+        return string_equals(left, right);
+    }
+    if (storage <= STORAGE_FLOAT) {
+        return memcmp(left, right, 8) == 0;
+    }
+    return memcmp(left, right, 16) == 0;
+}
+
+/* SQL's order, made total: NaN is the greatest float, and only identical values give 0. */
+int datum_compare(Storage storage, const void *left, const void *right);
+
+static inline Value value_null(void)
+{
+    return (Value){.is_null = true};
+}
+
+static inline Value value_of_integer(int64_t integer)
+{
+    return (Value){.as.words = {(uint64_t)integer, 0}};
+}
+
+static inline Value value_of_float(double number)
+{
+    Value value = {0};
+    value.as.floating = float_canonical(number);
+    return value;
+}
+
+static inline Value value_of_string(const char *bytes, size_t length)
+{
+    return (Value){.as.string = string_of(bytes, length)};
+}
+
+#endif

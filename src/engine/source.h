@@ -1,0 +1,109 @@
+/*
+ * The interface between the engine and whatever feeds an input.
+ *
+ * The engine opens a source, may ask it for a schema, starts it, and reads until the end. All
+ * calls come from one thread. A source may use workers, but hands over records in their order.
+ */
+#ifndef WEIR_ENGINE_SOURCE_H
+#define WEIR_ENGINE_SOURCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "data/vector.h"
+#include "format/field.h"
+
+typedef struct Source Source;
+
+typedef struct SourceOption {
+    const char *name;
+    const char *value;
+    Place place;
+} SourceOption;
+
+/* Told now and then how far a finite source has got. Returning false cancels an inference. */
+typedef struct SourceObserver {
+    bool (*progress)(void *context, bool is_inferring, uint64_t done_bytes, uint64_t total_bytes);
+    void *context;
+} SourceObserver;
+
+/* The source copies what it keeps of this. */
+typedef struct SourceConfig {
+    Memory *memory;
+    const char *const *locations; /* paths, read one after another; none for standard input */
+    size_t location_count;
+    const char *directory; /* that relative paths start from; NULL for the working one */
+    const SourceOption *options;
+    size_t option_count;
+    size_t threads; /* the caller's included: with 1, none is started */
+    SourceObserver observer;
+} SourceConfig;
+
+/* The fields whose types must fit a whole finite source, besides all dates and timestamps. */
+typedef struct InferenceRequest {
+    bool checks_all;
+    const char *const *names; /* matched ignoring case */
+    size_t name_count;
+    bool checks_times; /* without this, dates and timestamps too are checked only if named */
+} InferenceRequest;
+
+/* A record as it was written, without its line ending. */
+typedef struct Record {
+    const char *file; /* as the user named it, or "stdin" */
+    uint64_t line;    /* where it starts, from 1 */
+    const char *bytes;
+    size_t length;
+} Record;
+
+typedef enum ArrivalKind {
+    ARRIVAL_ROWS,
+    ARRIVAL_MALFORMED, /* one record that was left out */
+    ARRIVAL_NOTHING,   /* a live source has no whole record now */
+    ARRIVAL_END,
+} ArrivalKind;
+
+/* Valid until the next read. */
+typedef struct Arrival {
+    ArrivalKind kind;
+    size_t count;          /* of rows: at least one */
+    const Vector *columns; /* one for each needed field, in their order */
+    Record record;         /* the malformed one */
+    const char *cause;     /* names the column and the value */
+    const char *cure;
+} Arrival;
+
+typedef struct SourceClass {
+    /*
+     * Finds the fields, and consumes nothing. A live source waits for its first record and judges
+     * by what has come; a finite one is read through. It may be asked again before it starts. An
+     * empty source has no fields.
+     */
+    bool (*infer)(Source *source, const InferenceRequest *request, Arena *arena,
+                  InferredField **fields, size_t *count, Error *error);
+
+    /* Does not wait. `fields` outlive the source. */
+    bool (*start)(Source *source, const Field *fields, size_t count, Error *error);
+
+    /* At most `max_rows` rows. A live source never waits, not even to fill a batch. */
+    bool (*read)(Source *source, size_t max_rows, Arrival *arrival, Error *error);
+
+    /* The record behind a row of the latest arrival. */
+    Record (*record)(Source *source, size_t row);
+
+    void (*close)(Source *source);
+} SourceClass;
+
+struct Source {
+    const SourceClass *class;
+    bool is_live;   /* a pipe or a terminal, as opposed to finite files */
+    int descriptor; /* of a live source: becomes readable when a read may give something */
+};
+
+/* Opens the connector that serves the locations. An unknown option is an error. */
+Source *source_open(const SourceConfig *config, Error *error);
+
+#endif

@@ -1,0 +1,235 @@
+/*
+ * The syntax tree: what was written, with no name resolved and no type derived.
+ *
+ * All of it lives in the parser's arena. Names are folded to lower case unless they were quoted.
+ * Syntax that is only another spelling of a function (operators, LIKE, EXTRACT, SUBSTRING ... FROM)
+ * is an AST_CALL.
+ */
+#ifndef WEIR_SQL_AST_H
+#define WEIR_SQL_AST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "data/type.h"
+
+typedef struct AstExpr AstExpr;
+typedef struct AstQuery AstQuery;
+
+/* `text` is NULL where an optional name is absent. */
+typedef struct AstName {
+    const char *text;
+    Place place;
+} AstName;
+
+typedef struct AstNames {
+    AstName *items;
+    size_t count;
+} AstNames;
+
+typedef struct AstExprs {
+    AstExpr **items;
+    size_t count;
+} AstExprs;
+
+typedef enum AstExprKind {
+    AST_NULL,
+    AST_BOOLEAN,   /* `text` is "true" or "false" */
+    AST_NUMBER,    /* `text`, with its sign if a minus stood right before it */
+    AST_STRING,    /* `text`, with its escapes resolved */
+    AST_PARAMETER, /* $n: `parameter`, from 1 */
+    AST_COLUMN,    /* [qualifier.]text */
+    AST_STAR,      /* [qualifier.]*, only as a whole select item */
+    AST_CALL,      /* text(operands); count(*) has `has_star` and no operand */
+    AST_CAST,      /* operands[0] to `type`; also a typed literal such as DATE '...' */
+    AST_AND,       /* two or more operands */
+    AST_OR,
+    AST_NOT,      /* also the negated forms: NOT IN, IS NOT NULL and the rest */
+    AST_IS_NULL,  /* operands[0] */
+    AST_DISTINCT, /* operands[0] IS DISTINCT FROM operands[1]; IS TRUE and its kin come to this */
+    AST_BETWEEN,  /* the value, the low end, the high end */
+    AST_IN,       /* the value, then the list */
+    AST_CASE,     /* `subject` or NULL; operands are WHEN and THEN in turn, and last the ELSE */
+} AstExprKind;
+
+struct AstExpr {
+    AstExprKind kind;
+    Place place;
+    const char *text;
+    const char *qualifier;
+    AstExprs operands;
+    AstExpr *subject;
+    Type type;
+    size_t parameter;
+    bool has_star;
+    bool is_distinct;  /* f(DISTINCT x) */
+    const char *label; /* the column name that PostgreSQL gives this syntax, if it is not `text` */
+};
+
+typedef enum AstDurationKind {
+    AST_DURATION_ABSENT,
+    AST_DURATION_UNBOUNDED,
+    AST_DURATION_TICKS,       /* a bare number */
+    AST_DURATION_NANOSECONDS, /* 30 SECONDS, INTERVAL '1 hour'; never negative, never months */
+} AstDurationKind;
+
+typedef struct AstDuration {
+    AstDurationKind kind;
+    int64_t amount;
+    Place place;
+} AstDuration;
+
+/* [NOW] is a range of 0 ticks. [ROWS UNBOUNDED] has no `has_rows`. */
+typedef struct AstWindow {
+    Place place;
+    AstExprs partition;
+    bool has_rows;
+    int64_t rows;
+    int64_t row_slide; /* positive: 1 if not given */
+    AstDuration range;
+    bool is_inclusive;
+    AstDuration slide; /* never together with `has_rows` */
+} AstWindow;
+
+typedef enum AstFromKind {
+    AST_FROM_NAME,
+    AST_FROM_FILE, /* FROM 'bids.csv': the path is in `name` */
+    AST_FROM_QUERY,
+    AST_FROM_JOIN, /* inner; a comma and CROSS JOIN have no condition of any kind */
+} AstFromKind;
+
+typedef struct AstFrom {
+    AstFromKind kind;
+    Place place;
+    AstName name;
+    AstQuery *query;
+    AstWindow *window;
+    AstName alias;
+    AstNames column_aliases;
+
+    struct AstFrom *left;
+    struct AstFrom *right;
+    AstExpr *on;
+    AstNames using_columns;
+    bool is_natural;
+} AstFrom;
+
+typedef struct AstSelectItem {
+    AstExpr *expr;
+    AstName alias;
+} AstSelectItem;
+
+typedef struct AstSelect {
+    bool is_distinct;
+    AstSelectItem *items;
+    size_t item_count;
+    AstFrom *from; /* NULL without FROM */
+    AstExpr *where;
+    AstExprs group_by;
+    AstExpr *having;
+} AstSelect;
+
+typedef struct AstWith {
+    AstName name;
+    AstNames column_aliases;
+    AstQuery *query;
+} AstWith;
+
+typedef struct AstOrder {
+    AstExpr *expr;
+    bool is_descending;
+    bool nulls_first; /* PostgreSQL's default has been applied */
+} AstOrder;
+
+typedef enum AstQueryKind {
+    AST_SELECT,
+    AST_VALUES,
+    AST_UNION,
+    AST_EXCEPT,
+    AST_INTERSECT,
+    AST_ISTREAM, /* of `left`, in either spelling */
+    AST_DSTREAM,
+    AST_RSTREAM,
+    AST_NESTED, /* `left`, where it and the parentheses around it both have a WITH or an ORDER BY */
+} AstQueryKind;
+
+struct AstQuery {
+    AstQueryKind kind;
+    Place place;
+    AstWith *with;
+    size_t with_count;
+    AstSelect select;
+    AstExprs *rows; /* of VALUES, all of one length */
+    size_t row_count;
+    AstQuery *left;
+    AstQuery *right;
+    bool is_all;
+    AstOrder *order; /* in SELECT ISTREAM(...) ... ORDER BY, it belongs to the inner SELECT */
+    size_t order_count;
+};
+
+typedef struct AstColumn {
+    AstName name;
+    Type type;
+    bool is_not_null;
+} AstColumn;
+
+/* TIME BY, or WATERMARK FOR. `column.text` is NULL without either. */
+typedef struct AstTime {
+    AstName column;
+    int64_t unit_ns; /* of IN SECONDS and its kin; 0 without */
+    AstDuration lateness;
+    bool has_slack;
+    int64_t slack;
+    AstNames per;
+    AstDuration idle_timeout;
+} AstTime;
+
+/* name = value, in WITH (...). The value is a string, a number or a word, as text. */
+typedef struct AstOption {
+    AstName name;
+    AstName value;
+} AstOption;
+
+typedef struct AstCreateInput {
+    bool is_table;
+    AstColumn *columns; /* none if they are to be inferred */
+    size_t column_count;
+    AstNames primary_key; /* from either spelling */
+    AstTime time;
+    AstName source; /* a path, or "stdin" with or without quotes */
+    AstOption *options;
+    size_t option_count;
+} AstCreateInput;
+
+typedef enum AstStatementKind {
+    AST_QUERY,
+    AST_SUBSCRIBE, /* SUBSCRIBE name has the query SELECT * FROM name */
+    AST_EXPLAIN,
+    AST_CREATE_INPUT,
+    AST_CREATE_VIEW,
+    AST_INSERT,
+    AST_HEARTBEAT,
+} AstStatementKind;
+
+typedef struct AstStatement {
+    AstStatementKind kind;
+    Place place;
+    size_t end; /* the offset just past its last token, before any semicolon */
+    AstName name;
+    AstNames columns; /* of INSERT INTO name (...) and CREATE VIEW name (...) */
+    AstQuery *query;
+    AstCreateInput input;
+    AstExpr *time; /* of HEARTBEAT */
+    bool if_not_exists;
+    bool or_replace;
+
+    /* Every name that stands as a column anywhere in it (USING too), possibly repeated. */
+    AstNames mentioned_columns;
+    bool mentions_all_columns; /* it has a `*` (not count's), a NATURAL join or column aliases */
+    size_t parameter_count;    /* the highest $n */
+} AstStatement;
+
+#endif
