@@ -1,0 +1,58 @@
+# A front for CMake.
+#
+#   make          build/weir, build/libweir.a and build/libweir.so
+#   make demo     install what is missing, build, and run a query on examples/readings.csv
+#   make test     install what is missing, and run the tests on three builds: release, ASan, TSan
+#   make bench    run the benchmarks
+#   make lint     check the format, the linters and the include order; FILES="..." checks only those
+#   make format   format the C and C++ files; it takes FILES too
+#   make clean    remove the build folder
+#
+# BUILD names the build folder, and TYPE is Release, Debug, Asan or Tsan.
+
+BUILD ?= build
+TYPE ?= Release
+JOBS ?= $(shell nproc)
+
+DEMO_QUERY = SELECT ISTREAM(avg(value)) FROM stdin [RANGE 1 HOUR]
+
+# Each takes a build folder, and then a build type or targets.
+configure = cmake -S . -B $(1) -G Ninja -DCMAKE_BUILD_TYPE=$(2) --log-level=WARNING >/dev/null \
+	|| { scripts/packages.sh report build; exit 1; }
+compile = cmake --build $(1) --parallel $(JOBS) --target $(2)
+
+.PHONY: all configure demo test bench lint format clean
+.NOTPARALLEL:
+
+all: configure
+	@$(call compile,$(BUILD),all)
+
+configure:
+	@$(call configure,$(BUILD),$(TYPE))
+
+packages-%:
+	@scripts/packages.sh install build $*
+
+demo: packages-build all
+	$(BUILD)/weir "$(DEMO_QUERY)" examples/readings.csv
+
+test: packages-test configure
+	@$(call compile,$(BUILD),test_programs)
+	@$(call configure,$(BUILD)/asan,Asan)
+	@$(call compile,$(BUILD)/asan,test_programs)
+	@$(call configure,$(BUILD)/tsan,Tsan)
+	@$(call compile,$(BUILD)/tsan,thread_test_programs)
+	@python3 tests/run.py --build $(BUILD)
+
+bench: packages-bench configure
+	@$(call compile,$(BUILD),all bench_programs)
+	python3 bench/run.py --build $(BUILD)
+
+lint: packages-lint configure
+	@python3 scripts/lint.py --build $(BUILD) --jobs $(JOBS) $(FILES)
+
+format: packages-lint
+	@python3 scripts/lint.py --format $(FILES)
+
+clean:
+	if [ -f $(BUILD)/CMakeCache.txt ] && [ ! -f $(BUILD)/CMakeLists.txt ]; then rm -r $(BUILD); fi

@@ -1,0 +1,41 @@
+# Languages, warnings, and the build types: Release, Debug, Asan (with UBSan) and Tsan.
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(
+    -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wundef
+    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+    -fno-strict-aliasing # values are viewed as words
+    -ffp-contract=off # a fused multiply-add would make answers depend on the processor
+)
+add_link_options(LINKER:--as-needed)
+
+# The C++ file only instantiates templates, and loading libstdc++ would double start-up time.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fno-threadsafe-statics>")
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+set(CMAKE_CXX_LINKER_PREFERENCE 0)
+set(CMAKE_CXX_LINKER_PREFERENCE_PROPAGATES OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+
+if(CMAKE_BUILD_TYPE STREQUAL "Asan")
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    add_compile_options(-O1 -g1 -fno-omit-frame-pointer ${sanitizers})
+    add_link_options(${sanitizers})
+    # With GCC's shared runtimes, UBSan ignores the log_path by which tests/run.py finds reports.
+    add_link_options("$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
+elseif(CMAKE_BUILD_TYPE STREQUAL "Tsan")
+    add_compile_options(-O1 -g1 -fsanitize=thread)
+    add_link_options(-fsanitize=thread)
+endif()

@@ -1,0 +1,89 @@
+"""Runs the formatter and the linters, on the whole project or on the given files and folders."""
+
+import argparse
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDERS = ["include", "src", "tests", "examples", "bench", "scripts"]
+
+# The analyzer gives up on a function after this many steps. Its default costs several times more.
+ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]
+
+# clang-tidy counts the warnings in system headers that it does not show.
+CHATTER = re.compile(r"^\d+ warnings? generated\.\n", re.MULTILINE)
+
+Command = list[str | Path]
+
+
+def files_under(paths: list[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in paths:
+        files += sorted(path.resolve().rglob("*")) if path.is_dir() else [path.resolve()]
+    return files
+
+
+def with_suffix(files: list[Path], *suffixes: str) -> list[Path]:
+    return [file for file in files if file.suffix in suffixes]
+
+
+def is_test(file: Path) -> bool:
+    return file.is_relative_to(ROOT / "tests") and file != ROOT / "tests" / "run.py"
+
+
+def c_checks(files: list[Path], build: Path) -> list[Command]:
+    commands: list[Command] = [[sys.executable, ROOT / "scripts" / "check_includes.py"]]
+    if formatted := with_suffix(files, ".c", ".cpp", ".h"):
+        commands.append(["clang-format", "--dry-run", "--Werror", *formatted])
+
+    # Assertions tell the analyzer what cannot happen.
+    flags = [f"--extra-arg={flag}" for flag in ["-UNDEBUG", *ANALYZER_BUDGET]]
+    for file in with_suffix(files, ".c", ".cpp"):
+        commands.append(["clang-tidy", "--quiet", "-p", build, *flags, file])
+    return commands
+
+
+def python_checks(files: list[Path]) -> list[Command]:
+    scripts = with_suffix(files, ".py")
+    commands: list[Command] = [["flake8", *scripts]] if scripts else []
+
+    # One run for each folder, because two folders may each have a module of the same name.
+    typed = [script for script in scripts if not is_test(script)]
+    for folder in sorted({script.parent for script in typed}):
+        modules = [script for script in typed if script.parent == folder]
+        commands.append(["mypy", "--no-error-summary", *modules])
+    return commands
+
+
+def passes(command: Command) -> bool:
+    result = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                            text=True, errors="replace", check=False)
+    print(CHATTER.sub("", result.stdout), end="", flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, default=[ROOT / name for name in FOLDERS])
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="a configured build")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--format", action="store_true", help="rewrite the C and C++ files instead")
+    arguments = parser.parse_args()
+    files = files_under(arguments.paths)
+
+    if arguments.format:
+        sources = with_suffix(files, ".c", ".cpp", ".h")
+        return 0 if not sources or passes(["clang-format", "-i", *sources]) else 1
+
+    commands = python_checks(files) + c_checks(files, arguments.build.resolve())
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        failures = list(pool.map(passes, commands)).count(False)
+    print(f"lint: {failures} of {len(commands)} checks failed" if failures else "lint: clean")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,71 @@
+#!/bin/sh
+# The Debian packages that each group of make targets needs.
+#
+#   packages.sh report GROUP...    says which are missing
+#   packages.sh install GROUP...   says so, and installs them
+set -eu
+
+packages_of() {
+    case $1 in
+    build)
+        echo make gcc g++ libc6-dev binutils cmake ninja-build
+        echo libdragonbox-dev libfast-float-dev libutf8proc-dev libxxhash-dev
+        ;;
+    test)
+        echo python3 libcmocka-dev libsqlite3-dev
+        ;;
+    bench)
+        echo python3
+        ;;
+    lint)
+        packages_of test
+        echo clang-format clang-tidy flake8 mypy
+        ;;
+    *)
+        echo "packages.sh: there is no group called $1" >&2
+        exit 2
+        ;;
+    esac
+}
+
+is_installed() {
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then
+        "$@"
+    else
+        sudo "$@"
+    fi
+}
+
+action=$1
+shift
+needed=$(for group in "$@"; do packages_of "$group"; done)
+
+if ! command -v apt-get >/dev/null; then
+    if [ "$action" = report ]; then
+        echo "Weir needs what Debian calls:" $needed >&2
+    fi
+    exit 0
+fi
+
+missing=
+for package in $needed; do
+    is_installed "$package" || missing="$missing $package"
+done
+
+if [ -z "$missing" ]; then
+    exit 0
+fi
+if [ "$action" = report ]; then
+    echo "These packages are missing:$missing" >&2
+    echo "'make demo' installs them, and so does: sudo apt-get install$missing" >&2
+    exit 0
+fi
+
+echo "Installing the missing packages:$missing"
+as_root apt-get update --quiet
+as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --quiet --yes --no-install-recommends $missing

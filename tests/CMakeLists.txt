@@ -1,0 +1,37 @@
+# test_programs builds all that tests/run.py runs, and thread_test_programs what it runs under TSan.
+
+add_custom_target(thread_test_programs)
+add_custom_target(test_programs)
+add_dependencies(test_programs thread_test_programs examples_programs weir_shared weir_static)
+if(TARGET weir)
+    add_dependencies(thread_test_programs weir)
+endif()
+
+include_directories(.)
+
+set(unit_libraries weir_core ${CMOCKA_LIBRARY})
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+if(support_sources)
+    add_library(test_support STATIC ${support_sources})
+    target_link_libraries(test_support PUBLIC ${unit_libraries})
+    list(PREPEND unit_libraries test_support)
+endif()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS unit_sources)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${unit_libraries})
+    if(name MATCHES "_threads$")
+        add_dependencies(thread_test_programs ${name})
+    else()
+        add_dependencies(test_programs ${name})
+    endif()
+endforeach()
+
+file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.c)
+if(reference_sources)
+    add_executable(reference ${reference_sources})
+    target_link_libraries(reference PRIVATE weir_core SQLite::SQLite3)
+    add_dependencies(thread_test_programs reference)
+endif()

@@ -1,0 +1,167 @@
+"""Runs the test programs that `make test` has built, and counts their cases.
+
+A crash, a timeout, a sanitizer's report and a program that ran no case are failures too.
+"""
+
+import argparse
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent
+TIMEOUT_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Counts:
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.passed + other.passed, self.failed + other.failed,
+                      self.skipped + other.skipped)
+
+    def __str__(self) -> str:
+        text = f"{self.passed} passed, {self.failed} failed"
+        return f"{text}, {self.skipped} skipped" if self.skipped else text
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str
+    folder: Path
+    test_pattern: str
+    random_query_count: int
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    build: Build
+    command: list[str]
+    count: Callable[[str], Counts] | None  # None: the whole program is one case
+
+
+def count_cmocka(output: str) -> Counts:
+    started = len(re.findall(r"\[ RUN +\]", output))
+    passed = len(re.findall(r"\[ +OK \]", output))
+    skipped = sum(int(count) for count in re.findall(r"\[ +SKIPPED \] (\d+) test", output))
+    return Counts(passed, started - passed - skipped, skipped)
+
+
+def count_unittest(output: str) -> Counts:
+    summary = re.search(r"^Ran (\d+) tests? in .*\n\n(.*)", output, re.MULTILINE)
+    if summary is None:
+        return Counts()
+    figures = {name: int(count) for name, count in re.findall(r"(\w[\w ]*)=(\d+)", summary[2])}
+    failed = figures.get("failures", 0) + figures.get("errors", 0)
+    skipped = figures.get("skipped", 0)
+    return Counts(max(int(summary[1]) - failed - skipped, 0), failed, skipped)
+
+
+def jobs_for(build: Build) -> list[Job]:
+    reference = [str(build.folder / "tests" / "reference"), "--count",
+                 str(build.random_query_count)]
+    jobs = [Job("reference", build, reference, None)]
+    for module in sorted(TESTS.glob(f"{build.test_pattern}.py")):
+        command = [sys.executable, "-m", "unittest", "discover", "-s", str(TESTS), "-p",
+                   module.name]
+        jobs.append(Job(module.name, build, command, count_unittest))
+    for source in sorted(TESTS.glob(f"unit/{build.test_pattern}.c")):
+        program = build.folder / "tests" / source.stem
+        jobs.append(Job(source.name, build, [str(program)], count_cmocka))
+    return jobs
+
+
+def environment_for(build: Build, reports: Path) -> dict[str, str]:
+    """Reports go to files, so that one is seen even if a test expects its program to fail."""
+    options = f"log_path={reports}/report:exitcode=86"
+    return os.environ | {
+        "WEIR_BUILD": str(build.folder),
+        "CMOCKA_MESSAGE_OUTPUT": "STDOUT",
+        "ASAN_OPTIONS": f"{options}:detect_stack_use_after_return=1:allocator_may_return_null=1",
+        "UBSAN_OPTIONS": f"{options}:print_stacktrace=1",
+        "TSAN_OPTIONS": f"{options}:halt_on_error=1",
+    }
+
+
+def execute(command: list[str], environment: dict[str, str]) -> tuple[str, str | None]:
+    """The command's output, and what was wrong with the way it ended."""
+    if not Path(command[0]).exists():
+        return "", f"{command[0]} has not been built"
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        process = subprocess.Popen(command, cwd=TESTS.parent, env=environment,
+                                   stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+                                   start_new_session=True)
+        try:
+            status = process.wait(TIMEOUT_SECONDS)
+            problem = f"it ended with status {status}" if status != 0 else None
+        except subprocess.TimeoutExpired:
+            problem = f"it was stopped after {TIMEOUT_SECONDS} seconds"
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        output.seek(0)
+        return output.read(), problem
+
+
+def run(job: Job) -> Counts:
+    start = time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        output, problem = execute(job.command, environment_for(job.build, Path(folder)))
+        reports = [path.read_text(errors="replace") for path in sorted(Path(folder).iterdir())]
+
+    if reports:
+        problem = "a sanitizer reported:\n" + "\n".join(reports[:3])
+    counts = job.count(output) if job.count else Counts(passed=int(problem is None))
+    if problem is None and counts == Counts():
+        problem = "it ran no test"
+    if problem is not None and counts.failed == 0:
+        counts += Counts(failed=1)
+
+    verdict = "FAIL" if counts.failed else "ok"
+    line = (f"{verdict:4} {job.build.name:7} {job.name:32} {counts.passed + counts.failed:5} run"
+            f" {time.monotonic() - start:6.1f} s")
+    if counts.skipped:
+        line += f" (skipped: {counts.skipped})"
+    if counts.failed:
+        line += f"\n{output}{problem or ''}\n"
+    print(f"{line}\n", end="", flush=True)
+    return counts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only what matches all of these: asan parser")
+    parser.add_argument("--build", type=Path, default=TESTS.parent / "build")
+    arguments = parser.parse_args()
+
+    folder = arguments.build.resolve()
+    builds = [
+        Build("asan", folder / "asan", "test_*", 300),
+        Build("tsan", folder / "tsan", "test*_threads", 30),
+        Build("release", folder, "test_*", 300),
+    ]
+    jobs = [job for build in builds for job in jobs_for(build)
+            if all(word in f"{build.name} {job.name}" for word in arguments.words)]
+    if not jobs:
+        parser.error("no test matches")
+
+    with ThreadPoolExecutor(max_workers=2) as pool:
+        total = sum(pool.map(run, jobs), Counts())
+    print(total)
+    return 1 if total.failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
