@@ -1,0 +1,168 @@
+#include "data/batch.h"
+
+void series_copy(int64_t *numbers, Series series, size_t count)
+{
+    if (series.each != NULL) {
+        memcpy(numbers, series.each, count * sizeof *numbers);
+        return;
+    }
+    for (size_t row = 0; row < count; row++) {
+        numbers[row] = series.all;
+    }
+}
+
+const int64_t *series_expand(Series series, size_t count, Arena *arena)
+{
+    if (series.each != NULL) {
+        return series.each;
+    }
+    int64_t *numbers = arena_allocate(arena, count * sizeof *numbers);
+    if (numbers != NULL) {
+        series_copy(numbers, series, count);
+    }
+    return numbers;
+}
+
+size_t batch_count_through(const Batch *batch, Time time)
+{
+    if (batch->count == 0 || batch_last_time(batch) <= time) {
+        return batch->count;
+    }
+    size_t low = 0;
+    size_t high = batch->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (batch_time(batch, middle) <= time) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+bool batch_slice(Batch *slice, const Batch *source, size_t start, size_t count, Arena *arena)
+{
+    Vector *columns = arena_allocate(arena, source->column_count * sizeof *columns);
+    if (columns == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < source->column_count; i++) {
+        columns[i] = vector_slice(&source->columns[i], start);
+    }
+    *slice = (Batch){count, columns, source->column_count, series_slice(source->times, start),
+                     series_slice(source->weights, start)};
+    return true;
+}
+
+static bool series_gather(Series *series, const uint32_t *rows, size_t count, Arena *arena)
+{
+    if (series->each == NULL) {
+        return true;
+    }
+    int64_t *numbers = arena_allocate(arena, count * sizeof *numbers);
+    if (numbers == NULL) {
+        return false;
+    }
+    const int64_t *source = series->each;
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = source[rows[i]];
+    }
+    series->each = numbers;
+    return true;
+}
+
+bool batch_gather(Batch *batch, const Batch *source, const uint32_t *rows, size_t count,
+                  Arena *arena)
+{
+    Vector *columns = arena_allocate(arena, source->column_count * sizeof *columns);
+    if (columns == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < source->column_count; i++) {
+        if (!vector_gather(&columns[i], &source->columns[i], rows, count, arena)) {
+            return false;
+        }
+    }
+    *batch = (Batch){count, columns, source->column_count, source->times, source->weights};
+    return series_gather(&batch->times, rows, count, arena) &&
+           series_gather(&batch->weights, rows, count, arena);
+}
+
+static bool series_concatenate(Series *series, Series first, size_t first_count, Series second,
+                               size_t second_count, Arena *arena)
+{
+    if (first.each == NULL && second.each == NULL && first.all == second.all) {
+        *series = first;
+        return true;
+    }
+    int64_t *numbers = arena_allocate(arena, (first_count + second_count) * sizeof *numbers);
+    if (numbers == NULL) {
+        return false;
+    }
+    series_copy(numbers, first, first_count);
+    series_copy(numbers + first_count, second, second_count);
+    *series = (Series){.each = numbers};
+    return true;
+}
+
+static void copy_rows(Vector *target, size_t start, const Vector *source, size_t count)
+{
+    memcpy(vector_at(target, start), source->values, count * type_width(source->type));
+    if (source->nulls != NULL) {
+        memcpy(target->nulls + start, source->nulls, count);
+    }
+}
+
+bool batch_concatenate(Batch *batch, const Batch *first, const Batch *second, Arena *arena)
+{
+    size_t count = first->count + second->count;
+    Vector *columns = arena_allocate(arena, first->column_count * sizeof *columns);
+    if (columns == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < first->column_count; i++) {
+        bool has_nulls = first->columns[i].nulls != NULL || second->columns[i].nulls != NULL;
+        if (!vector_allocate(&columns[i], first->columns[i].type, count, arena) ||
+            (has_nulls && !vector_allow_nulls(&columns[i], count, arena))) {
+            return false;
+        }
+        copy_rows(&columns[i], 0, &first->columns[i], first->count);
+        copy_rows(&columns[i], first->count, &second->columns[i], second->count);
+    }
+    *batch = (Batch){.count = count, .columns = columns, .column_count = first->column_count};
+    return series_concatenate(&batch->times, first->times, first->count, second->times,
+                              second->count, arena) &&
+           series_concatenate(&batch->weights, first->weights, first->count, second->weights,
+                              second->count, arena);
+}
+
+bool batch_pick_columns(Batch *batch, const Batch *source, const size_t *columns, size_t count,
+                        Arena *arena)
+{
+    Vector *picked = arena_allocate(arena, count * sizeof *picked);
+    if (picked == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        picked[i] = source->columns[columns[i]];
+    }
+    *batch = (Batch){source->count, picked, count, source->times, source->weights};
+    return true;
+}
+
+bool batch_visit_rows(const Batch *source, const uint32_t *rows, size_t count, size_t piece_rows,
+                      BatchVisitor visitor, Arena *arena)
+{
+    ArenaMark mark = arena_mark(arena);
+    for (size_t start = 0; start < count; start += piece_rows) {
+        Batch piece;
+        size_t size = count - start < piece_rows ? count - start : piece_rows;
+        if (!batch_gather(&piece, source, rows + start, size, arena) ||
+            !visitor.visit(visitor.context, &piece)) {
+            return false;
+        }
+        arena_rewind(arena, mark);
+    }
+    return true;
+}

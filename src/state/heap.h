@@ -1,0 +1,41 @@
+/*
+ * Small blocks that come and go one at a time.
+ *
+ * They are cut from slabs, and a freed one waits on a list for the next block of its size. The
+ * caller remembers each block's size, so there is no header. Large blocks go to the allocator.
+ */
+#ifndef WEIR_STATE_HEAP_H
+#define WEIR_STATE_HEAP_H
+
+#include "base/arena.h"
+#include "data/value.h"
+
+enum {
+    HEAP_GRAIN_BYTES = 16,
+    HEAP_SMALL_BYTES = 1024,
+};
+
+typedef struct FreeBlock FreeBlock;
+typedef struct LargeBlock LargeBlock;
+
+typedef struct Heap {
+    Arena slabs;
+    FreeBlock *free_blocks[HEAP_SMALL_BYTES / HEAP_GRAIN_BYTES + 1];
+    LargeBlock *large_blocks;
+} Heap;
+
+void heap_init(Heap *heap, Memory *memory);
+void heap_release(Heap *heap);
+
+/* Frees every block, and keeps the slabs. */
+void heap_clear(Heap *heap);
+
+/* `size` is not 0. */
+void *heap_allocate(Heap *heap, size_t size);
+void heap_free(Heap *heap, void *block, size_t size);
+
+/* Gives a long string its own copy of its bytes, and frees that copy. */
+bool heap_keep_string(Heap *heap, String *string);
+void heap_free_string(Heap *heap, const String *string);
+
+#endif

@@ -1,0 +1,70 @@
+/*
+ * For each key, a bag of rows.
+ *
+ *   keys:  key -> first entry <-> entry <-> last entry          oldest first
+ *
+ * A batch of changes passes through three phases: it is staged, which does all the hashing and
+ * packing at once; its changes are applied one by one, in time order, while readers walk the
+ * chains; and it is swept. No entry is freed before the sweep, so readers may hold on to them.
+ */
+#ifndef WEIR_STATE_INDEX_H
+#define WEIR_STATE_INDEX_H
+
+#include "state/row_table.h"
+
+/* Which rows can leave a relation. The more that is known, the less has to be kept. */
+typedef enum Expiry {
+    EXPIRY_NEVER,
+    EXPIRY_OLDEST_FIRST, /* and each with the whole weight that it came with */
+    EXPIRY_ANY,
+} Expiry;
+
+typedef struct IndexEntry {
+    CountedRow counted;
+    struct IndexEntry *next;
+    struct IndexEntry *previous; /* only under EXPIRY_ANY; the payload ends before it otherwise */
+} IndexEntry;
+
+typedef struct IndexKey {
+    TableRow row;
+    IndexEntry *first;
+    IndexEntry *last;
+} IndexKey;
+
+typedef struct Index {
+    Expiry expiry;
+    Hasher hasher;
+    RowType row_type; /* the keys, then the values */
+    RowTable keys;
+    RowTable entries; /* under EXPIRY_ANY, whole rows by all their columns; else only its store,
+                         with only the values */
+} Index;
+
+typedef struct StagedChanges {
+    size_t count;
+    const uint64_t *hashes; /* of the keys, and good for any index with the same hasher */
+    void **keys;
+    void **entries;
+} StagedChanges;
+
+bool index_init(Index *index, RowType row_type, size_t key_count, Expiry expiry, Hasher hasher,
+                Memory *memory);
+void index_release(Index *index);
+
+bool index_stage(Index *index, const Batch *batch, StagedChanges *staged, Arena *arena);
+
+/* Applies one staged change, and returns the entry that holds its row. */
+IndexEntry *index_apply(Index *index, StagedChanges *staged, size_t row, int64_t weight);
+void index_sweep(Index *index, StagedChanges *staged);
+
+/* All three phases, with no reader. */
+bool index_absorb(Index *index, const Batch *batch, Arena *arena);
+
+/* Unpacks the values of entries, without their keys, into `columns`. */
+bool index_gather_values(const Index *index, void *const *entries, size_t count, Vector *columns,
+                         Arena *arena);
+
+/* Visits all the rows, keys first, in an order that `index_absorb` rebuilds the index from. */
+bool index_visit(const Index *index, BatchVisitor visitor, Arena *arena);
+
+#endif

@@ -1,0 +1,36 @@
+/* A batch that owns its rows and grows at its end. */
+#ifndef WEIR_STATE_ROW_BUFFER_H
+#define WEIR_STATE_ROW_BUFFER_H
+
+#include "data/batch.h"
+
+typedef struct BufferColumn {
+    void *values;
+    bool *nulls;
+    bool has_nulls;
+} BufferColumn;
+
+typedef struct RowBuffer {
+    RowType type;
+    size_t count;
+    size_t capacity;
+    BufferColumn *columns;
+    Time *times;
+    int64_t *weights;
+    bool has_weights; /* some weight is not 1 */
+    Arena strings;
+    Vector *view;
+} RowBuffer;
+
+/* Allocates nothing. The types must outlive the buffer. */
+void row_buffer_init(RowBuffer *buffer, RowType type, Memory *memory);
+void row_buffer_release(RowBuffer *buffer);
+void row_buffer_clear(RowBuffer *buffer);
+
+bool row_buffer_append(RowBuffer *buffer, const Batch *batch);
+bool row_buffer_append_row(RowBuffer *buffer, const Value *values, Time time, int64_t weight);
+
+/* The rows from `start` on. Valid until the next view or change. */
+Batch row_buffer_view(RowBuffer *buffer, size_t start);
+
+#endif

@@ -1,0 +1,136 @@
+#include "state/row_store.h"
+
+bool row_store_init(RowStore *store, RowType type, size_t payload_bytes, Memory *memory)
+{
+    *store = (RowStore){.type = type, .payload_bytes = (payload_bytes + 7) & ~(size_t)7};
+    heap_init(&store->heap, memory);
+    store->columns = memory_allocate_zeroed(memory, type.count, sizeof *store->columns);
+    if (store->columns == NULL) {
+        return false;
+    }
+    size_t offset = store->payload_bytes;
+    for (size_t i = 0; i < type.count; i++) {
+        store->columns[i] = (PackedColumn){type_storage(type.types[i]), (uint32_t)offset};
+        store->has_strings |= store->columns[i].storage == STORAGE_STRING;
+        offset += type_width(type.types[i]);
+    }
+    store->nulls_offset = offset;
+    store->row_bytes = offset + type.count == 0 ? 1 : offset + type.count;
+    return true;
+}
+
+void row_store_release(RowStore *store)
+{
+    memory_free(store->columns);
+    store->columns = NULL;
+    heap_release(&store->heap);
+}
+
+void *row_store_add(RowStore *store, const Vector *columns, size_t index)
+{
+    char *row = heap_allocate(&store->heap, store->row_bytes);
+    if (row == NULL) {
+        return NULL;
+    }
+    memset(row, 0, store->payload_bytes);
+    for (size_t i = 0; i < store->type.count; i++) {
+        PackedColumn packed = store->columns[i];
+        void *value = row + packed.offset;
+        row[store->nulls_offset + i] = (char)vector_is_null(&columns[i], index);
+        if (packed.storage <= STORAGE_FLOAT) {
+            memcpy(value, (const char *)columns[i].values + index * 8, 8);
+            continue;
+        }
+        memcpy(value, (const char *)columns[i].values + index * 16, 16);
+        if (packed.storage == STORAGE_STRING && !heap_keep_string(&store->heap, value)) {
+            return NULL;
+        }
+    }
+    return row;
+}
+
+void row_store_remove(RowStore *store, void *row)
+{
+    for (size_t i = 0; store->has_strings && i < store->type.count; i++) {
+        if (store->columns[i].storage == STORAGE_STRING) {
+            heap_free_string(&store->heap, (String *)((char *)row + store->columns[i].offset));
+        }
+    }
+    heap_free(&store->heap, row, store->row_bytes);
+}
+
+Value row_store_get(const RowStore *store, const void *row, size_t column)
+{
+    const char *bytes = row;
+    Value value = {.is_null = bytes[store->nulls_offset + column]};
+    memcpy(&value.as, bytes + store->columns[column].offset, type_width(store->type.types[column]));
+    return value;
+}
+
+bool row_store_gather_column(const RowStore *store, size_t column, void *const *rows, size_t count,
+                             Vector *vector, Arena *arena)
+{
+    bool *nulls = arena_allocate(arena, count);
+    if (nulls == NULL || !vector_allocate(vector, store->type.types[column], count, arena)) {
+        return false;
+    }
+    size_t offset = store->columns[column].offset;
+    size_t null_offset = store->nulls_offset + column;
+    char *values = vector->values;
+    if (type_width(vector->type) == 8) {
+        for (size_t i = 0; i < count; i++) {
+            const char *row = rows[i];
+            memcpy(values + i * 8, row + offset, 8);
+            memcpy(&nulls[i], row + null_offset, 1);
+        }
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            const char *row = rows[i];
+            memcpy(values + i * 16, row + offset, 16);
+            memcpy(&nulls[i], row + null_offset, 1);
+        }
+    }
+    vector->nulls = nulls;
+    vector_drop_unused_nulls(vector, count);
+    return true;
+}
+
+bool row_store_gather(const RowStore *store, void *const *rows, size_t count, Vector *columns,
+                      Arena *arena)
+{
+    for (size_t i = 0; i < store->type.count; i++) {
+        if (!row_store_gather_column(store, i, rows, count, &columns[i], arena)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool change_list_allocate(ChangeList *list, size_t capacity, Arena *arena)
+{
+    *list = (ChangeList){
+        .rows = arena_allocate(arena, capacity * sizeof *list->rows),
+        .times = arena_allocate(arena, capacity * sizeof *list->times),
+        .weights = arena_allocate(arena, capacity * sizeof *list->weights),
+        .capacity = capacity,
+    };
+    return list->rows != NULL && list->times != NULL && list->weights != NULL;
+}
+
+bool change_list_flush(ChangeList *list, const RowStore *store, BatchVisitor visitor, Arena *arena)
+{
+    if (list->count == 0) {
+        return true;
+    }
+    ArenaMark mark = arena_mark(arena);
+    Vector *columns = arena_allocate(arena, store->type.count * sizeof *columns);
+    Batch batch = {
+        list->count, columns, store->type.count, {.each = list->times}, {.each = list->weights}};
+    if (columns == NULL || !row_store_gather(store, list->rows, list->count, columns, arena) ||
+        !visitor.visit(visitor.context, &batch)) {
+        return false;
+    }
+    arena_rewind(arena, mark);
+    list->count = 0;
+    return true;
+}

@@ -1,0 +1,232 @@
+#include "state/row_table.h"
+
+enum {
+    FIRST_SLOT_COUNT = 16,
+    PREFETCH_DISTANCE = 8,
+    CACHED_SLOT_COUNT =
+        4096, /* a table this small is in the cache, and gains nothing by prefetch */
+};
+
+#define DETACHED UINT32_MAX
+
+static Memory *memory_of(const RowTable *table)
+{
+    return table->store.heap.slabs.memory;
+}
+
+bool row_table_init(RowTable *table, RowType type, size_t key_count, size_t payload_bytes,
+                    Memory *memory)
+{
+    *table = (RowTable){.key_count = key_count, .slot_count = FIRST_SLOT_COUNT};
+    table->slots = memory_allocate_zeroed(memory, FIRST_SLOT_COUNT, sizeof *table->slots);
+    return row_store_init(&table->store, type, payload_bytes, memory) && table->slots != NULL;
+}
+
+void row_table_release(RowTable *table)
+{
+    row_store_release(&table->store);
+    memory_free(table->slots);
+    memory_free(table->rows);
+    *table = (RowTable){0};
+}
+
+/* Costs what the table holds, however large it once was. */
+void row_table_clear(RowTable *table)
+{
+    size_t mask = table->slot_count - 1;
+    for (size_t i = 0; i < table->count; i++) {
+        const TableRow *row = table->rows[i];
+        for (size_t at = row->hash & mask; table->slots[at].row != NULL; at = (at + 1) & mask) {
+            table->slots[at].row = NULL;
+        }
+    }
+    table->count = 0;
+    heap_clear(&table->store.heap);
+}
+
+/* The slot that holds the key, or the empty one where it belongs. */
+static inline TableSlot *probe(const RowTable *table, const Vector *keys, uint32_t hash,
+                               size_t index)
+{
+    size_t mask = table->slot_count - 1;
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+        TableSlot *slot = &table->slots[at];
+        if (slot->row == NULL ||
+            (slot->hash == hash &&
+             row_store_matches(&table->store, slot->row, keys, table->key_count, index))) {
+            return slot;
+        }
+    }
+}
+
+/* Fetches a later key's slot, and the row in the slot of a nearer one, which has come by now. */
+static inline void prefetch_ahead(const RowTable *table, const uint64_t *hashes, size_t index,
+                                  size_t count)
+{
+    if (table->slot_count > CACHED_SLOT_COUNT && index + 2 * (size_t)PREFETCH_DISTANCE < count) {
+        size_t mask = table->slot_count - 1;
+        __builtin_prefetch(&table->slots[hashes[index + 2 * (size_t)PREFETCH_DISTANCE] & mask]);
+        __builtin_prefetch(table->slots[hashes[index + PREFETCH_DISTANCE] & mask].row);
+    }
+}
+
+static void place(TableSlot *slots, size_t mask, TableSlot slot)
+{
+    size_t at = slot.hash & mask;
+    while (slots[at].row != NULL) {
+        at = (at + 1) & mask;
+    }
+    slots[at] = slot;
+}
+
+static bool double_slots(RowTable *table)
+{
+    size_t slot_count = table->slot_count * 2;
+    TableSlot *slots = NULL;
+    if (slot_count <= UINT32_MAX) {
+        slots = memory_allocate_zeroed(memory_of(table), slot_count, sizeof *slots);
+    }
+    if (slots == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < table->slot_count; i++) {
+        if (table->slots[i].row != NULL) {
+            place(slots, slot_count - 1, table->slots[i]);
+        }
+    }
+    memory_free(table->slots);
+    table->slots = slots;
+    table->slot_count = slot_count;
+    return true;
+}
+
+static TableRow *add_row(RowTable *table, const Vector *columns, uint32_t hash, size_t index)
+{
+    if ((table->count * 2 >= table->slot_count && !double_slots(table)) ||
+        !memory_reserve(memory_of(table), &table->rows, &table->capacity, table->count + 1,
+                        sizeof *table->rows)) {
+        return NULL;
+    }
+    TableRow *row = row_store_add(&table->store, columns, index);
+    if (row == NULL) {
+        return NULL;
+    }
+    *row = (TableRow){hash, (uint32_t)table->count};
+    table->rows[table->count++] = row;
+    place(table->slots, table->slot_count - 1, (TableSlot){hash, row});
+    return row;
+}
+
+void *row_table_find_one(const RowTable *table, const Vector *keys, uint64_t hash, size_t index)
+{
+    return probe(table, keys, (uint32_t)hash, index)->row;
+}
+
+void *row_table_intern_one(RowTable *table, const Vector *columns, uint64_t hash, size_t index)
+{
+    TableRow *row = probe(table, columns, (uint32_t)hash, index)->row;
+    return row != NULL ? row : add_row(table, columns, (uint32_t)hash, index);
+}
+
+void **row_table_find(const RowTable *table, const Vector *keys, const uint64_t *hashes,
+                      size_t count, Arena *arena)
+{
+    void **rows = arena_allocate(arena, count * sizeof *rows);
+    for (size_t i = 0; rows != NULL && i < count; i++) {
+        prefetch_ahead(table, hashes, i, count);
+        rows[i] = probe(table, keys, (uint32_t)hashes[i], i)->row;
+    }
+    return rows;
+}
+
+void **row_table_intern(RowTable *table, const Vector *columns, const uint64_t *hashes,
+                        size_t count, Arena *arena)
+{
+    void **rows = arena_allocate(arena, count * sizeof *rows);
+    for (size_t i = 0; rows != NULL && i < count; i++) {
+        prefetch_ahead(table, hashes, i, count);
+        TableRow *row = probe(table, columns, (uint32_t)hashes[i], i)->row;
+        if (row == NULL) {
+            row = add_row(table, columns, (uint32_t)hashes[i], i);
+        }
+        if (row == NULL) {
+            return NULL;
+        }
+        rows[i] = row;
+    }
+    return rows;
+}
+
+/* Later slots move back over the hole where they may, so no tombstone is needed. */
+static void empty_slot(RowTable *table, size_t hole)
+{
+    size_t mask = table->slot_count - 1;
+    for (size_t at = (hole + 1) & mask; table->slots[at].row != NULL; at = (at + 1) & mask) {
+        size_t distance_from_home = (at - table->slots[at].hash) & mask;
+        if (distance_from_home >= ((at - hole) & mask)) {
+            table->slots[hole] = table->slots[at];
+            hole = at;
+        }
+    }
+    table->slots[hole].row = NULL;
+}
+
+void row_table_detach(RowTable *table, void *row)
+{
+    TableRow *leaving = row;
+    size_t mask = table->slot_count - 1;
+    size_t at = leaving->hash & mask;
+    while (table->slots[at].row != leaving) {
+        at = (at + 1) & mask;
+    }
+    empty_slot(table, at);
+
+    TableRow *last = table->rows[--table->count];
+    last->position = leaving->position;
+    table->rows[last->position] = last;
+    leaving->position = DETACHED;
+}
+
+void row_table_remove(RowTable *table, void *row)
+{
+    row_table_detach(table, row);
+    row_store_remove(&table->store, row);
+}
+
+void row_table_sweep(RowTable *table, void **rows, size_t count, bool (*is_unused)(const void *))
+{
+    size_t detached = 0;
+    for (size_t i = 0; i < count; i++) {
+        TableRow *row = rows[i];
+        if (row != NULL && row->position != DETACHED && is_unused(row)) {
+            row_table_detach(table, row);
+            rows[detached++] = row;
+        }
+    }
+    for (size_t i = 0; i < detached; i++) {
+        row_store_remove(&table->store, rows[i]);
+    }
+}
+
+bool counted_row_is_unused(const void *row)
+{
+    return ((const CountedRow *)row)->count == 0;
+}
+
+bool row_table_visit_counted(const RowTable *table, Time time, size_t piece_rows,
+                             BatchVisitor visitor, Arena *arena)
+{
+    ChangeList list;
+    if (!change_list_allocate(&list, piece_rows, arena)) {
+        return false;
+    }
+    for (size_t i = 0; i < table->count; i++) {
+        CountedRow *row = table->rows[i];
+        change_list_add(&list, row, time, row->count);
+        if (change_list_is_full(&list) &&
+            !change_list_flush(&list, &table->store, visitor, arena)) {
+            return false;
+        }
+    }
+    return change_list_flush(&list, &table->store, visitor, arena);
+}
