@@ -1,0 +1,56 @@
+#include "data/datetime.h"
+
+CalendarDate calendar_of_date(int64_t days)
+{
+    /* Eras start on 1 March; the one that holds the epoch began in 1600. */
+    const uint32_t epoch_in_era = 135080;
+    uint32_t shifted = (uint32_t)floor_modulo(days, DAYS_PER_ERA) + epoch_in_era;
+    int64_t first_year = 1600 + 400 * floor_divide(days, DAYS_PER_ERA);
+
+    /* Counting in quarter days spreads the leap days evenly over centuries, then over years. */
+    uint32_t century = (4 * shifted + 3) / DAYS_PER_ERA;
+    uint32_t quarters = (4 * shifted + 3) % DAYS_PER_ERA | 3;
+    uint32_t year = 100 * century + quarters / 1461;
+    uint32_t day_of_year = quarters % 1461 / 4;
+    uint32_t month = (5 * day_of_year + 2) / 153;
+
+    return (CalendarDate){
+        .year = first_year + year + (month >= 10),
+        .month = (int)(month >= 10 ? month - 9 : month + 3),
+        .day = (int)(day_of_year - (153 * month + 2) / 5 + 1),
+    };
+}
+
+static int64_t date_add_months(int64_t days, int64_t months)
+{
+    CalendarDate date = calendar_of_date(days);
+    int64_t month = date.month - 1 + months;
+    date.year += floor_divide(month, 12);
+    date.month = (int)floor_modulo(month, 12) + 1;
+    int length = calendar_month_length(date.year, date.month);
+    date.day = date.day < length ? date.day : length;
+    return date_of_calendar(date);
+}
+
+bool timestamp_add(int64_t timestamp, Interval interval, int64_t *result)
+{
+    int64_t days = interval.days;
+    if (interval.months != 0) {
+        int64_t date = timestamp_date(timestamp);
+        days += date_add_months(date, interval.months) - date;
+    }
+    Int128 sum = (Int128)days * MICROSECONDS_PER_DAY + timestamp + interval.microseconds;
+    *result = (int64_t)sum;
+    return sum == *result && timestamp_is_in_range(*result);
+}
+
+bool interval_of(Int128 months, Int128 days, Int128 microseconds, Interval *interval)
+{
+    *interval = (Interval){
+        .microseconds = (int64_t)microseconds,
+        .days = (int32_t)days,
+        .months = (int32_t)months,
+    };
+    return interval->months == months && interval->days == days &&
+           interval->microseconds == microseconds;
+}

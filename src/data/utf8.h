@@ -1,0 +1,40 @@
+/* Characters in text that is known to be valid UTF-8. */
+#ifndef WEIR_DATA_UTF8_H
+#define WEIR_DATA_UTF8_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+static inline bool utf8_is_continuation(char byte)
+{
+    return ((uint8_t)byte & 0xC0) == 0x80;
+}
+
+/* The bytes of the character that starts with `lead`. */
+static inline size_t utf8_width(char lead)
+{
+    uint8_t byte = (uint8_t)lead;
+    return (size_t)1 + (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0);
+}
+
+static inline size_t utf8_count(const char *text, size_t length)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        count += !utf8_is_continuation(text[i]);
+    }
+    return count;
+}
+
+/* The bytes of the first `count` characters, or of all if there are fewer. */
+static inline size_t utf8_prefix_length(const char *text, size_t length, int64_t count)
+{
+    size_t offset = 0;
+    for (; count > 0 && offset < length; count--) {
+        offset += utf8_width(text[offset]);
+    }
+    return offset;
+}
+
+#endif
