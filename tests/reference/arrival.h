@@ -1,0 +1,18 @@
+/* Section 3 of the language: which rows of an input are late, and the order of the others. */
+#ifndef REFERENCE_ARRIVAL_H
+#define REFERENCE_ARRIVAL_H
+
+#include "scenario.h"
+
+typedef struct Arrivals {
+    Event released[MAX_EVENTS]; /* in time order, ties as they arrived; hidden columns are set */
+    size_t count;
+    size_t late_count;
+    int64_t first_time;        /* of a row or a heartbeat; INT64_MAX if there is none */
+    int64_t last_time;         /* INT64_MIN if there is none */
+    bool has_timeless_removal; /* it takes the highest time so far, but there was none */
+} Arrivals;
+
+const Arrivals *arrivals_of(const Scenario *scenario, const Input *input);
+
+#endif

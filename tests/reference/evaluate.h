@@ -1,0 +1,25 @@
+/* The right answer to a scenario, worked out afresh at each instant. */
+#ifndef REFERENCE_EVALUATE_H
+#define REFERENCE_EVALUATE_H
+
+#include "scenario.h"
+
+typedef struct Instant {
+    int64_t time;
+    Bag added;
+    Bag removed;
+} Instant;
+
+typedef struct Answer {
+    Instant *instants; /* from the first to the last; nothing changes at a time left out */
+    size_t instant_count;
+    Bag contents; /* at the end */
+    size_t change_count;
+    size_t late_count;
+    bool misses_removal;
+} Answer;
+
+/* False if the scenario makes no test: it is too large, or the language leaves its answer open. */
+bool evaluate_scenario(const Scenario *scenario, Answer *answer);
+
+#endif

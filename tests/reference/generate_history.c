@@ -1,0 +1,271 @@
+/* Inputs, and what arrives on them: few keys, ties, gaps, NULLs and rows out of order. */
+#include "generate.h"
+#include "random.h"
+
+/* The long ones differ only after their twelfth byte. */
+static const char *const TEXTS[] = {
+    "a", "a rather long key, one", "b", "a rather long key, two", "", "twelve bytes", "b\"c",
+};
+
+static const int64_t MARCH_2024_SECONDS = 1709287200;
+
+static struct {
+    size_t first_text;
+    size_t text_count;
+    int null_percent;
+} palette;
+
+/* What the generator remembers about an input. */
+typedef struct Producer {
+    const Input *input;
+    int disorder_percent;
+    Bag inserted;
+    int64_t last_heartbeat;
+} Producer;
+
+const char *make_text(void)
+{
+    return TEXTS[(palette.first_text + random_index(palette.text_count)) % LENGTH(TEXTS)];
+}
+
+static void choose_timing(const Scenario *scenario, Input *input)
+{
+    if (chance(input->is_table ? 70 : 15)) {
+        input->timing = TIMED_BY_HIDDEN_COLUMN;
+    } else if (!input->is_table && !scenario->has_timestamps && chance(6)) {
+        input->timing = TIMED_BY_SEQUENCE;
+    } else {
+        Type type = scenario->has_timestamps ? TYPE_TIMESTAMP : TYPE_INTEGER;
+        input->timing = TIMED_BY_LAST_COLUMN;
+        input->columns.items[input->columns.count++] = (Column){"t", type};
+    }
+}
+
+static void choose_disorder(const Scenario *scenario, Input *input)
+{
+    static const Disorder disorders[] = {
+        DISORDER_NONE,     DISORDER_NONE,  DISORDER_NONE,      DISORDER_LATENESS,
+        DISORDER_LATENESS, DISORDER_SLACK, DISORDER_UNBOUNDED,
+    };
+    if (input->timing == TIMED_BY_SEQUENCE) {
+        return;
+    }
+    input->disorder = ONE_OF(disorders);
+    if (input->disorder == DISORDER_LATENESS) {
+        input->lateness = random_between(0, 3) * scenario->step;
+    }
+    if (input->disorder == DISORDER_SLACK) {
+        input->slack = random_index(4);
+    }
+    input->is_ordered_per_group = !input->is_table && chance(20);
+}
+
+static void choose_table_form(Input *input)
+{
+    static const Changelog changelogs[] = {CHANGELOG_NONE, CHANGELOG_OP, CHANGELOG_OP,
+                                           CHANGELOG_DIFF, CHANGELOG_DIFF};
+    static const size_t key_widths[] = {0, 0, 1, 1, 2};
+
+    /* INSERT neither deletes nor replaces. */
+    if (input->feed != FEED_STATEMENTS) {
+        input->changelog = ONE_OF(changelogs);
+        input->key_width = ONE_OF(key_widths);
+    }
+}
+
+static void add_input(Scenario *scenario, Feed feed)
+{
+    Input *input = allocate_scratch(sizeof(Input));
+    input->is_table = scenario->input_count > 0 && chance(45);
+    input->name = text_of("%s%zu", input->is_table ? "r" : "s", scenario->input_count);
+    input->feed = feed;
+    add_column(&input->columns, TYPE_TEXT);
+    add_column(&input->columns, TYPE_INTEGER);
+    if (chance(50)) {
+        add_column(&input->columns, TYPE_INTEGER);
+    }
+    if (chance(60)) {
+        add_column(&input->columns, TYPE_DOUBLE);
+    }
+    choose_timing(scenario, input);
+    choose_disorder(scenario, input);
+    if (input->is_table) {
+        choose_table_form(input);
+    }
+    scenario->inputs[scenario->input_count++] = input;
+
+    Node *node = add_node(scenario, NODE_INPUT);
+    node->name = input->name;
+    node->input = input;
+    node->columns = input->columns;
+    node->is_stream = !input->is_table;
+    node->is_in_arrival_order = node->is_stream;
+}
+
+static void add_inputs(Scenario *scenario)
+{
+    static const Feed files[] = {FEED_CSV, FEED_CSV, FEED_JSON_LINES};
+    static const int statement_percents[] = {0, 0, 0, 0, 40, 100};
+
+    int statement_percent = ONE_OF(statement_percents);
+    for (int left = random_between(1, MAX_INPUTS); left > 0; left--) {
+        add_input(scenario, chance(statement_percent) ? FEED_STATEMENTS : ONE_OF(files));
+    }
+}
+
+static Cell make_cell(const Input *input, size_t column)
+{
+    if (column >= input->key_width && chance(palette.null_percent)) {
+        return (Cell){.is_null = true};
+    }
+    switch (input->columns.items[column].type) {
+    case TYPE_TEXT:
+        return (Cell){.text = make_text()};
+    case TYPE_DOUBLE:
+        return (Cell){.number = random_between(-4, 12) / 4.0};
+    default:
+        /* The first integer serves as a key. */
+        return (Cell){.number = column == 1 ? random_between(0, 3) : random_between(-3, 9)};
+    }
+}
+
+static const Row *make_row(const Input *input, int64_t time)
+{
+    Row row = {.width = input->columns.count};
+    for (size_t column = 0; column < row.width; column++) {
+        row.cells[column] = make_cell(input, column);
+    }
+    if (input->timing == TIMED_BY_LAST_COLUMN) {
+        row.cells[row.width - 1] = (Cell){.number = (double)time};
+    }
+    return copy_of_row(&row);
+}
+
+static const Row *only_key(const Input *input, const Row *row)
+{
+    Row *key = copy_of_row(row);
+    for (size_t column = input->key_width; column < row->width; column++) {
+        key->cells[column] = (Cell){.is_null = true};
+    }
+    return key;
+}
+
+static int make_count(const Input *input)
+{
+    bool can_repeat = input->changelog == CHANGELOG_DIFF && input->key_width == 0;
+    return can_repeat && chance(25) ? random_between(2, 3) : 1;
+}
+
+static Event make_insertion(Producer *producer, int64_t time)
+{
+    static const char *const ops[] = {"+", "+", "+I", "+U"};
+    const Input *input = producer->input;
+
+    Event event = {.input = input, .time = time, .row = make_row(input, time)};
+    event.diff = make_count(input);
+    event.op = input->key_width > 0 && chance(30) ? "=" : ONE_OF(ops);
+    event.shares_statement = chance(50);
+    add_to_bag(&producer->inserted, event.row);
+    return event;
+}
+
+/* The row may have been late, replaced or removed since, so some of these miss. */
+static Event make_removal(Producer *producer, int64_t time)
+{
+    static const char *const ops[] = {"-", "-", "-D", "-U"};
+    const Input *input = producer->input;
+    const Row *row = producer->inserted.rows[random_index(producer->inserted.count)];
+    if (chance(90)) {
+        remove_from_bag(&producer->inserted, row, row->width);
+    }
+
+    Event event = {.input = input, .time = time, .row = row};
+    event.diff = -make_count(input);
+    event.op = ONE_OF(ops);
+    if (input->changelog == CHANGELOG_OP && input->key_width > 0 && chance(50)) {
+        event.row = only_key(input, row);
+    }
+    return event;
+}
+
+/* It never lies behind the watermark, where its effect on the first instant would be unclear. */
+static Event make_heartbeat(Producer *producer, int64_t now)
+{
+    int64_t time = chance(50) ? now - producer->input->lateness : now;
+    if (time > producer->last_heartbeat) {
+        producer->last_heartbeat = time;
+    }
+    return (Event){.input = producer->input, .time = producer->last_heartbeat};
+}
+
+static Event make_event(const Scenario *scenario, Producer *producer, int64_t now)
+{
+    const Input *input = producer->input;
+    if (input->feed == FEED_STATEMENTS && input->timing != TIMED_BY_SEQUENCE && chance(12)) {
+        return make_heartbeat(producer, now);
+    }
+    int64_t time = now;
+    if (chance(producer->disorder_percent)) {
+        time -= random_between(1, 4) * scenario->step;
+    }
+    if (input->changelog != CHANGELOG_NONE && producer->inserted.count > 0 && chance(35)) {
+        return make_removal(producer, time);
+    }
+    return make_insertion(producer, time);
+}
+
+static Producer make_producer(const Input *input)
+{
+    Producer producer = {.input = input, .last_heartbeat = INT64_MIN};
+    if (input->disorder != DISORDER_NONE || input->is_ordered_per_group) {
+        producer.disorder_percent = 35;
+    } else if (chance(25)) {
+        producer.disorder_percent = 15;
+    }
+    return producer;
+}
+
+static int64_t make_origin(const Scenario *scenario)
+{
+    int64_t steps = random_between(-6, 4);
+    return (scenario->has_timestamps ? MARCH_2024_SECONDS + steps : steps) * scenario->step;
+}
+
+static void add_events(Scenario *scenario)
+{
+    Producer producers[MAX_INPUTS];
+    for (size_t id = 0; id < scenario->input_count; id++) {
+        producers[id] = make_producer(scenario->inputs[id]);
+    }
+
+    bool is_dense = chance(15);
+    int events_per_input = is_dense ? random_between(16, 30) : random_between(3, 12);
+    int advance_percent = (is_dense ? 40 : 70) / (int)scenario->input_count;
+    int64_t now = make_origin(scenario);
+    while (scenario->event_count < (size_t)events_per_input * scenario->input_count) {
+        Producer *producer = &producers[random_index(scenario->input_count)];
+        scenario->events[scenario->event_count++] = make_event(scenario, producer, now);
+        if (chance(advance_percent)) {
+            now += (chance(20) ? random_between(2, 7) : 1) * scenario->step;
+        }
+    }
+
+    scenario->has_until = chance(25);
+    scenario->until = now + random_between(0, 9) * scenario->step;
+}
+
+Scenario *make_history(void)
+{
+    static const int null_percents[] = {0, 10, 10, 30};
+    palette.first_text = random_index(LENGTH(TEXTS));
+    palette.text_count = 2 + random_index(3);
+    palette.null_percent = ONE_OF(null_percents);
+
+    Scenario *scenario = allocate_scratch(sizeof(Scenario));
+    scenario->has_timestamps = chance(20);
+    scenario->step = scenario->has_timestamps ? MICROSECONDS_PER_SECOND : 1;
+    scenario->subscribes = chance(30);
+    add_inputs(scenario);
+    add_events(scenario);
+    return scenario;
+}

@@ -1,0 +1,242 @@
+#include "observe.h"
+
+#include <string.h>
+#include <weir.h>
+
+#include "scratch.h"
+#include "script.h"
+
+enum {
+    MAX_SETTINGS = 8
+};
+
+typedef struct Setting {
+    const char *name;
+    const char *value;
+} Setting;
+
+typedef struct SettingList {
+    Setting items[MAX_SETTINGS];
+    size_t count;
+} SettingList;
+
+typedef struct Observer {
+    const Node *query;
+    weir_result_kind kind;
+    int opened_count;
+    int closed_count;
+    Change **last_link;
+    Observation observation;
+} Observer;
+
+static void add_setting(SettingList *list, bool is_wanted, const char *name, const char *value)
+{
+    if (is_wanted) {
+        list->items[list->count++] = (Setting){name, value};
+    }
+}
+
+static SettingList list_settings(const Scenario *scenario, Settings settings)
+{
+    SettingList list = {0};
+    add_setting(&list, scenario->has_until, "until", time_text(scenario, scenario->until));
+    add_setting(&list, settings.batch_rows != NULL, "batch_rows", settings.batch_rows);
+    add_setting(&list, settings.has_two_threads, "threads", "2");
+    add_setting(&list, settings.disables_rules, "disabled_rules", "all");
+    add_setting(&list, settings.has_constant_hash, "constant_hash", "true");
+    add_setting(&list, settings.reloads_state, "reload_state", "true");
+    add_setting(&list, settings.emits_final, "emit", "final");
+    return list;
+}
+
+const char *options_text(const Scenario *scenario, Settings settings)
+{
+    SettingList list = list_settings(scenario, settings);
+    const char *text = "";
+    for (size_t index = 0; index < list.count; index++) {
+        text = text_of("%s --set '%s=%s'", text, list.items[index].name, list.items[index].value);
+    }
+    return text;
+}
+
+static void note_fault(Observer *observer, const char *fault)
+{
+    if (observer->observation.fault == NULL) {
+        observer->observation.fault = fault;
+    }
+}
+
+static size_t count_leading_columns(weir_result_kind kind)
+{
+    if (kind == WEIR_RESULT_CHANGES) {
+        return 2;
+    }
+    return kind == WEIR_RESULT_STREAM ? 1 : 0;
+}
+
+static bool is_fitting_type(Type type, weir_type actual)
+{
+    switch (type) {
+    case TYPE_INTEGER:
+        return actual == WEIR_INTEGER || actual == WEIR_BIGINT || actual == WEIR_DECIMAL;
+    case TYPE_DOUBLE:
+        return actual == WEIR_DOUBLE;
+    case TYPE_MEAN:
+        return actual == WEIR_DOUBLE || actual == WEIR_DECIMAL;
+    case TYPE_TEXT:
+        return actual == WEIR_TEXT;
+    case TYPE_BOOLEAN:
+        return actual == WEIR_BOOLEAN;
+    default:
+        return actual == WEIR_TIMESTAMP;
+    }
+}
+
+static const char *fault_in_form(const Observer *observer, const weir_result *result)
+{
+    static const char *const kinds[] = {"contents", "a stream", "changes", "a count", "a plan"};
+    weir_result_kind kind = weir_result_get_kind(result);
+    if (kind != observer->kind) {
+        return text_of("the result is %s, but should be %s", kinds[kind], kinds[observer->kind]);
+    }
+
+    const Columns *columns = &observer->query->columns;
+    size_t leading = count_leading_columns(kind);
+    if (weir_result_column_count(result) != leading + columns->count) {
+        return text_of("the result has the columns %s", weir_result_csv_header(result));
+    }
+    for (size_t index = 0; index < columns->count; index++) {
+        Column column = columns->items[index];
+        if (strcmp(weir_result_column_name(result, leading + index), column.name) != 0 ||
+            !is_fitting_type(column.type, weir_result_column_type(result, leading + index))) {
+            return text_of("the column %s has the wrong name or type", column.name);
+        }
+    }
+    return NULL;
+}
+
+static bool on_open(void *context, weir_result *result)
+{
+    Observer *observer = context;
+    observer->opened_count++;
+    note_fault(observer, fault_in_form(observer, result));
+    return observer->observation.fault == NULL;
+}
+
+static Cell read_cell(const weir_rows *rows, size_t row, size_t column, Type type)
+{
+    if (weir_rows_is_null(rows, row, column)) {
+        return (Cell){.is_null = true};
+    }
+    if (type == TYPE_TEXT) {
+        size_t length = 0;
+        const char *bytes = weir_rows_bytes(rows, row, column, &length);
+        return (Cell){.text = text_of("%.*s", (int)length, bytes)};
+    }
+    if (type == TYPE_BOOLEAN || type == TYPE_TIMESTAMP) {
+        return (Cell){.number = (double)weir_rows_int64(rows, row, column)};
+    }
+    return (Cell){.number = weir_rows_double(rows, row, column)};
+}
+
+static Change *read_change(const Observer *observer, const weir_rows *rows, size_t row)
+{
+    const Columns *columns = &observer->query->columns;
+    size_t leading = count_leading_columns(observer->kind);
+
+    Change *change = allocate_scratch(sizeof(Change));
+    change->row.time = leading > 0 ? weir_rows_int64(rows, row, 0) : 0;
+    change->diff = leading > 1 ? weir_rows_int64(rows, row, 1) : 1;
+    change->row.width = columns->count;
+    for (size_t index = 0; index < columns->count; index++) {
+        change->row.cells[index] =
+            read_cell(rows, row, leading + index, columns->items[index].type);
+    }
+    return change;
+}
+
+static bool on_rows(void *context, weir_result *result, weir_rows *rows)
+{
+    (void)result;
+    Observer *observer = context;
+    for (size_t row = 0; row < weir_rows_count(rows); row++) {
+        Change *change = read_change(observer, rows, row);
+        *observer->last_link = change;
+        observer->last_link = &change->next;
+    }
+    return true;
+}
+
+static void on_close(void *context, weir_result *result)
+{
+    (void)result;
+    Observer *observer = context;
+    observer->closed_count++;
+}
+
+static void on_incident(void *context, const weir_incident *incident)
+{
+    Observer *observer = context;
+    if (strcmp(incident->kind, "late") == 0) {
+        observer->observation.late_count++;
+    } else if (strcmp(incident->kind, "missing") == 0) {
+        observer->observation.misses_removal = true;
+    } else {
+        note_fault(observer, text_of("incident at %s: %s", incident->position, incident->message));
+    }
+}
+
+static bool configure(weir *engine, SettingList list, const char *folder)
+{
+    add_setting(&list, true, "directory", folder);
+    for (size_t index = 0; index < list.count; index++) {
+        if (weir_set(engine, list.items[index].name, list.items[index].value) != WEIR_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool run_to_end(weir *engine, const char *script, Observer *observer)
+{
+    weir_listen(engine, &(weir_listener){.context = observer, .incident = on_incident});
+    weir_handler handler = {observer, on_open, on_rows, on_close};
+    if (weir_execute(engine, script, &handler) == WEIR_ERROR ||
+        weir_end_input(engine, NULL) == WEIR_ERROR) {
+        return false;
+    }
+    weir_status status = WEIR_OK;
+    while (status == WEIR_OK) {
+        status = weir_poll(engine, -1);
+    }
+    return status != WEIR_ERROR && weir_finish(engine) != WEIR_ERROR;
+}
+
+static weir_result_kind expected_kind(const Node *query, Settings settings)
+{
+    if (query->is_stream) {
+        return WEIR_RESULT_STREAM;
+    }
+    return settings.emits_final ? WEIR_RESULT_CONTENTS : WEIR_RESULT_CHANGES;
+}
+
+Observation observe_weir(const Scenario *scenario, Settings settings, const char *folder)
+{
+    Observer observer = {.query = scenario->query};
+    observer.kind = expected_kind(scenario->query, settings);
+    observer.last_link = &observer.observation.changes;
+
+    weir *engine = weir_open(NULL);
+    if (engine == NULL) {
+        give_up("out of memory");
+    }
+    if (!configure(engine, list_settings(scenario, settings), folder) ||
+        !run_to_end(engine, files_of(scenario).items[0].text, &observer)) {
+        note_fault(&observer, text_of("%s", weir_last_error(engine)->report));
+    }
+    if (observer.opened_count != 1 || observer.closed_count != 1) {
+        note_fault(&observer, "the result was not opened and closed once each");
+    }
+    weir_close(engine);
+    return observer.observation;
+}

@@ -1,0 +1,35 @@
+/* What Weir makes of a scenario, seen through weir.h. */
+#ifndef REFERENCE_OBSERVE_H
+#define REFERENCE_OBSERVE_H
+
+#include "scenario.h"
+
+typedef struct Settings {
+    const char *batch_rows; /* NULL for the default */
+    bool has_two_threads;
+    bool disables_rules;
+    bool has_constant_hash;
+    bool reloads_state;
+    bool emits_final;
+} Settings;
+
+typedef struct Change {
+    int64_t diff;
+    Row row; /* with its time */
+    struct Change *next;
+} Change;
+
+typedef struct Observation {
+    const char *fault; /* an error, or a result of the wrong form; else NULL */
+    Change *changes;   /* as they were delivered */
+    size_t late_count;
+    bool misses_removal;
+} Observation;
+
+/* The scenario's files must be in `folder`. */
+Observation observe_weir(const Scenario *scenario, Settings settings, const char *folder);
+
+/* The options that make the command line do the same. */
+const char *options_text(const Scenario *scenario, Settings settings);
+
+#endif

@@ -1,0 +1,66 @@
+#include "scenario.h"
+
+#include <assert.h>
+
+#include "scratch.h"
+
+Node *add_node(Scenario *scenario, NodeKind kind)
+{
+    assert(scenario->node_count < MAX_NODES);
+    Node *node = allocate_scratch(sizeof(Node));
+    node->kind = kind;
+    node->id = scenario->node_count++;
+    node->name = text_of("q%zu", node->id);
+    node->reads[node->id] = true;
+    scenario->nodes[node->id] = node;
+    return node;
+}
+
+void add_operand(Node *node, const Node *operand)
+{
+    for (size_t id = 0; id <= operand->id; id++) {
+        node->reads[id] = node->reads[id] || operand->reads[id];
+    }
+}
+
+const char *add_column(Columns *columns, Type type)
+{
+    static const char *const stems[] = {
+        [TYPE_INTEGER] = "v", [TYPE_DOUBLE] = "x",    [TYPE_TEXT] = "k",
+        [TYPE_BOOLEAN] = "f", [TYPE_TIMESTAMP] = "u", [TYPE_MEAN] = "m",
+    };
+    assert(columns->count < MAX_COLUMNS);
+
+    size_t number = 1;
+    for (size_t index = 0; index < columns->count; index++) {
+        number += columns->items[index].type == type;
+    }
+    const char *name = number == 1 ? stems[type] : text_of("%s%zu", stems[type], number);
+    columns->items[columns->count++] = (Column){name, type};
+    return name;
+}
+
+bool is_input_used(const Scenario *scenario, const Input *input)
+{
+    for (size_t id = 0; id < scenario->input_count; id++) {
+        if (scenario->inputs[id] == input) {
+            return scenario->query->reads[id];
+        }
+    }
+    return false;
+}
+
+size_t count_used_inputs(const Scenario *scenario, Feed feed)
+{
+    size_t count = 0;
+    for (size_t id = 0; id < scenario->input_count; id++) {
+        count += scenario->query->reads[id] && scenario->inputs[id]->feed == feed;
+    }
+    return count;
+}
+
+int64_t last_multiple(int64_t time, int64_t period)
+{
+    int64_t remainder = time % period;
+    return time - (remainder < 0 ? remainder + period : remainder);
+}

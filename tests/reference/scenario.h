@@ -1,0 +1,161 @@
+/*
+ * A scenario: inputs, the history of what arrives on them, and a query.
+ *
+ * The query is a graph of nodes, each a stream or a relation. Inputs, windows and to-stream
+ * operators are evaluated from their definitions. Any other node is one SQL statement, which SQLite
+ * runs on tables that hold what its operands hold at that instant.
+ */
+#ifndef REFERENCE_SCENARIO_H
+#define REFERENCE_SCENARIO_H
+
+#include "bag.h"
+
+enum {
+    MAX_INPUTS = 4,
+    MAX_EVENTS = 128,
+    MAX_NODES = 128,
+    MICROSECONDS_PER_SECOND = 1000000
+};
+
+typedef enum Type {
+    TYPE_INTEGER,
+    TYPE_DOUBLE, /* a multiple of a small power of two, so that sums are exact in any order */
+    TYPE_TEXT,
+    TYPE_BOOLEAN,
+    TYPE_TIMESTAMP,
+    TYPE_MEAN, /* an average: rounded, so it is never computed with or joined on */
+} Type;
+
+/* Within a scenario, columns of one name have one type. */
+typedef struct Column {
+    const char *name;
+    Type type;
+} Column;
+
+typedef struct Columns {
+    Column items[MAX_COLUMNS];
+    size_t count;
+} Columns;
+
+typedef enum Feed {
+    FEED_CSV,
+    FEED_JSON_LINES,
+    FEED_STATEMENTS,
+} Feed;
+
+typedef enum Timing {
+    TIMED_BY_LAST_COLUMN,
+    TIMED_BY_HIDDEN_COLUMN,
+    TIMED_BY_SEQUENCE,
+} Timing;
+
+typedef enum Disorder {
+    DISORDER_NONE,
+    DISORDER_LATENESS,
+    DISORDER_UNBOUNDED,
+    DISORDER_SLACK,
+} Disorder;
+
+typedef enum Changelog {
+    CHANGELOG_NONE,
+    CHANGELOG_OP,
+    CHANGELOG_DIFF,
+} Changelog;
+
+typedef struct Input {
+    const char *name;
+    bool is_table;
+    Columns columns;
+    Feed feed;
+    Timing timing;
+    Disorder disorder;
+    int64_t lateness;
+    size_t slack;
+    bool is_ordered_per_group; /* PER the first column */
+    size_t key_width;          /* the primary key is this many leading columns */
+    Changelog changelog;
+} Input;
+
+typedef struct Event {
+    const Input *input;
+    int64_t time;
+    const Row *row; /* NULL in a heartbeat */
+    int diff;
+    const char *op;
+    bool shares_statement; /* with the event before it, where one INSERT can hold both */
+} Event;
+
+/* A range of 0 is [NOW]. A window with neither rows nor range is unbounded. */
+typedef struct Window {
+    bool has_range;
+    int64_t range;
+    bool is_inclusive;
+    int64_t period; /* 0 without SLIDE */
+    size_t rows;    /* 0 without ROWS */
+    size_t row_slide;
+    bool partitions_by[MAX_COLUMNS];
+} Window;
+
+typedef enum NodeKind {
+    NODE_INPUT,
+    NODE_WINDOW,
+    NODE_SQL,
+    NODE_ISTREAM,
+    NODE_DSTREAM,
+    NODE_RSTREAM,
+} NodeKind;
+
+/* A SELECT in three pieces, between which a to-stream operator can be written. */
+typedef struct SelectText {
+    const char *head;
+    const char *list;
+    const char *tail;
+} SelectText;
+
+typedef struct Node {
+    NodeKind kind;
+    size_t id;
+    const char *name; /* of its table in SQLite, and of its input, view or WITH query in Weir */
+    Columns columns;
+    bool is_stream;
+    bool is_in_arrival_order;
+    bool reads[MAX_NODES]; /* itself and all that is under it, by id */
+
+    const Input *input;
+    const struct Node *operand; /* of a window or a to-stream operator */
+    Window window;
+    const char *sqlite;
+
+    const char *weir; /* NULL for an input and a window, which are not queries */
+    SelectText select;
+    bool is_view;
+} Node;
+
+typedef struct Scenario {
+    bool has_timestamps;
+    int64_t step; /* the ticks of which all arrival times and durations are multiples */
+    Input *inputs[MAX_INPUTS];
+    size_t input_count;
+    Event events[MAX_EVENTS];
+    size_t event_count;
+    Node *nodes[MAX_NODES]; /* the inputs in their order; then each node after its operands */
+    size_t node_count;
+    const Node *query;
+    bool subscribes; /* even if a source would make the bare query continuous */
+    bool has_until;
+    int64_t until;
+} Scenario;
+
+Node *add_node(Scenario *scenario, NodeKind kind);
+void add_operand(Node *node, const Node *operand);
+
+/* Names the column after its type and the number of others of that type. */
+const char *add_column(Columns *columns, Type type);
+
+bool is_input_used(const Scenario *scenario, const Input *input);
+size_t count_used_inputs(const Scenario *scenario, Feed feed);
+
+/* The greatest multiple of `period` that is not after `time`. */
+int64_t last_multiple(int64_t time, int64_t period);
+
+#endif
