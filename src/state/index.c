@@ -53,15 +53,6 @@ static void **pack_insertions(Index *index, const Batch *batch, Arena *arena)
     return entries;
 }
 
-static void **intern_rows(Index *index, const Batch *batch, Arena *arena)
-{
-    uint64_t *hashes =
-        hash_rows(index->hasher, batch->columns, batch->column_count, batch->count, arena);
-    return hashes == NULL
-               ? NULL
-               : row_table_intern(&index->entries, batch->columns, hashes, batch->count, arena);
-}
-
 bool index_stage(Index *index, const Batch *batch, StagedChanges *staged, Arena *arena)
 {
     *staged = (StagedChanges){.count = batch->count};
@@ -75,8 +66,9 @@ bool index_stage(Index *index, const Batch *batch, StagedChanges *staged, Arena 
     }
     staged->keys =
         row_table_intern(&index->keys, batch->columns, staged->hashes, batch->count, arena);
-    staged->entries = index->expiry == EXPIRY_ANY ? intern_rows(index, batch, arena)
-                                                  : pack_insertions(index, batch, arena);
+    staged->entries = index->expiry == EXPIRY_ANY
+                          ? row_table_intern_batch(&index->entries, batch, index->hasher, arena)
+                          : pack_insertions(index, batch, arena);
     return staged->keys != NULL && staged->entries != NULL;
 }
 

@@ -2,9 +2,6 @@
 
 enum {
     FIRST_SLOT_COUNT = 16,
-    PREFETCH_DISTANCE = 8,
-    CACHED_SLOT_COUNT =
-        4096, /* a table this small is in the cache, and gains nothing by prefetch */
 };
 
 #define DETACHED UINT32_MAX
@@ -56,17 +53,6 @@ static inline TableSlot *probe(const RowTable *table, const Vector *keys, uint32
              row_store_matches(&table->store, slot->row, keys, table->key_count, index))) {
             return slot;
         }
-    }
-}
-
-/* Fetches a later key's slot, and the row in the slot of a nearer one, which has come by now. */
-static inline void prefetch_ahead(const RowTable *table, const uint64_t *hashes, size_t index,
-                                  size_t count)
-{
-    if (table->slot_count > CACHED_SLOT_COUNT && index + 2 * (size_t)PREFETCH_DISTANCE < count) {
-        size_t mask = table->slot_count - 1;
-        __builtin_prefetch(&table->slots[hashes[index + 2 * (size_t)PREFETCH_DISTANCE] & mask]);
-        __builtin_prefetch(table->slots[hashes[index + PREFETCH_DISTANCE] & mask].row);
     }
 }
 
@@ -133,7 +119,7 @@ void **row_table_find(const RowTable *table, const Vector *keys, const uint64_t 
 {
     void **rows = arena_allocate(arena, count * sizeof *rows);
     for (size_t i = 0; rows != NULL && i < count; i++) {
-        prefetch_ahead(table, hashes, i, count);
+        row_table_prefetch(table, hashes, i, count);
         rows[i] = probe(table, keys, (uint32_t)hashes[i], i)->row;
     }
     return rows;
@@ -144,7 +130,7 @@ void **row_table_intern(RowTable *table, const Vector *columns, const uint64_t *
 {
     void **rows = arena_allocate(arena, count * sizeof *rows);
     for (size_t i = 0; rows != NULL && i < count; i++) {
-        prefetch_ahead(table, hashes, i, count);
+        row_table_prefetch(table, hashes, i, count);
         TableRow *row = probe(table, columns, (uint32_t)hashes[i], i)->row;
         if (row == NULL) {
             row = add_row(table, columns, (uint32_t)hashes[i], i);
@@ -155,6 +141,13 @@ void **row_table_intern(RowTable *table, const Vector *columns, const uint64_t *
         rows[i] = row;
     }
     return rows;
+}
+
+void **row_table_intern_batch(RowTable *table, const Batch *batch, Hasher hasher, Arena *arena)
+{
+    uint64_t *hashes = hash_rows(hasher, batch->columns, table->key_count, batch->count, arena);
+    return hashes == NULL ? NULL
+                          : row_table_intern(table, batch->columns, hashes, batch->count, arena);
 }
 
 /* Later slots move back over the hole where they may, so no tombstone is needed. */
@@ -211,6 +204,19 @@ void row_table_sweep(RowTable *table, void **rows, size_t count, bool (*is_unuse
 bool counted_row_is_unused(const void *row)
 {
     return ((const CountedRow *)row)->count == 0;
+}
+
+bool row_table_add_counts(RowTable *table, const Batch *batch, Hasher hasher, Arena *arena)
+{
+    void **rows = row_table_intern_batch(table, batch, hasher, arena);
+    if (rows == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        ((CountedRow *)rows[i])->count += batch_weight(batch, i);
+    }
+    row_table_sweep(table, rows, batch->count, counted_row_is_unused);
+    return true;
 }
 
 bool row_table_visit_counted(const RowTable *table, Time time, size_t piece_rows,

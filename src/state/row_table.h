@@ -10,6 +10,12 @@
 #include "state/hasher.h"
 #include "state/row_store.h"
 
+enum {
+    PREFETCH_DISTANCE = 8,
+    CACHED_SLOT_COUNT =
+        4096, /* a table this small is in the cache, and gains nothing by prefetch */
+};
+
 /* The first member of every payload. */
 typedef struct TableRow {
     uint32_t hash;
@@ -50,9 +56,23 @@ void **row_table_find(const RowTable *table, const Vector *keys, const uint64_t 
 void **row_table_intern(RowTable *table, const Vector *columns, const uint64_t *hashes,
                         size_t count, Arena *arena);
 
-/* One row of those two, for a caller whose lookups depend on each other. */
+/* The same for a batch that is not yet hashed. */
+void **row_table_intern_batch(RowTable *table, const Batch *batch, Hasher hasher, Arena *arena);
+
+/* One row of those, for a caller whose lookups depend on each other. */
 void *row_table_find_one(const RowTable *table, const Vector *keys, uint64_t hash, size_t index);
 void *row_table_intern_one(RowTable *table, const Vector *columns, uint64_t hash, size_t index);
+
+/* Fetches a later key's slot, and the row in the slot of a nearer one, which has come by now. */
+static inline void row_table_prefetch(const RowTable *table, const uint64_t *hashes, size_t index,
+                                      size_t count)
+{
+    if (table->slot_count > CACHED_SLOT_COUNT && index + 2 * (size_t)PREFETCH_DISTANCE < count) {
+        size_t mask = table->slot_count - 1;
+        __builtin_prefetch(&table->slots[hashes[index + 2 * (size_t)PREFETCH_DISTANCE] & mask]);
+        __builtin_prefetch(table->slots[hashes[index + PREFETCH_DISTANCE] & mask].row);
+    }
+}
 
 /* Takes the row out of the table but not out of its store, so that it can still be read. */
 void row_table_detach(RowTable *table, void *row);
@@ -65,6 +85,9 @@ void row_table_remove(RowTable *table, void *row);
 void row_table_sweep(RowTable *table, void **rows, size_t count, bool (*is_unused)(const void *));
 
 bool counted_row_is_unused(const void *row);
+
+/* Adds each row's weight to its count, in a table of CountedRow that is keyed by whole rows. */
+bool row_table_add_counts(RowTable *table, const Batch *batch, Hasher hasher, Arena *arena);
 
 /* Visits a table of CountedRow as changes at `time`, in pieces of at most `piece_rows`. */
 bool row_table_visit_counted(const RowTable *table, Time time, size_t piece_rows,

@@ -1,0 +1,185 @@
+#include "dataflow/graph.h"
+
+#include <assert.h>
+
+static bool push(Operator *target, size_t port, const Batch *batch)
+{
+    Arena *scratch = operator_scratch(target);
+    ArenaMark mark = arena_mark(scratch);
+    target->statistics.rows_in += batch->count;
+    bool is_done = target->node->class->push(target, port, batch);
+    arena_rewind(scratch, mark);
+    return is_done;
+}
+
+bool operator_emit(Operator *self, const Batch *batch)
+{
+    const Environment *environment = self->environment;
+    assert(batch->count <= environment->batch_rows);
+    if (!environment->may_continue(environment->context)) {
+        return false;
+    }
+    if (batch->count == 0) {
+        return true;
+    }
+    assert(batch->column_count == self->node->output.count);
+    self->statistics.rows_out += batch->count;
+    if (self->consumer == NULL) {
+        return environment->output.visit(environment->output.context, batch);
+    }
+    return push(self->consumer, self->node->consumer_port, batch);
+}
+
+static bool emit_visited(void *context, const Batch *batch)
+{
+    return operator_emit(context, batch);
+}
+
+BatchVisitor operator_emitter(Operator *self)
+{
+    return (BatchVisitor){emit_visited, self};
+}
+
+bool operator_emit_rows(Operator *self, const Batch *batch, const uint32_t *rows, size_t count)
+{
+    return batch_visit_rows(batch, rows, count, self->environment->batch_rows,
+                            operator_emitter(self), operator_scratch(self));
+}
+
+bool graph_init(Graph *graph, Blueprint blueprint, const Environment *environment)
+{
+    *graph = (Graph){.blueprint = blueprint, .environment = environment};
+    graph->operators =
+        memory_allocate_zeroed(environment->memory, blueprint.count, sizeof(Operator *));
+    if (graph->operators == NULL) {
+        return false;
+    }
+    for (size_t i = blueprint.count; i-- > 0;) {
+        const Node *node = &blueprint.nodes[i];
+        Operator *created = memory_allocate_zeroed(environment->memory, 1, node->class->size);
+        if (created == NULL) {
+            return false;
+        }
+        graph->operators[i] = created;
+        created->node = node;
+        created->environment = environment;
+        created->consumer = node->consumer == NO_NODE ? NULL : graph->operators[node->consumer];
+        memory_init_child(&created->memory, environment->memory);
+        if (node->class->init != NULL && !node->class->init(created)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void graph_release(Graph *graph)
+{
+    for (size_t i = 0; graph->operators != NULL && i < graph->blueprint.count; i++) {
+        Operator *released = graph->operators[i];
+        if (released != NULL && released->node->class->release != NULL) {
+            released->node->class->release(released);
+        }
+        memory_free(released);
+    }
+    memory_free(graph->operators);
+    graph->operators = NULL;
+}
+
+bool graph_start(Graph *graph, Time first_instant)
+{
+    ArenaMark mark = arena_mark(graph->environment->scratch);
+    for (size_t i = graph->blueprint.count; i-- > 0;) {
+        const OperatorClass *class = graph->blueprint.nodes[i].class;
+        if (class->start != NULL && !class->start(graph->operators[i], first_instant)) {
+            return false;
+        }
+        arena_rewind(graph->environment->scratch, mark);
+    }
+    return true;
+}
+
+bool graph_feed(Graph *graph, size_t input, const Batch *batch)
+{
+    for (size_t i = 0; batch->count > 0 && i < graph->blueprint.count; i++) {
+        if (graph->blueprint.nodes[i].input == input && !push(graph->operators[i], 0, batch)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool graph_advance(Graph *graph, Step step)
+{
+    ArenaMark mark = arena_mark(graph->environment->scratch);
+    for (size_t i = 0; i < graph->blueprint.count; i++) {
+        const OperatorClass *class = graph->blueprint.nodes[i].class;
+        if (class->advance != NULL && !class->advance(graph->operators[i], step)) {
+            return false;
+        }
+        arena_rewind(graph->environment->scratch, mark);
+    }
+    return true;
+}
+
+Time graph_next_wake(const Graph *graph)
+{
+    Time wake = TIME_NEVER;
+    for (size_t i = 0; i < graph->blueprint.count; i++) {
+        const OperatorClass *class = graph->blueprint.nodes[i].class;
+        if (class->next_wake != NULL) {
+            wake = time_min(wake, class->next_wake(graph->operators[i]));
+        }
+    }
+    return wake;
+}
+
+bool graph_save(Graph *graph, Snapshot *snapshot)
+{
+    ArenaMark mark = arena_mark(graph->environment->scratch);
+    for (size_t i = 0; i < graph->blueprint.count; i++) {
+        const OperatorClass *class = graph->blueprint.nodes[i].class;
+        snapshot->node = i;
+        if (class->save != NULL && !class->save(graph->operators[i], snapshot)) {
+            return false;
+        }
+        arena_rewind(graph->environment->scratch, mark);
+    }
+    return true;
+}
+
+typedef struct Loading {
+    Graph *graph;
+    Error *error;
+} Loading;
+
+static bool load_part(void *context, size_t node, int part, const Batch *batch)
+{
+    const Loading *loading = context;
+    const Blueprint *blueprint = &loading->graph->blueprint;
+    if (node >= blueprint->count || blueprint->nodes[node].class->load == NULL) {
+        return error_set(loading->error, SQLSTATE_DATA_CORRUPTED,
+                         "the saved state belongs to another plan");
+    }
+    return blueprint->nodes[node].class->load(loading->graph->operators[node], part, batch);
+}
+
+bool graph_load(Graph *graph, const Buffer *sections, size_t count, Error *error)
+{
+    Loading loading = {graph, error};
+    return snapshot_read(sections, count, (SnapshotReader){load_part, &loading},
+                         graph->environment->scratch, error);
+}
+
+bool graph_reload(Graph *graph, Error *error)
+{
+    Snapshot snapshot;
+    snapshot_init(&snapshot, graph->environment->memory, graph->environment->scratch);
+    bool is_done = graph_save(graph, &snapshot);
+    if (is_done) {
+        graph_release(graph);
+        is_done = graph_init(graph, graph->blueprint, graph->environment) &&
+                  graph_load(graph, snapshot.sections, KEY_GROUP_COUNT, error);
+    }
+    snapshot_release(&snapshot);
+    return is_done;
+}

@@ -1,0 +1,19 @@
+/* The two ports of an operator, queued so that their rows can be taken in time order. */
+#ifndef WEIR_DATAFLOW_MERGE_H
+#define WEIR_DATAFLOW_MERGE_H
+
+#include "dataflow/operator.h"
+#include "state/row_queue.h"
+
+typedef struct Merge {
+    RowQueue ports[2];
+} Merge;
+
+void merge_init(Merge *merge, Operator *owner);
+void merge_release(Merge *merge);
+
+/* Passes the rows through `time` to `consume`, a batch's worth at a time, and forgets them. */
+bool merge_drain(Merge *merge, Time time, Operator *owner,
+                 bool (*consume)(Operator *owner, const Weave *weave));
+
+#endif

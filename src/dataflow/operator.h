@@ -1,0 +1,108 @@
+/* The interface that every operator implements. */
+#ifndef WEIR_DATAFLOW_OPERATOR_H
+#define WEIR_DATAFLOW_OPERATOR_H
+
+#include "dataflow/frontier.h"
+#include "dataflow/snapshot.h"
+#include "expr/evaluate.h"
+#include "state/hasher.h"
+
+typedef struct Operator Operator;
+
+typedef struct Step {
+    Frontier frontier;
+    bool publishes; /* the inputs have nothing more for now: show what is known of the open instant
+                     */
+} Step;
+
+/*
+ * An operator's struct starts with an Operator, and is zeroed before `init`. Any function but
+ * `push` may be NULL. One that fails leaves the operator fit only to be released.
+ */
+typedef struct OperatorClass {
+    size_t size;
+    bool (*init)(Operator *self);
+    void (*release)(Operator *self);
+
+    /* Once, at the first instant, consumers first. Not called again after a load. */
+    bool (*start)(Operator *self, Time first_instant);
+    bool (*push)(Operator *self, size_t port, const Batch *batch);
+
+    /* Ends a step: all that its producers have for it has been pushed. */
+    bool (*advance)(Operator *self, Step step);
+
+    /* The next instant at which the clock alone gives it work, or TIME_NEVER. */
+    Time (*next_wake)(const Operator *self);
+
+    /* Between steps. State is saved as rows, in parts that the operator numbers. */
+    bool (*save)(Operator *self, Snapshot *snapshot);
+    bool (*load)(Operator *self, int part, const Batch *batch);
+} OperatorClass;
+
+#define NO_NODE SIZE_MAX
+#define NO_INPUT SIZE_MAX
+
+/* What never changes about an operator. */
+typedef struct Node {
+    const OperatorClass *class;
+    const void *spec;
+    RowType ports[2];
+    RowType output;
+    ColumnList partition; /* of its first port: what the next operator with a key groups by */
+    size_t input;         /* the query's input that feeds it, or NO_INPUT */
+    size_t consumer;      /* a later node, or NO_NODE for the last one */
+    size_t consumer_port;
+} Node;
+
+/* What all the operators of a graph share. */
+typedef struct Environment {
+    Memory *memory;
+    Arena *scratch; /* whatever an operator takes from it is given back when its call returns */
+    Hasher hasher;
+    size_t batch_rows;
+    FailureHandler failures;
+    Error *error; /* for a failure that ends the query */
+
+    /* For each input, its first instant; TIME_NEVER until that is known. */
+    const Time *input_starts;
+
+    BatchVisitor output;
+
+    /* Asked often, also within a long step. Returning false abandons the step. */
+    bool (*may_continue)(void *context);
+    void *context;
+} Environment;
+
+typedef struct OperatorStatistics {
+    uint64_t rows_in;
+    uint64_t rows_out;
+} OperatorStatistics;
+
+struct Operator {
+    const Node *node;
+    const Environment *environment;
+    Operator *consumer;
+    Memory memory; /* counts its state */
+    OperatorStatistics statistics;
+};
+
+/* Hands a batch, which may be empty, to the consumer. */
+bool operator_emit(Operator *self, const Batch *batch);
+
+/* The same for a choice of its rows, of any number. */
+bool operator_emit_rows(Operator *self, const Batch *batch, const uint32_t *rows, size_t count);
+
+/* `operator_emit` as a visitor. */
+BatchVisitor operator_emitter(Operator *self);
+
+static inline Arena *operator_scratch(const Operator *self)
+{
+    return self->environment->scratch;
+}
+
+static inline Evaluation operator_evaluation(const Operator *self, const Batch *batch)
+{
+    return (Evaluation){batch, self->environment->scratch, self->environment->failures};
+}
+
+#endif

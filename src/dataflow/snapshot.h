@@ -1,0 +1,61 @@
+/*
+ * Saved state: rows, divided into key groups by a hash that never changes.
+ *
+ * An operator only turns its state into batches and back. The encoding, the division and the
+ * merging of groups on load are all here, and say nothing of how an operator lays out its memory.
+ * Each key group's section stands alone (see data/encoding.h for integers and values):
+ *
+ *   section := version, run...
+ *   run     := RUN, node, part, column count, type..., row...
+ *   row     := ROW, ordinal, time, weight, value...
+ */
+#ifndef WEIR_DATAFLOW_SNAPSHOT_H
+#define WEIR_DATAFLOW_SNAPSHOT_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "data/batch.h"
+
+enum {
+    KEY_GROUP_COUNT = 128,
+    SNAPSHOT_VERSION = 1,
+};
+
+/* Without `positions`, the first `count` columns. */
+typedef struct ColumnList {
+    const size_t *positions;
+    size_t count;
+} ColumnList;
+
+typedef struct Snapshot {
+    Buffer sections[KEY_GROUP_COUNT]; /* empty for a group that has no state */
+    Arena *scratch;
+    size_t node; /* whose state is being written */
+    int64_t row_count;
+} Snapshot;
+
+void snapshot_init(Snapshot *snapshot, Memory *memory, Arena *scratch);
+void snapshot_release(Snapshot *snapshot);
+
+/* Each row goes to the group of its `key`. The times need not be in order. */
+bool snapshot_write(Snapshot *snapshot, int part, ColumnList key, const Batch *batch);
+
+typedef struct SnapshotPart {
+    Snapshot *snapshot;
+    int part;
+    ColumnList key;
+} SnapshotPart;
+
+/* `snapshot_write` as a visitor. */
+BatchVisitor snapshot_part_writer(SnapshotPart *part);
+
+typedef struct SnapshotReader {
+    bool (*read)(void *context, size_t node, int part, const Batch *batch);
+    void *context;
+} SnapshotReader;
+
+/* Gives the rows back by node, then part, then time, then in the order they were written. */
+bool snapshot_read(const Buffer *sections, size_t count, SnapshotReader reader, Arena *scratch,
+                   Error *error);
+
+#endif

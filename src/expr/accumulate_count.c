@@ -1,0 +1,56 @@
+/* count. The state is the count. */
+#include "expr/accumulators.h"
+
+static inline bool count_row(const Accumulation *pass, void *state, size_t row, int64_t weight)
+{
+    (void)pass;
+    (void)row;
+    *(int64_t *)state += weight;
+    return true;
+}
+
+static inline bool count_part(const Accumulation *pass, void *state, size_t row, int64_t weight)
+{
+    const int64_t *counts = pass->argument.values;
+    *(int64_t *)state += counts[row] * weight;
+    return true;
+}
+
+static inline bool read_count(const Accumulation *pass, const void *state, uint32_t slot,
+                              bool is_new)
+{
+    (void)is_new;
+    int64_t *results = pass->results.values;
+    results[slot] = *(const int64_t *)state;
+    return true;
+}
+
+static bool accumulate_rows(const Accumulation *accumulation)
+{
+    return accumulate_with(accumulation, count_row, read_count, READ_IS_CHEAP);
+}
+
+static bool accumulate_parts(const Accumulation *accumulation)
+{
+    return accumulate_with(accumulation, count_part, read_count, READ_IS_CHEAP);
+}
+
+static void save_count(const AccumulatorContext *context, const void *state, Buffer *buffer)
+{
+    (void)context;
+    encode_integer(buffer, *(const int64_t *)state);
+}
+
+static bool load_count(const AccumulatorContext *context, void *state, Decoder *decoder)
+{
+    (void)context;
+    *(int64_t *)state = decode_integer(decoder);
+    return true;
+}
+
+Accumulator count_accumulator(const Aggregate *aggregate)
+{
+    return (Accumulator){sizeof(int64_t),
+                         aggregate->merges_parts ? accumulate_parts : accumulate_rows, save_count,
+                         load_count};
+}

@@ -1,0 +1,76 @@
+/* Aggregate functions: their types, and the accumulators that compute them. */
+#ifndef WEIR_EXPR_AGGREGATE_H
+#define WEIR_EXPR_AGGREGATE_H
+
+#include "data/encoding.h"
+#include "expr/evaluate.h"
+#include "state/heap.h"
+#include "state/index.h"
+
+/* An average is planned as a sum and a count. */
+typedef enum AggregateKind {
+    AGGREGATE_COUNT,
+    AGGREGATE_SUM,
+    AGGREGATE_MIN,
+    AGGREGATE_MAX,
+} AggregateKind;
+
+typedef struct Aggregate {
+    AggregateKind kind;
+    const Expr *argument; /* NULL for count(*) */
+    Type result;
+    bool is_distinct;
+    bool merges_parts; /* each argument is the partial result of a part of the group */
+} Aggregate;
+
+const char *aggregate_name(AggregateKind kind);
+
+/* Derives `result`. An error has no place. */
+bool aggregate_resolve(Aggregate *aggregate, Error *error);
+
+/* The type that a part of a group gives its result in, so that merging loses nothing. */
+Type aggregate_partial_type(const Aggregate *aggregate);
+
+/* What an accumulator needs besides one group's state. */
+typedef struct AccumulatorContext {
+    const Aggregate *aggregate;
+    Expiry expiry;
+    Heap *heap;     /* for state that varies in size; a group with no rows has none */
+    Buffer *buffer; /* scratch */
+} AccumulatorContext;
+
+enum {
+    SCRATCH_SLOT = 0,
+};
+
+/*
+ * One pass over a batch. For each row: write the group's result to slot `before[row]`, apply the
+ * row, and write the result to slot `after[row]`. Results that nobody wants go to SCRATCH_SLOT,
+ * which spares the cheap aggregates a branch that cannot be predicted. A row of weight 0 only
+ * reads.
+ */
+typedef struct Accumulation {
+    AccumulatorContext context;
+    size_t count;
+    void *const *groups;
+    size_t state_offset; /* within a group */
+    Vector argument;     /* has no values for count(*), or if all weights are 0 */
+    const int64_t *weights;
+    const uint32_t *before;
+    const uint32_t *after;
+    Vector results; /* has `nulls` */
+    Arena *arena;
+    FailureHandler failures;
+} Accumulation;
+
+/* A state starts zeroed. */
+typedef struct Accumulator {
+    size_t state_bytes;
+    bool (*accumulate)(const Accumulation *accumulation);
+    void (*save)(const AccumulatorContext *context, const void *state, Buffer *buffer);
+    bool (*load)(const AccumulatorContext *context, void *state, Decoder *decoder);
+} Accumulator;
+
+Accumulator aggregate_accumulator(const Aggregate *aggregate, Expiry expiry);
+
+#endif

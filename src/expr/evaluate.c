@@ -1,0 +1,342 @@
+#include "expr/evaluate.h"
+
+/* `wanted` marks the rows whose failures count. NULL stands for all of them. */
+static bool evaluate(Evaluation *evaluation, const Expr *expr, const bool *wanted, Vector *result);
+
+bool call_set_null(Call *call, size_t row)
+{
+    if (!vector_allow_nulls(call->result, call->count, call->arena)) {
+        return false;
+    }
+    call->result->nulls[row] = true;
+    return true;
+}
+
+bool call_fail(Call *call, size_t row, const char *code, const char *format, ...)
+{
+    if (vector_is_null(call->result, row)) {
+        return true;
+    }
+    if (!call_set_null(call, row)) {
+        return false;
+    }
+    const Evaluation *evaluation = call->evaluation;
+    if ((call->wanted != NULL && !call->wanted[row]) || batch_weight(evaluation->batch, row) < 0) {
+        return true;
+    }
+    Error failure;
+    error_clear(&failure);
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(&failure, code, format, arguments);
+    va_end(arguments);
+    return evaluation->failures.handle(evaluation->failures.context, &failure);
+}
+
+static bool inherit_nulls(Vector *result, const Vector *argument, size_t count, Arena *arena)
+{
+    if (argument->nulls == NULL) {
+        return true;
+    }
+    if (!vector_allow_nulls(result, count, arena)) {
+        return false;
+    }
+    for (size_t row = 0; row < count; row++) {
+        result->nulls[row] |= argument->nulls[row];
+    }
+    return true;
+}
+
+static bool evaluate_call(Evaluation *evaluation, const Expr *expr, const bool *wanted,
+                          Vector *result)
+{
+    size_t count = evaluation->batch->count;
+    Arena *arena = evaluation->arena;
+    Vector *arguments = arena_allocate(arena, expr->operand_count * sizeof *arguments);
+    if (arguments == NULL || !vector_allocate(result, expr->type, count, arena)) {
+        return false;
+    }
+    for (size_t i = 0; i < expr->operand_count; i++) {
+        if (!evaluate(evaluation, expr->operands[i], wanted, &arguments[i]) ||
+            (expr->function.is_strict && !inherit_nulls(result, &arguments[i], count, arena))) {
+            return false;
+        }
+    }
+    void *own_values = result->values;
+    Call call = {count, arguments, expr->operand_count, result, arena, evaluation, wanted};
+    if (!expr->function.kernel(&call)) {
+        return false;
+    }
+    /* A kernel may answer with an argument's values, which are not ours to write to. */
+    if (result->nulls != NULL && result->values != own_values) {
+        result->values = memcpy(own_values, result->values, count * type_width(expr->type));
+    }
+    vector_zero_nulls(result, count);
+    return true;
+}
+
+static bool *copy_wanted(const bool *wanted, size_t count, Arena *arena)
+{
+    bool *copy = arena_allocate(arena, count);
+    if (copy != NULL && wanted != NULL) {
+        memcpy(copy, wanted, count);
+    } else if (copy != NULL) {
+        memset(copy, true, count);
+    }
+    return copy;
+}
+
+/* An operand decides a row of AND by being false, and of OR by being true. */
+static bool evaluate_connective(Evaluation *evaluation, const Expr *expr, const bool *wanted,
+                                Vector *result)
+{
+    size_t count = evaluation->batch->count;
+    Arena *arena = evaluation->arena;
+    int64_t deciding = expr->kind == EXPR_OR;
+    bool *open = copy_wanted(wanted, count, arena);
+    if (open == NULL || !vector_allocate(result, expr->type, count, arena) ||
+        !vector_allow_nulls(result, count, arena)) {
+        return false;
+    }
+    bool *unknown = result->nulls;
+    ArenaMark mark = arena_mark(arena);
+    for (size_t i = 0; i < expr->operand_count; i++) {
+        Vector operand;
+        if (!evaluate(evaluation, expr->operands[i], open, &operand)) {
+            return false;
+        }
+        const int64_t *truths = operand.values;
+        for (size_t row = 0; row < count; row++) {
+            bool is_null = vector_is_null(&operand, row);
+            unknown[row] |= is_null;
+            open[row] &= is_null | (truths[row] != deciding);
+        }
+        arena_rewind(arena, mark);
+    }
+    int64_t *results = result->values;
+    for (size_t row = 0; row < count; row++) {
+        unknown[row] &= open[row];
+        results[row] = (deciding ^ open[row]) & !unknown[row];
+    }
+    vector_drop_unused_nulls(result, count);
+    return true;
+}
+
+/*
+ * Evaluates an arm for the rows that take it. Its own vector is freed at once, so that a CASE of
+ * many arms needs no more memory than one of two, unless its strings are in the arena too.
+ */
+static bool take_arm(Evaluation *evaluation, const Expr *arm, const bool *taking, Vector *result)
+{
+    ArenaMark mark = arena_mark(evaluation->arena);
+    Vector values;
+    if (!evaluate(evaluation, arm, taking, &values)) {
+        return false;
+    }
+    for (size_t row = 0; row < evaluation->batch->count; row++) {
+        if (taking[row]) {
+            Value value = vector_get(&values, row);
+            vector_set(result, row, &value);
+        }
+    }
+    if (type_storage(arm->type) != STORAGE_STRING || arm->operand_count == 0) {
+        arena_rewind(evaluation->arena, mark);
+    }
+    return true;
+}
+
+/* Moves the open rows for which the condition is true to `taking`. */
+static bool choose_rows(Evaluation *evaluation, const Expr *condition, bool *open, bool *taking)
+{
+    ArenaMark mark = arena_mark(evaluation->arena);
+    Vector vector;
+    if (!evaluate(evaluation, condition, open, &vector)) {
+        return false;
+    }
+    const int64_t *truths = vector.values;
+    for (size_t row = 0; row < evaluation->batch->count; row++) {
+        taking[row] = open[row] & (truths[row] != 0);
+        open[row] &= truths[row] == 0;
+    }
+    arena_rewind(evaluation->arena, mark);
+    return true;
+}
+
+static bool evaluate_choice(Evaluation *evaluation, const Expr *expr, const bool *wanted,
+                            Vector *result)
+{
+    size_t count = evaluation->batch->count;
+    Arena *arena = evaluation->arena;
+    bool *open = copy_wanted(wanted, count, arena);
+    bool *taking = arena_allocate(arena, count);
+    Value null = value_null();
+    if (open == NULL || taking == NULL ||
+        !vector_of_constant(result, expr->type, &null, count, arena)) {
+        return false;
+    }
+    result->is_constant = false;
+
+    size_t last = expr->operand_count - 1;
+    for (size_t i = 0; expr->kind == EXPR_CASE && i < last; i += 2) {
+        if (!choose_rows(evaluation, expr->operands[i], open, taking) ||
+            !take_arm(evaluation, expr->operands[i + 1], taking, result)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; expr->kind == EXPR_COALESCE && i < last; i++) {
+        if (!take_arm(evaluation, expr->operands[i], open, result)) {
+            return false;
+        }
+        for (size_t row = 0; row < count; row++) {
+            open[row] &= result->nulls[row];
+        }
+    }
+    if (!take_arm(evaluation, expr->operands[last], open, result)) {
+        return false;
+    }
+    vector_drop_unused_nulls(result, count);
+    return true;
+}
+
+static bool list_contains(const Expr *const *list, size_t count, Storage storage, const void *value)
+{
+    while (count > 0) {
+        size_t half = count / 2;
+        int order = datum_compare(storage, value, &list[half]->constant.as);
+        if (order == 0) {
+            return true;
+        }
+        list += order > 0 ? half + 1 : 0;
+        count = order > 0 ? count - half - 1 : half;
+    }
+    return false;
+}
+
+static bool evaluate_in(Evaluation *evaluation, const Expr *expr, const bool *wanted,
+                        Vector *result)
+{
+    size_t count = evaluation->batch->count;
+    Vector values;
+    if (!evaluate(evaluation, expr->operands[0], wanted, &values) ||
+        !vector_allocate(result, expr->type, count, evaluation->arena) ||
+        !vector_allow_nulls(result, count, evaluation->arena)) {
+        return false;
+    }
+    const Expr *const *list = expr->operands + 1;
+    size_t length = expr->operand_count - 1;
+    bool list_has_null = list[length - 1]->constant.is_null;
+    while (length > 0 && list[length - 1]->constant.is_null) {
+        length--;
+    }
+    int64_t *results = result->values;
+    for (size_t row = 0; row < count; row++) {
+        bool is_null = vector_is_null(&values, row);
+        results[row] = !is_null && list_contains(list, length, type_storage(values.type),
+                                                 vector_at(&values, row));
+        result->nulls[row] = is_null || (list_has_null && results[row] == 0);
+    }
+    vector_drop_unused_nulls(result, count);
+    return true;
+}
+
+static bool evaluate_time(Evaluation *evaluation, const Expr *expr, Vector *result)
+{
+    const Batch *batch = evaluation->batch;
+    if (!vector_allocate(result, expr->type, batch->count, evaluation->arena)) {
+        return false;
+    }
+    int64_t *times = result->values;
+    series_copy(times, batch->times, batch->count);
+    for (size_t row = 0; expr->ticks_per_unit > 1 && row < batch->count; row++) {
+        times[row] /= expr->ticks_per_unit;
+    }
+    return true;
+}
+
+static bool evaluate(Evaluation *evaluation, const Expr *expr, const bool *wanted, Vector *result)
+{
+    switch (expr->kind) {
+    case EXPR_COLUMN:
+        *result = evaluation->batch->columns[expr->column];
+        return true;
+    case EXPR_CONSTANT:
+        return vector_of_constant(result, expr->type, &expr->constant, evaluation->batch->count,
+                                  evaluation->arena);
+    case EXPR_TIME:
+        return evaluate_time(evaluation, expr, result);
+    case EXPR_CALL:
+        return evaluate_call(evaluation, expr, wanted, result);
+    case EXPR_AND:
+    case EXPR_OR:
+        return evaluate_connective(evaluation, expr, wanted, result);
+    case EXPR_CASE:
+    case EXPR_COALESCE:
+        return evaluate_choice(evaluation, expr, wanted, result);
+    case EXPR_IN:
+        return evaluate_in(evaluation, expr, wanted, result);
+    }
+    return false;
+}
+
+bool expr_evaluate(Evaluation *evaluation, const Expr *expr, Vector *result)
+{
+    return evaluate(evaluation, expr, NULL, result);
+}
+
+bool expr_evaluate_all(Evaluation *evaluation, const Expr *const *exprs, size_t count,
+                       Batch *result)
+{
+    Vector *columns = arena_allocate(evaluation->arena, count * sizeof *columns);
+    if (columns == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!evaluate(evaluation, exprs[i], NULL, &columns[i])) {
+            return false;
+        }
+    }
+    const Batch *batch = evaluation->batch;
+    *result = (Batch){batch->count, columns, count, batch->times, batch->weights};
+    return true;
+}
+
+bool expr_select(Evaluation *evaluation, const Expr *condition, uint32_t **rows, size_t *count)
+{
+    size_t row_count = evaluation->batch->count;
+    uint32_t *selected = arena_allocate(evaluation->arena, row_count * sizeof *selected);
+    Vector vector;
+    if (selected == NULL || !evaluate(evaluation, condition, NULL, &vector)) {
+        return false;
+    }
+    const int64_t *truths = vector.values;
+    size_t found = 0;
+    for (size_t row = 0; row < row_count; row++) {
+        selected[found] = (uint32_t)row;
+        found += (size_t)truths[row];
+    }
+    *rows = selected;
+    *count = found;
+    return true;
+}
+
+static bool stop_at_failure(void *context, const Error *failure)
+{
+    return error_set(context, failure->code, "%s", failure->message);
+}
+
+FailureHandler failure_handler_that_stops(Error *error)
+{
+    return (FailureHandler){stop_at_failure, error};
+}
+
+bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *value, Error *error)
+{
+    Batch one_row = {.count = 1, .weights.all = 1};
+    Evaluation evaluation = {&one_row, arena, failure_handler_that_stops(error)};
+    Vector vector;
+    if (!evaluate(&evaluation, expr, NULL, &vector)) {
+        return false;
+    }
+    *value = vector_get(&vector, 0);
+    return true;
+}

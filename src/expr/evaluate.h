@@ -1,0 +1,37 @@
+/* Evaluating expressions over a batch. */
+#ifndef WEIR_EXPR_EVALUATE_H
+#define WEIR_EXPR_EVALUATE_H
+
+#include "data/batch.h"
+#include "expr/expr.h"
+
+/* Hears of each bad value, whose result is NULL. Returning false ends the evaluation. */
+typedef struct FailureHandler {
+    bool (*handle)(void *context, const Error *failure);
+    void *context;
+} FailureHandler;
+
+/* A retraction's failure is not reported: it was when the row came. */
+struct Evaluation {
+    const Batch *batch;
+    Arena *arena;
+    FailureHandler failures;
+};
+
+/* The result is in the arena, or is one of the batch's own columns. */
+bool expr_evaluate(Evaluation *evaluation, const Expr *expr, Vector *result);
+
+/* The batch with the values of `exprs` for its columns. */
+bool expr_evaluate_all(Evaluation *evaluation, const Expr *const *exprs, size_t count,
+                       Batch *result);
+
+/* The rows for which a condition is true, in ascending order. */
+bool expr_select(Evaluation *evaluation, const Expr *condition, uint32_t **rows, size_t *count);
+
+/* For an expression that reads no row. A bad value is an error. */
+bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *value, Error *error);
+
+/* The handler for a one-time query: the first failure becomes `error`. */
+FailureHandler failure_handler_that_stops(Error *error);
+
+#endif

@@ -1,0 +1,95 @@
+/*
+ * Typed expressions.
+ *
+ * A constructor returns NULL if it fails or if an operand is NULL, so calls can be nested and
+ * checked once. It adds the casts that its operands need, and folds constants.
+ */
+#ifndef WEIR_EXPR_EXPR_H
+#define WEIR_EXPR_EXPR_H
+
+#include "base/buffer.h"
+#include "expr/function.h"
+
+enum {
+    EXPR_MAX_SIZE = 1000000,
+};
+
+typedef enum ExprKind {
+    EXPR_COLUMN,
+    EXPR_CONSTANT,
+    EXPR_TIME, /* the row's time */
+    EXPR_CALL,
+    EXPR_AND,
+    EXPR_OR,
+    EXPR_CASE,     /* conditions and results in turn, then the ELSE */
+    EXPR_COALESCE, /* the first operand that is not NULL */
+    EXPR_IN,       /* whether the first operand is one of the rest: constants in ascending order */
+} ExprKind;
+
+typedef struct Expr {
+    ExprKind kind;
+    Type type;
+    const struct Expr *const *operands;
+    size_t operand_count;
+
+    size_t column; /* in a plan, a column's id; in an operator, its position */
+    Value constant;
+    int64_t ticks_per_unit; /* of EXPR_TIME: 1000 turns nanoseconds into a timestamp */
+    Function function;
+
+    size_t size; /* the nodes of the tree, a shared one as often as it occurs */
+    bool can_fail;
+    bool reads_time;
+} Expr;
+
+typedef struct ExprBuilder {
+    Arena *arena;
+    Error *error;
+} ExprBuilder;
+
+const Expr *expr_column(ExprBuilder builder, size_t column, Type type);
+const Expr *expr_constant(ExprBuilder builder, Type type, Value value);
+const Expr *expr_time(ExprBuilder builder, Type type, int64_t ticks_per_unit);
+const Expr *expr_cast(ExprBuilder builder, const Expr *operand, Type type, CastContext context);
+const Expr *expr_call(ExprBuilder builder, const char *name, const Expr *const *operands,
+                      size_t count);
+const Expr *expr_binary(ExprBuilder builder, const char *name, const Expr *left, const Expr *right);
+const Expr *expr_not(ExprBuilder builder, const Expr *operand);
+const Expr *expr_is_null(ExprBuilder builder, const Expr *operand);
+
+/* `kind` is EXPR_AND or EXPR_OR. There is at least one operand, and all are boolean. */
+const Expr *expr_connect(ExprBuilder builder, ExprKind kind, const Expr *const *operands,
+                         size_t count);
+const Expr *expr_case(ExprBuilder builder, const Expr *const *operands, size_t count);
+const Expr *expr_coalesce(ExprBuilder builder, const Expr *const *operands, size_t count);
+
+/* The value, then the list. */
+const Expr *expr_in(ExprBuilder builder, const Expr *const *operands, size_t count);
+
+/* The same value, in a form that is identical wherever SQL finds two values equal. */
+const Expr *expr_as_key(ExprBuilder builder, const Expr *operand);
+
+/* A copy that the caller knows cannot fail, whatever its function says. */
+const Expr *expr_trusted(ExprBuilder builder, const Expr *expr);
+
+/* The type that all of them can be cast to; TEXT if none has one. `construct` is for the error. */
+bool expr_common_type(ExprBuilder builder, const Expr *const *operands, size_t count,
+                      const char *construct, Type *type);
+
+/* Gives the expression that stands for a column, or NULL on failure. */
+typedef struct Substitution {
+    const Expr *(*replace)(void *context, const Expr *column);
+    void *context;
+} Substitution;
+
+const Expr *expr_substitute(ExprBuilder builder, const Expr *expr, Substitution substitution);
+
+/* Whether `test` holds for every column that is read. It stops at the first that fails. */
+bool expr_all_columns(const Expr *expr, bool (*test)(void *context, size_t column), void *context);
+
+bool expr_equals(const Expr *left, const Expr *right);
+
+/* As SQL. `names` is indexed by column. */
+void expr_format(Buffer *buffer, const Expr *expr, const char *const *names);
+
+#endif

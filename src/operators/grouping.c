@@ -1,0 +1,265 @@
+#include "operators/grouping.h"
+
+enum {
+    PART_GROUPS,
+    PART_FIRST_PAIRS, /* and one more for each aggregate */
+};
+
+static bool init_pairs(Grouping *grouping, GroupedAggregate *grouped, Type value_type)
+{
+    Memory *memory = &grouping->owner->memory;
+    size_t key_count = grouping->spec->key_count;
+    grouped->pair_types = memory_allocate(memory, (key_count + 1) * sizeof(Type));
+    if (grouped->pair_types == NULL) {
+        return false;
+    }
+    memcpy(grouped->pair_types, grouping->owner->node->output.types, key_count * sizeof(Type));
+    grouped->pair_types[key_count] = value_type;
+    return row_table_init(&grouped->pairs, (RowType){grouped->pair_types, key_count + 1},
+                          key_count + 1, sizeof(CountedRow), memory);
+}
+
+bool grouping_init(Grouping *grouping, Operator *owner, const GroupingSpec *spec)
+{
+    *grouping = (Grouping){.owner = owner, .spec = spec};
+    heap_init(&grouping->heap, &owner->memory);
+    buffer_init(&grouping->buffer, &owner->memory);
+    grouping->aggregates =
+        memory_allocate_zeroed(&owner->memory, spec->aggregate_count, sizeof(GroupedAggregate));
+    if (grouping->aggregates == NULL) {
+        return false;
+    }
+    size_t payload_bytes = sizeof(Group);
+    for (size_t i = 0; i < spec->aggregate_count; i++) {
+        const Aggregate *aggregate = &spec->aggregates[i];
+        GroupedAggregate *grouped = &grouping->aggregates[i];
+        grouped->accumulator = aggregate_accumulator(aggregate, spec->expiry);
+        grouped->state_offset = payload_bytes;
+        payload_bytes += grouped->accumulator.state_bytes;
+        if (aggregate->is_distinct && !init_pairs(grouping, grouped, aggregate->argument->type)) {
+            return false;
+        }
+    }
+    RowType keys = {owner->node->output.types, spec->key_count};
+    return row_table_init(&grouping->groups, keys, keys.count, payload_bytes, &owner->memory);
+}
+
+void grouping_release(Grouping *grouping)
+{
+    for (size_t i = 0; grouping->aggregates != NULL && i < grouping->spec->aggregate_count; i++) {
+        row_table_release(&grouping->aggregates[i].pairs);
+        memory_free(grouping->aggregates[i].pair_types);
+    }
+    memory_free(grouping->aggregates);
+    row_table_release(&grouping->groups);
+    heap_release(&grouping->heap);
+    buffer_release(&grouping->buffer);
+}
+
+void grouping_clear(Grouping *grouping)
+{
+    row_table_clear(&grouping->groups);
+    heap_clear(&grouping->heap);
+}
+
+bool grouping_find(Grouping *grouping, const Batch *batch, GroupedRows *rows)
+{
+    Operator *owner = grouping->owner;
+    Evaluation evaluation = operator_evaluation(owner, batch);
+    Batch keys;
+    if (!expr_evaluate_all(&evaluation, grouping->spec->keys, grouping->spec->key_count, &keys)) {
+        return false;
+    }
+    *rows = (GroupedRows){.count = batch->count, .batch = batch, .keys = keys.columns};
+    rows->groups = row_table_intern_batch(&grouping->groups, &keys, owner->environment->hasher,
+                                          operator_scratch(owner));
+    return rows->groups != NULL;
+}
+
+/* The weights with which the rows change the set of each group's values. */
+static const int64_t *distinct_weights(Grouping *grouping, RowTable *pairs, const GroupedRows *rows,
+                                       const Vector *values)
+{
+    Arena *scratch = operator_scratch(grouping->owner);
+    size_t key_count = grouping->spec->key_count;
+    Vector *columns = arena_allocate(scratch, (key_count + 1) * sizeof *columns);
+    int64_t *weights = arena_allocate(scratch, rows->count * sizeof *weights);
+    if (columns == NULL || weights == NULL) {
+        return NULL;
+    }
+    memcpy(columns, rows->keys, key_count * sizeof *columns);
+    columns[key_count] = *values;
+    Batch batch = {.count = rows->count, .columns = columns, .column_count = key_count + 1};
+    void **found =
+        row_table_intern_batch(pairs, &batch, grouping->owner->environment->hasher, scratch);
+    if (found == NULL) {
+        return NULL;
+    }
+    for (size_t row = 0; row < rows->count; row++) {
+        CountedRow *pair = found[row];
+        bool was_present = pair->count > 0;
+        pair->count += batch_weight(rows->batch, row);
+        weights[row] = (pair->count > 0) - was_present;
+    }
+    if (grouping->spec->expiry != EXPIRY_NEVER) {
+        row_table_sweep(pairs, found, rows->count, counted_row_is_unused);
+    }
+    return weights;
+}
+
+static AccumulatorContext context_of(Grouping *grouping, size_t index)
+{
+    return (AccumulatorContext){&grouping->spec->aggregates[index], grouping->spec->expiry,
+                                &grouping->heap, &grouping->buffer};
+}
+
+static bool accumulate_one(Grouping *grouping, size_t index, const GroupedRows *rows,
+                           const int64_t *weights, const Vector *results)
+{
+    const Aggregate *aggregate = &grouping->spec->aggregates[index];
+    GroupedAggregate *grouped = &grouping->aggregates[index];
+    Evaluation evaluation = operator_evaluation(grouping->owner, rows->batch);
+    Accumulation accumulation = {
+        .context = context_of(grouping, index),
+        .count = rows->count,
+        .groups = rows->groups,
+        .state_offset = grouped->state_offset,
+        .weights = weights,
+        .before = rows->before,
+        .after = rows->after,
+        .results = *results,
+        .arena = evaluation.arena,
+        .failures = evaluation.failures,
+    };
+    if (rows->batch != NULL && aggregate->argument != NULL &&
+        !expr_evaluate(&evaluation, aggregate->argument, &accumulation.argument)) {
+        return false;
+    }
+    if (rows->batch != NULL && aggregate->is_distinct) {
+        accumulation.weights =
+            distinct_weights(grouping, &grouped->pairs, rows, &accumulation.argument);
+    }
+    return accumulation.weights != NULL && grouped->accumulator.accumulate(&accumulation);
+}
+
+bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slot_count,
+                         Vector *results)
+{
+    Arena *scratch = operator_scratch(grouping->owner);
+    Series series = rows->batch == NULL ? (Series){0} : rows->batch->weights;
+    const int64_t *weights = series_expand(series, rows->count, scratch);
+    for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
+        if (!vector_allocate(&results[i], grouping->spec->aggregates[i].result, slot_count,
+                             scratch) ||
+            !vector_allow_nulls(&results[i], slot_count, scratch) ||
+            !accumulate_one(grouping, i, rows, weights, &results[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time)
+{
+    Operator *owner = grouping->owner;
+    Arena *scratch = operator_scratch(owner);
+    size_t key_count = grouping->spec->key_count;
+    size_t column_count = owner->node->output.count;
+    Vector *columns = arena_allocate(scratch, column_count * sizeof *columns);
+    uint32_t *before = arena_allocate_zeroed(scratch, count, sizeof *before);
+    uint32_t *after = arena_allocate(scratch, count * sizeof *after);
+    if (columns == NULL || before == NULL || after == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        after[i] = (uint32_t)i + 1;
+    }
+    GroupedRows rows = {.count = count, .groups = groups, .before = before, .after = after};
+    if (!row_store_gather(&grouping->groups.store, groups, count, columns, scratch) ||
+        !grouping_accumulate(grouping, &rows, count + 1, columns + key_count)) {
+        return false;
+    }
+    for (size_t i = key_count; i < column_count; i++) {
+        columns[i] = vector_slice(&columns[i], 1);
+        vector_drop_unused_nulls(&columns[i], count);
+    }
+    return operator_emit(owner, &(Batch){count, columns, column_count, {.all = time}, {.all = 1}});
+}
+
+/* A group is saved as its keys and one BYTEA of all its states, with its rows for a weight. */
+static bool save_group(Grouping *grouping, void *group, Snapshot *snapshot, Time time)
+{
+    Arena *scratch = operator_scratch(grouping->owner);
+    Buffer *buffer = &grouping->buffer;
+    size_t key_count = grouping->spec->key_count;
+    buffer_clear(buffer);
+    for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
+        const GroupedAggregate *grouped = &grouping->aggregates[i];
+        AccumulatorContext context = context_of(grouping, i);
+        grouped->accumulator.save(&context, (char *)group + grouped->state_offset, buffer);
+    }
+    Vector *columns = arena_allocate(scratch, (key_count + 1) * sizeof *columns);
+    if (buffer->failed || buffer->length > STRING_MAX_BYTES || columns == NULL ||
+        !row_store_gather(&grouping->groups.store, &group, 1, columns, scratch)) {
+        return false;
+    }
+    String states = string_of(buffer->bytes, buffer->length);
+    columns[key_count] = (Vector){.type = type_of(TYPE_BYTEA), .values = &states};
+    Batch batch = {1, columns, key_count + 1, {.all = time}, {.all = ((Group *)group)->row_count}};
+    return snapshot_write(snapshot, PART_GROUPS, (ColumnList){.count = key_count}, &batch);
+}
+
+bool grouping_save(Grouping *grouping, Snapshot *snapshot, Time time)
+{
+    Arena *scratch = operator_scratch(grouping->owner);
+    ArenaMark mark = arena_mark(scratch);
+    for (size_t i = 0; i < grouping->groups.count; i++) {
+        if (!save_group(grouping, grouping->groups.rows[i], snapshot, time)) {
+            return false;
+        }
+        arena_rewind(scratch, mark);
+    }
+    for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
+        SnapshotPart part = {
+            snapshot, PART_FIRST_PAIRS + (int)i, {.count = grouping->spec->key_count}};
+        if (!row_table_visit_counted(&grouping->aggregates[i].pairs, time,
+                                     grouping->owner->environment->batch_rows,
+                                     snapshot_part_writer(&part), scratch)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool load_states(Grouping *grouping, Group *group, const String *states)
+{
+    Decoder decoder = decoder_of(string_bytes(states), states->length);
+    for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
+        const GroupedAggregate *grouped = &grouping->aggregates[i];
+        AccumulatorContext context = context_of(grouping, i);
+        if (!grouped->accumulator.load(&context, (char *)group + grouped->state_offset, &decoder)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool grouping_load(Grouping *grouping, int part, const Batch *batch)
+{
+    Hasher hasher = grouping->owner->environment->hasher;
+    Arena *scratch = operator_scratch(grouping->owner);
+    if (part != PART_GROUPS) {
+        return row_table_add_counts(&grouping->aggregates[part - PART_FIRST_PAIRS].pairs, batch,
+                                    hasher, scratch);
+    }
+    void **groups = row_table_intern_batch(&grouping->groups, batch, hasher, scratch);
+    const String *states = batch->columns[grouping->spec->key_count].values;
+    for (size_t row = 0; groups != NULL && row < batch->count; row++) {
+        Group *group = groups[row];
+        group->row_count = batch_weight(batch, row);
+        if (!load_states(grouping, group, &states[row])) {
+            return false;
+        }
+    }
+    return groups != NULL;
+}

@@ -1,0 +1,67 @@
+/*
+ * Groups and their accumulators: what the aggregate and slice operators share.
+ *
+ *   | Group | each aggregate's state | the keys |      one packed row for each group
+ *
+ * A DISTINCT aggregate also counts each pair of a key and a value, and its accumulator sees a value
+ * only when that count leaves zero or returns to it.
+ */
+#ifndef WEIR_OPERATORS_GROUPING_H
+#define WEIR_OPERATORS_GROUPING_H
+
+#include "operators/operators.h"
+#include "state/row_table.h"
+
+typedef struct Group {
+    TableRow row;
+    int64_t row_count;
+    uint32_t visit; /* for the operator's own use within a call; 0 between calls */
+} Group;
+
+typedef struct GroupedAggregate {
+    Accumulator accumulator;
+    size_t state_offset;
+    Type *pair_types;
+    RowTable pairs;
+} GroupedAggregate;
+
+typedef struct Grouping {
+    Operator *owner;
+    const GroupingSpec *spec;
+    RowTable groups;
+    GroupedAggregate *aggregates;
+    Heap heap;
+    Buffer buffer;
+} Grouping;
+
+/* Rows on their way into their groups. See Accumulation for the slots. */
+typedef struct GroupedRows {
+    size_t count;
+    const Batch *batch; /* NULL if the groups are only to be read */
+    const Vector *keys;
+    void **groups;
+    const uint32_t *before;
+    const uint32_t *after;
+} GroupedRows;
+
+bool grouping_init(Grouping *grouping, Operator *owner, const GroupingSpec *spec);
+void grouping_release(Grouping *grouping);
+
+/* Drops all groups. None may have a DISTINCT aggregate. */
+void grouping_clear(Grouping *grouping);
+
+/* Finds each row's group, making those that are new. Leaves the slots for the caller to choose. */
+bool grouping_find(Grouping *grouping, const Batch *batch, GroupedRows *rows);
+
+/* Gives each aggregate a vector in `results` with `slot_count` slots. Does not count the rows. */
+bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slot_count,
+                         Vector *results);
+
+/* Emits the groups as they stand, as insertions at `time`. */
+bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time);
+
+/* Every saved row has `time`. */
+bool grouping_save(Grouping *grouping, Snapshot *snapshot, Time time);
+bool grouping_load(Grouping *grouping, int part, const Batch *batch);
+
+#endif
