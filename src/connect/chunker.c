@@ -1,0 +1,174 @@
+#include "connect/chunker.h"
+
+enum {
+    /* A record of two bytes still takes a value in every column, so wide rows get less text. */
+    MOST_BYTES_TIMES_COLUMNS = 16 << 20,
+    SMALLEST_CHUNK_BYTES = 1 << 10,
+    KEPT_OF_LONG_RECORD_BYTES = 1 << 10,
+};
+
+void chunker_init(Chunker *chunker, const FileSet *set)
+{
+    *chunker = (Chunker){.set = set, .bytes.descriptor = -1};
+    arena_init(&chunker->arena, set->memory);
+}
+
+void chunker_release(Chunker *chunker)
+{
+    file_bytes_close(&chunker->bytes);
+    arena_release(&chunker->arena);
+}
+
+static void end_file(Chunker *chunker)
+{
+    chunker->earlier_bytes += chunker->bytes.read_bytes;
+    chunker->file_index++;
+    chunker->binding = NULL;
+    chunker->is_skipping = false;
+    file_bytes_close(&chunker->bytes);
+}
+
+Detection chunker_look_ahead(Chunker *chunker, Arena *arena, Head *head, Layout *layout,
+                             Error *error)
+{
+    const FileSet *set = chunker->set;
+    ArenaMark mark = arena_mark(arena);
+    while (chunker->file_index < set->count) {
+        const File *file = &set->files[chunker->file_index];
+        bool is_open = chunker->bytes.file != NULL ||
+                       file_bytes_open(&chunker->bytes, file, set->memory, error);
+        if (!is_open || !file_bytes_look_ahead(&chunker->bytes, head, error)) {
+            return DETECTION_FAILED;
+        }
+        FormatOptions options = file_set_options(set, file);
+        Detection detection = layout_detect(head, &options, chunker->fields, arena, layout, error);
+        if (detection == DETECTION_DONE || detection == DETECTION_FAILED) {
+            return detection;
+        }
+        arena_rewind(arena, mark);
+        if (detection == DETECTION_EMPTY) {
+            end_file(chunker);
+        } else if (file->is_live) {
+            return DETECTION_NEEDS_MORE;
+        }
+    }
+    return DETECTION_EMPTY;
+}
+
+static Detection begin_file(Chunker *chunker, Error *error)
+{
+    Head head;
+    Layout layout;
+    Detection detection = chunker_look_ahead(chunker, &chunker->arena, &head, &layout, error);
+    if (detection != DETECTION_DONE) {
+        return detection;
+    }
+    Binding *binding = arena_allocate(&chunker->arena, sizeof *binding);
+    if (binding == NULL ||
+        !binding_init(binding, &layout, chunker->fields, head.file, &chunker->arena, error)) {
+        return DETECTION_FAILED;
+    }
+    file_bytes_skip(&chunker->bytes, layout.start);
+    chunker->binding = binding;
+    chunker->is_at_start = true;
+
+    size_t size = MOST_BYTES_TIMES_COLUMNS / (binding->needed_count + 1);
+    size = size > SMALLEST_CHUNK_BYTES ? size : SMALLEST_CHUNK_BYTES;
+    chunker->chunk_bytes = size < CHUNK_BYTES ? size : CHUNK_BYTES;
+    return DETECTION_DONE;
+}
+
+bool chunker_start(Chunker *chunker, FieldList fields, Error *error)
+{
+    chunker->fields = fields;
+    return begin_file(chunker, error) != DETECTION_FAILED;
+}
+
+/* Gives a chunk without lines, so that an endless line does not keep the caller for ever. */
+static ChunkKind skip_long_line(Chunker *chunker, Chunk *chunk)
+{
+    Buffer *text = &chunk->text;
+    if (!file_bytes_take(&chunker->bytes, chunker->chunk_bytes, text, &chunk->error)) {
+        return CHUNK_FAILED;
+    }
+    if (text->length == 0) {
+        return CHUNK_WAITING;
+    }
+    const char *line_feed = memchr(text->bytes, '\n', text->length);
+    chunker->is_skipping = line_feed == NULL;
+    if (line_feed != NULL &&
+        !file_bytes_give_back(&chunker->bytes, text, (size_t)(line_feed - text->bytes) + 1)) {
+        return CHUNK_FAILED;
+    }
+    text->length = 0;
+    return CHUNK_LINES;
+}
+
+static ChunkKind refuse_long_record(Chunker *chunker, Chunk *chunk)
+{
+    chunk->skipped_lines = count_byte(chunk->text.bytes, chunk->text.length, '\n') + 1;
+    chunk->text.length = KEPT_OF_LONG_RECORD_BYTES;
+    chunker->is_skipping = true;
+    return CHUNK_TOO_LONG;
+}
+
+/* Takes one chunk's worth of bytes, and more only for as long as they hold no whole record. */
+static ChunkKind take_records(Chunker *chunker, Chunk *chunk)
+{
+    Buffer *text = &chunk->text;
+    for (;;) {
+        size_t room = RECORD_MAX_BYTES - text->length;
+        size_t size = chunker->chunk_bytes < room ? chunker->chunk_bytes : room;
+        size_t hoped_length = text->length + size;
+        if (!file_bytes_take(&chunker->bytes, size, text, &chunk->error)) {
+            return CHUNK_FAILED;
+        }
+        bool is_spent = file_bytes_are_spent(&chunker->bytes);
+        bool is_full = text->length == RECORD_MAX_BYTES;
+        size_t cut =
+            framer_cut(&chunker->framer, &chunker->binding->layout, text->bytes, text->length);
+        if (cut == 0 && (is_spent || is_full)) {
+            cut = framer_give_up(&chunker->framer, text->bytes);
+        }
+        if (cut > 0 || (is_spent && text->length == 0)) {
+            return file_bytes_give_back(&chunker->bytes, text, cut) ? CHUNK_LINES : CHUNK_FAILED;
+        }
+        if (is_full) {
+            return refuse_long_record(chunker, chunk);
+        }
+        if (text->length < hoped_length) {
+            return CHUNK_WAITING;
+        }
+    }
+}
+
+static ChunkKind fill(Chunker *chunker, Chunk *chunk)
+{
+    if (chunker->binding != NULL && file_bytes_are_spent(&chunker->bytes)) {
+        end_file(chunker);
+    }
+    switch (chunker->binding != NULL ? DETECTION_DONE : begin_file(chunker, &chunk->error)) {
+    case DETECTION_DONE:
+        return chunker->is_skipping ? skip_long_line(chunker, chunk) : take_records(chunker, chunk);
+    case DETECTION_EMPTY:
+        return CHUNK_END;
+    case DETECTION_NEEDS_MORE:
+        return CHUNK_WAITING;
+    default:
+        return CHUNK_FAILED;
+    }
+}
+
+void chunker_fill(Chunker *chunker, Chunk *chunk)
+{
+    if (chunk->kind != CHUNK_WAITING) {
+        buffer_clear(&chunk->text);
+        chunker->framer = (Framer){0};
+    }
+    chunk->kind = fill(chunker, chunk);
+    chunk->file = chunker->bytes.file;
+    chunk->binding = chunker->binding;
+    chunk->done_bytes = chunker->earlier_bytes + chunker->bytes.read_bytes;
+    chunk->starts_file = chunker->is_at_start;
+    chunker->is_at_start = false;
+}

@@ -1,0 +1,63 @@
+/* Goes through a set of files in order, and cuts them into chunks of whole records. */
+#ifndef WEIR_CONNECT_CHUNKER_H
+#define WEIR_CONNECT_CHUNKER_H
+
+#include "connect/file_bytes.h"
+#include "format/binding.h"
+#include "format/framer.h"
+
+enum {
+    /* With its index and its vectors, a chunk stays in a core's second-level cache. */
+    CHUNK_BYTES = 128 << 10,
+};
+
+typedef enum ChunkKind {
+    CHUNK_LINES,    /* possibly none */
+    CHUNK_TOO_LONG, /* `text` is the start of one record that is over the limit */
+    CHUNK_WAITING,  /* a live file has no whole record; fill this same chunk again */
+    CHUNK_END,
+    CHUNK_FAILED,
+} ChunkKind;
+
+typedef struct Chunk {
+    ChunkKind kind;
+    Buffer text;
+    const File *file;
+    const Binding *binding;
+    bool starts_file;
+    size_t skipped_lines; /* of a record that is too long */
+    uint64_t done_bytes;  /* of all the files */
+    Error error;
+} Chunk;
+
+typedef struct Chunker {
+    const FileSet *set;
+    FieldList fields;
+    size_t chunk_bytes;
+    Arena arena; /* the bindings, which last until the chunker is released */
+
+    size_t file_index;
+    uint64_t earlier_bytes;
+    FileBytes bytes;
+    Binding *binding; /* NULL until the file's layout is known */
+    Framer framer;
+    bool is_at_start;
+    bool is_skipping; /* the rest of a line that is too long */
+} Chunker;
+
+void chunker_init(Chunker *chunker, const FileSet *set);
+void chunker_release(Chunker *chunker);
+
+/*
+ * Looks further into the first file that is not empty, and consumes none of it. DETECTION_EMPTY
+ * means that they all are.
+ */
+Detection chunker_look_ahead(Chunker *chunker, Arena *arena, Head *head, Layout *layout,
+                             Error *error);
+
+/* Borrows the fields. A header that has already come is checked against them at once. */
+bool chunker_start(Chunker *chunker, FieldList fields, Error *error);
+
+void chunker_fill(Chunker *chunker, Chunk *chunk);
+
+#endif

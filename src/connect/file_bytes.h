@@ -1,0 +1,42 @@
+/*
+ * The bytes of one open file, with room to look ahead and to give some back.
+ *
+ * Nothing here waits, except `file_bytes_wait`. A last line that lacks its line feed is given one.
+ */
+#ifndef WEIR_CONNECT_FILE_BYTES_H
+#define WEIR_CONNECT_FILE_BYTES_H
+
+#include "base/buffer.h"
+#include "connect/file_set.h"
+
+typedef struct FileBytes {
+    const File *file; /* NULL when closed */
+    int descriptor;
+    uint64_t read_bytes;
+    bool is_within_line;
+    bool has_ended; /* the descriptor has; some bytes may still lie ahead */
+    Buffer ahead;   /* comes before what the descriptor gives */
+    size_t ahead_start;
+} FileBytes;
+
+bool file_bytes_open(FileBytes *bytes, const File *file, Memory *memory, Error *error);
+void file_bytes_close(FileBytes *bytes);
+
+/* Appends up to `size` bytes and zeroes TEXT_PADDING_BYTES after them. Fewer: no more for now. */
+bool file_bytes_take(FileBytes *bytes, size_t size, Buffer *text, Error *error);
+
+/* Moves the end of what was taken, from `length` on, back out of `text`. */
+bool file_bytes_give_back(FileBytes *bytes, Buffer *text, size_t length);
+
+/* Makes the head longer, if more has come. Only before anything is taken or skipped. */
+bool file_bytes_look_ahead(FileBytes *bytes, Head *head, Error *error);
+
+/* Drops the first `size` bytes of the head. */
+void file_bytes_skip(FileBytes *bytes, size_t size);
+
+bool file_bytes_are_spent(const FileBytes *bytes);
+
+/* Whether the descriptor has bytes or has ended. A signal cuts the wait short. */
+bool file_bytes_wait(const FileBytes *bytes, int timeout_ms);
+
+#endif

@@ -1,0 +1,205 @@
+#include "connect/file_source.h"
+
+#include "connect/file_inference.h"
+#include "connect/file_pass.h"
+
+/* A place in a chunk whose line is known. Others are counted from the one last asked for. */
+typedef struct LineCursor {
+    size_t offset;
+    uint64_t line;
+} LineCursor;
+
+typedef struct FileSource {
+    Source source;
+    Arena arena;
+    FileSet set;
+    FilePass pass;
+    FileInference inference;
+
+    const Piece *piece; /* NULL before the first */
+    uint64_t first_line;
+    LineCursor cursor;
+    size_t arrival_row; /* the piece's row at which the latest arrival starts */
+    size_t next_row;
+    Vector *columns;
+    FaultReport report;
+} FileSource;
+
+/* Each live file has a descriptor of its own. */
+static void show_descriptor(FileSource *self)
+{
+    if (self->set.is_live) {
+        self->source.descriptor = self->pass.chunker.bytes.descriptor;
+    }
+}
+
+static bool infer(Source *source, const InferenceRequest *request, Arena *arena,
+                  InferredField **fields, size_t *count, Error *error)
+{
+    FileSource *self = (FileSource *)source;
+    bool is_inferred = file_inference_run(&self->inference, request, error);
+    show_descriptor(self);
+    *count = self->inference.schema.count;
+    return is_inferred && schema_conclude(&self->inference.schema, arena, fields);
+}
+
+static bool start(Source *source, const Field *fields, size_t count, Error *error)
+{
+    FileSource *self = (FileSource *)source;
+    file_inference_release(&self->inference);
+    self->columns = arena_allocate(&self->arena, count * sizeof *self->columns);
+    bool is_started =
+        self->columns != NULL && file_pass_start(&self->pass, (FieldList){fields, count}, error);
+    show_descriptor(self);
+    return is_started;
+}
+
+static uint64_t line_of(FileSource *self, size_t row)
+{
+    const Records *records = &self->piece->records;
+    if (records->count == records->line_count) {
+        return self->first_line + row;
+    }
+    const char *text = self->piece->chunk.text.bytes;
+    LineCursor *cursor = &self->cursor;
+    size_t offset = records->spans[row].start;
+    if (offset >= cursor->offset) {
+        cursor->line += count_byte(text + cursor->offset, offset - cursor->offset, '\n');
+    } else {
+        cursor->line -= count_byte(text + offset, cursor->offset - offset, '\n');
+    }
+    cursor->offset = offset;
+    return cursor->line;
+}
+
+static Record record(Source *source, size_t row)
+{
+    FileSource *self = (FileSource *)source;
+    const Piece *piece = self->piece;
+    Span span = piece->records.spans[self->arrival_row + row];
+    const char *bytes = piece->chunk.text.bytes + span.start;
+    size_t length = span.end - span.start;
+    return (Record){
+        .file = piece->chunk.file->name,
+        .line = line_of(self, self->arrival_row + row),
+        .bytes = bytes,
+        .length = length - (length > 0 && bytes[length - 1] == '\r'),
+    };
+}
+
+static bool advance(FileSource *self, Error *error)
+{
+    if (self->piece != NULL) {
+        self->first_line += self->piece->records.line_count;
+    }
+    self->piece = file_pass_next(&self->pass, error);
+    self->next_row = 0;
+    show_descriptor(self);
+    if (self->piece == NULL) {
+        return false;
+    }
+    const Chunk *chunk = &self->piece->chunk;
+    if (chunk->starts_file) {
+        self->first_line = 1 + chunk->binding->layout.start_lines;
+    }
+    self->cursor = (LineCursor){.line = self->first_line};
+    file_pass_report(&self->pass);
+    return true;
+}
+
+static Arrival hand_over_fault(FileSource *self, const Fault *fault)
+{
+    fault_report(fault, &self->report);
+    self->next_row++;
+    return (Arrival){
+        .kind = ARRIVAL_MALFORMED,
+        .record = record(&self->source, 0),
+        .cause = self->report.cause,
+        .cure = self->report.cure,
+    };
+}
+
+/* The rows up to the next malformed one. */
+static Arrival hand_over_rows(FileSource *self, size_t max_rows)
+{
+    const Piece *piece = self->piece;
+    size_t first = self->next_row;
+    size_t count = piece->records.count - first;
+    count = count < max_rows ? count : max_rows;
+    for (size_t i = 1; piece->records.faults != NULL && i < count; i++) {
+        if (piece->records.faults[first + i] != NULL) {
+            count = i;
+        }
+    }
+    for (size_t i = 0; i < piece->chunk.binding->needed_count; i++) {
+        self->columns[i] = vector_slice(&piece->columns[i], first);
+    }
+    self->next_row += count;
+    return (Arrival){.kind = ARRIVAL_ROWS, .count = count, .columns = self->columns};
+}
+
+/*
+ * A live file might go on for ever without a record. Handing control back is safe as long as its
+ * descriptor is readable, for then the caller comes again at once.
+ */
+static bool has_nothing_now(const FileSource *self)
+{
+    const Piece *piece = self->piece;
+    return piece->chunk.kind == CHUNK_WAITING ||
+           (self->set.is_live && piece->records.count == 0 && !self->pass.chunker.bytes.has_ended &&
+            file_bytes_wait(&self->pass.chunker.bytes, 0));
+}
+
+static bool read_arrival(Source *source, size_t max_rows, Arrival *arrival, Error *error)
+{
+    FileSource *self = (FileSource *)source;
+    while (self->piece == NULL || self->next_row == self->piece->records.count) {
+        if (!advance(self, error)) {
+            return false;
+        }
+        bool has_ended = self->piece->chunk.kind == CHUNK_END;
+        if (has_ended || has_nothing_now(self)) {
+            *arrival = (Arrival){.kind = has_ended ? ARRIVAL_END : ARRIVAL_NOTHING};
+            return true;
+        }
+    }
+    self->arrival_row = self->next_row;
+    const Fault *fault = records_fault(&self->piece->records, self->next_row);
+    *arrival = fault != NULL ? hand_over_fault(self, fault) : hand_over_rows(self, max_rows);
+    return true;
+}
+
+static void close_source(Source *source)
+{
+    FileSource *self = (FileSource *)source;
+    file_pass_release(&self->pass);
+    file_inference_release(&self->inference);
+    arena_release(&self->arena);
+    memory_free(self);
+}
+
+static const SourceClass FILE_SOURCE_CLASS = {
+    .infer = infer,
+    .start = start,
+    .read = read_arrival,
+    .record = record,
+    .close = close_source,
+};
+
+Source *file_source_open(const SourceConfig *config, Error *error)
+{
+    FileSource *self = memory_allocate_zeroed(config->memory, 1, sizeof *self);
+    if (self == NULL) {
+        return NULL;
+    }
+    arena_init(&self->arena, config->memory);
+    if (!file_set_init(&self->set, config, &self->arena, error)) {
+        arena_release(&self->arena);
+        memory_free(self);
+        return NULL;
+    }
+    file_pass_init(&self->pass, &self->set, PASS_DECODE);
+    file_inference_init(&self->inference, &self->set, &self->pass.chunker);
+    self->source = (Source){&FILE_SOURCE_CLASS, self->set.is_live, .descriptor = -1};
+    return &self->source;
+}

@@ -1,0 +1,83 @@
+/* What the readers share for working on raw bytes. */
+#ifndef WEIR_FORMAT_BYTES_H
+#define WEIR_FORMAT_BYTES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "data/digits.h"
+
+enum {
+    TEXT_PADDING_BYTES = 64,
+    RECORD_MAX_MEBIBYTES = 128,
+    RECORD_MAX_BYTES = RECORD_MAX_MEBIBYTES << 20, /* with its line ending */
+    RECORD_MAX_FIELDS = 16384,
+};
+
+/* Whole lines, the last ending in a line feed. TEXT_PADDING_BYTES after them may be read. */
+typedef struct Lines {
+    const char *bytes;
+    size_t length;
+} Lines;
+
+/* Words are little-endian: the first byte is the lowest. */
+static inline uint64_t load_word(const void *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static inline uint64_t repeat_byte(unsigned char byte)
+{
+    return byte * UINT64_C(0x0101010101010101);
+}
+
+/* A mask for the first `count` bytes of a word, or for all of it. */
+static inline uint64_t first_bytes(size_t count)
+{
+    return count >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * count) - 1;
+}
+
+/* White space that does not end a line. */
+static inline bool byte_is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r';
+}
+
+/* Reads up to 7 bytes past the first that is not a digit. */
+static inline const char *skip_digits(const char *next)
+{
+    for (;; next += 8) {
+        uint64_t values = digits_load_eight(next);
+        uint64_t others = (values | (values + repeat_byte(0x76))) & repeat_byte(0x80);
+        if (others != 0) {
+            return next + __builtin_ctzll(others) / 8;
+        }
+    }
+}
+
+/* Just past the line feed of the line that holds `position`. */
+static inline size_t lines_next(Lines lines, size_t position)
+{
+    const char *line_feed = memchr(lines.bytes + position, '\n', lines.length - position);
+    return (size_t)(line_feed - lines.bytes) + 1;
+}
+
+static inline Lines lines_from(Lines lines, size_t start)
+{
+    return (Lines){lines.bytes + start, lines.length - start};
+}
+
+static inline size_t count_byte(const char *bytes, size_t length, char byte)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        count += bytes[i] == byte;
+    }
+    return count;
+}
+
+#endif

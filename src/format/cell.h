@@ -1,0 +1,38 @@
+/* A value as text, between finding it in a record and giving it a type. */
+#ifndef WEIR_FORMAT_CELL_H
+#define WEIR_FORMAT_CELL_H
+
+#include "data/digits.h"
+
+typedef enum CellKind {
+    CELL_NULL,    /* with a length of 0 */
+    CELL_UNTYPED, /* whatever it looks like: a CSV field, or JSON other than a string */
+    CELL_STRING,  /* a JSON string, which is never taken for a number or a boolean */
+} CellKind;
+
+enum {
+    CELL_PADDING_BYTES = 16,
+};
+
+/*
+ * Quotes and escapes are gone. CELL_PADDING_BYTES after the end may be read, and the first of
+ * them is not a digit.
+ */
+typedef struct Cell {
+    const char *bytes;
+    uint32_t length;
+    CellKind kind;
+} Cell;
+
+/* As `digits_parse`, for text in a cell. The padding saves a branch on the length. */
+static inline bool cell_read_digits(const char *text, size_t length, uint64_t *number)
+{
+    if (length - 1 >= 8) {
+        return digits_parse(text, length, number);
+    }
+    uint64_t word = digits_load_eight(text) << 8 * (8 - length);
+    *number = digits_value(word);
+    return digits_are_valid(word);
+}
+
+#endif

@@ -1,0 +1,133 @@
+#include "format/convert.h"
+
+#include "data/datetime_text.h"
+#include "data/float_text.h"
+#include "data/integer_text.h"
+#include "format/timestamp_memo.h"
+
+/*
+ * Each of these converts rows from `row` on while they are plain sailing, and returns the first
+ * that is not. A loop of its own for each common type keeps the switch, the NULLs and the faults
+ * out of it.
+ */
+
+static size_t convert_integers(const Cell *cells, size_t row, size_t count, TypeKind kind,
+                               int64_t *restrict values)
+{
+    for (; row < count; row++) {
+        Cell cell = cells[row];
+        if (cell.length == 0) {
+            break;
+        }
+        size_t sign_length = cell.bytes[0] == '-';
+        uint64_t magnitude;
+        if (!cell_read_digits(cell.bytes + sign_length, cell.length - sign_length, &magnitude) ||
+            magnitude > (uint64_t)integer_maximum(kind)) {
+            break;
+        }
+        values[row] = sign_length > 0 ? -(int64_t)magnitude : (int64_t)magnitude;
+    }
+    return row;
+}
+
+static size_t convert_doubles(const Cell *cells, size_t row, size_t count, double *restrict values)
+{
+    while (row < count && cells[row].length > 0 &&
+           double_parse(cells[row].bytes, cells[row].length, &values[row]) == PARSE_OK) {
+        row++;
+    }
+    return row;
+}
+
+static size_t convert_timestamps(const Cell *cells, size_t row, size_t count, TypeKind kind,
+                                 int64_t *restrict values)
+{
+    TimestampMemo memo = {.kind = kind};
+    while (row < count && timestamp_memo_read(&memo, cells[row], &values[row]) != TYPE_UNKNOWN) {
+        row++;
+    }
+    return row;
+}
+
+/* As `string_of`, but the padding lets masks stand in for a copy of varying length. */
+static inline String string_of_cell(Cell cell)
+{
+    uint64_t length = cell.length;
+    uint64_t prefix = load_word(cell.bytes) & first_bytes(length);
+    uint64_t rest = load_word(cell.bytes + 4) & first_bytes(length > 4 ? length - 4 : 0);
+    uint64_t second = length > STRING_INLINE_BYTES ? (uintptr_t)cell.bytes : rest;
+    return (String){.words = {length | prefix << 32, second}};
+}
+
+static size_t convert_texts(const Cell *cells, size_t row, size_t count, bool is_ascii,
+                            String *restrict values)
+{
+    for (; row < count && cells[row].kind != CELL_NULL; row++) {
+        if (!is_ascii && !text_is_valid_utf8(cells[row].bytes, cells[row].length)) {
+            break;
+        }
+        values[row] = string_of_cell(cells[row]);
+    }
+    return row;
+}
+
+static size_t convert_run(const Cell *cells, size_t row, const Records *records, Vector *vector)
+{
+    Type type = vector->type;
+    size_t count = records->count;
+    switch (type.kind) {
+    case TYPE_SMALLINT:
+    case TYPE_INTEGER:
+    case TYPE_BIGINT:
+        return convert_integers(cells, row, count, type.kind, vector->values);
+    case TYPE_DOUBLE:
+        return convert_doubles(cells, row, count, vector->values);
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMPTZ:
+        return convert_timestamps(cells, row, count, type.kind, vector->values);
+    case TYPE_TEXT:
+        return type.length > 0
+                   ? row
+                   : convert_texts(cells, row, count, records->is_ascii, vector->values);
+    default:
+        return row;
+    }
+}
+
+static bool convert_any(const Field *field, Cell cell, size_t row, Records *records, Arena *arena,
+                        Vector *vector)
+{
+    bool is_string = type_storage(field->type) == STORAGE_STRING;
+    Value value = {.is_null = is_string ? cell.kind == CELL_NULL : cell.length == 0};
+    if (value.is_null) {
+        if (vector->nulls == NULL && !vector_allow_nulls(vector, records->count, arena)) {
+            return false;
+        }
+    } else {
+        ParseResult result = value_parse(field->type, cell.bytes, cell.length, arena, &value.as);
+        if (result != PARSE_OK) {
+            Fault fault = {.kind = FAULT_VALUE, .text = cell, .field = field, .result = result};
+            return result != PARSE_OUT_OF_MEMORY && records_reject(records, row, &fault, arena);
+        }
+    }
+    vector_set(vector, row, &value);
+    return true;
+}
+
+bool convert_column(const Field *field, const Cell *cells, Records *records, Arena *arena,
+                    Vector *vector)
+{
+    if (!vector_allocate(vector, field->type, records->count, arena)) {
+        return false;
+    }
+    for (size_t row = 0;; row++) {
+        row = convert_run(cells, row, records, vector);
+        if (row == records->count) {
+            return true;
+        }
+        if (records_fault(records, row) == NULL &&
+            !convert_any(field, cells[row], row, records, arena, vector)) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+#include "format/decode.h"
+
+#include "format/convert.h"
+#include "format/csv_split.h"
+#include "format/json_reader.h"
+
+static bool decode_csv(const Binding *binding, Lines lines, Arena *arena, Records *records,
+                       Vector *columns)
+{
+    CsvIndex index;
+    if (!csv_split(&binding->layout, lines, arena, records, &index)) {
+        return false;
+    }
+    Cell *cells = arena_allocate(arena, records->count * sizeof *cells);
+    bool is_done = cells != NULL;
+    for (size_t slot = 0; is_done && slot < binding->needed_count; slot++) {
+        const Field *field = binding->needed[slot];
+        size_t column = binding->columns[slot];
+        if (column == BINDING_NOWHERE) {
+            Value null = value_null();
+            is_done = vector_of_constant(&columns[slot], field->type, &null, records->count, arena);
+        } else {
+            is_done = csv_column_cells(&index, records, column, arena, cells) &&
+                      convert_column(field, cells, records, arena, &columns[slot]);
+        }
+    }
+    return is_done;
+}
+
+/* Of two keys for one field the later counts, unless it is in another case than the field's. */
+static bool store_members(JsonReader *reader, Cell *row_cells, size_t stride)
+{
+    const JsonMember *end = reader->members + reader->member_count;
+    for (const JsonMember *member = reader->members; member < end; member++) {
+        if (!member->match.is_found || member->match.index == BINDING_NOWHERE) {
+            continue;
+        }
+        Cell *cell = &row_cells[member->match.index * stride];
+        if ((member->match.is_exact || cell->bytes == NULL) &&
+            !json_reader_cell(reader, member, cell)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool decode_json(const Binding *binding, Lines lines, Arena *arena, Records *records,
+                        Vector *columns)
+{
+    JsonReader reader;
+    if (!json_reader_init(&reader, binding->layout.scan_level, lines, &binding->keys, arena,
+                          records)) {
+        return false;
+    }
+    size_t stride = records->line_count;
+    Cell *cells = arena_allocate_zeroed(arena, binding->needed_count * stride, sizeof *cells);
+    bool is_done = cells != NULL;
+    while (is_done && json_reader_next(&reader)) {
+        is_done = store_members(&reader, cells + records->count - 1, stride);
+    }
+    is_done = is_done && !reader.failed;
+    for (size_t slot = 0; is_done && slot < binding->needed_count; slot++) {
+        is_done = convert_column(binding->needed[slot], cells + slot * stride, records, arena,
+                                 &columns[slot]);
+    }
+    return is_done;
+}
+
+bool decode_lines(const Binding *binding, Lines lines, Arena *arena, Records *records,
+                  Vector **columns)
+{
+    *columns = arena_allocate(arena, binding->needed_count * sizeof **columns);
+    if (*columns == NULL) {
+        return false;
+    }
+    return binding->layout.format == FORMAT_CSV
+               ? decode_csv(binding, lines, arena, records, *columns)
+               : decode_json(binding, lines, arena, records, *columns);
+}

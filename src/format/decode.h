@@ -1,0 +1,16 @@
+/* Whole records to columns. Pieces of a file can be decoded in any order, on any thread. */
+#ifndef WEIR_FORMAT_DECODE_H
+#define WEIR_FORMAT_DECODE_H
+
+#include "data/vector.h"
+#include "format/binding.h"
+#include "format/records.h"
+
+/*
+ * Gives a vector for each needed field, with a row for each record; what a malformed record's row
+ * holds is undefined. The results live in `arena` and borrow from `lines`.
+ */
+bool decode_lines(const Binding *binding, Lines lines, Arena *arena, Records *records,
+                  Vector **columns);
+
+#endif

@@ -1,0 +1,105 @@
+#include "format/fault.h"
+
+#include <stdio.h>
+
+#include "format/bytes.h"
+#include "format/json_syntax.h"
+
+static const char *cure_for_value(const Fault *fault)
+{
+    if (fault->field->type.kind != TYPE_TEXT) {
+        return fault->result == PARSE_OUT_OF_RANGE
+                   ? "correct the value, or declare the column with a wider type"
+                   : "correct the value, or declare the column with a type that fits it; in CSV, "
+                     "WITH (null = '...') names a mark for missing values";
+    }
+    if (fault->result == PARSE_OUT_OF_RANGE) {
+        return "shorten the value, or declare the column as TEXT";
+    }
+    if (memchr(fault->text.bytes, '\0', fault->text.length) != NULL) {
+        return "remove the NUL character, which a text cannot hold";
+    }
+    return "convert the input to UTF-8, for example with: iconv -f WINDOWS-1252 -t UTF-8";
+}
+
+static void report_value(const Fault *fault, FaultReport *report)
+{
+    const Field *field = fault->field;
+    Excerpt name = excerpt_of(field->name, strlen(field->name));
+    Excerpt value = excerpt_of(fault->text.bytes, fault->text.length);
+    bool is_text = field->type.kind == TYPE_TEXT;
+
+    if (is_text && fault->result == PARSE_INVALID) {
+        snprintf(report->cause, sizeof report->cause,
+                 "column \"%s\": \"%s\" is not valid UTF-8 text", name.text, value.text);
+    } else {
+        const char *range = is_text ? "too long for" : "out of range for";
+        snprintf(report->cause, sizeof report->cause, "column \"%s\": \"%s\" is %s %s", name.text,
+                 value.text, fault->result == PARSE_INVALID ? "not a valid" : range,
+                 type_name(field->type).text);
+    }
+    report->cure = cure_for_value(fault);
+}
+
+static void report_field_count(const Fault *fault, FaultReport *report)
+{
+    snprintf(report->cause, sizeof report->cause, "the record has %zu field%s instead of %zu",
+             fault->found_count, fault->found_count == 1 ? "" : "s", fault->expected_count);
+    report->cure = fault->found_count > fault->expected_count
+                       ? "put double quotes around a value that holds the separator, or name the "
+                         "separator in WITH (delimiter = '...')"
+                       : "give each column a field, even if it is empty, or name the separator in "
+                         "WITH (delimiter = '...')";
+}
+
+static void report_json_syntax(const Fault *fault, FaultReport *report)
+{
+    if (fault->text.length == 0) {
+        snprintf(report->cause, sizeof report->cause, "invalid JSON: the line ends without %s",
+                 fault->expectation);
+    } else {
+        snprintf(report->cause, sizeof report->cause, "invalid JSON: expected %s at: %s",
+                 fault->expectation, excerpt_of(fault->text.bytes, fault->text.length).text);
+    }
+    report->cure = "write one whole JSON object on each line";
+}
+
+void fault_report(const Fault *fault, FaultReport *report)
+{
+    char *cause = report->cause;
+    size_t size = sizeof report->cause;
+    switch (fault->kind) {
+    case FAULT_VALUE:
+        report_value(fault, report);
+        break;
+    case FAULT_FIELD_COUNT:
+        report_field_count(fault, report);
+        break;
+    case FAULT_JSON_SYNTAX:
+        report_json_syntax(fault, report);
+        break;
+    case FAULT_UNCLOSED_QUOTE:
+        snprintf(cause, size, "a quote is not closed: %s",
+                 excerpt_of(fault->text.bytes, fault->text.length).text);
+        report->cure = "end the field with a double quote, and write each one inside it twice";
+        break;
+    case FAULT_TEXT_AFTER_QUOTE:
+        snprintf(cause, size, "text follows a closing quote: %s",
+                 excerpt_of(fault->text.bytes, fault->text.length).text);
+        report->cure = "put the whole field in double quotes, and write each one inside it twice";
+        break;
+    case FAULT_JSON_DEPTH:
+        snprintf(cause, size, "the JSON is nested deeper than the limit of %d", JSON_MAX_DEPTH);
+        report->cure = "flatten the value, or write it as a string";
+        break;
+    case FAULT_JSON_KEY_COUNT:
+        snprintf(cause, size, "the record has more keys than the limit of %d", RECORD_MAX_FIELDS);
+        report->cure = "move the keys that are not columns into a nested object";
+        break;
+    default:
+        snprintf(cause, size, "the record is longer than the limit of %d MiB",
+                 RECORD_MAX_MEBIBYTES);
+        report->cure = "split the record, or check that lines end in a line feed";
+        break;
+    }
+}

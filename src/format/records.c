@@ -1,0 +1,32 @@
+#include "format/records.h"
+
+bool records_init(Records *records, size_t line_count, bool is_ascii, Arena *arena)
+{
+    *records = (Records){.line_count = line_count, .is_ascii = is_ascii};
+    records->spans = arena_allocate(arena, line_count * sizeof *records->spans);
+    return records->spans != NULL;
+}
+
+bool records_reject(Records *records, size_t row, const Fault *fault, Arena *arena)
+{
+    if (records->faults == NULL) {
+        records->faults =
+            arena_allocate_zeroed(arena, records->line_count, sizeof *records->faults);
+        if (records->faults == NULL) {
+            return false;
+        }
+    }
+    if (records->faults[row] == NULL) {
+        records->faults[row] = arena_copy(arena, fault, sizeof *fault);
+    }
+    return records->faults[row] != NULL;
+}
+
+Cell rest_of_line(Lines lines, size_t start)
+{
+    size_t end = lines_next(lines, start) - 1;
+    if (end > start && lines.bytes[end - 1] == '\r') {
+        end--;
+    }
+    return (Cell){lines.bytes + start, (uint32_t)(end - start), CELL_UNTYPED};
+}

@@ -1,0 +1,36 @@
+/* The records in a run of lines. A malformed one keeps its row, so rows are in input order. */
+#ifndef WEIR_FORMAT_RECORDS_H
+#define WEIR_FORMAT_RECORDS_H
+
+#include "base/arena.h"
+#include "format/bytes.h"
+#include "format/fault.h"
+
+/* Offsets into the lines. `end` is at the record's line feed. */
+typedef struct Span {
+    uint32_t start;
+    uint32_t end;
+} Span;
+
+typedef struct Records {
+    Span *spans;
+    const Fault **faults; /* NULL for a sound record; absent when all are */
+    size_t count;
+    size_t line_count; /* blank and continued lines too, so there are no more records than this */
+    bool is_ascii;     /* no cell's text needs checking */
+} Records;
+
+bool records_init(Records *records, size_t line_count, bool is_ascii, Arena *arena);
+
+/* Keeps a copy of `fault`, unless the row already has one. */
+bool records_reject(Records *records, size_t row, const Fault *fault, Arena *arena);
+
+static inline const Fault *records_fault(const Records *records, size_t row)
+{
+    return records->faults == NULL ? NULL : records->faults[row];
+}
+
+/* The text from `start` to the ending of its line. */
+Cell rest_of_line(Lines lines, size_t start);
+
+#endif

@@ -1,0 +1,174 @@
+#include "format/scan.h"
+
+#include "format/scan_loops.h"
+
+/* ---- Portable: eight bytes at a time in a word ---------------------------------------------- */
+
+/* The top bit of each byte, gathered into the lowest byte. */
+static inline uint64_t gather_top_bits(uint64_t word)
+{
+    return ((word & repeat_byte(0x80)) * UINT64_C(0x0002040810204081)) >> 56;
+}
+
+static inline uint64_t find_equal_portable(const char *block, char byte)
+{
+    uint64_t mask = 0;
+    for (int i = 0; i < BLOCK_BYTES; i += 8) {
+        uint64_t difference = load_word(block + i) ^ repeat_byte((unsigned char)byte);
+        uint64_t differs = ((difference & repeat_byte(0x7F)) + repeat_byte(0x7F)) | difference;
+        mask |= gather_top_bits(~differs) << i;
+    }
+    return mask;
+}
+
+static inline uint64_t find_below_portable(const char *block, char limit)
+{
+    uint64_t mask = 0;
+    for (int i = 0; i < BLOCK_BYTES; i += 8) {
+        uint64_t word = load_word(block + i);
+        uint64_t reaches = (word | repeat_byte(0x80)) - repeat_byte((unsigned char)limit);
+        mask |= gather_top_bits(word | ~reaches) << i;
+    }
+    return mask;
+}
+
+/* Whole groups are written, needed or not: a branch for each bit would mostly be mispredicted. */
+static inline void list_bits_portable(uint32_t *offsets, uint32_t base, uint64_t mask)
+{
+    do {
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++) {
+            *offsets++ = base + (uint32_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
+            mask &= mask - 1;
+        }
+    } while (mask != 0);
+}
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+/* ---- AVX2 ----------------------------------------------------------------------------------- */
+
+#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,lzcnt")))
+
+TARGET_AVX2 static inline uint64_t join_halves(__m256i low, __m256i high)
+{
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+}
+
+TARGET_AVX2 static inline __m256i load_half(const char *bytes)
+{
+    return _mm256_loadu_si256((const void *)bytes);
+}
+
+TARGET_AVX2 static inline uint64_t find_equal_avx2(const char *block, char byte)
+{
+    __m256i wanted = _mm256_set1_epi8(byte);
+    return join_halves(_mm256_cmpeq_epi8(wanted, load_half(block)),
+                       _mm256_cmpeq_epi8(wanted, load_half(block + 32)));
+}
+
+TARGET_AVX2 static inline uint64_t find_below_avx2(const char *block, char limit)
+{
+    __m256i limits = _mm256_set1_epi8(limit);
+    return join_halves(_mm256_cmpgt_epi8(limits, load_half(block)),
+                       _mm256_cmpgt_epi8(limits, load_half(block + 32)));
+}
+
+TARGET_AVX2 static CsvScan scan_csv_avx2(Lines lines, char separator, uint32_t *ends)
+{
+    return scan_csv_with(lines, separator, ends, find_equal_avx2, find_below_avx2,
+                         list_bits_portable);
+}
+
+TARGET_AVX2 static JsonScan scan_json_avx2(Lines lines, uint64_t *stops)
+{
+    return scan_json_with(lines, stops, find_equal_avx2, find_below_avx2);
+}
+
+/* ---- AVX-512 -------------------------------------------------------------------------------- */
+
+#define TARGET_AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt,lzcnt")))
+
+TARGET_AVX512 static inline uint64_t find_equal_avx512(const char *block, char byte)
+{
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(byte));
+}
+
+TARGET_AVX512 static inline uint64_t find_below_avx512(const char *block, char limit)
+{
+    return _mm512_cmplt_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(limit));
+}
+
+TARGET_AVX512 static inline void list_bits_avx512(uint32_t *offsets, uint32_t base, uint64_t mask)
+{
+    __m512i zero_to_63 = _mm512_set_epi64(
+        0x3F3E3D3C3B3A3938, 0x3736353433323130, 0x2F2E2D2C2B2A2928, 0x2726252423222120,
+        0x1F1E1D1C1B1A1918, 0x1716151413121110, 0x0F0E0D0C0B0A0908, 0x0706050403020100);
+    __m512i indexes = _mm512_maskz_compress_epi8(mask, zero_to_63);
+    int remaining = __builtin_popcountll(mask);
+    do {
+        __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(indexes));
+        _mm512_storeu_si512(offsets, _mm512_add_epi32(sixteen, _mm512_set1_epi32((int)base)));
+        indexes = _mm512_alignr_epi32(indexes, indexes, 4);
+        offsets += 16;
+        remaining -= 16;
+    } while (remaining > 0);
+}
+
+TARGET_AVX512 static CsvScan scan_csv_avx512(Lines lines, char separator, uint32_t *ends)
+{
+    return scan_csv_with(lines, separator, ends, find_equal_avx512, find_below_avx512,
+                         list_bits_avx512);
+}
+
+TARGET_AVX512 static JsonScan scan_json_avx512(Lines lines, uint64_t *stops)
+{
+    return scan_json_with(lines, stops, find_equal_avx512, find_below_avx512);
+}
+
+#endif
+
+/* ---- The choice ----------------------------------------------------------------------------- */
+
+ScanLevel scan_best_level(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+        bool has_avx512 =
+            __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
+        return has_avx512 ? SCAN_AVX512 : SCAN_AVX2;
+    }
+#endif
+    return SCAN_PORTABLE;
+}
+
+CsvScan scan_csv(ScanLevel level, Lines lines, char separator, uint32_t *ends)
+{
+    switch (level) {
+#ifdef __x86_64__
+    case SCAN_AVX512:
+        return scan_csv_avx512(lines, separator, ends);
+    case SCAN_AVX2:
+        return scan_csv_avx2(lines, separator, ends);
+#endif
+    default:
+        return scan_csv_with(lines, separator, ends, find_equal_portable, find_below_portable,
+                             list_bits_portable);
+    }
+}
+
+JsonScan scan_json(ScanLevel level, Lines lines, uint64_t *stops)
+{
+    switch (level) {
+#ifdef __x86_64__
+    case SCAN_AVX512:
+        return scan_json_avx512(lines, stops);
+    case SCAN_AVX2:
+        return scan_json_avx2(lines, stops);
+#endif
+    default:
+        return scan_json_with(lines, stops, find_equal_portable, find_below_portable);
+    }
+}

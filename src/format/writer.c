@@ -1,0 +1,266 @@
+#include "format/writer.h"
+
+#include "data/bytea_text.h"
+#include "data/integer_text.h"
+#include "data/value_text.h"
+#include "format/bytes.h"
+
+enum {
+    PUNCTUATION_BYTES = 8, /* the most that goes around one value */
+    LONGEST_ESCAPE_BYTES = sizeof "\\u0000" - 1,
+};
+
+/*
+ * Room for a value and its punctuation is reserved first. The functions below then write without
+ * checks, and return the end of what they wrote.
+ */
+
+/* These two set a top bit in some byte exactly when the word has such a byte. */
+static inline uint64_t mark_below(uint64_t word, unsigned char limit)
+{
+    return (word - repeat_byte(limit)) & ~word & repeat_byte(0x80);
+}
+
+static inline uint64_t mark_equal(uint64_t word, unsigned char byte)
+{
+    return mark_below(word ^ repeat_byte(byte), 1);
+}
+
+static inline bool is_special_in_csv(char byte)
+{
+    return byte == ',' || byte == '"' || byte == '\n' || byte == '\r';
+}
+
+static inline bool is_special_in_json(char byte)
+{
+    return (unsigned char)byte < ' ' || byte == '"' || byte == '\\';
+}
+
+/* How many bytes at the start need neither quotes nor an escape. */
+static inline size_t plain_length(const char *text, size_t length, bool is_json)
+{
+    size_t offset = 0;
+    for (; offset + 8 <= length; offset += 8) {
+        uint64_t word = load_word(text + offset);
+        if (mark_below(word, ' ') | mark_equal(word, '"') |
+            mark_equal(word, is_json ? '\\' : ',')) {
+            break;
+        }
+    }
+    while (offset < length &&
+           !(is_json ? is_special_in_json(text[offset]) : is_special_in_csv(text[offset]))) {
+        offset++;
+    }
+    return offset;
+}
+
+static char *put_bytes(char *end, const char *bytes, size_t length)
+{
+    memcpy(end, bytes, length);
+    return end + length;
+}
+
+static char *put_hex(char *end, const char *prefix, const String *bytes)
+{
+    end = word_write(end, prefix);
+    bytea_encode_hex(end, string_bytes(bytes), bytes->length);
+    return end + 2 * (size_t)bytes->length;
+}
+
+static inline char *put_fixed(char *end, Type type, const void *datum)
+{
+    if (type_is_integer(type)) {
+        return end + integer_format(end, *(const int64_t *)datum);
+    }
+    return end + value_format_fixed(end, type, datum);
+}
+
+/* `expansion` is the most bytes that one byte of a string becomes. */
+static inline size_t room_for(const Vector *column, size_t row, size_t expansion)
+{
+    if (type_storage(column->type) != STORAGE_STRING) {
+        return VALUE_TEXT_MAX_BYTES + PUNCTUATION_BYTES;
+    }
+    return ((const String *)column->values)[row].length * expansion + PUNCTUATION_BYTES;
+}
+
+static inline void commit(Buffer *buffer, const char *end)
+{
+    buffer->length = (size_t)(end - buffer->bytes);
+}
+
+/* ---- CSV ------------------------------------------------------------------------------------ */
+
+static char *put_csv_text(char *end, const char *text, size_t length)
+{
+    if (length > 0 && plain_length(text, length, false) == length) {
+        return put_bytes(end, text, length);
+    }
+    *end++ = '"';
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == '"') {
+            *end++ = '"';
+        }
+        *end++ = text[i];
+    }
+    *end++ = '"';
+    return end;
+}
+
+static inline char *put_csv_value(char *end, const Vector *column, size_t row)
+{
+    if (vector_is_null(column, row)) {
+        return end;
+    }
+    if (type_storage(column->type) != STORAGE_STRING) {
+        return put_fixed(end, column->type, vector_at(column, row));
+    }
+    const String *string = vector_at(column, row);
+    return column->type.kind == TYPE_BYTEA
+               ? put_hex(end, "\\x", string)
+               : put_csv_text(end, string_bytes(string), string->length);
+}
+
+void write_csv_header(Buffer *buffer, const char *const *names, size_t column_count)
+{
+    for (size_t column = 0; column < column_count; column++) {
+        size_t length = strlen(names[column]);
+        char *end = buffer_reserve(buffer, 2 * length + PUNCTUATION_BYTES);
+        if (end == NULL) {
+            return;
+        }
+        *end = ',';
+        commit(buffer, put_csv_text(end + (column > 0), names[column], length));
+    }
+    buffer_append_byte(buffer, '\n');
+}
+
+void write_csv_rows(Buffer *buffer, const Vector *columns, size_t column_count, size_t row_count)
+{
+    for (size_t row = 0; row < row_count; row++) {
+        for (size_t column = 0; column < column_count; column++) {
+            char *end = buffer_reserve(buffer, room_for(&columns[column], row, 2));
+            if (end == NULL) {
+                return;
+            }
+            end = put_csv_value(end, &columns[column], row);
+            *end++ = column + 1 < column_count ? ',' : '\n';
+            commit(buffer, end);
+        }
+        if (column_count == 0) {
+            buffer_append_byte(buffer, '\n');
+        }
+    }
+}
+
+/* ---- JSON Lines ----------------------------------------------------------------------------- */
+
+static char *put_json_escape(char *end, char byte)
+{
+    static const char bytes[] = "\"\\\b\f\n\r\t";
+    static const char letters[] = "\"\\bfnrt";
+    const char *known = memchr(bytes, byte, sizeof bytes - 1);
+    *end++ = '\\';
+    if (known != NULL) {
+        *end++ = letters[known - bytes];
+        return end;
+    }
+    end = word_write(end, "u00");
+    bytea_encode_hex(end, &byte, 1);
+    return end + 2;
+}
+
+static char *put_json_text(char *end, const char *text, size_t length)
+{
+    *end++ = '"';
+    for (size_t offset = 0; offset < length;) {
+        size_t plain = plain_length(text + offset, length - offset, true);
+        end = put_bytes(end, text + offset, plain);
+        offset += plain;
+        if (offset < length) {
+            end = put_json_escape(end, text[offset++]);
+        }
+    }
+    *end++ = '"';
+    return end;
+}
+
+static bool is_bare_in_json(Type type, const void *datum)
+{
+    if (type_storage(type) == STORAGE_FLOAT) {
+        return isfinite(*(const double *)datum);
+    }
+    return type_is_numeric(type) || type.kind == TYPE_BOOLEAN;
+}
+
+static char *put_json_value(char *end, const Vector *column, size_t row)
+{
+    if (vector_is_null(column, row)) {
+        return word_write(end, "null");
+    }
+    Type type = column->type;
+    const void *datum = vector_at(column, row);
+    if (is_bare_in_json(type, datum)) {
+        return put_fixed(end, type, datum);
+    }
+    if (type_storage(type) == STORAGE_STRING && type.kind != TYPE_BYTEA) {
+        const String *string = datum;
+        return put_json_text(end, string_bytes(string), string->length);
+    }
+    *end++ = '"';
+    end = type.kind == TYPE_BYTEA ? put_hex(end, "\\\\x", datum) : put_fixed(end, type, datum);
+    *end++ = '"';
+    return end;
+}
+
+/* The keys, escaped once for all rows: `"a":` and then `,"b":`, each after its length. */
+static void prepare_keys(Buffer *keys, const char *const *names, size_t column_count)
+{
+    for (size_t column = 0; column < column_count; column++) {
+        size_t length = strlen(names[column]);
+        char *start =
+            buffer_reserve(keys, sizeof length + length * LONGEST_ESCAPE_BYTES + PUNCTUATION_BYTES);
+        if (start == NULL) {
+            return;
+        }
+        char *key = start + sizeof length;
+        *key = ',';
+        char *end = put_json_text(key + (column > 0), names[column], length);
+        *end++ = ':';
+        length = (size_t)(end - key);
+        memcpy(start, &length, sizeof length);
+        commit(keys, end);
+    }
+}
+
+static void write_json_row(Buffer *buffer, const char *keys, const Vector *columns,
+                           size_t column_count, size_t row)
+{
+    buffer_append_byte(buffer, '{');
+    for (const Vector *column = columns; column < columns + column_count; column++) {
+        size_t key_length;
+        memcpy(&key_length, keys, sizeof key_length);
+        keys += sizeof key_length;
+        char *end =
+            buffer_reserve(buffer, key_length + room_for(column, row, LONGEST_ESCAPE_BYTES));
+        if (end == NULL) {
+            return;
+        }
+        commit(buffer, put_json_value(put_bytes(end, keys, key_length), column, row));
+        keys += key_length;
+    }
+    buffer_append(buffer, "}\n", 2);
+}
+
+void write_json_rows(Buffer *buffer, const char *const *names, const Vector *columns,
+                     size_t column_count, size_t row_count)
+{
+    Buffer keys;
+    buffer_init(&keys, buffer->memory);
+    prepare_keys(&keys, names, column_count);
+    buffer->failed |= keys.failed;
+    for (size_t row = 0; row < row_count && !buffer->failed; row++) {
+        write_json_row(buffer, keys.bytes, columns, column_count, row);
+    }
+    buffer_release(&keys);
+}
