@@ -1,0 +1,203 @@
+/* Function calls, and the standard's spellings with keywords, which become calls too. */
+#include "sql/grammar.h"
+
+#include "sql/keywords.h"
+#include "sql/node.h"
+#include "sql/unsupported.h"
+
+/* `parse_arguments` reads what stands between the parentheses. */
+typedef struct Form {
+    const char *name;
+    bool (*parse_arguments)(Parser *parser, AstExpr *call);
+    const char *hint;
+} Form;
+
+static bool parse_argument(Parser *parser, AstExpr *call)
+{
+    return node_append(parser, &call->operands, parse_expression(parser));
+}
+
+static bool parse_more_arguments(Parser *parser, AstExpr *call)
+{
+    return !parser_accept(parser, ",") || parse_expression_list(parser, &call->operands);
+}
+
+static bool parse_plain_arguments(Parser *parser, AstExpr *call)
+{
+    call->has_star = parser_accept(parser, "*");
+    if (call->has_star || parser_at(parser, ")")) {
+        return true;
+    }
+    call->is_distinct = !parser_accept(parser, "ALL") && parser_accept(parser, "DISTINCT");
+    if (!refuse_subquery(parser) || !parse_expression_list(parser, &call->operands)) {
+        return false;
+    }
+    return !parser_at(parser, "ORDER BY") ||
+           report_unsupported(parser, "ORDER BY inside an aggregate", NULL);
+}
+
+static bool parse_cast_arguments(Parser *parser, AstExpr *call)
+{
+    call->kind = AST_CAST;
+    call->text = NULL;
+    return parse_argument(parser, call) && parser_expect(parser, "AS") &&
+           parse_type(parser, &call->type);
+}
+
+static bool parse_extract_arguments(Parser *parser, AstExpr *call)
+{
+    if (!parser_at(parser, "name") && !parser_at(parser, "string")) {
+        return parser_expected(parser, "a field such as HOUR");
+    }
+    AstName field;
+    return parser_take(parser, &field) &&
+           node_append(parser, &call->operands,
+                       node_leaf(parser, AST_STRING, field.place, field.text)) &&
+           parser_expect(parser, "FROM") && parse_argument(parser, call);
+}
+
+static bool parse_position_arguments(Parser *parser, AstExpr *call)
+{
+    call->label = call->text;
+    call->text = "strpos";
+    AstExpr *part = parse_expression_before_in(parser);
+    return part != NULL && parser_expect(parser, "IN") && parse_argument(parser, call) &&
+           node_append(parser, &call->operands, part);
+}
+
+static bool parse_substring_arguments(Parser *parser, AstExpr *call)
+{
+    if (!parse_argument(parser, call)) {
+        return false;
+    }
+    if (parser_accept(parser, "FROM")) {
+        return parse_argument(parser, call) &&
+               (!parser_accept(parser, "FOR") || parse_argument(parser, call));
+    }
+    if (!parser_accept(parser, "FOR")) {
+        return parse_more_arguments(parser, call);
+    }
+    AstExpr *count = parse_expression(parser);
+    if (count == NULL) {
+        return false;
+    }
+    AstExpr *start = parser_accept(parser, "FROM")
+                         ? parse_expression(parser)
+                         : node_leaf(parser, AST_NUMBER, call->place, "1");
+    return node_append(parser, &call->operands, start) &&
+           node_append(parser, &call->operands, count);
+}
+
+static const char *parse_trimmed_side(Parser *parser)
+{
+    if (parser_accept(parser, "LEADING")) {
+        return "ltrim";
+    }
+    if (parser_accept(parser, "TRAILING")) {
+        return "rtrim";
+    }
+    parser_accept(parser, "BOTH");
+    return "btrim";
+}
+
+static bool parse_trim_arguments(Parser *parser, AstExpr *call)
+{
+    call->text = parse_trimmed_side(parser);
+    if (parser_accept(parser, "FROM")) {
+        return parse_expression_list(parser, &call->operands);
+    }
+    AstExpr *first = parse_expression(parser);
+    if (first == NULL) {
+        return false;
+    }
+    if (parser_accept(parser, "FROM")) {
+        return parse_argument(parser, call) && node_append(parser, &call->operands, first);
+    }
+    return node_append(parser, &call->operands, first) && parse_more_arguments(parser, call);
+}
+
+static const Form *form_of(Token name)
+{
+    static const Form plain = {NULL, parse_plain_arguments, "the form is: function(a, b)"};
+    static const Form forms[] = {
+        {"CAST", parse_cast_arguments, "the form is: CAST(value AS type)"},
+        {"EXTRACT", parse_extract_arguments, "the form is: EXTRACT(HOUR FROM value)"},
+        {"POSITION", parse_position_arguments, "the form is: POSITION(part IN text)"},
+        {"SUBSTRING", parse_substring_arguments,
+         "the form is: SUBSTRING(text FROM start [FOR count])"},
+        {"TRIM", parse_trim_arguments,
+         "the form is: TRIM([LEADING | TRAILING | BOTH] [characters] FROM text)"},
+    };
+    for (size_t i = 0; i < sizeof forms / sizeof forms[0]; i++) {
+        if (token_is(name, forms[i].name)) {
+            return &forms[i];
+        }
+    }
+    return &plain;
+}
+
+/* The type in which a keyword such as CURRENT_DATE tells the time; TYPE_UNKNOWN for other tokens.
+ */
+static TypeKind clock_type_of(Token token)
+{
+    if (token_is(token, "CURRENT_TIMESTAMP")) {
+        return TYPE_TIMESTAMPTZ;
+    }
+    if (token_is(token, "LOCALTIMESTAMP")) {
+        return TYPE_TIMESTAMP;
+    }
+    return token_is(token, "CURRENT_DATE") ? TYPE_DATE : TYPE_UNKNOWN;
+}
+
+static AstExpr *parse_clock(Parser *parser)
+{
+    TypeKind kind = clock_type_of(parser->token);
+    AstName keyword;
+    if (!parser_take(parser, &keyword)) {
+        return NULL;
+    }
+    if (parser_at(parser, "( number")) {
+        report_unsupported(parser, "a precision for the current time", "use date_trunc");
+        return NULL;
+    }
+    AstExpr *expr = node_leaf(parser, AST_CALL, keyword.place, "now");
+    if (kind != TYPE_TIMESTAMPTZ) {
+        expr = node_cast(parser, keyword.place, expr, type_of(kind));
+    }
+    if (expr != NULL) {
+        expr->label = keyword.text;
+    }
+    return expr;
+}
+
+bool parser_at_call(const Parser *parser)
+{
+    static const char *const calls[] = {"CAST (", "LEFT (", "RIGHT (", NULL};
+    return clock_type_of(parser->token) != TYPE_UNKNOWN || parser_at_any(parser, calls) ||
+           (token_is(parser->next, "(") && token_is_name(parser->token));
+}
+
+AstExpr *parse_call(Parser *parser)
+{
+    if (clock_type_of(parser->token) != TYPE_UNKNOWN) {
+        return parse_clock(parser);
+    }
+    AstQueryKind kind;
+    if (parser_at_to_stream(parser, &kind)) {
+        parser_fail(parser, "ISTREAM, DSTREAM and RSTREAM apply to a whole query, not to a value",
+                    "write SELECT ISTREAM(a, b) FROM s, or ISTREAM(SELECT a, b FROM s)");
+        return NULL;
+    }
+    const Form *form = form_of(parser->token);
+    AstName name;
+    if (!parser_take(parser, &name)) {
+        return NULL;
+    }
+    AstExpr *call = node_leaf(parser, AST_CALL, name.place, name.text);
+    if (call == NULL || !parser_expect(parser, "(") || !form->parse_arguments(parser, call) ||
+        !parser_expect(parser, ")")) {
+        parser_hint(parser, form->hint);
+        return NULL;
+    }
+    return refuse_unsupported(parser, AT_CALL_END) ? call : NULL;
+}

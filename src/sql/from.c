@@ -1,0 +1,263 @@
+/* The FROM clause: inputs with their aliases and windows, and joins. */
+#include "sql/grammar.h"
+
+#include "sql/keywords.h"
+#include "sql/mistakes.h"
+#include "sql/node.h"
+#include "sql/parser.h"
+#include "sql/unsupported.h"
+
+static AstFrom *parse_joins(Parser *parser, AstFrom *first);
+static AstFrom *parse_item(Parser *parser);
+
+bool parse_object_name(Parser *parser, const char *what, AstName *name)
+{
+    if (parser_at(parser, "name .")) {
+        return report_unsupported(parser, "a name with a schema", "leave the schema out");
+    }
+    return parser_take_name(parser, what, name);
+}
+
+static AstFrom *parse_name(Parser *parser)
+{
+    bool is_file = parser->token.kind == TOKEN_STRING;
+    AstFrom *from =
+        node_from(parser, is_file ? AST_FROM_FILE : AST_FROM_NAME, parser_place(parser));
+    if (from == NULL) {
+        return NULL;
+    }
+    if (is_file) {
+        return parser_take(parser, &from->name) ? from : NULL;
+    }
+    if (!refuse_path_without_quotes(parser) ||
+        !parse_object_name(parser, "a stream, a table, a 'file' or a subquery", &from->name) ||
+        !refuse_unsupported(parser, AT_TABLE_MODE)) {
+        return NULL;
+    }
+    return from;
+}
+
+AstQuery *parse_name_as_query(Parser *parser)
+{
+    return node_select_all(parser, parse_name(parser));
+}
+
+static AstFrom *from_query(Parser *parser, Place place, AstQuery *query)
+{
+    AstFrom *from = query == NULL ? NULL : node_from(parser, AST_FROM_QUERY, place);
+    if (from != NULL) {
+        from->query = query;
+    }
+    return from;
+}
+
+static bool is_bare_query(const AstFrom *from)
+{
+    return from->kind == AST_FROM_QUERY && from->alias.text == NULL && from->window == NULL;
+}
+
+/*
+ * "((" may start a join or a query. It is read as a join, and if that turns out to be a lone
+ * subquery, the query goes on from there. Nothing is read twice.
+ */
+static AstFrom *parse_inside_parentheses(Parser *parser, Place opening)
+{
+    AstQueryKind kind;
+    if (parser_at_query(parser) && !parser_at_to_stream(parser, &kind)) {
+        return from_query(parser, opening, parse_query(parser));
+    }
+    if (parser_at(parser, "FROM") && !refuse_unsupported(parser, AT_QUERY)) {
+        return NULL;
+    }
+    AstFrom *from = parse_joins(parser, parse_item(parser));
+    if (from != NULL && is_bare_query(from)) {
+        return from_query(parser, opening, parse_rest_of_query(parser, from->query));
+    }
+    return from;
+}
+
+static AstFrom *parse_parenthesized(Parser *parser)
+{
+    Place opening = parser_place(parser);
+    parser_advance(parser);
+    AstFrom *from = parse_inside_parentheses(parser, opening);
+    if (from != NULL && !parser_expect(parser, ")")) {
+        parser_hint(parser, "each \"(\" needs a \")\"");
+        return NULL;
+    }
+    return from;
+}
+
+static AstFrom *parse_source(Parser *parser)
+{
+    Place place = parser_place(parser);
+    AstQueryKind kind;
+    if (parser_at_to_stream(parser, &kind)) {
+        return from_query(parser, place, parse_to_stream(parser, kind));
+    }
+    if (parser_at(parser, "(")) {
+        return parse_parenthesized(parser);
+    }
+    if (parser_at_query(parser)) {
+        parser_fail(parser, "a subquery needs parentheses", "write FROM (SELECT ...)");
+        return NULL;
+    }
+    AstFrom *from = refuse_unsupported(parser, AT_FROM_ITEM) ? parse_name(parser) : NULL;
+    if (from == NULL || !refuse_window_without_brackets(parser)) {
+        return NULL;
+    }
+    if (parser_at(parser, "(")) {
+        report_unsupported(parser, "a function in FROM", NULL);
+        return NULL;
+    }
+    return from;
+}
+
+/* Takes a window if there is one, and makes sure that what follows is not misread as an alias. */
+static bool parse_optional_window(Parser *parser, AstFrom *from)
+{
+    while (parser_at(parser, "[")) {
+        if (from->window != NULL) {
+            return parser_fail(parser, "a stream takes only one window",
+                               "one window can have both limits: [ROWS 10 RANGE 1 HOUR]");
+        }
+        from->window = parse_window(parser);
+        if (from->window == NULL) {
+            return false;
+        }
+    }
+    return refuse_window_without_brackets(parser) && refuse_unsupported(parser, AT_CLAUSE);
+}
+
+static bool parse_optional_alias(Parser *parser, AstFrom *from)
+{
+    if (!parser_accept(parser, "AS") && !token_is_name(parser->token)) {
+        return true;
+    }
+    if (!parser_take_name(parser, "an alias", &from->alias)) {
+        return false;
+    }
+    if (!parser_at(parser, "(")) {
+        return true;
+    }
+    if (from->kind == AST_FROM_NAME && !refuse_unsupported(parser, AT_TABLE_MODE)) {
+        return false;
+    }
+    return refuse_window_without_brackets(parser) &&
+           parser_take_column_names(parser, &from->column_aliases);
+}
+
+static AstFrom *parse_decorated_source(Parser *parser)
+{
+    AstFrom *from = parse_source(parser);
+    if (from == NULL) {
+        return NULL;
+    }
+    /* (a JOIN b) AS j, and (s AS a) AS b, hide the names inside just as a subquery does. */
+    bool has_names_inside = from->kind == AST_FROM_JOIN || from->alias.text != NULL;
+    bool is_decorated =
+        parser_at(parser, "AS") || parser_at(parser, "name") || parser_at(parser, "[");
+    if (has_names_inside && is_decorated) {
+        from = from_query(parser, from->place, node_select_all(parser, from));
+    }
+    if (from == NULL || !parse_optional_window(parser, from) ||
+        !parse_optional_alias(parser, from) || !parse_optional_window(parser, from)) {
+        return NULL;
+    }
+    return from;
+}
+
+static AstFrom *parse_item(Parser *parser)
+{
+    if (!parser_descend(parser)) {
+        return NULL;
+    }
+    AstFrom *from = parse_decorated_source(parser);
+    parser->depth--;
+    return from;
+}
+
+static bool at_join(const Parser *parser)
+{
+    static const char *const beginnings[] = {"JOIN", "INNER", "CROSS", "NATURAL", NULL};
+    return parser_at_any(parser, beginnings);
+}
+
+static bool parse_join_condition(Parser *parser, AstFrom *join)
+{
+    if (parser_accept(parser, "ON")) {
+        join->on = parse_expression(parser);
+        return join->on != NULL;
+    }
+    if (parser_accept(parser, "USING")) {
+        return parser_take_column_names(parser, &join->using_columns);
+    }
+    return parser_expected(parser, "ON or USING");
+}
+
+static bool parse_join(Parser *parser, AstFrom *join)
+{
+    bool is_cross = parser_accept(parser, "CROSS");
+    if (!is_cross) {
+        join->is_natural = parser_accept(parser, "NATURAL");
+        parser_accept(parser, "INNER");
+    }
+    if (!refuse_unsupported(parser, AT_CLAUSE) || !parser_expect(parser, "JOIN")) {
+        return false;
+    }
+    join->right = parse_item(parser);
+    if (is_cross || join->is_natural) {
+        return join->right != NULL;
+    }
+    /* In "a JOIN b JOIN c ON x ON y", b and c are joined first. */
+    if (join->right == NULL || !parser_descend(parser)) {
+        return false;
+    }
+    join->right = parse_joins(parser, join->right);
+    parser->depth--;
+    return join->right != NULL && parse_join_condition(parser, join);
+}
+
+/* `length` counts the joins of a chain, each of which adds a level to the tree. */
+static AstFrom *extend_chain(Parser *parser, AstFrom *left, size_t length)
+{
+    if (length == SQL_MAX_DEPTH) {
+        parser_too_deep(parser->error, parser_place(parser));
+        return NULL;
+    }
+    AstFrom *join = node_from(parser, AST_FROM_JOIN, parser_place(parser));
+    if (join != NULL) {
+        join->left = left;
+    }
+    return join;
+}
+
+static AstFrom *parse_joins(Parser *parser, AstFrom *first)
+{
+    AstFrom *from = first;
+    for (size_t length = 1; from != NULL && at_join(parser); length++) {
+        from = extend_chain(parser, from, length);
+        if (from == NULL || !parse_join(parser, from)) {
+            parser_hint(parser, "the forms are: a JOIN b ON a.k = b.k, a JOIN b USING (k), "
+                                "a NATURAL JOIN b, a CROSS JOIN b");
+            return NULL;
+        }
+    }
+    return from != NULL && refuse_unsupported(parser, AT_CLAUSE) ? from : NULL;
+}
+
+AstFrom *parse_from_list(Parser *parser)
+{
+    AstFrom *from = parse_joins(parser, parse_item(parser));
+    for (size_t length = 1; from != NULL && parser_accept(parser, ","); length++) {
+        from = extend_chain(parser, from, length);
+        if (from == NULL) {
+            return NULL;
+        }
+        from->right = parse_joins(parser, parse_item(parser));
+        if (from->right == NULL) {
+            return NULL;
+        }
+    }
+    return from;
+}

@@ -1,0 +1,193 @@
+/* What operators apply to: literals, parameters, columns, CASE and parentheses. */
+#include "sql/grammar.h"
+
+#include "sql/keywords.h"
+#include "sql/mistakes.h"
+#include "sql/node.h"
+#include "sql/unsupported.h"
+
+enum {
+    MOST_PARAMETERS = 65535, /* as in PostgreSQL's protocol */
+};
+
+static AstExpr *take_leaf(Parser *parser, AstExprKind kind)
+{
+    AstName token;
+    return parser_take(parser, &token) ? node_leaf(parser, kind, token.place, token.text) : NULL;
+}
+
+/* Otherwise 0x10 would be the number 0 with the alias x10. */
+static bool refuse_letters_after_digits(Parser *parser)
+{
+    Token digits = parser->token;
+    Token letters = parser->next;
+    if (letters.kind != TOKEN_WORD || letters.start != token_end(digits)) {
+        return true;
+    }
+    Excerpt both = excerpt_of(digits.start, digits.length + letters.length);
+    error_at(parser->error, parser_place(parser), SQLSTATE_SYNTAX_ERROR,
+             "\"%s\" is neither a number nor a name", both.text);
+    if (token_is_time_unit(letters)) {
+        return error_hint(parser->error, "in an expression, a duration is written INTERVAL '%s'",
+                          both.text);
+    }
+    return parser_hint(parser, "a name that starts with a digit needs double quotes");
+}
+
+static AstExpr *parse_parameter(Parser *parser)
+{
+    Token token = parser->token;
+    size_t number = 0;
+    for (size_t i = 1; i < token.length && number <= MOST_PARAMETERS; i++) {
+        number = number * 10 + (size_t)(token.start[i] - '0');
+    }
+    if (number == 0 || number > MOST_PARAMETERS) {
+        error_at(parser->error, parser_place(parser), SQLSTATE_UNDEFINED_PARAMETER,
+                 "there is no parameter %s", token_excerpt(token).text);
+        error_hint(parser->error, "parameters run from $1 to $%d", MOST_PARAMETERS);
+        return NULL;
+    }
+    AstExpr *expr = take_leaf(parser, AST_PARAMETER);
+    if (expr != NULL) {
+        expr->parameter = number;
+    }
+    return expr;
+}
+
+static AstExpr *parse_column(Parser *parser)
+{
+    AstExpr *column = take_leaf(parser, AST_COLUMN);
+    if (column == NULL || !parser_accept(parser, ".")) {
+        return column;
+    }
+    if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED_NAME) {
+        parser_expected(parser, "a column name");
+        parser_hint(parser, "write name.column; name.* stands only by itself in a select list");
+        return NULL;
+    }
+    if (token_is(parser->next, "(")) {
+        report_unsupported(parser, "a function name with a schema", "leave the schema out");
+        return NULL;
+    }
+    AstName name;
+    if (!parser_take(parser, &name)) {
+        return NULL;
+    }
+    column->qualifier = column->text;
+    column->text = name.text;
+    return column;
+}
+
+static bool parse_case_parts(Parser *parser, AstExpr *expr)
+{
+    if (!parser_at(parser, "WHEN")) {
+        expr->subject = parse_expression(parser);
+        if (expr->subject == NULL) {
+            return false;
+        }
+    }
+    AstExprs *parts = &expr->operands;
+    do {
+        if (!parser_expect(parser, "WHEN") ||
+            !node_append(parser, parts, parse_expression(parser)) ||
+            !parser_expect(parser, "THEN") ||
+            !node_append(parser, parts, parse_expression(parser))) {
+            return false;
+        }
+    } while (parser_at(parser, "WHEN"));
+
+    AstExpr *otherwise = parser_accept(parser, "ELSE")
+                             ? parse_expression(parser)
+                             : node_leaf(parser, AST_NULL, parser_place(parser), NULL);
+    return node_append(parser, parts, otherwise) && parser_expect(parser, "END");
+}
+
+static AstExpr *parse_case(Parser *parser)
+{
+    AstExpr *expr = node_leaf(parser, AST_CASE, parser_place(parser), NULL);
+    parser_advance(parser);
+    if (expr == NULL || !parse_case_parts(parser, expr)) {
+        parser_hint(parser, "the form is: CASE [value] WHEN a THEN b ... [ELSE c] END");
+        return NULL;
+    }
+    return expr;
+}
+
+bool refuse_subquery(Parser *parser)
+{
+    return !parser_at_query(parser) ||
+           report_unsupported(parser, "a subquery in an expression", "join with it in FROM");
+}
+
+static AstExpr *parse_parenthesized(Parser *parser)
+{
+    parser_advance(parser);
+    AstExpr *expr = refuse_subquery(parser) ? parse_expression(parser) : NULL;
+    if (expr == NULL) {
+        return NULL;
+    }
+    if (parser_at(parser, ",")) {
+        report_unsupported(parser, "a row of values in parentheses",
+                           "list or compare the values one by one");
+        return NULL;
+    }
+    if (!parser_expect(parser, ")")) {
+        parser_hint(parser, "each \"(\" needs a \")\"");
+        return NULL;
+    }
+    return expr;
+}
+
+static void report_missing_operand(Parser *parser)
+{
+    parser_expected(parser, "an expression");
+    if (parser_at(parser, "?")) {
+        parser_hint(parser, "parameters are written $1, $2, ...");
+    } else if (parser_at(parser, "SELECT")) {
+        parser_hint(parser, "a subquery stands in FROM, in parentheses");
+    } else if (token_is(parser->previous, "SELECT") && parser_at(parser, "FROM")) {
+        parser_hint(parser, "name the columns, or write SELECT * for all of them");
+    }
+    hint_at_misspelled_name(parser);
+}
+
+static AstExpr *parse_named_operand(Parser *parser)
+{
+    if (!refuse_unsupported(parser, AT_OPERAND)) {
+        return NULL;
+    }
+    if (parser_at(parser, "NULL")) {
+        return take_leaf(parser, AST_NULL);
+    }
+    if (parser_at(parser, "TRUE") || parser_at(parser, "FALSE")) {
+        return take_leaf(parser, AST_BOOLEAN);
+    }
+    if (parser_at(parser, "CASE")) {
+        return parse_case(parser);
+    }
+    if (parser_at_typed_literal(parser)) {
+        return parse_typed_literal(parser);
+    }
+    if (parser_at_call(parser)) {
+        return parse_call(parser);
+    }
+    if (token_is_name(parser->token)) {
+        return parse_column(parser);
+    }
+    report_missing_operand(parser);
+    return NULL;
+}
+
+AstExpr *parse_operand(Parser *parser)
+{
+    switch (parser->token.kind) {
+    case TOKEN_NUMBER:
+        return refuse_letters_after_digits(parser) ? take_leaf(parser, AST_NUMBER) : NULL;
+    case TOKEN_PARAMETER:
+        return refuse_letters_after_digits(parser) ? parse_parameter(parser) : NULL;
+    case TOKEN_STRING:
+        return take_leaf(parser, AST_STRING);
+    default:
+        return parser_at(parser, "(") ? parse_parenthesized(parser) : parse_named_operand(parser);
+    }
+}

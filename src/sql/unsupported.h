@@ -1,0 +1,36 @@
+/* Syntax that is known but not yet implemented: refused by name, and never read as something else.
+ */
+#ifndef WEIR_SQL_UNSUPPORTED_H
+#define WEIR_SQL_UNSUPPORTED_H
+
+#include <stdbool.h>
+
+#include "sql/cursor.h"
+
+/* Where the parser stands. */
+typedef enum Position {
+    AT_STATEMENT,
+    AT_CREATED_KIND, /* after CREATE [OR REPLACE] */
+    AT_EXPLAINED,
+    AT_COLUMN_DEFINITION,
+    AT_COLUMN_CONSTRAINT,
+    AT_INPUT_CLAUSE,
+    AT_QUERY,
+    AT_CLAUSE, /* where an alias, a join or the next clause could stand */
+    AT_FROM_ITEM,
+    AT_TABLE_MODE,
+    AT_GROUPING_ITEM,
+    AT_OPERAND,
+    AT_OPERATOR,
+    AT_CALL_END,
+    AT_TYPE,
+    AT_TYPE_END,
+} Position;
+
+/* Fails if something that is not supported starts at the token. */
+bool refuse_unsupported(Parser *parser, Position position);
+
+/* Reports that `feature`, at the token, is not supported. Returns false. `hint` may be NULL. */
+bool report_unsupported(Parser *parser, const char *feature, const char *hint);
+
+#endif

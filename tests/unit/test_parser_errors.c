@@ -1,0 +1,224 @@
+/* What invalid SQL is told. In each text, § marks where the caret belongs. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "support/parsing.h"
+
+static void assert_contains(const char *sql, const char *text, const char *part)
+{
+    if (strstr(text, part) == NULL) {
+        fail_msg("%s: \"%s\" lacks \"%s\"", sql, text, part);
+    }
+}
+
+static Error error_of(const char *marked, const char *code)
+{
+    const char *mark = strstr(marked, "§");
+    int column = (int)(mark - marked) + 1;
+    char sql[256];
+    snprintf(sql, sizeof sql, "%.*s%s", column - 1, marked, mark + strlen("§"));
+
+    Parsing parsing;
+    parsing_open(&parsing, sql, strlen(sql));
+    bool is_accepted = parsing_next(&parsing);
+    parsing_close(&parsing);
+
+    Error error = parsing.error;
+    if (is_accepted || strcmp(error.code, code) != 0 || error.line != 1 ||
+        error.column != (size_t)column || error.hint[0] == '\0') {
+        fail_msg("%s: got %s at column %zu: %s (%s)", marked, error.code, error.column,
+                 error.message, error.hint);
+    }
+    return error;
+}
+
+static void assert_refused(const char *sql, const char *code, const char *cause)
+{
+    Error error = error_of(sql, code);
+    assert_contains(sql, error.message, cause);
+}
+
+static void assert_syntax_error(const char *sql, const char *cause, const char *cure)
+{
+    Error error = error_of(sql, SQLSTATE_SYNTAX_ERROR);
+    assert_contains(sql, error.message, cause);
+    assert_contains(sql, error.hint, cure);
+}
+
+static void assert_unsupported(const char *sql, const char *feature)
+{
+    char message[128];
+    snprintf(message, sizeof message, "%s is not supported yet", feature);
+    Error error = error_of(sql, SQLSTATE_NOT_SUPPORTED);
+    assert_string_equal(error.message, message);
+}
+
+static void bad_tokens_are_explained(void **state)
+{
+    (void)state;
+    assert_syntax_error("SELECT §'abc", "never closed", "written twice");
+    assert_syntax_error("SELECT §E'abc\\'", "never closed", "written twice");
+    assert_syntax_error("SELECT §$a$ x $b$", "never closed", "as it began");
+    assert_syntax_error("SELECT 1 §/* a /* b */", "comment is never closed", "nest");
+    assert_syntax_error("SELECT §\"\"", "cannot be empty", "single quotes");
+    assert_syntax_error("SELECT §`a`", "kind of quote", "double quotes");
+    assert_syntax_error("SELECT §‘a’", "kind of quote", "single quotes");
+    assert_syntax_error("SELECT §{", "no meaning", "remove it");
+    assert_syntax_error("SELECT §0x10", "neither a number nor a name", "double quotes");
+    assert_syntax_error("SELECT §E'\\uD83D'", "Unicode escape", "uXXXX");
+}
+
+static void newcomers_get_the_cure(void **state)
+{
+    (void)state;
+    assert_syntax_error("SELECT * FROM s §RANGE 1 HOUR", "square brackets", "[RANGE 1 HOUR]");
+    assert_syntax_error("SELECT * FROM s §(ROWS 5)", "square brackets", "[ROWS 10]");
+    assert_syntax_error("SELECT * FROM s WHERE a §[NOW]", "found \"[\"", "follows a stream");
+    assert_syntax_error("SELECT a, §FROM s", "expected an expression", "remove the comma");
+    assert_syntax_error("CREATE TABLE t (a INT, §)", "expected a column name", "remove the comma");
+    assert_syntax_error("SELECT * FROM §\"a b.csv\"", "single quotes", "FROM 'a b.csv'");
+    assert_syntax_error("SELECT * FROM §data/2025-01.csv [NOW]", "single quotes",
+                        "FROM 'data/2025-01.csv'");
+    assert_syntax_error("CREATE STREAM s FROM §./feed;", "single quotes", "FROM './feed'");
+    assert_syntax_error("SELECT * FROM s [RANGE 1 §HUOR]", "not a unit", "HOURS");
+    assert_syntax_error("SELECT * FROM s WHERE t > now() - 1 §HOUR", "found \"HOUR\"",
+                        "INTERVAL '1 HOUR'");
+    assert_syntax_error("SELECT INTERVAL §1 HOUR", "expected a string", "INTERVAL '1 hour'");
+    assert_syntax_error("SELECT a FORM §s", "found \"s\"", "stands for FROM");
+    assert_syntax_error("§SELCT 1", "expected a statement", "stands for SELECT");
+    assert_syntax_error("SELECT a, §End FROM s", "expected an expression", "written \"end\"");
+    assert_syntax_error("SELECT a AS §'b'", "expected a column name", "double quotes");
+    assert_syntax_error("SELECT a §day FROM s", "found \"day\"", "after AS");
+    assert_syntax_error("SELECT a §== 1", "no ==", "single =");
+    assert_syntax_error("SELECT 1 < a §< 3", "cannot be chained", "AND");
+    assert_syntax_error("SELECT 1 §SELECT 2", "the end of the statement", "semicolon");
+    assert_syntax_error("SELECT (1 + 2§ \n\n", "the text ends here", "needs a \")\"");
+    assert_syntax_error("SELECT ISTREAM(avg(v)) §AS mean FROM s", "inside the parentheses",
+                        "AS mean)");
+    assert_syntax_error("SELECT k, §ISTREAM(v) FROM s", "a whole query", "ISTREAM(a, b)");
+}
+
+static void a_broken_rule_shows_its_form(void **state)
+{
+    (void)state;
+    assert_syntax_error("SELECT CAST(a§)", "expected AS, but found \")\"", "CAST(value AS type)");
+    assert_syntax_error("SELECT CASE WHEN a THEN b §FROM s", "expected END", "CASE [value]");
+    assert_syntax_error("SELECT * FROM a JOIN orders§", "expected ON or USING", "CROSS JOIN");
+    assert_syntax_error("SELECT * FROM s [§5]", "RANGE, ROWS or NOW", "[NOW]");
+    assert_syntax_error("SELECT * FROM s [ROWS 5 §SECONDS]", "not time", "RANGE");
+    assert_syntax_error("SELECT * FROM s [ROWS 5 RANGE 9 §SLIDE 1]", "slide by time",
+                        "slide by rows");
+    assert_syntax_error("SELECT * FROM s [NOW] a §[NOW]", "one window", "both limits");
+    assert_syntax_error("VALUES (1, 2), §(3)", "1 value, but the first has 2", "NULL");
+    assert_syntax_error("CREATE STREAM s (t INT) §LATENESS 5", "found \"LATENESS\"", "TIME BY");
+    assert_syntax_error("CREATE STREAM s TIME BY t IN §HOURS", "expected SECONDS", "TIME BY");
+    assert_syntax_error("CREATE TABLE t (a INT NULL §NOT NULL)", "both NULL and NOT NULL",
+                        "keep one");
+}
+
+static void bad_values_have_their_own_codes(void **state)
+{
+    (void)state;
+    assert_refused("SELECT §E'\\xFF'", "22021", "UTF-8");
+    assert_refused("SELECT §E'a\\000'", "22021", "NUL");
+    assert_refused("SELECT §$0", "42P02", "no parameter $0");
+    assert_refused("SELECT §$99999999999999999999999", "42P02", "no parameter");
+    assert_refused("SELECT a::§string", "42704", "no type called \"string\"");
+    assert_refused("SELECT a::numeric(§39)", "22023", "39 is out of range");
+    assert_refused("SELECT a::numeric(5, §6)", "22023", "for a scale");
+    assert_refused("SELECT * FROM s [RANGE 1 §MONTH]", "22023", "no fixed length");
+    assert_refused("SELECT * FROM s [RANGE INTERVAL §'1 year']", "22023", "no fixed length");
+    assert_refused("SELECT * FROM s [RANGE INTERVAL §'-1 day']", "22023", "negative");
+    assert_refused("SELECT * FROM s [RANGE INTERVAL §'soon']", "22007", "soon");
+    assert_refused("SELECT * FROM s [RANGE §-1]", "22023", "negative");
+    assert_refused("SELECT * FROM s [RANGE §1.5]", "22023", "whole number");
+    assert_refused("SELECT * FROM s [RANGE §0.5 ns]", "22023", "whole number");
+    assert_refused("SELECT * FROM s [RANGE §2305843009213693953]", "22008", "too long");
+    assert_refused("SELECT * FROM s [RANGE §1e40 WEEKS]", "22008", "too long");
+    assert_refused("SELECT * FROM s [RANGE 1 SLIDE §0]", "22023", "zero");
+    assert_refused("SELECT * FROM s [ROWS 1 SLIDE §0]", "22023", "out of range");
+    assert_refused("SELECT * FROM s [ROWS §99999999999999999999]", "22023", "out of range");
+    assert_refused("CREATE STREAM s (k INT §PRIMARY KEY)", "42P16", "a stream cannot");
+    assert_refused("CREATE TABLE t (k INT PRIMARY KEY, §PRIMARY KEY (k))", "42P16", "only one");
+    assert_refused("CREATE STREAM s (t INT, WATERMARK FOR t AS §u)", "42P16", "its own column");
+    assert_refused("CREATE STREAM s (t INT, WATERMARK FOR t AS t) §TIME BY t", "42P16", "already");
+    assert_refused("CREATE STREAM s TIME BY t LATENESS 1 §SLACK 2", "42P16", "one SLACK");
+}
+
+static void later_statements_are_named(void **state)
+{
+    (void)state;
+    assert_unsupported("§UPDATE t SET a = 1", "UPDATE");
+    assert_unsupported("§begin", "BEGIN");
+    assert_unsupported("CREATE OR REPLACE §MATERIALIZED VIEW v AS SELECT 1",
+                       "CREATE MATERIALIZED VIEW");
+    assert_unsupported("EXPLAIN §ANALYZE SELECT 1", "EXPLAIN ANALYZE");
+    assert_unsupported("CREATE TABLE t (a INT §DEFAULT 1)", "DEFAULT");
+    assert_unsupported("CREATE STREAM s (§a AS b + 1)", "a computed column");
+    assert_unsupported("CREATE STREAM s (a §JSONB)", "the type JSONB");
+    assert_unsupported("CREATE STREAM s (a INT§[])", "an array type");
+    assert_unsupported("CREATE STREAM s TIME BY t LATENESS 5 §RETAIN 5 ROWS", "RETAIN");
+    assert_unsupported("CREATE STREAM s TIME BY t LATENESS 5 §INTERVAL EVENTS", "INTERVAL EVENTS");
+    assert_unsupported("INSERT INTO t VALUES (1) §ON CONFLICT DO NOTHING", "ON CONFLICT");
+    assert_unsupported("CREATE VIEW v AS SELECT a FROM s §WITH RESET", "WITH RESET");
+}
+
+static void later_clauses_are_not_taken_for_aliases(void **state)
+{
+    (void)state;
+    assert_unsupported("SELECT * FROM a §LEFT JOIN b ON x", "LEFT JOIN");
+    assert_unsupported("SELECT * FROM a NATURAL §FULL JOIN b", "FULL JOIN");
+    assert_unsupported("SELECT * FROM a §ASOF JOIN b ON x", "ASOF JOIN");
+    assert_unsupported("SELECT * FROM a §CONTINUE b", "CONTINUE");
+    assert_unsupported("SELECT * FROM a, §LATERAL (SELECT 1)", "LATERAL");
+    assert_unsupported("SELECT * FROM a §REFRESH EVERY 5", "REFRESH EVERY");
+    assert_unsupported("SELECT 1 §EMIT ON WINDOW CLOSE", "EMIT ON WINDOW CLOSE");
+    assert_unsupported("SELECT * FROM a ORDER BY 1 §LIMIT 1", "LIMIT");
+    assert_unsupported("SELECT * FROM a WHERE b §FOR (t = 1; t < 2; t++) { }", "FOR");
+    assert_unsupported("SELECT * FROM a JOIN t§(ACTUAL) ON x", "the table mode ACTUAL");
+    assert_unsupported("SELECT * FROM t u §(RETROACTIVE)", "the table mode RETROACTIVE");
+    assert_unsupported("SELECT * FROM §TUMBLE(s, t, 5)", "TUMBLE");
+    assert_unsupported("SELECT * FROM unnest§(a)", "a function in FROM");
+    assert_unsupported("SELECT * FROM §public.t", "a name with a schema");
+    assert_unsupported("SELECT * FROM a §|> WHERE b", "pipe syntax");
+    assert_unsupported("SELECT §DISTINCT ON (a) b", "DISTINCT ON");
+    assert_unsupported("SELECT a FROM s GROUP BY a, §ROLLUP (b)", "ROLLUP");
+    assert_unsupported("§WITH RECURSIVE a AS (SELECT 1) TABLE a", "WITH RECURSIVE");
+    assert_unsupported("§EVER(SELECT 1)", "EVER");
+}
+
+static void later_expressions_are_named(void **state)
+{
+    (void)state;
+    assert_unsupported("SELECT (§SELECT 1)", "a subquery in an expression");
+    assert_unsupported("SELECT a IN (§SELECT 1)", "a subquery in an expression");
+    assert_unsupported("SELECT §EXISTS (SELECT 1)", "EXISTS");
+    assert_unsupported("SELECT a = §ANY (b)", "comparing with ANY");
+    assert_unsupported("SELECT sum(a) §OVER w", "OVER");
+    assert_unsupported("SELECT sum(a) §FILTER (WHERE b)", "FILTER");
+    assert_unsupported("SELECT a §->> 'b'", "the JSONB operator ->>");
+    assert_unsupported("SELECT a§[1]", "an array subscript");
+    assert_unsupported("SELECT §TIME '12:00'", "the type TIME");
+    assert_unsupported("SELECT INTERVAL '1.5' §HOUR", "this use of an interval field");
+    assert_unsupported("SELECT §x'FF'", "quoting with B, X or U&");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bad_tokens_are_explained),
+        cmocka_unit_test(newcomers_get_the_cure),
+        cmocka_unit_test(a_broken_rule_shows_its_form),
+        cmocka_unit_test(bad_values_have_their_own_codes),
+        cmocka_unit_test(later_statements_are_named),
+        cmocka_unit_test(later_clauses_are_not_taken_for_aliases),
+        cmocka_unit_test(later_expressions_are_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
