@@ -18,6 +18,17 @@ static inline size_t utf8_width(char lead)
     return (size_t)1 + (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0);
 }
 
+/* The code point of the character that starts at `text`. */
+static inline int32_t utf8_decode(const char *text)
+{
+    size_t width = utf8_width(text[0]);
+    int32_t code = width == 1 ? text[0] : text[0] & 0x7F >> width;
+    for (size_t i = 1; i < width; i++) {
+        code = code << 6 | (text[i] & 0x3F);
+    }
+    return code;
+}
+
 static inline size_t utf8_count(const char *text, size_t length)
 {
     size_t count = 0;

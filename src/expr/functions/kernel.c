@@ -1,0 +1,50 @@
+#include "expr/functions/kernel.h"
+
+bool fail_out_of_range(Call *call, size_t row)
+{
+    Type type = call->result->type;
+    if (type_storage(type) == STORAGE_FLOAT) {
+        return call_fail(call, row, SQLSTATE_OUT_OF_RANGE, "value out of range: overflow");
+    }
+    if (type.kind == TYPE_DECIMAL) {
+        return call_fail(call, row, SQLSTATE_OUT_OF_RANGE,
+                         "numeric field overflow: %s holds %d digits before the point",
+                         type_name(type).text, decimal_precision(type) - type.scale);
+    }
+    const char *code = type_is_integer(type) ? SQLSTATE_OUT_OF_RANGE : SQLSTATE_DATETIME_OVERFLOW;
+    return call_fail(call, row, code, "%s out of range", type_name(type).text);
+}
+
+bool fail_division_by_zero(Call *call, size_t row)
+{
+    return call_fail(call, row, SQLSTATE_DIVISION_BY_ZERO, "division by zero");
+}
+
+bool fail_underflow(Call *call, size_t row)
+{
+    return call_fail(call, row, SQLSTATE_OUT_OF_RANGE, "value out of range: underflow");
+}
+
+bool fail_too_long(Call *call, size_t row)
+{
+    return call_fail(call, row, SQLSTATE_LIMIT_EXCEEDED, "the result would be longer than 1 GB");
+}
+
+bool fail_with(Call *call, size_t row, const Error *error)
+{
+    return error_is_set(error) && call_fail(call, row, error->code, "%s", error->message);
+}
+
+bool put_text_copy(Call *call, size_t row, Text text)
+{
+    if (text.length > STRING_INLINE_BYTES) {
+        text.bytes = arena_copy(call->arena, text.bytes, text.length);
+    }
+    return text.bytes != NULL && put_text(call, row, text);
+}
+
+bool pass_through(Call *call)
+{
+    call->result->values = call->arguments[call->argument_count - 1].values;
+    return true;
+}

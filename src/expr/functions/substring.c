@@ -1,0 +1,174 @@
+/* Functions that give a part of a text, by position or by trimming. The result borrows its bytes.
+ */
+#include "data/utf8.h"
+#include "expr/functions/kernel.h"
+#include "expr/functions/signature.h"
+
+/* The bytes of the first `count` characters. In a BYTEA, each byte is one. */
+static size_t prefix_length(const Call *call, Text text, Int128 count)
+{
+    if (count <= 0) {
+        return 0;
+    }
+    if (count >= (Int128)text.length) {
+        return text.length;
+    }
+    if (call->result->type.kind == TYPE_BYTEA) {
+        return (size_t)count;
+    }
+    return utf8_prefix_length(text.bytes, text.length, (int64_t)count);
+}
+
+/* Where the last `count` characters start. */
+static size_t suffix_start(Text text, uint64_t count)
+{
+    size_t start = text.length;
+    while (start > 0 && count > 0) {
+        start--;
+        count -= !utf8_is_continuation(text.bytes[start]);
+    }
+    return start;
+}
+
+static bool substring_row(Call *call, size_t row)
+{
+    Text text = text_at(call, 0, row);
+    Int128 skipped = (Int128)integer_at(call, 1, row) - 1;
+    text = text_from(text, prefix_length(call, text, skipped));
+    if (call->argument_count == 2) {
+        return put_text(call, row, text);
+    }
+    Int128 count = integer_at(call, 2, row);
+    if (count < 0) {
+        return call_fail(call, row, SQLSTATE_SUBSTRING_ERROR,
+                         "negative substring length not allowed");
+    }
+    /* Positions before the first count toward the length. */
+    count += skipped < 0 ? skipped : 0;
+    return put_text(call, row, text_until(text, prefix_length(call, text, count)));
+}
+
+static bool substring(Call *call)
+{
+    return each_row(call, substring_row);
+}
+
+static bool refine_length(Resolution *resolution)
+{
+    int64_t count;
+    resolution->function->can_fail = !resolution_integer(resolution, 2, &count) || count < 0;
+    return true;
+}
+
+static bool refuse_pattern(Resolution *resolution)
+{
+    error_set(resolution->error, SQLSTATE_NOT_SUPPORTED,
+              "substring with a regular expression is not supported yet");
+    return error_hint(resolution->error, "strpos and split_part can find a part of a text");
+}
+
+static bool take_left_row(Call *call, size_t row)
+{
+    Text text = text_at(call, 0, row);
+    int64_t count = integer_at(call, 1, row);
+    size_t end =
+        count < 0 ? suffix_start(text, integer_magnitude(count)) : prefix_length(call, text, count);
+    return put_text(call, row, text_until(text, end));
+}
+
+static bool take_left(Call *call)
+{
+    return each_row(call, take_left_row);
+}
+
+static bool take_right_row(Call *call, size_t row)
+{
+    Text text = text_at(call, 0, row);
+    int64_t count = integer_at(call, 1, row);
+    size_t start = count < 0 ? prefix_length(call, text, integer_magnitude(count))
+                             : suffix_start(text, (uint64_t)count);
+    return put_text(call, row, text_from(text, start));
+}
+
+static bool take_right(Call *call)
+{
+    return each_row(call, take_right_row);
+}
+
+static inline bool is_trimmed(const Call *call, size_t row, Text character)
+{
+    if (call->argument_count == 1) {
+        return character.bytes[0] == ' ';
+    }
+    Text set = text_at(call, 1, row);
+    return memmem(set.bytes, set.length, character.bytes, character.length) != NULL;
+}
+
+static Text trim_start(const Call *call, size_t row, Text text)
+{
+    while (text.length > 0 && is_trimmed(call, row, text_until(text, utf8_width(text.bytes[0])))) {
+        text = text_from(text, utf8_width(text.bytes[0]));
+    }
+    return text;
+}
+
+static Text trim_end(const Call *call, size_t row, Text text)
+{
+    while (text.length > 0 && is_trimmed(call, row, text_from(text, suffix_start(text, 1)))) {
+        text.length = suffix_start(text, 1);
+    }
+    return text;
+}
+
+static bool ltrim_row(Call *call, size_t row)
+{
+    return put_text(call, row, trim_start(call, row, text_at(call, 0, row)));
+}
+
+static bool ltrim(Call *call)
+{
+    return each_row(call, ltrim_row);
+}
+
+static bool rtrim_row(Call *call, size_t row)
+{
+    return put_text(call, row, trim_end(call, row, text_at(call, 0, row)));
+}
+
+static bool rtrim(Call *call)
+{
+    return each_row(call, rtrim_row);
+}
+
+static bool btrim_row(Call *call, size_t row)
+{
+    return put_text(call, row, trim_end(call, row, trim_start(call, row, text_at(call, 0, row))));
+}
+
+static bool btrim(Call *call)
+{
+    return each_row(call, btrim_row);
+}
+
+const Signature SUBSTRING_SIGNATURES[] = {
+    {"substring", {TEXT, INTEGERS}, TYPE_TEXT, substring, NEVER_FAILS, NULL},
+    {"substring", {TEXT, INTEGERS, INTEGERS}, TYPE_TEXT, substring, CAN_FAIL, refine_length},
+    {"substring", {BYTEA, INTEGERS}, TYPE_BYTEA, substring, NEVER_FAILS, NULL},
+    {"substring", {BYTEA, INTEGERS, INTEGERS}, TYPE_BYTEA, substring, CAN_FAIL, refine_length},
+    {"substring", {TEXT, TEXT}, TYPE_TEXT, NULL, CAN_FAIL, refuse_pattern},
+    {"substr", {TEXT, INTEGERS}, TYPE_TEXT, substring, NEVER_FAILS, NULL},
+    {"substr", {TEXT, INTEGERS, INTEGERS}, TYPE_TEXT, substring, CAN_FAIL, refine_length},
+    {"substr", {BYTEA, INTEGERS}, TYPE_BYTEA, substring, NEVER_FAILS, NULL},
+    {"substr", {BYTEA, INTEGERS, INTEGERS}, TYPE_BYTEA, substring, CAN_FAIL, refine_length},
+    {"left", {TEXT, INTEGERS}, TYPE_TEXT, take_left, NEVER_FAILS, NULL},
+    {"right", {TEXT, INTEGERS}, TYPE_TEXT, take_right, NEVER_FAILS, NULL},
+    {"ltrim", {TEXT}, TYPE_TEXT, ltrim, NEVER_FAILS, NULL},
+    {"ltrim", {TEXT, TEXT}, TYPE_TEXT, ltrim, NEVER_FAILS, NULL},
+    {"rtrim", {TEXT}, TYPE_TEXT, rtrim, NEVER_FAILS, NULL},
+    {"rtrim", {TEXT, TEXT}, TYPE_TEXT, rtrim, NEVER_FAILS, NULL},
+    {"btrim", {TEXT}, TYPE_TEXT, btrim, NEVER_FAILS, NULL},
+    {"btrim", {TEXT, TEXT}, TYPE_TEXT, btrim, NEVER_FAILS, NULL},
+    {"trim", {TEXT}, TYPE_TEXT, btrim, NEVER_FAILS, NULL},
+    {"trim", {TEXT, TEXT}, TYPE_TEXT, btrim, NEVER_FAILS, NULL},
+    {0},
+};

@@ -1,0 +1,36 @@
+/* The type in which two types meet. */
+#include "expr/functions/signature.h"
+
+static Type unify_decimals(Type left, Type right)
+{
+    int left_digits = type_whole_digits(left);
+    int right_digits = type_whole_digits(right);
+    return type_decimal_with_room(left_digits > right_digits ? left_digits : right_digits,
+                                  left.scale > right.scale ? left.scale : right.scale,
+                                  left.precision == 0 || right.precision == 0);
+}
+
+bool type_unify(Type left, Type right, Type *common)
+{
+    if (type_equals(left, right)) {
+        *common = left;
+        return true;
+    }
+
+    /* Numbers and times are both declared from narrow to wide. */
+    Type wider = left.kind > right.kind ? left : right;
+    if (left.kind == TYPE_UNKNOWN || right.kind == TYPE_UNKNOWN) {
+        /* The literal may be longer than a VARCHAR(n) that it meets. */
+        wider.length = 0;
+        *common = wider;
+        return true;
+    }
+    if (left.kind != right.kind && !(type_is_numeric(left) && type_is_numeric(right)) &&
+        !(type_is_datetime(left) && type_is_datetime(right))) {
+        return false;
+    }
+    *common = wider.kind == TYPE_DECIMAL
+                  ? unify_decimals(type_as_decimal(left), type_as_decimal(right))
+                  : type_of(wider.kind);
+    return true;
+}
