@@ -1,0 +1,76 @@
+"""Runs the commands in the documentation's console blocks, and compares what they print."""
+
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from command import ROOT, TIMEOUT_SECONDS, WEIR, CommandTest, decode
+
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+CONSOLE_BLOCK = re.compile(r"^```console\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PROMPT = "$ "
+
+
+@dataclass
+class Example:
+    command: str
+    output: str = ""
+
+
+def is_complete(command: str) -> bool:
+    """Bash complains of an open quote, and warns of an open here-document."""
+    if command.endswith("\\\n"):
+        return False
+    check = subprocess.run(["bash", "-n"], input=command, capture_output=True, text=True)
+    return check.returncode == 0 and check.stderr == ""
+
+
+def parse_block(block: str) -> list[Example]:
+    examples = []
+    is_open = False
+    for line in block.splitlines(keepends=True):
+        if is_open:
+            examples[-1].command += line
+        elif line.startswith(PROMPT):
+            examples.append(Example(line.removeprefix(PROMPT)))
+        elif examples:
+            examples[-1].output += line
+            continue
+        else:
+            raise ValueError(f"a console block starts without a command: {line}")
+        is_open = not is_complete(examples[-1].command)
+    if is_open:
+        raise ValueError(f"a command does not end: {examples[-1].command}")
+    return examples
+
+
+class Docs(CommandTest):
+    def check_page(self, page: Path) -> None:
+        """A page's commands share a folder, so one may use a file that an earlier one wrote."""
+        shutil.copytree(ROOT / "examples", self.folder / "examples")
+        (self.folder / "build").mkdir()
+        (self.folder / "build" / "weir").symlink_to(WEIR)
+        for block in CONSOLE_BLOCK.findall(page.read_text()):
+            for example in parse_block(block):
+                with self.subTest(example.command):
+                    self.check_example(example)
+
+    def check_example(self, example: Example) -> None:
+        path = f"{self.folder / 'build'}{os.pathsep}{os.environ['PATH']}"
+        done = subprocess.run(["bash", "-c", example.command], cwd=self.folder,
+                              env=os.environ | {"PATH": path}, stdin=subprocess.DEVNULL,
+                              capture_output=True, timeout=TIMEOUT_SECONDS)
+        self.assertEqual(decode(done.stdout), example.output, decode(done.stderr))
+
+    def test_a_command_may_span_lines(self) -> None:
+        commands = ["echo 'a\n$ b'\n", "echo \\\n  c\n", "cat <<END\n$ d\nEND\n"]
+        block = "".join(f"{PROMPT}{command}output\n" for command in commands)
+        self.assertEqual(parse_block(block), [Example(command, "output\n") for command in commands])
+
+
+for page_path in PAGES:
+    if CONSOLE_BLOCK.search(page_path.read_text()):
+        Docs.add_test(page_path.stem, Docs.check_page, page_path)
