@@ -1,0 +1,262 @@
+/*
+ * Fails the first allocation, then the second, and so on: alone, and with all that follow it.
+ * Each run gives the right answer or reports that memory ran out, and leaves no block behind.
+ */
+#include <limits.h>
+#include <string.h>
+
+#include "support/harness.h"
+
+#define STREAM_S "CREATE STREAM s (t BIGINT, k TEXT, v INTEGER, x DOUBLE PRECISION) TIME BY t"
+
+typedef struct Workload {
+    const char *setting; /* with `value`, or NULL */
+    const char *value;
+    const char *script;
+    bool (*drive)(Harness *harness); /* further calls before the sources are read, or NULL */
+    const char *ending;              /* of the right answer */
+} Workload;
+
+static void write_inputs(const Harness *harness)
+{
+    harness_write_file(harness, "s.csv",
+                       "t,k,v,x\n"
+                       "1,a key of some length,10,1e300\n"
+                       "3,\"b\",20,0.5\n"
+                       "2,\"a key of some length\",30,1e-300\n"
+                       "3,b,many,0\n"
+                       "6,b,40,2\n"
+                       "1,\"a \"\"late\"\" one\",50,0\n"
+                       "7,a key of some length,60,4\n");
+    harness_write_file(
+        harness, "r.jsonl",
+        "{\"_time\":0,\"_op\":\"+\",\"k\":\"b\",\"name\":\"the \\\"first\\\" name\"}\n"
+        "{\"_time\":4,\"_op\":\"=\",\"k\":\"b\",\"name\":\"the second name\"}\n"
+        "{\"_time\":5,\"_op\":\"-\",\"k\":\"nobody\"}\n"
+        "not json\n");
+    harness_write_file(harness, "room.csv",
+                       "taken;celsius\n2024-03-01 10:00:30;22.5\n2024-03-01 10:00:00;20\n");
+    harness_write_file(harness, "sales.jsonl",
+                       "{\"shop\":\"by the old harbour\",\"sold\":2}\n"
+                       "{\"sold\":3,\"shop\":\"uptown\",\"note\":{\"rain\":[true]}}\n"
+                       "{\"shop\":\"by the old harbour\",\"sold\":4}\n");
+}
+
+static bool run_workload(Harness *harness, const Workload *workload)
+{
+    weir *engine = harness->engine;
+    weir_handler handler = recording_handler(&harness->output);
+    if (workload->setting != NULL &&
+        weir_set(engine, workload->setting, workload->value) == WEIR_ERROR) {
+        return false;
+    }
+    if (weir_execute(engine, workload->script, &handler) == WEIR_ERROR) {
+        return false;
+    }
+    if (workload->drive != NULL && !workload->drive(harness)) {
+        return false;
+    }
+    weir_status status = WEIR_OK;
+    while (status == WEIR_OK) {
+        status = weir_poll(engine, -1);
+    }
+    return status != WEIR_ERROR && weir_finish(engine) != WEIR_ERROR;
+}
+
+static void check_outcome(Harness *harness, bool succeeded, const char *answer)
+{
+    long number = harness->first_failing_allocation;
+    if (succeeded) {
+        if (!harness->output.lacked_memory && strcmp(harness->output.csv.text, answer) != 0) {
+            fail_msg("allocation %ld: no error, but the answer is\n%s\nwith the incidents\n%s",
+                     number, harness->output.csv.text, harness->incidents.text);
+        }
+    } else if (harness->engine != NULL) {
+        const weir_error *error = weir_last_error(harness->engine);
+        if (strcmp(error->sqlstate, "53200") != 0) {
+            fail_msg("allocation %ld: SQLSTATE %s, %s", number, error->sqlstate, error->report);
+        }
+        /* A host may well try to save what it can. */
+        weir_finish(harness->engine);
+    }
+}
+
+/* False if the run ended before it came to the first failing allocation. */
+static bool run_with_failures(Harness *harness, const Workload *workload, const char *answer,
+                              long first, long last)
+{
+    harness->first_failing_allocation = first;
+    harness->last_failing_allocation = last;
+    bool succeeded = harness_open(harness) && run_workload(harness, workload);
+    check_outcome(harness, succeeded, answer);
+
+    harness_close(harness);
+    if (harness->live_block_count != 0) {
+        fail_msg("allocation %ld: %ld blocks leaked", first, (long)harness->live_block_count);
+    }
+    return harness->allocation_count >= first;
+}
+
+static void sweep(Harness *harness, Workload workload)
+{
+    write_inputs(harness);
+    if (!run_workload(harness, &workload)) {
+        fail_msg("%s", weir_last_error(harness->engine)->report);
+    }
+    const Transcript answer = harness->output.csv;
+    size_t ending_length = strlen(workload.ending);
+    assert_true(answer.length > 0 && answer.length >= ending_length);
+    assert_string_equal(answer.text + answer.length - ending_length, workload.ending);
+    harness_close(harness);
+
+    long number = 1;
+    while (run_with_failures(harness, &workload, answer.text, number, number)) {
+        run_with_failures(harness, &workload, answer.text, number, LONG_MAX);
+        number++;
+    }
+    assert_true(number > 10);
+}
+
+static const char AGGREGATES[] =
+    STREAM_S " LATENESS 1 FROM 's.csv';"
+             "SELECT count(DISTINCT k), sum(x), avg(v)::integer, min(k), max(v) FROM s [RANGE 3]";
+
+static void aggregates_over_a_range(void **state)
+{
+    sweep(*state,
+          (Workload){.script = AGGREGATES, .ending = "7,1,2,6,50,a key of some length,60\n"});
+}
+
+static void a_file_parsed_by_workers(void **state)
+{
+    sweep(*state, (Workload){"threads", "2", AGGREGATES, .ending = "a key of some length,60\n"});
+}
+
+static const char JOIN[] =
+    STREAM_S " SLACK 1 PER (k) FROM 's.csv';"
+             "CREATE TABLE r (_time BIGINT, k TEXT PRIMARY KEY, name TEXT) FROM 'r.jsonl';"
+             "SELECT ISTREAM(upper(name) || '!', a.v / (a.v - 20))"
+             " FROM s [PARTITION BY k ROWS 1 RANGE 5] a JOIN r USING (k)"
+             " JOIN s [NOW] b ON a.v <= b.v AND b.k LIKE 'b%'";
+
+static void joins_with_a_changelog(void **state)
+{
+    sweep(*state, (Workload){.script = JOIN, .ending = "6,THE SECOND NAME!,2\n"});
+}
+
+static void joins_that_are_saved_and_loaded(void **state)
+{
+    sweep(*state, (Workload){"reload_state", "true", JOIN, .ending = "6,THE SECOND NAME!,2\n"});
+}
+
+static const char NESTED[] = STREAM_S
+    "; CREATE VIEW gone AS DSTREAM(SELECT DISTINCT k FROM s [ROWS 2 SLIDE 2]);"
+    "SUBSCRIBE WITH kept AS (SELECT k FROM s EXCEPT ALL SELECT k FROM gone [ROWS 1]),"
+    " seen AS (SELECT k FROM kept INTERSECT SELECT k FROM s UNION SELECT k FROM gone)"
+    " SELECT RSTREAM(count(*), max(k)) FROM (ISTREAM(SELECT * FROM seen)) [RANGE 8 SLIDE 2];"
+    "INSERT INTO s (t, k) VALUES (1, 'a key of some length'), (2, 'b'), (3, 'c');"
+    "HEARTBEAT s AT 3; INSERT INTO s (t, k) VALUES (5, 'c')";
+
+static void set_operations_and_nested_streams(void **state)
+{
+    sweep(*state, (Workload){.script = NESTED, .ending = "6,3,c\n"});
+}
+
+static void nested_streams_without_rewrites(void **state)
+{
+    sweep(*state, (Workload){"disabled_rules", "all", NESTED, .ending = "6,3,c\n"});
+}
+
+static void nested_streams_that_are_saved_and_loaded(void **state)
+{
+    sweep(*state, (Workload){"reload_state", "true", NESTED, .ending = "6,3,c\n"});
+}
+
+static void a_schema_and_a_time_inferred_from_csv(void **state)
+{
+    const char *script = "SELECT ISTREAM(avg(celsius)) FROM 'room.csv' [RANGE 1 MINUTE]";
+    sweep(*state, (Workload){.script = script, .ending = "2024-03-01 10:00:30,21.25\n"});
+}
+
+static void a_final_answer_inferred_from_json_lines(void **state)
+{
+    const char *script = "SELECT shop, sum(sold) FROM 'sales.jsonl' GROUP BY shop ORDER BY 2";
+    sweep(*state, (Workload){"emit", "auto", script, .ending = "uptown,3\nby the old harbour,6\n"});
+}
+
+static void a_table_on_system_time(void **state)
+{
+    const char *script =
+        STREAM_S "; CREATE TABLE r (k TEXT PRIMARY KEY, price DECIMAL(6, 2));"
+                 "INSERT INTO r VALUES ('a key of some length', 1.5), ('b', 2);"
+                 "SUBSCRIBE SELECT v * price FROM s [ROWS 1] JOIN r USING (k);"
+                 "INSERT INTO s VALUES (1, 'c', 2, 0); INSERT INTO r SELECT 'c', 4;"
+                 "SELECT k FROM r WHERE price IN (1.5, 2) ORDER BY k DESC";
+    sweep(*state, (Workload){.script = script, .ending = "1,1,8.00\nb\na key of some length\n"});
+}
+
+static void a_plan_as_text(void **state)
+{
+    const char *script = STREAM_S "; EXPLAIN SELECT a.k, max(b.v) FROM s [RANGE 4 SLIDE 2] a"
+                                  " JOIN s b USING (k) WHERE a.v > 1 GROUP BY a.k";
+    sweep(*state, (Workload){.script = script, .ending = "\n"});
+}
+
+static weir_status fetch(Harness *harness, weir_statement *statement)
+{
+    weir_rows *rows = NULL;
+    weir_status status = weir_step(statement, &rows);
+    while (status == WEIR_ROWS) {
+        recording_add_rows(&harness->output, rows);
+        status = weir_step(statement, &rows);
+    }
+    return status;
+}
+
+static bool append_row(weir *engine, const char *text)
+{
+    weir_appender *appender = NULL;
+    return weir_appender_open(engine, "s", &appender) == WEIR_OK &&
+           weir_append_int64(appender, 1) == WEIR_OK &&
+           weir_append_text(appender, text, strlen(text)) == WEIR_OK &&
+           weir_append_null(appender) == WEIR_OK && weir_append_double(appender, 0.5) == WEIR_OK &&
+           weir_appender_commit(appender) == WEIR_OK;
+}
+
+static bool subscribe_and_append(Harness *harness)
+{
+    const char *sql = "SUBSCRIBE SELECT k || $1, x FROM s [RANGE 2]";
+    weir_statement *statement = NULL;
+    return weir_prepare(harness->engine, sql, &statement) == WEIR_OK &&
+           weir_bind_text(statement, 1, ", and some more", 15) == WEIR_OK &&
+           fetch(harness, statement) == WEIR_WAIT &&
+           append_row(harness->engine, "a key of some length") &&
+           weir_heartbeat(harness->engine, "s", 3) == WEIR_OK &&
+           fetch(harness, statement) == WEIR_WAIT;
+}
+
+static void a_prepared_statement_and_an_appender(void **state)
+{
+    sweep(*state, (Workload){.script = STREAM_S,
+                             .drive = subscribe_and_append,
+                             .ending = "3,-1,\"a key of some length, and some more\",0.5\n"});
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        HARNESS_TEST(aggregates_over_a_range),
+        HARNESS_TEST(a_file_parsed_by_workers),
+        HARNESS_TEST(joins_with_a_changelog),
+        HARNESS_TEST(joins_that_are_saved_and_loaded),
+        HARNESS_TEST(set_operations_and_nested_streams),
+        HARNESS_TEST(nested_streams_without_rewrites),
+        HARNESS_TEST(nested_streams_that_are_saved_and_loaded),
+        HARNESS_TEST(a_schema_and_a_time_inferred_from_csv),
+        HARNESS_TEST(a_final_answer_inferred_from_json_lines),
+        HARNESS_TEST(a_table_on_system_time),
+        HARNESS_TEST(a_plan_as_text),
+        HARNESS_TEST(a_prepared_statement_and_an_appender),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
