@@ -1,5 +1,7 @@
 #include "data/decimal.h"
 
+#include <assert.h>
+
 #include "data/decimal_text.h"
 #include "data/digits.h"
 #include "data/float_digits.h"
@@ -110,6 +112,7 @@ static uint64_t divide_step(UInt128 *remainder, uint64_t word, UInt128 divisor)
 /* Returns the remainder. The divisor is at most 2 to the 127. */
 static UInt128 wide_divide(Wide *wide, UInt128 divisor)
 {
+    assert(divisor != 0);
     UInt128 remainder = 0;
     for (int i = WIDE_WORDS - 1; i >= 0; i--) {
         wide->words[i] = divide_step(&remainder, wide->words[i], divisor);
@@ -238,7 +241,9 @@ bool decimal_add(Int128 left, int left_scale, Int128 right, int right_scale, Int
 Int128 decimal_remainder(Int128 left, int left_scale, Int128 right, int right_scale)
 {
     if (left_scale >= right_scale) {
-        return decimal_rescale(right, right_scale, left_scale, &right) ? left % right : left;
+        bool fits = decimal_rescale(right, right_scale, left_scale, &right);
+        assert(right != 0);
+        return fits ? left % right : left;
     }
     Wide dividend = wide_of(decimal_magnitude(left));
     wide_shift_up(&dividend, right_scale - left_scale);

@@ -35,6 +35,21 @@ static inline bool decimal_is_small(Int128 value)
     return value == (int64_t)value;
 }
 
+/*
+ * Gives both the larger of their scales, if that takes just one multiplication of words. The
+ * results are then below 10 to the 37, so their sum fits too.
+ */
+static inline bool decimal_align_small(Int128 *left, int left_scale, Int128 *right, int right_scale)
+{
+    int distance = left_scale < right_scale ? right_scale - left_scale : left_scale - right_scale;
+    if (distance > 18 || !decimal_is_small(*left) || !decimal_is_small(*right)) {
+        return false;
+    }
+    Int128 *coarser = left_scale < right_scale ? left : right;
+    *coarser = (Int128)(int64_t)*coarser * (int64_t)DECIMAL_POWERS[distance];
+    return true;
+}
+
 /* Correctly rounded. */
 double decimal_to_double(Int128 value, int scale);
 float decimal_to_real(Int128 value, int scale);

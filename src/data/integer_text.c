@@ -22,7 +22,7 @@ ParseResult integer_parse_any_form(const char *text, size_t length, int64_t *val
     return PARSE_OK;
 }
 
-ParseResult boolean_parse(const char *text, size_t length, int64_t *value)
+static ParseResult boolean_parse_any_form(const char *text, size_t length, int64_t *value)
 {
     Scanner scanner = scanner_of(text, length);
     if (scanner_accept(&scanner, '1')) {
@@ -40,4 +40,26 @@ ParseResult boolean_parse(const char *text, size_t length, int64_t *value)
         }
     }
     return scanner_is_done(&scanner) ? PARSE_OK : PARSE_INVALID;
+}
+
+/* Whether the text is those lower-case letters, in any case. */
+static inline bool spells(const char *text, size_t length, const char *letters)
+{
+    if (length != strlen(letters)) {
+        return false;
+    }
+    int difference = 0;
+    for (size_t i = 0; i < length; i++) {
+        difference |= (text[i] | 0x20) ^ letters[i];
+    }
+    return difference == 0;
+}
+
+ParseResult boolean_parse(const char *text, size_t length, int64_t *value)
+{
+    *value = spells(text, length, "true") || spells(text, length, "t");
+    if (*value != 0 || spells(text, length, "false") || spells(text, length, "f")) {
+        return PARSE_OK;
+    }
+    return boolean_parse_any_form(text, length, value);
 }

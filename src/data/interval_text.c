@@ -96,7 +96,8 @@ static bool read_clock(Scanner *scanner, Quantity hours, Sum *sum)
 static bool read_year_month(Scanner *scanner, Quantity years, Sum *sum)
 {
     Quantity months = {.is_negative = years.is_negative};
-    if (years.fraction != 0 || scanner_read_number(scanner, &months.whole) == 0) {
+    if (years.fraction != 0 || scanner_read_number(scanner, &months.whole) == 0 ||
+        !(scanner_is_done(scanner) || scanner_accept(scanner, ' '))) {
         return false;
     }
     sum->is_out_of_range |= months.whole > 11;

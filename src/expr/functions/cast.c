@@ -160,9 +160,11 @@ static FloatDigits reliable_digits(double magnitude, bool is_real)
 static bool float_to_decimal_row(Call *call, size_t row)
 {
     double value = float_at(call, 0, row);
-    if (!isfinite(value)) {
-        return call_fail(call, row, SQLSTATE_NOT_SUPPORTED, "cannot convert %s to numeric",
-                         isnan(value) ? "NaN" : "infinity");
+    if (isnan(value)) {
+        return call_fail(call, row, SQLSTATE_NOT_SUPPORTED, "numeric cannot hold NaN");
+    }
+    if (isinf(value)) {
+        return fail_out_of_range(call, row);
     }
     if (value == 0) {
         return put_decimal(call, row, 0);

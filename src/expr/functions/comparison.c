@@ -99,14 +99,22 @@ TEMPLATE void test_either(Call *call, Comparison comparison, size_t width, Test 
     }
 }
 
+static inline int compare_decimals(Int128 left, int left_scale, Int128 right, int right_scale)
+{
+    if (decimal_align_small(&left, left_scale, &right, right_scale)) {
+        return (left > right) - (left < right);
+    }
+    return decimal_compare(left, left_scale, right, right_scale);
+}
+
 static void test_across_scales(Call *call, Comparison comparison)
 {
     const Int128 *left = comparison.left->values;
     const Int128 *right = comparison.right->values;
     int64_t *results = call->result->values;
     for (size_t row = 0; row < call->count; row++) {
-        int order = decimal_compare(left[row], comparison.left->type.scale, right[row],
-                                    comparison.right->type.scale);
+        int order = compare_decimals(left[row], comparison.left->type.scale, right[row],
+                                     comparison.right->type.scale);
         results[row] = (comparison.is_order ? order < 0 : order == 0) != comparison.is_negated;
     }
 }

@@ -19,14 +19,18 @@ static inline int result_scale(const Call *call)
 
 static inline bool put_sum(Call *call, size_t row, Int128 right)
 {
+    Int128 left = decimal_at(call, 0, row);
+    if (decimal_align_small(&left, scale_of(call, 0), &right, scale_of(call, 1))) {
+        return put_decimal(call, row, left + right);
+    }
     Int128 sum;
-    if (!decimal_add(decimal_at(call, 0, row), scale_of(call, 0), right, scale_of(call, 1), &sum)) {
+    if (!decimal_add(left, scale_of(call, 0), right, scale_of(call, 1), &sum)) {
         return fail_out_of_range(call, row);
     }
     return put_decimal(call, row, sum);
 }
 
-static bool add_row(Call *call, size_t row)
+static inline bool add_row(Call *call, size_t row)
 {
     return put_sum(call, row, decimal_at(call, 1, row));
 }
@@ -36,7 +40,7 @@ static bool add(Call *call)
     return each_row(call, add_row);
 }
 
-static bool subtract_row(Call *call, size_t row)
+static inline bool subtract_row(Call *call, size_t row)
 {
     return put_sum(call, row, -decimal_at(call, 1, row));
 }
@@ -84,11 +88,16 @@ static bool refine_sum(Resolution *resolution)
     return true;
 }
 
-static bool multiply_row(Call *call, size_t row)
+static inline bool multiply_row(Call *call, size_t row)
 {
     int shift = result_scale(call) - scale_of(call, 0) - scale_of(call, 1);
+    Int128 left = decimal_at(call, 0, row);
+    Int128 right = decimal_at(call, 1, row);
+    if (shift == 0 && decimal_is_small(left) && decimal_is_small(right)) {
+        return put_decimal(call, row, left * right);
+    }
     Int128 product;
-    if (!decimal_multiply(decimal_at(call, 0, row), decimal_at(call, 1, row), shift, &product)) {
+    if (!decimal_multiply(left, right, shift, &product)) {
         return fail_out_of_range(call, row);
     }
     return put_decimal(call, row, product);

@@ -1,5 +1,33 @@
 #include "expr/functions/kernel.h"
 
+enum {
+    MOST_FALSE_STARTS = 8,
+};
+
+/* memmem is slow to set up, so it takes over only where the first byte proves to be common. */
+size_t text_find(Text text, Text wanted)
+{
+    if (wanted.length == 0 || wanted.length > text.length) {
+        return wanted.length == 0 ? 0 : TEXT_NOT_FOUND;
+    }
+    size_t start_count = text.length - wanted.length + 1;
+    size_t start = 0;
+    for (int tries = 0; tries < MOST_FALSE_STARTS; tries++) {
+        const char *found = memchr(text.bytes + start, wanted.bytes[0], start_count - start);
+        if (found == NULL) {
+            return TEXT_NOT_FOUND;
+        }
+        start = (size_t)(found - text.bytes);
+        if (memcmp(found, wanted.bytes, wanted.length) == 0) {
+            return start;
+        }
+        start++;
+    }
+    const char *found =
+        memmem(text.bytes + start, text.length - start, wanted.bytes, wanted.length);
+    return found == NULL ? TEXT_NOT_FOUND : (size_t)(found - text.bytes);
+}
+
 bool fail_out_of_range(Call *call, size_t row)
 {
     Type type = call->result->type;

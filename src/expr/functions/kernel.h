@@ -29,6 +29,8 @@
 #define VECTORISED
 #endif
 
+#define TEXT_NOT_FOUND SIZE_MAX
+
 /* Borrowed bytes. Those of a short argument lie in its vector. */
 typedef struct Text {
     const char *bytes;
@@ -74,6 +76,9 @@ static inline Text text_until(Text text, size_t end)
 {
     return (Text){text.bytes, end};
 }
+
+/* The offset of the first occurrence, or TEXT_NOT_FOUND. */
+size_t text_find(Text text, Text wanted);
 
 /* Returns the end of the copy. */
 static inline char *text_write(char *bytes, Text text)

@@ -134,7 +134,7 @@ static inline bool matches(Text text, Pattern pattern)
         return false;
     }
     if (pattern.shape == SHAPE_INFIX) {
-        return memmem(text.bytes, text.length, part.bytes, part.length) != NULL;
+        return text_find(text, part) != TEXT_NOT_FOUND;
     }
     size_t start = pattern.shape == SHAPE_SUFFIX ? text.length - part.length : 0;
     return memcmp(text.bytes + start, part.bytes, part.length) == 0;

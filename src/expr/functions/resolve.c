@@ -137,8 +137,8 @@ static Type widest_type(const Signature *signature, const Argument *arguments, s
     return widest;
 }
 
-/* Arguments of unknown type that may be anything take the type of the others, if those agree. */
-static TypeKind kind_of_the_rest(const Argument *arguments, size_t count)
+/* The type on which the arguments that have one agree, if they do. */
+static TypeKind common_kind(const Argument *arguments, size_t count)
 {
     Type common = type_of(TYPE_UNKNOWN);
     for (size_t i = 0; i < count; i++) {
@@ -157,8 +157,9 @@ bool function_resolve(const char *name, Argument *arguments, size_t count, Funct
     if (signature == NULL) {
         return report_mismatch(name, arguments, count, error);
     }
-    if (signature->parameters[0] == ANY && signature->result == WIDEST) {
-        request.unknown_kind = kind_of_the_rest(arguments, count);
+    if (signature->result == WIDEST &&
+        signature->parameters[0] == parameter_at(signature, count - 1)) {
+        request.unknown_kind = common_kind(arguments, count);
     }
 
     Resolution resolution = {

@@ -3,19 +3,11 @@
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"
 
-#define NOT_FOUND SIZE_MAX
-
-static size_t find(Text text, Text wanted)
-{
-    const char *found = memmem(text.bytes, text.length, wanted.bytes, wanted.length);
-    return found == NULL ? NOT_FOUND : (size_t)(found - text.bytes);
-}
-
 /* Cuts `rest` at the first `separator`. False, with all of it as the part, if there is none. */
 static bool take_part(Text *rest, Text separator, Text *part)
 {
-    size_t offset = separator.length == 0 ? NOT_FOUND : find(*rest, separator);
-    if (offset == NOT_FOUND) {
+    size_t offset = separator.length == 0 ? TEXT_NOT_FOUND : text_find(*rest, separator);
+    if (offset == TEXT_NOT_FOUND) {
         *part = *rest;
         return false;
     }
@@ -37,8 +29,8 @@ static size_t count_occurrences(Text text, Text wanted)
 static bool position_row(Call *call, size_t row)
 {
     Text text = text_at(call, 0, row);
-    size_t offset = find(text, text_at(call, 1, row));
-    if (offset == NOT_FOUND) {
+    size_t offset = text_find(text, text_at(call, 1, row));
+    if (offset == TEXT_NOT_FOUND) {
         return put_integer(call, row, 0);
     }
     bool is_bytea = call->arguments[0].type.kind == TYPE_BYTEA;
@@ -129,8 +121,8 @@ static bool replace(Call *call)
 /* Empty if the character is in `from` and has no counterpart in `to`. */
 static Text translate_character(Text character, Text from, Text to)
 {
-    size_t offset = find(from, character);
-    if (offset == NOT_FOUND) {
+    size_t offset = text_find(from, character);
+    if (offset == TEXT_NOT_FOUND) {
         return character;
     }
     int64_t index = (int64_t)utf8_count(from.bytes, offset);

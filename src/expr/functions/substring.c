@@ -100,8 +100,7 @@ static inline bool is_trimmed(const Call *call, size_t row, Text character)
     if (call->argument_count == 1) {
         return character.bytes[0] == ' ';
     }
-    Text set = text_at(call, 1, row);
-    return memmem(set.bytes, set.length, character.bytes, character.length) != NULL;
+    return text_find(text_at(call, 1, row), character) != TEXT_NOT_FOUND;
 }
 
 static Text trim_start(const Call *call, size_t row, Text text)

@@ -32,7 +32,8 @@ static TimeField field_of(Text name)
 bool time_field_find(Text name, Type type, FieldTest *is_allowed, TimeField *field, Error *error)
 {
     *field = field_of(name);
-    bool is_known = *field != UNIT_NONE;
+    bool is_known = *field != UNIT_NONE &&
+                    (is_allowed(*field, TYPE_DATE) || is_allowed(*field, TYPE_TIMESTAMPTZ));
     if (is_known && is_allowed(*field, type.kind)) {
         return true;
     }

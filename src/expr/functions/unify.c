@@ -20,8 +20,9 @@ bool type_unify(Type left, Type right, Type *common)
     /* Numbers and times are both declared from narrow to wide. */
     Type wider = left.kind > right.kind ? left : right;
     if (left.kind == TYPE_UNKNOWN || right.kind == TYPE_UNKNOWN) {
-        /* The literal may be longer than a VARCHAR(n) that it meets. */
+        /* The literal may be longer than the VARCHAR(n) or DECIMAL(p,s) that it meets. */
         wider.length = 0;
+        wider.precision = wider.precision == 0 ? 0 : DECIMAL_MAX_DIGITS;
         *common = wider;
         return true;
     }
