@@ -24,6 +24,7 @@ static void end_file(Chunker *chunker)
     chunker->earlier_bytes += chunker->bytes.read_bytes;
     chunker->file_index++;
     chunker->binding = NULL;
+    chunker->is_at_start = false;
     chunker->is_skipping = false;
     file_bytes_close(&chunker->bytes);
 }

@@ -1,6 +1,7 @@
 #include "format/convert.h"
 
-#include "data/datetime_text.h"
+#include <float.h>
+
 #include "data/float_text.h"
 #include "data/integer_text.h"
 #include "format/timestamp_memo.h"
@@ -30,11 +31,37 @@ static size_t convert_integers(const Cell *cells, size_t row, size_t count, Type
     return row;
 }
 
+/*
+ * Digits, a point and digits, 15 at most. They and the power of ten are exact as doubles, so one
+ * division rounds correctly, in half the time that the general parser takes.
+ */
+static inline bool read_short_double(Cell cell, double *value)
+{
+    bool is_negative = cell.bytes[0] == '-';
+    const char *digits = cell.bytes + is_negative;
+    const char *point = skip_digits(digits);
+    size_t whole_count = (size_t)(point - digits);
+    size_t fraction_count = cell.length - is_negative - whole_count - 1;
+    uint64_t whole;
+    uint64_t fraction;
+    if (cell.length > DBL_DIG + 1 || *point != '.' ||
+        !cell_read_digits(digits, whole_count, &whole) ||
+        !cell_read_digits(point + 1, fraction_count, &fraction)) {
+        return false;
+    }
+    int64_t scale = (int64_t)DIGIT_POWERS[fraction_count];
+    int64_t scaled = (int64_t)whole * scale + (int64_t)fraction;
+    *value = (double)(is_negative ? -scaled : scaled) / (double)scale;
+    return true;
+}
+
 static size_t convert_doubles(const Cell *cells, size_t row, size_t count, double *restrict values)
 {
-    while (row < count && cells[row].length > 0 &&
-           double_parse(cells[row].bytes, cells[row].length, &values[row]) == PARSE_OK) {
-        row++;
+    for (; row < count && cells[row].length > 0; row++) {
+        if (!read_short_double(cells[row], &values[row]) &&
+            double_parse(cells[row].bytes, cells[row].length, &values[row]) != PARSE_OK) {
+            break;
+        }
     }
     return row;
 }

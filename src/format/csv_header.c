@@ -88,8 +88,7 @@ static bool is_missing(const Layout *layout, Cell cell)
                                 memcmp(mark, cell.bytes, cell.length) == 0);
 }
 
-/* A number, a boolean or a time, as opposed to a word. A code such as 007 counts. */
-static bool looks_like_data(Cell cell)
+bool csv_looks_like_data(Cell cell)
 {
     Evidence evidence = {0};
     evidence_add(&evidence, &cell, 1);
@@ -100,7 +99,7 @@ static bool looks_like_data(Cell cell)
 static bool first_row_has_data(const CsvSample *sample)
 {
     for (size_t column = 0; column < sample->width; column++) {
-        if (looks_like_data(sample->rows[0][column])) {
+        if (csv_looks_like_data(sample->rows[0][column])) {
             return true;
         }
     }
@@ -110,13 +109,13 @@ static bool first_row_has_data(const CsvSample *sample)
 static bool is_word_above_data(const CsvSample *sample, const Layout *layout, size_t column)
 {
     Cell first = sample->rows[0][column];
-    if (is_missing(layout, first) || looks_like_data(first)) {
+    if (is_missing(layout, first) || csv_looks_like_data(first)) {
         return false;
     }
     bool has_data = false;
     for (size_t row = 1; row < sample->row_count; row++) {
         Cell cell = sample->rows[row][column];
-        if (!is_missing(layout, cell) && !looks_like_data(cell)) {
+        if (!is_missing(layout, cell) && !csv_looks_like_data(cell)) {
             return false;
         }
         has_data |= !is_missing(layout, cell);

@@ -15,6 +15,9 @@ typedef struct CsvSample {
 /* Sets `names` and `columns` for `column_count` columns. `header` is NULL if there is none. */
 bool csv_name_columns(Layout *layout, const Cell *header, Arena *arena);
 
+/* A number, a boolean or a time, as opposed to a word. A code such as 007 counts. */
+bool csv_looks_like_data(Cell cell);
+
 /* `layout` has been named by the sample's first row. */
 bool csv_starts_with_header(const CsvSample *sample, const Layout *layout, FieldList declared);
 

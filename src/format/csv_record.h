@@ -37,9 +37,9 @@ CsvRecord csv_record_read(Lines lines, size_t start, char separator, uint32_t *e
 bool csv_line_is_blank(const char *line, char separator);
 
 /* A field as it is written, without the return of a CRLF. */
-static inline Cell csv_written_cell(const char *bytes, uint32_t start, uint32_t end)
+static inline Cell csv_written_cell(const char *bytes, uint32_t start, uint32_t end, bool is_last)
 {
-    if (bytes[end] == '\n' && end > start && bytes[end - 1] == '\r') {
+    if (is_last && end > start && bytes[end - 1] == '\r') {
         end--;
     }
     return (Cell){bytes + start, end - start, end == start ? CELL_NULL : CELL_UNTYPED};

@@ -128,29 +128,26 @@ bool csv_split(const Layout *layout, Lines lines, Arena *arena, Records *records
         return false;
     }
     *index = (CsvIndex){layout, lines, bounds, firsts, scan.has_quotes};
-    if (scan.is_irregular || scan.whole_bytes < lines.length) {
+    if (scan.is_irregular) {
         return add_records_by_grammar(index, arena, records);
     }
     return add_uniform_records(index, &scan, records) ||
            add_scanned_records(index, &scan, arena, records);
 }
 
-static void cut_written_cells(const CsvIndex *index, const Records *records, size_t column,
-                              Cell *restrict cells)
+static void cut_written_cells(const CsvIndex *index, Records records, size_t column, Cell *cells)
 {
     const char *bytes = index->lines.bytes;
     const uint32_t *bounds = index->bounds + column;
+    const uint32_t *firsts = index->firsts;
     bool is_last = column + 1 == index->layout->column_count;
-    for (size_t row = 0; row < records->count; row++) {
-        if (records_fault(records, row) != NULL) {
+    for (size_t row = 0; row < records.count; row++) {
+        if (records_fault(&records, row) != NULL) {
             cells[row] = (Cell){.bytes = bytes};
             continue;
         }
-        uint32_t start = bounds[index->firsts[row]] + 1;
-        uint32_t end = bounds[index->firsts[row] + 1];
-        cells[row] =
-            is_last ? csv_written_cell(bytes, start, end)
-                    : (Cell){bytes + start, end - start, end == start ? CELL_NULL : CELL_UNTYPED};
+        const uint32_t *pair = bounds + firsts[row];
+        cells[row] = csv_written_cell(bytes, pair[0] + 1, pair[1], is_last);
     }
 }
 
@@ -179,7 +176,7 @@ static bool unquote_cells(Cell *cells, size_t count, Arena *arena)
 bool csv_column_cells(const CsvIndex *index, const Records *records, size_t column, Arena *arena,
                       Cell *cells)
 {
-    cut_written_cells(index, records, column, cells);
+    cut_written_cells(index, *records, column, cells);
     if (index->layout->null_text != NULL) {
         blank_null_texts(cells, records->count, index->layout->null_text);
     }

@@ -5,40 +5,48 @@
 #include "format/bytes.h"
 #include "format/json_syntax.h"
 
-static const char *cure_for_value(const Fault *fault)
+/* What is wrong with a value, to be followed by the name of its type, and what to do. */
+typedef struct Complaint {
+    const char *words;
+    const char *cure;
+} Complaint;
+
+static Complaint complaint_about_text(const Fault *fault)
 {
-    if (fault->field->type.kind != TYPE_TEXT) {
-        return fault->result == PARSE_OUT_OF_RANGE
-                   ? "correct the value, or declare the column with a wider type"
-                   : "correct the value, or declare the column with a type that fits it; in CSV, "
-                     "WITH (null = '...') names a mark for missing values";
-    }
     if (fault->result == PARSE_OUT_OF_RANGE) {
-        return "shorten the value, or declare the column as TEXT";
+        return (Complaint){"is too long for", "shorten the value, or declare the column as TEXT"};
     }
     if (memchr(fault->text.bytes, '\0', fault->text.length) != NULL) {
-        return "remove the NUL character, which a text cannot hold";
+        return (Complaint){"has a NUL character, which is not allowed in", "remove that character"};
     }
-    return "convert the input to UTF-8, for example with: iconv -f WINDOWS-1252 -t UTF-8";
+    return (Complaint){
+        "is not valid UTF-8",
+        "convert the input to UTF-8, for example with: iconv -f WINDOWS-1252 -t UTF-8"};
+}
+
+static Complaint complaint_about(const Fault *fault)
+{
+    if (fault->field->type.kind == TYPE_TEXT) {
+        return complaint_about_text(fault);
+    }
+    if (fault->result == PARSE_OUT_OF_RANGE) {
+        return (Complaint){"is out of range for",
+                           "correct the value, or declare the column with a type that fits it"};
+    }
+    return (Complaint){"is not a valid",
+                       "correct the value, or declare the column with a type that fits it; in CSV, "
+                       "WITH (null = '...') names a mark for missing values"};
 }
 
 static void report_value(const Fault *fault, FaultReport *report)
 {
     const Field *field = fault->field;
-    Excerpt name = excerpt_of(field->name, strlen(field->name));
-    Excerpt value = excerpt_of(fault->text.bytes, fault->text.length);
-    bool is_text = field->type.kind == TYPE_TEXT;
-
-    if (is_text && fault->result == PARSE_INVALID) {
-        snprintf(report->cause, sizeof report->cause,
-                 "column \"%s\": \"%s\" is not valid UTF-8 text", name.text, value.text);
-    } else {
-        const char *range = is_text ? "too long for" : "out of range for";
-        snprintf(report->cause, sizeof report->cause, "column \"%s\": \"%s\" is %s %s", name.text,
-                 value.text, fault->result == PARSE_INVALID ? "not a valid" : range,
-                 type_name(field->type).text);
-    }
-    report->cure = cure_for_value(fault);
+    Complaint complaint = complaint_about(fault);
+    snprintf(report->cause, sizeof report->cause, "column \"%s\": \"%s\" %s %s",
+             excerpt_of(field->name, strlen(field->name)).text,
+             excerpt_of(fault->text.bytes, fault->text.length).text, complaint.words,
+             type_name(field->type).text);
+    report->cure = complaint.cure;
 }
 
 static void report_field_count(const Fault *fault, FaultReport *report)

@@ -60,9 +60,9 @@ static size_t cut_csv(Framer *framer, const Layout *layout, Lines lines)
         if (memchr(lines.bytes, '"', lines.length) == NULL) {
             return lines.length;
         }
-        CsvScan scan = scan_csv(layout->scan_level, lines, layout->separator, NULL);
-        if (!scan.is_irregular && scan.whole_bytes > 0) {
-            return scan.whole_bytes;
+        size_t cut = scan_csv_cut(layout->scan_level, lines, layout->separator);
+        if (cut > 0) {
+            return cut;
         }
     }
     return cut_by_grammar(framer, lines, layout->separator);

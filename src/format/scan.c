@@ -44,13 +44,24 @@ static inline void list_bits_portable(uint32_t *offsets, uint32_t base, uint64_t
     } while (mask != 0);
 }
 
+static inline uint64_t running_parity_portable(uint64_t mask)
+{
+    for (int shift = 1; shift < BLOCK_BYTES; shift *= 2) {
+        mask ^= mask << shift;
+    }
+    return mask;
+}
+
+static const BlockSteps PORTABLE = {find_equal_portable, find_below_portable, list_bits_portable,
+                                    running_parity_portable};
+
 #ifdef __x86_64__
 
 #include <immintrin.h>
 
 /* ---- AVX2 ----------------------------------------------------------------------------------- */
 
-#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,lzcnt")))
+#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
 
 TARGET_AVX2 static inline uint64_t join_halves(__m256i low, __m256i high)
 {
@@ -76,20 +87,34 @@ TARGET_AVX2 static inline uint64_t find_below_avx2(const char *block, char limit
                        _mm256_cmpgt_epi8(limits, load_half(block + 32)));
 }
 
+/* A multiplication without carries by all ones. */
+TARGET_AVX2 static inline uint64_t running_parity_avx2(uint64_t mask)
+{
+    __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)mask), _mm_set1_epi8(-1), 0);
+    return (uint64_t)_mm_cvtsi128_si64(product);
+}
+
+static const BlockSteps AVX2 = {find_equal_avx2, find_below_avx2, list_bits_portable,
+                                running_parity_avx2};
+
 TARGET_AVX2 static CsvScan scan_csv_avx2(Lines lines, char separator, uint32_t *ends)
 {
-    return scan_csv_with(lines, separator, ends, find_equal_avx2, find_below_avx2,
-                         list_bits_portable);
+    return scan_csv_with(AVX2, lines, separator, ends);
+}
+
+TARGET_AVX2 static size_t scan_csv_cut_avx2(Lines lines, char separator)
+{
+    return scan_csv_cut_with(AVX2, lines, separator);
 }
 
 TARGET_AVX2 static JsonScan scan_json_avx2(Lines lines, uint64_t *stops)
 {
-    return scan_json_with(lines, stops, find_equal_avx2, find_below_avx2);
+    return scan_json_with(AVX2, lines, stops);
 }
 
 /* ---- AVX-512 -------------------------------------------------------------------------------- */
 
-#define TARGET_AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt,lzcnt")))
+#define TARGET_AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt,pclmul")))
 
 TARGET_AVX512 static inline uint64_t find_equal_avx512(const char *block, char byte)
 {
@@ -117,15 +142,22 @@ TARGET_AVX512 static inline void list_bits_avx512(uint32_t *offsets, uint32_t ba
     } while (remaining > 0);
 }
 
+static const BlockSteps AVX512 = {find_equal_avx512, find_below_avx512, list_bits_avx512,
+                                  running_parity_avx2};
+
 TARGET_AVX512 static CsvScan scan_csv_avx512(Lines lines, char separator, uint32_t *ends)
 {
-    return scan_csv_with(lines, separator, ends, find_equal_avx512, find_below_avx512,
-                         list_bits_avx512);
+    return scan_csv_with(AVX512, lines, separator, ends);
+}
+
+TARGET_AVX512 static size_t scan_csv_cut_avx512(Lines lines, char separator)
+{
+    return scan_csv_cut_with(AVX512, lines, separator);
 }
 
 TARGET_AVX512 static JsonScan scan_json_avx512(Lines lines, uint64_t *stops)
 {
-    return scan_json_with(lines, stops, find_equal_avx512, find_below_avx512);
+    return scan_json_with(AVX512, lines, stops);
 }
 
 #endif
@@ -135,7 +167,8 @@ TARGET_AVX512 static JsonScan scan_json_avx512(Lines lines, uint64_t *stops)
 ScanLevel scan_best_level(void)
 {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+        __builtin_cpu_supports("pclmul")) {
         bool has_avx512 =
             __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
         return has_avx512 ? SCAN_AVX512 : SCAN_AVX2;
@@ -154,8 +187,21 @@ CsvScan scan_csv(ScanLevel level, Lines lines, char separator, uint32_t *ends)
         return scan_csv_avx2(lines, separator, ends);
 #endif
     default:
-        return scan_csv_with(lines, separator, ends, find_equal_portable, find_below_portable,
-                             list_bits_portable);
+        return scan_csv_with(PORTABLE, lines, separator, ends);
+    }
+}
+
+size_t scan_csv_cut(ScanLevel level, Lines lines, char separator)
+{
+    switch (level) {
+#ifdef __x86_64__
+    case SCAN_AVX512:
+        return scan_csv_cut_avx512(lines, separator);
+    case SCAN_AVX2:
+        return scan_csv_cut_avx2(lines, separator);
+#endif
+    default:
+        return scan_csv_cut_with(PORTABLE, lines, separator);
     }
 }
 
@@ -169,6 +215,6 @@ JsonScan scan_json(ScanLevel level, Lines lines, uint64_t *stops)
         return scan_json_avx2(lines, stops);
 #endif
     default:
-        return scan_json_with(lines, stops, find_equal_portable, find_below_portable);
+        return scan_json_with(PORTABLE, lines, stops);
     }
 }

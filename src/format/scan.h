@@ -19,11 +19,10 @@ typedef struct CsvScan {
     bool is_ascii; /* and without NULs */
     bool has_quotes;
 
-    /* Some quote does not open, close or double as RFC 4180 has it, and what follows is void. */
+    /* Some quote does not open, close or double as RFC 4180 has it, so the fields are void. */
     bool is_irregular;
     size_t field_count;
     size_t record_count;
-    size_t whole_bytes; /* through the last line feed outside quotes */
 } CsvScan;
 
 typedef struct JsonScan {
@@ -34,11 +33,11 @@ typedef struct JsonScan {
 /* The highest level that this processor runs. */
 ScanLevel scan_best_level(void);
 
-/*
- * Unless `ends` is NULL, it gets the offset of each separator and line feed outside quotes, and
- * needs room for SCAN_SPARE_ENDS more.
- */
+/* Lists each separator and line feed outside quotes. `ends` needs room for SCAN_SPARE_ENDS more. */
 CsvScan scan_csv(ScanLevel level, Lines lines, char separator, uint32_t *ends);
+
+/* The length through the last line feed outside quotes; 0 if some quote is irregular. */
+size_t scan_csv_cut(ScanLevel level, Lines lines, char separator);
 
 /*
  * Sets a bit in `stops`, lowest first, for each quote, backslash and control character: the bytes
