@@ -32,7 +32,10 @@ static bool refuse_broken_start(const char *file, Lines lines, const CsvRecord *
     fault_report(&fault, &report);
     error_set(error, SQLSTATE_BAD_FILE_FORMAT, "the first record of \"%s\" is malformed: %s", file,
               report.cause);
-    return error_hint(error, "%s", report.cure);
+    return error_hint(
+        error,
+        "%s; if it is not a header, declaring the columns WITH (header = false) lets reading go on",
+        report.cure);
 }
 
 static bool refuse_width(const char *file, size_t width, Error *error)

@@ -2,9 +2,7 @@
 
 void csv_try_separator(CsvTrial *trial, Lines lines, char separator)
 {
-    trial->lines = lines;
-    trial->separator = separator;
-    trial->count = 0;
+    *trial = (CsvTrial){.lines = lines, .separator = separator};
     for (size_t start = 0; start < lines.length && trial->count < CSV_TRIAL_RECORDS;) {
         CsvRecord record = csv_record_read(lines, start, separator, NULL, 0);
         if (!csv_line_is_blank(lines.bytes + start, '\n') || trial->count > 0) {

@@ -10,9 +10,9 @@ static void add_filled_file(Reading *reading, const char *start, const char *fil
     Buffer text;
     buffer_init(&text, &reading->test_memory);
     buffer_append_text(&text, start);
-    char *filling = buffer_reserve(&text, length);
+    char *filling = buffer_reserve(&text, length + 1);
     size_t done = strlen(filler);
-    memcpy(filling, filler, done);
+    memcpy(filling, filler, done + 1);
     for (; done < length; done *= 2) {
         memcpy(filling + done, filling, done < length - done ? done : length - done);
     }
