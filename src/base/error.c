@@ -164,3 +164,17 @@ Excerpt excerpt_of(const char *bytes, size_t length)
              read < length ? "..." : "");
     return excerpt;
 }
+
+void name_list_add(NameList *list, const char *name)
+{
+    Excerpt excerpt = excerpt_of(name, strlen(name));
+    char *end = list->text + list->length;
+    size_t room = sizeof list->text - list->length;
+    if (room > sizeof excerpt.text + sizeof ", , ...") {
+        list->length +=
+            (size_t)snprintf(end, room, "%s%s", list->count > 0 ? ", " : "", excerpt.text);
+    } else {
+        snprintf(end, room, ", ...");
+    }
+    list->count++;
+}

@@ -104,4 +104,13 @@ typedef struct Excerpt {
 
 Excerpt excerpt_of(const char *bytes, size_t length);
 
+/* Names for a hint, separated by commas, as many as fit. Starts zeroed. */
+typedef struct NameList {
+    char text[400];
+    size_t length;
+    size_t count;
+} NameList;
+
+void name_list_add(NameList *list, const char *name);
+
 #endif

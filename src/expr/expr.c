@@ -342,11 +342,9 @@ const Expr *expr_trusted(ExprBuilder builder, const Expr *expr)
 
 const Expr *expr_substitute(ExprBuilder builder, const Expr *expr, Substitution substitution)
 {
-    if (expr == NULL || expr->kind == EXPR_CONSTANT || expr->kind == EXPR_TIME) {
-        return expr;
-    }
-    if (expr->kind == EXPR_COLUMN) {
-        return substitution.replace(substitution.context, expr);
+    const Expr *replaced = expr == NULL ? NULL : substitution.replace(substitution.context, expr);
+    if (replaced == NULL || replaced != expr || expr->operand_count == 0) {
+        return replaced;
     }
     const Expr **operands = arena_allocate(builder.arena, expr->operand_count * sizeof(Expr *));
     if (operands == NULL) {

@@ -1,0 +1,111 @@
+/*
+ * Bracket windows.
+ *
+ *   [RANGE d]                    Lifetime
+ *   [RANGE d SLIDE p]            Net with a period, over that
+ *   [PARTITION BY k ROWS n ...]  Rank
+ */
+#include "plan/bind/binder.h"
+
+static bool report_window_on_relation(Error *error, const AstFrom *from)
+{
+    if (from->kind == AST_FROM_QUERY) {
+        error_at(error, from->window->place, SQLSTATE_WINDOWING_ERROR,
+                 "a window needs a stream, but this subquery is a relation");
+        return error_hint(error, "ISTREAM(...) around it is the stream of its new rows");
+    }
+    error_at(error, from->window->place, SQLSTATE_WINDOWING_ERROR,
+             "a window needs a stream, but \"%s\" is a relation", from->name.text);
+    return error_hint(error, "ISTREAM(SELECT * FROM %s) is the stream of its new rows",
+                      from->name.text);
+}
+
+/* Any row of an instant may be the first by value, so the sort waits for the close. */
+bool prepare_for_window(Binder *binder, const AstFrom *from, BoundFrom *bound)
+{
+    Planner *planner = binder->planner;
+    if (!bound->is_stream) {
+        return report_window_on_relation(planner->error, from);
+    }
+    if (!from->window->has_rows || bound->counts_in_arrival_order) {
+        return true;
+    }
+    Plan sort = {.kind = PLAN_NET, .inputs = {bound->plan}, .waits_for_close = true};
+    if (!sort_order_by_values(planner, (SortOrder){0}, bound->plan->columns, &sort.order)) {
+        return false;
+    }
+    bound->plan = plan_make(planner, sort);
+    return bound->plan != NULL;
+}
+
+/* 0 for a range without a limit. */
+static bool find_lifetime(Planner *planner, const AstWindow *window, int64_t *ticks)
+{
+    *ticks = 0;
+    if (window->range.kind <= AST_DURATION_UNBOUNDED) {
+        return true;
+    }
+    if (!duration_in_ticks(window->range, planner->clock, ticks, planner->error)) {
+        return false;
+    }
+    *ticks += window->is_inclusive || *ticks == 0;
+    return true;
+}
+
+static bool apply_slide(Binder *binder, AstDuration slide, BoundFrom *bound)
+{
+    Planner *planner = binder->planner;
+    Plan coarsen = {.kind = PLAN_NET, .inputs = {bound->plan}, .waits_for_close = true};
+    if (!duration_in_ticks(slide, planner->clock, &coarsen.period, planner->error)) {
+        return false;
+    }
+    if (coarsen.period == 0) {
+        error_at(planner->error, slide.place, SQLSTATE_INVALID_PARAMETER,
+                 "a slide must be longer than zero");
+        return error_hint(planner->error, "without SLIDE, the window moves at every tick");
+    }
+    bound->plan = plan_make(planner, coarsen);
+    return arena_append(planner->arena, &bound->lineage.periods, &bound->lineage.period_count,
+                        &coarsen.period, sizeof coarsen.period);
+}
+
+static bool bind_partition(Binder *binder, const AstWindow *window, const Scope *scope, Exprs *keys)
+{
+    ExprContext context = {.scope = scope, .clause = "PARTITION BY"};
+    for (size_t i = 0; i < window->partition.count; i++) {
+        const Expr *key = bind_expr(binder, &context, window->partition.items[i]);
+        if (!exprs_append(binder->planner, keys,
+                          expr_as_key(planner_builder(binder->planner), key))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool apply_window(Binder *binder, const AstWindow *window, BoundFrom *bound)
+{
+    Planner *planner = binder->planner;
+    Plan node = {.inputs = {bound->plan}};
+    if (!find_lifetime(planner, window, &node.ticks) ||
+        !bind_partition(binder, window, &bound->scope, &node.keys[0])) {
+        return false;
+    }
+    if (window->has_rows) {
+        node.kind = PLAN_RANK;
+        node.columns = bound->plan->columns;
+        node.rows = window->rows;
+        node.slide = window->row_slide;
+        bound->plan = plan_make(planner, node);
+    } else if (node.ticks > 0) {
+        bound->plan = plan_make(
+            planner, (Plan){.kind = PLAN_LIFETIME, .inputs = {bound->plan}, .ticks = node.ticks});
+    }
+    bool has_slide = window->slide.kind != AST_DURATION_ABSENT;
+    if (has_slide && !apply_slide(binder, window->slide, bound)) {
+        return false;
+    }
+    bound->is_stream = !window->has_rows && node.ticks == 0 && !has_slide;
+    bound->counts_in_arrival_order &= bound->is_stream;
+    bound->lineage.depends_on_instants |= node.ticks > 0 || has_slide;
+    return bound->plan != NULL;
+}

@@ -1,0 +1,290 @@
+/* EXPLAIN: each operator, what is known of its output, and the bound on its state. */
+#include "plan/planner.h"
+
+typedef struct Explainer {
+    const Planner *planner;
+    Buffer *text;
+} Explainer;
+
+static void write_text(const Explainer *explainer, const char *text)
+{
+    buffer_append_text(explainer->text, text);
+}
+
+static void write_expr(const Explainer *explainer, const Expr *expr)
+{
+    expr_format(explainer->text, expr, explainer->planner->column_names);
+}
+
+static void write_exprs(const Explainer *explainer, Exprs exprs, const char *separator)
+{
+    for (size_t i = 0; i < exprs.count; i++) {
+        bool is_choice = exprs.count > 1 && exprs.items[i]->kind == EXPR_OR;
+        write_text(explainer, i > 0 ? separator : "");
+        write_text(explainer, is_choice ? "(" : "");
+        write_expr(explainer, exprs.items[i]);
+        write_text(explainer, is_choice ? ")" : "");
+    }
+}
+
+static void write_columns(const Explainer *explainer, const char *label, Ids ids)
+{
+    write_text(explainer, label);
+    write_text(explainer, "(");
+    for (size_t i = 0; i < ids.count; i++) {
+        write_text(explainer, i > 0 ? ", " : "");
+        write_text(explainer, explainer->planner->column_names[ids.items[i]]);
+    }
+    write_text(explainer, ")");
+}
+
+static void write_duration(const Explainer *explainer, const char *label, int64_t ticks)
+{
+    write_text(explainer, label);
+    write_text(explainer, duration_text(ticks, explainer->planner->clock).text);
+}
+
+static void write_project(const Explainer *explainer, const Plan *plan)
+{
+    const char *const *names = explainer->planner->column_names;
+    write_text(explainer, "Project");
+    for (size_t i = 0; i < plan->exprs.count; i++) {
+        const Expr *expr = plan->exprs.items[i];
+        const char *name = names[plan->columns.items[i]];
+        write_text(explainer, i > 0 ? ", " : " ");
+        write_expr(explainer, expr);
+        bool is_plain = expr->kind == EXPR_TIME
+                            ? strcmp(name, "_time") == 0
+                            : expr->kind == EXPR_COLUMN && strcmp(names[expr->column], name) == 0;
+        if (!is_plain && strcmp(name, "?column?") != 0) {
+            buffer_format(explainer->text, " AS %s", name);
+        }
+    }
+}
+
+static void write_grouping(const Explainer *explainer, const Plan *plan)
+{
+    for (size_t i = 0; i < plan->aggregate_count; i++) {
+        const Aggregate *aggregate = &plan->aggregates[i];
+        buffer_format(explainer->text, "%s%s(%s%s", i > 0 ? ", " : " ",
+                      aggregate_name(aggregate->kind), aggregate->is_distinct ? "DISTINCT " : "",
+                      aggregate->merges_parts ? "partial " : "");
+        if (aggregate->argument == NULL) {
+            write_text(explainer, "*");
+        } else {
+            write_expr(explainer, aggregate->argument);
+        }
+        write_text(explainer, ")");
+    }
+    write_text(explainer, plan->keys[0].count > 0 ? " by " : "");
+    write_exprs(explainer, plan->keys[0], ", ");
+}
+
+static void write_join(const Explainer *explainer, const Plan *plan)
+{
+    write_text(explainer, plan->keys[0].count > 0 ? "Join on " : "Join every pair");
+    for (size_t i = 0; i < plan->keys[0].count; i++) {
+        write_text(explainer, i > 0 ? " AND " : "");
+        write_expr(explainer, plan->keys[0].items[i]);
+        write_text(explainer, " = ");
+        write_expr(explainer, plan->keys[1].items[i]);
+    }
+}
+
+static void write_rank(const Explainer *explainer, const Plan *plan)
+{
+    buffer_format(explainer->text, "Rank last %lld", (long long)plan->rows);
+    if (plan->slide > 1) {
+        buffer_format(explainer->text, " every %lld", (long long)plan->slide);
+    }
+    write_text(explainer, plan->keys[0].count > 0 ? " by " : "");
+    write_exprs(explainer, plan->keys[0], ", ");
+    if (plan->ticks > 0) {
+        write_duration(explainer, " within ", plan->ticks);
+    }
+}
+
+static void write_net(const Explainer *explainer, const Plan *plan)
+{
+    if (plan->period > 0) {
+        write_duration(explainer, "Coarsen to every ", plan->period);
+    } else {
+        write_text(explainer, plan->waits_for_close ? "Net at the close" : "Net");
+    }
+}
+
+static void write_operator(const Explainer *explainer, const Plan *plan)
+{
+    switch (plan->kind) {
+    case PLAN_SCAN:
+        buffer_format(explainer->text, "Scan %s", explainer->planner->inputs[plan->input]->name);
+        write_columns(explainer, " ", plan->columns);
+        break;
+    case PLAN_VALUES:
+        buffer_format(explainer->text, "Values, %zu row%s", plan->row_count,
+                      plan->row_count == 1 ? "" : "s");
+        break;
+    case PLAN_FILTER:
+        write_text(explainer, "Filter ");
+        write_exprs(explainer, plan->exprs, " AND ");
+        break;
+    case PLAN_PROJECT:
+        write_project(explainer, plan);
+        break;
+    case PLAN_REPEAT:
+        write_text(explainer, "Repeat");
+        break;
+    case PLAN_UNION:
+        write_text(explainer, "Union");
+        break;
+    case PLAN_JOIN:
+        write_join(explainer, plan);
+        break;
+    case PLAN_AGGREGATE:
+        write_text(explainer, "Aggregate");
+        write_grouping(explainer, plan);
+        break;
+    case PLAN_SLICE:
+        write_text(explainer, "Slice");
+        write_grouping(explainer, plan);
+        break;
+    case PLAN_LIFETIME:
+        write_duration(explainer, "Lifetime ", plan->ticks);
+        break;
+    case PLAN_RANK:
+        write_rank(explainer, plan);
+        break;
+    case PLAN_NET:
+        write_net(explainer, plan);
+        break;
+    case PLAN_ISTREAM:
+        write_text(explainer, "Istream");
+        break;
+    case PLAN_DSTREAM:
+        write_text(explainer, "Dstream");
+        break;
+    case PLAN_RSTREAM:
+        write_text(explainer, "Rstream");
+        break;
+    }
+}
+
+/* What the state is made of, where that is fewer things than the rows that bound it. */
+static const char *unit_of_state(const Plan *plan)
+{
+    if (plan->kind == PLAN_AGGREGATE || plan->kind == PLAN_SLICE) {
+        return plan_keeps_values(plan) ? "the groups and values" : "the groups";
+    }
+    const Plan *below = plan;
+    while (below->kind == PLAN_NET || below->kind == PLAN_LIFETIME) {
+        below = below->inputs[0];
+    }
+    return below->kind == PLAN_SLICE ? "the slices" : "the rows";
+}
+
+static void write_state(const Explainer *explainer, const Plan *plan)
+{
+    Bound state = plan->properties.state;
+    switch (state.growth) {
+    case GROWTH_FIXED:
+        if (state.rows > 0) {
+            buffer_format(explainer->text, "at most %lld row%s", (long long)state.rows,
+                          state.rows == 1 ? "" : "s");
+        } else {
+            write_text(explainer, plan->kind == PLAN_NET ? "one instant" : "none");
+        }
+        break;
+    case GROWTH_WINDOWED:
+        write_text(explainer, unit_of_state(plan));
+        write_duration(explainer, " of the last ", state.ticks);
+        write_text(explainer, explainer->planner->clock == TIME_INTEGER ? " ticks" : "");
+        break;
+    case GROWTH_TABLE:
+        buffer_format(explainer->text, "%s of its tables", unit_of_state(plan));
+        break;
+    case GROWTH_UNBOUNDED:
+        buffer_format(explainer->text, "unbounded, %s so far", unit_of_state(plan));
+        break;
+    }
+}
+
+/* Only where they arise: a filter or a projection passes them on. */
+static void write_properties(const Explainer *explainer, const Plan *plan)
+{
+    const Properties *properties = &plan->properties;
+    if (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan->kind == PLAN_NET) {
+        return;
+    }
+    if (properties->expiry != EXPIRY_ANY) {
+        write_text(explainer,
+                   properties->expiry == EXPIRY_NEVER ? "; append-only" : "; first in, first out");
+    }
+    if (properties->has_unique_key && properties->unique_key.count > 0) {
+        write_columns(explainer, "; unique ", properties->unique_key);
+    }
+    if (properties->forward.count > 0) {
+        write_columns(explainer, "; ascending ", properties->forward);
+    }
+    if (properties->partition.count > 0) {
+        write_columns(explainer, "; partitioned by ", properties->partition);
+    }
+}
+
+static void write_tree(const Explainer *explainer, const Plan *plan, int depth)
+{
+    buffer_format(explainer->text, "%*s", 2 * depth, "");
+    write_operator(explainer, plan);
+    write_text(explainer, "  [state: ");
+    write_state(explainer, plan);
+    write_properties(explainer, plan);
+    write_text(explainer, "]\n");
+    for (size_t i = 0; i < plan_input_count(plan->kind); i++) {
+        const Plan *input = plan->inputs[i];
+        bool is_unused = input->kind == PLAN_VALUES && input->row_count == 0;
+        if (!is_unused) {
+            write_tree(explainer, input, depth + 1);
+        }
+    }
+}
+
+void plan_explain(const QueryPlan *plan, Buffer *text)
+{
+    static const char *const clocks[] = {
+        [TIME_SYSTEM] = "system time",
+        [TIME_INTEGER] = "integer event time",
+        [TIME_TIMESTAMP] = "event time",
+        [TIME_TIMESTAMPTZ] = "event time",
+    };
+    const Planner *planner = &plan->planner;
+    write_tree(&(Explainer){planner, text}, plan->root, 0);
+    buffer_format(text, "Result: a %s on %s\n", plan->bound.is_stream ? "stream" : "relation",
+                  clocks[planner->clock]);
+    NameList applied = {0};
+    for (unsigned rule = 0; rule < RULE_COUNT; rule++) {
+        if (rule_set_has(planner->applied_rules, (Rule)rule)) {
+            name_list_add(&applied, rule_name((Rule)rule));
+        }
+    }
+    buffer_format(text, "Rules: %s\n", applied.count > 0 ? applied.text : "none");
+}
+
+bool plan_find_unbounded_state(const Plan *plan, const char **cause, const char **cure)
+{
+    for (size_t i = 0; i < plan_input_count(plan->kind); i++) {
+        if (plan_find_unbounded_state(plan->inputs[i], cause, cure)) {
+            return true;
+        }
+    }
+    *cure = "put a window such as [RANGE 1 HOUR] on each stream that it reads";
+    if (plan->kind == PLAN_JOIN) {
+        *cause = "a join keeps every row of an input that has no window";
+    } else if (plan->kind == PLAN_RANK) {
+        *cause = "PARTITION BY keeps something for every key that it has seen";
+        *cure = "add a RANGE to the window, and give it no SLIDE";
+    } else if (plan->kind == PLAN_RSTREAM) {
+        *cause = "RSTREAM keeps the whole of a relation that can grow for ever";
+    } else {
+        *cause = "GROUP BY or DISTINCT keeps every key that it has seen";
+    }
+    return plan->properties.state.growth == GROWTH_UNBOUNDED;
+}

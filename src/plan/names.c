@@ -1,0 +1,57 @@
+#include "plan/names.h"
+
+#include <string.h>
+
+bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom *from, Arena *arena,
+                  Named *named, Error *error)
+{
+    const char *name = from->name.text;
+    *named = (Named){0};
+    if (from->kind == AST_FROM_FILE) {
+        named->input = catalog_find_input(catalog, name, true);
+        return true;
+    }
+    for (; scope != NULL; scope = scope->outer) {
+        for (size_t i = 0; i < scope->count; i++) {
+            if (strcmp(scope->items[i].name.text, name) == 0) {
+                named->query = scope->items[i].query;
+                named->column_aliases = scope->items[i].column_aliases;
+                named->scope = (WithScope){scope->items, i, scope->outer};
+                return true;
+            }
+        }
+    }
+    const View *view = catalog_find_view(catalog, name);
+    if (view == NULL) {
+        named->input = catalog_find_input(catalog, name, false);
+        return true;
+    }
+    named->view = view_parse(view, arena, error);
+    if (named->view == NULL) {
+        return false;
+    }
+    named->query = named->view->query;
+    named->column_aliases = named->view->columns;
+    return true;
+}
+
+bool report_unknown_name(const Catalog *catalog, AstName name, Error *error)
+{
+    error_at(error, name.place, SQLSTATE_UNDEFINED_TABLE,
+             "there is no stream, table or view named \"%s\"",
+             excerpt_of(name.text, strlen(name.text)).text);
+    NameList known = {0};
+    for (size_t i = 0; i < catalog->input_count; i++) {
+        if (!catalog->inputs[i]->is_file) {
+            name_list_add(&known, catalog->inputs[i]->name);
+        }
+    }
+    for (size_t i = 0; i < catalog->view_count; i++) {
+        name_list_add(&known, catalog->views[i]->name);
+    }
+    if (known.count > 0) {
+        return error_hint(error, "those that exist: %s", known.text);
+    }
+    return error_hint(error,
+                      "create it first, or read FROM stdin, or FROM a 'file' in single quotes");
+}

@@ -1,0 +1,35 @@
+/* What a name in FROM stands for. The survey and the binder must agree on it. */
+#ifndef WEIR_PLAN_NAMES_H
+#define WEIR_PLAN_NAMES_H
+
+#include "plan/catalog.h"
+
+enum {
+    MAX_QUERY_DEPTH = 200,   /* of queries within queries, through views and WITH too */
+    MAX_QUERY_PARTS = 10000, /* queries in one statement, each counted as often as it is used */
+};
+
+/* The WITH queries that are visible, innermost first. */
+typedef struct WithScope {
+    const AstWith *items;
+    size_t count;
+    const struct WithScope *outer;
+} WithScope;
+
+/* Either an input, or a query with the scope that it is read in, or neither. */
+typedef struct Named {
+    InputSchema *input;
+    const AstQuery *query;
+    AstNames column_aliases;
+    WithScope scope;
+    const AstStatement *view; /* if the query is a view's */
+} Named;
+
+/* `from` is a name or a file. */
+bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom *from, Arena *arena,
+                  Named *named, Error *error);
+
+/* The error for a name that is nothing, with the names that exist. */
+bool report_unknown_name(const Catalog *catalog, AstName name, Error *error);
+
+#endif

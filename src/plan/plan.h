@@ -1,0 +1,165 @@
+/* The algebra: a tree of operations on changing relations. */
+#ifndef WEIR_PLAN_PLAN_H
+#define WEIR_PLAN_PLAN_H
+
+#include "operators/operators.h"
+#include "plan/catalog.h"
+#include "plan/rules.h"
+
+enum {
+    MAX_PLAN_DEPTH = 2000,
+};
+
+typedef struct Ids {
+    size_t *items;
+    size_t count;
+} Ids;
+
+typedef struct Exprs {
+    const Expr **items;
+    size_t count;
+} Exprs;
+
+/* Ordered: each allows all that the ones before it do. */
+typedef enum Growth {
+    GROWTH_FIXED,    /* at most `rows` */
+    GROWTH_WINDOWED, /* follows the rate of the input, over `ticks` */
+    GROWTH_TABLE,    /* follows the size of a table */
+    GROWTH_UNBOUNDED,
+} Growth;
+
+typedef struct Bound {
+    Growth growth;
+    int64_t rows;
+    int64_t ticks;
+} Bound;
+
+typedef struct Properties {
+    Expiry expiry;
+    bool has_transient_rows; /* a row may come and go within one instant */
+    bool keeps_input_order; /* the order within an instant is a base stream's, or a VALUES list's */
+    bool has_unique_key;
+    Ids unique_key;
+    Ids forward;   /* columns that never decrease from one insertion to the next */
+    Ids partition; /* columns by which its state could be divided; none if it has no key */
+    Bound size;    /* of the relation that it gives */
+    Bound state;   /* of what it keeps beyond the open instant */
+} Properties;
+
+typedef enum PlanKind {
+    PLAN_SCAN,
+    PLAN_VALUES,
+    PLAN_FILTER,
+    PLAN_PROJECT,
+    PLAN_REPEAT,
+    PLAN_UNION,
+    PLAN_JOIN,
+    PLAN_AGGREGATE,
+    PLAN_SLICE,
+    PLAN_LIFETIME,
+    PLAN_RANK,
+    PLAN_NET,
+    PLAN_ISTREAM,
+    PLAN_DSTREAM,
+    PLAN_RSTREAM,
+} PlanKind;
+
+/* See operators/operators.h for what each kind does. Expressions and sort keys name columns by id.
+ */
+typedef struct Plan {
+    PlanKind kind;
+    const struct Plan *inputs[2];
+    Ids columns;
+
+    size_t input;          /* SCAN: among the query's inputs */
+    Ids fields;            /* SCAN: each column's position in that input */
+    Exprs exprs;           /* PROJECT: one for each column. VALUES: the cells. FILTER: conjuncts */
+    size_t row_count;      /* VALUES */
+    Ids arms[2];           /* UNION: where each column comes from */
+    Exprs keys[2];         /* JOIN: of each side. AGGREGATE, SLICE, RANK: the first */
+    Aggregate *aggregates; /* AGGREGATE, SLICE: the columns after the keys */
+    size_t aggregate_count;
+    bool keeps_empty_group; /* AGGREGATE */
+    int64_t ticks;          /* LIFETIME, RANK, SLICE */
+    int64_t period;         /* NET, SLICE */
+    int64_t rows;           /* RANK */
+    int64_t slide;          /* RANK */
+    bool waits_for_close;   /* NET */
+    Ids own_inputs;         /* NET: those whose first instant it folds into */
+    SortOrder order;        /* NET */
+    RstreamSpec instants;   /* RSTREAM */
+
+    size_t depth;
+    Properties properties;
+} Plan;
+
+/* What all the phases of planning one query share. */
+typedef struct Planner {
+    Arena *arena;
+    Error *error;
+    RuleSet disabled_rules;
+    RuleSet applied_rules;
+    TimeKind clock;
+    InputSchema **inputs;
+    size_t input_count;
+    const char **column_names; /* by id, for EXPLAIN */
+    Type *column_types;
+    size_t column_count;
+} Planner;
+
+static inline ExprBuilder planner_builder(const Planner *planner)
+{
+    return (ExprBuilder){planner->arena, planner->error};
+}
+
+/* Makes a column and appends its id to `ids`. */
+bool planner_add_column(Planner *planner, const char *name, Type type, Ids *ids);
+const Expr *planner_column(Planner *planner, size_t id);
+bool planner_columns(Planner *planner, Ids ids, Exprs *exprs);
+
+/* A list that starts zeroed can be appended to, until it is put in a plan. */
+bool ids_append(Planner *planner, Ids *ids, size_t id);
+bool ids_append_all(Planner *planner, Ids *ids, Ids more);
+bool exprs_append(Planner *planner, Exprs *exprs, const Expr *expr);
+bool exprs_append_all(Planner *planner, Exprs *exprs, Exprs more);
+
+/* Appends the ids of those expressions that are just a column. */
+bool ids_of_plain_columns(Planner *planner, Exprs exprs, Ids *ids);
+
+/* A position, or NO_COLUMN. */
+size_t ids_find(Ids ids, size_t id);
+size_t exprs_find(Exprs exprs, const Expr *expr);
+bool ids_include(Ids ids, Ids subset);
+bool expr_reads_only(const Expr *expr, Ids ids);
+
+size_t plan_input_count(PlanKind kind);
+
+/* Copies the node to the arena and derives its properties, and its columns if they are its input's.
+ */
+const Plan *plan_make(Planner *planner, Plan node);
+
+const Plan *plan_over(Planner *planner, const Plan *plan, const Plan *first, const Plan *second);
+const Plan *plan_filter(Planner *planner, const Plan *input, Exprs conjuncts);
+
+/* Keeps just these columns, in this order. */
+const Plan *plan_pick(Planner *planner, const Plan *input, Ids columns);
+
+/* New columns with these values and names. `names` may be NULL. */
+const Plan *plan_project(Planner *planner, const Plan *input, Exprs exprs,
+                         const char *const *names);
+
+/* One row for each distinct value of all the columns, which are new ones. */
+const Plan *plan_distinct(Planner *planner, const Plan *input);
+
+/* By the keys of `first`, then by each of `columns`, ascending. */
+bool sort_order_by_values(Planner *planner, SortOrder first, Ids columns, SortOrder *order);
+
+bool plan_derive_properties(Planner *planner, Plan *plan);
+
+/* Whether an aggregate holds values of its input, and not just something for each group. */
+bool plan_keeps_values(const Plan *plan);
+
+/* Whether one of the node's own expressions can fail on a row of that input. */
+bool plan_can_fail(const Plan *plan, size_t input);
+
+#endif

@@ -1,0 +1,170 @@
+#include "plan/planner.h"
+
+#include "plan/rewrite/rewrite.h"
+
+static bool choose_clock(Planner *planner, const Survey *survey)
+{
+    const SurveyedInput *decider = NULL;
+    for (size_t i = 0; i < survey->input_count; i++) {
+        const SurveyedInput *surveyed = &survey->inputs[i];
+        TimeKind kind = surveyed->input->time_kind;
+        if (decider != NULL && kind != TIME_SYSTEM &&
+            (kind == TIME_INTEGER) != (planner->clock == TIME_INTEGER)) {
+            bool is_integer = kind == TIME_INTEGER;
+            error_at(
+                planner->error, surveyed->name.place, SQLSTATE_TYPE_MISMATCH,
+                "one query cannot mix the integer time of \"%s\" with the timestamps of \"%s\"",
+                (is_integer ? surveyed : decider)->name.text,
+                (is_integer ? decider : surveyed)->name.text);
+            return error_hint(
+                planner->error,
+                "if the integer counts from 1970, declare it as TIME BY ts IN SECONDS");
+        }
+        if (kind > planner->clock) {
+            planner->clock = kind;
+            decider = surveyed;
+        }
+        if (!arena_append(planner->arena, &planner->inputs, &planner->input_count, &surveyed->input,
+                          sizeof(InputSchema *))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_insert_width(const AstQuery *query, size_t width, RowType types, Error *error)
+{
+    if (width == types.count) {
+        return true;
+    }
+    error_at(error, query->place, SQLSTATE_SYNTAX_ERROR, "INSERT has %zu value%s for %zu column%s",
+             width, width == 1 ? "" : "s", types.count, types.count == 1 ? "" : "s");
+    return error_hint(error, "give a value for each column, or list the columns after the name");
+}
+
+static bool bind_insert(QueryPlan *plan, const AstQuery *query, RowType types)
+{
+    Error *error = plan->planner.error;
+    BoundQuery *bound = &plan->bound;
+    if (query->kind == AST_VALUES && query->order_count == 0) {
+        return check_insert_width(query, query->rows[0].count, types, error) &&
+               bind_values(&plan->binder, query, types.types, bound);
+    }
+    if (!bind_query(&plan->binder, query, NULL, bound) ||
+        !check_insert_width(query, bound->visible_count, types, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < types.count; i++) {
+        const Expr **output = &bound->outputs.items[i];
+        *output =
+            expr_cast(planner_builder(&plan->planner), *output, types.types[i], CAST_ASSIGNMENT);
+        if (*output == NULL) {
+            return error_locate(error, query->place);
+        }
+    }
+    return true;
+}
+
+bool plan_bind(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error)
+{
+    *plan = (QueryPlan){
+        .planner = {.arena = arena, .error = error, .disabled_rules = request->disabled_rules},
+        .binder = {&plan->planner, request->catalog, request->parameters},
+    };
+    const AstQuery *query = request->statement->query;
+    if (!choose_clock(&plan->planner, request->survey)) {
+        return false;
+    }
+    return request->statement->kind == AST_INSERT
+               ? bind_insert(plan, query, request->insert_types)
+               : bind_query(&plan->binder, query, NULL, &plan->bound);
+}
+
+/* By ORDER BY, and then by all values. The keys name columns as `columns` does. */
+static bool order_output(QueryPlan *plan, SortOrder order_by, Ids columns, SortOrder *order)
+{
+    SortKey *keys = arena_copy(plan->planner.arena, order_by.keys, order_by.count * sizeof *keys);
+    for (size_t i = 0; keys != NULL && i < order_by.count; i++) {
+        keys[i].column = columns.items[keys[i].column];
+    }
+    return keys != NULL &&
+           sort_order_by_values(&plan->planner, (SortOrder){keys, order_by.count}, columns, order);
+}
+
+/* ISTREAM and DSTREAM have netted already, and only need that netting to sort. */
+static const Plan *net_output(Planner *planner, const Plan *root, SortOrder order)
+{
+    if ((root->kind == PLAN_ISTREAM || root->kind == PLAN_DSTREAM) &&
+        root->inputs[0]->kind == PLAN_NET) {
+        Plan net = *root->inputs[0];
+        net.order = order;
+        return plan_over(planner, root, plan_make(planner, net), NULL);
+    }
+    return plan_make(planner, (Plan){.kind = PLAN_NET, .inputs = {root}, .order = order});
+}
+
+static bool add_output(QueryPlan *plan, Delivery delivery, SortOrder order_by)
+{
+    Planner *planner = &plan->planner;
+    const Properties *properties = &plan->root->properties;
+    if (delivery == DELIVER_CONTENTS) {
+        Ids positions = {0};
+        while (positions.count < plan->root->columns.count) {
+            if (!ids_append(planner, &positions, positions.count)) {
+                return false;
+            }
+        }
+        return order_output(plan, order_by, positions, &plan->order);
+    }
+    bool is_ready = delivery == DELIVER_COUNT
+                        ? properties->expiry == EXPIRY_NEVER
+                        : properties->keeps_input_order && order_by.count == 0;
+    if (is_ready) {
+        return true;
+    }
+    SortOrder order = {0};
+    if (delivery != DELIVER_COUNT && !order_output(plan, order_by, plan->root->columns, &order)) {
+        return false;
+    }
+    plan->root = net_output(planner, plan->root, order);
+    return plan->root != NULL;
+}
+
+static bool selects_its_plan(const BoundQuery *bound, size_t count)
+{
+    bool is_same = bound->plan->columns.count == count;
+    for (size_t i = 0; is_same && i < count; i++) {
+        const Expr *output = bound->outputs.items[i];
+        is_same = output->kind == EXPR_COLUMN && output->column == bound->plan->columns.items[i];
+    }
+    return is_same;
+}
+
+bool plan_finish(QueryPlan *plan, Delivery delivery)
+{
+    const BoundQuery *bound = &plan->bound;
+
+    /* Changes are net in the visible columns, so they cannot be sorted by any others. */
+    bool shows_contents = delivery == DELIVER_CONTENTS || delivery == DELIVER_ONCE;
+    size_t count = shows_contents ? bound->outputs.count : bound->visible_count;
+    SortOrder order_by = count == bound->outputs.count ? bound->order : (SortOrder){0};
+
+    const Plan *plain = selects_its_plan(bound, count)
+                            ? bound->plan
+                            : bound_query_project(&plan->binder, bound, count);
+    plan->root = rewrite_plan(&plan->planner, plain);
+    return plan->root != NULL && add_output(plan, delivery, order_by) &&
+           plan_build(&plan->planner, plan->root, &plan->blueprint);
+}
+
+bool plan_constant(const AstExpr *ast, Parameters parameters, Type type, Arena *arena, Value *value,
+                   Error *error)
+{
+    Planner planner = {.arena = arena, .error = error};
+    Binder binder = {.planner = &planner, .parameters = parameters};
+    ExprContext context = {.scope = &(Scope){0}, .clause = "a constant"};
+    const Expr *expr = expr_cast(planner_builder(&planner), bind_expr(&binder, &context, ast), type,
+                                 CAST_ASSIGNMENT);
+    return (expr != NULL && expr_evaluate_constant(expr, arena, value, error)) ||
+           error_locate(error, ast->place);
+}

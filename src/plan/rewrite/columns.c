@@ -1,0 +1,178 @@
+/* Column push-down: nothing reads, computes or stores a column that is not used later. */
+#include "plan/rewrite/rewrite.h"
+
+typedef struct ColumnSet {
+    Planner *planner;
+    Ids ids;
+} ColumnSet;
+
+static bool add_column(void *context, size_t id)
+{
+    ColumnSet *set = context;
+    return ids_find(set->ids, id) != NO_COLUMN || ids_append(set->planner, &set->ids, id);
+}
+
+static bool add_columns_read(ColumnSet *set, Exprs exprs)
+{
+    for (size_t i = 0; i < exprs.count; i++) {
+        if (!expr_all_columns(exprs.items[i], add_column, set)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The items at the positions where `columns` has one that is needed. */
+static bool keep_needed(Planner *planner, Ids columns, Ids needed, Ids items, Ids *kept)
+{
+    *kept = (Ids){0};
+    for (size_t i = 0; i < columns.count; i++) {
+        if (ids_find(needed, columns.items[i]) != NO_COLUMN &&
+            !ids_append(planner, kept, items.items[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* For the input of a node that stores whole rows. */
+static const Plan *push_exactly(Planner *planner, const Plan *plan, Ids needed)
+{
+    Ids kept;
+    if (!keep_needed(planner, plan->columns, needed, plan->columns, &kept)) {
+        return NULL;
+    }
+    return plan_pick(planner, push_columns(planner, plan, kept), kept);
+}
+
+static const Plan *narrow_scan(Planner *planner, const Plan *plan, Ids needed)
+{
+    Plan node = *plan;
+    if (!keep_needed(planner, plan->columns, needed, plan->columns, &node.columns) ||
+        !keep_needed(planner, plan->columns, needed, plan->fields, &node.fields)) {
+        return NULL;
+    }
+    /* `_seq` is not a column that the user could see going. */
+    if (node.columns.count < planner->inputs[plan->input]->column_count) {
+        rule_applies(planner, RULE_COLUMN_PUSH_DOWN);
+    }
+    return plan_make(planner, node);
+}
+
+static const Plan *narrow_project(Planner *planner, const Plan *plan, Ids needed)
+{
+    Plan node = {.kind = PLAN_PROJECT};
+    bool only_passes_on = true;
+    for (size_t i = 0; i < plan->columns.count; i++) {
+        const Expr *expr = plan->exprs.items[i];
+        size_t id = plan->columns.items[i];
+        if (ids_find(needed, id) == NO_COLUMN) {
+            continue;
+        }
+        only_passes_on &= expr->kind == EXPR_COLUMN && expr->column == id;
+        if (!ids_append(planner, &node.columns, id) || !exprs_append(planner, &node.exprs, expr)) {
+            return NULL;
+        }
+    }
+    ColumnSet read = {.planner = planner};
+    if (!add_columns_read(&read, node.exprs)) {
+        return NULL;
+    }
+    node.inputs[0] = push_columns(planner, plan->inputs[0], read.ids);
+    return only_passes_on ? node.inputs[0] : plan_make(planner, node);
+}
+
+static const Plan *narrow_union(Planner *planner, const Plan *plan, Ids needed)
+{
+    Plan node = *plan;
+    for (size_t side = 0; side < 2; side++) {
+        if (!keep_needed(planner, plan->columns, needed, plan->arms[side], &node.arms[side])) {
+            return NULL;
+        }
+        node.inputs[side] = push_columns(planner, plan->inputs[side], node.arms[side]);
+    }
+    return keep_needed(planner, plan->columns, needed, plan->columns, &node.columns)
+               ? plan_make(planner, node)
+               : NULL;
+}
+
+/* For a node that passes columns on and reads others besides: a filter, a join or a rank. */
+static const Plan *narrow_passing(Planner *planner, const Plan *plan, Ids needed)
+{
+    Plan node = *plan;
+    if (!keep_needed(planner, plan->columns, needed, plan->columns, &node.columns)) {
+        return NULL;
+    }
+    for (size_t side = 0; side < plan_input_count(plan->kind); side++) {
+        const Plan *input = plan->inputs[side];
+        ColumnSet read = {.planner = planner};
+        if (!keep_needed(planner, input->columns, needed, input->columns, &read.ids) ||
+            !add_columns_read(&read, plan->exprs) || !add_columns_read(&read, plan->keys[side])) {
+            return NULL;
+        }
+        node.inputs[side] = push_columns(planner, input, read.ids);
+    }
+    return plan_make(planner, node);
+}
+
+static const Plan *narrow_aggregate(Planner *planner, const Plan *plan, Ids needed)
+{
+    size_t key_count = plan->keys[0].count;
+    Plan node = *plan;
+    node.columns = (Ids){0};
+    node.aggregates = NULL;
+    node.aggregate_count = 0;
+    ColumnSet read = {.planner = planner};
+    if (!ids_append_all(planner, &node.columns, (Ids){plan->columns.items, key_count}) ||
+        !add_columns_read(&read, plan->keys[0])) {
+        return NULL;
+    }
+    for (size_t i = 0; i < plan->aggregate_count; i++) {
+        const Aggregate *aggregate = &plan->aggregates[i];
+        size_t id = plan->columns.items[key_count + i];
+        if (ids_find(needed, id) == NO_COLUMN) {
+            continue;
+        }
+        if (!ids_append(planner, &node.columns, id) ||
+            !arena_append(planner->arena, &node.aggregates, &node.aggregate_count, aggregate,
+                          sizeof *aggregate) ||
+            (aggregate->argument != NULL &&
+             !expr_all_columns(aggregate->argument, add_column, &read))) {
+            return NULL;
+        }
+    }
+    node.inputs[0] = push_columns(planner, plan->inputs[0], read.ids);
+    return plan_make(planner, node);
+}
+
+const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed)
+{
+    if (plan == NULL || plan->kind == PLAN_VALUES) {
+        return plan;
+    }
+    const Plan *input = plan->inputs[0];
+    switch (plan->kind) {
+    case PLAN_SCAN:
+        return narrow_scan(planner, plan, needed);
+    case PLAN_PROJECT:
+        return narrow_project(planner, plan, needed);
+    case PLAN_UNION:
+        return narrow_union(planner, plan, needed);
+    case PLAN_FILTER:
+    case PLAN_JOIN:
+    case PLAN_RANK:
+        return narrow_passing(planner, plan, needed);
+    case PLAN_AGGREGATE:
+    case PLAN_SLICE:
+        return narrow_aggregate(planner, plan, needed);
+    case PLAN_LIFETIME:
+    case PLAN_NET:
+        return plan_over(
+            planner, plan,
+            push_exactly(planner, input, plan->order.count > 0 ? input->columns : needed), NULL);
+    default:
+        /* The rest tell rows apart by all of their columns. */
+        return plan_over(planner, plan, push_exactly(planner, input, input->columns),
+                         plan->inputs[1]);
+    }
+}

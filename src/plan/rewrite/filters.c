@@ -1,0 +1,139 @@
+/*
+ * Moving filters toward the sources.
+ *
+ * Conjuncts keep their order, and those of an outer query come after those of an inner one, so a
+ * condition that guards another still does.
+ */
+#include "plan/rewrite/rewrite.h"
+
+enum {
+    LARGEST_INLINED_SIZE = 32,  /* of a computed column that a condition takes down with it */
+    LARGEST_GROWING_SIZE = 256, /* of a condition that may still grow in that way */
+};
+
+/* Columns that a node computes from its input, which a condition may or may not be rewritten by. */
+typedef struct Definitions {
+    Ids columns;
+    Exprs values;
+    size_t largest_size;
+} Definitions;
+
+/* An expression that can fail stays where it is, above the rows that it must not see. */
+static bool can_be_inlined(void *context, size_t id)
+{
+    const Definitions *definitions = context;
+    size_t position = ids_find(definitions->columns, id);
+    if (position == NO_COLUMN) {
+        return false;
+    }
+    const Expr *value = definitions->values.items[position];
+    return !value->can_fail && !value->reads_time && value->size <= definitions->largest_size;
+}
+
+static const Plan *push_through_definitions(Planner *planner, const Plan *plan,
+                                            Definitions definitions, Exprs conjuncts)
+{
+    Exprs below = {0};
+    Exprs above = {0};
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        const Expr *conjunct = conjuncts.items[i];
+        bool would_pass_its_guard = conjunct->can_fail && above.count > 0;
+        definitions.largest_size =
+            conjunct->size <= LARGEST_GROWING_SIZE ? LARGEST_INLINED_SIZE : 1;
+        bool moves = !would_pass_its_guard &&
+                     expr_all_columns(conjunct, can_be_inlined, &definitions) &&
+                     rule_applies(planner, RULE_FILTER_PUSH_DOWN);
+        if (moves) {
+            conjunct = replace_columns(planner, conjunct, definitions.columns, definitions.values);
+        }
+        if (!exprs_append(planner, moves ? &below : &above, conjunct)) {
+            return NULL;
+        }
+    }
+    const Plan *input = push_filters(planner, plan->inputs[0], below);
+    return plan_filter(planner, plan_over(planner, plan, input, NULL), above);
+}
+
+static const Plan *push_into_arm(Planner *planner, const Plan *plan, size_t side, Exprs conjuncts)
+{
+    Exprs arm;
+    Exprs rewritten = {0};
+    if (!planner_columns(planner, plan->arms[side], &arm)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        if (!exprs_append(planner, &rewritten,
+                          replace_columns(planner, conjuncts.items[i], plan->columns, arm))) {
+            return NULL;
+        }
+    }
+    return push_filters(planner, plan->inputs[side], rewritten);
+}
+
+static const Plan *push_with_own(Planner *planner, const Plan *filter, Exprs conjuncts)
+{
+    Exprs all = {0};
+    return exprs_append_all(planner, &all, filter->exprs) &&
+                   exprs_append_all(planner, &all, conjuncts)
+               ? push_filters(planner, filter->inputs[0], all)
+               : NULL;
+}
+
+/* The conjuncts stay above the node, and its inputs are rewritten without them. */
+static const Plan *stop_above(Planner *planner, const Plan *plan, Exprs conjuncts)
+{
+    const Plan *inputs[2] = {NULL, NULL};
+    for (size_t i = 0; i < plan_input_count(plan->kind); i++) {
+        inputs[i] = push_filters(planner, plan->inputs[i], (Exprs){0});
+    }
+    return plan_filter(planner, plan_over(planner, plan, inputs[0], inputs[1]), conjuncts);
+}
+
+/* For a node that treats each row by itself, and passes its columns on. */
+static const Plan *push_through(Planner *planner, const Plan *plan, Exprs conjuncts, Rule rule)
+{
+    if (conjuncts.count == 0 || !rule_applies(planner, rule)) {
+        return stop_above(planner, plan, conjuncts);
+    }
+    return plan_over(planner, plan, push_filters(planner, plan->inputs[0], conjuncts), NULL);
+}
+
+const Plan *push_filters(Planner *planner, const Plan *plan, Exprs conjuncts)
+{
+    if (plan == NULL) {
+        return NULL;
+    }
+    switch (plan->kind) {
+    case PLAN_FILTER:
+        return push_with_own(planner, plan, conjuncts);
+    case PLAN_PROJECT:
+        return push_through_definitions(planner, plan, (Definitions){plan->columns, plan->exprs, 0},
+                                        conjuncts);
+    case PLAN_AGGREGATE:
+        if (plan->keeps_empty_group) {
+            return stop_above(planner, plan, conjuncts);
+        }
+        return push_through_definitions(
+            planner, plan,
+            (Definitions){{plan->columns.items, plan->keys[0].count}, plan->keys[0], 0}, conjuncts);
+    case PLAN_JOIN:
+        return push_filters_into_join(planner, plan, conjuncts);
+    case PLAN_UNION:
+        if (conjuncts.count == 0 || !rule_applies(planner, RULE_FILTER_PUSH_DOWN)) {
+            return stop_above(planner, plan, conjuncts);
+        }
+        return plan_over(planner, plan, push_into_arm(planner, plan, 0, conjuncts),
+                         push_into_arm(planner, plan, 1, conjuncts));
+    case PLAN_LIFETIME:
+        return push_through(planner, plan, conjuncts, RULE_FILTER_WINDOW_COMMUTATION);
+    case PLAN_NET:
+        return push_through(planner, plan, conjuncts,
+                            plan->period > 0 ? RULE_FILTER_WINDOW_COMMUTATION
+                                             : RULE_FILTER_PUSH_DOWN);
+    case PLAN_ISTREAM:
+    case PLAN_DSTREAM:
+        return push_through(planner, plan, conjuncts, RULE_FILTER_PUSH_DOWN);
+    default:
+        return stop_above(planner, plan, conjuncts);
+    }
+}

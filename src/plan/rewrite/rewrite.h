@@ -1,0 +1,29 @@
+/* The rewrites. Each takes a whole plan and gives one with the same net change at every instant. */
+#ifndef WEIR_PLAN_REWRITE_REWRITE_H
+#define WEIR_PLAN_REWRITE_REWRITE_H
+
+#include "plan/plan.h"
+
+/* Applies the rules that are on, in their order. The plan keeps its columns. */
+const Plan *rewrite_plan(Planner *planner, const Plan *plan);
+
+/* Whether the rule is on. Call it last, once the rule is known to fit: it counts as applied. */
+bool rule_applies(Planner *planner, Rule rule);
+
+/* These rewrite one node, whose inputs have been rewritten already. */
+const Plan *reduce_window(Planner *planner, const Plan *plan);
+const Plan *slice_window(Planner *planner, const Plan *plan);
+const Plan *drop_redundant_distinct(Planner *planner, const Plan *plan);
+const Plan *merge_projections(Planner *planner, const Plan *plan);
+
+/* The plan filtered by the conjuncts, with those and its own moved as far down as they can go. */
+const Plan *push_filters(Planner *planner, const Plan *plan, Exprs conjuncts);
+const Plan *push_filters_into_join(Planner *planner, const Plan *join, Exprs conjuncts);
+
+/* The plan with at least the needed columns, and as few others as it can do with. */
+const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed);
+
+/* The expression with each of `columns` replaced by the value at its position. */
+const Expr *replace_columns(Planner *planner, const Expr *expr, Ids columns, Exprs values);
+
+#endif

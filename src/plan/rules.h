@@ -1,0 +1,35 @@
+/* The planner's rules by name. Each can be turned off, so that tests can hold it to the plain plan.
+ */
+#ifndef WEIR_PLAN_RULES_H
+#define WEIR_PLAN_RULES_H
+
+#include "base/error.h"
+
+typedef enum Rule {
+    RULE_WINDOW_REDUCTION,
+    RULE_FILTER_PUSH_DOWN,
+    RULE_FILTER_WINDOW_COMMUTATION,
+    RULE_JOIN_KEYS,
+    RULE_JOIN_ORDER,
+    RULE_REDUNDANT_DISTINCT,
+    RULE_SLICING,
+    RULE_COLUMN_PUSH_DOWN,
+    RULE_MERGE_PROJECTIONS,
+    RULE_APPEND_ONLY,
+    RULE_FIFO_EXPIRY,
+    RULE_COUNT,
+} Rule;
+
+typedef unsigned RuleSet;
+
+static inline bool rule_set_has(RuleSet rules, Rule rule)
+{
+    return (rules >> rule & 1U) != 0;
+}
+
+const char *rule_name(Rule rule);
+
+/* Names separated by commas, or "all". */
+bool rule_set_parse(const char *text, RuleSet *rules, Error *error);
+
+#endif

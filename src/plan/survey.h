@@ -1,0 +1,28 @@
+/* What a statement reads, found before it is bound, so that inferred inputs can be settled first.
+ */
+#ifndef WEIR_PLAN_SURVEY_H
+#define WEIR_PLAN_SURVEY_H
+
+#include "plan/names.h"
+
+typedef struct SurveyedInput {
+    InputSchema *input; /* NULL for a file, or for `stdin`, that is not in the catalog yet */
+    AstName name;
+    bool is_file;
+    bool is_under_time_window;
+} SurveyedInput;
+
+typedef struct Survey {
+    SurveyedInput *inputs;
+    size_t input_count;
+    const char **columns; /* a superset of the names of the columns that are read */
+    size_t column_count;
+    bool reads_all_columns;
+    bool needs_time; /* it has a window of time, or names `_time` */
+} Survey;
+
+/* A CREATE VIEW is refused if the view would come to read itself. */
+bool survey_statement(const Catalog *catalog, const AstStatement *statement, Arena *arena,
+                      Survey *survey, Error *error);
+
+#endif
