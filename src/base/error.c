@@ -140,6 +140,43 @@ bool error_locate(Error *error, Place place)
     return false;
 }
 
+typedef struct Report {
+    char *text;
+    size_t room;
+} Report;
+
+static void __attribute__((format(printf, 2, 3)))
+add_to_report(Report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(report->text, report->room, format, arguments);
+    va_end(arguments);
+    size_t length = strlen(report->text);
+    report->text += length;
+    report->room -= length;
+}
+
+void error_render(const Error *error, char *report, size_t size)
+{
+    report[0] = '\0';
+    Report lines = {report, size};
+    add_to_report(&lines, "error: %s\n", error->message);
+    if (error->line > 0) {
+        int margin = snprintf(NULL, 0, "%zu", error->line) + 1;
+        add_to_report(&lines, "%*s--> %s:%zu:%zu\n", margin, "", error->file, error->line,
+                      error->column);
+        add_to_report(&lines, "%*zu | %s\n", margin, error->line, error->excerpt);
+        add_to_report(&lines, "%*s | %*s^\n", margin, "", (int)error->caret, "");
+    }
+    if (error->detail[0] != '\0') {
+        add_to_report(&lines, "detail: %s\n", error->detail);
+    }
+    if (error->hint[0] != '\0') {
+        add_to_report(&lines, "hint: %s\n", error->hint);
+    }
+}
+
 Excerpt excerpt_of(const char *bytes, size_t length)
 {
     Excerpt excerpt;

@@ -94,6 +94,9 @@ bool error_detail(Error *error, const char *format, ...) __attribute__((format(p
 bool error_hint(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool error_locate(Error *error, Place place);
 
+/* The whole error as lines for a person. What does not fit is cut off. */
+void error_render(const Error *error, char *report, size_t size);
+
 /* The line of `place`, from 1, and the offset at which that line starts. */
 size_t place_line(Place place, size_t *line_start);
 

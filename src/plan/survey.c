@@ -118,8 +118,8 @@ static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithSc
     return is_done;
 }
 
-bool survey_statement(const Catalog *catalog, const AstStatement *statement, Arena *arena,
-                      Survey *survey, Error *error)
+bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena *arena,
+                   Survey *survey, Error *error)
 {
     *survey = (Survey){0};
     Surveyor surveyor = {catalog, statement, arena, error, survey, 0, 0};

@@ -22,7 +22,7 @@ typedef struct Survey {
 } Survey;
 
 /* A CREATE VIEW is refused if the view would come to read itself. */
-bool survey_statement(const Catalog *catalog, const AstStatement *statement, Arena *arena,
-                      Survey *survey, Error *error);
+bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena *arena,
+                   Survey *survey, Error *error);
 
 #endif

@@ -1,0 +1,181 @@
+/* The public functions on a whole engine. */
+#include "base/hash.h"
+#include "engine/handles.h"
+#include "engine/query.h"
+#include "engine/statement.h"
+
+const char *weir_version(void)
+{
+    return WEIR_VERSION;
+}
+
+weir *weir_open(const weir_host *host)
+{
+    Allocator allocator = allocator_of_system();
+    WallClock wall_clock = wall_clock_of_system();
+    if (host != NULL && host->resize != NULL) {
+        allocator = (Allocator){host->resize, host->context};
+    }
+    if (host != NULL && host->now_ns != NULL) {
+        wall_clock = (WallClock){host->now_ns, host->context};
+    }
+    weir *engine = allocator.resize(allocator.context, NULL, sizeof *engine);
+    if (engine == NULL) {
+        return NULL;
+    }
+    memset(engine, 0, sizeof *engine);
+    memory_init_root(&engine->memory, allocator);
+    memory_init_child(&engine->state_memory, &engine->memory);
+    arena_init(&engine->scratch, &engine->memory);
+    arena_init(&engine->stdin_arena, &engine->memory);
+    engine->hash_seed = hash_random_seed();
+    settings_init(&engine->settings);
+    sequencer_init(&engine->sequencer, wall_clock);
+    catalog_init(&engine->catalog, &engine->memory);
+    atomic_init(&engine->is_interrupted, false);
+    return engine;
+}
+
+void weir_close(weir *engine)
+{
+    if (engine == NULL || !engine_enter(engine)) {
+        return;
+    }
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        query->result->handler = (weir_handler){0};
+        query_end(query);
+    }
+    queries_free_ended(engine);
+    while (engine->statements != NULL) {
+        statement_free(engine->statements);
+    }
+    while (engine->appenders != NULL) {
+        appender_free(engine->appenders);
+    }
+    inputs_free_all(engine);
+    catalog_release(&engine->catalog);
+    settings_release(&engine->settings);
+    arena_release(&engine->stdin_arena);
+    arena_release(&engine->scratch);
+    Allocator allocator = engine->memory.allocator;
+    allocator.resize(allocator.context, engine, 0);
+}
+
+const weir_error *weir_last_error(weir *engine)
+{
+    const Error *error = &engine->error;
+    error_render(error, engine->report, sizeof engine->report);
+    engine->public_error = (weir_error){error->code, error->message, error->detail, error->hint,
+                                        error->file, error->line,    error->column, engine->report};
+    return &engine->public_error;
+}
+
+weir_status weir_set(weir *engine, const char *name, const char *value)
+{
+    if (!engine_enter(engine)) {
+        return WEIR_ERROR;
+    }
+    return engine_leave(
+        engine, settings_set(&engine->settings, name, value, &engine->memory, &engine->error));
+}
+
+static bool keep_stdin_files(weir *engine, const char *const *paths, size_t count)
+{
+    const char **copies = arena_allocate(&engine->stdin_arena, count * sizeof *copies);
+    if (copies == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        copies[i] = arena_copy_text(&engine->stdin_arena, paths[i], strlen(paths[i]));
+        if (copies[i] == NULL) {
+            return false;
+        }
+    }
+    engine->stdin_files = copies;
+    engine->stdin_file_count = count;
+    return true;
+}
+
+weir_status weir_set_stdin_files(weir *engine, const char *const *paths, size_t count)
+{
+    return engine_enter(engine) ? engine_leave(engine, keep_stdin_files(engine, paths, count))
+                                : WEIR_ERROR;
+}
+
+void weir_listen(weir *engine, const weir_listener *listener)
+{
+    engine->listener = listener != NULL ? *listener : (weir_listener){0};
+}
+
+uint64_t weir_incident_count(const weir *engine)
+{
+    return engine->incident_count;
+}
+
+weir_status weir_execute(weir *engine, const char *sql, const weir_handler *handler)
+{
+    if (!engine_enter(engine)) {
+        return WEIR_ERROR;
+    }
+    Script script = engine_script(engine, sql);
+    return engine_leave(engine, script_execute(engine, &script, (Parameters){0}, handler));
+}
+
+static bool end_inputs(weir *engine, bool also_with_sources)
+{
+    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+        if (!input->has_ended && (also_with_sources || input->source == NULL) &&
+            !sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool end_input(weir *engine, const char *name)
+{
+    Input *input = input_find(engine, (AstName){.text = name});
+    return input != NULL && sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input}) &&
+           sequencer_publish(engine);
+}
+
+weir_status weir_end_input(weir *engine, const char *name)
+{
+    if (!engine_enter(engine)) {
+        return WEIR_ERROR;
+    }
+    return engine_leave(engine, name == NULL ? end_inputs(engine, false) : end_input(engine, name));
+}
+
+/* An incident that stops the engine halfway is reported, but the other inputs still end. */
+weir_status weir_finish(weir *engine)
+{
+    if (!engine_enter(engine)) {
+        return WEIR_ERROR;
+    }
+    atomic_store(&engine->is_interrupted, false);
+    bool is_done = end_inputs(engine, true);
+    if (!is_done && engine->health == ENGINE_STOPPED) {
+        end_inputs(engine, true);
+    }
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        query_end(query);
+    }
+    return engine_leave(engine,
+                        is_done ? engine_check_interrupt(engine) : engine_refuse_input(engine));
+}
+
+void weir_interrupt(weir *engine)
+{
+    atomic_store(&engine->is_interrupted, true);
+}
+
+weir_status weir_heartbeat(weir *engine, const char *input, int64_t time)
+{
+    if (!engine_enter(engine)) {
+        return WEIR_ERROR;
+    }
+    Input *found = input_find(engine, (AstName){.text = input});
+    return engine_leave(engine, found != NULL && send_heartbeat(found, time, (Place){0}) &&
+                                    sequencer_publish(engine));
+}

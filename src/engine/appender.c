@@ -1,0 +1,198 @@
+/* Appending rows value by value, with no SQL to parse. */
+#include "engine/handles.h"
+
+#include "data/datetime.h"
+#include "data/value_text.h"
+#include "engine/statement.h"
+#include "state/row_buffer.h"
+
+struct weir_appender {
+    weir *engine;
+    weir_appender *next;
+    Input *input;
+    Type *types;
+    RowBuffer rows;
+
+    /* The row that is being put together. */
+    Value *values;
+    size_t value_count;
+    Arena strings;
+};
+
+void appender_free(weir_appender *appender)
+{
+    weir_appender **link = &appender->engine->appenders;
+    while (*link != appender) {
+        link = &(*link)->next;
+    }
+    *link = appender->next;
+    row_buffer_release(&appender->rows);
+    arena_release(&appender->strings);
+    memory_free(appender->types);
+    memory_free(appender->values);
+    memory_free(appender);
+}
+
+static weir_appender *appender_create(Input *input)
+{
+    weir *engine = input->engine;
+    size_t count = input->schema.column_count;
+    weir_appender *appender = memory_allocate(&engine->memory, sizeof *appender);
+    if (appender == NULL) {
+        return NULL;
+    }
+    *appender = (weir_appender){
+        .engine = engine,
+        .next = engine->appenders,
+        .input = input,
+        .types = memory_allocate_zeroed(&engine->memory, count, sizeof(Type)),
+        .values = memory_allocate_zeroed(&engine->memory, count, sizeof(Value)),
+    };
+    engine->appenders = appender;
+    row_buffer_init(&appender->rows, (RowType){appender->types, count}, &engine->memory);
+    arena_init(&appender->strings, &engine->memory);
+    if (appender->types == NULL || appender->values == NULL) {
+        appender_free(appender);
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        appender->types[i] = input->schema.columns[i].type;
+    }
+    return appender;
+}
+
+weir_status weir_appender_open(weir *engine, const char *input, weir_appender **appender)
+{
+    *appender = NULL;
+    if (!engine_enter(engine)) {
+        return WEIR_ERROR;
+    }
+    Input *found = input_find(engine, (AstName){.text = input});
+    if (found != NULL && found->schema.column_count == 0) {
+        error_set(&engine->error, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" has no columns", input);
+    } else if (found != NULL) {
+        *appender = appender_create(found);
+    }
+    return engine_leave(engine, *appender != NULL);
+}
+
+/* A value of another type is converted as INSERT would convert it. */
+static bool convert(weir_appender *appender, Type from, Type to, Value *value)
+{
+    Error *error = &appender->engine->error;
+    ExprBuilder builder = {&appender->strings, error};
+    if (from.kind == TYPE_UNKNOWN && !string_keep(&value->as.string, &appender->strings)) {
+        return false;
+    }
+    if (value->is_null || type_equals(from, to)) {
+        return true;
+    }
+    if (from.kind == TYPE_UNKNOWN && type_storage(to) != STORAGE_STRING) {
+        String text = value->as.string;
+        *value = (Value){0};
+        ParseResult result = value_parse(to, string_bytes(&text), text.length, NULL, &value->as);
+        return result == PARSE_OK ||
+               value_parse_error(error, result, to, string_bytes(&text), text.length);
+    }
+    const Expr *cast =
+        expr_cast(builder, expr_constant(builder, from, *value), to, CAST_ASSIGNMENT);
+    return cast != NULL && expr_evaluate_constant(cast, builder.arena, value, error);
+}
+
+static bool add_value(weir_appender *appender, Type type, Value value)
+{
+    const InputSchema *schema = &appender->input->schema;
+    const Column *column = &schema->columns[appender->value_count];
+    bool is_added =
+        convert(appender, type, column->type, &value) ||
+        error_detail(&appender->engine->error, "the value is for column \"%s\"", column->name);
+    appender->values[appender->value_count++] = value;
+    if (is_added && appender->value_count < schema->column_count) {
+        return true;
+    }
+    is_added = is_added && row_buffer_append_row(&appender->rows, appender->values, 0, 1);
+    appender->value_count = 0;
+    arena_clear(&appender->strings);
+    return is_added;
+}
+
+static weir_status append(weir_appender *appender, Type type, Value value)
+{
+    return engine_enter(appender->engine)
+               ? engine_leave(appender->engine, add_value(appender, type, value))
+               : WEIR_ERROR;
+}
+
+weir_status weir_append_null(weir_appender *appender)
+{
+    return append(appender, type_of(TYPE_UNKNOWN), value_null());
+}
+
+static bool stands_for(Type type, int64_t value)
+{
+    switch (type.kind) {
+    case TYPE_BOOLEAN:
+        return value == 0 || value == 1;
+    case TYPE_SMALLINT:
+        return value == (int16_t)value;
+    case TYPE_INTEGER:
+        return value == (int32_t)value;
+    case TYPE_DATE:
+        return date_is_in_range(value);
+    default:
+        return type_is_datetime(type) && timestamp_is_in_range(value);
+    }
+}
+
+weir_status weir_append_int64(weir_appender *appender, int64_t value)
+{
+    Type type = appender->types[appender->value_count];
+    return append(appender, stands_for(type, value) ? type : type_of(TYPE_BIGINT),
+                  value_of_integer(value));
+}
+
+weir_status weir_append_double(weir_appender *appender, double value)
+{
+    return append(appender, type_of(TYPE_DOUBLE), value_of_float(value));
+}
+
+weir_status weir_append_text(weir_appender *appender, const char *text, size_t length)
+{
+    if (!engine_check_text_length(appender->engine, length)) {
+        appender->value_count = 0;
+        return WEIR_ERROR;
+    }
+    return append(appender, type_of(TYPE_UNKNOWN), value_of_string(text, length));
+}
+
+static bool commit(weir_appender *appender)
+{
+    weir *engine = appender->engine;
+    const InputSchema *schema = &appender->input->schema;
+    if (appender->value_count > 0) {
+        error_set(&engine->error, SQLSTATE_WRONG_STATE,
+                  "the last row has only %zu of its %zu values", appender->value_count,
+                  schema->column_count);
+        return error_hint(&engine->error, "append the rest, then commit again");
+    }
+    Batch rows = row_buffer_view(&appender->rows, 0);
+    bool is_done = input_find(engine, (AstName){.text = schema->name}) != NULL &&
+                   insert_rows(appender->input, &rows, (Place){0});
+    row_buffer_clear(&appender->rows);
+    return is_done && sequencer_publish(engine);
+}
+
+weir_status weir_appender_commit(weir_appender *appender)
+{
+    return engine_enter(appender->engine) ? engine_leave(appender->engine, commit(appender))
+                                          : WEIR_ERROR;
+}
+
+void weir_appender_close(weir_appender *appender)
+{
+    if (appender != NULL && engine_enter(appender->engine)) {
+        weir *engine = appender->engine;
+        appender_free(appender);
+        engine_leave(engine, true);
+    }
+}

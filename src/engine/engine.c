@@ -1,0 +1,163 @@
+#include "engine/engine.h"
+
+#include <stdio.h>
+
+#include "engine/input.h"
+#include "engine/query.h"
+
+static void explain_silent_failure(Error *error)
+{
+    error_set(error, SQLSTATE_OUT_OF_MEMORY, "out of memory");
+}
+
+bool engine_enter(weir *engine)
+{
+    error_clear(&engine->error);
+    if (engine->is_in_call) {
+        return error_set(&engine->error, SQLSTATE_WRONG_STATE,
+                         "the engine cannot be called from inside one of its callbacks");
+    }
+    engine->is_in_call = true;
+    return true;
+}
+
+weir_status engine_leave(weir *engine, bool is_done)
+{
+    queries_free_ended(engine);
+    inputs_free_unused(engine);
+    arena_clear(&engine->scratch);
+    engine->is_in_call = false;
+    if (!is_done) {
+        explain_silent_failure(&engine->error);
+    }
+    return is_done ? WEIR_OK : WEIR_ERROR;
+}
+
+void engine_fail(weir *engine, Health health)
+{
+    explain_silent_failure(&engine->error);
+    if (health > engine->health) {
+        engine->health = health;
+        engine->failure = engine->error;
+    }
+    error_clear(&engine->error);
+}
+
+bool engine_refuse_input(weir *engine)
+{
+    engine->error = engine->failure;
+    return false;
+}
+
+bool engine_check_interrupt(weir *engine)
+{
+    return !atomic_exchange(&engine->is_interrupted, false) ||
+           error_set(&engine->error, SQLSTATE_CANCELED, "interrupted");
+}
+
+static bool report_input_too_large(weir *engine, const Input *input)
+{
+    error_set(&engine->error, SQLSTATE_OUT_OF_MEMORY,
+              "\"%s\" holds %zu bytes of rows, which is past the memory limit", input->schema.name,
+              memory_used_bytes(&input->memory));
+    return error_hint(&engine->error,
+                      input->schema.is_table
+                          ? "raise the limit"
+                          : "raise the limit, or lower its lateness; its rows also "
+                            "wait for the other inputs of the queries that read it");
+}
+
+bool engine_enforce_memory_limit(weir *engine)
+{
+    while (memory_used_bytes(&engine->state_memory) > engine->settings.memory_bytes) {
+        Query *largest = NULL;
+        size_t most_bytes = 0;
+        for (Query *query = engine->queries; query != NULL; query = query->next) {
+            if (!query->has_ended && query_used_bytes(query) > most_bytes) {
+                largest = query;
+                most_bytes = query_used_bytes(query);
+            }
+        }
+        for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+            if (input->readers != NULL && memory_used_bytes(&input->memory) > most_bytes) {
+                return report_input_too_large(engine, input);
+            }
+        }
+        if (largest == NULL) {
+            return true;
+        }
+        query_stop_for_memory(largest);
+    }
+    return true;
+}
+
+Hasher engine_hasher(const weir *engine)
+{
+    return (Hasher){engine->hash_seed, engine->settings.has_constant_hash};
+}
+
+Script engine_script(const weir *engine, const char *sql)
+{
+    const char *name = engine->settings.script_name;
+    return (Script){name != NULL ? name : "query", sql, strlen(sql), 1};
+}
+
+bool engine_check_text_length(weir *engine, size_t length)
+{
+    error_clear(&engine->error);
+    return length <= STRING_MAX_BYTES || error_set(&engine->error, SQLSTATE_LIMIT_EXCEEDED,
+                                                   "a text has at most %d bytes", STRING_MAX_BYTES);
+}
+
+static const char *or_empty(const char *text)
+{
+    return text != NULL ? text : "";
+}
+
+void engine_report_incident(weir *engine, weir_incident incident)
+{
+    if (engine->health != ENGINE_WELL) {
+        return;
+    }
+    incident.position = or_empty(incident.position);
+    incident.hint = or_empty(incident.hint);
+    engine->incident_count++;
+    if (engine->listener.incident != NULL) {
+        engine->listener.incident(engine->listener.context, &incident);
+    }
+    if (engine->settings.is_strict) {
+        error_clear(&engine->error);
+        error_set(&engine->error, SQLSTATE_DATA_EXCEPTION, "stopped at the first incident: %s%s%s",
+                  incident.position, incident.position[0] != '\0' ? ": " : "", incident.message);
+        error_hint(&engine->error, "without strict, Weir reports it and goes on");
+        engine_fail(engine, ENGINE_STOPPED);
+    }
+}
+
+void engine_notice(weir *engine, const char *hint, const char *format, ...)
+{
+    if (engine->listener.notice == NULL) {
+        return;
+    }
+    char message[sizeof engine->error.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    engine->listener.notice(engine->listener.context, message, hint);
+}
+
+Position position_of_line(const char *file, uint64_t line)
+{
+    Position position;
+    snprintf(position.text, sizeof position.text, "%.290s:%llu", file, (unsigned long long)line);
+    return position;
+}
+
+Position position_of_place(Place place)
+{
+    size_t line_start;
+    return place.script == NULL
+               ? (Position){""}
+               : position_of_line(place.script->name, place_line(place, &line_start));
+}

@@ -1,0 +1,82 @@
+/* What all the parts of one engine share. */
+#ifndef WEIR_ENGINE_ENGINE_H
+#define WEIR_ENGINE_ENGINE_H
+
+#include <weir.h>
+
+#include "engine/sequencer.h"
+#include "engine/settings.h"
+#include "plan/planner.h"
+
+typedef enum Health {
+    ENGINE_WELL,
+    ENGINE_STOPPED, /* by an incident under `strict`: it takes no more input, but can finish */
+    ENGINE_BROKEN,
+} Health;
+
+struct weir {
+    Memory memory;
+    Memory state_memory; /* what the limit applies to: all that grows with the data */
+    Arena scratch;
+    uint64_t hash_seed;
+    Settings settings;
+    weir_listener listener;
+    Sequencer sequencer;
+    Catalog catalog;
+
+    /* Lists, oldest first. */
+    Input *inputs;
+    Query *queries;
+    weir_statement *statements;
+    weir_appender *appenders;
+
+    Arena stdin_arena;
+    const char **stdin_files;
+    size_t stdin_file_count;
+
+    uint64_t incident_count;
+    Health health;
+    Error failure; /* why it is not well */
+    bool is_in_call;
+    atomic_bool is_interrupted;
+
+    Error error;
+    weir_error public_error;
+    char report[4096];
+};
+
+/* Every public call that can fail lies between these two. `is_done` is false if it failed. */
+bool engine_enter(weir *engine);
+weir_status engine_leave(weir *engine, bool is_done);
+
+/* Makes the engine's error the reason why it is no longer well. */
+void engine_fail(weir *engine, Health health);
+
+/* Fails with that reason. */
+bool engine_refuse_input(weir *engine);
+
+/* Fails, once, if `weir_interrupt` has been called. */
+bool engine_check_interrupt(weir *engine);
+
+bool engine_enforce_memory_limit(weir *engine);
+
+Hasher engine_hasher(const weir *engine);
+Script engine_script(const weir *engine, const char *sql);
+
+/* For a text from the application, which a String must be able to hold. */
+bool engine_check_text_length(weir *engine, size_t length);
+
+/* Under `strict`, the first incident also stops the engine. Any text but `message` may be NULL. */
+void engine_report_incident(weir *engine, weir_incident incident);
+void engine_notice(weir *engine, const char *hint, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* "file:line" */
+typedef struct Position {
+    char text[320];
+} Position;
+
+Position position_of_line(const char *file, uint64_t line);
+Position position_of_place(Place place);
+
+#endif

@@ -1,0 +1,157 @@
+/*
+ * A stream or a table at run time.
+ *
+ * Its columns go by three numberings. A field is a declared column, or for a stream `_seq` after
+ * them. The rows that it releases carry only the fields that some query wants, at `positions`. On
+ * its way through the reorder buffer a table's row also carries the columns of LogColumn.
+ */
+#ifndef WEIR_ENGINE_INPUT_H
+#define WEIR_ENGINE_INPUT_H
+
+#include "dataflow/reorder.h"
+#include "dataflow/watermark.h"
+#include "engine/engine.h"
+#include "engine/source.h"
+#include "engine/table.h"
+
+typedef enum LogColumn {
+    LOG_BY_KEY,
+    LOG_LINE,
+    LOG_RECORD,
+    LOG_COLUMN_COUNT,
+} LogColumn;
+
+/* How an event-time input finds and orders its times. The time column is in its schema. */
+typedef struct TimeRules {
+    int64_t unit_ns; /* of a number that counts from the epoch, or 0 */
+    WatermarkRules watermark;
+    size_t *group_fields;
+    int64_t idle_timeout_ns; /* 0 if none was declared */
+    int64_t max_ahead_ns;    /* 0 for the default */
+} TimeRules;
+
+/* One query's place in one input. */
+typedef struct Reader {
+    Input *input;
+    Query *query;
+    uint64_t position;  /* in the backlog */
+    Time *start;        /* the query's note of the first instant that it saw there */
+    RowQueue unstamped; /* rows that take their time from the query's clock */
+    struct Reader *next;
+} Reader;
+
+/* Rows that have come to an input. */
+struct NewRows {
+    size_t count;
+    const Vector *fields;     /* the declared ones; those that are not read have no values */
+    const Vector *operations; /* `_op` and `_diff` of a table's source, or NULL */
+    bool are_from_source;     /* then each is an instant of system time; else all are one */
+    Place place;
+};
+
+struct Input {
+    InputSchema schema; /* first, so that the catalog's pointer is also the input's */
+    weir *engine;
+    Input *next;
+    Arena arena;
+    Memory memory;
+    TimeRules time;
+    Hasher hasher;
+    bool is_anonymous; /* it lives only as long as a query reads it */
+
+    Source *source;
+    const char *source_name;
+    bool reads_standard_input;
+    const InferredField *inferred; /* for each column */
+    bool time_is_open;             /* inferred, and no running query has settled its time yet */
+    bool source_is_started;
+    bool source_is_dry;
+
+    bool *is_wanted;
+    bool is_open; /* it has had an event, so what its rows carry is fixed */
+    size_t *positions;
+    RowType released_type;
+    Watermark watermark;
+    Reorder reorder;
+    Table table;
+    RowQueue backlog;
+    Reader *readers;
+
+    Frontier frontier; /* of the backlog, on event time */
+    Time last_instant; /* of its latest row or heartbeat */
+    int64_t row_count;
+    int64_t heard_ns;
+    int64_t idle_check_ns;
+    bool tracks_wall_clock;
+    bool has_ended;
+};
+
+static inline Input *input_of(InputSchema *schema)
+{
+    return (Input *)schema;
+}
+
+static inline size_t input_field_count(const Input *input)
+{
+    return input->schema.column_count + !input->schema.is_table;
+}
+
+/* input.c */
+
+/* An anonymous input with no columns, which is in the engine's list but not in its catalog. */
+Input *input_create(weir *engine, const char *name);
+void inputs_free_unused(weir *engine);
+void inputs_free_all(weir *engine);
+
+/* A named input that has not ended, or NULL with an error. */
+Input *input_find(weir *engine, AstName name);
+
+/* `clause` is what names the column, for the error. */
+bool input_find_field(const Input *input, AstName name, const char *clause, size_t *field);
+
+/* Fails if the input is open and its rows do not carry that field. */
+bool input_want_field(Input *input, size_t field);
+bool input_open(Input *input);
+
+/* Whether arriving rows must have values for a declared column. */
+bool input_reads_field(const Input *input, size_t field);
+
+/* Gives each of the released rows' columns the position of its field, for a scan to pick from. */
+bool input_spread(const Input *input, const Batch *released, Batch *spread, Arena *arena);
+
+void input_attach(Input *input, Reader *reader);
+void input_detach(Input *input, const Reader *reader);
+
+/* input_definition.c */
+
+bool input_create_declared(weir *engine, const AstStatement *statement);
+
+/* For a file or `stdin` that a query names. It is in the catalog until it is taken out. */
+Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const Survey *survey,
+                             bool checks_all);
+
+/* input_time.c */
+
+bool input_declare_time(Input *input, const AstTime *time);
+
+/* Chooses the time of an inferred input for a statement. It stays open until a query runs on it. */
+bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey *survey);
+
+/* input_arrival.c */
+
+bool input_admit(Input *input, const NewRows *rows);
+
+/* input_release.c */
+
+/* Takes rows with their times, in order of arrival, and runs the queries on those that are due. */
+bool input_release(Input *input, const Batch *batch);
+bool input_heartbeat(Input *input, Time time);
+bool input_end(Input *input);
+
+/* IDLE TIMEOUT. The first is called after rows have come, and the second when the wall clock moves.
+ */
+void input_watch_for_silence(Input *input);
+bool input_tick(Input *input);
+int64_t input_next_wake_ns(const Input *input);
+
+#endif

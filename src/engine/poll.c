@@ -1,0 +1,228 @@
+/*
+ * Reading the sources, in an order that finite files always repeat: those on system time first,
+ * tables before streams, and then those on event time, lowest watermark first.
+ */
+#include <errno.h>
+#include <poll.h>
+
+#include "engine/input.h"
+
+enum {
+    NANOSECONDS_PER_MILLISECOND = 1000000,
+};
+
+/* A source that nobody reads is left alone. */
+static bool is_active(const Input *input)
+{
+    return input->source != NULL && !input->has_ended && input->readers != NULL;
+}
+
+static bool is_live(const Input *input)
+{
+    return is_active(input) && input->source->is_live;
+}
+
+static bool start_source(Input *input)
+{
+    const InputSchema *schema = &input->schema;
+    size_t count = schema->column_count;
+    Field *fields = arena_allocate(&input->arena, (count + 2) * sizeof *fields);
+    if (fields == NULL || !input_open(input)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = (Field){schema->columns[i].name, schema->columns[i].type,
+                            input_reads_field(input, i), false};
+    }
+    if (schema->is_table) {
+        fields[count++] = (Field){"_op", type_of(TYPE_TEXT), true, true};
+        fields[count++] = (Field){"_diff", type_of(TYPE_BIGINT), true, true};
+    }
+    input->source_is_started = true;
+    return input->source->class->start(input->source, fields, count, &input->engine->error);
+}
+
+static bool submit_rows(Input *input, const Arrival *arrival)
+{
+    weir *engine = input->engine;
+    size_t field_count = input->schema.column_count;
+    Vector *fields = arena_allocate(&engine->scratch, field_count * sizeof *fields);
+    if (fields == NULL) {
+        return false;
+    }
+    const Vector *next = arrival->columns;
+    for (size_t field = 0; field < field_count; field++) {
+        fields[field] = input_reads_field(input, field) ? *next++ : (Vector){0};
+    }
+    NewRows rows = {arrival->count, fields, input->schema.is_table ? next : NULL, true, {0}};
+    return sequencer_submit(engine, (Event){.kind = EVENT_ROWS, .input = input, .rows = &rows});
+}
+
+static bool report_malformed(const Input *input, const Arrival *arrival)
+{
+    weir *engine = input->engine;
+    Position position = position_of_line(arrival->record.file, arrival->record.line);
+    engine_report_incident(engine, (weir_incident){"malformed", input->schema.name, position.text,
+                                                   arrival->cause, arrival->cure,
+                                                   arrival->record.bytes, arrival->record.length});
+    return engine->health == ENGINE_WELL;
+}
+
+static bool take_arrival(Input *input)
+{
+    weir *engine = input->engine;
+    Source *source = input->source;
+    Arrival arrival;
+    if ((!input->source_is_started && !start_source(input)) ||
+        !source->class->read(source, engine->settings.batch_rows, &arrival, &engine->error)) {
+        return false;
+    }
+    input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;
+    switch (arrival.kind) {
+    case ARRIVAL_ROWS:
+        return submit_rows(input, &arrival);
+    case ARRIVAL_MALFORMED:
+        return report_malformed(input, &arrival);
+    case ARRIVAL_END:
+        return sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input});
+    default:
+        return true;
+    }
+}
+
+/* Rows may have been lost, so no answer after this could be exact. */
+static bool read_source(Input *input)
+{
+    weir *engine = input->engine;
+    if (take_arrival(input)) {
+        return true;
+    }
+    if (engine->health == ENGINE_WELL) {
+        engine_fail(engine, ENGINE_BROKEN);
+    }
+    return engine_refuse_input(engine);
+}
+
+/* Whether every query that reads it has rows of it waiting for another input. */
+static bool is_ahead(const Input *input)
+{
+    for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+        if (reader->position == input->backlog.end) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool comes_before(const Input *input, const Input *other)
+{
+    bool has_event_time = input->schema.time_kind != TIME_SYSTEM;
+    if (has_event_time != (other->schema.time_kind != TIME_SYSTEM)) {
+        return !has_event_time;
+    }
+    return has_event_time ? input->frontier.released < other->frontier.released
+                          : input->schema.is_table && !other->schema.is_table;
+}
+
+static Input *next_finite_input(const weir *engine, bool has_live_source)
+{
+    Input *next = NULL;
+    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+        bool can_be_read =
+            is_active(input) && !is_live(input) && !(has_live_source && is_ahead(input));
+        if (can_be_read && (next == NULL || comes_before(input, next))) {
+            next = input;
+        }
+    }
+    return next;
+}
+
+static size_t count_live_sources(const weir *engine)
+{
+    size_t count = 0;
+    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+        count += is_live(input);
+    }
+    return count;
+}
+
+static bool read_sources(weir *engine, bool *has_read)
+{
+    Input *finite = next_finite_input(engine, count_live_sources(engine) > 0);
+    *has_read = finite != NULL;
+    if (finite != NULL && !read_source(finite)) {
+        return false;
+    }
+    bool is_loading = finite != NULL && finite->schema.time_kind == TIME_SYSTEM;
+    for (Input *input = engine->inputs; input != NULL && !is_loading; input = input->next) {
+        if (is_live(input)) {
+            if (!read_source(input)) {
+                return false;
+            }
+            *has_read |= !input->source_is_dry;
+        }
+    }
+    return true;
+}
+
+static bool wait_for_sources(weir *engine, int timeout_ms)
+{
+    struct pollfd *waits =
+        arena_allocate(&engine->scratch, count_live_sources(engine) * sizeof *waits);
+    if (waits == NULL) {
+        return false;
+    }
+    nfds_t count = 0;
+    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+        if (is_live(input)) {
+            waits[count++] = (struct pollfd){.fd = input->source->descriptor, .events = POLLIN};
+        }
+    }
+    int64_t tick_ms = time_add(sequencer_time_to_tick(engine), NANOSECONDS_PER_MILLISECOND - 1) /
+                      NANOSECONDS_PER_MILLISECOND;
+    if (tick_ms < (timeout_ms < 0 ? INT32_MAX : timeout_ms)) {
+        timeout_ms = (int)tick_ms;
+    }
+    if (count > 0 && poll(waits, count, timeout_ms) < 0 && errno != EINTR) {
+        return error_set(&engine->error, SQLSTATE_IO_ERROR, "cannot wait for input: %s",
+                         strerror(errno));
+    }
+    return true;
+}
+
+static bool poll_once(weir *engine, int timeout_ms)
+{
+    if (engine->health != ENGINE_WELL) {
+        return engine_refuse_input(engine);
+    }
+    bool has_read;
+    if (!engine_check_interrupt(engine) || !read_sources(engine, &has_read)) {
+        return false;
+    }
+    /* Finite files are read as if no time passed, so that their answers do not depend on its speed.
+     */
+    bool follows_wall_clock = !has_read || count_live_sources(engine) > 0;
+    if (follows_wall_clock && sequencer_time_to_tick(engine) == 0 &&
+        !sequencer_submit(engine, (Event){.kind = EVENT_TICK})) {
+        return false;
+    }
+    if (has_read) {
+        return true;
+    }
+    return engine->sequencer.has_unpublished ? sequencer_publish(engine)
+                                             : wait_for_sources(engine, timeout_ms);
+}
+
+weir_status weir_poll(weir *engine, int timeout_ms)
+{
+    if (!engine_enter(engine)) {
+        return WEIR_ERROR;
+    }
+    bool is_done = poll_once(engine, timeout_ms);
+    bool has_more = false;
+    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+        has_more |= is_active(input);
+    }
+    weir_status status = engine_leave(engine, is_done && (has_more || sequencer_publish(engine)));
+    return status == WEIR_OK && !has_more ? WEIR_DONE : status;
+}

@@ -1,0 +1,313 @@
+/* A continuous query's life. */
+#include "engine/query.h"
+
+#include <stdio.h>
+
+#include "data/value_text.h"
+
+enum {
+    LONG_RUN_BATCHES =
+        1000, /* a shorter run is left to finish, so that an interrupt loses nothing */
+};
+
+typedef struct QueryName {
+    char text[sizeof(Position) + 16];
+} QueryName;
+
+static QueryName name_of(const Query *query)
+{
+    QueryName name;
+    snprintf(name.text, sizeof name.text, "the query at %s", query->position.text);
+    return name;
+}
+
+static void report(const Query *query, const char *kind, const char *message, const char *hint)
+{
+    QueryName name = name_of(query);
+    engine_report_incident(query->engine, (weir_incident){.kind = kind,
+                                                          .object = name.text,
+                                                          .position = query->position.text,
+                                                          .message = message,
+                                                          .hint = hint});
+}
+
+static bool report_failure(void *context, const Error *failure)
+{
+    Query *query = context;
+    report(query, "expression", failure->message,
+           "the value is NULL there; guard the expression with CASE or NULLIF, or filter such rows "
+           "out");
+    return query->engine->health == ENGINE_WELL;
+}
+
+static bool deliver(void *context, const Batch *batch)
+{
+    const Query *query = context;
+    return result_deliver(query->result, batch);
+}
+
+size_t query_used_bytes(const Query *query)
+{
+    const Memory *waiting = query->result->waiting_memory;
+    return memory_used_bytes(&query->memory) + (waiting == NULL ? 0 : memory_used_bytes(waiting));
+}
+
+static bool may_continue(void *context)
+{
+    Query *query = context;
+    weir *engine = query->engine;
+    query->is_cut_off =
+        query_used_bytes(query) > engine->settings.memory_bytes ||
+        (++query->batches_in_run > LONG_RUN_BATCHES && atomic_load(&engine->is_interrupted));
+    return !query->is_cut_off;
+}
+
+void query_end(Query *query)
+{
+    if (query->has_ended) {
+        return;
+    }
+    query->has_ended = true;
+    for (size_t i = 0; i < query->input_count; i++) {
+        input_detach(query->readers[i].input, &query->readers[i]);
+        row_queue_release(&query->readers[i].unstamped);
+    }
+    graph_release(&query->graph);
+    netter_release(&query->contents);
+    if (query->result != NULL) {
+        query->result->contents = NULL;
+        result_close(query->result);
+    }
+}
+
+void query_stop(Query *query, const char *cause, const char *cure)
+{
+    char message[sizeof(QueryName) + sizeof query->error.message + 16];
+    snprintf(message, sizeof message, "%s has stopped: %s", name_of(query).text, cause);
+    report(query, "stopped", message, cure);
+    query_end(query);
+}
+
+void query_stop_for_memory(Query *query)
+{
+    char cause[160];
+    snprintf(
+        cause, sizeof cause,
+        "with %zu bytes of state it is the largest, and the memory limit of %zu bytes is passed",
+        query_used_bytes(query), query->engine->settings.memory_bytes);
+    query_stop(query, cause,
+               "raise the limit, or bound its state with a window; EXPLAIN shows what it keeps");
+}
+
+void queries_free_ended(weir *engine)
+{
+    for (Query **link = &engine->queries; *link != NULL;) {
+        Query *query = *link;
+        if (!query->has_ended) {
+            link = &query->next;
+            continue;
+        }
+        *link = query->next;
+        result_release(query->result);
+        arena_release(&query->arena);
+        memory_free(query);
+    }
+}
+
+static bool read_until(Query *query, Error *error)
+{
+    const char *text = query->engine->settings.until;
+    query->until = TIME_BEFORE_ALL;
+    if (text == NULL) {
+        return true;
+    }
+    Datum time;
+    Type type = time_kind_type(query->clock);
+    int64_t ticks_per_unit = time_kind_ticks_per_unit(query->clock);
+    if (value_parse(type, text, strlen(text), NULL, &time) != PARSE_OK ||
+        time.integer > TIME_LIMIT / ticks_per_unit || time.integer < -TIME_LIMIT / ticks_per_unit) {
+        error_set(error, SQLSTATE_INVALID_PARAMETER,
+                  "until is \"%s\", which is not a time on this query's clock",
+                  excerpt_of(text, strlen(text)).text);
+        return error_hint(error, query->clock == TIME_INTEGER
+                                     ? "its time is an integer"
+                                     : "its time is a timestamp, such as '2024-03-01 10:00:00'");
+    }
+    query->until = time.integer * ticks_per_unit;
+    return true;
+}
+
+static bool is_finite_file(const Input *input)
+{
+    return input->source != NULL && !input->source->is_live;
+}
+
+static Emit choose_emit(const weir *engine, const QueryPlan *plan)
+{
+    Emit emit = engine->settings.emit;
+    if (emit == EMIT_CURRENT && !plan->bound.is_stream) {
+        return EMIT_FINAL;
+    }
+    if (emit != EMIT_AUTO && emit != EMIT_CURRENT) {
+        return emit;
+    }
+    for (size_t i = 0; i < plan->planner.input_count; i++) {
+        if (!is_finite_file(input_of(plan->planner.inputs[i]))) {
+            return EMIT_CHANGES;
+        }
+    }
+    return plan->planner.clock == TIME_SYSTEM ? EMIT_FINAL : EMIT_CHANGES;
+}
+
+static Delivery choose_shape(const weir *engine, const QueryPlan *plan, ResultShape *shape)
+{
+    const BoundQuery *bound = &plan->bound;
+    Emit emit = choose_emit(engine, plan);
+    *shape = (ResultShape){.names = bound->names,
+                           .named_count = bound->visible_count,
+                           .clock = plan->planner.clock,
+                           .is_continuous = true};
+    for (size_t i = 0; i < plan->planner.input_count; i++) {
+        const Source *source = input_of(plan->planner.inputs[i])->source;
+        shape->is_live |= source != NULL && source->is_live;
+    }
+    if (emit == EMIT_NONE) {
+        shape->kind = WEIR_RESULT_COUNT;
+        return DELIVER_COUNT;
+    }
+    if (emit == EMIT_FINAL && (!bound->is_stream || bound->order.count > 0)) {
+        shape->kind = WEIR_RESULT_CONTENTS;
+        return DELIVER_CONTENTS;
+    }
+    shape->kind = bound->is_stream ? WEIR_RESULT_STREAM : WEIR_RESULT_CHANGES;
+    shape->shows_time = !bound->is_stream || (emit != EMIT_FINAL && shape->clock != TIME_SYSTEM);
+    return DELIVER_CHANGES;
+}
+
+static bool want_fields(const QueryPlan *plan, const Plan *node)
+{
+    for (size_t i = 0; node->kind == PLAN_SCAN && i < node->fields.count; i++) {
+        if (!input_want_field(input_of(plan->planner.inputs[node->input]), node->fields.items[i])) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < plan_input_count(node->kind); i++) {
+        if (!want_fields(plan, node->inputs[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool make_readers(Query *query, const QueryPlan *plan)
+{
+    size_t count = plan->planner.input_count;
+    query->readers = arena_allocate(plan->planner.arena, count * sizeof *query->readers);
+    query->input_starts = arena_allocate(plan->planner.arena, count * sizeof *query->input_starts);
+    if (query->readers == NULL || query->input_starts == NULL) {
+        return false;
+    }
+    query->input_count = count;
+    for (size_t i = 0; i < count; i++) {
+        Reader *reader = &query->readers[i];
+        query->input_starts[i] = TIME_NEVER;
+        *reader = (Reader){.input = input_of(plan->planner.inputs[i]),
+                           .query = query,
+                           .start = &query->input_starts[i]};
+        row_queue_init(&reader->unstamped, (RowType){0}, &query->memory);
+    }
+    return want_fields(plan, plan->root);
+}
+
+static bool make_graph(Query *query, const QueryPlan *plan)
+{
+    weir *engine = query->engine;
+    query->environment = (Environment){
+        .memory = &query->memory,
+        .scratch = &engine->scratch,
+        .hasher = engine_hasher(engine),
+        .batch_rows = engine->settings.batch_rows,
+        .failures = {report_failure, query},
+        .error = &query->error,
+        .input_starts = query->input_starts,
+        .output = {deliver, query},
+        .may_continue = may_continue,
+        .context = query,
+    };
+    return graph_init(&query->graph, plan->blueprint, &query->environment);
+}
+
+/* A finite file bounds whatever is made from it. */
+static void notice_unbounded_state(const Query *query, const QueryPlan *plan)
+{
+    bool reads_without_end = false;
+    for (size_t i = 0; i < query->input_count; i++) {
+        reads_without_end |= !is_finite_file(query->readers[i].input);
+    }
+    const char *cause;
+    const char *cure;
+    if (reads_without_end && plan_find_unbounded_state(plan->root, &cause, &cure)) {
+        engine_notice(query->engine, cure, "the state of %s can grow without bound: %s",
+                      name_of(query).text, cause);
+    }
+}
+
+static bool set_up(Query *query, QueryPlan *plan, const weir_handler *handler)
+{
+    weir *engine = query->engine;
+    ResultShape shape;
+    Delivery delivery = choose_shape(engine, plan, &shape);
+    if (!read_until(query, &engine->error) || !plan_finish(plan, delivery) ||
+        !make_readers(query, plan) || !make_graph(query, plan)) {
+        return false;
+    }
+    shape.type = plan->blueprint.nodes[plan->blueprint.count - 1].output;
+    query->result = result_create(engine, &shape, handler);
+    if (query->result == NULL) {
+        return false;
+    }
+    if (delivery == DELIVER_CONTENTS) {
+        netter_init(&query->contents, shape.type, plan->order, query->environment.hasher,
+                    query->environment.batch_rows, &query->memory);
+        query->result->contents = &query->contents;
+    }
+    notice_unbounded_state(query, plan);
+    return true;
+}
+
+bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
+                  const weir_handler *handler)
+{
+    Query *query = memory_allocate_zeroed(&engine->memory, 1, sizeof *query);
+    if (query == NULL) {
+        return false;
+    }
+    query->engine = engine;
+    query->position = position_of_place(place);
+    query->clock = plan->planner.clock;
+    query->periods = plan->bound.lineage.periods;
+    query->period_count = plan->bound.lineage.period_count;
+    query->reloads_state = engine->settings.reloads_state;
+    query->frontier = frontier_closed_at(TIME_BEFORE_ALL);
+    memory_init_child(&query->memory, &engine->state_memory);
+    Query **link = &engine->queries;
+    while (*link != NULL) {
+        link = &(*link)->next;
+    }
+    *link = query;
+
+    bool is_ready = set_up(query, plan, handler);
+    query->arena = *arena;
+    arena_init(arena, arena->memory);
+    if (!is_ready || !sequencer_submit(engine, (Event){.kind = EVENT_SUBSCRIBE, .query = query})) {
+        query_end(query);
+        return false;
+    }
+    return true;
+}
+
+Delivery query_delivery(const weir *engine, const QueryPlan *plan)
+{
+    ResultShape shape;
+    return choose_shape(engine, plan, &shape);
+}

@@ -1,0 +1,105 @@
+#include "engine/sequencer.h"
+
+#include "engine/input.h"
+#include "engine/query.h"
+
+void sequencer_init(Sequencer *sequencer, WallClock wall_clock)
+{
+    *sequencer = (Sequencer){.wall_clock = wall_clock, .system_clock = frontier_closed_at(0)};
+}
+
+static int64_t read_wall_clock(const Sequencer *sequencer)
+{
+    int64_t now_ns = sequencer->wall_clock.now_ns(sequencer->wall_clock.context);
+    return time_max(sequencer->now_ns, time_min(now_ns, TIME_LIMIT));
+}
+
+Time sequencer_stamp(const Sequencer *sequencer)
+{
+    return time_max(sequencer->now_ns, sequencer->system_clock.closed + 1);
+}
+
+int64_t sequencer_time_to_tick(weir *engine)
+{
+    int64_t wake_ns = TIME_NEVER;
+    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+        wake_ns = time_min(wake_ns, input_next_wake_ns(input));
+    }
+    for (const Query *query = engine->queries; query != NULL; query = query->next) {
+        wake_ns = time_min(wake_ns, query_next_wake_ns(query));
+    }
+    if (wake_ns == TIME_NEVER) {
+        return TIME_NEVER;
+    }
+    const Sequencer *sequencer = &engine->sequencer;
+    int64_t now_ns = time_max(read_wall_clock(sequencer), sequencer->system_clock.closed);
+    return wake_ns <= now_ns ? 0 : wake_ns - now_ns;
+}
+
+static bool run_all_queries(weir *engine, bool publishes)
+{
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        if (!query_run(query, publishes)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool tick(weir *engine)
+{
+    Sequencer *sequencer = &engine->sequencer;
+    sequencer->system_clock =
+        frontier_max(sequencer->system_clock, frontier_closed_at(sequencer->now_ns));
+    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+        if (!input_tick(input)) {
+            return false;
+        }
+    }
+    return run_all_queries(engine, false);
+}
+
+static bool carry_out(weir *engine, Event event)
+{
+    switch (event.kind) {
+    case EVENT_ROWS:
+        return input_admit(event.input, event.rows);
+    case EVENT_HEARTBEAT:
+        return input_heartbeat(event.input, event.time);
+    case EVENT_END:
+        return input_end(event.input);
+    case EVENT_SUBSCRIBE:
+        return query_subscribe(event.query);
+    case EVENT_TICK:
+        return tick(engine);
+    case EVENT_PUBLISH:
+        return run_all_queries(engine, true);
+    }
+    return false;
+}
+
+bool sequencer_submit(weir *engine, Event event)
+{
+    Sequencer *sequencer = &engine->sequencer;
+    bool winds_down = event.kind == EVENT_END || event.kind == EVENT_PUBLISH;
+    if (engine->health == ENGINE_BROKEN || (engine->health == ENGINE_STOPPED && !winds_down)) {
+        return engine_refuse_input(engine);
+    }
+    sequencer->event_count++;
+    sequencer->now_ns = read_wall_clock(sequencer);
+    sequencer->has_unpublished = event.kind != EVENT_PUBLISH;
+
+    Health before = engine->health;
+    ArenaMark mark = arena_mark(&engine->scratch);
+    if (!carry_out(engine, event) || !engine_enforce_memory_limit(engine)) {
+        engine_fail(engine, ENGINE_BROKEN);
+    }
+    arena_rewind(&engine->scratch, mark);
+    return engine->health == before || engine_refuse_input(engine);
+}
+
+bool sequencer_publish(weir *engine)
+{
+    return !engine->sequencer.has_unpublished ||
+           sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH});
+}

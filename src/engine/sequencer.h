@@ -1,0 +1,54 @@
+/* The one point that all that is not deterministic passes, and that gives it its order. */
+#ifndef WEIR_ENGINE_SEQUENCER_H
+#define WEIR_ENGINE_SEQUENCER_H
+
+#include <weir.h>
+
+#include "base/wall_clock.h"
+#include "dataflow/frontier.h"
+
+typedef struct Input Input;
+typedef struct NewRows NewRows;
+typedef struct Query Query;
+
+typedef enum EventKind {
+    EVENT_ROWS,
+    EVENT_HEARTBEAT,
+    EVENT_END,       /* of an input */
+    EVENT_SUBSCRIBE, /* a query begins to read its inputs */
+    EVENT_TICK,      /* the wall clock has moved */
+    EVENT_PUBLISH,   /* nothing more has come: show what is known of the open instants */
+} EventKind;
+
+typedef struct Event {
+    EventKind kind;
+    Input *input;
+    const NewRows *rows;
+    Time time; /* of a heartbeat */
+    Query *query;
+} Event;
+
+typedef struct Sequencer {
+    WallClock wall_clock;
+    uint64_t event_count;
+    int64_t now_ns;        /* the wall clock at the latest event; never goes back */
+    Frontier system_clock; /* closed at the latest stamp, except while its rows are released */
+    bool has_unpublished;
+} Sequencer;
+
+void sequencer_init(Sequencer *sequencer, WallClock wall_clock);
+
+/* Numbers the event, and carries it out with all that follows from it. */
+bool sequencer_submit(weir *engine, Event event);
+
+/* Submits EVENT_PUBLISH, unless that was the latest event. */
+bool sequencer_publish(weir *engine);
+
+/* A system time later than any so far. The ones after it are free too. */
+Time sequencer_stamp(const Sequencer *sequencer);
+
+/* The nanoseconds until a tick has something to do: 0 if it has now, TIME_NEVER if it never will.
+ */
+int64_t sequencer_time_to_tick(weir *engine);
+
+#endif

@@ -1,0 +1,198 @@
+#include "engine/settings.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "data/value_text.h"
+#include "sql/parser.h"
+
+enum {
+    DEFAULT_BATCH_ROWS = 1024,
+    MAX_BATCH_ROWS = 65536,
+    MAX_THREADS = 256,
+};
+
+/* One change of one setting. */
+typedef struct Change {
+    const char *name;
+    const char *value;
+    Memory *memory;
+    Error *error;
+} Change;
+
+void settings_init(Settings *settings)
+{
+    *settings =
+        (Settings){.threads = 1, .batch_rows = DEFAULT_BATCH_ROWS, .memory_bytes = SIZE_MAX};
+}
+
+void settings_release(Settings *settings)
+{
+    memory_free(settings->until);
+    memory_free(settings->time_column);
+    memory_free(settings->directory);
+    memory_free(settings->script_name);
+}
+
+static bool refuse(const Change *change)
+{
+    return error_set(change->error, SQLSTATE_INVALID_PARAMETER, "\"%s\" is not a value for %s",
+                     excerpt_of(change->value, strlen(change->value)).text, change->name);
+}
+
+static bool parses_as(TypeKind kind, const char *text, size_t length, Datum *datum)
+{
+    return value_parse(type_of(kind), text, length, NULL, datum) == PARSE_OK;
+}
+
+static bool set_emit(const Change *change, Emit *emit)
+{
+    static const char *const names[] = {
+        [EMIT_CHANGES] = "changes", [EMIT_FINAL] = "final",     [EMIT_NONE] = "none",
+        [EMIT_AUTO] = "auto",       [EMIT_CURRENT] = "current",
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (strcasecmp(change->value, names[i]) == 0) {
+            *emit = (Emit)i;
+            return true;
+        }
+    }
+    refuse(change);
+    return error_hint(change->error, "use changes, final or none");
+}
+
+static bool set_count(const Change *change, size_t *count, int64_t highest)
+{
+    Datum number;
+    if (!parses_as(TYPE_BIGINT, change->value, strlen(change->value), &number) ||
+        number.integer < 1 || number.integer > highest) {
+        refuse(change);
+        return error_hint(change->error, "use a whole number from 1 to %lld", (long long)highest);
+    }
+    *count = (size_t)number.integer;
+    return true;
+}
+
+static bool set_flag(const Change *change, bool *flag)
+{
+    Datum truth;
+    if (!parses_as(TYPE_BOOLEAN, change->value, strlen(change->value), &truth)) {
+        refuse(change);
+        return error_hint(change->error, "use true or false");
+    }
+    *flag = truth.integer != 0;
+    return true;
+}
+
+/* Units count in powers of 1024, as PostgreSQL's do. */
+static bool set_size(const Change *change, size_t *bytes)
+{
+    static const char prefixes[] = "KMGT";
+    size_t digits = strspn(change->value, "0123456789. ");
+    const char *unit = change->value + digits;
+    const char *prefix = *unit == '\0' ? NULL : strchr(prefixes, toupper((unsigned char)*unit));
+    const char *suffix = prefix == NULL ? unit : unit + 1;
+    bool is_unit = *suffix == '\0' || strcasecmp(suffix, "B") == 0 ||
+                   (prefix != NULL && strcasecmp(suffix, "iB") == 0);
+    Datum number;
+    if (is_unit && parses_as(TYPE_DOUBLE, change->value, digits, &number)) {
+        double size =
+            ldexp(number.floating, prefix == NULL ? 0 : 10 * (int)(prefix - prefixes + 1));
+        if (size >= 1 && size < (double)PTRDIFF_MAX) {
+            *bytes = (size_t)size;
+            return true;
+        }
+    }
+    refuse(change);
+    return error_hint(change->error, "write a size such as 512MB or 2GB");
+}
+
+static bool set_text(const Change *change, char **text)
+{
+    char *copy = memory_copy_text(change->memory, change->value);
+    if (copy == NULL) {
+        return false;
+    }
+    memory_free(*text);
+    *text = copy;
+    return true;
+}
+
+static bool set_until(const Change *change, char **until)
+{
+    Datum time;
+    size_t length = strlen(change->value);
+    if (!parses_as(TYPE_BIGINT, change->value, length, &time) &&
+        !parses_as(TYPE_TIMESTAMPTZ, change->value, length, &time)) {
+        refuse(change);
+        return error_hint(change->error,
+                          "write an integer, or a timestamp such as '2024-03-01 10:00:00'");
+    }
+    return set_text(change, until);
+}
+
+static bool set_duration(const Change *change, AstDuration *duration)
+{
+    Arena arena;
+    arena_init(&arena, change->memory);
+    AstDuration parsed;
+    bool is_parsed = sql_parse_duration(change->value, &arena, &parsed, change->error);
+    arena_release(&arena);
+    if (is_parsed) {
+        *duration = (AstDuration){.kind = parsed.kind, .amount = parsed.amount};
+    }
+    return is_parsed;
+}
+
+static bool is_named(const Change *change, const char *name)
+{
+    return strcmp(change->name, name) == 0;
+}
+
+bool settings_set(Settings *settings, const char *name, const char *value, Memory *memory,
+                  Error *error)
+{
+    const Change *change = &(Change){name, value, memory, error};
+    if (is_named(change, "emit")) {
+        return set_emit(change, &settings->emit);
+    }
+    if (is_named(change, "threads")) {
+        return set_count(change, &settings->threads, MAX_THREADS);
+    }
+    if (is_named(change, "batch_rows")) {
+        return set_count(change, &settings->batch_rows, MAX_BATCH_ROWS);
+    }
+    if (is_named(change, "memory")) {
+        return set_size(change, &settings->memory_bytes);
+    }
+    if (is_named(change, "strict")) {
+        return set_flag(change, &settings->is_strict);
+    }
+    if (is_named(change, "until")) {
+        return set_until(change, &settings->until);
+    }
+    if (is_named(change, "time")) {
+        return set_text(change, &settings->time_column);
+    }
+    if (is_named(change, "lateness")) {
+        return set_duration(change, &settings->lateness);
+    }
+    if (is_named(change, "directory")) {
+        return set_text(change, &settings->directory);
+    }
+    if (is_named(change, "script_name")) {
+        return set_text(change, &settings->script_name);
+    }
+    if (is_named(change, "disabled_rules")) {
+        return rule_set_parse(value, &settings->disabled_rules, error);
+    }
+    if (is_named(change, "constant_hash")) {
+        return set_flag(change, &settings->has_constant_hash);
+    }
+    if (is_named(change, "reload_state")) {
+        return set_flag(change, &settings->reloads_state);
+    }
+    error_set(error, SQLSTATE_UNDEFINED_OBJECT, "there is no setting named \"%s\"",
+              excerpt_of(name, strlen(name)).text);
+    return error_hint(error, "weir.h lists the settings");
+}

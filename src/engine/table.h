@@ -1,0 +1,47 @@
+/*
+ * A table's rows, and the true changes that a changelog makes to them.
+ *
+ * With a primary key, the rows are packed with the key first, and an insertion replaces the row
+ * that has its key. Without one, the table is a bag.
+ */
+#ifndef WEIR_ENGINE_TABLE_H
+#define WEIR_ENGINE_TABLE_H
+
+#include "state/row_table.h"
+
+typedef struct Table {
+    RowTable rows;
+    Hasher hasher;
+    size_t column_count;
+    bool has_key;
+    size_t *packed_order; /* for each packed column, its position in a row */
+    size_t *row_order;    /* and the reverse */
+    Type *packed_types;
+} Table;
+
+/* What applying a changelog gives. */
+typedef struct TableOutput {
+    BatchVisitor changes;
+    bool (*report_missing)(void *context, const Batch *log, size_t row); /* false: go no further */
+    void *context;
+} TableOutput;
+
+/* `key` has positions in a row. */
+bool table_init(Table *table, RowType type, const size_t *key, size_t key_count, Hasher hasher,
+                Memory *memory);
+void table_release(Table *table);
+
+/*
+ * A row of the log has the table's columns first, and a negative weight if it is a removal. A
+ * removal takes the row with its key if `by_key` is set for it, and otherwise only an equal one.
+ */
+bool table_apply(Table *table, const Batch *log, const int64_t *by_key, TableOutput output,
+                 Arena *arena);
+
+/* The first row of the batch whose key the table, or an earlier row, has; else the batch's count.
+ */
+bool table_find_duplicate(const Table *table, const Batch *batch, size_t *duplicate, Arena *arena);
+
+bool table_visit(const Table *table, size_t piece_rows, BatchVisitor visitor, Arena *arena);
+
+#endif
