@@ -34,7 +34,7 @@ static void input_free(Input *input)
     }
     watermark_release(&input->watermark);
     reorder_release(&input->reorder);
-    table_release(&input->table);
+    table_store_release(&input->table);
     row_queue_release(&input->backlog);
     arena_release(&input->arena);
     memory_free(input);
@@ -145,8 +145,8 @@ static bool open_table(Input *input)
     for (size_t i = 0; key != NULL && i < schema->key_count; i++) {
         key[i] = input->positions[schema->key[i]];
     }
-    return key != NULL && table_init(&input->table, input->released_type, key, schema->key_count,
-                                     input->hasher, &input->memory);
+    return key != NULL && table_store_init(&input->table, input->released_type, key,
+                                           schema->key_count, input->hasher, &input->memory);
 }
 
 bool input_open(Input *input)

@@ -12,7 +12,7 @@
 #include "dataflow/watermark.h"
 #include "engine/engine.h"
 #include "engine/source.h"
-#include "engine/table.h"
+#include "engine/table_store.h"
 
 typedef enum LogColumn {
     LOG_BY_KEY,
@@ -73,7 +73,7 @@ struct Input {
     RowType released_type;
     Watermark watermark;
     Reorder reorder;
-    Table table;
+    TableStore table;
     RowQueue backlog;
     Reader *readers;
 

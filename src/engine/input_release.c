@@ -91,7 +91,7 @@ static bool release_in_order(void *context, const Batch *batch)
     }
     const int64_t *by_key = batch->columns[input->released_type.count + LOG_BY_KEY].values;
     TableOutput output = {{hand_to_readers, input}, report_missing, input};
-    return table_apply(&input->table, batch, by_key, output, &input->engine->scratch);
+    return table_store_apply(&input->table, batch, by_key, output, &input->engine->scratch);
 }
 
 static bool move_frontier(Input *input, Frontier target)

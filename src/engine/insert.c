@@ -50,7 +50,7 @@ static bool check_keys(Input *input, const Batch *rows, Place place)
         return true;
     }
     size_t duplicate;
-    return table_find_duplicate(&input->table, rows, &duplicate, &input->engine->scratch) &&
+    return table_store_find_duplicate(&input->table, rows, &duplicate, &input->engine->scratch) &&
            (duplicate == rows->count || report_duplicate(input, rows, duplicate, place));
 }
 

@@ -234,8 +234,8 @@ static bool take_snapshot(Query *query, Reader *reader)
     } else if (!query_restamps(query, input)) {
         *reader->start = input->last_instant;
     }
-    return table_visit(&input->table, query->environment.batch_rows,
-                       (BatchVisitor){hold_unstamped, reader}, &query->engine->scratch);
+    return table_store_visit(&input->table, query->environment.batch_rows,
+                             (BatchVisitor){hold_unstamped, reader}, &query->engine->scratch);
 }
 
 bool query_subscribe(Query *query)

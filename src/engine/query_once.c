@@ -47,8 +47,8 @@ static bool run(OneTimeQuery *query, const Planner *planner)
         query->input = input_of(planner->inputs[i]);
         query->input_index = i;
         if (query->input->table.rows.count > 0 &&
-            !table_visit(&query->input->table, query->engine->settings.batch_rows,
-                         (BatchVisitor){feed_rows, query}, &query->engine->scratch)) {
+            !table_store_visit(&query->input->table, query->engine->settings.batch_rows,
+                               (BatchVisitor){feed_rows, query}, &query->engine->scratch)) {
             return false;
         }
     }

@@ -1,14 +1,14 @@
-#include "engine/table.h"
+#include "engine/table_store.h"
 
 /* Puts packed columns back in the order of a row. */
 typedef struct Unpacker {
-    const Table *table;
+    const TableStore *table;
     BatchVisitor visitor;
     Arena *arena;
 } Unpacker;
 
 typedef struct Application {
-    Table *table;
+    TableStore *table;
     Batch packed;
     const uint64_t *hashes;
     ChangeList changes;
@@ -25,10 +25,10 @@ static bool is_among(const size_t *positions, size_t count, size_t position)
     return false;
 }
 
-bool table_init(Table *table, RowType type, const size_t *key, size_t key_count, Hasher hasher,
-                Memory *memory)
+bool table_store_init(TableStore *table, RowType type, const size_t *key, size_t key_count,
+                      Hasher hasher, Memory *memory)
 {
-    *table = (Table){
+    *table = (TableStore){
         .hasher = hasher,
         .column_count = type.count,
         .has_key = key_count > 0,
@@ -53,7 +53,7 @@ bool table_init(Table *table, RowType type, const size_t *key, size_t key_count,
                           table->has_key ? key_count : type.count, sizeof(CountedRow), memory);
 }
 
-void table_release(Table *table)
+void table_store_release(TableStore *table)
 {
     row_table_release(&table->rows);
     memory_free(table->packed_order);
@@ -88,7 +88,7 @@ static bool is_equal(const Application *application, const CountedRow *row, size
 
 static bool insert(Application *application, size_t index)
 {
-    Table *table = application->table;
+    TableStore *table = application->table;
     const Batch *packed = &application->packed;
     uint64_t hash = application->hashes[index];
     CountedRow *row = row_table_intern_one(&table->rows, packed->columns, hash, index);
@@ -123,8 +123,8 @@ static bool remove_row(Application *application, size_t index, bool by_key)
     return count == wanted;
 }
 
-bool table_apply(Table *table, const Batch *log, const int64_t *by_key, TableOutput output,
-                 Arena *arena)
+bool table_store_apply(TableStore *table, const Batch *log, const int64_t *by_key,
+                       TableOutput output, Arena *arena)
 {
     Application application = {.table = table};
     if (!batch_pick_columns(&application.packed, log, table->packed_order, table->column_count,
@@ -160,7 +160,8 @@ bool table_apply(Table *table, const Batch *log, const int64_t *by_key, TableOut
     return true;
 }
 
-bool table_find_duplicate(const Table *table, const Batch *batch, size_t *duplicate, Arena *arena)
+bool table_store_find_duplicate(const TableStore *table, const Batch *batch, size_t *duplicate,
+                                Arena *arena)
 {
     size_t key_count = table->rows.key_count;
     Batch keys;
@@ -185,7 +186,8 @@ bool table_find_duplicate(const Table *table, const Batch *batch, size_t *duplic
     return is_done;
 }
 
-bool table_visit(const Table *table, size_t piece_rows, BatchVisitor visitor, Arena *arena)
+bool table_store_visit(const TableStore *table, size_t piece_rows, BatchVisitor visitor,
+                       Arena *arena)
 {
     Unpacker unpacker = {table, visitor, arena};
     return row_table_visit_counted(&table->rows, 0, piece_rows,

@@ -4,12 +4,12 @@
  * With a primary key, the rows are packed with the key first, and an insertion replaces the row
  * that has its key. Without one, the table is a bag.
  */
-#ifndef WEIR_ENGINE_TABLE_H
-#define WEIR_ENGINE_TABLE_H
+#ifndef WEIR_ENGINE_TABLE_STORE_H
+#define WEIR_ENGINE_TABLE_STORE_H
 
 #include "state/row_table.h"
 
-typedef struct Table {
+typedef struct TableStore {
     RowTable rows;
     Hasher hasher;
     size_t column_count;
@@ -17,7 +17,7 @@ typedef struct Table {
     size_t *packed_order; /* for each packed column, its position in a row */
     size_t *row_order;    /* and the reverse */
     Type *packed_types;
-} Table;
+} TableStore;
 
 /* What applying a changelog gives. */
 typedef struct TableOutput {
@@ -27,21 +27,23 @@ typedef struct TableOutput {
 } TableOutput;
 
 /* `key` has positions in a row. */
-bool table_init(Table *table, RowType type, const size_t *key, size_t key_count, Hasher hasher,
-                Memory *memory);
-void table_release(Table *table);
+bool table_store_init(TableStore *table, RowType type, const size_t *key, size_t key_count,
+                      Hasher hasher, Memory *memory);
+void table_store_release(TableStore *table);
 
 /*
  * A row of the log has the table's columns first, and a negative weight if it is a removal. A
  * removal takes the row with its key if `by_key` is set for it, and otherwise only an equal one.
  */
-bool table_apply(Table *table, const Batch *log, const int64_t *by_key, TableOutput output,
-                 Arena *arena);
+bool table_store_apply(TableStore *table, const Batch *log, const int64_t *by_key,
+                       TableOutput output, Arena *arena);
 
 /* The first row of the batch whose key the table, or an earlier row, has; else the batch's count.
  */
-bool table_find_duplicate(const Table *table, const Batch *batch, size_t *duplicate, Arena *arena);
+bool table_store_find_duplicate(const TableStore *table, const Batch *batch, size_t *duplicate,
+                                Arena *arena);
 
-bool table_visit(const Table *table, size_t piece_rows, BatchVisitor visitor, Arena *arena);
+bool table_store_visit(const TableStore *table, size_t piece_rows, BatchVisitor visitor,
+                       Arena *arena);
 
 #endif
