@@ -261,8 +261,7 @@ Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const 
                              bool checks_all)
 {
     InferenceRequest request = {
-        .checks_all = checks_all || survey->reads_all_columns ||
-                      rule_set_has(engine->settings.disabled_rules, RULE_COLUMN_PUSH_DOWN),
+        .checks_all = checks_all || survey->reads_all_columns,
         .checks_times = survey->needs_time,
     };
     for (size_t i = 0; i < survey->column_count; i++) {

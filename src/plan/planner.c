@@ -116,10 +116,10 @@ static bool add_output(QueryPlan *plan, Delivery delivery, SortOrder order_by)
         }
         return order_output(plan, order_by, positions, &plan->order);
     }
-    bool is_ready = delivery == DELIVER_COUNT
-                        ? properties->expiry == EXPIRY_NEVER
-                        : properties->keeps_input_order && order_by.count == 0;
-    if (is_ready) {
+    bool is_net = delivery == DELIVER_ONCE || properties->expiry == EXPIRY_NEVER;
+    bool is_in_order =
+        delivery == DELIVER_COUNT || (properties->keeps_input_order && order_by.count == 0);
+    if (is_net && is_in_order) {
         return true;
     }
     SortOrder order = {0};

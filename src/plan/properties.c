@@ -37,7 +37,7 @@ static bool derive_scan(Planner *planner, const Plan *plan, Properties *own)
     const InputSchema *input = planner->inputs[plan->input];
     own->expiry = input->is_table ? EXPIRY_ANY : EXPIRY_NEVER;
     own->has_transient_rows = input->is_table;
-    own->keeps_input_order = !input->is_table;
+    own->keeps_input_order = true;
     own->size = input->is_table ? (Bound){.growth = GROWTH_TABLE} : UNBOUNDED;
 
     size_t sequence = input->column_count;
@@ -175,7 +175,7 @@ static void derive_net(const Plan *plan, Properties *own)
 {
     own->expiry = own->expiry == EXPIRY_NEVER ? EXPIRY_NEVER : EXPIRY_ANY;
     own->has_transient_rows = false;
-    own->keeps_input_order = false;
+    own->keeps_input_order &= !plan->waits_for_close && plan->order.count == 0;
     own->forward = (Ids){0};
     if (plan->period > 0) {
         own->state = own->size.growth == GROWTH_FIXED ? bound_of_both(own->size, own->size, false)

@@ -176,3 +176,48 @@ const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed)
                          plan->inputs[1]);
     }
 }
+
+static bool add_scanned_columns(Planner *planner, const Plan *plan, Ids *scanned)
+{
+    for (size_t i = 0; i < plan_input_count(plan->kind); i++) {
+        if (!add_scanned_columns(planner, plan->inputs[i], scanned)) {
+            return false;
+        }
+    }
+    return plan->kind != PLAN_SCAN || ids_append_all(planner, scanned, plan->columns);
+}
+
+static const Plan *blank_scans(Planner *planner, const Plan *plan, Ids scanned)
+{
+    if (plan->kind != PLAN_SCAN) {
+        const Plan *inputs[2] = {NULL, NULL};
+        for (size_t i = 0; i < plan_input_count(plan->kind); i++) {
+            inputs[i] = blank_scans(planner, plan->inputs[i], scanned);
+        }
+        return plan_over(planner, plan, inputs[0], inputs[1]);
+    }
+    Plan node = {.kind = PLAN_PROJECT,
+                 .inputs = {narrow_scan(planner, plan, scanned)},
+                 .columns = plan->columns};
+    for (size_t i = 0; i < plan->columns.count; i++) {
+        size_t id = plan->columns.items[i];
+        const Expr *expr =
+            ids_find(scanned, id) != NO_COLUMN
+                ? planner_column(planner, id)
+                : expr_constant(planner_builder(planner), planner->column_types[id], value_null());
+        if (!exprs_append(planner, &node.exprs, expr)) {
+            return NULL;
+        }
+    }
+    return plan_make(planner, node);
+}
+
+const Plan *blank_unused_fields(Planner *planner, const Plan *plan, Ids needed)
+{
+    const Plan *narrowed = push_columns(planner, plan, needed);
+    Ids scanned = {0};
+    if (narrowed == NULL || !add_scanned_columns(planner, narrowed, &scanned)) {
+        return NULL;
+    }
+    return blank_scans(planner, plan, scanned);
+}

@@ -118,9 +118,9 @@ const Plan *rewrite_plan(Planner *planner, const Plan *plan)
     plan = push_filters(planner, plan, (Exprs){0});
     plan = from_the_leaves(planner, plan, drop_redundant_distinct);
     plan = from_the_leaves(planner, plan, slice_window);
-    if (!rule_set_has(planner->disabled_rules, RULE_COLUMN_PUSH_DOWN)) {
-        plan = push_columns(planner, plan, columns);
-    }
+    plan = rule_set_has(planner->disabled_rules, RULE_COLUMN_PUSH_DOWN)
+               ? blank_unused_fields(planner, plan, columns)
+               : push_columns(planner, plan, columns);
     plan = from_the_leaves(planner, plan_pick(planner, plan, columns), merge_projections);
     return from_the_leaves(planner, plan, net_before_failures);
 }

@@ -23,6 +23,12 @@ const Plan *push_filters_into_join(Planner *planner, const Plan *join, Exprs con
 /* The plan with at least the needed columns, and as few others as it can do with. */
 const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed);
 
+/*
+ * The plan with all its columns, but with NULLs for the fields that `push_columns` would not read.
+ * A bad value in a field that is read costs its row, so which are read must not depend on a rule.
+ */
+const Plan *blank_unused_fields(Planner *planner, const Plan *plan, Ids needed);
+
 /* The expression with each of `columns` replaced by the value at its position. */
 const Expr *replace_columns(Planner *planner, const Expr *expr, Ids columns, Exprs values);
 
