@@ -191,6 +191,24 @@ static inline size_t format_timestamp(char *text, int64_t microseconds, const ch
     return (size_t)(write_era(word_write(end, zone), date) - text);
 }
 
+size_t timestamp_format_in_run(char *text, int64_t microseconds, bool has_zone, DayMemo *memo)
+{
+    uint64_t time_of_day = (uint64_t)microseconds - (uint64_t)memo->midnight;
+    if (!memo->is_set || time_of_day >= MICROSECONDS_PER_DAY) {
+        CalendarDate date = calendar_of_date(timestamp_date(microseconds));
+        if (date.year < 1 || date.year > 9999) {
+            return format_timestamp(text, microseconds, has_zone ? "+00" : "");
+        }
+        time_of_day = (uint64_t)timestamp_time_of_day(microseconds);
+        memo->is_set = true;
+        memo->midnight = microseconds - (int64_t)time_of_day;
+        write_date(memo->date, date);
+    }
+    memcpy(text, memo->date, sizeof memo->date);
+    char *end = write_time(text + sizeof memo->date, time_of_day);
+    return (size_t)((has_zone ? word_write(end, "+00") : end) - text);
+}
+
 size_t timestamp_format(char *text, int64_t microseconds)
 {
     return format_timestamp(text, microseconds, "");

@@ -1,4 +1,4 @@
-/* Decimal digits, read eight at a time and written two at a time. Words are little-endian. */
+/* Decimal digits, read and written up to eight at a time. Words are little-endian. */
 #ifndef WEIR_DATA_DIGITS_H
 #define WEIR_DATA_DIGITS_H
 
@@ -94,10 +94,25 @@ static inline char *digits_write_pair(char *text, uint64_t number)
     return text + 2;
 }
 
+/* The eight digits of a number below 10^8, all split at once. */
+static inline uint64_t digits_spell_eight(uint64_t number)
+{
+    uint64_t quads = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = quads * 10486 >> 20 & UINT64_C(0x0000007F0000007F);
+    uint64_t pairs = hundreds | (quads - hundreds * 100) << 16;
+    uint64_t tens = pairs * 103 >> 10 & UINT64_C(0x000F000F000F000F);
+    return (tens | (pairs - tens * 10) << 8) | UINT64_C(0x3030303030303030);
+}
+
 /* Exactly `width` digits, which must be enough. */
 static inline char *digits_write_padded(char *text, uint64_t number, int width)
 {
     int left = width;
+    for (; left >= 8; left -= 8) {
+        uint64_t word = digits_spell_eight(number % 100000000);
+        memcpy(text + left - 8, &word, sizeof word);
+        number /= 100000000;
+    }
     for (; left >= 2; left -= 2) {
         digits_write_pair(text + left - 2, number % 100);
         number /= 100;

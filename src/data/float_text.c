@@ -72,12 +72,14 @@ static char *write_with_point(char *text, uint64_t digits, int count, int whole_
     if (whole_count == count) {
         return digits_write_padded(text, digits, count);
     }
-    char *end = digits_write_padded(text + 1, digits, count);
-    for (int i = 0; i < whole_count; i++) {
-        text[i] = text[i + 1];
-    }
-    text[whole_count] = '.';
-    return end;
+    /* The fraction is padded to 16 digits, which there is room for, so that its length costs no
+     * branch. */
+    int fraction_count = count - whole_count;
+    uint64_t scale = DIGIT_POWERS[fraction_count];
+    text = digits_write_padded(text, digits / scale, whole_count);
+    *text++ = '.';
+    digits_write_padded(text, digits % scale * DIGIT_POWERS[16 - fraction_count], 16);
+    return text + fraction_count;
 }
 
 static char *write_exponent(char *text, int exponent)

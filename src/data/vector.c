@@ -86,8 +86,10 @@ bool vector_gather(Vector *vector, const Vector *source, const uint32_t *rows, s
         if (!vector_allow_nulls(vector, count, arena)) {
             return false;
         }
+        const bool *from = source->nulls;
+        bool *to = vector->nulls;
         for (size_t i = 0; i < count; i++) {
-            vector->nulls[i] = source->nulls[rows[i]];
+            to[i] = from[rows[i]];
         }
         vector_drop_unused_nulls(vector, count);
     }

@@ -34,24 +34,21 @@ static inline void *vector_at(const Vector *vector, size_t row)
     return (char *)vector->values + row * type_width(vector->type);
 }
 
+/* Word by word: a value that is stored in one width and loaded in another stalls the processor. */
 static inline Value vector_get(const Vector *vector, size_t row)
 {
-    Value value = {.is_null = vector_is_null(vector, row)};
-    if (type_width(vector->type) == 8) {
-        memcpy(&value.as, vector_at(vector, row), 8);
-    } else {
-        memcpy(&value.as, vector_at(vector, row), 16);
-    }
-    return value;
+    const uint64_t *words = vector_at(vector, row);
+    uint64_t second = type_width(vector->type) == 8 ? 0 : words[1];
+    return (Value){.as.words = {words[0], second}, .is_null = vector_is_null(vector, row)};
 }
 
 /* The vector must have `nulls` if the value is NULL. A long string is borrowed. */
 static inline void vector_set(Vector *vector, size_t row, const Value *value)
 {
-    if (type_width(vector->type) == 8) {
-        memcpy(vector_at(vector, row), &value->as, 8);
-    } else {
-        memcpy(vector_at(vector, row), &value->as, 16);
+    uint64_t *words = vector_at(vector, row);
+    words[0] = value->as.words[0];
+    if (type_width(vector->type) == 16) {
+        words[1] = value->as.words[1];
     }
     if (vector->nulls != NULL) {
         vector->nulls[row] = value->is_null;

@@ -395,7 +395,7 @@ static void report_late(const Admission *admission, size_t row)
         snprintf(hint, sizeof hint,
                  input->schema.is_inferred ? "--lateness '%s' would have been enough"
                                            : "LATENESS %s would have been enough",
-                 duration_text(behind, input->schema.time_kind).text);
+                 duration_spelled(behind, input->schema.time_kind).text);
     }
     report(admission, row, (weir_incident){.kind = "late", .message = message, .hint = hint},
            !input->schema.accepts_late);

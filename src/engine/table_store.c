@@ -138,8 +138,9 @@ bool table_store_apply(TableStore *table, const Batch *log, const int64_t *by_ke
     if (application.hashes == NULL) {
         return false;
     }
+    row_table_prefetch_slots(&table->rows, application.hashes, log->count);
     for (size_t index = 0; index < log->count; index++) {
-        row_table_prefetch(&table->rows, application.hashes, index, log->count);
+        row_table_prefetch_row(&table->rows, application.hashes, index, log->count);
         int64_t weight = batch_weight(log, index);
         if (weight > 0 && !insert(&application, index)) {
             return false;

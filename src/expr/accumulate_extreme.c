@@ -126,8 +126,31 @@ static inline bool read_set(const Accumulation *pass, const void *state, uint32_
     return write_extreme(pass, set->best == NULL ? NULL : &set->best->value, slot);
 }
 
+static inline bool update_word_set(const Accumulation *pass, void *state, size_t row,
+                                   int64_t weight)
+{
+    MultisetRules rules = rules_of(&pass->context);
+    Datum value = {.words = {((const uint64_t *)pass->argument.values)[row], 0}};
+    return multiset_update(state, &rules, &value, weight);
+}
+
+static inline bool read_word_set(const Accumulation *pass, const void *state, uint32_t slot,
+                                 bool is_new)
+{
+    (void)is_new;
+    static const MultisetNode nothing = {0};
+    const Multiset *set = state;
+    uint64_t *results = pass->results.values;
+    results[slot] = (set->best == NULL ? &nothing : set->best)->value.words[0];
+    pass->results.nulls[slot] = set->best == NULL;
+    return true;
+}
+
 static bool accumulate_set(const Accumulation *accumulation)
 {
+    if (type_width(accumulation->results.type) == 8) {
+        return accumulate_with(accumulation, update_word_set, read_word_set, READ_IS_CHEAP);
+    }
     return accumulate_with(accumulation, update_set, read_set, READ_IS_COSTLY);
 }
 

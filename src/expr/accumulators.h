@@ -30,8 +30,14 @@ static inline __attribute__((always_inline)) bool accumulate_with(const Accumula
         uint32_t before = pass.before[row];
         uint32_t after = pass.after[row];
         int64_t weight = pass.weights[row];
-        if ((cost == READ_IS_CHEAP || before != SCRATCH_SLOT) &&
-            !read(&pass, state, before, false)) {
+        bool was_just_read = cost == READ_IS_COSTLY && before != SCRATCH_SLOT && row > 0 &&
+                             pass.groups[row - 1] == pass.groups[row];
+        if (was_just_read) {
+            Vector results = pass.results;
+            Value value = vector_get(&results, pass.after[row - 1]);
+            vector_set(&results, before, &value);
+        } else if ((cost == READ_IS_CHEAP || before != SCRATCH_SLOT) &&
+                   !read(&pass, state, before, false)) {
             return false;
         }
         if (weight != 0 && !vector_is_null(&pass.argument, row) &&

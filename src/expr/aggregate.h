@@ -46,7 +46,8 @@ enum {
 /*
  * One pass over a batch. For each row: write the group's result to slot `before[row]`, apply the
  * row, and write the result to slot `after[row]`. Results that nobody wants go to SCRATCH_SLOT,
- * which spares the cheap aggregates a branch that cannot be predicted. A row of weight 0 only
+ * which spares the cheap aggregates a branch that cannot be predicted. Where a row wants
+ * its `before`, the previous row of its group wanted its `after`. A row of weight 0 only
  * reads.
  */
 typedef struct Accumulation {

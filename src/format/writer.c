@@ -1,6 +1,8 @@
 #include "format/writer.h"
 
 #include "data/bytea_text.h"
+#include "data/datetime_text.h"
+#include "data/float_text.h"
 #include "data/integer_text.h"
 #include "data/value_text.h"
 #include "format/bytes.h"
@@ -67,10 +69,17 @@ static char *put_hex(char *end, const char *prefix, const String *bytes)
     return end + 2 * (size_t)bytes->length;
 }
 
-static inline char *put_fixed(char *end, Type type, const void *datum)
+static inline char *put_fixed(char *end, Type type, const void *datum, DayMemo *memo)
 {
     if (type_is_integer(type)) {
         return end + integer_format(end, *(const int64_t *)datum);
+    }
+    if (type.kind == TYPE_DOUBLE) {
+        return end + double_format(end, *(const double *)datum);
+    }
+    if (type.kind == TYPE_TIMESTAMP || type.kind == TYPE_TIMESTAMPTZ) {
+        return end + timestamp_format_in_run(end, *(const int64_t *)datum,
+                                             type.kind == TYPE_TIMESTAMPTZ, memo);
     }
     return end + value_format_fixed(end, type, datum);
 }
@@ -107,13 +116,13 @@ static char *put_csv_text(char *end, const char *text, size_t length)
     return end;
 }
 
-static inline char *put_csv_value(char *end, const Vector *column, size_t row)
+static inline char *put_csv_value(char *end, const Vector *column, size_t row, DayMemo *memo)
 {
     if (vector_is_null(column, row)) {
         return end;
     }
     if (type_storage(column->type) != STORAGE_STRING) {
-        return put_fixed(end, column->type, vector_at(column, row));
+        return put_fixed(end, column->type, vector_at(column, row), memo);
     }
     const String *string = vector_at(column, row);
     return column->type.kind == TYPE_BYTEA
@@ -137,13 +146,14 @@ void write_csv_header(Buffer *buffer, const char *const *names, size_t column_co
 
 void write_csv_rows(Buffer *buffer, const Vector *columns, size_t column_count, size_t row_count)
 {
+    DayMemo memo = {0};
     for (size_t row = 0; row < row_count; row++) {
         for (size_t column = 0; column < column_count; column++) {
             char *end = buffer_reserve(buffer, room_for(&columns[column], row, 2));
             if (end == NULL) {
                 return;
             }
-            end = put_csv_value(end, &columns[column], row);
+            end = put_csv_value(end, &columns[column], row, &memo);
             *end++ = column + 1 < column_count ? ',' : '\n';
             commit(buffer, end);
         }
@@ -193,7 +203,7 @@ static bool is_bare_in_json(Type type, const void *datum)
     return type_is_numeric(type) || type.kind == TYPE_BOOLEAN;
 }
 
-static char *put_json_value(char *end, const Vector *column, size_t row)
+static char *put_json_value(char *end, const Vector *column, size_t row, DayMemo *memo)
 {
     if (vector_is_null(column, row)) {
         return word_write(end, "null");
@@ -201,14 +211,15 @@ static char *put_json_value(char *end, const Vector *column, size_t row)
     Type type = column->type;
     const void *datum = vector_at(column, row);
     if (is_bare_in_json(type, datum)) {
-        return put_fixed(end, type, datum);
+        return put_fixed(end, type, datum, memo);
     }
     if (type_storage(type) == STORAGE_STRING && type.kind != TYPE_BYTEA) {
         const String *string = datum;
         return put_json_text(end, string_bytes(string), string->length);
     }
     *end++ = '"';
-    end = type.kind == TYPE_BYTEA ? put_hex(end, "\\\\x", datum) : put_fixed(end, type, datum);
+    end =
+        type.kind == TYPE_BYTEA ? put_hex(end, "\\\\x", datum) : put_fixed(end, type, datum, memo);
     *end++ = '"';
     return end;
 }
@@ -234,7 +245,7 @@ static void prepare_keys(Buffer *keys, const char *const *names, size_t column_c
 }
 
 static void write_json_row(Buffer *buffer, const char *keys, const Vector *columns,
-                           size_t column_count, size_t row)
+                           size_t column_count, size_t row, DayMemo *memo)
 {
     buffer_append_byte(buffer, '{');
     for (const Vector *column = columns; column < columns + column_count; column++) {
@@ -246,7 +257,7 @@ static void write_json_row(Buffer *buffer, const char *keys, const Vector *colum
         if (end == NULL) {
             return;
         }
-        commit(buffer, put_json_value(put_bytes(end, keys, key_length), column, row));
+        commit(buffer, put_json_value(put_bytes(end, keys, key_length), column, row, memo));
         keys += key_length;
     }
     buffer_append(buffer, "}\n", 2);
@@ -259,8 +270,9 @@ void write_json_rows(Buffer *buffer, const char *const *names, const Vector *col
     buffer_init(&keys, buffer->memory);
     prepare_keys(&keys, names, column_count);
     buffer->failed |= keys.failed;
+    DayMemo memo = {0};
     for (size_t row = 0; row < row_count && !buffer->failed; row++) {
-        write_json_row(buffer, keys.bytes, columns, column_count, row);
+        write_json_row(buffer, keys.bytes, columns, column_count, row, &memo);
     }
     buffer_release(&keys);
 }

@@ -191,8 +191,9 @@ static bool rank_push(Operator *self, size_t port, const Batch *batch)
     if (hashes == NULL || !begin_output(rank)) {
         return false;
     }
+    row_table_prefetch_slots(&rank->partitions, hashes, batch->count);
     for (size_t index = 0; index < batch->count; index++) {
-        row_table_prefetch(&rank->partitions, hashes, index, batch->count);
+        row_table_prefetch_row(&rank->partitions, hashes, index, batch->count);
         if (!expire_through(rank, batch_time(batch, index))) {
             return false;
         }

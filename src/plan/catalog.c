@@ -176,7 +176,7 @@ bool duration_in_ticks(AstDuration duration, TimeKind kind, int64_t *ticks, Erro
     return true;
 }
 
-DurationText duration_text(int64_t ticks, TimeKind kind)
+DurationText duration_spelled(int64_t ticks, TimeKind kind)
 {
     static const struct {
         const char *name;

@@ -89,6 +89,6 @@ typedef struct DurationText {
     char text[48];
 } DurationText;
 
-DurationText duration_text(int64_t ticks, TimeKind kind);
+DurationText duration_spelled(int64_t ticks, TimeKind kind);
 
 #endif

@@ -41,7 +41,7 @@ static void write_columns(const Explainer *explainer, const char *label, Ids ids
 static void write_duration(const Explainer *explainer, const char *label, int64_t ticks)
 {
     write_text(explainer, label);
-    write_text(explainer, duration_text(ticks, explainer->planner->clock).text);
+    write_text(explainer, duration_spelled(ticks, explainer->planner->clock).text);
 }
 
 static void write_project(const Explainer *explainer, const Plan *plan)

@@ -10,7 +10,7 @@ static MultisetNode *make_node(const MultisetRules *rules, const Datum *value, i
     if (node == NULL) {
         return NULL;
     }
-    *node = (MultisetNode){.value = *value, .count = count};
+    *node = (MultisetNode){.value.words = {value->words[0], value->words[1]}, .count = count};
     if (rules->storage == STORAGE_STRING && !heap_keep_string(rules->heap, &node->value.string)) {
         return NULL;
     }

@@ -56,6 +56,15 @@ static inline TableSlot *probe(const RowTable *table, const Vector *keys, uint32
     }
 }
 
+void row_table_prefetch_slots(const RowTable *table, const uint64_t *hashes, size_t count)
+{
+    const TableSlot *slots = table->slots;
+    size_t mask = table->slot_count - 1;
+    for (size_t i = 0; mask >= CACHED_SLOT_COUNT && i < count; i++) {
+        __builtin_prefetch(&slots[hashes[i] & mask]);
+    }
+}
+
 static void place(TableSlot *slots, size_t mask, TableSlot slot)
 {
     size_t at = slot.hash & mask;
@@ -118,19 +127,58 @@ void **row_table_find(const RowTable *table, const Vector *keys, const uint64_t 
                       size_t count, Arena *arena)
 {
     void **rows = arena_allocate(arena, count * sizeof *rows);
+    row_table_prefetch_slots(table, hashes, count);
     for (size_t i = 0; rows != NULL && i < count; i++) {
-        row_table_prefetch(table, hashes, i, count);
+        row_table_prefetch_row(table, hashes, i, count);
         rows[i] = probe(table, keys, (uint32_t)hashes[i], i)->row;
     }
     return rows;
+}
+
+/*
+ * The commonest key is one word that is never NULL. This finds such keys in half the time that the
+ * general probe takes, and stops at the first row whose key it does not find.
+ */
+static size_t find_words(const RowTable *table, const uint64_t *words, const uint64_t *hashes,
+                         size_t index, size_t count, void **rows)
+{
+    const RowTable local = {.slots = table->slots, .slot_count = table->slot_count};
+    size_t mask = local.slot_count - 1;
+    size_t offset = table->store.columns[0].offset;
+    size_t null_offset = table->store.nulls_offset;
+    for (; index < count; index++) {
+        row_table_prefetch_row(&local, hashes, index, count);
+        size_t at = hashes[index] & mask;
+        while (local.slots[at].hash != (uint32_t)hashes[index] && local.slots[at].row != NULL) {
+            at = (at + 1) & mask;
+        }
+        char *row = (char *)local.slots[at].row;
+        if (row == NULL || *(const uint64_t *)(row + offset) != words[index] || row[null_offset]) {
+            break;
+        }
+        rows[index] = row;
+    }
+    return index;
 }
 
 void **row_table_intern(RowTable *table, const Vector *columns, const uint64_t *hashes,
                         size_t count, Arena *arena)
 {
     void **rows = arena_allocate(arena, count * sizeof *rows);
+    row_table_prefetch_slots(table, hashes, count);
+    bool has_word_keys =
+        table->key_count == 1 && type_width(columns[0].type) == 8 && columns[0].nulls == NULL;
     for (size_t i = 0; rows != NULL && i < count; i++) {
-        row_table_prefetch(table, hashes, i, count);
+        if (has_word_keys) {
+            i = find_words(table, columns[0].values, hashes, i, count, rows);
+        }
+        for (; table->key_count == 0 && table->count > 0 && i < count; i++) {
+            rows[i] = table->rows[0];
+        }
+        if (i == count) {
+            break;
+        }
+        row_table_prefetch_row(table, hashes, i, count);
         TableRow *row = probe(table, columns, (uint32_t)hashes[i], i)->row;
         if (row == NULL) {
             row = add_row(table, columns, (uint32_t)hashes[i], i);

@@ -63,14 +63,15 @@ void **row_table_intern_batch(RowTable *table, const Batch *batch, Hasher hasher
 void *row_table_find_one(const RowTable *table, const Vector *keys, uint64_t hash, size_t index);
 void *row_table_intern_one(RowTable *table, const Vector *columns, uint64_t hash, size_t index);
 
-/* Fetches a later key's slot, and the row in the slot of a nearer one, which has come by now. */
-static inline void row_table_prefetch(const RowTable *table, const uint64_t *hashes, size_t index,
-                                      size_t count)
+/* Call this once before looking up a batch's keys one by one, and the next before each key. */
+void row_table_prefetch_slots(const RowTable *table, const uint64_t *hashes, size_t count);
+
+static inline void row_table_prefetch_row(const RowTable *table, const uint64_t *hashes,
+                                          size_t index, size_t count)
 {
-    if (table->slot_count > CACHED_SLOT_COUNT && index + 2 * (size_t)PREFETCH_DISTANCE < count) {
-        size_t mask = table->slot_count - 1;
-        __builtin_prefetch(&table->slots[hashes[index + 2 * (size_t)PREFETCH_DISTANCE] & mask]);
-        __builtin_prefetch(table->slots[hashes[index + PREFETCH_DISTANCE] & mask].row);
+    if (table->slot_count > CACHED_SLOT_COUNT && index + PREFETCH_DISTANCE < count) {
+        size_t at = hashes[index + PREFETCH_DISTANCE] & (table->slot_count - 1);
+        __builtin_prefetch(table->slots[at].row);
     }
 }
 
