@@ -121,10 +121,11 @@ weir_status weir_execute(weir *engine, const char *sql, const weir_handler *hand
     return engine_leave(engine, script_execute(engine, &script, (Parameters){0}, handler));
 }
 
-static bool end_inputs(weir *engine, bool also_with_sources)
+static bool end_inputs(weir *engine, bool also_those_fed)
 {
     for (Input *input = engine->inputs; input != NULL; input = input->next) {
-        if (!input->has_ended && (also_with_sources || input->source == NULL) &&
+        bool is_fed = input->source != NULL || input->schema.feeder != NULL;
+        if (!input->has_ended && (also_those_fed || !is_fed) &&
             !sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input})) {
             return false;
         }

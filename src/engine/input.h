@@ -93,7 +93,8 @@ static inline Input *input_of(InputSchema *schema)
 
 static inline size_t input_field_count(const Input *input)
 {
-    return input->schema.column_count + !input->schema.is_table;
+    bool has_sequence = !input->schema.is_table && input->schema.feeder == NULL;
+    return input->schema.column_count + has_sequence;
 }
 
 /* input.c */
@@ -130,6 +131,9 @@ bool input_create_declared(weir *engine, const AstStatement *statement);
 Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const Survey *survey,
                              bool checks_all);
 
+/* For the output of a subquery that the planner has set apart. Its schema lives in that plan. */
+Input *input_create_fed(weir *engine, const InputSchema *schema);
+
 /* input_time.c */
 
 bool input_declare_time(Input *input, const AstTime *time);
@@ -145,6 +149,9 @@ bool input_admit(Input *input, const NewRows *rows);
 
 /* Takes rows with their times, in order of arrival, and runs the queries on those that are due. */
 bool input_release(Input *input, const Batch *batch);
+/* Runs the queries on changes that are true and in order already. */
+bool input_pass_on(Input *input, const Batch *changes);
+
 bool input_heartbeat(Input *input, Time time);
 bool input_end(Input *input);
 

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "data/value_text.h"
-
 #define MINUTE_NS INT64_C(60000000000)
 #define LARGEST_DIFF INT32_MAX
 
@@ -323,17 +321,6 @@ static void report(const Admission *admission, size_t row, weir_incident inciden
     engine_report_incident(input->engine, incident);
 }
 
-typedef struct TimeText {
-    char text[VALUE_TEXT_MAX_BYTES + 1];
-} TimeText;
-
-static TimeText time_text(const Input *input, Time time)
-{
-    TimeText text;
-    text.text[value_format_fixed(text.text, time_kind_type(input->schema.time_kind), &time)] = '\0';
-    return text;
-}
-
 static void report_fault(const Admission *admission, size_t row)
 {
     const Input *input = admission->input;
@@ -361,7 +348,7 @@ static void report_fault(const Admission *admission, size_t row)
         break;
     case FAULT_TIME_AHEAD:
         snprintf(message, sizeof message, "its time, %s, is too far ahead of the wall clock",
-                 time_text(input, admission->times[row]).text);
+                 time_spelled(admission->times[row], input->schema.time_kind).text);
         incident.hint = "mend the sender's clock, or declare the source WITH (max_ahead = '1 day')";
         break;
     default:
@@ -380,9 +367,10 @@ static void report_late(const Admission *admission, size_t row)
     bool is_closed_by_heartbeat = watermark->frontier.closed == watermark->frontier.released;
     char message[320];
     char hint[160];
-    snprintf(message, sizeof message, "its time, %s, is %s %s%s", time_text(input, time).text,
+    snprintf(message, sizeof message, "its time, %s, is %s %s%s",
+             time_spelled(time, input->schema.time_kind).text,
              is_closed_by_heartbeat ? "not after the heartbeat at" : "before the watermark,",
-             time_text(input, watermark->frontier.released).text,
+             time_spelled(watermark->frontier.released, input->schema.time_kind).text,
              input->schema.accepts_late ? "; it is taken at the watermark's time" : "");
 
     int64_t behind = time_add(watermark->highest, -time);

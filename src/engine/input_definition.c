@@ -135,6 +135,30 @@ static bool add_column(Input *input, const char *name, Type type, bool is_not_nu
                                                &schema->column_count, &column, sizeof column);
 }
 
+static bool is_requested(const InferenceRequest *request, const char *name)
+{
+    for (size_t i = 0; i < request->name_count; i++) {
+        if (strcasecmp(request->names[i], name) == 0) {
+            return true;
+        }
+    }
+    return request->name_count == 0;
+}
+
+/* As text, 9 is greater than 10, so one stray value must not change a column's type unremarked. */
+static void notice_misfit(const Input *input, const InferredField *field)
+{
+    if (field->narrower_kind != TYPE_UNKNOWN) {
+        engine_notice(input->engine,
+                      "to read it otherwise, declare the columns with CREATE STREAM; WITH (null = "
+                      "'...') names a mark for missing values",
+                      "column \"%s\" of \"%s\" is read as text, because \"%s\" is not of type %s "
+                      "as the values before it are",
+                      field->name, input->schema.name, field->misfit.text,
+                      type_name(type_of(field->narrower_kind)).text);
+    }
+}
+
 static bool infer_columns(Input *input, const InferenceRequest *request, Place place)
 {
     Error *error = &input->engine->error;
@@ -153,6 +177,9 @@ static bool infer_columns(Input *input, const InferenceRequest *request, Place p
     for (size_t i = 0; i < count; i++) {
         if (input->schema.is_table && is_changelog_field(fields[i].name)) {
             continue;
+        }
+        if (is_requested(request, fields[i].name)) {
+            notice_misfit(input, &fields[i]);
         }
         fields[input->schema.column_count] = fields[i];
         if (!add_column(input, fields[i].name, fields[i].type, false)) {
@@ -282,4 +309,15 @@ Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const 
         return NULL;
     }
     return input;
+}
+
+Input *input_create_fed(weir *engine, const InputSchema *schema)
+{
+    Input *input = input_create(engine, schema->name);
+    if (input == NULL) {
+        return NULL;
+    }
+    input->schema = *schema;
+    input->is_wanted = arena_allocate_zeroed(&input->arena, input_field_count(input), sizeof(bool));
+    return input->is_wanted != NULL && input_open(input) ? input : NULL;
 }

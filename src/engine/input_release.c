@@ -42,11 +42,8 @@ static void note_instants(Input *input, Time first, Time last)
     }
 }
 
-static bool hand_to_readers(void *context, const Batch *changes)
+bool input_pass_on(Input *input, const Batch *changes)
 {
-    Input *input = context;
-    Frontier *frontier = frontier_of(input);
-    *frontier = frontier_max(*frontier, frontier_open_at(batch_last_time(changes)));
     row_queue_lend(&input->backlog, changes);
 
     bool is_done = true;
@@ -59,6 +56,14 @@ static bool hand_to_readers(void *context, const Batch *changes)
     is_done = is_done && run_readers(input);
     trim_backlog(input);
     return row_queue_end_loan(&input->backlog, &input->engine->scratch) && is_done;
+}
+
+static bool hand_to_readers(void *context, const Batch *changes)
+{
+    Input *input = context;
+    Frontier *frontier = frontier_of(input);
+    *frontier = frontier_max(*frontier, frontier_open_at(batch_last_time(changes)));
+    return input_pass_on(input, changes);
 }
 
 static bool report_missing(void *context, const Batch *log, size_t row)

@@ -31,19 +31,32 @@ static void report(const Query *query, const char *kind, const char *message, co
                                                           .hint = hint});
 }
 
-static bool report_failure(void *context, const Error *failure)
+static bool report_failure(void *context, const Error *failure, Time time)
 {
     Query *query = context;
-    report(query, "expression", failure->message,
+    char message[sizeof failure->message + sizeof(TimeText) + 16];
+    bool shows_time = query->clock != TIME_SYSTEM && time != TIME_BEFORE_ALL;
+    snprintf(message, sizeof message, "%s%s%s", failure->message, shows_time ? " at time " : "",
+             shows_time ? time_spelled(time, query->clock).text : "");
+    report(query, "expression", message,
            "the value is NULL there; guard the expression with CASE or NULLIF, or filter such rows "
            "out");
-    return query->engine->health == ENGINE_WELL;
+    if (query->engine->settings.is_strict) {
+        query->first_inexact = time_min(query->first_inexact, time);
+    }
+    return true;
 }
 
 static bool deliver(void *context, const Batch *batch)
 {
     const Query *query = context;
-    return result_deliver(query->result, batch);
+    Batch exact = *batch;
+    exact.count = batch_count_through(batch, time_add(query->first_inexact, -1));
+    if (exact.count == 0) {
+        return true;
+    }
+    return query->target != NULL ? input_pass_on(query->target, &exact)
+                                 : result_deliver(query->result, &exact);
 }
 
 size_t query_used_bytes(const Query *query)
@@ -86,6 +99,9 @@ void query_stop(Query *query, const char *cause, const char *cure)
     snprintf(message, sizeof message, "%s has stopped: %s", name_of(query).text, cause);
     report(query, "stopped", message, cure);
     query_end(query);
+    if (query->target != NULL && query->target->readers != NULL) {
+        query_end(query->target->readers->query);
+    }
 }
 
 void query_stop_for_memory(Query *query)
@@ -101,6 +117,11 @@ void query_stop_for_memory(Query *query)
 
 void queries_free_ended(weir *engine)
 {
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        if (!query->has_ended && query->target != NULL && query->target->readers == NULL) {
+            query_end(query);
+        }
+    }
     for (Query **link = &engine->queries; *link != NULL;) {
         Query *query = *link;
         if (!query->has_ended) {
@@ -118,7 +139,7 @@ static bool read_until(Query *query, Error *error)
 {
     const char *text = query->engine->settings.until;
     query->until = TIME_BEFORE_ALL;
-    if (text == NULL) {
+    if (text == NULL || query->target != NULL) {
         return true;
     }
     Datum time;
@@ -242,7 +263,8 @@ static void notice_unbounded_state(const Query *query, const QueryPlan *plan)
 {
     bool reads_without_end = false;
     for (size_t i = 0; i < query->input_count; i++) {
-        reads_without_end |= !is_finite_file(query->readers[i].input);
+        const Input *input = query->readers[i].input;
+        reads_without_end |= !is_finite_file(input) && input->schema.feeder == NULL;
     }
     const char *cause;
     const char *cure;
@@ -252,13 +274,13 @@ static void notice_unbounded_state(const Query *query, const QueryPlan *plan)
     }
 }
 
-static bool set_up(Query *query, QueryPlan *plan, const weir_handler *handler)
+/* The plan is finished. */
+static bool set_up(Query *query, const QueryPlan *plan, ResultShape shape,
+                   const weir_handler *handler)
 {
     weir *engine = query->engine;
-    ResultShape shape;
-    Delivery delivery = choose_shape(engine, plan, &shape);
-    if (!read_until(query, &engine->error) || !plan_finish(plan, delivery) ||
-        !make_readers(query, plan) || !make_graph(query, plan)) {
+    if (!read_until(query, &engine->error) || !make_readers(query, plan) ||
+        !make_graph(query, plan)) {
         return false;
     }
     shape.type = plan->blueprint.nodes[plan->blueprint.count - 1].output;
@@ -266,7 +288,7 @@ static bool set_up(Query *query, QueryPlan *plan, const weir_handler *handler)
     if (query->result == NULL) {
         return false;
     }
-    if (delivery == DELIVER_CONTENTS) {
+    if (shape.kind == WEIR_RESULT_CONTENTS) {
         netter_init(&query->contents, shape.type, plan->order, query->environment.hasher,
                     query->environment.batch_rows, &query->memory);
         query->result->contents = &query->contents;
@@ -275,15 +297,15 @@ static bool set_up(Query *query, QueryPlan *plan, const weir_handler *handler)
     return true;
 }
 
-bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
-                  const weir_handler *handler)
+static Query *add_query(weir *engine, const QueryPlan *plan, Position position)
 {
     Query *query = memory_allocate_zeroed(&engine->memory, 1, sizeof *query);
     if (query == NULL) {
-        return false;
+        return NULL;
     }
     query->engine = engine;
-    query->position = position_of_place(place);
+    query->position = position;
+    query->first_inexact = TIME_NEVER;
     query->clock = plan->planner.clock;
     query->periods = plan->bound.lineage.periods;
     query->period_count = plan->bound.lineage.period_count;
@@ -295,15 +317,51 @@ bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
         link = &(*link)->next;
     }
     *link = query;
+    return query;
+}
 
-    bool is_ready = set_up(query, plan, handler);
-    query->arena = *arena;
-    arena_init(arena, arena->memory);
-    if (!is_ready || !sequencer_submit(engine, (Event){.kind = EVENT_SUBSCRIBE, .query = query})) {
-        query_end(query);
-        return false;
+/* They join the end of the engine's list, after the query that reads them. */
+static bool add_feeders(const Query *query)
+{
+    for (size_t i = 0; i < query->input_count; i++) {
+        Input *input = query->readers[i].input;
+        const QueryPlan *plan = input->schema.feeder;
+        if (plan == NULL) {
+            continue;
+        }
+        Query *feeder = add_query(query->engine, plan, query->position);
+        if (feeder == NULL) {
+            return false;
+        }
+        feeder->target = input;
+        if (!set_up(feeder, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL)) {
+            return false;
+        }
     }
     return true;
+}
+
+bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
+                  const weir_handler *handler)
+{
+    ResultShape shape;
+    if (!plan_finish(plan, choose_shape(engine, plan, &shape))) {
+        return false;
+    }
+    Query *query = add_query(engine, plan, position_of_place(place));
+    if (query == NULL) {
+        return false;
+    }
+    bool is_ready = set_up(query, plan, shape, handler) && add_feeders(query);
+    query->arena = *arena;
+    arena_init(arena, arena->memory);
+    if (is_ready && sequencer_submit(engine, (Event){.kind = EVENT_SUBSCRIBE, .query = query})) {
+        return true;
+    }
+    for (; query != NULL; query = query->next) {
+        query_end(query);
+    }
+    return false;
 }
 
 Delivery query_delivery(const weir *engine, const QueryPlan *plan)

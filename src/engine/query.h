@@ -26,8 +26,11 @@ struct Query {
     Graph graph;
     Netter contents;
     weir_result *result;
+    Input
+        *target; /* where a subquery that runs apart sends its changes; its plan is its reader's */
 
     Frontier frontier;
+    Time first_inexact;    /* under `strict`, nothing is delivered from this instant on */
     size_t batches_in_run; /* emitted since `query_run` was called */
     bool is_cut_off;
     bool has_started;

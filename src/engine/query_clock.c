@@ -163,7 +163,8 @@ static bool finish(Query *query, Time last_of_input)
     if (query->has_started && !run_to(query, frontier_closed_at(last), true)) {
         return false;
     }
-    if (!result_deliver_contents(query->result)) {
+    if (!result_deliver_contents(query->result) ||
+        (query->target != NULL && !input_end(query->target))) {
         return false;
     }
     query_end(query);
@@ -247,11 +248,18 @@ bool query_subscribe(Query *query)
             return false;
         }
     }
-    if (query->clock == TIME_SYSTEM && first_instant(query) != TIME_NEVER) {
-        sequencer->system_clock = frontier_closed_at(first_instant(query));
-    }
     if (!result_open(query->result)) {
         query_end(query);
+        return true;
+    }
+    /* The query around a subquery needs its answer on empty streams too, so that starts at once. */
+    if (query->clock == TIME_SYSTEM &&
+        (query->target != NULL || first_instant(query) != TIME_NEVER)) {
+        Time now = sequencer_stamp(sequencer);
+        sequencer->system_clock = frontier_closed_at(now);
+        if (!start(query, now)) {
+            return end_after_failure(query);
+        }
     }
     return query_run(query, false);
 }

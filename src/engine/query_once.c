@@ -10,6 +10,8 @@ typedef struct OneTimeQuery {
     size_t input_index;
 } OneTimeQuery;
 
+static bool run_plan(weir *engine, const QueryPlan *plan, RowBuffer *rows);
+
 static bool collect(void *context, const Batch *batch)
 {
     const OneTimeQuery *query = context;
@@ -37,7 +39,34 @@ static bool feed_rows(void *context, const Batch *batch)
            graph_advance(&query->graph, (Step){.frontier = frontier_open_at(0)});
 }
 
+static bool feed_from_subquery(OneTimeQuery *query, QueryPlan *feeder)
+{
+    Arena *scratch = &query->engine->scratch;
+    RowBuffer rows;
+    bool is_done = run_plan(query->engine, feeder, &rows);
+    Batch all = row_buffer_view(&rows, 0);
+    size_t batch_rows = query->engine->settings.batch_rows;
+    for (size_t start = 0; is_done && start < all.count; start += batch_rows) {
+        Batch piece;
+        size_t count = all.count - start < batch_rows ? all.count - start : batch_rows;
+        is_done = batch_slice(&piece, &all, start, count, scratch) && feed_rows(query, &piece);
+    }
+    row_buffer_release(&rows);
+    return is_done;
+}
+
 /* A stream keeps no rows, so it has none to give. */
+static bool feed_input(OneTimeQuery *query)
+{
+    const Input *input = query->input;
+    if (input->schema.feeder != NULL) {
+        return feed_from_subquery(query, input->schema.feeder);
+    }
+    return input->table.rows.count == 0 ||
+           table_store_visit(&input->table, query->engine->settings.batch_rows,
+                             (BatchVisitor){feed_rows, query}, &query->engine->scratch);
+}
+
 static bool run(OneTimeQuery *query, const Planner *planner)
 {
     if (!graph_start(&query->graph, 0)) {
@@ -46,24 +75,21 @@ static bool run(OneTimeQuery *query, const Planner *planner)
     for (size_t i = 0; i < planner->input_count; i++) {
         query->input = input_of(planner->inputs[i]);
         query->input_index = i;
-        if (query->input->table.rows.count > 0 &&
-            !table_store_visit(&query->input->table, query->engine->settings.batch_rows,
-                               (BatchVisitor){feed_rows, query}, &query->engine->scratch)) {
+        if (!feed_input(query)) {
             return false;
         }
     }
     return graph_advance(&query->graph, (Step){frontier_closed_at(0), true});
 }
 
-bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows)
+static bool run_plan(weir *engine, const QueryPlan *plan, RowBuffer *rows)
 {
-    row_buffer_init(rows, (RowType){0}, &engine->memory);
+    row_buffer_init(rows, plan->blueprint.nodes[plan->blueprint.count - 1].output, &engine->memory);
     Time *starts =
         arena_allocate_zeroed(plan->planner.arena, plan->planner.input_count, sizeof *starts);
-    if (starts == NULL || !plan_finish(plan, DELIVER_ONCE)) {
+    if (starts == NULL) {
         return false;
     }
-    rows->type = plan->blueprint.nodes[plan->blueprint.count - 1].output;
 
     OneTimeQuery query = {.engine = engine, .rows = rows};
     memory_init_child(&query.memory, &engine->memory);
@@ -83,4 +109,10 @@ bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows)
         graph_init(&query.graph, plan->blueprint, &environment) && run(&query, &plan->planner);
     graph_release(&query.graph);
     return is_done;
+}
+
+bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows)
+{
+    *rows = (RowBuffer){0};
+    return plan_finish(plan, DELIVER_ONCE) && run_plan(engine, plan, rows);
 }

@@ -59,6 +59,16 @@ static bool tick(weir *engine)
     return run_all_queries(engine, false);
 }
 
+static bool subscribe(Query *query)
+{
+    for (; query != NULL; query = query->next) {
+        if (!query_subscribe(query)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool carry_out(weir *engine, Event event)
 {
     switch (event.kind) {
@@ -69,7 +79,7 @@ static bool carry_out(weir *engine, Event event)
     case EVENT_END:
         return input_end(event.input);
     case EVENT_SUBSCRIBE:
-        return query_subscribe(event.query);
+        return subscribe(event.query);
     case EVENT_TICK:
         return tick(engine);
     case EVENT_PUBLISH:

@@ -15,7 +15,7 @@ typedef enum EventKind {
     EVENT_ROWS,
     EVENT_HEARTBEAT,
     EVENT_END,       /* of an input */
-    EVENT_SUBSCRIBE, /* a query begins to read its inputs */
+    EVENT_SUBSCRIBE, /* a query, and the subqueries listed after it, begin to read */
     EVENT_TICK,      /* the wall clock has moved */
     EVENT_PUBLISH,   /* nothing more has come: show what is known of the open instants */
 } EventKind;

@@ -23,6 +23,21 @@ static bool settle_input(const Execution *execution, SurveyedInput *surveyed, co
     return input_settle_time(input_of(surveyed->input), surveyed, survey);
 }
 
+static bool create_fed_inputs(weir *engine, Planner *planner)
+{
+    for (size_t i = 0; i < planner->input_count; i++) {
+        if (planner->inputs[i]->feeder == NULL) {
+            continue;
+        }
+        Input *input = input_create_fed(engine, planner->inputs[i]);
+        if (input == NULL) {
+            return false;
+        }
+        planner->inputs[i] = &input->schema;
+    }
+    return true;
+}
+
 QueryPlan *execution_bind(const Execution *execution, RowType insert_types)
 {
     weir *engine = execution->engine;
@@ -39,7 +54,8 @@ QueryPlan *execution_bind(const Execution *execution, RowType insert_types)
                            execution->parameters,
                            engine->settings.disabled_rules,
                            insert_types};
-    is_bound = is_bound && plan_bind(plan, &request, execution->arena, &engine->error);
+    is_bound = is_bound && plan_bind(plan, &request, execution->arena, &engine->error) &&
+               create_fed_inputs(engine, &plan->planner);
 
     for (Input *input = engine->inputs; input != NULL; input = input->next) {
         if (input->is_anonymous) {

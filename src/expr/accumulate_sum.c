@@ -32,7 +32,7 @@ static bool report_overflow(FailureHandler failures, Type type)
     error_clear(&failure);
     error_set(&failure, SQLSTATE_OUT_OF_RANGE, "a sum is out of range for type %s",
               type_name(type).text);
-    return failures.handle(failures.context, &failure);
+    return failures.handle(failures.context, &failure, TIME_BEFORE_ALL);
 }
 
 static inline bool write_result(const Accumulation *pass, uint32_t slot, Value value, bool fits,

@@ -30,7 +30,8 @@ bool call_fail(Call *call, size_t row, const char *code, const char *format, ...
     va_start(arguments, format);
     error_set_list(&failure, code, format, arguments);
     va_end(arguments);
-    return evaluation->failures.handle(evaluation->failures.context, &failure);
+    return evaluation->failures.handle(evaluation->failures.context, &failure,
+                                       batch_time(evaluation->batch, row));
 }
 
 static bool inherit_nulls(Vector *result, const Vector *argument, size_t count, Arena *arena)
@@ -319,8 +320,9 @@ bool expr_select(Evaluation *evaluation, const Expr *condition, uint32_t **rows,
     return true;
 }
 
-static bool stop_at_failure(void *context, const Error *failure)
+static bool stop_at_failure(void *context, const Error *failure, Time time)
 {
+    (void)time;
     return error_set(context, failure->code, "%s", failure->message);
 }
 

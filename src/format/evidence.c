@@ -140,10 +140,22 @@ static inline void spread_add(Spread *spread, int64_t number)
     spread->disorder = behind > spread->disorder ? behind : spread->disorder;
 }
 
+static void widen(Evidence *evidence, TypeKind kind, Excerpt value)
+{
+    TypeKind wider = wider_of(evidence->kind, kind);
+    if (wider != evidence->kind) {
+        evidence->narrower_kind = evidence->kind;
+        evidence->latest = value;
+        evidence->kind = wider;
+    }
+}
+
 static void add_any(Evidence *evidence, Cell cell)
 {
     Sighting sighting = sight(cell);
-    evidence->kind = wider_of(evidence->kind, sighting.kind);
+    if (sighting.kind != evidence->kind) {
+        widen(evidence, sighting.kind, excerpt_of(cell.bytes, cell.length));
+    }
     if (sighting.kind == TYPE_BIGINT) {
         evidence->has_wide_integer |= integer_magnitude(sighting.number) > EXACT_DOUBLE_LIMIT;
     }
@@ -245,7 +257,9 @@ void evidence_add(Evidence *evidence, const Cell *cells, size_t count)
 
 void evidence_merge(Evidence *evidence, const Evidence *later)
 {
-    evidence->kind = wider_of(evidence->kind, later->kind);
+    bool is_first = evidence->kind == TYPE_UNKNOWN;
+    widen(evidence, later->kind, later->latest);
+    evidence->narrower_kind = is_first ? later->narrower_kind : evidence->narrower_kind;
     evidence->has_wide_integer |= later->has_wide_integer;
     if (later->spread.has_values) {
         Spread *spread = &evidence->spread;
@@ -264,6 +278,9 @@ void evidence_conclude(const Evidence *evidence, InferredField *field)
         kind = TYPE_TEXT;
     }
     field->type = kind == TYPE_DECIMAL ? type_decimal(DECIMAL_MAX_DIGITS, 0) : type_of(kind);
+
+    field->narrower_kind = evidence->kind == TYPE_TEXT ? evidence->narrower_kind : TYPE_UNKNOWN;
+    field->misfit = evidence->latest;
 
     uint64_t disorder = evidence->spread.disorder / (kind == TYPE_DATE ? MICROSECONDS_PER_DAY : 1);
     bool is_ordered_type = kind == TYPE_BIGINT || type_is_datetime(field->type);

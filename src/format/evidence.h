@@ -28,13 +28,15 @@ typedef struct Evidence {
     bool has_wide_integer; /* one that a double would round */
     Spread spread;
     TimestampMemo memo;
+    Excerpt latest;         /* the value that last widened `kind` */
+    TypeKind narrower_kind; /* what it was before that */
 } Evidence;
 
 /* Empty cells say nothing. */
 void evidence_add(Evidence *evidence, const Cell *cells, size_t count);
 void evidence_merge(Evidence *evidence, const Evidence *later);
 
-/* Sets the type and the disorder. */
+/* Sets all but the name. */
 void evidence_conclude(const Evidence *evidence, InferredField *field);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/error.h"
 #include "data/type.h"
 
 /* A column to be read. It matches a record's field by name, ignoring case, or else by position. */
@@ -24,6 +25,11 @@ typedef struct InferredField {
      * that a value lies behind the highest one before it, in the units of its storage, saturating.
      */
     int64_t disorder;
+
+    /* For a text field that began as something else: that type, and the value that was not of it.
+     */
+    TypeKind narrower_kind;
+    Excerpt misfit;
 } InferredField;
 
 #endif

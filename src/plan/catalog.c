@@ -199,3 +199,10 @@ DurationText duration_spelled(int64_t ticks, TimeKind kind)
              ticks == 1 ? "" : "S");
     return duration;
 }
+
+TimeText time_spelled(Time time, TimeKind kind)
+{
+    TimeText text;
+    text.text[value_format_fixed(text.text, time_kind_type(kind), &time)] = '\0';
+    return text;
+}

@@ -3,6 +3,8 @@
 #define WEIR_PLAN_CATALOG_H
 
 #include "base/arena.h"
+#include "data/time.h"
+#include "data/value_text.h"
 #include "sql/ast.h"
 
 enum {
@@ -39,6 +41,8 @@ typedef struct InputSchema {
     TimeKind time_kind;
     size_t time_column; /* or NO_COLUMN on system time */
     bool accepts_late;  /* so that its time column can go back */
+    /* For the output of a subquery that runs on a clock of its own. */
+    struct QueryPlan *feeder;
 } InputSchema;
 
 /* A view is its text, which is parsed and bound afresh wherever it is used. */
@@ -90,5 +94,12 @@ typedef struct DurationText {
 } DurationText;
 
 DurationText duration_spelled(int64_t ticks, TimeKind kind);
+
+/* An instant of event time, as it is printed. */
+typedef struct TimeText {
+    char text[VALUE_TEXT_MAX_BYTES + 1];
+} TimeText;
+
+TimeText time_spelled(Time time, TimeKind kind);
 
 #endif

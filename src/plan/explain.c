@@ -197,7 +197,9 @@ static void write_state(const Explainer *explainer, const Plan *plan)
     case GROWTH_WINDOWED:
         write_text(explainer, unit_of_state(plan));
         write_duration(explainer, " of the last ", state.ticks);
-        write_text(explainer, explainer->planner->clock == TIME_INTEGER ? " ticks" : "");
+        if (explainer->planner->clock == TIME_INTEGER) {
+            write_text(explainer, state.ticks == 1 ? " tick" : " ticks");
+        }
         break;
     case GROWTH_TABLE:
         buffer_format(explainer->text, "%s of its tables", unit_of_state(plan));
@@ -238,6 +240,11 @@ static void write_tree(const Explainer *explainer, const Plan *plan, int depth)
     write_state(explainer, plan);
     write_properties(explainer, plan);
     write_text(explainer, "]\n");
+    const QueryPlan *feeder =
+        plan->kind == PLAN_SCAN ? explainer->planner->inputs[plan->input]->feeder : NULL;
+    if (feeder != NULL) {
+        write_tree(&(Explainer){&feeder->planner, explainer->text}, feeder->root, depth + 1);
+    }
     for (size_t i = 0; i < plan_input_count(plan->kind); i++) {
         const Plan *input = plan->inputs[i];
         bool is_unused = input->kind == PLAN_VALUES && input->row_count == 0;

@@ -65,14 +65,19 @@ static bool bind_insert(QueryPlan *plan, const AstQuery *query, RowType types)
     return true;
 }
 
-bool plan_bind(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error)
+bool plan_begin(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error)
 {
     *plan = (QueryPlan){
         .planner = {.arena = arena, .error = error, .disabled_rules = request->disabled_rules},
         .binder = {&plan->planner, request->catalog, request->parameters},
     };
+    return choose_clock(&plan->planner, request->survey);
+}
+
+bool plan_bind(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error)
+{
     const AstQuery *query = request->statement->query;
-    if (!choose_clock(&plan->planner, request->survey)) {
+    if (!plan_begin(plan, request, arena, error)) {
         return false;
     }
     return request->statement->kind == AST_INSERT

@@ -38,6 +38,9 @@ typedef struct QueryPlan {
 bool plan_bind(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error);
 bool plan_finish(QueryPlan *plan, Delivery delivery);
 
+/* The part of `plan_bind` that comes before the statement is looked at. */
+bool plan_begin(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error);
+
 /* For an expression that reads no column. */
 bool plan_constant(const AstExpr *ast, Parameters parameters, Type type, Arena *arena, Value *value,
                    Error *error);

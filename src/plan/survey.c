@@ -109,6 +109,8 @@ static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithSc
 {
     WithScope scope = {query->with, query->with_count, outer};
     const AstFrom *from = query->kind == AST_SELECT ? query->select.from : NULL;
+    surveyor->survey->makes_streams |=
+        query->kind == AST_ISTREAM || query->kind == AST_DSTREAM || query->kind == AST_RSTREAM;
     surveyor->depth++;
     bool is_done = check_limits(surveyor, query) &&
                    (from == NULL || survey_from(surveyor, from, &scope, is_timed)) &&
@@ -125,4 +127,13 @@ bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena 
     Surveyor surveyor = {catalog, statement, arena, error, survey, 0, 0};
     return note_columns(&surveyor, statement) &&
            survey_query(&surveyor, statement->query, NULL, false);
+}
+
+bool survey_part(const Catalog *catalog, const AstQuery *query, const WithScope *scope,
+                 Arena *arena, Survey *survey, Error *error)
+{
+    *survey = (Survey){0};
+    AstStatement statement = {.kind = AST_QUERY, .place = query->place};
+    Surveyor surveyor = {catalog, &statement, arena, error, survey, 0, 0};
+    return survey_query(&surveyor, query, scope, false);
 }

@@ -18,11 +18,16 @@ typedef struct Survey {
     const char **columns; /* a superset of the names of the columns that are read */
     size_t column_count;
     bool reads_all_columns;
-    bool needs_time; /* it has a window of time, or names `_time` */
+    bool needs_time;    /* it has a window of time, or names `_time` */
+    bool makes_streams; /* it has ISTREAM or its kin */
 } Survey;
 
 /* A CREATE VIEW is refused if the view would come to read itself. */
 bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena *arena,
                    Survey *survey, Error *error);
+
+/* For one part of a statement that has been surveyed. It says nothing of columns. */
+bool survey_part(const Catalog *catalog, const AstQuery *query, const WithScope *scope,
+                 Arena *arena, Survey *survey, Error *error);
 
 #endif

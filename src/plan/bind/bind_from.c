@@ -14,7 +14,7 @@ static bool add_scanned_column(Binder *binder, Plan *scan, const InputSchema *in
                                    .matches_any_case = input->is_inferred});
 }
 
-static bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound)
+bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound)
 {
     Planner *planner = binder->planner;
     Plan scan = {.kind = PLAN_SCAN};
@@ -29,7 +29,8 @@ static bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *boun
         }
     }
     Column sequence = {.name = "_seq", .type = type_of(TYPE_BIGINT), .is_hidden = true};
-    if (!input->is_table &&
+    bool has_sequence = !input->is_table && input->feeder == NULL;
+    if (has_sequence &&
         !add_scanned_column(binder, &scan, input, input->column_count, sequence, &bound->scope)) {
         return false;
     }

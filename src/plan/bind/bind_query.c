@@ -26,7 +26,7 @@ bool bound_query_take_plan(Binder *binder, BoundQuery *bound, const Plan *plan)
 bool lineage_add(Binder *binder, Lineage *lineage, const Lineage *other)
 {
     Planner *planner = binder->planner;
-    lineage->depends_on_instants |= other->depends_on_instants;
+
     for (size_t i = 0; i < other->inputs.count; i++) {
         size_t input = other->inputs.items[i];
         if (ids_find(lineage->inputs, input) == NO_COLUMN &&
@@ -165,7 +165,7 @@ static bool bind_to_stream(Binder *binder, const AstQuery *query, const WithScop
     }
     bound->is_stream = true;
     bound->counts_in_arrival_order = false;
-    bound->lineage.depends_on_instants = true;
+
     return bound_query_take_plan(binder, bound, plan_make(planner, node));
 }
 
@@ -230,30 +230,4 @@ bool bind_query(Binder *binder, const AstQuery *query, const WithScope *outer, B
     return check_with_names(query, binder->planner->error) &&
            bind_body(binder, query, &with, bound) &&
            (!is_ordered_after || bind_outer_order(binder, query, bound));
-}
-
-/* Such a part would run on the system clock, and enter the query as a changing table does. */
-static bool check_clock(const Planner *planner, const Lineage *lineage, Place place)
-{
-    bool has_stream = false;
-    for (size_t i = 0; i < lineage->inputs.count; i++) {
-        const InputSchema *input = planner->inputs[lineage->inputs.items[i]];
-        if (input->time_kind != TIME_SYSTEM) {
-            return true;
-        }
-        has_stream |= !input->is_table;
-    }
-    if (planner->clock == TIME_SYSTEM || !has_stream || !lineage->depends_on_instants) {
-        return true;
-    }
-    error_at(planner->error, place, SQLSTATE_NOT_SUPPORTED,
-             "a subquery that keeps system time is not supported yet in a query on event time");
-    return error_hint(planner->error,
-                      "give its streams a TIME BY, or move its window to the outer query");
-}
-
-bool bind_subquery(Binder *binder, const AstQuery *query, const WithScope *outer, BoundQuery *bound)
-{
-    return bind_query(binder, query, outer, bound) &&
-           check_clock(binder->planner, &bound->lineage, query->place);
 }

@@ -106,6 +106,6 @@ bool apply_window(Binder *binder, const AstWindow *window, BoundFrom *bound)
     }
     bound->is_stream = !window->has_rows && node.ticks == 0 && !has_slide;
     bound->counts_in_arrival_order &= bound->is_stream;
-    bound->lineage.depends_on_instants |= node.ticks > 0 || has_slide;
+
     return bound->plan != NULL;
 }

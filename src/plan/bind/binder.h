@@ -27,7 +27,7 @@ typedef struct Lineage {
     Ids inputs; /* among the planner's */
     int64_t *periods;
     size_t period_count;
-    bool depends_on_instants; /* it has a window of time, or turns a relation into a stream */
+
 } Lineage;
 
 /*
@@ -84,10 +84,6 @@ typedef struct ExprContext {
 /* bind_query.c */
 bool bind_query(Binder *binder, const AstQuery *query, const WithScope *outer, BoundQuery *bound);
 
-/* For a query that is one part of another. */
-bool bind_subquery(Binder *binder, const AstQuery *query, const WithScope *outer,
-                   BoundQuery *bound);
-
 /* `types` are those of the columns that the rows are inserted into, or NULL. */
 bool bind_values(Binder *binder, const AstQuery *query, const Type *types, BoundQuery *bound);
 
@@ -97,6 +93,10 @@ const Plan *bound_query_project(Binder *binder, const BoundQuery *bound, size_t 
 /* Makes the plan's columns the outputs. */
 bool bound_query_take_plan(Binder *binder, BoundQuery *bound, const Plan *plan);
 bool lineage_add(Binder *binder, Lineage *lineage, const Lineage *other);
+
+/* bind_subquery.c. For a query that is one part of another. */
+bool bind_subquery(Binder *binder, const AstQuery *query, const WithScope *outer,
+                   BoundQuery *bound);
 
 /* bind_select.c */
 bool bind_select(Binder *binder, const AstQuery *query, const WithScope *with, BoundQuery *bound);
@@ -108,7 +108,8 @@ bool find_output(Binder *binder, const BoundQuery *bound, const AstExpr *item, s
 bool bind_set_operation(Binder *binder, const AstQuery *query, const WithScope *with,
                         BoundQuery *bound);
 
-/* bind_from.c */
+/* bind_from.c. The input is one of the planner's. */
+bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound);
 bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with, BoundFrom *bound);
 
 /* bind_window.c. The first sorts a derived stream if the window needs that; the second applies it.
