@@ -90,17 +90,23 @@ class StanfordStream(CommandTest):
 
 
 class CsvSpectrum(CommandTest):
+    def prepare(self, path: Path) -> list[dict[str, str]]:
+        """Writes s.csv and returns its records. A checkout may have turned CRLF into LF."""
+        ending = "\r\n" if path.stem.endswith("_crlf") else "\n"
+        self.write("s.csv", path.read_text().replace("\n", ending))
+        return json.loads((SPECTRUM / "json" / f"{path.stem}.json").read_text())
+
     def check_file(self, path: Path) -> None:
-        expected = json.loads((SPECTRUM / "json" / f"{path.stem}.json").read_text())
+        expected = self.prepare(path)
         columns = ", ".join(f'"{name}" TEXT' for name in expected[0])
-        self.write("query.sql", f"CREATE STREAM s ({columns}) FROM '{path}'; SELECT * FROM s;")
+        self.write("query.sql", f"CREATE STREAM s ({columns}) FROM 's.csv'; SELECT * FROM s;")
         output, _ = self.weir("run", "query.sql", "--format", "jsonl")
         self.assertEqual([json.loads(line) for line in output.splitlines()], expected)
 
     def check_inferred_file(self, path: Path) -> None:
         """Types may be inferred, but the header is found and no record is lost or split."""
-        expected = json.loads((SPECTRUM / "json" / f"{path.stem}.json").read_text())
-        output, _ = self.weir("SELECT * FROM stdin", str(path))
+        expected = self.prepare(path)
+        output, _ = self.weir("SELECT * FROM stdin", "s.csv")
         header, *rows = read_csv(output)
         self.assertEqual(header, list(expected[0]))
         self.assertEqual(len(rows), len(expected))

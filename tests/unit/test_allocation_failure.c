@@ -191,7 +191,7 @@ static void a_table_on_system_time(void **state)
                  "INSERT INTO r VALUES ('a key of some length', 1.5), ('b', 2);"
                  "SUBSCRIBE SELECT v * price FROM s [ROWS 1] JOIN r USING (k);"
                  "INSERT INTO s VALUES (1, 'c', 2, 0); INSERT INTO r SELECT 'c', 4;"
-                 "SELECT k FROM r WHERE price IN (1.5, 2) ORDER BY k DESC";
+                 "HEARTBEAT s AT 1; SELECT k FROM r WHERE price IN (1.5, 2) ORDER BY k DESC";
     sweep(*state, (Workload){.script = script, .ending = "1,1,8.00\nb\na key of some length\n"});
 }
 
