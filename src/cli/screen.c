@@ -118,7 +118,8 @@ static bool are_equal(const Buffer *left, const Buffer *right)
 static void erase_picture(Screen *screen)
 {
     if (screen->shown_picture.length > 0) {
-        send_text(STDOUT_FILENO, "\r" ERASE_REST_OF_SCREEN);
+        /* Erasing from the screen's very first cell would make tmux copy it all to its history. */
+        send_text(STDOUT_FILENO, "\r " ERASE_REST_OF_SCREEN "\r");
         buffer_clear(&screen->shown_picture);
     }
 }
