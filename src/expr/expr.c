@@ -229,7 +229,7 @@ bool expr_common_type(ExprBuilder builder, const Expr *const *operands, size_t c
     /* A quoted literal is not held to the length or the scale of its neighbours. */
     for (size_t i = 0; i < count; i++) {
         bool is_literal = operands[i]->type.kind == TYPE_UNKNOWN && !operands[i]->constant.is_null;
-        *type = is_literal ? type_of(type->kind) : *type;
+        *type = is_literal && type->scale < DECIMAL_FREE_SCALE ? type_of(type->kind) : *type;
     }
     *type = type->kind == TYPE_UNKNOWN ? type_of(TYPE_TEXT) : *type;
     return true;

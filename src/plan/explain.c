@@ -44,6 +44,14 @@ static void write_duration(const Explainer *explainer, const char *label, int64_
     write_text(explainer, duration_spelled(ticks, explainer->planner->clock).text);
 }
 
+static void write_span(const Explainer *explainer, const char *label, int64_t ticks)
+{
+    write_duration(explainer, label, ticks);
+    if (explainer->planner->clock == TIME_INTEGER) {
+        write_text(explainer, ticks == 1 ? " tick" : " ticks");
+    }
+}
+
 static void write_project(const Explainer *explainer, const Plan *plan)
 {
     const char *const *names = explainer->planner->column_names;
@@ -80,14 +88,22 @@ static void write_grouping(const Explainer *explainer, const Plan *plan)
     write_exprs(explainer, plan->keys[0], ", ");
 }
 
+static void write_join_key(const Explainer *explainer, const Expr *key)
+{
+    if (key->kind == EXPR_COLUMN && explainer->planner->column_tables[key->column] != NULL) {
+        buffer_format(explainer->text, "%s.", explainer->planner->column_tables[key->column]);
+    }
+    write_expr(explainer, key);
+}
+
 static void write_join(const Explainer *explainer, const Plan *plan)
 {
     write_text(explainer, plan->keys[0].count > 0 ? "Join on " : "Join every pair");
     for (size_t i = 0; i < plan->keys[0].count; i++) {
         write_text(explainer, i > 0 ? " AND " : "");
-        write_expr(explainer, plan->keys[0].items[i]);
+        write_join_key(explainer, plan->keys[0].items[i]);
         write_text(explainer, " = ");
-        write_expr(explainer, plan->keys[1].items[i]);
+        write_join_key(explainer, plan->keys[1].items[i]);
     }
 }
 
@@ -196,13 +212,13 @@ static void write_state(const Explainer *explainer, const Plan *plan)
         break;
     case GROWTH_WINDOWED:
         write_text(explainer, unit_of_state(plan));
-        write_duration(explainer, " of the last ", state.ticks);
-        if (explainer->planner->clock == TIME_INTEGER) {
-            write_text(explainer, state.ticks == 1 ? " tick" : " ticks");
-        }
+        write_span(explainer, " of the last ", state.ticks);
         break;
     case GROWTH_TABLE:
         buffer_format(explainer->text, "%s of its tables", unit_of_state(plan));
+        if (state.ticks > 0) {
+            write_span(explainer, " and of the last ", state.ticks);
+        }
         break;
     case GROWTH_UNBOUNDED:
         buffer_format(explainer->text, "unbounded, %s so far", unit_of_state(plan));
@@ -232,8 +248,29 @@ static void write_properties(const Explainer *explainer, const Plan *plan)
     }
 }
 
+/* Such a projection only gives the columns new ids. */
+static bool changes_nothing(const Planner *planner, const Plan *plan)
+{
+    if (plan->kind != PLAN_PROJECT || plan->columns.count != plan->inputs[0]->columns.count) {
+        return false;
+    }
+    for (size_t i = 0; i < plan->columns.count; i++) {
+        const Expr *expr = plan->exprs.items[i];
+        size_t source = plan->inputs[0]->columns.items[i];
+        if (expr->kind != EXPR_COLUMN || expr->column != source ||
+            strcmp(planner->column_names[source], planner->column_names[plan->columns.items[i]]) !=
+                0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void write_tree(const Explainer *explainer, const Plan *plan, int depth)
 {
+    while (changes_nothing(explainer->planner, plan)) {
+        plan = plan->inputs[0];
+    }
     buffer_format(explainer->text, "%*s", 2 * depth, "");
     write_operator(explainer, plan);
     write_text(explainer, "  [state: ");

@@ -4,7 +4,11 @@ bool planner_add_column(Planner *planner, const char *name, Type type, Ids *ids)
 {
     size_t id = planner->column_count;
     size_t name_count = id;
+    size_t table_count = id;
+    const char *no_table = NULL;
     return name != NULL &&
+           arena_append(planner->arena, &planner->column_tables, &table_count, &no_table,
+                        sizeof no_table) &&
            arena_append(planner->arena, &planner->column_names, &name_count, &name, sizeof name) &&
            arena_append(planner->arena, &planner->column_types, &planner->column_count, &type,
                         sizeof type) &&

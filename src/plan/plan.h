@@ -102,7 +102,8 @@ typedef struct Planner {
     TimeKind clock;
     InputSchema **inputs;
     size_t input_count;
-    const char **column_names; /* by id, for EXPLAIN */
+    const char **column_names;  /* by id; these two are only for messages and EXPLAIN */
+    const char **column_tables; /* its alias in FROM, or NULL */
     Type *column_types;
     size_t column_count;
 } Planner;

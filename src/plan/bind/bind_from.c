@@ -44,7 +44,7 @@ static bool rename_columns(Binder *binder, Scope *scope, AstNames aliases)
 {
     size_t renamed = 0;
     for (size_t i = 0; i < scope->count && renamed < aliases.count; i++) {
-        if (!scope->columns[i].is_hidden && !scope->columns[i].needs_qualifier) {
+        if (!scope->columns[i].is_hidden) {
             scope->columns[i].name = aliases.items[renamed++].text;
             scope->columns[i].matches_any_case = false;
         }
@@ -104,14 +104,10 @@ static bool add_time_column(Binder *binder, BoundFrom *bound)
 static bool apply_alias(Binder *binder, const AstFrom *from, const char *name, Scope *scope)
 {
     name = from->alias.text != NULL ? from->alias.text : name;
-    size_t kept = 0;
     for (size_t i = 0; i < scope->count; i++) {
-        if (!scope->columns[i].needs_qualifier) {
-            scope->columns[kept] = scope->columns[i];
-            scope->columns[kept++].table = name;
-        }
+        scope->columns[i].table = name;
+        binder->planner->column_tables[scope->columns[i].expr->column] = name;
     }
-    scope->count = kept;
     return rename_columns(binder, scope, from->column_aliases);
 }
 
@@ -259,8 +255,7 @@ static bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with
     bound->plan = plan_filter(planner, plan_make(planner, product), conjuncts);
     bound->is_stream = left.is_stream && right.is_stream;
     bound->lineage = left.lineage;
-    return bound->plan != NULL && lineage_add(binder, &bound->lineage, &right.lineage) &&
-           (from->alias.text == NULL || apply_alias(binder, from, NULL, &bound->scope));
+    return bound->plan != NULL && lineage_add(binder, &bound->lineage, &right.lineage);
 }
 
 bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with, BoundFrom *bound)

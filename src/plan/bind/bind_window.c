@@ -59,11 +59,6 @@ static bool apply_slide(Binder *binder, AstDuration slide, BoundFrom *bound)
     if (!duration_in_ticks(slide, planner->clock, &coarsen.period, planner->error)) {
         return false;
     }
-    if (coarsen.period == 0) {
-        error_at(planner->error, slide.place, SQLSTATE_INVALID_PARAMETER,
-                 "a slide must be longer than zero");
-        return error_hint(planner->error, "without SLIDE, the window moves at every tick");
-    }
     bound->plan = plan_make(planner, coarsen);
     return arena_append(planner->arena, &bound->lineage.periods, &bound->lineage.period_count,
                         &coarsen.period, sizeof coarsen.period);

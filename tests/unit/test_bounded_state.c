@@ -1,0 +1,82 @@
+/* A query whose plan has a bound holds no more memory after ten times the input. */
+#include "support/harness.h"
+
+#include <stdio.h>
+
+#include "engine/engine.h"
+
+enum {
+    FIRST_ROWS = 30000,
+    ROWS_PER_COMMIT = 500,
+};
+
+/* Keys and values keep changing, so whatever is not freed adds up. */
+static void append_rows(weir_appender *appender, int64_t first, int64_t end)
+{
+    for (int64_t row = first; row < end; row++) {
+        char key[64];
+        int length = snprintf(key, sizeof key, "a key too long to be inlined %08d", (int)(row / 7));
+        assert_int_equal(weir_append_int64(appender, row / 3 - row % 4), WEIR_OK);
+        assert_int_equal(weir_append_text(appender, key, (size_t)length), WEIR_OK);
+        assert_int_equal(weir_append_double(appender, row % 5 == 0 ? 1e200 : 0.1 * (double)row),
+                         WEIR_OK);
+        if ((row + 1) % ROWS_PER_COMMIT == 0) {
+            assert_int_equal(weir_appender_commit(appender), WEIR_OK);
+        }
+    }
+}
+
+static void assert_bounded(Harness *harness, const char *query)
+{
+    weir_appender *appender;
+    harness_execute(harness, "CREATE STREAM s (t BIGINT, k TEXT, v FLOAT) TIME BY t LATENESS 5");
+    assert_int_equal(weir_execute(harness->engine, query, NULL), WEIR_OK);
+    assert_int_equal(weir_appender_open(harness->engine, "s", &appender), WEIR_OK);
+
+    append_rows(appender, 0, FIRST_ROWS);
+    size_t first_bytes = memory_used_bytes(&harness->engine->memory);
+    append_rows(appender, FIRST_ROWS, 10 * (int64_t)FIRST_ROWS);
+    assert_in_range(memory_used_bytes(&harness->engine->memory), 0, first_bytes + first_bytes / 4);
+    assert_int_equal(weir_incident_count(harness->engine), 0);
+    assert_string_equal(harness->notices.text, "");
+}
+
+static void groups_of_a_range(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT k, sum(v), min(v), max(k), count(DISTINCT v)"
+                           " FROM s [RANGE 1000] GROUP BY k");
+}
+
+static void slices(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT RSTREAM(k, avg(v), max(k))"
+                           " FROM s [RANGE 1000 SLIDE 300] GROUP BY k");
+}
+
+static void partitions_within_a_range(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT * FROM s [PARTITION BY k ROWS 2 RANGE 1000]");
+}
+
+static void joins_of_windows(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT ISTREAM(a.v, c.k) FROM s [RANGE 100] a"
+                           " JOIN s [ROWS 50] b USING (k)"
+                           " JOIN (SELECT DISTINCT k FROM s [RANGE 500]) c USING (k)");
+}
+
+static void a_set_operation(void **state)
+{
+    assert_bounded(*state,
+                   "SUBSCRIBE SELECT k FROM s [RANGE 900] EXCEPT ALL SELECT k FROM s [NOW]");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        HARNESS_TEST(groups_of_a_range),         HARNESS_TEST(slices),
+        HARNESS_TEST(partitions_within_a_range), HARNESS_TEST(joins_of_windows),
+        HARNESS_TEST(a_set_operation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
