@@ -141,7 +141,7 @@ bool input_declare_time(Input *input, const AstTime *time);
 /* Chooses the time of an inferred input for a statement. It stays open until a query runs on it. */
 bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey *survey);
 
-/* input_arrival.c */
+/* admission.c */
 
 bool input_admit(Input *input, const NewRows *rows);
 

@@ -161,11 +161,13 @@ static bool present(void *context, const Batch *batch)
             presenter->result->kind == WEIR_RESULT_CHANGES ? 1 : batch_weight(batch, row);
         for (; copies > 0; copies--) {
             rows[count++] = (uint32_t)row;
-            if (count == piece_rows &&
-                !batch_visit_rows(batch, rows, count, count, visitor, &engine->scratch)) {
+            if (count < piece_rows) {
+                continue;
+            }
+            if (!batch_visit_rows(batch, rows, count, count, visitor, &engine->scratch)) {
                 return false;
             }
-            count %= piece_rows;
+            count = 0;
         }
     }
     return rows != NULL &&

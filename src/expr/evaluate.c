@@ -1,5 +1,7 @@
 #include "expr/evaluate.h"
 
+#include <assert.h>
+
 /* `wanted` marks the rows whose failures count. NULL stands for all of them. */
 static bool evaluate(Evaluation *evaluation, const Expr *expr, const bool *wanted, Vector *result);
 
@@ -258,6 +260,7 @@ static bool evaluate(Evaluation *evaluation, const Expr *expr, const bool *wante
 {
     switch (expr->kind) {
     case EXPR_COLUMN:
+        assert(expr->column < evaluation->batch->column_count);
         *result = evaluation->batch->columns[expr->column];
         return true;
     case EXPR_CONSTANT:

@@ -8,6 +8,8 @@
  * State: for each key its count, at most n rows that are shown and n that wait. With a lifetime,
  * all rows are also linked in the order of their arrival, which is the order in which they die.
  */
+#include <assert.h>
+
 #include "operators/operators.h"
 #include "state/row_table.h"
 
@@ -116,6 +118,7 @@ static RankedRow *append_row(Rank *rank, Partition *partition, const Batch *batc
 static bool remove_oldest(Rank *rank, Partition *partition, Time time)
 {
     RankedRow *row = partition->oldest;
+    assert(row != NULL);
     bool is_shown = row != partition->first_hidden;
     partition->oldest = row->next;
     partition->first_hidden = is_shown ? partition->first_hidden : row->next;

@@ -1,5 +1,7 @@
 #include "plan/planner.h"
 
+#include <assert.h>
+
 #include "plan/rewrite/rewrite.h"
 
 static bool choose_clock(Planner *planner, const Survey *survey)
@@ -90,6 +92,7 @@ static bool order_output(QueryPlan *plan, SortOrder order_by, Ids columns, SortO
 {
     SortKey *keys = arena_copy(plan->planner.arena, order_by.keys, order_by.count * sizeof *keys);
     for (size_t i = 0; keys != NULL && i < order_by.count; i++) {
+        assert(keys[i].column < columns.count);
         keys[i].column = columns.items[keys[i].column];
     }
     return keys != NULL &&

@@ -1,6 +1,8 @@
 /* Whole queries: WITH, VALUES, ORDER BY, and the operators from relations to streams. */
 #include "plan/bind/binder.h"
 
+#include <assert.h>
+
 const Plan *bound_query_project(Binder *binder, const BoundQuery *bound, size_t count)
 {
     Planner *planner = binder->planner;
@@ -75,6 +77,7 @@ bool bind_values(Binder *binder, const AstQuery *query, const Type *types, Bound
 {
     Planner *planner = binder->planner;
     size_t width = query->rows[0].count;
+    assert(query->row_count > 0);
     Plan node = {.kind = PLAN_VALUES, .row_count = query->row_count};
     node.exprs.count = width * query->row_count;
     node.exprs.items = arena_allocate(planner->arena, node.exprs.count * sizeof(Expr *));
