@@ -4,7 +4,12 @@
 
 #include "cli/display.h"
 #include "cli/spool.h"
+#include "cli/system.h"
 #include "cli/table.h"
+
+enum {
+    PATIENCE_MS = 300, /* a pipe that ends as soon as this gets its results in order */
+};
 
 /* One result, on its way to the output. */
 struct Printout {
@@ -208,7 +213,7 @@ bool printer_open(Printer *printer, weir_result *result)
         return false;
     }
     weir_result_set_data(result, printout);
-    return !(printout->is_live && must_wait(printer, printout)) || begin_interleaving(printer);
+    return true;
 }
 
 bool printer_add_rows(Printer *printer, weir_result *result, weir_rows *rows)
@@ -240,8 +245,36 @@ bool printer_close(Printer *printer, weir_result *result)
     return is_complete;
 }
 
+static bool has_rows_behind_a_live_result(const Printer *printer)
+{
+    bool is_live = false;
+    for (const Printout *printout = printer->first; printout != NULL; printout = printout->next) {
+        is_live |= printout->is_live && printout->result != NULL;
+        if (is_live && must_wait(printer, printout) &&
+            (printout->has_begun || printout->table.row_count > 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_waited_too_long(Printer *printer)
+{
+    if (!has_rows_behind_a_live_result(printer)) {
+        printer->patience_ends_ms = 0;
+        return false;
+    }
+    if (printer->patience_ends_ms == 0) {
+        printer->patience_ends_ms = system_steady_ms() + PATIENCE_MS;
+    }
+    return system_steady_ms() >= printer->patience_ends_ms;
+}
+
 bool printer_catch_up(Printer *printer)
 {
+    if (has_waited_too_long(printer) && !begin_interleaving(printer)) {
+        return false;
+    }
     bool is_watched = printer->output->screen != NULL;
     for (Printout *printout = printer->first; printout != NULL; printout = printout->next) {
         bool is_awaited = (printout->is_live || is_watched) && !must_wait(printer, printout);

@@ -4,8 +4,8 @@
  * Results print in the order of their statements, with an empty line between two. Their rows arrive
  * interleaved, so only the first unfinished result prints as it goes, and the others are spooled.
  *
- * A live result must not wait for another, which may never end. If one would have to, all results
- * print as they go instead, and each run of rows is a block with its own header.
+ * A live result may never end. Once rows have waited behind one for a moment, all results print as
+ * they go instead, and each run of rows is a block with its own header.
  */
 #ifndef WEIR_CLI_PRINTER_H
 #define WEIR_CLI_PRINTER_H
@@ -29,6 +29,7 @@ typedef struct Printer {
     const Printout *block_owner; /* whose rows were printed last, if it is unfinished */
     bool has_printed_block;
     bool is_interleaved;
+    int64_t patience_ends_ms; /* 0 while no rows wait behind a live result */
     Buffer lines;
 } Printer;
 

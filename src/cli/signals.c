@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    READER_CHECK_INTERVAL_US = 100 * 1000,
+    CHECK_INTERVAL_US = 100 * 1000,
+    CHECKS_TO_REMIND = 10,
     REQUESTS_TO_INTERRUPT = 2,
     REQUESTS_TO_DIE = 3,
 };
@@ -18,6 +19,8 @@ enum {
 /* Atomic, because a handler may run on any of the engine's threads. */
 static _Atomic(weir *) watched_engine;
 static atomic_int stop_request_count;
+static atomic_int checks_since_request;
+static atomic_bool has_reader;
 static atomic_bool is_reading;
 static atomic_bool is_reader_gone;
 
@@ -36,6 +39,18 @@ static void interrupt_engine(void)
     }
 }
 
+/* One step of a query, or the end of its input, can take long. */
+static void remind_of_second_request(void)
+{
+    static const char words[] =
+        "notice: finishing what has been read; press Ctrl-C again to stop at once\n";
+    if (signals_is_stop_requested() &&
+        atomic_fetch_add(&checks_since_request, 1) == CHECKS_TO_REMIND) {
+        ssize_t ignored = write(STDERR_FILENO, words, sizeof words - 1);
+        (void)ignored;
+    }
+}
+
 static void on_stop_request(int signal_number)
 {
     int saved_errno = errno;
@@ -49,12 +64,14 @@ static void on_stop_request(int signal_number)
     errno = saved_errno;
 }
 
-static void on_reader_check(int signal_number)
+static void on_check(int signal_number)
 {
     (void)signal_number;
     int saved_errno = errno;
     struct pollfd output = {.fd = STDOUT_FILENO};
-    if (poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP)) != 0) {
+    remind_of_second_request();
+    if (atomic_load(&has_reader) && poll(&output, 1, 0) > 0 &&
+        (output.revents & (POLLERR | POLLHUP)) != 0) {
         atomic_store(&is_reader_gone, true);
         interrupt_engine();
     }
@@ -95,10 +112,9 @@ void signals_watch(weir *engine)
     atomic_store(&watched_engine, engine);
     catch_stop_request(SIGINT);
     catch_stop_request(SIGTERM);
-    if (output_has_reader()) {
-        set_handler(SIGALRM, on_reader_check, SA_RESTART);
-        set_timer(READER_CHECK_INTERVAL_US);
-    }
+    atomic_store(&has_reader, output_has_reader());
+    set_handler(SIGALRM, on_check, SA_RESTART);
+    set_timer(CHECK_INTERVAL_US);
 }
 
 void signals_begin_reading(void)
