@@ -41,6 +41,25 @@ class LivePipes(CommandLineTest):
         output.wait_for("k\na\n")
         self.assertIsNone(process.poll())
 
+    def test_a_file_does_not_wait_for_a_pipe_that_comes_before_it(self):
+        (self.folder / "e.csv").write_text("n\n1\n2\n")
+        process, output = self.start_live(
+            PIPE_STREAM + "SELECT v FROM s; SELECT sum(n) AS total FROM 'e.csv'")
+        output.wait_for("total\n3\n")
+        self.assertIsNone(process.poll())
+
+    def test_a_type_guessed_from_a_pipe_never_cuts_a_value_short(self):
+        for first, later in [("2024-01-01", "2024-01-02 13:45:00"),
+                             ("2024-01-01 10:00:00", "2024-01-01 13:45:00+05")]:
+            with self.subTest(later):
+                process, output = self.start_live("SELECT ts FROM stdin")
+                process.stdin.write(f"ts\n{first}\n".encode())
+                output.wait_for(f"ts\n{first}\n")
+                process.stdin.write(f"{later}\n".encode())
+                process.stdin.close()
+                self.assertEqual(output.read_to_end(), f"ts\n{first}\n")
+                self.assert_ends(process, 3)
+
     def test_signal_ends_the_input_and_prints_what_is_known(self):
         for number in [signal.SIGINT, signal.SIGTERM]:
             with self.subTest(number):

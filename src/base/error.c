@@ -80,11 +80,11 @@ size_t place_line(Place place, size_t *line_start)
 {
     size_t line = place.script->first_line;
     *line_start = 0;
-    for (size_t i = 0; i < place.offset && i < place.script->length; i++) {
-        if (place.script->bytes[i] == '\n') {
-            line++;
-            *line_start = i + 1;
-        }
+    const char *bytes = place.script->bytes;
+    size_t end = place.offset < place.script->length ? place.offset : place.script->length;
+    for (const char *found; (found = memchr(bytes + *line_start, '\n', end - *line_start)) != NULL;
+         line++) {
+        *line_start = (size_t)(found - bytes) + 1;
     }
     return line;
 }

@@ -20,6 +20,9 @@ static bool add_origins(const Admission *admission, Vector *log_columns)
                             admission->scratch)) {
         return false;
     }
+    log_columns[LOG_LINE].is_constant = false;
+    log_columns[LOG_RECORD].is_constant = false;
+
     /* Only a removal can turn out to be unfit later, when the source has long moved on. */
     Source *source = admission->input->source;
     for (size_t row = 0; row < count; row++) {
@@ -134,7 +137,7 @@ static bool admit_run(const Admission *admission, size_t start, size_t end)
         return order_rows(admission, start, end);
     }
     count_up(admission->times + start, end - start, sequencer_stamp(&input->engine->sequencer),
-             admission->rows->are_from_source);
+             admission->rows->are_from_source ? STAMP_SPACING_NS : 0);
     return release_rows(admission, start, end);
 }
 

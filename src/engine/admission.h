@@ -7,6 +7,7 @@
 typedef enum Fault {
     FAULT_NONE,
     FAULT_OPERATION,
+    FAULT_DIFF,
     FAULT_UPDATE_WITHOUT_KEY,
     FAULT_NULL,
     FAULT_TIME_OUT_OF_RANGE,

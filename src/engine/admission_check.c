@@ -38,7 +38,7 @@ static void read_operations(Admission *admission)
         Value count = operations == NULL ? value_null() : vector_get(&operations[1], row);
         if (!count.is_null && (!word.is_null || count.as.integer > LARGEST_DIFF ||
                                count.as.integer < -LARGEST_DIFF)) {
-            admission->faults[row] = FAULT_OPERATION;
+            admission->faults[row] = FAULT_DIFF;
         } else if (!count.is_null) {
             admission->weights[row] = count.as.integer;
         } else if (!word.is_null) {

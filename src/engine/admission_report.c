@@ -25,10 +25,18 @@ void admission_report_fault(const Admission *admission, size_t row)
     weir_incident incident = {.kind = "malformed", .message = message};
     size_t field = 0;
     switch (admission->faults[row]) {
-    case FAULT_OPERATION:
-        incident.message = "_op or _diff does not say what the record does";
-        incident.hint =
-            "a record has an _op (+, -, =, +I, -U, +U or -D) or a _diff (a signed count), not both";
+    case FAULT_OPERATION: {
+        const String *word = vector_at(&admission->rows->operations[0], row);
+        snprintf(message, sizeof message, "\"%s\" is not an _op",
+                 excerpt_of(string_bytes(word), word->length).text);
+        incident.hint = "use +, -, =, +I, -U, +U or -D";
+        break;
+    }
+    case FAULT_DIFF:
+        incident.message = vector_is_null(&admission->rows->operations[0], row)
+                               ? "its _diff is out of range"
+                               : "it has both an _op and a _diff";
+        incident.hint = "a record has an _op, or else a _diff of at most 2147483647 either way";
         break;
     case FAULT_UPDATE_WITHOUT_KEY:
         incident.message = "an update (=) needs a key to find its row by";
@@ -46,7 +54,10 @@ void admission_report_fault(const Admission *admission, size_t row)
     case FAULT_TIME_AHEAD:
         snprintf(message, sizeof message, "its time, %s, is too far ahead of the wall clock",
                  time_spelled(admission->times[row], input->schema.time_kind).text);
-        incident.hint = "mend the sender's clock, or declare the source WITH (max_ahead = '1 day')";
+        incident.hint =
+            input->time.unit_ns > 0
+                ? "check the unit after IN, and the sender's clock"
+                : "mend the sender's clock, or declare the source WITH (max_ahead = '1 day')";
         break;
     default:
         incident.message = "its time is out of range";

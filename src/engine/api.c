@@ -63,7 +63,10 @@ void weir_close(weir *engine)
 
 const weir_error *weir_last_error(weir *engine)
 {
-    const Error *error = &engine->error;
+    static const Error refusal = {
+        .code = SQLSTATE_WRONG_STATE,
+        .message = "the engine cannot be called from inside one of its callbacks"};
+    const Error *error = engine->is_in_call ? &refusal : &engine->error;
     error_render(error, engine->report, sizeof engine->report);
     engine->public_error = (weir_error){error->code, error->message, error->detail, error->hint,
                                         error->file, error->line,    error->column, engine->report};

@@ -103,9 +103,12 @@ static bool add_value(weir_appender *appender, Type type, Value value)
 {
     const InputSchema *schema = &appender->input->schema;
     const Column *column = &schema->columns[appender->value_count];
-    bool is_added =
-        convert(appender, type, column->type, &value) ||
+    bool is_added = (!value.is_null ||
+                     check_null_is_allowed(appender->input, appender->value_count, (Place){0})) &&
+                    convert(appender, type, column->type, &value);
+    if (!is_added) {
         error_detail(&appender->engine->error, "the value is for column \"%s\"", column->name);
+    }
     appender->values[appender->value_count++] = value;
     if (is_added && appender->value_count < schema->column_count) {
         return true;

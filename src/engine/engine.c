@@ -10,14 +10,14 @@ static void explain_silent_failure(Error *error)
     error_set(error, SQLSTATE_OUT_OF_MEMORY, "out of memory");
 }
 
+/* A refusal leaves the error alone, since that belongs to the call that is running. */
 bool engine_enter(weir *engine)
 {
-    error_clear(&engine->error);
     if (engine->is_in_call) {
-        return error_set(&engine->error, SQLSTATE_WRONG_STATE,
-                         "the engine cannot be called from inside one of its callbacks");
+        return false;
     }
     engine->is_in_call = true;
+    error_clear(&engine->error);
     return true;
 }
 
@@ -55,42 +55,6 @@ bool engine_check_interrupt(weir *engine)
            error_set(&engine->error, SQLSTATE_CANCELED, "interrupted");
 }
 
-static bool report_input_too_large(weir *engine, const Input *input)
-{
-    error_set(&engine->error, SQLSTATE_OUT_OF_MEMORY,
-              "\"%s\" holds %zu bytes of rows, which is past the memory limit", input->schema.name,
-              memory_used_bytes(&input->memory));
-    return error_hint(&engine->error,
-                      input->schema.is_table
-                          ? "raise the limit"
-                          : "raise the limit, or lower its lateness; its rows also "
-                            "wait for the other inputs of the queries that read it");
-}
-
-bool engine_enforce_memory_limit(weir *engine)
-{
-    while (memory_used_bytes(&engine->state_memory) > engine->settings.memory_bytes) {
-        Query *largest = NULL;
-        size_t most_bytes = 0;
-        for (Query *query = engine->queries; query != NULL; query = query->next) {
-            if (!query->has_ended && query_used_bytes(query) > most_bytes) {
-                largest = query;
-                most_bytes = query_used_bytes(query);
-            }
-        }
-        for (const Input *input = engine->inputs; input != NULL; input = input->next) {
-            if (input->readers != NULL && memory_used_bytes(&input->memory) > most_bytes) {
-                return report_input_too_large(engine, input);
-            }
-        }
-        if (largest == NULL) {
-            return true;
-        }
-        query_stop_for_memory(largest);
-    }
-    return true;
-}
-
 Hasher engine_hasher(const weir *engine)
 {
     return (Hasher){engine->hash_seed, engine->settings.has_constant_hash};
@@ -104,9 +68,12 @@ Script engine_script(const weir *engine, const char *sql)
 
 bool engine_check_text_length(weir *engine, size_t length)
 {
-    error_clear(&engine->error);
-    return length <= STRING_MAX_BYTES || error_set(&engine->error, SQLSTATE_LIMIT_EXCEEDED,
-                                                   "a text has at most %d bytes", STRING_MAX_BYTES);
+    if (!engine->is_in_call) {
+        error_clear(&engine->error);
+    }
+    return length <= STRING_MAX_BYTES || engine->is_in_call ||
+           error_set(&engine->error, SQLSTATE_LIMIT_EXCEEDED, "a text has at most %d bytes",
+                     STRING_MAX_BYTES);
 }
 
 static const char *or_empty(const char *text)

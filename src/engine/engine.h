@@ -8,6 +8,11 @@
 #include "engine/settings.h"
 #include "plan/planner.h"
 
+enum {
+    /* A run of fewer batches is left to finish, so that an interrupt loses nothing. */
+    LONG_RUN_BATCHES = 1000,
+};
+
 typedef enum Health {
     ENGINE_WELL,
     ENGINE_STOPPED, /* by an incident under `strict`: it takes no more input, but can finish */

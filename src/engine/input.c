@@ -14,8 +14,10 @@ Input *input_create(weir *engine, const char *name)
     input->last_instant = TIME_BEFORE_ALL;
     input->idle_check_ns = TIME_NEVER;
     input->schema.time_column = NO_COLUMN;
+    input->schema.order = &input->time.watermark;
     arena_init(&input->arena, &engine->memory);
     memory_init_child(&input->memory, &engine->state_memory);
+    memory_init_child(&input->backlog_memory, &engine->state_memory);
 
     Input **link = &engine->inputs;
     while (*link != NULL) {
@@ -138,6 +140,16 @@ bool input_reads_field(const Input *input, size_t field)
            input->schema.columns[field].is_not_null;
 }
 
+/* Whichever comes later, the reader or the first event, finds the reader's containers empty. */
+static void fit_reader(Reader *reader)
+{
+    Input *input = reader->input;
+    Memory *memory = reader->unstamped.memory;
+    row_queue_init(&reader->unstamped, input->released_type, memory);
+    netter_init(&reader->early, input->released_type, (SortOrder){0}, input->hasher,
+                input->engine->settings.batch_rows, memory);
+}
+
 static bool open_table(Input *input)
 {
     const InputSchema *schema = &input->schema;
@@ -176,9 +188,9 @@ bool input_open(Input *input)
     input->time_is_open = false;
     input->released_type = (RowType){types, count};
     RowType held_type = {types, count + (schema->is_table ? LOG_COLUMN_COUNT : 0)};
-    row_queue_init(&input->backlog, input->released_type, &input->memory);
+    row_queue_init(&input->backlog, input->released_type, &input->backlog_memory);
     for (Reader *reader = input->readers; reader != NULL; reader = reader->next) {
-        reader->unstamped.type = input->released_type;
+        fit_reader(reader);
     }
     return watermark_init(&input->watermark, input->time.watermark, &input->memory) &&
            reorder_init(&input->reorder, held_type, input->engine->settings.batch_rows,
@@ -201,7 +213,7 @@ bool input_spread(const Input *input, const Batch *released, Batch *spread, Aren
 void input_attach(Input *input, Reader *reader)
 {
     reader->position = input->backlog.end;
-    reader->unstamped.type = input->released_type;
+    fit_reader(reader);
     input->time_is_open = false;
     Reader **link = &input->readers;
     while (*link != NULL) {

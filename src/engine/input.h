@@ -13,6 +13,7 @@
 #include "engine/engine.h"
 #include "engine/source.h"
 #include "engine/table_store.h"
+#include "state/netter.h"
 
 typedef enum LogColumn {
     LOG_BY_KEY,
@@ -36,7 +37,9 @@ typedef struct Reader {
     Query *query;
     uint64_t position;  /* in the backlog */
     Time *start;        /* the query's note of the first instant that it saw there */
+    bool is_scanned;    /* else only a subquery that runs apart reads the rows */
     RowQueue unstamped; /* rows that take their time from the query's clock */
+    Netter early; /* a table's changes before the first instant, of which only the sum matters */
     struct Reader *next;
 } Reader;
 
@@ -66,6 +69,7 @@ struct Input {
     bool time_is_open;             /* inferred, and no running query has settled its time yet */
     bool source_is_started;
     bool source_is_dry;
+    bool is_loaded; /* its source has given records, and then has had no more */
 
     bool *is_wanted;
     bool is_open; /* it has had an event, so what its rows carry is fixed */
@@ -75,6 +79,7 @@ struct Input {
     Reorder reorder;
     TableStore table;
     RowQueue backlog;
+    Memory backlog_memory;
     Reader *readers;
 
     Frontier frontier; /* of the backlog, on event time */
@@ -151,6 +156,10 @@ bool input_admit(Input *input, const NewRows *rows);
 bool input_release(Input *input, const Batch *batch);
 /* Runs the queries on changes that are true and in order already. */
 bool input_pass_on(Input *input, const Batch *changes);
+
+/* Of all its readers' cursors. The rows before it can be trimmed, but not while a query runs. */
+uint64_t input_slowest_position(const Input *input);
+void input_trim_backlog(Input *input);
 
 bool input_heartbeat(Input *input, Time time);
 bool input_end(Input *input);

@@ -148,6 +148,12 @@ static bool is_requested(const InferenceRequest *request, const char *name)
 /* As text, 9 is greater than 10, so one stray value must not change a column's type unremarked. */
 static void notice_misfit(const Input *input, const InferredField *field)
 {
+    if (!field->has_values) {
+        engine_notice(
+            input->engine, "to read it otherwise, declare the columns with CREATE STREAM",
+            "column \"%s\" of \"%s\" has no values to tell its type by, and is read as text",
+            field->name, input->schema.name);
+    }
     if (field->narrower_kind != TYPE_UNKNOWN) {
         engine_notice(input->engine,
                       "to read it otherwise, declare the columns with CREATE STREAM; WITH (null = "
@@ -178,7 +184,9 @@ static bool infer_columns(Input *input, const InferenceRequest *request, Place p
         if (input->schema.is_table && is_changelog_field(fields[i].name)) {
             continue;
         }
-        if (is_requested(request, fields[i].name)) {
+        bool might_be_time =
+            request->checks_times && type_is_datetime(type_of(fields[i].narrower_kind));
+        if (might_be_time || is_requested(request, fields[i].name)) {
             notice_misfit(input, &fields[i]);
         }
         fields[input->schema.column_count] = fields[i];

@@ -22,14 +22,28 @@ static bool run_readers(Input *input)
     return true;
 }
 
-/* Other queries move their cursors too, when another of their inputs lets them. */
-static void trim_backlog(Input *input)
+uint64_t input_slowest_position(const Input *input)
 {
     uint64_t slowest = input->backlog.end;
     for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
         slowest = reader->position < slowest ? reader->position : slowest;
     }
-    row_queue_drop(&input->backlog, slowest - input->backlog.head);
+    return slowest;
+}
+
+void input_trim_backlog(Input *input)
+{
+    row_queue_drop(&input->backlog, input_slowest_position(input) - input->backlog.head);
+}
+
+static bool hold_for_stamp(Reader *reader, const Batch *changes)
+{
+    Batch timeless = *changes;
+    timeless.times = (Series){0};
+    if (reader->input->schema.is_table && !reader->query->has_started) {
+        return netter_add(&reader->early, &timeless, &reader->input->engine->scratch);
+    }
+    return row_queue_push(&reader->unstamped, &timeless);
 }
 
 static void note_instants(Input *input, Time first, Time last)
@@ -50,11 +64,11 @@ bool input_pass_on(Input *input, const Batch *changes)
     for (Reader *reader = input->readers; is_done && reader != NULL; reader = reader->next) {
         if (query_restamps(reader->query, input)) {
             reader->position = input->backlog.end;
-            is_done = row_queue_push(&reader->unstamped, changes);
+            is_done = !reader->is_scanned || hold_for_stamp(reader, changes);
         }
     }
     is_done = is_done && run_readers(input);
-    trim_backlog(input);
+    input_trim_backlog(input);
     return row_queue_end_loan(&input->backlog, &input->engine->scratch) && is_done;
 }
 
@@ -66,7 +80,7 @@ static bool hand_to_readers(void *context, const Batch *changes)
     return input_pass_on(input, changes);
 }
 
-static bool report_missing(void *context, const Batch *log, size_t row)
+static void report_missing(void *context, const Batch *log, size_t row)
 {
     Input *input = context;
     const Vector *origin = log->columns + input->released_type.count;
@@ -84,7 +98,11 @@ static bool report_missing(void *context, const Batch *log, size_t row)
             .record = string_bytes(record),
             .record_length = record->length,
         });
-    return input->engine->health == ENGINE_WELL;
+    for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+        Query *query = reader->query;
+        query_note_incident(query, query_restamps(query, input) ? query->frontier.closed + 1
+                                                                : batch_time(log, row));
+    }
 }
 
 static bool release_in_order(void *context, const Batch *batch)
@@ -108,7 +126,7 @@ static bool move_frontier(Input *input, Frontier target)
     }
     *frontier = target;
     bool is_done = run_readers(input);
-    trim_backlog(input);
+    input_trim_backlog(input);
     return is_done;
 }
 
@@ -153,7 +171,7 @@ bool input_end(Input *input)
     }
     input->has_ended = true;
     bool is_done = run_readers(input);
-    trim_backlog(input);
+    input_trim_backlog(input);
     return is_done;
 }
 

@@ -150,6 +150,29 @@ static bool ask_for_time(const Input *input, Place place, const NameList *candid
                       "or use the system clock with --time arrival");
 }
 
+static bool has_any_value(const Input *input)
+{
+    for (size_t i = 0; i < input->schema.column_count; i++) {
+        if (input->inferred[i].has_values) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A file is read in a moment, so such a window holds all of it. */
+static void notice_window_on_arrival(const Input *input, const SurveyedInput *surveyed)
+{
+    if (surveyed->is_under_time_window && !input->schema.is_inferred &&
+        input->schema.time_kind == TIME_SYSTEM && input->source != NULL &&
+        !input->source->is_live) {
+        engine_notice(input->engine,
+                      "to use a time that is in the rows, declare the stream with TIME BY column",
+                      "\"%s\" has no TIME BY, so its window goes by when the file is read",
+                      input->schema.name);
+    }
+}
+
 /* An earlier query that needed no time has put the input on the system clock. */
 static bool check_settled_time(const Input *input, const SurveyedInput *surveyed)
 {
@@ -170,10 +193,12 @@ static bool check_settled_time(const Input *input, const SurveyedInput *surveyed
 bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey *survey)
 {
     if (!input->time_is_open) {
+        notice_window_on_arrival(input, surveyed);
         return check_settled_time(input, surveyed);
     }
     input->schema.time_kind = TIME_SYSTEM;
     input->schema.time_column = NO_COLUMN;
+    input->time.watermark = (WatermarkRules){0};
     AstTime time = {.column = {input->engine->settings.time_column, surveyed->name.place}};
 
     /* An input that is only looked things up in can do without time. */
@@ -183,7 +208,7 @@ bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey
         return strcasecmp(time.column.text, "arrival") == 0 || (is_missing && may_go_without) ||
                take_time_from(input, &time, "--time");
     }
-    if (!survey->needs_time || input->schema.column_count == 0) {
+    if (!survey->needs_time || !has_any_value(input)) {
         return true;
     }
     NameList candidates = find_candidates(input, &time.column.text);

@@ -4,19 +4,26 @@
 #include "data/value_text.h"
 #include "engine/query.h"
 
-static bool check_not_null(const Input *input, const Batch *rows, Place place)
+bool check_null_is_allowed(const Input *input, size_t field, Place place)
 {
     const InputSchema *schema = &input->schema;
     Error *error = &input->engine->error;
-    for (size_t field = 0; field < schema->column_count; field++) {
-        bool is_time = field == schema->time_column;
+    bool is_time = field == schema->time_column;
+    if (!is_time && !schema->columns[field].is_not_null) {
+        return true;
+    }
+    error_at(error, place, SQLSTATE_NOT_NULL_VIOLATION, "column \"%s\" of \"%s\" cannot be NULL",
+             schema->columns[field].name, schema->name);
+    return error_hint(error, is_time ? "every row needs a time" : "give it a value");
+}
+
+static bool check_not_null(const Input *input, const Batch *rows, Place place)
+{
+    for (size_t field = 0; field < input->schema.column_count; field++) {
         const bool *nulls = rows->columns[field].nulls;
-        if ((is_time || schema->columns[field].is_not_null) && nulls != NULL &&
-            memchr(nulls, true, rows->count) != NULL) {
-            error_at(error, place, SQLSTATE_NOT_NULL_VIOLATION,
-                     "column \"%s\" of \"%s\" cannot be NULL", schema->columns[field].name,
-                     schema->name);
-            return error_hint(error, is_time ? "every row needs a time" : "give it a value");
+        if (nulls != NULL && memchr(nulls, true, rows->count) != NULL &&
+            !check_null_is_allowed(input, field, place)) {
+            return false;
         }
     }
     return true;

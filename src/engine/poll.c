@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <poll.h>
 
-#include "engine/input.h"
+#include "engine/query.h"
 
 enum {
     NANOSECONDS_PER_MILLISECOND = 1000000,
@@ -31,12 +31,13 @@ static bool start_source(Input *input)
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        fields[i] = (Field){schema->columns[i].name, schema->columns[i].type,
-                            input_reads_field(input, i), false};
+        fields[i] =
+            (Field){schema->columns[i].name, schema->columns[i].type, input_reads_field(input, i),
+                    .is_guessed = schema->is_inferred && input->source->is_live};
     }
     if (schema->is_table) {
-        fields[count++] = (Field){"_op", type_of(TYPE_TEXT), true, true};
-        fields[count++] = (Field){"_diff", type_of(TYPE_BIGINT), true, true};
+        fields[count++] = (Field){"_op", type_of(TYPE_TEXT), true, .is_optional = true};
+        fields[count++] = (Field){"_diff", type_of(TYPE_BIGINT), true, .is_optional = true};
     }
     input->source_is_started = true;
     return input->source->class->start(input->source, fields, count, &input->engine->error);
@@ -78,6 +79,7 @@ static bool take_arrival(Input *input)
         return false;
     }
     input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;
+    input->is_loaded |= input->source_is_dry && input->row_count > 0;
     switch (arrival.kind) {
     case ARRIVAL_ROWS:
         return submit_rows(input, &arrival);
@@ -114,6 +116,22 @@ static bool is_ahead(const Input *input)
     return true;
 }
 
+/* A live table's initial load is what it gives before it first pauses. */
+static bool waits_for_a_table(const Input *input)
+{
+    for (const Reader *reader = input->readers; reader != NULL && !input->schema.is_table;
+         reader = reader->next) {
+        for (size_t i = 0; i < reader->query->input_count; i++) {
+            const Input *other = reader->query->readers[i].input;
+            if (is_live(other) && other->schema.is_table &&
+                other->schema.time_kind == TIME_SYSTEM && !other->is_loaded) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static bool comes_before(const Input *input, const Input *other)
 {
     bool has_event_time = input->schema.time_kind != TIME_SYSTEM;
@@ -128,8 +146,8 @@ static Input *next_finite_input(const weir *engine, bool has_live_source)
 {
     Input *next = NULL;
     for (Input *input = engine->inputs; input != NULL; input = input->next) {
-        bool can_be_read =
-            is_active(input) && !is_live(input) && !(has_live_source && is_ahead(input));
+        bool can_be_read = is_active(input) && !is_live(input) &&
+                           !(has_live_source && (is_ahead(input) || waits_for_a_table(input)));
         if (can_be_read && (next == NULL || comes_before(input, next))) {
             next = input;
         }
@@ -155,11 +173,12 @@ static bool read_sources(weir *engine, bool *has_read)
     }
     bool is_loading = finite != NULL && finite->schema.time_kind == TIME_SYSTEM;
     for (Input *input = engine->inputs; input != NULL && !is_loading; input = input->next) {
-        if (is_live(input)) {
+        if (is_live(input) && !waits_for_a_table(input)) {
+            bool was_loaded = input->is_loaded;
             if (!read_source(input)) {
                 return false;
             }
-            *has_read |= !input->source_is_dry;
+            *has_read |= !input->source_is_dry || input->is_loaded != was_loaded;
         }
     }
     return true;
@@ -174,7 +193,7 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
     }
     nfds_t count = 0;
     for (const Input *input = engine->inputs; input != NULL; input = input->next) {
-        if (is_live(input)) {
+        if (is_live(input) && !waits_for_a_table(input)) {
             waits[count++] = (struct pollfd){.fd = input->source->descriptor, .events = POLLIN};
         }
     }
@@ -199,7 +218,7 @@ static bool poll_once(weir *engine, int timeout_ms)
     if (!engine_check_interrupt(engine) || !read_sources(engine, &has_read)) {
         return false;
     }
-    /* Finite files are read as if no time passed, so that their answers do not depend on its speed.
+    /* While only finite files are read, timers wait: each record moves the system clock anyway.
      */
     bool follows_wall_clock = !has_read || count_live_sources(engine) > 0;
     if (follows_wall_clock && sequencer_time_to_tick(engine) == 0 &&

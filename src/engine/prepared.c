@@ -116,7 +116,7 @@ weir_status weir_prepare(weir *engine, const char *sql, weir_statement **stateme
     made->next = engine->statements;
     engine->statements = made;
     arena_init(&made->arena, &engine->memory);
-    memory_init_child(&made->memory, &engine->state_memory);
+    memory_init_child(&made->memory, &engine->memory);
     if (!prepare(made, sql)) {
         statement_free(made);
         return engine_leave(engine, false);

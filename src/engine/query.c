@@ -6,8 +6,7 @@
 #include "data/value_text.h"
 
 enum {
-    LONG_RUN_BATCHES =
-        1000, /* a shorter run is left to finish, so that an interrupt loses nothing */
+    BOUNDARIES_PER_STEP = 256, /* a union or a join queues all that one step makes */
 };
 
 typedef struct QueryName {
@@ -31,19 +30,24 @@ static void report(const Query *query, const char *kind, const char *message, co
                                                           .hint = hint});
 }
 
+void query_note_incident(Query *query, Time time)
+{
+    if (query->engine->settings.is_strict) {
+        query->first_inexact = time_min(query->first_inexact, time);
+    }
+}
+
 static bool report_failure(void *context, const Error *failure, Time time)
 {
     Query *query = context;
     char message[sizeof failure->message + sizeof(TimeText) + 16];
-    bool shows_time = query->clock != TIME_SYSTEM && time != TIME_BEFORE_ALL;
+    bool shows_time = query->clock != TIME_SYSTEM;
     snprintf(message, sizeof message, "%s%s%s", failure->message, shows_time ? " at time " : "",
              shows_time ? time_spelled(time, query->clock).text : "");
     report(query, "expression", message,
            "the value is NULL there; guard the expression with CASE or NULLIF, or filter such rows "
            "out");
-    if (query->engine->settings.is_strict) {
-        query->first_inexact = time_min(query->first_inexact, time);
-    }
+    query_note_incident(query, time);
     return true;
 }
 
@@ -84,6 +88,7 @@ void query_end(Query *query)
     for (size_t i = 0; i < query->input_count; i++) {
         input_detach(query->readers[i].input, &query->readers[i]);
         row_queue_release(&query->readers[i].unstamped);
+        netter_release(&query->readers[i].early);
     }
     graph_release(&query->graph);
     netter_release(&query->contents);
@@ -104,13 +109,13 @@ void query_stop(Query *query, const char *cause, const char *cure)
     }
 }
 
-void query_stop_for_memory(Query *query)
+void query_stop_for_memory(Query *query, size_t bytes)
 {
     char cause[160];
     snprintf(
         cause, sizeof cause,
         "with %zu bytes of state it is the largest, and the memory limit of %zu bytes is passed",
-        query_used_bytes(query), query->engine->settings.memory_bytes);
+        bytes, query->engine->settings.memory_bytes);
     query_stop(query, cause,
                "raise the limit, or bound its state with a window; EXPLAIN shows what it keeps");
 }
@@ -205,15 +210,26 @@ static Delivery choose_shape(const weir *engine, const QueryPlan *plan, ResultSh
     return DELIVER_CHANGES;
 }
 
-static bool want_fields(const QueryPlan *plan, const Plan *node)
+/* Notes what the plan's scans read, and how fast its RSTREAMs can make rows from time alone. */
+static bool study_plan(Query *query, const Plan *node)
 {
-    for (size_t i = 0; node->kind == PLAN_SCAN && i < node->fields.count; i++) {
-        if (!input_want_field(input_of(plan->planner.inputs[node->input]), node->fields.items[i])) {
-            return false;
+    if (node->kind == PLAN_SCAN) {
+        Reader *reader = &query->readers[node->input];
+        reader->is_scanned = true;
+        for (size_t i = 0; i < node->fields.count; i++) {
+            if (!input_want_field(reader->input, node->fields.items[i])) {
+                return false;
+            }
         }
     }
+    for (size_t i = 0; i < node->instants.period_count; i++) {
+        int64_t ticks = time_min(node->instants.periods[i], TIME_LIMIT / BOUNDARIES_PER_STEP) *
+                        BOUNDARIES_PER_STEP;
+        query->longest_step =
+            query->longest_step == 0 ? ticks : time_min(query->longest_step, ticks);
+    }
     for (size_t i = 0; i < plan_input_count(node->kind); i++) {
-        if (!want_fields(plan, node->inputs[i])) {
+        if (!study_plan(query, node->inputs[i])) {
             return false;
         }
     }
@@ -237,7 +253,7 @@ static bool make_readers(Query *query, const QueryPlan *plan)
                            .start = &query->input_starts[i]};
         row_queue_init(&reader->unstamped, (RowType){0}, &query->memory);
     }
-    return want_fields(plan, plan->root);
+    return study_plan(query, plan->root);
 }
 
 static bool make_graph(Query *query, const QueryPlan *plan)

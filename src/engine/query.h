@@ -16,7 +16,8 @@ struct Query {
     TimeKind clock;
     const int64_t *periods;
     size_t period_count;
-    Time until; /* or TIME_BEFORE_ALL */
+    int64_t longest_step; /* in ticks; 0 for no limit */
+    Time until;           /* or TIME_BEFORE_ALL */
     bool reloads_state;
 
     Reader *readers;
@@ -55,7 +56,10 @@ size_t query_used_bytes(const Query *query);
 
 /* Ends it with an incident. */
 void query_stop(Query *query, const char *cause, const char *cure);
-void query_stop_for_memory(Query *query);
+void query_stop_for_memory(Query *query, size_t bytes);
+
+/* Under `strict`, the query delivers nothing from the time of an incident on. */
+void query_note_incident(Query *query, Time time);
 
 /* query_clock.c */
 

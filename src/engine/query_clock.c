@@ -1,28 +1,43 @@
 /* A query's clock, and the steps that follow it: from its first instant to the end of its input. */
 #include "engine/query.h"
 
-static Frontier clock_of_inputs(const Query *query, bool *all_have_ended)
+static bool all_inputs_have_ended(const Query *query)
 {
-    Frontier lowest = frontier_closed_at(TIME_NEVER);
-    Time last_instant = query->frontier.released;
-    *all_have_ended = true;
     for (size_t i = 0; i < query->input_count; i++) {
-        const Input *input = query->readers[i].input;
-        *all_have_ended &= input->has_ended;
-        if (query_restamps(query, input)) {
-            continue;
-        }
-        last_instant = time_max(last_instant, input->last_instant);
-        last_instant = query->input_starts[i] == TIME_NEVER
-                           ? last_instant
-                           : time_max(last_instant, query->input_starts[i]);
-        if (!input->has_ended) {
-            bool is_on_system_time = query->clock == TIME_SYSTEM;
-            lowest = frontier_min(lowest, is_on_system_time ? query->engine->sequencer.system_clock
-                                                            : input->frontier);
+        if (!query->readers[i].input->has_ended) {
+            return false;
         }
     }
-    return lowest.released == TIME_NEVER ? frontier_closed_at(last_instant) : lowest;
+    return true;
+}
+
+/* The furthest that any input has come. The last instant stays open until all have ended. */
+static Frontier furthest_input(const Query *query)
+{
+    Frontier furthest = query->frontier;
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
+        if (!query_restamps(query, input)) {
+            furthest = frontier_max(
+                furthest, frontier_max(input->frontier, frontier_open_at(input->last_instant)));
+        }
+    }
+    return furthest;
+}
+
+/* An input that has ended holds nothing back. */
+static Frontier clock_of_inputs(const Query *query)
+{
+    Frontier lowest = frontier_closed_at(TIME_NEVER);
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
+        if (!input->has_ended && !query_restamps(query, input)) {
+            lowest = frontier_min(lowest, query->clock == TIME_SYSTEM
+                                              ? query->engine->sequencer.system_clock
+                                              : input->frontier);
+        }
+    }
+    return lowest.released == TIME_NEVER ? furthest_input(query) : lowest;
 }
 
 static Time first_instant(const Query *query)
@@ -72,13 +87,27 @@ static bool feed_unstamped(Query *query, size_t index)
     return true;
 }
 
+/* The last instant that one step may take in, counted from the next at which anything happens. */
+static Time step_limit(const Query *query)
+{
+    if (query->longest_step == 0) {
+        return TIME_NEVER;
+    }
+    Time next = graph_next_wake(&query->graph);
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Reader *reader = &query->readers[i];
+        next = time_min(next, row_queue_time_at(&reader->input->backlog, reader->position));
+    }
+    return time_add(time_max(next, query->frontier.released), query->longest_step);
+}
+
 /* Feeds up to a batch from each input. The step ends early where one of them has more. */
 static bool step_toward(Query *query, Frontier target, bool publishes, bool *has_arrived)
 {
     Arena *scratch = &query->engine->scratch;
     Strand *strands = arena_allocate(scratch, query->input_count * sizeof *strands);
-    Frontier reach = target;
-    *has_arrived = true;
+    Frontier reach = frontier_min(target, frontier_closed_at(step_limit(query)));
+    *has_arrived = frontier_equals(reach, target);
     for (size_t i = 0; strands != NULL && i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
         if (!row_queue_peek(&reader->input->backlog, reader->position, target.released,
@@ -119,8 +148,22 @@ static bool run_to(Query *query, Frontier target, bool publishes)
     return true;
 }
 
+static bool hold_unstamped(void *context, const Batch *batch)
+{
+    Reader *reader = context;
+    return row_queue_push(&reader->unstamped, batch);
+}
+
 static bool start(Query *query, Time first)
 {
+    for (size_t i = 0; i < query->input_count; i++) {
+        Reader *reader = &query->readers[i];
+        if (!netter_drain(&reader->early, 0, (BatchVisitor){hold_unstamped, reader},
+                          &query->engine->scratch)) {
+            return false;
+        }
+        netter_release(&reader->early);
+    }
     query->has_started = true;
     query->frontier = frontier_open_at(first);
     return graph_start(&query->graph, first);
@@ -173,13 +216,12 @@ static bool finish(Query *query, Time last_of_input)
 
 static bool follow_clock(Query *query, bool publishes)
 {
-    bool all_have_ended;
-    Frontier clock = clock_of_inputs(query, &all_have_ended);
+    Frontier clock = clock_of_inputs(query);
     Time first = first_instant(query);
     if (!query->has_started && first <= clock.released && !start(query, first)) {
         return false;
     }
-    if (all_have_ended) {
+    if (all_inputs_have_ended(query)) {
         return finish(query, clock.released);
     }
     return !query->has_started || run_to(query, clock, publishes);
@@ -192,8 +234,8 @@ static bool end_after_failure(Query *query)
     if (query->result->is_refused || engine->health != ENGINE_WELL) {
         query_end(query);
     } else if (query->is_cut_off && query_used_bytes(query) > engine->settings.memory_bytes) {
-        query_stop_for_memory(query);
-    } else if (query->is_cut_off) {
+        query_stop_for_memory(query, query_used_bytes(query));
+    } else if (query->is_cut_off || query->result->is_cut_off) {
         query_stop(query, "it was interrupted in the middle of a step", NULL);
     } else if (error_is_set(&query->error)) {
         query_stop(query, query->error.message, query->error.hint);
@@ -216,18 +258,12 @@ bool query_run(Query *query, bool publishes)
     return is_done || end_after_failure(query);
 }
 
-static bool hold_unstamped(void *context, const Batch *batch)
-{
-    Reader *reader = context;
-    return row_queue_push(&reader->unstamped, batch);
-}
-
 /* A table counts as having always been as it is now, so its rows are there at the first instant. */
 static bool take_snapshot(Query *query, Reader *reader)
 {
     Input *input = reader->input;
     Sequencer *sequencer = &query->engine->sequencer;
-    if (input->table.rows.count == 0) {
+    if (input->table.rows.count == 0 || !reader->is_scanned) {
         return true;
     }
     if (query->clock == TIME_SYSTEM) {

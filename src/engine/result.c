@@ -67,10 +67,8 @@ void result_release(weir_result *result)
     }
 }
 
-/* A call that the handler made was refused, which is no failure of the call that it came from. */
 static bool after_callback(weir_result *result, bool goes_on)
 {
-    error_clear(&result->engine->error);
     result->is_refused = !goes_on;
     return goes_on;
 }
@@ -156,6 +154,7 @@ static bool present(void *context, const Batch *batch)
     uint32_t *rows = arena_allocate(&engine->scratch, piece_rows * sizeof *rows);
     BatchVisitor visitor = {present_piece, presenter};
     size_t count = 0;
+    size_t pieces = 0;
     for (size_t row = 0; rows != NULL && row < batch->count; row++) {
         int64_t copies =
             presenter->result->kind == WEIR_RESULT_CHANGES ? 1 : batch_weight(batch, row);
@@ -164,7 +163,10 @@ static bool present(void *context, const Batch *batch)
             if (count < piece_rows) {
                 continue;
             }
-            if (!batch_visit_rows(batch, rows, count, count, visitor, &engine->scratch)) {
+            presenter->result->is_cut_off =
+                ++pieces > LONG_RUN_BATCHES && atomic_load(&engine->is_interrupted);
+            if (presenter->result->is_cut_off ||
+                !batch_visit_rows(batch, rows, count, count, visitor, &engine->scratch)) {
                 return false;
             }
             count = 0;
@@ -220,9 +222,10 @@ bool result_answer(weir *engine, const ResultShape *shape, const weir_handler *h
         return false;
     }
     bool is_done = (result_open(result) && result_deliver(result, rows)) || result->is_refused;
+    bool is_cut_off = result->is_cut_off;
     result_close(result);
     result_release(result);
-    return is_done;
+    return is_cut_off ? engine_check_interrupt(engine) : is_done;
 }
 
 weir_status weir_result_read(weir_result *result, bool (*visit)(void *context, weir_rows *rows),
@@ -240,6 +243,9 @@ weir_status weir_result_read(weir_result *result, bool (*visit)(void *context, w
     Presenter presenter = {.result = result, .visit = visit, .context = context};
     bool is_done =
         netter_read(result->contents, 0, (BatchVisitor){present, &presenter}, &engine->scratch);
-    error_clear(&engine->error);
+    if (result->is_cut_off) {
+        result->is_cut_off = false;
+        return engine_leave(engine, engine_check_interrupt(engine));
+    }
     return engine_leave(engine, is_done || presenter.is_refused);
 }

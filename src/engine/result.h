@@ -39,6 +39,7 @@ struct weir_result {
     void *data;
     bool is_open;
     bool is_refused; /* the handler wants no more */
+    bool is_cut_off; /* by an interrupt, while it repeated a row */
     size_t holders;
     uint64_t row_count;
     Netter *contents;             /* of a continuous WEIR_RESULT_CONTENTS, while its query runs */

@@ -16,7 +16,7 @@ static int64_t read_wall_clock(const Sequencer *sequencer)
 
 Time sequencer_stamp(const Sequencer *sequencer)
 {
-    return time_max(sequencer->now_ns, sequencer->system_clock.closed + 1);
+    return time_max(sequencer->now_ns, sequencer->system_clock.closed + STAMP_SPACING_NS);
 }
 
 int64_t sequencer_time_to_tick(weir *engine)

@@ -11,6 +11,11 @@ typedef struct Input Input;
 typedef struct NewRows NewRows;
 typedef struct Query Query;
 
+enum {
+    /* With a tick between any two stamps, [NOW] does not depend on how close together rows came. */
+    STAMP_SPACING_NS = 2,
+};
+
 typedef enum EventKind {
     EVENT_ROWS,
     EVENT_HEARTBEAT,

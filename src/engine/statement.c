@@ -213,7 +213,11 @@ static bool execute_heartbeat(const Execution *execution)
         !plan_constant(statement->time, execution->parameters,
                        time_kind_type(input->schema.time_kind), execution->arena, &time,
                        &execution->engine->error)) {
-        return false;
+        return error_hint(
+            &execution->engine->error,
+            input->schema.time_kind == TIME_INTEGER
+                ? "its time is an integer"
+                : "its time is a timestamp, such as '2024-03-01 10:00:00' or to_timestamp(120)");
     }
     return send_heartbeat(input, time.is_null ? TIME_NEVER : time.as.integer,
                           statement->time->place);
@@ -246,10 +250,25 @@ static bool is_blank(const Script *script, size_t offset)
     return offset == script->length;
 }
 
-static bool execute_all(Execution *execution, const Script *script)
+/* Lines are counted from a script's start, so those that are done with are cut off it. */
+static void drop_finished_lines(Script *script, size_t *offset, size_t previous_offset)
+{
+    const char *last_end =
+        memrchr(script->bytes + previous_offset, '\n', *offset - previous_offset);
+    if (last_end != NULL) {
+        size_t start;
+        script->first_line = place_line((Place){script, *offset}, &start);
+        script->bytes += start;
+        script->length -= start;
+        *offset -= start;
+    }
+}
+
+static bool execute_all(Execution *execution, Script *script)
 {
     weir *engine = execution->engine;
     for (size_t offset = 0;;) {
+        size_t previous_offset = offset;
         AstStatement *statement;
         arena_clear(execution->arena);
         if (!engine_check_interrupt(engine) ||
@@ -264,10 +283,10 @@ static bool execute_all(Execution *execution, const Script *script)
         if (!execute(execution)) {
             return engine->health == ENGINE_WELL && error_locate(&engine->error, statement->place);
         }
-        error_clear(&engine->error);
         queries_free_ended(engine);
         inputs_free_unused(engine);
         arena_clear(&engine->scratch);
+        drop_finished_lines(script, &offset, previous_offset);
     }
 }
 
@@ -278,7 +297,15 @@ bool script_execute(weir *engine, const Script *script, Parameters parameters,
     arena_init(&arena, &engine->memory);
     Execution execution = {
         .engine = engine, .arena = &arena, .parameters = parameters, .handler = handler};
-    bool is_done = execute_all(&execution, script);
+    Script rest = *script;
+    bool is_done = execute_all(&execution, &rest);
     arena_release(&arena);
-    return is_done && sequencer_publish(engine);
+    if (is_done) {
+        return sequencer_publish(engine);
+    }
+    Error failure = engine->error;
+    error_clear(&engine->error);
+    sequencer_publish(engine);
+    engine->error = failure;
+    return false;
 }

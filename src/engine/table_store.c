@@ -145,9 +145,8 @@ bool table_store_apply(TableStore *table, const Batch *log, const int64_t *by_ke
         if (weight > 0 && !insert(&application, index)) {
             return false;
         }
-        if (weight < 0 && !remove_row(&application, index, by_key[index] != 0) &&
-            !output.report_missing(output.context, log, index)) {
-            break;
+        if (weight < 0 && !remove_row(&application, index, by_key[index] != 0)) {
+            output.report_missing(output.context, log, index);
         }
     }
     Unpacker unpacker = {table, output.changes, arena};

@@ -22,7 +22,7 @@ typedef struct TableStore {
 /* What applying a changelog gives. */
 typedef struct TableOutput {
     BatchVisitor changes;
-    bool (*report_missing)(void *context, const Batch *log, size_t row); /* false: go no further */
+    void (*report_missing)(void *context, const Batch *log, size_t row);
     void *context;
 } TableOutput;
 

@@ -17,9 +17,9 @@ static inline bool count_part(const Accumulation *pass, void *state, size_t row,
 }
 
 static inline bool read_count(const Accumulation *pass, const void *state, uint32_t slot,
-                              bool is_new)
+                              Time report_at)
 {
-    (void)is_new;
+    (void)report_at;
     int64_t *results = pass->results.values;
     results[slot] = *(const int64_t *)state;
     return true;

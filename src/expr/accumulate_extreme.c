@@ -19,7 +19,7 @@ static inline MultisetRules rules_of(const AccumulatorContext *context)
     };
 }
 
-/* A later row of the batch may free the state's string, so the result gets its own. */
+/* The result borrows the state's string, which a later row of the batch can only retire. */
 static inline bool write_extreme(const Accumulation *pass, const Datum *datum, uint32_t slot)
 {
     Vector results = pass->results;
@@ -27,10 +27,6 @@ static inline bool write_extreme(const Accumulation *pass, const Datum *datum, u
     if (datum != NULL) {
         Vector held = {.type = results.type, .values = (Datum *)datum};
         value = vector_get(&held, 0);
-    }
-    if (type_storage(results.type) == STORAGE_STRING &&
-        !string_keep(&value.as.string, pass->arena)) {
-        return false;
     }
     vector_set(&results, slot, &value);
     return true;
@@ -59,9 +55,9 @@ static inline bool keep_greatest(const Accumulation *pass, void *state, size_t r
 }
 
 static inline bool read_best_integer(const Accumulation *pass, const void *state, uint32_t slot,
-                                     bool is_new)
+                                     Time report_at)
 {
-    (void)is_new;
+    (void)report_at;
     const BestValue *best = state;
     int64_t *results = pass->results.values;
     results[slot] = best->value.integer;
@@ -72,14 +68,15 @@ static inline bool read_best_integer(const Accumulation *pass, const void *state
 static bool offer_value(const AccumulatorContext *context, BestValue *best, Datum value)
 {
     MultisetRules rules = rules_of(context);
-    if (best->is_set && multiset_compare(&rules, &value, &best->value) >= 0) {
+    if (best->is_set &&
+        (context->aggregate->keeps_first || multiset_compare(&rules, &value, &best->value) >= 0)) {
         return true;
     }
     if (rules.storage == STORAGE_STRING) {
         if (!heap_keep_string(rules.heap, &value.string)) {
             return false;
         }
-        heap_free_string(rules.heap, &best->value.string);
+        heap_retire_string(rules.heap, &best->value.string);
     }
     memcpy(&best->value, &value, type_width(context->aggregate->result));
     best->is_set = true;
@@ -93,9 +90,9 @@ static inline bool keep_best(const Accumulation *pass, void *state, size_t row, 
 }
 
 static inline bool read_best(const Accumulation *pass, const void *state, uint32_t slot,
-                             bool is_new)
+                             Time report_at)
 {
-    (void)is_new;
+    (void)report_at;
     const BestValue *best = state;
     return write_extreme(pass, best->is_set ? &best->value : NULL, slot);
 }
@@ -119,9 +116,10 @@ static inline bool update_set(const Accumulation *pass, void *state, size_t row,
     return multiset_update(state, &rules, &value.as, weight);
 }
 
-static inline bool read_set(const Accumulation *pass, const void *state, uint32_t slot, bool is_new)
+static inline bool read_set(const Accumulation *pass, const void *state, uint32_t slot,
+                            Time report_at)
 {
-    (void)is_new;
+    (void)report_at;
     const Multiset *set = state;
     return write_extreme(pass, set->best == NULL ? NULL : &set->best->value, slot);
 }
@@ -135,9 +133,9 @@ static inline bool update_word_set(const Accumulation *pass, void *state, size_t
 }
 
 static inline bool read_word_set(const Accumulation *pass, const void *state, uint32_t slot,
-                                 bool is_new)
+                                 Time report_at)
 {
-    (void)is_new;
+    (void)report_at;
     static const MultisetNode nothing = {0};
     const Multiset *set = state;
     uint64_t *results = pass->results.values;

@@ -18,30 +18,39 @@ typedef struct FloatSum {
     ExactSum sum;
 } FloatSum;
 
-static size_t part_count_of(Type argument)
+/* The type of the values that are added up, which an encoded part does not show. */
+static Type summand_type(const Aggregate *aggregate)
 {
-    if (argument.kind == TYPE_INTERVAL) {
-        return 3;
-    }
-    return argument.kind == TYPE_DECIMAL ? 2 : 1;
+    return aggregate->argument->type.kind == TYPE_BYTEA ? aggregate->result
+                                                        : aggregate->argument->type;
 }
 
-static bool report_overflow(FailureHandler failures, Type type)
+static size_t part_count_of(const Aggregate *aggregate)
+{
+    TypeKind kind = summand_type(aggregate).kind;
+    if (kind == TYPE_INTERVAL) {
+        return 3;
+    }
+    return kind == TYPE_DECIMAL ? 2 : 1;
+}
+
+static bool report_overflow(FailureHandler failures, Type type, Time time)
 {
     Error failure;
     error_clear(&failure);
     error_set(&failure, SQLSTATE_OUT_OF_RANGE, "a sum is out of range for type %s",
               type_name(type).text);
-    return failures.handle(failures.context, &failure, TIME_BEFORE_ALL);
+    return failures.handle(failures.context, &failure, time);
 }
 
 static inline bool write_result(const Accumulation *pass, uint32_t slot, Value value, bool fits,
-                                bool is_new)
+                                Time report_at)
 {
     Vector results = pass->results;
     value = fits ? value : value_null();
     vector_set(&results, slot, &value);
-    return fits || !is_new || report_overflow(pass->failures, results.type);
+    return fits || report_at == TIME_NEVER ||
+           report_overflow(pass->failures, results.type, report_at);
 }
 
 static inline bool add_integer(const Accumulation *pass, void *state, size_t row, int64_t weight)
@@ -55,9 +64,9 @@ static inline bool add_integer(const Accumulation *pass, void *state, size_t row
 
 /* A sum of fewer than 2^63 values of 64 bits has fewer than 38 digits. */
 static inline bool read_integer_as_decimal(const Accumulation *pass, const void *state,
-                                           uint32_t slot, bool is_new)
+                                           uint32_t slot, Time report_at)
 {
-    (void)is_new;
+    (void)report_at;
     const PartSums *sums = state;
     Int128 *results = pass->results.values;
     results[slot] = sums->parts[0];
@@ -66,12 +75,12 @@ static inline bool read_integer_as_decimal(const Accumulation *pass, const void 
 }
 
 static inline bool read_integer(const Accumulation *pass, const void *state, uint32_t slot,
-                                bool is_new)
+                                Time report_at)
 {
     const PartSums *sums = state;
     int64_t total = (int64_t)sums->parts[0];
     if (total != sums->parts[0]) {
-        return write_result(pass, slot, value_null(), false, is_new);
+        return write_result(pass, slot, value_null(), false, report_at);
     }
     int64_t *results = pass->results.values;
     results[slot] = total;
@@ -91,7 +100,7 @@ static inline bool add_decimal(const Accumulation *pass, void *state, size_t row
 
 /* The result is a BIGINT where partial sums of integers are merged. */
 static inline bool read_decimal(const Accumulation *pass, const void *state, uint32_t slot,
-                                bool is_new)
+                                Time report_at)
 {
     const PartSums *sums = state;
     Int128 high = sums->parts[1] + (sums->parts[0] >> 64);
@@ -105,7 +114,7 @@ static inline bool read_decimal(const Accumulation *pass, const void *state, uin
         fits = fits && value.as.decimal == (int64_t)value.as.decimal;
         value.as.integer = (int64_t)value.as.decimal;
     }
-    return write_result(pass, slot, value, fits, is_new);
+    return write_result(pass, slot, value, fits, report_at);
 }
 
 static inline bool add_interval(const Accumulation *pass, void *state, size_t row, int64_t weight)
@@ -120,14 +129,14 @@ static inline bool add_interval(const Accumulation *pass, void *state, size_t ro
 }
 
 static inline bool read_interval(const Accumulation *pass, const void *state, uint32_t slot,
-                                 bool is_new)
+                                 Time report_at)
 {
     const PartSums *sums = state;
     Interval total = {(int64_t)sums->parts[0], (int32_t)sums->parts[1], (int32_t)sums->parts[2]};
     bool fits = total.microseconds == sums->parts[0] && total.days == sums->parts[1] &&
                 total.months == sums->parts[2];
     Value value = {.as.interval = total, .is_null = sums->count == 0};
-    return write_result(pass, slot, value, fits, is_new);
+    return write_result(pass, slot, value, fits, report_at);
 }
 
 static bool accumulate_integers(const Accumulation *accumulation)
@@ -138,21 +147,11 @@ static bool accumulate_integers(const Accumulation *accumulation)
     return accumulate_with(accumulation, add_integer, read_integer, READ_IS_CHEAP);
 }
 
-static bool accumulate_decimals(const Accumulation *accumulation)
-{
-    return accumulate_with(accumulation, add_decimal, read_decimal, READ_IS_COSTLY);
-}
-
-static bool accumulate_intervals(const Accumulation *accumulation)
-{
-    return accumulate_with(accumulation, add_interval, read_interval, READ_IS_COSTLY);
-}
-
 static void save_parts(const AccumulatorContext *context, const void *state, Buffer *buffer)
 {
     const PartSums *sums = state;
     encode_integer(buffer, sums->count);
-    for (size_t i = 0; i < part_count_of(context->aggregate->argument->type); i++) {
+    for (size_t i = 0; i < part_count_of(context->aggregate); i++) {
         encode_wide_integer(buffer, sums->parts[i]);
     }
 }
@@ -161,10 +160,70 @@ static bool load_parts(const AccumulatorContext *context, void *state, Decoder *
 {
     PartSums *sums = state;
     sums->count = decode_integer(decoder);
-    for (size_t i = 0; i < part_count_of(context->aggregate->argument->type); i++) {
+    for (size_t i = 0; i < part_count_of(context->aggregate); i++) {
         sums->parts[i] = decode_wide_integer(decoder);
     }
     return true;
+}
+
+/* Writes what is in the buffer as the result. */
+static inline bool write_encoded(const Accumulation *pass, uint32_t slot, int64_t count)
+{
+    const Buffer *buffer = pass->context.buffer;
+    Value value = count == 0 ? value_null() : value_of_string(buffer->bytes, buffer->length);
+    return !buffer->failed && string_keep(&value.as.string, pass->arena) &&
+           write_result(pass, slot, value, true, TIME_NEVER);
+}
+
+static inline Decoder encoded_argument(const Accumulation *pass, size_t row)
+{
+    const String *bytes = (const String *)pass->argument.values + row;
+    return decoder_of(string_bytes(bytes), bytes->length);
+}
+
+static inline bool read_encoded(const Accumulation *pass, const void *state, uint32_t slot,
+                                Time report_at)
+{
+    (void)report_at;
+    buffer_clear(pass->context.buffer);
+    save_parts(&pass->context, state, pass->context.buffer);
+    return write_encoded(pass, slot, ((const PartSums *)state)->count);
+}
+
+static inline bool add_encoded(const Accumulation *pass, void *state, size_t row, int64_t weight)
+{
+    PartSums *sums = state;
+    Decoder decoder = encoded_argument(pass, row);
+    sums->count += decode_integer(&decoder) * weight;
+    for (size_t i = 0; i < part_count_of(pass->context.aggregate); i++) {
+        sums->parts[i] += decode_wide_integer(&decoder) * weight;
+    }
+    return true;
+}
+
+/* The three ways to sum: values to a result, values to an encoded part, and parts to a result. */
+static inline __attribute__((always_inline)) bool accumulate_sums(const Accumulation *accumulation,
+                                                                  UpdateState *add, ReadState *read,
+                                                                  UpdateState *add_part,
+                                                                  ReadState *read_part)
+{
+    if (accumulation->context.aggregate->argument->type.kind == TYPE_BYTEA) {
+        return accumulate_with(accumulation, add_part, read, READ_IS_COSTLY);
+    }
+    if (accumulation->results.type.kind == TYPE_BYTEA) {
+        return accumulate_with(accumulation, add, read_part, READ_IS_COSTLY);
+    }
+    return accumulate_with(accumulation, add, read, READ_IS_COSTLY);
+}
+
+static bool accumulate_decimals(const Accumulation *accumulation)
+{
+    return accumulate_sums(accumulation, add_decimal, read_decimal, add_encoded, read_encoded);
+}
+
+static bool accumulate_intervals(const Accumulation *accumulation)
+{
+    return accumulate_sums(accumulation, add_interval, read_interval, add_encoded, read_encoded);
 }
 
 static inline void count_floats(FloatSum *sum, int64_t weight, Heap *heap)
@@ -189,8 +248,7 @@ static inline bool add_float(const Accumulation *pass, void *state, size_t row, 
 static inline bool add_float_part(const Accumulation *pass, void *state, size_t row, int64_t weight)
 {
     FloatSum *sum = state;
-    const String *part = (const String *)pass->argument.values + row;
-    Decoder decoder = decoder_of(string_bytes(part), part->length);
+    Decoder decoder = encoded_argument(pass, row);
     if (!exact_sum_add_encoded(&sum->sum, &decoder, weight, pass->context.heap)) {
         return false;
     }
@@ -199,41 +257,29 @@ static inline bool add_float_part(const Accumulation *pass, void *state, size_t 
 }
 
 static inline bool read_float(const Accumulation *pass, const void *state, uint32_t slot,
-                              bool is_new)
+                              Time report_at)
 {
-    (void)is_new;
+    (void)report_at;
     const FloatSum *sum = state;
-    double total = exact_sum_value(&sum->sum);
     double *results = pass->results.values;
-    results[slot] = pass->results.type.kind == TYPE_REAL ? float_canonical((float)total) : total;
+    results[slot] = exact_sum_value(&sum->sum, pass->results.type.kind);
     pass->results.nulls[slot] = sum->count == 0;
     return true;
 }
 
 static inline bool read_float_part(const Accumulation *pass, const void *state, uint32_t slot,
-                                   bool is_new)
+                                   Time report_at)
 {
+    (void)report_at;
     const FloatSum *sum = state;
-    if (sum->count == 0) {
-        return write_result(pass, slot, value_null(), true, is_new);
-    }
-    Buffer *buffer = pass->context.buffer;
-    buffer_clear(buffer);
-    exact_sum_encode(&sum->sum, buffer);
-    Value value = value_of_string(buffer->bytes, buffer->length);
-    return !buffer->failed && string_keep(&value.as.string, pass->arena) &&
-           write_result(pass, slot, value, true, is_new);
+    buffer_clear(pass->context.buffer);
+    exact_sum_encode(&sum->sum, pass->context.buffer);
+    return write_encoded(pass, slot, sum->count);
 }
 
 static bool accumulate_floats(const Accumulation *accumulation)
 {
-    if (accumulation->context.aggregate->merges_parts) {
-        return accumulate_with(accumulation, add_float_part, read_float, READ_IS_COSTLY);
-    }
-    if (accumulation->results.type.kind == TYPE_BYTEA) {
-        return accumulate_with(accumulation, add_float, read_float_part, READ_IS_COSTLY);
-    }
-    return accumulate_with(accumulation, add_float, read_float, READ_IS_COSTLY);
+    return accumulate_sums(accumulation, add_float, read_float, add_float_part, read_float_part);
 }
 
 static void save_float(const AccumulatorContext *context, const void *state, Buffer *buffer)
@@ -253,9 +299,8 @@ static bool load_float(const AccumulatorContext *context, void *state, Decoder *
 
 Accumulator sum_accumulator(const Aggregate *aggregate)
 {
-    Type argument = aggregate->argument->type;
-    size_t state_bytes = sizeof(PartSums) + part_count_of(argument) * sizeof(Int128);
-    switch (type_storage(argument)) {
+    size_t state_bytes = sizeof(PartSums) + part_count_of(aggregate) * sizeof(Int128);
+    switch (type_storage(summand_type(aggregate))) {
     case STORAGE_INTEGER:
         return (Accumulator){state_bytes, accumulate_integers, save_parts, load_parts};
     case STORAGE_DECIMAL:

@@ -10,8 +10,8 @@ Accumulator extreme_accumulator(const Aggregate *aggregate, Expiry expiry);
 
 typedef bool UpdateState(const Accumulation *pass, void *state, size_t row, int64_t weight);
 
-/* A result that is out of range is reported only if it `is_new`. */
-typedef bool ReadState(const Accumulation *pass, const void *state, uint32_t slot, bool is_new);
+/* A result that is out of range is reported as a failure at that time, unless it is TIME_NEVER. */
+typedef bool ReadState(const Accumulation *pass, const void *state, uint32_t slot, Time report_at);
 
 typedef enum ReadCost {
     READ_IS_CHEAP, /* cheaper than a mispredicted branch */
@@ -37,7 +37,7 @@ static inline __attribute__((always_inline)) bool accumulate_with(const Accumula
             Value value = vector_get(&results, pass.after[row - 1]);
             vector_set(&results, before, &value);
         } else if ((cost == READ_IS_CHEAP || before != SCRATCH_SLOT) &&
-                   !read(&pass, state, before, false)) {
+                   !read(&pass, state, before, TIME_NEVER)) {
             return false;
         }
         if (weight != 0 && !vector_is_null(&pass.argument, row) &&
@@ -45,7 +45,8 @@ static inline __attribute__((always_inline)) bool accumulate_with(const Accumula
             return false;
         }
         if ((cost == READ_IS_CHEAP || after != SCRATCH_SLOT) &&
-            !read(&pass, state, after, after != SCRATCH_SLOT)) {
+            !read(&pass, state, after,
+                  after != SCRATCH_SLOT ? series_at(pass.times, row) : TIME_NEVER)) {
             return false;
         }
     }

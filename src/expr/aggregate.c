@@ -57,11 +57,9 @@ Type aggregate_partial_type(const Aggregate *aggregate)
     if (aggregate->kind != AGGREGATE_SUM) {
         return aggregate->result;
     }
-    if (type_storage(aggregate->result) == STORAGE_FLOAT) {
-        return type_of(TYPE_BYTEA);
-    }
-    return type_is_integer(aggregate->result) ? type_decimal(DECIMAL_MAX_DIGITS, 0)
-                                              : aggregate->result;
+    /* A part of any other sum could be out of range where the whole is not, so it stays a state. */
+    return type_is_integer(aggregate->argument->type) ? type_decimal(DECIMAL_MAX_DIGITS, 0)
+                                                      : type_of(TYPE_BYTEA);
 }
 
 Accumulator aggregate_accumulator(const Aggregate *aggregate, Expiry expiry)

@@ -20,6 +20,7 @@ typedef struct Aggregate {
     const Expr *argument; /* NULL for count(*) */
     Type result;
     bool is_distinct;
+    bool keeps_first;  /* a min that never changes its mind; only where no row leaves */
     bool merges_parts; /* each argument is the partial result of a part of the group */
 } Aggregate;
 
@@ -56,6 +57,7 @@ typedef struct Accumulation {
     void *const *groups;
     size_t state_offset; /* within a group */
     Vector argument;     /* has no values for count(*), or if all weights are 0 */
+    Series times;
     const int64_t *weights;
     const uint32_t *before;
     const uint32_t *after;

@@ -147,7 +147,8 @@ static inline Unsigned128 magnitude_of(Int128 number)
  * magnitude × 2^exponent. The conversion rounds once; scaling is exact, since a subnormal sum has
  * no bits to lose. The C library's conversion and ldexp take five times as long as this.
  */
-static inline double scale_to_double(Unsigned128 magnitude, int exponent, bool is_negative)
+static inline double scale_to_double(Unsigned128 magnitude, int exponent, bool is_negative,
+                                     TypeKind kind)
 {
     uint64_t high = (uint64_t)(magnitude >> 63);
     int dropped = magnitude >> 127 != 0 ? 65 : 64 - __builtin_clzll(high | 1);
@@ -155,7 +156,8 @@ static inline double scale_to_double(Unsigned128 magnitude, int exponent, bool i
     Unsigned128 kept = magnitude >> dropped;
     bool breaks_ties = kept << dropped != magnitude;
     int64_t leading = (int64_t)kept | breaks_ties;
-    double number = (double)(is_negative ? -leading : leading);
+    leading = is_negative ? -leading : leading;
+    double number = kind == TYPE_REAL ? (float)leading : (double)leading;
 
     exponent += dropped;
     if (exponent < DBL_MIN_EXP || exponent >= DBL_MAX_EXP) {
@@ -179,7 +181,7 @@ static bool wide_magnitude(const WideSum *wide, uint64_t limbs[LIMB_COUNT])
     return is_negative;
 }
 
-static double wide_value(const WideSum *wide)
+static double wide_value(const WideSum *wide, TypeKind kind)
 {
     bool has_plus = wide->specials[SPECIAL_INFINITY] != 0;
     bool has_minus = wide->specials[SPECIAL_MINUS_INFINITY] != 0;
@@ -201,15 +203,15 @@ static double wide_value(const WideSum *wide)
     for (size_t i = 0; i + 1 < top; i++) {
         leading |= limbs[i] != 0;
     }
-    return scale_to_double(leading, (int)(top - 1) * 64 + LOWEST_EXPONENT, is_negative);
+    return scale_to_double(leading, (int)(top - 1) * 64 + LOWEST_EXPONENT, is_negative, kind);
 }
 
-double exact_sum_value(const ExactSum *sum)
+double exact_sum_value(const ExactSum *sum, TypeKind kind)
 {
-    if (sum->is_wide) {
-        return float_canonical(wide_value(sum->wide));
-    }
-    return scale_to_double(magnitude_of(sum->mantissa), sum->exponent, sum->mantissa < 0);
+    double value = sum->is_wide ? wide_value(sum->wide, kind)
+                                : scale_to_double(magnitude_of(sum->mantissa), sum->exponent,
+                                                  sum->mantissa < 0, kind);
+    return kind == TYPE_REAL && fabs(value) > FLT_MAX ? value * HUGE_VAL : value;
 }
 
 void exact_sum_reset(ExactSum *sum, Heap *heap)

@@ -25,8 +25,8 @@ typedef struct ExactSum {
 
 bool exact_sum_add(ExactSum *sum, double value, int64_t weight, Heap *heap);
 
-/* Correctly rounded. */
-double exact_sum_value(const ExactSum *sum);
+/* Correctly rounded to TYPE_DOUBLE or TYPE_REAL. */
+double exact_sum_value(const ExactSum *sum, TypeKind kind);
 
 /* Back to zero, and to the narrow form. */
 void exact_sum_reset(ExactSum *sum, Heap *heap);

@@ -315,8 +315,12 @@ const Expr *expr_in(ExprBuilder builder, const Expr *const *operands, size_t cou
     for (size_t i = 0; i < count; i++) {
         keys[i] = expr_as_key(builder, keys[i]);
     }
-    if (!all_present(keys, count) || !all_constant(keys + 1, count - 1)) {
-        return all_present(keys, count) ? any_equal(builder, operands, count) : NULL;
+    if (!all_present(keys, count)) {
+        return NULL;
+    }
+    /* Two wide decimals can be compared even where no type holds both. */
+    if (keys[0]->can_fail != operands[0]->can_fail || !all_constant(keys + 1, count - 1)) {
+        return any_equal(builder, operands, count);
     }
     qsort(keys + 1, count - 1, sizeof(Expr *), compare_constants);
     return combine(builder, EXPR_IN, type_of(TYPE_BOOLEAN), keys, count);

@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "data/datetime_text.h"
 #include "data/float_text.h"
 #include "data/integer_text.h"
 #include "format/timestamp_memo.h"
@@ -66,12 +67,16 @@ static size_t convert_doubles(const Cell *cells, size_t row, size_t count, doubl
     return row;
 }
 
-static size_t convert_timestamps(const Cell *cells, size_t row, size_t count, TypeKind kind,
+static size_t convert_timestamps(const Cell *cells, size_t row, size_t count, const Field *field,
                                  int64_t *restrict values)
 {
-    TimestampMemo memo = {.kind = kind};
-    while (row < count && timestamp_memo_read(&memo, cells[row], &values[row]) != TYPE_UNKNOWN) {
-        row++;
+    TimestampMemo memo = {.kind = field->type.kind};
+    TypeKind widest = field->is_guessed ? field->type.kind : TYPE_TIMESTAMPTZ;
+    for (; row < count; row++) {
+        TypeKind written = timestamp_memo_read(&memo, cells[row], &values[row]);
+        if (written == TYPE_UNKNOWN || written > widest) {
+            break;
+        }
     }
     return row;
 }
@@ -98,7 +103,8 @@ static size_t convert_texts(const Cell *cells, size_t row, size_t count, bool is
     return row;
 }
 
-static size_t convert_run(const Cell *cells, size_t row, const Records *records, Vector *vector)
+static size_t convert_run(const Field *field, const Cell *cells, size_t row, const Records *records,
+                          Vector *vector)
 {
     Type type = vector->type;
     size_t count = records->count;
@@ -111,7 +117,7 @@ static size_t convert_run(const Cell *cells, size_t row, const Records *records,
         return convert_doubles(cells, row, count, vector->values);
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ:
-        return convert_timestamps(cells, row, count, type.kind, vector->values);
+        return convert_timestamps(cells, row, count, field, vector->values);
     case TYPE_TEXT:
         return type.length > 0
                    ? row
@@ -132,6 +138,10 @@ static bool convert_any(const Field *field, Cell cell, size_t row, Records *reco
         }
     } else {
         ParseResult result = value_parse(field->type, cell.bytes, cell.length, arena, &value.as);
+        if (field->is_guessed && type_is_datetime(field->type) &&
+            datetime_iso_kind(cell.bytes, cell.length) > field->type.kind) {
+            result = PARSE_INVALID;
+        }
         if (result != PARSE_OK) {
             Fault fault = {.kind = FAULT_VALUE, .text = cell, .field = field, .result = result};
             return result != PARSE_OUT_OF_MEMORY && records_reject(records, row, &fault, arena);
@@ -148,7 +158,7 @@ bool convert_column(const Field *field, const Cell *cells, Records *records, Are
         return false;
     }
     for (size_t row = 0;; row++) {
-        row = convert_run(cells, row, records, vector);
+        row = convert_run(field, cells, row, records, vector);
         if (row == records->count) {
             return true;
         }

@@ -281,6 +281,7 @@ void evidence_conclude(const Evidence *evidence, InferredField *field)
 
     field->narrower_kind = evidence->kind == TYPE_TEXT ? evidence->narrower_kind : TYPE_UNKNOWN;
     field->misfit = evidence->latest;
+    field->has_values = evidence->kind != TYPE_UNKNOWN;
 
     uint64_t disorder = evidence->spread.disorder / (kind == TYPE_DATE ? MICROSECONDS_PER_DAY : 1);
     bool is_ordered_type = kind == TYPE_BIGINT || type_is_datetime(field->type);

@@ -29,6 +29,11 @@ static Complaint complaint_about(const Fault *fault)
     if (fault->field->type.kind == TYPE_TEXT) {
         return complaint_about_text(fault);
     }
+    if (fault->field->is_guessed) {
+        return (Complaint){"is not a valid",
+                           "on a pipe, types are guessed from the first records; declare them, as "
+                           "in CREATE STREAM s (ts TIMESTAMPTZ, value FLOAT) FROM stdin"};
+    }
     if (fault->result == PARSE_OUT_OF_RANGE) {
         return (Complaint){"is out of range for",
                            "correct the value, or declare the column with a type that fits it"};
@@ -105,7 +110,8 @@ void fault_report(const Fault *fault, FaultReport *report)
         report->cure = "move the keys that are not columns into a nested object";
         break;
     default:
-        snprintf(cause, size, "the record is longer than the limit of %d MiB",
+        snprintf(cause, size,
+                 "the record is longer than the limit of %d MiB; only its start is kept",
                  RECORD_MAX_MEBIBYTES);
         report->cure = "split the record, or check that lines end in a line feed";
         break;

@@ -14,6 +14,8 @@ typedef struct Field {
     Type type;
     bool is_needed;   /* the others are not converted, and their values are not checked */
     bool is_optional; /* has no position, and is NULL if the header lacks it: `_op`, `_diff` */
+    bool
+        is_guessed; /* from the start of a pipe: a value that its type would cut short is a fault */
 } Field;
 
 typedef struct InferredField {
@@ -30,6 +32,7 @@ typedef struct InferredField {
      */
     TypeKind narrower_kind;
     Excerpt misfit;
+    bool has_values;
 } InferredField;
 
 #endif

@@ -70,7 +70,8 @@ bool grouping_find(Grouping *grouping, const Batch *batch, GroupedRows *rows)
     if (!expr_evaluate_all(&evaluation, grouping->spec->keys, grouping->spec->key_count, &keys)) {
         return false;
     }
-    *rows = (GroupedRows){.count = batch->count, .batch = batch, .keys = keys.columns};
+    *rows = (GroupedRows){
+        .count = batch->count, .batch = batch, .times = batch->times, .keys = keys.columns};
     rows->groups = row_table_intern_batch(&grouping->groups, &keys, owner->environment->hasher,
                                           operator_scratch(owner));
     return rows->groups != NULL;
@@ -124,6 +125,7 @@ static bool accumulate_one(Grouping *grouping, size_t index, const GroupedRows *
         .count = rows->count,
         .groups = rows->groups,
         .state_offset = grouped->state_offset,
+        .times = rows->times,
         .weights = weights,
         .before = rows->before,
         .after = rows->after,
@@ -146,6 +148,7 @@ bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slo
                          Vector *results)
 {
     Arena *scratch = operator_scratch(grouping->owner);
+    heap_free_retired(&grouping->heap);
     Series series = rows->batch == NULL ? (Series){0} : rows->batch->weights;
     const int64_t *weights = series_expand(series, rows->count, scratch);
     for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
@@ -174,7 +177,8 @@ bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time)
     for (size_t i = 0; i < count; i++) {
         after[i] = (uint32_t)i + 1;
     }
-    GroupedRows rows = {.count = count, .groups = groups, .before = before, .after = after};
+    GroupedRows rows = {
+        .count = count, .times.all = time, .groups = groups, .before = before, .after = after};
     if (!row_store_gather(&grouping->groups.store, groups, count, columns, scratch) ||
         !grouping_accumulate(grouping, &rows, count + 1, columns + key_count)) {
         return false;

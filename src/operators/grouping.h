@@ -38,6 +38,7 @@ typedef struct Grouping {
 typedef struct GroupedRows {
     size_t count;
     const Batch *batch; /* NULL if the groups are only to be read */
+    Series times;
     const Vector *keys;
     void **groups;
     const uint32_t *before;
@@ -53,7 +54,8 @@ void grouping_clear(Grouping *grouping);
 /* Finds each row's group, making those that are new. Leaves the slots for the caller to choose. */
 bool grouping_find(Grouping *grouping, const Batch *batch, GroupedRows *rows);
 
-/* Gives each aggregate a vector in `results` with `slot_count` slots. Does not count the rows. */
+/* Gives each aggregate a vector in `results` with `slot_count` slots. They are valid until the next
+ * call. Does not count the rows. */
 bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slot_count,
                          Vector *results);
 

@@ -12,10 +12,17 @@
 #include "operators/operators.h"
 #include "state/index.h"
 
+#define MAX_JOINED_ROWS (INT64_C(1) << 53)
+
+enum {
+    PART_ROW_COUNT = 2, /* after those of the sides */
+};
+
 typedef struct Join {
     Operator base;
     Merge merge;
     Index sides[2];
+    int64_t row_count; /* of its output, which bounds every sum of weights further on */
 } Join;
 
 /* One side's share of a woven batch. */
@@ -110,7 +117,7 @@ static bool emit_matches(Join *join, Matches *matches)
 static bool report_overflow(const Operator *self)
 {
     return error_set(self->environment->error, SQLSTATE_OUT_OF_RANGE,
-                     "a join makes more than 2^63 copies of one row");
+                     "a join has more than 2^53 rows");
 }
 
 static bool apply_change(Join *join, size_t side, SideChanges *changes, size_t row,
@@ -124,7 +131,9 @@ static bool apply_change(Join *join, size_t side, SideChanges *changes, size_t r
     for (IndexEntry *other = other_key == NULL ? NULL : other_key->first; other != NULL;
          other = other->next) {
         int64_t product;
-        if (__builtin_mul_overflow(weight, other->counted.count, &product)) {
+        if (__builtin_mul_overflow(weight, other->counted.count, &product) ||
+            __builtin_add_overflow(join->row_count, product, &join->row_count) ||
+            join->row_count > MAX_JOINED_ROWS) {
             return report_overflow(&join->base);
         }
         matches->right_entries[matches->list.count] = side == 0 ? other : entry;
@@ -198,11 +207,16 @@ static bool join_save(Operator *self, Snapshot *snapshot)
             return false;
         }
     }
-    return true;
+    Batch count = {.count = 1, .weights.all = ((Join *)self)->row_count};
+    return snapshot_write(snapshot, PART_ROW_COUNT, (ColumnList){0}, &count);
 }
 
 static bool join_load(Operator *self, int part, const Batch *batch)
 {
+    if (part == PART_ROW_COUNT) {
+        ((Join *)self)->row_count = batch_weight(batch, 0);
+        return true;
+    }
     return index_absorb(&((Join *)self)->sides[part], batch, operator_scratch(self));
 }
 

@@ -184,6 +184,15 @@ static bool admit_row(Rank *rank, Partition *partition, const Batch *batch, size
     return rows_until_slide > 0 || slide(rank, partition, time);
 }
 
+/* Counts off whole slides of the copies of a row that its later copies would push out anyway. */
+static int64_t skip_copies(const RankSpec *spec, Partition *partition, int64_t copies)
+{
+    int64_t surplus = time_add(time_add(copies, -spec->rows), -spec->slide);
+    int64_t skipped = surplus > 0 ? surplus - surplus % spec->slide : 0;
+    partition->count += skipped;
+    return copies - skipped;
+}
+
 /* Expiry frees partitions as the batch goes, so they are looked up one at a time. */
 static bool rank_push(Operator *self, size_t port, const Batch *batch)
 {
@@ -205,7 +214,8 @@ static bool rank_push(Operator *self, size_t port, const Batch *batch)
         if (partition == NULL) {
             return false;
         }
-        for (int64_t copy = 0; copy < batch_weight(batch, index); copy++) {
+        for (int64_t copies = skip_copies(rank->spec, partition, batch_weight(batch, index));
+             copies > 0; copies--) {
             if (!admit_row(rank, partition, batch, index)) {
                 return false;
             }

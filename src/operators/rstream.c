@@ -88,11 +88,10 @@ static bool emit_due_through(Rstream *rstream, Time time, ChangeList *output)
 {
     const RowTable *contents = &rstream->contents;
     while (rstream->due <= time) {
-        bool is_empty = true;
+        bool is_empty = contents->count == 0;
         for (size_t i = 0; i < contents->count; i++) {
             CountedRow *row = contents->rows[i];
             change_list_add(output, row, rstream->due, row->count);
-            is_empty = false;
             if (change_list_is_full(output) && !flush(rstream, output)) {
                 return false;
             }

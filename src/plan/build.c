@@ -69,6 +69,7 @@ static bool specify_grouping(Planner *planner, const Plan *plan, GroupingSpec *s
     *spec = (GroupingSpec){position_exprs(planner, plan->keys[0], input), plan->keys[0].count,
                            aggregates, plan->aggregate_count, expiry_of(planner, input)};
     for (size_t i = 0; aggregates != NULL && i < plan->aggregate_count; i++) {
+        spec->expiry = aggregates[i].keeps_first ? EXPIRY_NEVER : spec->expiry;
         if (aggregates[i].argument != NULL) {
             aggregates[i].argument = position_expr(planner, aggregates[i].argument, input);
             if (aggregates[i].argument == NULL) {

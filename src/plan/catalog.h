@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "data/time.h"
 #include "data/value_text.h"
+#include "dataflow/watermark.h"
 #include "sql/ast.h"
 
 enum {
@@ -40,7 +41,8 @@ typedef struct InputSchema {
     size_t key_count;
     TimeKind time_kind;
     size_t time_column; /* or NO_COLUMN on system time */
-    bool accepts_late;  /* so that its time column can go back */
+    const WatermarkRules *order;
+    bool accepts_late; /* so that its time column can go back */
     /* For the output of a subquery that runs on a clock of its own. */
     struct QueryPlan *feeder;
 } InputSchema;

@@ -198,12 +198,25 @@ static const char *unit_of_state(const Plan *plan)
     return below->kind == PLAN_SLICE ? "the slices" : "the rows";
 }
 
+static bool is_ordered_by_group(const InputSchema *input)
+{
+    return input->time_kind != TIME_SYSTEM && input->order->group_type.count > 0;
+}
+
 static void write_state(const Explainer *explainer, const Plan *plan)
 {
     Bound state = plan->properties.state;
+    if (plan->kind == PLAN_RANK && state.growth == GROWTH_UNBOUNDED) {
+        buffer_format(explainer->text, "unbounded, up to %llu rows for each key so far",
+                      (unsigned long long)plan->rows * (plan->slide > 1 ? 2 : 1));
+        return;
+    }
     switch (state.growth) {
     case GROWTH_FIXED:
-        if (state.rows > 0) {
+        if (plan->kind == PLAN_SCAN &&
+            is_ordered_by_group(explainer->planner->inputs[plan->input])) {
+            write_text(explainer, "the rows that are ahead of its slowest group");
+        } else if (state.rows > 0) {
             buffer_format(explainer->text, "at most %lld row%s", (long long)state.rows,
                           state.rows == 1 ? "" : "s");
         } else {
@@ -322,6 +335,9 @@ bool plan_find_unbounded_state(const Plan *plan, const char **cause, const char 
     *cure = "put a window such as [RANGE 1 HOUR] on each stream that it reads";
     if (plan->kind == PLAN_JOIN) {
         *cause = "a join keeps every row of an input that has no window";
+    } else if (plan->kind == PLAN_SCAN) {
+        *cause = "LATENESS UNBOUNDED holds every row until the input ends";
+        *cure = "give the input a LATENESS that is long enough, or send it heartbeats";
     } else if (plan->kind == PLAN_RANK) {
         *cause = "PARTITION BY keeps something for every key that it has seen";
         *cure = "add a RANGE to the window, and give it no SLIDE";

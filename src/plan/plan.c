@@ -195,18 +195,62 @@ const Plan *plan_project(Planner *planner, const Plan *input, Exprs exprs, const
     return plan_make(planner, node);
 }
 
-const Plan *plan_distinct(Planner *planner, const Plan *input)
+/* Makes the column of a key that of an aggregate which picks one of the key's equal values. */
+static bool add_representative(Planner *planner, Plan *node, size_t key, bool keeps_first)
 {
-    Plan node = {.kind = PLAN_AGGREGATE, .inputs = {input}};
-    for (size_t i = 0; input != NULL && i < input->columns.count; i++) {
-        size_t id = input->columns.items[i];
-        const Expr *key = expr_as_key(planner_builder(planner), planner_column(planner, id));
-        if (!exprs_append(planner, &node.keys[0], key) ||
-            !planner_add_column(planner, planner->column_names[id], key->type, &node.columns)) {
+    size_t id = node->columns.items[key];
+    const Expr *value = node->keys[0].items[key];
+    Aggregate least = {.kind = AGGREGATE_MIN,
+                       .argument = value,
+                       .result = value->type,
+                       .keeps_first = keeps_first};
+    if (!arena_append(planner->arena, &node->aggregates, &node->aggregate_count, &least,
+                      sizeof least) ||
+        !planner_add_column(planner, planner->column_names[id], value->type, &node->columns)) {
+        return false;
+    }
+    node->columns.items[key] = node->columns.items[node->columns.count - 1];
+    node->columns.items[node->columns.count - 1] = id;
+    node->keys[0].items[key] = expr_as_key(planner_builder(planner), value);
+    return node->keys[0].items[key] != NULL;
+}
+
+const Plan *plan_aggregate(Planner *planner, Plan node)
+{
+    Ids columns = {0};
+    if (node.inputs[0] == NULL || !ids_append_all(planner, &columns, node.columns)) {
+        return NULL;
+    }
+    bool must_only_grow =
+        node.aggregate_count == 0 && node.inputs[0]->properties.expiry == EXPIRY_NEVER;
+    node.kind = PLAN_AGGREGATE;
+    for (size_t i = 0; i < node.keys[0].count; i++) {
+        if (node.keys[0].items[i]->type.kind == TYPE_INTERVAL &&
+            !add_representative(planner, &node, i, must_only_grow)) {
             return NULL;
         }
     }
-    return plan_make(planner, node);
+    return plan_pick(planner, plan_make(planner, node), columns);
+}
+
+bool plan_group_by_columns(Planner *planner, Plan *node, Ids keys)
+{
+    for (size_t i = 0; i < keys.count; i++) {
+        size_t id = keys.items[i];
+        if (!planner_add_column(planner, planner->column_names[id], planner->column_types[id],
+                                &node->columns)) {
+            return false;
+        }
+    }
+    return planner_columns(planner, keys, &node->keys[0]);
+}
+
+const Plan *plan_distinct(Planner *planner, const Plan *input)
+{
+    Plan node = {.inputs = {input}};
+    return input != NULL && plan_group_by_columns(planner, &node, input->columns)
+               ? plan_aggregate(planner, node)
+               : NULL;
 }
 
 bool sort_order_by_values(Planner *planner, SortOrder first, Ids columns, SortOrder *order)

@@ -149,6 +149,15 @@ const Plan *plan_pick(Planner *planner, const Plan *input, Ids columns);
 const Plan *plan_project(Planner *planner, const Plan *input, Exprs exprs,
                          const char *const *names);
 
+/*
+ * An Aggregate, from a node whose lists can still be appended to. Intervals that are equal but not
+ * identical form one group, which shows the least of them, or the first if it must only grow.
+ */
+const Plan *plan_aggregate(Planner *planner, Plan node);
+
+/* Gives such a node these keys, and a new column for each. */
+bool plan_group_by_columns(Planner *planner, Plan *node, Ids keys);
+
 /* One row for each distinct value of all the columns, which are new ones. */
 const Plan *plan_distinct(Planner *planner, const Plan *input);
 

@@ -32,11 +32,22 @@ static bool follow_copies(Planner *planner, Ids ids, Exprs exprs, Ids columns, I
     return true;
 }
 
+/* The rows that wait for their input's watermark. */
+static Bound bound_of_disorder(const WatermarkRules *order)
+{
+    if (order->lateness == LATENESS_UNBOUNDED) {
+        return UNBOUNDED;
+    }
+    return (Bound){order->lateness > 0 ? GROWTH_WINDOWED : GROWTH_FIXED, order->slack,
+                   order->lateness};
+}
+
 static bool derive_scan(Planner *planner, const Plan *plan, Properties *own)
 {
     const InputSchema *input = planner->inputs[plan->input];
     own->expiry = input->is_table ? EXPIRY_ANY : EXPIRY_NEVER;
     own->has_transient_rows = input->is_table;
+    own->state = input->time_kind == TIME_SYSTEM ? NOTHING : bound_of_disorder(input->order);
     own->keeps_input_order = true;
     own->size = input->is_table ? (Bound){.growth = GROWTH_TABLE} : UNBOUNDED;
 
@@ -109,7 +120,10 @@ static void derive_aggregate(const Plan *plan, Properties *own)
 {
     const Properties *input = &plan->inputs[0]->properties;
     Ids keys = {plan->columns.items, plan->keys[0].count};
-    bool only_grows = input->expiry == EXPIRY_NEVER && plan->aggregate_count == 0;
+    bool only_grows = input->expiry == EXPIRY_NEVER;
+    for (size_t i = 0; i < plan->aggregate_count; i++) {
+        only_grows &= plan->aggregates[i].keeps_first;
+    }
     Bound groups = keys.count == 0 ? ONE_ROW : input->size;
     *own = (Properties){
         .expiry = only_grows ? EXPIRY_NEVER : EXPIRY_ANY,

@@ -48,11 +48,11 @@ static bool note_input(Surveyor *surveyor, const AstFrom *from, InputSchema *inp
                         sizeof found);
 }
 
-static bool survey_view(Surveyor *surveyor, const AstFrom *from, const AstStatement *view)
+static bool survey_view(Surveyor *surveyor, const AstStatement *view)
 {
     const AstStatement *statement = surveyor->statement;
     if (statement->kind == AST_CREATE_VIEW && strcmp(view->name.text, statement->name.text) == 0) {
-        error_at(surveyor->error, from->place, SQLSTATE_INVALID_DEFINITION,
+        error_at(surveyor->error, statement->name.place, SQLSTATE_INVALID_DEFINITION,
                  "view \"%s\" would be defined by itself", statement->name.text);
         return error_hint(surveyor->error, "give the new view another name");
     }
@@ -84,7 +84,7 @@ static bool survey_from(Surveyor *surveyor, const AstFrom *from, const WithScope
     if (named.query == NULL) {
         return note_input(surveyor, from, named.input, is_timed);
     }
-    return (named.view == NULL || survey_view(surveyor, from, named.view)) &&
+    return (named.view == NULL || survey_view(surveyor, named.view)) &&
            survey_query(surveyor, named.query, &named.scope, is_timed);
 }
 

@@ -26,7 +26,7 @@ typedef struct Survey {
 bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena *arena,
                    Survey *survey, Error *error);
 
-/* For one part of a statement that has been surveyed. It says nothing of columns. */
+/* For one part of a statement that has been surveyed. It misses the columns that the part names. */
 bool survey_part(const Catalog *catalog, const AstQuery *query, const WithScope *scope,
                  Arena *arena, Survey *survey, Error *error);
 

@@ -9,6 +9,11 @@ struct LargeBlock {
     LargeBlock **link; /* what points to this block */
 };
 
+struct RetiredString {
+    RetiredString *next;
+    String string;
+};
+
 void heap_init(Heap *heap, Memory *memory)
 {
     *heap = (Heap){0};
@@ -23,6 +28,7 @@ void heap_clear(Heap *heap)
         heap->large_blocks = next;
     }
     memset(heap->free_blocks, 0, sizeof heap->free_blocks);
+    heap->retired = NULL;
     arena_clear(&heap->slabs);
 }
 
@@ -100,5 +106,24 @@ void heap_free_string(Heap *heap, const String *string)
 {
     if (!string_is_inline(string)) {
         heap_free(heap, (char *)string->pointer, string->length);
+    }
+}
+
+void heap_retire_string(Heap *heap, const String *string)
+{
+    RetiredString *retired = string_is_inline(string) ? NULL : heap_allocate(heap, sizeof *retired);
+    if (retired != NULL) {
+        *retired = (RetiredString){heap->retired, *string};
+        heap->retired = retired;
+    }
+}
+
+void heap_free_retired(Heap *heap)
+{
+    while (heap->retired != NULL) {
+        RetiredString *retired = heap->retired;
+        heap->retired = retired->next;
+        heap_free_string(heap, &retired->string);
+        heap_free(heap, retired, sizeof *retired);
     }
 }

@@ -17,11 +17,13 @@ enum {
 
 typedef struct FreeBlock FreeBlock;
 typedef struct LargeBlock LargeBlock;
+typedef struct RetiredString RetiredString;
 
 typedef struct Heap {
     Arena slabs;
     FreeBlock *free_blocks[HEAP_SMALL_BYTES / HEAP_GRAIN_BYTES + 1];
     LargeBlock *large_blocks;
+    RetiredString *retired;
 } Heap;
 
 void heap_init(Heap *heap, Memory *memory);
@@ -37,5 +39,10 @@ void heap_free(Heap *heap, void *block, size_t size);
 /* Gives a long string its own copy of its bytes, and frees that copy. */
 bool heap_keep_string(Heap *heap, String *string);
 void heap_free_string(Heap *heap, const String *string);
+
+/* For a string that may still be read: it is freed by the second of these, or else with the heap.
+ */
+void heap_retire_string(Heap *heap, const String *string);
+void heap_free_retired(Heap *heap);
 
 #endif

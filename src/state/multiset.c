@@ -20,7 +20,7 @@ static MultisetNode *make_node(const MultisetRules *rules, const Datum *value, i
 static void free_node(const MultisetRules *rules, MultisetNode *node)
 {
     if (rules->storage == STORAGE_STRING) {
-        heap_free_string(rules->heap, &node->value.string);
+        heap_retire_string(rules->heap, &node->value.string);
     }
     heap_free(rules->heap, node, sizeof *node);
 }

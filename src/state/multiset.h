@@ -42,7 +42,7 @@ static inline int multiset_compare(const MultisetRules *rules, const Datum *left
     return rules->prefers_greater ? -order : order;
 }
 
-/* A negative weight removes values that were added. */
+/* A negative weight removes values that were added. A string that goes is retired, not freed. */
 bool multiset_update(Multiset *set, const MultisetRules *rules, const Datum *value, int64_t weight);
 
 /* From best to worst: an order in which updates rebuild the set. */

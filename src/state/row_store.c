@@ -59,14 +59,6 @@ void row_store_remove(RowStore *store, void *row)
     heap_free(&store->heap, row, store->row_bytes);
 }
 
-Value row_store_get(const RowStore *store, const void *row, size_t column)
-{
-    const char *bytes = row;
-    Value value = {.is_null = bytes[store->nulls_offset + column]};
-    memcpy(&value.as, bytes + store->columns[column].offset, type_width(store->type.types[column]));
-    return value;
-}
-
 bool row_store_gather_column(const RowStore *store, size_t column, void *const *rows, size_t count,
                              Vector *vector, Arena *arena)
 {

@@ -51,8 +51,6 @@ static inline bool row_store_matches(const RowStore *store, const void *row, con
     return true;
 }
 
-Value row_store_get(const RowStore *store, const void *row, size_t column);
-
 bool row_store_gather_column(const RowStore *store, size_t column, void *const *rows, size_t count,
                              Vector *vector, Arena *arena);
 

@@ -143,7 +143,8 @@ static Field field_of(char *word)
 {
     char *colon = strchr(word, ':');
     *colon = '\0';
-    Field field = {word + strspn(word, "-?"), type_of(TYPE_BOOLEAN), *word != '-', *word == '?'};
+    Field field = {word + strspn(word, "-?"), type_of(TYPE_BOOLEAN), .is_needed = *word != '-',
+                   .is_optional = *word == '?'};
     while (strcmp(short_name(field.type).text, colon + 1) != 0) {
         assert_int_not_equal(field.type.kind, TYPE_INTERVAL);
         field.type = type_of(field.type.kind + 1);

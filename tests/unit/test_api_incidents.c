@@ -167,9 +167,86 @@ static void an_interrupt_cuts_off_an_endless_step(void **state)
     harness_assert_output(harness, "7,1\n");
 }
 
+static bool interrupt_at_once(void *context, weir_result *result, weir_rows *rows)
+{
+    (void)result;
+    (void)rows;
+    weir_interrupt(context);
+    return true;
+}
+
+static void an_interrupt_cuts_off_the_copies_of_a_row(void **state)
+{
+    Harness *harness = *state;
+    harness_write_file(harness, "r.csv", "v,_diff\n1,2000000000\n");
+    weir_handler handler = {.context = harness->engine, .rows = interrupt_at_once};
+    assert_int_equal(
+        weir_execute(harness->engine,
+                     "CREATE TABLE r (v INTEGER) FROM 'r.csv'; SELECT ISTREAM(v) FROM r", &handler),
+        WEIR_OK);
+    while (weir_poll(harness->engine, 0) == WEIR_OK) {
+    }
+    assert_non_null(strstr(harness->incidents.text, "stopped"));
+}
+
+static void call_the_engine(void *context, const char *message, const char *hint)
+{
+    (void)message;
+    (void)hint;
+    assert_int_equal(weir_execute(context, "SELECT 1", NULL), WEIR_ERROR);
+}
+
+static void a_refused_call_does_not_hide_the_real_error(void **state)
+{
+    Harness *harness = *state;
+    harness_write_file(harness, "s.csv", "ts\n2024-03-01 10:00:00\n");
+    weir_listen(harness->engine,
+                &(weir_listener){.context = harness->engine, .notice = call_the_engine});
+    harness_assert_error(
+        harness, weir_execute(harness->engine, "SELECT nothing FROM 's.csv' [NOW]", NULL), "42703");
+}
+
+static void a_script_that_fails_still_publishes_what_it_did(void **state)
+{
+    Harness *harness = *state;
+    harness_execute(harness, STREAM_S "; SUBSCRIBE SELECT sum(v) FROM s");
+    harness_assert_error(harness,
+                         weir_execute(harness->engine, "INSERT INTO s VALUES (1, 10); SELEC", NULL),
+                         "42601");
+    harness_assert_output(harness, "1,1,10\n");
+}
+
+static void a_null_that_is_refused_costs_only_its_own_row(void **state)
+{
+    Harness *harness = *state;
+    weir_appender *appender;
+    harness_execute(harness, "CREATE STREAM s (v INTEGER NOT NULL); SUBSCRIBE s");
+    assert_int_equal(weir_appender_open(harness->engine, "s", &appender), WEIR_OK);
+    assert_int_equal(weir_append_int64(appender, 1), WEIR_OK);
+    harness_assert_error(harness, weir_append_null(appender), "23502");
+    assert_int_equal(weir_appender_commit(appender), WEIR_OK);
+    harness_assert_output(harness, "1\n");
+}
+
+static void changes_after_the_last_event_share_its_instant(void **state)
+{
+    Harness *harness = *state;
+    harness_execute(harness, STREAM_S "; CREATE TABLE r (x INTEGER); SUBSCRIBE SELECT x FROM s "
+                                      "[RANGE 2], r; INSERT INTO s VALUES (5, 0)");
+    assert_int_equal(weir_end_input(harness->engine, "s"), WEIR_OK);
+    harness_execute(harness,
+                    "INSERT INTO r VALUES (1); INSERT INTO r VALUES (2); INSERT INTO r VALUES (3)");
+    harness_assert_output(harness, "5,1,1\n5,1,2\n5,1,3\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        HARNESS_TEST(an_interrupt_cuts_off_the_copies_of_a_row),
+        HARNESS_TEST(a_refused_call_does_not_hide_the_real_error),
+        HARNESS_TEST(a_script_that_fails_still_publishes_what_it_did),
+        HARNESS_TEST(a_null_that_is_refused_costs_only_its_own_row),
+        HARNESS_TEST(changes_after_the_last_event_share_its_instant),
         HARNESS_TEST(an_incident_names_its_record),
         HARNESS_TEST(removing_an_absent_row_is_an_incident),
         HARNESS_TEST(a_failed_expression_is_null_and_an_incident),

@@ -42,7 +42,7 @@ static double sum_of(Fixture *fixture, const double *values, size_t count)
     for (size_t i = 0; i < count; i++) {
         assert_true(exact_sum_add(&sum, values[i], 1, &fixture->heap));
     }
-    return exact_sum_value(&sum);
+    return exact_sum_value(&sum, TYPE_DOUBLE);
 }
 
 /* Any finite double, or with `is_narrow` one within a few powers of two of 1. */
@@ -100,7 +100,7 @@ static void values_that_leave_leave_no_trace(void **state)
             }
         }
         assert_int_equal(sum.is_wide, !is_narrow);
-        assert_same_double(exact_sum_value(&sum), 0.1);
+        assert_same_double(exact_sum_value(&sum, TYPE_DOUBLE), 0.1);
     }
 }
 
@@ -122,10 +122,11 @@ static void an_encoded_sum_can_be_added_and_taken_out(void **state)
         ExactSum whole = {0};
         Decoder decoder = decoder_of(buffer.bytes, buffer.length);
         assert_true(exact_sum_add_encoded(&whole, &decoder, 1, &fixture->heap));
-        assert_same_double(exact_sum_value(&whole), exact_sum_value(&part));
+        assert_same_double(exact_sum_value(&whole, TYPE_DOUBLE),
+                           exact_sum_value(&part, TYPE_DOUBLE));
         decoder = decoder_of(buffer.bytes, buffer.length);
         assert_true(exact_sum_add_encoded(&whole, &decoder, -1, &fixture->heap));
-        assert_same_double(exact_sum_value(&whole), 0);
+        assert_same_double(exact_sum_value(&whole, TYPE_DOUBLE), 0);
     }
     buffer_release(&buffer);
 }

@@ -1,8 +1,6 @@
 /* Whole queries: WITH, VALUES, ORDER BY, and the operators from relations to streams. */
 #include "plan/bind/binder.h"
 
-#include <assert.h>
-
 const Plan *bound_query_project(Binder *binder, const BoundQuery *bound, size_t count)
 {
     Planner *planner = binder->planner;
@@ -62,7 +60,7 @@ static bool bind_values_column(Binder *binder, const AstQuery *query, size_t col
     if (target == NULL && !expr_common_type(builder, cells.items, cells.count, "VALUES", &type)) {
         return error_locate(planner->error, query->rows[0].items[column]->place);
     }
-    for (size_t row = 0; row < query->row_count; row++) {
+    for (size_t row = 0; row < cells.count; row++) {
         const Expr *cell = expr_cast(builder, cells.items[row], type, CAST_ASSIGNMENT);
         if (cell == NULL) {
             return error_locate(planner->error, query->rows[row].items[column]->place);
@@ -77,7 +75,6 @@ bool bind_values(Binder *binder, const AstQuery *query, const Type *types, Bound
 {
     Planner *planner = binder->planner;
     size_t width = query->rows[0].count;
-    assert(query->row_count > 0);
     Plan node = {.kind = PLAN_VALUES, .row_count = query->row_count};
     node.exprs.count = width * query->row_count;
     node.exprs.items = arena_allocate(planner->arena, node.exprs.count * sizeof(Expr *));

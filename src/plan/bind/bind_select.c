@@ -236,7 +236,6 @@ static const Plan *plan_groups(Selection *selection, const AstSelect *select)
 {
     Planner *planner = selection->binder->planner;
     Plan node = {
-        .kind = PLAN_AGGREGATE,
         .inputs = {selection->bound->plan},
         .aggregates = selection->aggregates.items,
         .aggregate_count = selection->aggregates.count,
@@ -248,14 +247,14 @@ static const Plan *plan_groups(Selection *selection, const AstSelect *select)
             return NULL;
         }
         const char *name = key->kind == EXPR_COLUMN ? planner->column_names[key->column] : "key";
-        if (!exprs_append(planner, &node.keys[0], expr_as_key(planner_builder(planner), key)) ||
+        if (!exprs_append(planner, &node.keys[0], key) ||
             !planner_add_column(planner, name, key->type, &selection->key_columns)) {
             return NULL;
         }
     }
     bool has_columns = ids_append_all(planner, &node.columns, selection->key_columns) &&
                        ids_append_all(planner, &node.columns, selection->aggregates.columns);
-    return has_columns ? plan_make(planner, node) : NULL;
+    return has_columns ? plan_aggregate(planner, node) : NULL;
 }
 
 static bool apply_grouping(Selection *selection, const AstSelect *select)

@@ -82,24 +82,28 @@ static const Plan *plan_union(Planner *planner, const BoundQuery sides[2], bool 
 
 static const Plan *plan_mark_counts(Planner *planner, const Plan *marked)
 {
-    const Plan *distinct = plan_distinct(planner, marked);
-    Aggregate *counts = arena_allocate(planner->arena, 2 * sizeof *counts);
-    if (distinct == NULL || counts == NULL) {
+    if (marked == NULL) {
         return NULL;
     }
-    /* The last two keys become the counts. */
-    Plan node = *distinct;
-    node.keys[0].count -= 2;
-    node.aggregates = counts;
-    node.aggregate_count = 2;
-    for (size_t side = 0; side < 2; side++) {
-        size_t position = node.keys[0].count + side;
-        counts[side] = (Aggregate){.kind = AGGREGATE_COUNT,
-                                   .argument = node.keys[0].items[position],
-                                   .result = type_of(TYPE_BIGINT)};
-        planner->column_types[node.columns.items[position]] = counts[side].result;
+    Plan node = {.inputs = {marked}};
+    Ids rows = {marked->columns.items, marked->columns.count - 2};
+    if (!plan_group_by_columns(planner, &node, rows)) {
+        return NULL;
     }
-    return plan_make(planner, node);
+    for (size_t i = rows.count; i < marked->columns.count; i++) {
+        size_t mark = marked->columns.items[i];
+        Aggregate count = {.kind = AGGREGATE_COUNT,
+                           .argument = planner_column(planner, mark),
+                           .result = type_of(TYPE_BIGINT)};
+        if (count.argument == NULL ||
+            !arena_append(planner->arena, &node.aggregates, &node.aggregate_count, &count,
+                          sizeof count) ||
+            !planner_add_column(planner, planner->column_names[mark], count.result,
+                                &node.columns)) {
+            return NULL;
+        }
+    }
+    return plan_aggregate(planner, node);
 }
 
 static const Expr *count_copies(ExprBuilder builder, const AstQuery *query, const Expr *left,

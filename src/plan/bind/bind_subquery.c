@@ -1,9 +1,9 @@
 /*
  * A query within a query.
  *
- * Each has a clock of its own, but that can be told only where streams on system time meet a query
- * on event time. Such a part is planned apart, and the outer query reads it as it would an input
- * on system time. Any other part is bound in place.
+ * Each has a clock of its own. That matters where, inside a query on event time, a part reads only
+ * system time and has a window of time or a to-stream operator. Such a part is planned apart, and
+ * the outer query reads it as it would an input on system time. Any other is bound in place.
  */
 #include "plan/planner.h"
 
@@ -25,13 +25,15 @@ static bool may_meet_clocks(const Planner *planner)
 static bool keeps_system_time(const Survey *survey)
 {
     bool has_stream = false;
+    bool depends_on_instants = survey->makes_streams;
     for (size_t i = 0; i < survey->input_count; i++) {
         if (survey->inputs[i].input->time_kind != TIME_SYSTEM) {
             return false;
         }
         has_stream |= is_system_stream(survey->inputs[i].input);
+        depends_on_instants |= survey->inputs[i].is_under_time_window;
     }
-    return has_stream && (survey->needs_time || survey->makes_streams);
+    return has_stream && depends_on_instants;
 }
 
 static InputSchema *describe_output(Planner *planner, QueryPlan *feeder)

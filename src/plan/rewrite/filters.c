@@ -1,8 +1,9 @@
 /*
  * Moving filters toward the sources.
  *
- * Conjuncts keep their order, and those of an outer query come after those of an inner one, so a
- * condition that guards another still does.
+ * Conjuncts that stay together keep their order, an outer query's after an inner one's, so one that
+ * guards another still does. As in PostgreSQL, one that moves into a side of a join can meet rows
+ * that the join would drop. That may raise an incident, but cannot change the answer.
  */
 #include "plan/rewrite/rewrite.h"
 

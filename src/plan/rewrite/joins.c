@@ -80,26 +80,39 @@ static size_t choose_next_input(JoinGraph *graph, const Plan *joined)
     return first;
 }
 
-/* Keys are compared by their bytes, so both sides must have one representation. */
-static bool add_key(Planner *planner, Plan *join, const Expr *left, const Expr *right)
+static bool cast_both(ExprBuilder builder, const Expr *const operands[2], Type type,
+                      const Expr *keys[2])
+{
+    for (size_t side = 0; side < 2; side++) {
+        keys[side] = expr_cast(builder, operands[side], type, CAST_EXPLICIT);
+    }
+    return keys[0] != NULL && keys[1] != NULL;
+}
+
+/*
+ * Keys are compared by their bytes, so both sides must have one representation. Where no decimal
+ * holds both, the key is a double, and is not exact: the conjunct must then still be applied.
+ */
+static bool add_key(Planner *planner, Plan *join, const Expr *left, const Expr *right,
+                    bool *is_exact)
 {
     ExprBuilder builder = planner_builder(planner);
+    const Expr *const operands[] = {left, right};
     const Expr *keys[] = {left, right};
     bool are_alike =
         (left->type.kind == right->type.kind && left->type.scale == right->type.scale) ||
         (type_is_integer(left->type) && type_is_integer(right->type));
     Type type;
-    if (!expr_common_type(builder, keys, 2, "JOIN", &type)) {
+    if (!are_alike && (!expr_common_type(builder, operands, 2, "JOIN", &type) ||
+                       !cast_both(builder, operands, type, keys))) {
         return false;
     }
-    for (size_t side = 0; side < 2; side++) {
-        const Expr *key =
-            are_alike ? keys[side] : expr_cast(builder, keys[side], type, CAST_EXPLICIT);
-        if (!exprs_append(planner, &join->keys[side], expr_as_key(builder, key))) {
-            return false;
-        }
-    }
-    return true;
+    *is_exact = are_alike || type.kind != TYPE_DECIMAL ||
+                ((keys[0] == left || !keys[0]->function.can_fail) &&
+                 (keys[1] == right || !keys[1]->function.can_fail));
+    return (*is_exact || cast_both(builder, operands, type_of(TYPE_DOUBLE), keys)) &&
+           exprs_append(planner, &join->keys[0], expr_as_key(builder, keys[0])) &&
+           exprs_append(planner, &join->keys[1], expr_as_key(builder, keys[1]));
 }
 
 static const Plan *join_next(JoinGraph *graph, const Plan *left, bool is_last)
@@ -116,10 +129,12 @@ static const Plan *join_next(JoinGraph *graph, const Plan *left, bool is_last)
         if (first < 0 || !rule_applies(planner, RULE_JOIN_KEYS)) {
             continue;
         }
-        graph->conjuncts.items[i] = NULL;
-        if (!add_key(planner, &join, conjunct->operands[first], conjunct->operands[1 - first])) {
+        bool is_exact;
+        if (!add_key(planner, &join, conjunct->operands[first], conjunct->operands[1 - first],
+                     &is_exact)) {
             return NULL;
         }
+        graph->conjuncts.items[i] = is_exact ? NULL : conjunct;
     }
     Exprs rest;
     if (!ids_append_all(planner, &join.columns, left->columns) ||

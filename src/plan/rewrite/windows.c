@@ -80,7 +80,7 @@ const Plan *reduce_window(Planner *planner, const Plan *plan)
 static bool can_be_merged(const Plan *aggregate)
 {
     for (size_t i = 0; i < aggregate->aggregate_count; i++) {
-        if (aggregate->aggregates[i].is_distinct) {
+        if (aggregate->aggregates[i].is_distinct || aggregate->aggregates[i].keeps_first) {
             return false;
         }
     }

@@ -1,0 +1,67 @@
+/*
+ * The memory limit. Past it, whatever holds the most must go: a query is stopped, but an input's
+ * own rows cannot be given up, so those are an error.
+ */
+#include "engine/query.h"
+
+/* A backlog is there because of its slowest reader. */
+static size_t bytes_held_by(const Query *query)
+{
+    size_t bytes = query_used_bytes(query);
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Reader *reader = &query->readers[i];
+        const Input *input = reader->input;
+        if (reader->position < input->backlog.end &&
+            reader->position == input_slowest_position(input)) {
+            bytes += memory_used_bytes(&input->backlog_memory);
+        }
+    }
+    return bytes;
+}
+
+static size_t counted_bytes(const weir *engine)
+{
+    size_t bytes = memory_used_bytes(&engine->state_memory);
+    for (const Query *query = engine->queries; query != NULL; query = query->next) {
+        bytes += query->has_ended ? 0 : query_used_bytes(query) - memory_used_bytes(&query->memory);
+    }
+    return bytes;
+}
+
+static bool report_input_too_large(weir *engine, const Input *input)
+{
+    error_set(&engine->error, SQLSTATE_OUT_OF_MEMORY,
+              "the memory limit of %zu bytes is passed, and the rows of \"%s\" take the most: %zu",
+              engine->settings.memory_bytes, input->schema.name, memory_used_bytes(&input->memory));
+    return error_hint(&engine->error, input->schema.is_table
+                                          ? "raise the limit"
+                                          : "raise the limit, or lower its lateness");
+}
+
+bool engine_enforce_memory_limit(weir *engine)
+{
+    while (engine->settings.memory_bytes != SIZE_MAX &&
+           counted_bytes(engine) > engine->settings.memory_bytes) {
+        Query *largest = NULL;
+        size_t most_bytes = 0;
+        for (Query *query = engine->queries; query != NULL; query = query->next) {
+            size_t bytes = query->has_ended ? 0 : bytes_held_by(query);
+            largest = bytes > most_bytes ? query : largest;
+            most_bytes = bytes > most_bytes ? bytes : most_bytes;
+        }
+        for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+            size_t bytes = memory_used_bytes(&input->memory);
+            if (bytes > most_bytes && bytes > engine->settings.memory_bytes / 2) {
+                return report_input_too_large(engine, input);
+            }
+        }
+        if (largest == NULL) {
+            return true;
+        }
+        query_stop_for_memory(largest, most_bytes);
+        for (Input *input = engine->inputs; input != NULL; input = input->next) {
+            input_trim_backlog(input);
+        }
+    }
+    return true;
+}
