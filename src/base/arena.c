@@ -8,7 +8,7 @@
 
 enum {
     FIRST_BLOCK_BYTES = 2048,
-    LARGEST_DOUBLED_BLOCK_BYTES = 1 << 20,
+    LARGEST_DOUBLED_BLOCK_BYTES = 8 << 20,
 };
 
 struct ArenaBlock {

@@ -4,11 +4,23 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE_BYTES = 2 << 20,
+};
 
 typedef struct BlockHeader {
     alignas(16) Memory *owner;
     size_t size;
 } BlockHeader;
+
+/* Large state is touched at random. Huge pages spare it most page faults and TLB misses. */
+static void ask_for_huge_pages(char *block, size_t size)
+{
+    size_t skipped = (HUGE_PAGE_BYTES - (uintptr_t)block % HUGE_PAGE_BYTES) % HUGE_PAGE_BYTES;
+    madvise(block + skipped, (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+}
 
 static void *resize_with_system(void *context, void *block, size_t size)
 {
@@ -17,7 +29,14 @@ static void *resize_with_system(void *context, void *block, size_t size)
         free(block);
         return NULL;
     }
-    return realloc(block, size);
+    /* Advice splits a mapping, which could then no longer grow in place, so only new blocks get it.
+     */
+    bool is_new = block == NULL;
+    block = realloc(block, size);
+    if (block != NULL && is_new && size >= 2 * (size_t)HUGE_PAGE_BYTES) {
+        ask_for_huge_pages(block, size);
+    }
+    return block;
 }
 
 Allocator allocator_of_system(void)
