@@ -106,6 +106,9 @@ def report_workload(bench: Bench, name: str) -> None:
     ])
     print_costs("Weir, 1 thread", one_thread)
     print_costs("Weir, 2 threads", two_threads)
+    if workload.other_peer_queries:
+        unprinted, = bench.costs([bench.weir(workload, "--emit", "none", "--threads", "1")])
+        print_costs("Weir, not printing", unprinted)
     for label, cost in zip(peer_queries, peer_costs):
         print_costs(f"DuckDB, {label}", cost,
                     f"Weir is {cost.wall_seconds / one_thread.wall_seconds:.2f}x as fast"

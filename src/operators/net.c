@@ -1,5 +1,6 @@
 /*
- * Net: within each instant, sums the weights of equal rows and puts removals first. With a period
+ * Net: within each instant, sums the weights of equal rows. With an order it sorts them, removals
+ * first. With a period
  * it coarsens too, by rounding times up first:
  *
  *   coarsen(A)(t)  =  A(the last multiple of the period at or before t)
@@ -68,6 +69,23 @@ static bool emit_through(Net *net, Time time)
                         operator_scratch(&net->base));
 }
 
+/* Only the first and the last instant of a batch that is net can have rows in another one. */
+static bool pass_inner_instants(Net *net, const Batch *batch, Batch *rest)
+{
+    Arena *scratch = operator_scratch(&net->base);
+    Time first = batch_time(batch, 0);
+    size_t inner_start = batch_count_through(batch, first);
+    size_t inner_end = batch_count_through(batch, batch_last_time(batch) - 1);
+    Batch head = *batch;
+    head.count = inner_start;
+    Batch inner;
+    return inner_end <= inner_start ||
+           (netter_add(&net->netter, &head, scratch) && emit_through(net, first) &&
+            batch_slice(&inner, batch, inner_start, inner_end - inner_start, scratch) &&
+            operator_emit(&net->base, &inner) &&
+            batch_slice(rest, batch, inner_end, batch->count - inner_end, scratch));
+}
+
 /* A step can bring any number of rows, so the instants that they have passed do not wait for it. */
 static bool net_push(Operator *self, size_t port, const Batch *batch)
 {
@@ -76,6 +94,10 @@ static bool net_push(Operator *self, size_t port, const Batch *batch)
     const NetSpec *spec = self->node->spec;
     Batch changes = *batch;
     if (spec->period > 0 && !round_times_up(&changes, spec->period, operator_scratch(self))) {
+        return false;
+    }
+    if (spec->trusts_batches && batch_time(batch, 0) >= own_first_instant(self, spec->folds_into) &&
+        !pass_inner_instants(net, batch, &changes)) {
         return false;
     }
     return netter_add(&net->netter, &changes, operator_scratch(self)) &&

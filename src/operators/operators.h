@@ -84,6 +84,7 @@ typedef struct OwnInputs {
 typedef struct NetSpec {
     int64_t period; /* 0 to leave times as they are */
     bool waits_for_close;
+    bool trusts_batches; /* each is net in itself, and there is no period and no order to apply */
     OwnInputs folds_into;
     SortOrder order;
 } NetSpec;

@@ -102,8 +102,11 @@ static const void *specify_net(Planner *planner, const Plan *plan)
     for (size_t i = 0; keys != NULL && i < plan->order.count; i++) {
         keys[i].column = ids_find(plan->columns, keys[i].column);
     }
+    bool trusts_batches = plan->inputs[0]->properties.has_net_batches && plan->period == 0 &&
+                          plan->order.count == 0 && rule_applies(planner, RULE_NET_BATCHES);
     NetSpec spec = {plan->period,
                     plan->waits_for_close,
+                    trusts_batches,
                     {plan->own_inputs.items, plan->own_inputs.count},
                     {keys, plan->order.count}};
     return keys == NULL ? NULL : arena_copy(planner->arena, &spec, sizeof spec);

@@ -38,6 +38,7 @@ typedef struct Properties {
     Expiry expiry;
     bool has_transient_rows; /* a row may come and go within one instant */
     bool keeps_input_order;  /* within an instant, rows come as they came to one input */
+    bool has_net_batches;    /* no batch has two equal rows at one instant */
     bool has_unique_key;
     Ids unique_key;
     Ids forward;   /* columns that never decrease from one insertion to the next */

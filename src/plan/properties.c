@@ -73,6 +73,11 @@ static bool derive_project(Planner *planner, const Plan *plan, Properties *own)
         return false;
     }
     own->has_unique_key &= own->unique_key.count == input->unique_key.count;
+    Ids copied = {0};
+    if (own->has_net_batches && !ids_of_plain_columns(planner, plan->exprs, &copied)) {
+        return false;
+    }
+    own->has_net_batches &= ids_include(copied, plan->inputs[0]->columns);
     for (size_t i = 0; i < plan->exprs.count; i++) {
         if (plan->exprs.items[i]->kind == EXPR_TIME &&
             !ids_append(planner, &own->forward, plan->columns.items[i])) {
@@ -128,6 +133,7 @@ static void derive_aggregate(const Plan *plan, Properties *own)
     *own = (Properties){
         .expiry = only_grows ? EXPIRY_NEVER : EXPIRY_ANY,
         .has_transient_rows = !only_grows,
+        .has_net_batches = true,
         .has_unique_key = true,
         .unique_key = keys,
         .partition = keys,
@@ -152,6 +158,7 @@ static void derive_lifetime(const Plan *plan, Properties *own)
     const Plan *input = plan->inputs[0];
     own->expiry = EXPIRY_OLDEST_FIRST;
     own->keeps_input_order = false;
+    own->has_net_batches = false;
     own->size = (Bound){GROWTH_WINDOWED, 0, plan->ticks};
     if (input->kind == PLAN_SLICE && input->keys[0].count == 0) {
         int64_t cuts = plan->ticks % input->period == 0 ? 1 : 2;
@@ -230,6 +237,7 @@ bool plan_derive_properties(Planner *planner, Plan *plan)
         return derive_project(planner, plan, own);
     case PLAN_REPEAT:
         own->has_unique_key = false;
+        own->has_net_batches = false;
         break;
     case PLAN_UNION:
         derive_union(plan, own);

@@ -14,6 +14,7 @@ static const char *const RULE_NAMES[RULE_COUNT] = {
     [RULE_MERGE_PROJECTIONS] = "merge_projections",
     [RULE_APPEND_ONLY] = "append_only",
     [RULE_FIFO_EXPIRY] = "fifo_expiry",
+    [RULE_NET_BATCHES] = "net_batches",
 };
 
 const char *rule_name(Rule rule)

@@ -17,6 +17,7 @@ typedef enum Rule {
     RULE_MERGE_PROJECTIONS,
     RULE_APPEND_ONLY,
     RULE_FIFO_EXPIRY,
+    RULE_NET_BATCHES,
     RULE_COUNT,
 } Rule;
 
