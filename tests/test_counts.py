@@ -8,7 +8,7 @@ QUERIES = [
     "SELECT k, count(*), max(v) FROM stdin [RANGE 9] GROUP BY k",
     "SELECT count(*) FROM stdin [RANGE 9] GROUP BY k",
     "SELECT k, sum(v) FROM stdin [ROWS 30] GROUP BY k HAVING 100 / count(*) > 20",
-    "SELECT ISTREAM(k, min(v)) FROM stdin [RANGE 20 SLIDE 3] GROUP BY k",
+    "SELECT ISTREAM(k, sum(v)) FROM stdin [RANGE 20 SLIDE 3] GROUP BY k",
     "SELECT DISTINCT k FROM stdin [RANGE 2] EXCEPT ALL SELECT v FROM stdin [NOW]",
 ]
 
