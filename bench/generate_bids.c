@@ -101,7 +101,8 @@ static const Channel *choose_channel(Generator *generator)
     return &generator->channels[HOT_CHANNELS + random_below(random, OTHER_CHANNELS)];
 }
 
-/* Each `put` returns the end of what it wrote. Together they are several times as fast as printf.
+/*
+ * Each `put` returns the end of what it wrote. Together they are several times as fast as printf.
  */
 static char *put_number(char *end, uint64_t number)
 {

@@ -42,7 +42,7 @@ as_root() {
 
 action=$1
 shift
-needed=$(for group in "$@"; do packages_of "$group"; done)
+needed=$(for group in "$@"; do packages_of "$group"; done | tr " " "\n" | sort -u)
 
 if ! command -v apt-get >/dev/null; then
     if [ "$action" = report ]; then

@@ -29,7 +29,9 @@ static void *resize_with_system(void *context, void *block, size_t size)
         free(block);
         return NULL;
     }
-    /* Advice splits a mapping, which could then no longer grow in place, so only new blocks get it.
+    /*
+     * Advice splits a mapping, which could then no longer grow in place, so only new blocks get
+     * it.
      */
     bool is_new = block == NULL;
     block = realloc(block, size);

@@ -8,7 +8,9 @@
 
 enum {
     READ_INTERVAL_MS = 100,
-    /* A relation that is slow to read is read less often, so that the query keeps most of the time.
+    /*
+     * A relation that is slow to read is read less often, so that the query keeps most of the
+     * time.
      */
     REST_PER_READ_TIME = 9,
     /* Besides its rows, a pane has a header, a rule, a count of the rest, and an empty line. */

@@ -5,7 +5,8 @@
 #include "cli/system.h"
 
 enum {
-    /* Threads share the parsing, and more than this would only wait for the one that runs queries.
+    /*
+     * Threads share the parsing, and more than this would only wait for the one that runs queries.
      */
     MOST_DEFAULT_THREADS = 8,
 };

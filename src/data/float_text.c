@@ -72,8 +72,10 @@ static char *write_with_point(char *text, uint64_t digits, int count, int whole_
     if (whole_count == count) {
         return digits_write_padded(text, digits, count);
     }
-    /* The fraction is padded to 16 digits, which there is room for, so that its length costs no
-     * branch. */
+    /*
+     * The fraction is padded to 16 digits, which there is room for, so that its length costs no
+     * branch.
+     */
     int fraction_count = count - whole_count;
     uint64_t scale = DIGIT_POWERS[fraction_count];
     text = digits_write_padded(text, digits / scale, whole_count);

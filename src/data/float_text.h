@@ -8,7 +8,7 @@
 ParseResult double_parse(const char *text, size_t length, double *value);
 ParseResult real_parse(const char *text, size_t length, double *value);
 
-/* These use at most 32 bytes, and return the length. */
+/* These use at most 40 bytes, and return the length. */
 size_t double_format(char *text, double value);
 size_t real_format(char *text, double value);
 

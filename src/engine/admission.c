@@ -1,5 +1,7 @@
-/* Arriving rows get their numbers and their place in time, and go on in runs between the unfit
- * ones. */
+/*
+ * Arriving rows get their numbers and their place in time, and go on in runs between the unfit
+ * ones.
+ */
 #include "engine/admission.h"
 
 static void count_up(int64_t *numbers, size_t count, int64_t first, int64_t step)
@@ -102,7 +104,8 @@ static bool release_rows(const Admission *admission, size_t start, size_t end)
     return is_done;
 }
 
-/* The rows before a late one are released first, so that it does not matter how they were batched.
+/*
+ * The rows before a late one are released first, so that it does not matter how they were batched.
  */
 static bool order_rows(const Admission *admission, size_t start, size_t end)
 {

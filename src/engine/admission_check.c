@@ -88,8 +88,10 @@ static void find_missing_values(Admission *admission)
     }
 }
 
-/* Saturates. A number is rounded down to its microsecond; a float, which is never exact, to the
- * nearest. */
+/*
+ * Saturates. A number is rounded down to its microsecond; a float, which is never exact, to the
+ * nearest.
+ */
 static Time time_of_value(const Vector *column, size_t row, int64_t unit_ns)
 {
     Value value = vector_get(column, row);

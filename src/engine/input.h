@@ -164,7 +164,9 @@ void input_trim_backlog(Input *input);
 bool input_heartbeat(Input *input, Time time);
 bool input_end(Input *input);
 
-/* IDLE TIMEOUT. The first is called after rows have come, and the second when the wall clock moves.
+/*
+ * IDLE TIMEOUT. The first is called after rows have come, and the second when the wall clock
+ * moves.
  */
 void input_watch_for_silence(Input *input);
 bool input_tick(Input *input);

@@ -49,7 +49,8 @@ static bool report_duplicate(const Input *input, const Batch *rows, size_t row, 
     return false;
 }
 
-/* On event time, rows are versions that may come in any order, and a later one replaces its key's.
+/*
+ * On event time, rows are versions that may come in any order, and a later one replaces its key's.
  */
 static bool check_keys(Input *input, const Batch *rows, Place place)
 {

@@ -218,7 +218,8 @@ static bool poll_once(weir *engine, int timeout_ms)
     if (!engine_check_interrupt(engine) || !read_sources(engine, &has_read)) {
         return false;
     }
-    /* While only finite files are read, timers wait: each record moves the system clock anyway.
+    /*
+     * While only finite files are read, timers wait: each record moves the system clock anyway.
      */
     bool follows_wall_clock = !has_read || count_live_sources(engine) > 0;
     if (follows_wall_clock && sequencer_time_to_tick(engine) == 0 &&

@@ -38,15 +38,25 @@ struct Query {
     bool has_ended;
 };
 
-/* query.c */
+/* query_create.c */
 
-/* Takes the arena over, which holds the plan, and leaves it empty. The query is running on return.
+/*
+ * Takes the arena over, which holds the plan, and leaves it empty. The query is running on return.
  */
 bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
                   const weir_handler *handler);
 
 /* How such a query would deliver its rows, under the settings as they are. */
 Delivery query_delivery(const weir *engine, const QueryPlan *plan);
+
+/* query.c */
+
+typedef struct QueryName {
+    char text[sizeof(Position) + 16];
+} QueryName;
+
+QueryName query_name(const Query *query);
+bool query_make_graph(Query *query, Blueprint blueprint);
 
 /* Frees its state and closes its result. The rest is freed by the next function. */
 void query_end(Query *query);
@@ -71,7 +81,8 @@ static inline bool query_restamps(const Query *query, const Input *input)
 
 bool query_subscribe(Query *query);
 
-/* Steps as far as its clock allows. A failure of its own ends the query, and is not the engine's.
+/*
+ * Steps as far as its clock allows. A failure of its own ends the query, and is not the engine's.
  */
 bool query_run(Query *query, bool publishes);
 
@@ -79,8 +90,10 @@ int64_t query_next_wake_ns(const Query *query);
 
 /* query_once.c */
 
-/* Runs a plan for one instant, on the tables as they stand. A bad value is an error. Release `rows`
- * either way. */
+/*
+ * Runs a plan for one instant, on the tables as they stand. A bad value is an error. Release
+ * `rows` either way.
+ */
 bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows);
 
 #endif

@@ -52,7 +52,8 @@ bool sequencer_publish(weir *engine);
 /* A system time later than any so far. The ones after it are free too. */
 Time sequencer_stamp(const Sequencer *sequencer);
 
-/* The nanoseconds until a tick has something to do: 0 if it has now, TIME_NEVER if it never will.
+/*
+ * The nanoseconds until a tick has something to do: 0 if it has now, TIME_NEVER if it never will.
  */
 int64_t sequencer_time_to_tick(weir *engine);
 

@@ -29,7 +29,9 @@ bool execute_insert(const Execution *execution);
 
 bool check_null_is_allowed(const Input *input, size_t field, Place place);
 
-/* Checks rows that have all the declared columns, and submits them as one instant, or none of them.
+/*
+ * Checks rows that have all the declared columns, and submits them as one instant, or none of
+ * them.
  */
 bool insert_rows(Input *input, const Batch *rows, Place place);
 

@@ -38,7 +38,8 @@ void table_store_release(TableStore *table);
 bool table_store_apply(TableStore *table, const Batch *log, const int64_t *by_key,
                        TableOutput output, Arena *arena);
 
-/* The first row of the batch whose key the table, or an earlier row, has; else the batch's count.
+/*
+ * The first row of the batch whose key the table, or an earlier row, has; else the batch's count.
  */
 bool table_store_find_duplicate(const TableStore *table, const Batch *batch, size_t *duplicate,
                                 Arena *arena);

@@ -5,8 +5,10 @@
 #include "data/batch.h"
 #include "expr/expr.h"
 
-/* Hears of each bad value, whose result is NULL, with its time. Returning false ends the
- * evaluation. */
+/*
+ * Hears of each bad value, whose result is NULL, with its time. Returning false ends the
+ * evaluation.
+ */
 typedef struct FailureHandler {
     bool (*handle)(void *context, const Error *failure, Time time);
     void *context;

@@ -76,7 +76,8 @@ const Expr *expr_trusted(ExprBuilder builder, const Expr *expr);
 bool expr_common_type(ExprBuilder builder, const Expr *const *operands, size_t count,
                       const char *construct, Type *type);
 
-/* Is shown each node from the top down. Gives another for it, the same to go on, or NULL to fail.
+/*
+ * Is shown each node from the top down. Gives another for it, the same to go on, or NULL to fail.
  */
 typedef struct Substitution {
     const Expr *(*replace)(void *context, const Expr *expr);

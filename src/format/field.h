@@ -28,7 +28,8 @@ typedef struct InferredField {
      */
     int64_t disorder;
 
-    /* For a text field that began as something else: that type, and the value that was not of it.
+    /*
+     * For a text field that began as something else: that type, and the value that was not of it.
      */
     TypeKind narrower_kind;
     Excerpt misfit;

@@ -47,7 +47,8 @@ typedef struct JsonReader {
 bool json_reader_init(JsonReader *reader, ScanLevel level, Lines lines, const NameTable *keys,
                       Arena *arena, Records *records);
 
-/* Reads through the next sound record, which becomes the last row. False at the end, or `failed`.
+/*
+ * Reads through the next sound record, which becomes the last row. False at the end, or `failed`.
  */
 bool json_reader_next(JsonReader *reader);
 

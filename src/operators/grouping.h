@@ -54,8 +54,10 @@ void grouping_clear(Grouping *grouping);
 /* Finds each row's group, making those that are new. Leaves the slots for the caller to choose. */
 bool grouping_find(Grouping *grouping, const Batch *batch, GroupedRows *rows);
 
-/* Gives each aggregate a vector in `results` with `slot_count` slots. They are valid until the next
- * call. Does not count the rows. */
+/*
+ * Gives each aggregate a vector in `results` with `slot_count` slots. They are valid until the
+ * next call. Does not count the rows.
+ */
 bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slot_count,
                          Vector *results);
 

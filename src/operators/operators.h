@@ -74,7 +74,8 @@ typedef struct SliceSpec {
 
 extern const OperatorClass SLICE_OPERATOR;
 
-/* The inputs whose earliest time is an operator's own first instant. With none, it is the query's.
+/*
+ * The inputs whose earliest time is an operator's own first instant. With none, it is the query's.
  */
 typedef struct OwnInputs {
     const size_t *inputs;

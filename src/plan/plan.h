@@ -65,7 +65,8 @@ typedef enum PlanKind {
     PLAN_RSTREAM,
 } PlanKind;
 
-/* See operators/operators.h for what each kind does. Expressions and sort keys name columns by id.
+/*
+ * See operators/operators.h for what each kind does. Expressions and sort keys name columns by id.
  */
 typedef struct Plan {
     PlanKind kind;
@@ -136,7 +137,9 @@ bool expr_reads_only(const Expr *expr, Ids ids);
 
 size_t plan_input_count(PlanKind kind);
 
-/* Copies the node to the arena and derives its properties, and its columns if they are its input's.
+/*
+ * Copies the node to the arena and derives its properties, and its columns if they are its
+ * input's.
  */
 const Plan *plan_make(Planner *planner, Plan node);
 

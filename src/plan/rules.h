@@ -1,4 +1,6 @@
-/* The planner's rules by name. Each can be turned off, so that tests can hold it to the plain plan.
+/*
+ * The planner's rules by name. Each can be turned off, so that tests can hold it to the plain
+ * plan.
  */
 #ifndef WEIR_PLAN_RULES_H
 #define WEIR_PLAN_RULES_H

@@ -1,4 +1,5 @@
-/* What a statement reads, found before it is bound, so that inferred inputs can be settled first.
+/*
+ * What a statement reads, found before it is bound, so that inferred inputs can be settled first.
  */
 #ifndef WEIR_PLAN_SURVEY_H
 #define WEIR_PLAN_SURVEY_H

@@ -136,7 +136,8 @@ static const Form *form_of(Token name)
     return &plain;
 }
 
-/* The type in which a keyword such as CURRENT_DATE tells the time; TYPE_UNKNOWN for other tokens.
+/*
+ * The type in which a keyword such as CURRENT_DATE tells the time; TYPE_UNKNOWN for other tokens.
  */
 static TypeKind clock_type_of(Token token)
 {

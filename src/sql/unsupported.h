@@ -1,4 +1,5 @@
-/* Syntax that is known but not yet implemented: refused by name, and never read as something else.
+/*
+ * Syntax that is known but not yet implemented: refused by name, and never read as something else.
  */
 #ifndef WEIR_SQL_UNSUPPORTED_H
 #define WEIR_SQL_UNSUPPORTED_H

@@ -40,7 +40,8 @@ void heap_free(Heap *heap, void *block, size_t size);
 bool heap_keep_string(Heap *heap, String *string);
 void heap_free_string(Heap *heap, const String *string);
 
-/* For a string that may still be read: it is freed by the second of these, or else with the heap.
+/*
+ * For a string that may still be read: it is freed by the second of these, or else with the heap.
  */
 void heap_retire_string(Heap *heap, const String *string);
 void heap_free_retired(Heap *heap);

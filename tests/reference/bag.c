@@ -6,7 +6,9 @@
 
 #include "scratch.h"
 
-/* A decimal quotient keeps ten places. Different averages of these few rows lie much further apart.
+/*
+ * A decimal quotient keeps ten places. Different averages of these few rows lie much further
+ * apart.
  */
 static const double TOLERANCE = 1e-9;
 

@@ -132,6 +132,15 @@ static void a_file_parsed_by_workers(void **state)
     sweep(*state, (Workload){"threads", "2", AGGREGATES, .ending = "a key of some length,60\n"});
 }
 
+static void a_subquery_on_its_own_clock(void **state)
+{
+    const char *script = STREAM_S " LATENESS 1 FROM 's.csv'; CREATE STREAM live (i INTERVAL);"
+                                  "SELECT RSTREAM(n) FROM s [NOW], (SELECT count(*) AS n FROM "
+                                  "(SELECT DISTINCT i FROM live [RANGE 1 DAY]));"
+                                  "INSERT INTO live VALUES ('1 day'), ('24 hours'), ('1 month')";
+    sweep(*state, (Workload){.script = script, .ending = "7,2\n"});
+}
+
 static const char JOIN[] =
     STREAM_S " SLACK 1 PER (k) FROM 's.csv';"
              "CREATE TABLE r (_time BIGINT, k TEXT PRIMARY KEY, name TEXT) FROM 'r.jsonl';"
@@ -247,6 +256,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(aggregates_over_a_range),
         HARNESS_TEST(a_file_parsed_by_workers),
+        HARNESS_TEST(a_subquery_on_its_own_clock),
         HARNESS_TEST(joins_with_a_changelog),
         HARNESS_TEST(joins_that_are_saved_and_loaded),
         HARNESS_TEST(set_operations_and_nested_streams),

@@ -32,8 +32,9 @@ static void reads_a_record_at_the_limit_and_skips_a_longer_one(void **state)
     assert_true(memory_used_bytes(&reading->memory) < 4 << 20);
 
     add_filled_file(reading, "{\"b\":\"", "x", RECORD_MAX_BYTES + 300000, "\"}\n{\"a\":2}\n");
-    assert_string_equal(reading_run(reading, "a:integer"),
-                        "1! the record is longer than the limit of 128 MiB\n2: 2\n");
+    assert_string_equal(
+        reading_run(reading, "a:integer"),
+        "1! the record is longer than the limit of 128 MiB; only its start is kept\n2: 2\n");
 }
 
 static void limits_the_columns(void **state)

@@ -1,4 +1,5 @@
-/* Large, untidy files read the same in chunks, on any number of threads, as they do in one piece.
+/*
+ * Large, untidy files read the same in chunks, on any number of threads, as they do in one piece.
  */
 #include <signal.h>
 

@@ -53,7 +53,8 @@ typedef struct Resolution {
     Error *error;
 } Resolution;
 
-/* Settles what a table cannot say: a scale, a faster kernel, or that the call is wrong after all.
+/*
+ * Settles what a table cannot say: a scale, a faster kernel, or that the call is wrong after all.
  */
 typedef bool Refiner(Resolution *resolution);
 

@@ -1,4 +1,5 @@
-/* Functions that give a part of a text, by position or by trimming. The result borrows its bytes.
+/*
+ * Functions that give a part of a text, by position or by trimming. The result borrows its bytes.
  */
 #include "data/utf8.h"
 #include "expr/functions/kernel.h"

@@ -92,7 +92,8 @@ static bool subtract_interval(Call *call)
     return each_row(call, subtract_interval_row);
 }
 
-/* The result has the type of the operand that is not the interval; a date counts as its midnight.
+/*
+ * The result has the type of the operand that is not the interval; a date counts as its midnight.
  */
 static bool refine_move(Resolution *resolution)
 {

@@ -1,4 +1,5 @@
-/* Calls of aggregates. Each becomes a column of the SELECT's Aggregate node, one for equal calls.
+/*
+ * Calls of aggregates. Each becomes a column of the SELECT's Aggregate node, one for equal calls.
  */
 #include "plan/bind/binder.h"
 
@@ -31,7 +32,8 @@ static const Expr *add_call(Planner *planner, AggregateCalls *calls, Aggregate a
     return planner_column(planner, calls->columns.items[calls->count - 1]);
 }
 
-/* The division cannot fail: with no rows the sum is NULL, and a mean is no larger than its values.
+/*
+ * The division cannot fail: with no rows the sum is NULL, and a mean is no larger than its values.
  */
 static const Expr *add_average(Planner *planner, AggregateCalls *calls, Aggregate sum)
 {

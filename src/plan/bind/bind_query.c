@@ -44,7 +44,7 @@ bool lineage_add(Binder *binder, Lineage *lineage, const Lineage *other)
 }
 
 static bool bind_values_column(Binder *binder, const AstQuery *query, size_t column,
-                               const Type *target, Plan *node)
+                               const char *name, const Type *target, Plan *node)
 {
     Planner *planner = binder->planner;
     ExprBuilder builder = planner_builder(planner);
@@ -67,8 +67,7 @@ static bool bind_values_column(Binder *binder, const AstQuery *query, size_t col
         }
         node->exprs.items[row * query->rows[0].count + column] = cell;
     }
-    return planner_add_column(planner, arena_format(planner->arena, "column%zu", column + 1), type,
-                              &node->columns);
+    return planner_add_column(planner, name, type, &node->columns);
 }
 
 bool bind_values(Binder *binder, const AstQuery *query, const Type *types, BoundQuery *bound)
@@ -87,10 +86,11 @@ bool bind_values(Binder *binder, const AstQuery *query, const Type *types, Bound
         return false;
     }
     for (size_t i = 0; i < width; i++) {
-        if (!bind_values_column(binder, query, i, types == NULL ? NULL : &types[i], &node)) {
+        bound->names[i] = arena_format(planner->arena, "column%zu", i + 1);
+        if (!bind_values_column(binder, query, i, bound->names[i], types == NULL ? NULL : &types[i],
+                                &node)) {
             return false;
         }
-        bound->names[i] = planner->column_names[node.columns.items[i]];
     }
     return bound_query_take_plan(binder, bound, plan_make(planner, node));
 }

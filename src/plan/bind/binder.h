@@ -112,7 +112,8 @@ bool bind_set_operation(Binder *binder, const AstQuery *query, const WithScope *
 bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound);
 bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with, BoundFrom *bound);
 
-/* bind_window.c. The first sorts a derived stream if the window needs that; the second applies it.
+/*
+ * bind_window.c. The first sorts a derived stream if the window needs that; the second applies it.
  */
 bool prepare_for_window(Binder *binder, const AstFrom *from, BoundFrom *bound);
 bool apply_window(Binder *binder, const AstWindow *window, BoundFrom *bound);

@@ -60,7 +60,8 @@ static bool only_copies(Exprs exprs)
     return true;
 }
 
-/* One of the two must only copy, so that nothing comes to be computed twice within an expression.
+/*
+ * One of the two must only copy, so that nothing comes to be computed twice within an expression.
  */
 const Plan *merge_projections(Planner *planner, const Plan *plan)
 {

@@ -66,7 +66,8 @@ const Plan *reduce_window(Planner *planner, const Plan *plan)
     }
     const Plan *window = below_row_steps(relation);
     bool skips_instants = plan->instants.period_count > 0 && plan->instants.periods[0] > 1;
-    /* Without a period it emits where the relation changes, which a repeated row need not make it.
+    /*
+     * Without a period it emits where the relation changes, which a repeated row need not make it.
      */
     bool misses_repeats = plan->instants.period_count == 0 && window->kind == PLAN_LIFETIME &&
                           !window->inputs[0]->properties.keeps_input_order;
