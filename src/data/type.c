@@ -17,12 +17,15 @@ static const char *const KIND_NAMES[] = {
     [TYPE_TIMESTAMP] = "timestamp",
     [TYPE_TIMESTAMPTZ] = "timestamp with time zone",
     [TYPE_INTERVAL] = "interval",
+    [TYPE_JSONB] = "jsonb",
+    [TYPE_ARRAY] = "array",
 };
 
 bool type_equals(Type left, Type right)
 {
     return left.kind == right.kind && left.precision == right.precision &&
-           left.scale == right.scale && left.length == right.length;
+           left.scale == right.scale && left.element == right.element &&
+           left.length == right.length;
 }
 
 TypeName type_name(Type type)

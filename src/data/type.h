@@ -21,6 +21,8 @@ typedef enum TypeKind {
     TYPE_TIMESTAMP,
     TYPE_TIMESTAMPTZ,
     TYPE_INTERVAL,
+    TYPE_JSONB,
+    TYPE_ARRAY, /* of one dimension */
 } TypeKind;
 
 typedef enum Storage {
@@ -44,6 +46,7 @@ typedef struct Type {
     TypeKind kind;
     uint8_t precision;
     uint8_t scale;
+    uint8_t element; /* the TypeKind in an array, to which the other fields then apply */
     uint32_t length; /* the most characters of a VARCHAR(n); 0 for no limit */
 } Type;
 
@@ -61,6 +64,17 @@ static inline Type type_decimal(int precision, int scale)
     return (Type){.kind = TYPE_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
 }
 
+static inline Type type_array_of(Type element)
+{
+    return (Type){TYPE_ARRAY, element.precision, element.scale, (uint8_t)element.kind,
+                  element.length};
+}
+
+static inline Type type_element(Type array)
+{
+    return (Type){(TypeKind)array.element, array.precision, array.scale, 0, array.length};
+}
+
 static inline Storage type_storage(Type type)
 {
     switch (type.kind) {
@@ -72,6 +86,8 @@ static inline Storage type_storage(Type type)
     case TYPE_UNKNOWN:
     case TYPE_TEXT:
     case TYPE_BYTEA:
+    case TYPE_JSONB:
+    case TYPE_ARRAY:
         return STORAGE_STRING;
     case TYPE_INTERVAL:
         return STORAGE_INTERVAL;

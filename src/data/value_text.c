@@ -82,6 +82,8 @@ ParseResult value_parse(Type type, const char *text, size_t length, Arena *arena
     case TYPE_DOUBLE:
         return double_parse(text, length, &datum->floating);
     case TYPE_UNKNOWN:
+    case TYPE_JSONB:
+    case TYPE_ARRAY:
     case TYPE_TEXT:
         return text_parse(text, length, type.length, &datum->string);
     case TYPE_BYTEA:
@@ -193,6 +195,8 @@ size_t value_format_fixed(char *text, Type type, const void *datum)
     case TYPE_INTERVAL:
         return interval_format(text, *(const Interval *)datum);
     case TYPE_UNKNOWN:
+    case TYPE_JSONB:
+    case TYPE_ARRAY:
     case TYPE_TEXT:
     case TYPE_BYTEA:
         break;

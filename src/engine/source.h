@@ -71,8 +71,13 @@ typedef struct Arrival {
     ArrivalKind kind;
     size_t count;          /* of rows: at least one */
     const Vector *columns; /* one for each needed field, in their order */
-    Record record;         /* the malformed one */
-    const char *cause;     /* names the column and the value */
+    /*
+     * NULL, or for each row whether it comes from the same record as the row before it. A record's
+     * rows arrive together, even if that makes one more than was asked for.
+     */
+    const bool *continues_record;
+    Record record;     /* the malformed one */
+    const char *cause; /* names the column and the value */
     const char *cure;
 } Arrival;
 

@@ -238,8 +238,10 @@ static bool execute(const Execution *execution)
         return execute_insert(execution);
     case AST_HEARTBEAT:
         return execute_heartbeat(execution);
+    default:
+        return error_set(&execution->engine->error, SQLSTATE_NOT_SUPPORTED,
+                         "this statement is not supported yet");
     }
-    return false;
 }
 
 static bool is_blank(const Script *script, size_t offset)

@@ -52,5 +52,5 @@ Accumulator count_accumulator(const Aggregate *aggregate)
 {
     return (Accumulator){sizeof(int64_t),
                          aggregate->merges_parts ? accumulate_parts : accumulate_rows, save_count,
-                         load_count};
+                         load_count, NULL};
 }

@@ -199,7 +199,7 @@ Accumulator extreme_accumulator(const Aggregate *aggregate, Expiry expiry)
 {
     if (expiry == EXPIRY_NEVER) {
         size_t state_bytes = offsetof(BestValue, value) + type_width(aggregate->result);
-        return (Accumulator){state_bytes, accumulate_best, save_extreme, load_extreme};
+        return (Accumulator){state_bytes, accumulate_best, save_extreme, load_extreme, NULL};
     }
-    return (Accumulator){sizeof(Multiset), accumulate_set, save_extreme, load_extreme};
+    return (Accumulator){sizeof(Multiset), accumulate_set, save_extreme, load_extreme, NULL};
 }

@@ -302,12 +302,12 @@ Accumulator sum_accumulator(const Aggregate *aggregate)
     size_t state_bytes = sizeof(PartSums) + part_count_of(aggregate) * sizeof(Int128);
     switch (type_storage(summand_type(aggregate))) {
     case STORAGE_INTEGER:
-        return (Accumulator){state_bytes, accumulate_integers, save_parts, load_parts};
+        return (Accumulator){state_bytes, accumulate_integers, save_parts, load_parts, NULL};
     case STORAGE_DECIMAL:
-        return (Accumulator){state_bytes, accumulate_decimals, save_parts, load_parts};
+        return (Accumulator){state_bytes, accumulate_decimals, save_parts, load_parts, NULL};
     case STORAGE_INTERVAL:
-        return (Accumulator){state_bytes, accumulate_intervals, save_parts, load_parts};
+        return (Accumulator){state_bytes, accumulate_intervals, save_parts, load_parts, NULL};
     default:
-        return (Accumulator){sizeof(FloatSum), accumulate_floats, save_float, load_float};
+        return (Accumulator){sizeof(FloatSum), accumulate_floats, save_float, load_float, NULL};
     }
 }

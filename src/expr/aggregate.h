@@ -32,6 +32,15 @@ bool aggregate_resolve(Aggregate *aggregate, Error *error);
 /* The type that a part of a group gives its result in, so that merging loses nothing. */
 Type aggregate_partial_type(const Aggregate *aggregate);
 
+/* Whether partial results can be merged at all. */
+bool aggregate_has_parts(const Aggregate *aggregate);
+
+/* Whether its state grows with the rows of its group. */
+bool aggregate_keeps_values(const Aggregate *aggregate, Expiry expiry);
+
+/* Its result on no rows. */
+Value aggregate_empty_result(const Aggregate *aggregate);
+
 /* What an accumulator needs besides one group's state. */
 typedef struct AccumulatorContext {
     const Aggregate *aggregate;
@@ -72,6 +81,8 @@ typedef struct Accumulator {
     bool (*accumulate)(const Accumulation *accumulation);
     void (*save)(const AccumulatorContext *context, const void *state, Buffer *buffer);
     bool (*load)(const AccumulatorContext *context, void *state, Decoder *decoder);
+    /* Frees what a state holds though its group has rows, and zeroes it. May be NULL. */
+    void (*discard)(const AccumulatorContext *context, void *state);
 } Accumulator;
 
 Accumulator aggregate_accumulator(const Aggregate *aggregate, Expiry expiry);

@@ -34,6 +34,41 @@ typedef struct AstExprs {
     size_t count;
 } AstExprs;
 
+typedef struct AstOrder {
+    AstExpr *expr;
+    bool is_descending;
+    bool nulls_first; /* PostgreSQL's default has been applied */
+} AstOrder;
+
+typedef enum AstFrameUnit {
+    AST_FRAME_RANGE,
+    AST_FRAME_ROWS,
+    AST_FRAME_GROUPS,
+} AstFrameUnit;
+
+typedef enum AstFrameEdgeKind {
+    AST_UNBOUNDED, /* PRECEDING at the start, FOLLOWING at the end */
+    AST_PRECEDING,
+    AST_CURRENT_ROW,
+    AST_FOLLOWING,
+} AstFrameEdgeKind;
+
+typedef struct AstFrameEdge {
+    AstFrameEdgeKind kind;
+    AstExpr *offset; /* of PRECEDING and FOLLOWING; `5 SECONDS` is a cast to INTERVAL */
+} AstFrameEdge;
+
+/* OVER (...), with any name from a WINDOW clause resolved and the default frame filled in. */
+typedef struct AstOver {
+    Place place;
+    AstExprs partition;
+    AstOrder *order;
+    size_t order_count;
+    AstFrameUnit unit;
+    AstFrameEdge start;
+    AstFrameEdge end;
+} AstOver;
+
 typedef enum AstExprKind {
     AST_NULL,
     AST_BOOLEAN,   /* `text` is "true" or "false" */
@@ -52,6 +87,16 @@ typedef enum AstExprKind {
     AST_BETWEEN,  /* the value, the low end, the high end */
     AST_IN,       /* the value, then the list */
     AST_CASE,     /* `subject` or NULL; operands are WHEN and THEN in turn, and last the ELSE */
+    AST_SUBQUERY, /* (query), as a value */
+    AST_EXISTS,   /* `query` */
+    /*
+     * operands[0] `text` ANY (`query`), or ANY (operands[1]) of an array. IN (query) is = ANY, and
+     * x op ALL (...) has `is_all`.
+     */
+    AST_QUANTIFIED,
+    AST_ARRAY,   /* ARRAY[operands], or ARRAY(`query`) */
+    AST_ROW,     /* (a, b) or ROW(a, b) */
+    AST_DEFAULT, /* only as a whole cell of an INSERT's VALUES, or a whole value of SET */
 } AstExprKind;
 
 struct AstExpr {
@@ -66,6 +111,14 @@ struct AstExpr {
     bool has_star;
     bool is_distinct;  /* f(DISTINCT x) */
     const char *label; /* the column name that PostgreSQL gives this syntax, if it is not `text` */
+    AstQuery *query;
+    bool is_all;
+    /* What may follow the arguments of a call. */
+    AstOrder *order;
+    size_t order_count;
+    bool is_within_group; /* the order is that of WITHIN GROUP */
+    AstExpr *filter;
+    AstOver *over;
 };
 
 typedef enum AstDurationKind {
@@ -97,8 +150,19 @@ typedef enum AstFromKind {
     AST_FROM_NAME,
     AST_FROM_FILE, /* FROM 'bids.csv': the path is in `name` */
     AST_FROM_QUERY,
-    AST_FROM_JOIN, /* inner; a comma and CROSS JOIN have no condition of any kind */
+    AST_FROM_JOIN,     /* a comma and CROSS JOIN are inner, with no condition of any kind */
+    AST_FROM_FUNCTION, /* `call`, such as unnest(a) */
+    AST_FROM_TICK,     /* TICK(size) */
+    AST_FROM_HOP,      /* HOP(left, time, slide, size [, zone]); TUMBLE's slide is its size */
+    AST_FROM_SESSION,  /* SESSION(left [PARTITION BY partition], time, size) */
 } AstFromKind;
+
+typedef enum AstJoinKind {
+    AST_INNER,
+    AST_LEFT,
+    AST_RIGHT,
+    AST_FULL,
+} AstJoinKind;
 
 typedef struct AstFrom {
     AstFromKind kind;
@@ -114,6 +178,15 @@ typedef struct AstFrom {
     AstExpr *on;
     AstNames using_columns;
     bool is_natural;
+    AstJoinKind join_kind;
+    bool is_lateral;
+    AstExpr *call;
+    bool has_ordinality;
+    AstExpr *time;
+    AstDuration size; /* these two are positive */
+    AstDuration slide;
+    AstExpr *zone;
+    AstExprs partition;
 } AstFrom;
 
 typedef struct AstSelectItem {
@@ -121,13 +194,22 @@ typedef struct AstSelectItem {
     AstName alias;
 } AstSelectItem;
 
+/* Positions in a SELECT's `group_by`. */
+typedef struct AstGroupingSet {
+    size_t *items;
+    size_t count;
+} AstGroupingSet;
+
 typedef struct AstSelect {
-    bool is_distinct;
+    bool is_distinct; /* without ON */
+    AstExprs distinct_on;
     AstSelectItem *items;
     size_t item_count;
     AstFrom *from; /* NULL without FROM */
     AstExpr *where;
     AstExprs group_by;
+    AstGroupingSet *sets; /* ROLLUP, CUBE, GROUPING SETS and (), multiplied out; else none */
+    size_t set_count;
     AstExpr *having;
 } AstSelect;
 
@@ -136,12 +218,6 @@ typedef struct AstWith {
     AstNames column_aliases;
     AstQuery *query;
 } AstWith;
-
-typedef struct AstOrder {
-    AstExpr *expr;
-    bool is_descending;
-    bool nulls_first; /* PostgreSQL's default has been applied */
-} AstOrder;
 
 typedef enum AstQueryKind {
     AST_SELECT,
@@ -152,7 +228,9 @@ typedef enum AstQueryKind {
     AST_ISTREAM, /* of `left`, in either spelling */
     AST_DSTREAM,
     AST_RSTREAM,
-    AST_NESTED, /* `left`, where it and the parentheses around it both have a WITH or an ORDER BY */
+    AST_NESTED,  /* `left`, where it and the parentheses around it have clauses that cannot merge */
+    AST_REFRESH, /* `left` REFRESH EVERY `period` */
+    AST_EMIT_ON_CLOSE, /* `left` EMIT ON WINDOW CLOSE */
 } AstQueryKind;
 
 struct AstQuery {
@@ -168,12 +246,18 @@ struct AstQuery {
     bool is_all;
     AstOrder *order; /* in SELECT ISTREAM(...) ... ORDER BY, it belongs to the inner SELECT */
     size_t order_count;
+    AstExpr *limit; /* these too; NULL for none, and for LIMIT ALL */
+    AstExpr *offset;
+    bool has_ties; /* FETCH ... WITH TIES */
+    AstDuration period;
 };
 
 typedef struct AstColumn {
     AstName name;
     Type type;
     bool is_not_null;
+    AstExpr *default_value;
+    AstExpr *computed; /* AS e, or GENERATED ALWAYS AS (e); with no type, that is TYPE_UNKNOWN */
 } AstColumn;
 
 /* TIME BY, or WATERMARK FOR. `column.text` is NULL without either. */
@@ -204,13 +288,68 @@ typedef struct AstCreateInput {
     size_t option_count;
 } AstCreateInput;
 
+typedef struct AstAssignment {
+    AstName column;
+    AstExpr *value;
+} AstAssignment;
+
+typedef enum AstConflictAction {
+    AST_CONFLICT_FAILS, /* there is no ON CONFLICT */
+    AST_CONFLICT_SKIPS,
+    AST_CONFLICT_UPDATES,
+} AstConflictAction;
+
+/*
+ * INSERT, UPDATE and DELETE. For the last two the statement's query is
+ *
+ *   SELECT target.*, the value of each assignment FROM target [, FROM or USING items] WHERE ...
+ */
+typedef struct AstWrite {
+    AstName alias;
+    AstAssignment *assignments; /* of UPDATE, or of ON CONFLICT DO UPDATE */
+    size_t assignment_count;
+    AstConflictAction on_conflict;
+    Place conflict_place;
+    AstNames conflict_columns;
+    AstExpr *conflict_condition; /* the WHERE of DO UPDATE */
+    AstSelectItem *returning;
+    size_t returning_count;
+} AstWrite;
+
+/* CREATE FUNCTION in SQL. The statement's query is the body; RETURN e is SELECT e. */
+typedef struct AstFunction {
+    AstColumn *parameters; /* a name may be absent */
+    size_t parameter_count;
+    Type result;
+    bool is_strict;
+} AstFunction;
+
+typedef enum AstObjectKind {
+    AST_OBJECT_STREAM,
+    AST_OBJECT_TABLE,
+    AST_OBJECT_VIEW,
+    AST_OBJECT_MATERIALIZED_VIEW,
+    AST_OBJECT_INDEX,
+    AST_OBJECT_FUNCTION,
+} AstObjectKind;
+
 typedef enum AstStatementKind {
     AST_QUERY,
     AST_SUBSCRIBE, /* SUBSCRIBE name has the query SELECT * FROM name */
     AST_EXPLAIN,
     AST_CREATE_INPUT,
     AST_CREATE_VIEW,
-    AST_INSERT,
+    AST_CREATE_MATERIALIZED_VIEW,
+    AST_CREATE_INDEX, /* `name`, which may be absent, ON `objects` (`columns`) */
+    AST_CREATE_FUNCTION,
+    AST_DROP,   /* `objects` */
+    AST_INSERT, /* DEFAULT VALUES is a VALUES of one row with no cells */
+    AST_UPDATE,
+    AST_DELETE,
+    AST_TRUNCATE, /* `objects` */
+    AST_BEGIN,
+    AST_COMMIT,
+    AST_ROLLBACK,
     AST_HEARTBEAT,
 } AstStatementKind;
 
@@ -223,12 +362,19 @@ typedef struct AstStatement {
     AstQuery *query;
     AstCreateInput input;
     AstExpr *time; /* of HEARTBEAT */
+    AstWrite write;
+    AstFunction function;
+    AstObjectKind object_kind; /* of DROP */
+    AstNames objects;
+    bool if_exists;
+    bool cascades;
+    bool resets; /* WITH RESET */
     bool if_not_exists;
     bool or_replace;
 
     /* Every name that stands as a column anywhere in it (USING too), possibly repeated. */
     AstNames mentioned_columns;
-    bool mentions_all_columns; /* it has a `*` (not count's), a NATURAL join or column aliases */
+    bool mentions_all_columns; /* it has a `*` (not count's), NATURAL, OVER or column aliases */
     size_t parameter_count;    /* the highest $n */
 } AstStatement;
 

@@ -2,6 +2,7 @@
 #ifndef WEIR_PLAN_BIND_BINDER_H
 #define WEIR_PLAN_BIND_BINDER_H
 
+#include "plan/aggregate_call.h"
 #include "plan/names.h"
 #include "plan/plan.h"
 
@@ -67,13 +68,6 @@ typedef struct BoundFrom {
     bool counts_in_arrival_order;
     Lineage lineage;
 } BoundFrom;
-
-/* The aggregate calls that have been met in one SELECT. */
-typedef struct AggregateCalls {
-    Aggregate *items;
-    size_t count;
-    Ids columns;
-} AggregateCalls;
 
 typedef struct ExprContext {
     const Scope *scope;
