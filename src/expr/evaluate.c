@@ -66,7 +66,8 @@ static bool evaluate_call(Evaluation *evaluation, const Expr *expr, const bool *
         }
     }
     void *own_values = result->values;
-    Call call = {count, arguments, expr->operand_count, result, arena, evaluation, wanted};
+    Call call = {count,      arguments, expr->operand_count,    result, arena,
+                 evaluation, wanted,    expr->function.prepared};
     if (!expr->function.kernel(&call)) {
         return false;
     }

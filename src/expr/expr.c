@@ -135,6 +135,11 @@ const Expr *expr_cast(ExprBuilder builder, const Expr *operand, Type type, CastC
     return apply(builder, function, &operand, 1);
 }
 
+static Argument argument_of(const Expr *operand)
+{
+    return (Argument){operand->type, operand->kind == EXPR_CONSTANT ? &operand->constant : NULL};
+}
+
 const Expr *expr_call(ExprBuilder builder, const char *name, const Expr *const *operands,
                       size_t count)
 {
@@ -144,8 +149,7 @@ const Expr *expr_call(ExprBuilder builder, const char *name, const Expr *const *
         return NULL;
     }
     for (size_t i = 0; i < count; i++) {
-        bool is_constant = operands[i]->kind == EXPR_CONSTANT;
-        arguments[i] = (Argument){operands[i]->type, is_constant ? &operands[i]->constant : NULL};
+        arguments[i] = argument_of(operands[i]);
     }
     Function function;
     if (!function_resolve(name, arguments, count, &function, builder.error)) {
@@ -153,6 +157,14 @@ const Expr *expr_call(ExprBuilder builder, const char *name, const Expr *const *
     }
     for (size_t i = 0; i < count; i++) {
         cast[i] = expr_cast(builder, operands[i], arguments[i].type, CAST_EXPLICIT);
+        if (cast[i] == NULL) {
+            return NULL;
+        }
+        arguments[i] = argument_of(cast[i]);
+    }
+    Preparation preparation = {arguments, count, &function, builder.arena, builder.error};
+    if (function.prepare != NULL && !function.prepare(&preparation)) {
+        return NULL;
     }
     return apply(builder, function, cast, count);
 }

@@ -26,6 +26,8 @@ typedef struct Call {
 
     Evaluation *evaluation; /* private to `call_fail` */
     const bool *wanted;
+
+    const void *prepared; /* the function's */
 } Call;
 
 /* Returns false only when memory has run out, or when one of the two functions below did. */
@@ -41,19 +43,41 @@ bool call_set_null(Call *call, size_t row);
 bool call_fail(Call *call, size_t row, const char *code, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+typedef struct Argument {
+    Type type;
+    const Value *constant; /* NULL if it varies */
+} Argument;
+
+typedef struct Function Function;
+
+/* A call whose arguments have been cast. */
+typedef struct Preparation {
+    const Argument *arguments;
+    size_t count;
+    Function *function;
+    Arena *arena; /* the expression's */
+    Error *error;
+} Preparation;
+
+/* Sets `prepared`, if the arguments that it depends on are constant. May refuse a bad constant. */
+typedef bool Preparer(const Preparation *preparation);
+
 /* A function as chosen for particular arguments. */
-typedef struct Function {
+struct Function {
     const char *name; /* static: "lower", "+", "cast" */
     Kernel *kernel;
     Type result;
     bool is_strict; /* a NULL argument gives NULL */
     bool can_fail;  /* false if no value of the arguments that are not constant can be bad */
-} Function;
 
-typedef struct Argument {
-    Type type;
-    const Value *constant; /* NULL if it varies */
-} Argument;
+    /*
+     * What the kernel would otherwise work out from its constant arguments in each batch, such as
+     * a compiled pattern. It never changes, so copies of the call and threads share it. A kernel
+     * gives the same results without it.
+     */
+    const void *prepared;
+    Preparer *prepare; /* may be NULL */
+};
 
 /*
  * Chooses a function or operator by PostgreSQL's rules, and changes each argument's `type` to
