@@ -195,11 +195,31 @@ static bool load_extreme(const AccumulatorContext *context, void *state, Decoder
     return true;
 }
 
+static size_t best_value_bytes(const Aggregate *aggregate)
+{
+    return offsetof(BestValue, value) + type_width(aggregate->result);
+}
+
+static void discard_best(const AccumulatorContext *context, void *state)
+{
+    BestValue *best = state;
+    if (type_storage(context->aggregate->result) == STORAGE_STRING) {
+        heap_retire_string(context->heap, &best->value.string);
+    }
+    memset(state, 0, best_value_bytes(context->aggregate));
+}
+
+static void discard_set(const AccumulatorContext *context, void *state)
+{
+    MultisetRules rules = rules_of(context);
+    multiset_clear(state, &rules);
+}
+
 Accumulator extreme_accumulator(const Aggregate *aggregate, Expiry expiry)
 {
     if (expiry == EXPIRY_NEVER) {
-        size_t state_bytes = offsetof(BestValue, value) + type_width(aggregate->result);
-        return (Accumulator){state_bytes, accumulate_best, save_extreme, load_extreme, NULL};
+        return (Accumulator){best_value_bytes(aggregate), accumulate_best, save_extreme,
+                             load_extreme, discard_best};
     }
-    return (Accumulator){sizeof(Multiset), accumulate_set, save_extreme, load_extreme, NULL};
+    return (Accumulator){sizeof(Multiset), accumulate_set, save_extreme, load_extreme, discard_set};
 }

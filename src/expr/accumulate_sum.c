@@ -297,6 +297,13 @@ static bool load_float(const AccumulatorContext *context, void *state, Decoder *
     return exact_sum_add_encoded(&sum->sum, decoder, 1, context->heap);
 }
 
+static void discard_float(const AccumulatorContext *context, void *state)
+{
+    FloatSum *sum = state;
+    exact_sum_reset(&sum->sum, context->heap);
+    sum->count = 0;
+}
+
 Accumulator sum_accumulator(const Aggregate *aggregate)
 {
     size_t state_bytes = sizeof(PartSums) + part_count_of(aggregate) * sizeof(Int128);
@@ -308,6 +315,7 @@ Accumulator sum_accumulator(const Aggregate *aggregate)
     case STORAGE_INTERVAL:
         return (Accumulator){state_bytes, accumulate_intervals, save_parts, load_parts, NULL};
     default:
-        return (Accumulator){sizeof(FloatSum), accumulate_floats, save_float, load_float, NULL};
+        return (Accumulator){sizeof(FloatSum), accumulate_floats, save_float, load_float,
+                             discard_float};
     }
 }

@@ -52,6 +52,19 @@ bool aggregate_resolve(Aggregate *aggregate, Error *error)
     return true;
 }
 
+bool aggregate_equals(const Aggregate *left, const Aggregate *right)
+{
+    if (left->kind != right->kind || left->is_distinct != right->is_distinct ||
+        left->keeps_first != right->keeps_first || left->merges_parts != right->merges_parts ||
+        !type_equals(left->result, right->result)) {
+        return false;
+    }
+    if (left->argument == NULL || right->argument == NULL) {
+        return left->argument == right->argument;
+    }
+    return expr_equals(left->argument, right->argument);
+}
+
 Type aggregate_partial_type(const Aggregate *aggregate)
 {
     if (aggregate->kind != AGGREGATE_SUM) {
@@ -60,6 +73,22 @@ Type aggregate_partial_type(const Aggregate *aggregate)
     /* A part of any other sum could be out of range where the whole is not, so it stays a state. */
     return type_is_integer(aggregate->argument->type) ? type_decimal(DECIMAL_MAX_DIGITS, 0)
                                                       : type_of(TYPE_BYTEA);
+}
+
+bool aggregate_has_parts(const Aggregate *aggregate)
+{
+    return !aggregate->is_distinct && !aggregate->keeps_first;
+}
+
+bool aggregate_keeps_values(const Aggregate *aggregate, Expiry expiry)
+{
+    bool is_extreme = aggregate->kind == AGGREGATE_MIN || aggregate->kind == AGGREGATE_MAX;
+    return aggregate->is_distinct || (is_extreme && expiry != EXPIRY_NEVER);
+}
+
+Value aggregate_empty_result(const Aggregate *aggregate)
+{
+    return aggregate->kind == AGGREGATE_COUNT ? value_of_integer(0) : value_null();
 }
 
 Accumulator aggregate_accumulator(const Aggregate *aggregate, Expiry expiry)

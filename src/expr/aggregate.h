@@ -29,6 +29,9 @@ const char *aggregate_name(AggregateKind kind);
 /* Derives `result`. An error has no place. */
 bool aggregate_resolve(Aggregate *aggregate, Error *error);
 
+/* Whether both compute the same from the same rows. */
+bool aggregate_equals(const Aggregate *left, const Aggregate *right);
+
 /* The type that a part of a group gives its result in, so that merging loses nothing. */
 Type aggregate_partial_type(const Aggregate *aggregate);
 
@@ -81,7 +84,10 @@ typedef struct Accumulator {
     bool (*accumulate)(const Accumulation *accumulation);
     void (*save)(const AccumulatorContext *context, const void *state, Buffer *buffer);
     bool (*load)(const AccumulatorContext *context, void *state, Decoder *decoder);
-    /* Frees what a state holds though its group has rows, and zeroes it. May be NULL. */
+    /*
+     * Frees what a state holds though its group has rows, and zeroes it. NULL if it holds nothing,
+     * and zeroing is enough. Strings that results borrow are retired, as they are by a removal.
+     */
     void (*discard)(const AccumulatorContext *context, void *state);
 } Accumulator;
 

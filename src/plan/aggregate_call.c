@@ -2,24 +2,13 @@
 
 #include <string.h>
 
-static bool are_equal(const Aggregate *left, const Aggregate *right)
-{
-    if (left->kind != right->kind || left->is_distinct != right->is_distinct) {
-        return false;
-    }
-    if (left->argument == NULL || right->argument == NULL) {
-        return left->argument == right->argument;
-    }
-    return expr_equals(left->argument, right->argument);
-}
-
 static const Expr *add_call(Planner *planner, AggregateCalls *calls, Aggregate aggregate)
 {
     if (!aggregate_resolve(&aggregate, planner->error)) {
         return NULL;
     }
     for (size_t i = 0; i < calls->count; i++) {
-        if (are_equal(&calls->items[i], &aggregate)) {
+        if (aggregate_equals(&calls->items[i], &aggregate)) {
             return planner_column(planner, calls->columns.items[i]);
         }
     }
@@ -70,6 +59,16 @@ bool is_aggregate_name(const char *name)
     return find_kind(name, &kind);
 }
 
+/* Accumulators pass over NULLs, so that is what a row becomes if it fails the filter. */
+static const Expr *filtered(ExprBuilder builder, const Expr *filter, const Expr *argument)
+{
+    if (filter == NULL || argument == NULL) {
+        return argument;
+    }
+    const Expr *arms[] = {filter, argument, expr_constant(builder, argument->type, value_null())};
+    return expr_case(builder, arms, 3);
+}
+
 const Expr *lower_aggregate_call(Planner *planner, const AggregateCall *call, AggregateCalls *calls)
 {
     ExprBuilder builder = planner_builder(planner);
@@ -83,13 +82,19 @@ const Expr *lower_aggregate_call(Planner *planner, const AggregateCall *call, Ag
     }
     bool is_average = strcmp(call->name, "avg") == 0;
     aggregate.is_distinct = call->is_distinct && aggregate.kind <= AGGREGATE_SUM;
-    if (!call->has_star) {
-        const Expr *argument = call->arguments.items[0];
+    if (!call->has_star || call->filter != NULL) {
+        const Expr *argument =
+            call->has_star ? expr_constant(builder, type_of(TYPE_BOOLEAN), value_of_integer(1))
+                           : call->arguments.items[0];
+        if (argument == NULL) {
+            return NULL;
+        }
         if (argument->type.kind == TYPE_UNKNOWN) {
             argument = expr_cast(builder, argument, type_of(TYPE_TEXT), CAST_IMPLICIT);
         } else if (argument->type.kind == TYPE_REAL && is_average) {
             argument = expr_cast(builder, argument, type_of(TYPE_DOUBLE), CAST_IMPLICIT);
         }
+        argument = filtered(builder, call->filter, argument);
         aggregate.argument = aggregate.is_distinct ? expr_as_key(builder, argument) : argument;
         if (aggregate.argument == NULL) {
             return NULL;

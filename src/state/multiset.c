@@ -176,6 +176,24 @@ bool multiset_update(Multiset *set, const MultisetRules *rules, const Datum *val
     return true;
 }
 
+static void free_nodes(const MultisetRules *rules, MultisetNode *node)
+{
+    while (node != NULL) {
+        MultisetNode *worse = node->worse;
+        if (!rules->is_queue) {
+            free_nodes(rules, node->better);
+        }
+        free_node(rules, node);
+        node = worse;
+    }
+}
+
+void multiset_clear(Multiset *set, const MultisetRules *rules)
+{
+    free_nodes(rules, rules->is_queue ? set->best : set->anchor);
+    *set = (Multiset){0};
+}
+
 static void treap_visit(const MultisetNode *node,
                         void (*visit)(void *context, const MultisetNode *node), void *context)
 {

@@ -45,6 +45,9 @@ static inline int multiset_compare(const MultisetRules *rules, const Datum *left
 /* A negative weight removes values that were added. A string that goes is retired, not freed. */
 bool multiset_update(Multiset *set, const MultisetRules *rules, const Datum *value, int64_t weight);
 
+/* Removes every value, as an update would. */
+void multiset_clear(Multiset *set, const MultisetRules *rules);
+
 /* From best to worst: an order in which updates rebuild the set. */
 void multiset_visit(const Multiset *set, const MultisetRules *rules,
                     void (*visit)(void *context, const MultisetNode *node), void *context);

@@ -81,7 +81,7 @@ const Plan *reduce_window(Planner *planner, const Plan *plan)
 static bool can_be_merged(const Plan *aggregate)
 {
     for (size_t i = 0; i < aggregate->aggregate_count; i++) {
-        if (aggregate->aggregates[i].is_distinct || aggregate->aggregates[i].keeps_first) {
+        if (!aggregate_has_parts(&aggregate->aggregates[i])) {
             return false;
         }
     }
