@@ -3,6 +3,11 @@
  *
  * An array is its elements in this form, ascending with NULLs last, one after another. The
  * argument of an aggregate that takes several values, or an order, is packed in the same way.
+ *
+ *   NULL:      | 0 if NULLs come first, else 2 |
+ *   a value:   | 1 | its bytes, all inverted if the order descends |
+ *
+ * Numbers are big-endian. A string ends in a 0, and its own 0s and 1s are written as two bytes.
  */
 #ifndef WEIR_DATA_ORDERED_BYTES_H
 #define WEIR_DATA_ORDERED_BYTES_H
@@ -23,5 +28,8 @@ void ordered_bytes_append(Buffer *buffer, Type type, const Value *value, Directi
  */
 bool ordered_bytes_read(const char **next, Type type, Direction direction, Arena *arena,
                         Value *value);
+
+/* The end of the value that starts at `bytes`. */
+const char *ordered_bytes_skip(const char *bytes, Type type, Direction direction);
 
 #endif
