@@ -13,7 +13,7 @@ enum {
     LONGEST_PLAIN_DOUBLE_BYTES = 64, /* far from overflow and underflow */
 };
 
-static const int64_t EXACT_DOUBLE_LIMIT = INT64_C(1) << 53;
+static const uint64_t EXACT_DOUBLE_LIMIT = UINT64_C(1) << 53;
 
 /* One value: its narrowest type, and its number if that is an integer or a time. */
 typedef struct Sighting {
