@@ -12,7 +12,7 @@ packages_of() {
         echo libdragonbox-dev libfast-float-dev libutf8proc-dev libxxhash-dev
         ;;
     test)
-        echo python3 libcmocka-dev libsqlite3-dev
+        echo python3 libcmocka-dev libmd-dev libsqlite3-dev
         ;;
     bench)
         echo python3

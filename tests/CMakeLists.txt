@@ -35,3 +35,8 @@ if(reference_sources)
     target_link_libraries(reference PRIVATE weir_core SQLite::SQLite3)
     add_dependencies(thread_test_programs reference)
 endif()
+
+file(GLOB sqllogictest_sources CONFIGURE_DEPENDS sqllogictest/*.c)
+add_executable(sqllogictest ${sqllogictest_sources})
+target_link_libraries(sqllogictest PRIVATE weir_core md)
+add_dependencies(test_programs sqllogictest)

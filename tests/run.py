@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
+SUITES = TESTS.parent.parent / "shared" / "suites"
 TIMEOUT_SECONDS = 300
 
 
@@ -42,6 +43,7 @@ class Build:
     folder: Path
     test_pattern: str
     random_query_count: int
+    suite_stride: int | None  # one query in so many of sqllogictest is run; None: no suite is
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Job:
     build: Build
     command: list[str]
     count: Callable[[str], Counts] | None  # None: the whole program is one case
+    suite: Path | None = None  # the folder of other people's tests that it needs
 
 
 def count_cmocka(output: str) -> Counts:
@@ -69,10 +72,27 @@ def count_unittest(output: str) -> Counts:
     return Counts(max(int(summary[1]) - failed - skipped, 0), failed, skipped)
 
 
+def suite_jobs_for(build: Build) -> list[Job]:
+    def job(name: str, folder: str, pattern: str, *options: str) -> Job:
+        command = [str(build.folder / "tests" / "sqllogictest"), *options,
+                   "--failures", str(TESTS / "sqllogictest" / "failures.txt"),
+                   *map(str, sorted((SUITES / folder).rglob(pattern)))]
+        return Job(name, build, command, None, SUITES / folder)
+
+    if build.suite_stride is None:
+        return []
+    sample = ["--every", str(build.suite_stride)]
+    return [
+        job("sqllogictest, views", "sqllogictest", "*.test", "--views", *sample),
+        job("sqllogictest, once", "sqllogictest", "*.test", *sample),
+        job("risingwave", "risingwave", "*.slt"),
+    ]
+
+
 def jobs_for(build: Build) -> list[Job]:
     reference = [str(build.folder / "tests" / "reference"), "--count",
                  str(build.random_query_count)]
-    jobs = [Job("reference", build, reference, None)]
+    jobs = [Job("reference", build, reference, None), *suite_jobs_for(build)]
     for module in sorted(TESTS.glob(f"{build.test_pattern}.py")):
         command = [sys.executable, "-m", "unittest", "discover", "-s", str(TESTS), "-p",
                    module.name]
@@ -116,6 +136,10 @@ def execute(command: list[str], environment: dict[str, str]) -> tuple[str, str |
 
 
 def run(job: Job) -> Counts:
+    if job.suite is not None and not job.suite.is_dir():
+        print(f"skip {job.build.name:7} {job.name:32} {job.suite} is absent\n", end="", flush=True)
+        return Counts(skipped=1)
+
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         output, problem = execute(job.command, environment_for(job.build, Path(folder)))
@@ -136,6 +160,8 @@ def run(job: Job) -> Counts:
         line += f" (skipped: {counts.skipped})"
     if counts.failed:
         line += f"\n{output}{problem or ''}\n"
+    elif job.suite is not None:
+        line += f"\n     {output.splitlines()[-1]}"
     print(f"{line}\n", end="", flush=True)
     return counts
 
@@ -148,9 +174,9 @@ def main() -> int:
 
     folder = arguments.build.resolve()
     builds = [
-        Build("asan", folder / "asan", "test_*", 300),
-        Build("tsan", folder / "tsan", "test*_threads", 30),
-        Build("release", folder, "test_*", 300),
+        Build("asan", folder / "asan", "test_*", 300, 20),
+        Build("tsan", folder / "tsan", "test*_threads", 30, None),
+        Build("release", folder, "test_*", 300, 1),
     ]
     jobs = [job for build in builds for job in jobs_for(build)
             if all(word in f"{build.name} {job.name}" for word in arguments.words)]
