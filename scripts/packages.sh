@@ -10,6 +10,7 @@ packages_of() {
     build)
         echo make gcc g++ libc6-dev binutils cmake ninja-build
         echo libdragonbox-dev libfast-float-dev libutf8proc-dev libxxhash-dev
+        echo tzdata
         ;;
     test)
         echo python3 libcmocka-dev libmd-dev libsqlite3-dev

@@ -7,7 +7,7 @@
 
 #include "data/datetime.h"
 #include "data/digits.h"
-#include "data/scanner.h"
+#include "data/time_zone.h"
 
 typedef struct DateNumber {
     uint64_t value;
@@ -27,6 +27,7 @@ typedef struct Fields {
 
     bool has_offset;
     int64_t offset;
+    Scanner zone_name; /* empty unless the offset is that of a zone such as Europe/Paris */
     bool is_morning;
     bool is_afternoon;
     bool is_before_christ;
@@ -40,22 +41,6 @@ static const char *const MONTH_NAMES[] = {
 
 static const char WEEKDAY_NAMES[] = "mon monday tue tues tuesday wed weds wednesday thu thur thurs "
                                     "thursday fri friday sat saturday sun sunday";
-
-static const struct {
-    const char *names;
-    int hours;
-} ZONES[] = {
-    {"z utc gmt ut zulu wet", 0},
-    {"cet bst", 1},
-    {"cest eet", 2},
-    {"eest", 3},
-    {"jst kst", 9},
-    {"edt", -4},
-    {"est cdt", -5},
-    {"cst mdt", -6},
-    {"mst pdt", -7},
-    {"pst", -8},
-};
 
 static bool date_is_complete(const Fields *fields)
 {
@@ -94,19 +79,30 @@ static bool read_offset(Scanner *scanner, Fields *fields)
     return set_offset(fields, is_negative ? -offset : offset);
 }
 
+static bool read_zone_name(Scanner *scanner, const char *start, Fields *fields)
+{
+    const char *space = memchr(scanner->next, ' ', scanner_remaining(scanner));
+    scanner->next = space == NULL ? scanner->end : space;
+    fields->zone_name = (Scanner){start, scanner->next};
+    return set_offset(fields, 0);
+}
+
 static bool read_word(Scanner *scanner, Fields *fields)
 {
+    const char *start = scanner->next;
     ScannedWord word = scanner_read_word(scanner);
+    if (scanner_peek(scanner) == '/' && date_is_complete(fields)) {
+        return read_zone_name(scanner, start, fields);
+    }
     for (int month = 1; month <= 12; month++) {
         if (fields->named_month == 0 && scanned_word_is(&word, MONTH_NAMES[month - 1])) {
             fields->named_month = month;
             return true;
         }
     }
-    for (size_t i = 0; i < sizeof ZONES / sizeof *ZONES; i++) {
-        if (scanned_word_is(&word, ZONES[i].names)) {
-            return set_offset(fields, ZONES[i].hours * MICROSECONDS_PER_HOUR);
-        }
+    int64_t offset;
+    if (time_zone_abbreviation(&word, &offset)) {
+        return set_offset(fields, offset);
     }
     if (scanned_word_is(&word, "t")) {
         return date_is_complete(fields) && is_digit(scanner_peek(scanner));
@@ -231,6 +227,21 @@ static ParseResult settle_time(const Fields *fields, int64_t *microseconds)
     return *microseconds <= MICROSECONDS_PER_DAY ? PARSE_OK : PARSE_OUT_OF_RANGE;
 }
 
+static ParseResult settle_offset(const Fields *fields, WrittenTime *written)
+{
+    written->offset = fields->offset;
+    if (scanner_is_done(&fields->zone_name)) {
+        return PARSE_OK;
+    }
+    TimeZone zone;
+    if (!time_zone_load(fields->zone_name.next, scanner_remaining(&fields->zone_name), &zone)) {
+        return PARSE_INVALID;
+    }
+    written->offset =
+        time_zone_offset_of_local(&zone, written->date * MICROSECONDS_PER_DAY + written->time);
+    return PARSE_OK;
+}
+
 static bool is_epoch(Scanner scanner)
 {
     ScannedWord word = scanner_read_word(&scanner);
@@ -250,7 +261,16 @@ ParseResult datetime_parse_any_form(const char *text, size_t length, WrittenTime
             return PARSE_INVALID;
         }
     }
-    written->offset = fields.offset;
     ParseResult result = settle_date(&fields, &written->date);
-    return result != PARSE_OK ? result : settle_time(&fields, &written->time);
+    result = result != PARSE_OK ? result : settle_time(&fields, &written->time);
+    return result != PARSE_OK ? result : settle_offset(&fields, written);
+}
+
+bool datetime_parse_offset(const char *text, size_t length, int64_t *offset)
+{
+    Scanner scanner = scanner_of(text, length);
+    Fields fields = {0};
+    bool is_valid = !is_digit(scanner_peek(&scanner)) && read_offset(&scanner, &fields);
+    *offset = fields.offset;
+    return is_valid && scanner_is_done(&scanner);
 }

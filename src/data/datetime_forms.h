@@ -16,4 +16,7 @@ typedef struct WrittenTime {
 
 ParseResult datetime_parse_any_form(const char *text, size_t length, WrittenTime *written);
 
+/* An offset alone, such as +02 or -03:30, in microseconds east of UTC. */
+bool datetime_parse_offset(const char *text, size_t length, int64_t *offset);
+
 #endif

@@ -38,7 +38,7 @@ typedef enum Traits {
 } Traits;
 
 enum {
-    MAX_PARAMETERS = 6,
+    MAX_PARAMETERS = 7,
 };
 
 /* As a result: the common type of the arguments whose parameter is the same set as the first. */
@@ -81,6 +81,7 @@ extern const Signature LIKE_SIGNATURES[];
 extern const Signature ENCODE_SIGNATURES[];
 extern const Signature TIMESTAMP_SIGNATURES[];
 extern const Signature INTERVAL_SIGNATURES[];
+extern const Signature ZONE_SIGNATURES[];
 extern const Signature EXTRACT_SIGNATURES[];
 extern const Signature TRUNCATION_SIGNATURES[];
 

@@ -1,10 +1,9 @@
 /* Arithmetic on dates and timestamps, and the functions that make them. */
 #include <inttypes.h>
-#include <strings.h>
 
-#include "data/datetime.h"
-#include "expr/functions/kernel.h"
+#include "data/datetime_forms.h"
 #include "expr/functions/signature.h"
+#include "expr/functions/zone.h"
 
 static inline bool put_date(Call *call, size_t row, Int128 days)
 {
@@ -188,7 +187,8 @@ static bool read_time(const Call *call, size_t row, int64_t *microseconds)
     return *microseconds <= MICROSECONDS_PER_DAY;
 }
 
-static bool make_timestamp_row(Call *call, size_t row)
+/* `zone` may be NULL. */
+static bool put_made_timestamp(Call *call, size_t row, const TimeZone *zone)
 {
     int64_t days;
     int64_t time;
@@ -201,7 +201,14 @@ static bool make_timestamp_row(Call *call, size_t row)
                          integer_at(call, 3, row), integer_at(call, 4, row),
                          float_at(call, 5, row));
     }
-    return put_timestamp(call, row, (Int128)days * MICROSECONDS_PER_DAY + time);
+    Int128 local = (Int128)days * MICROSECONDS_PER_DAY + time;
+    return zone == NULL ? put_timestamp(call, row, local)
+                        : put_instant_of_local(call, row, zone, local);
+}
+
+static bool make_timestamp_row(Call *call, size_t row)
+{
+    return put_made_timestamp(call, row, NULL);
 }
 
 static bool make_timestamp(Call *call)
@@ -209,26 +216,47 @@ static bool make_timestamp(Call *call)
     return each_row(call, make_timestamp_row);
 }
 
-static bool is_utc(Text zone)
+/* Here an offset such as +02 is east of UTC, as it is in the text of a timestamp. */
+static const void *compile_zone_or_offset(Text name, Text options, Arena *arena, Error *error)
 {
-    static const char *const NAMES[] = {"UTC", "GMT", "Z", "Zulu", "Etc/UTC", "Etc/GMT"};
-    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
-        if (zone.length == strlen(NAMES[i]) &&
-            strncasecmp(zone.bytes, NAMES[i], zone.length) == 0) {
-            return true;
-        }
+    char first = name.length == 0 ? '\0' : name.bytes[0];
+    if (first != '+' && first != '-' && !is_digit(first)) {
+        return zone_compile(name, options, arena, error);
     }
-    return false;
+    int64_t offset;
+    if (!datetime_parse_offset(name.bytes, name.length, &offset)) {
+        error_set(error, SQLSTATE_INVALID_PARAMETER, "invalid time zone offset \"%s\"",
+                  excerpt_of(name.bytes, name.length).text);
+        error_hint(error, "write a sign and at most %d hours, as in '+02:00'", OFFSET_MAX_HOURS);
+        return NULL;
+    }
+    TimeZone *zone = arena_allocate(arena, sizeof *zone);
+    if (zone != NULL) {
+        time_zone_fix(zone, offset);
+    }
+    return zone;
+}
+
+static const Recipe ZONE_LAST = {compile_zone_or_offset, 6, 0};
+
+static bool make_in_zone_row(Call *call, size_t row, Workbench *bench)
+{
+    return put_made_timestamp(call, row, bench->compiled);
+}
+
+static bool make_in_zone(Call *call)
+{
+    return each_row_compiled(call, ZONE_LAST, make_in_zone_row, NULL);
+}
+
+static bool prepare_zone(const Preparation *preparation)
+{
+    return prepare_compiled(preparation, ZONE_LAST);
 }
 
 static bool refine_zone(Resolution *resolution)
 {
-    const String *zone;
-    if (!resolution_text(resolution, 0, &zone) || !is_utc(text_of(zone))) {
-        error_set(resolution->error, SQLSTATE_NOT_SUPPORTED,
-                  "time zones other than 'UTC' are not supported yet");
-        return error_hint(resolution->error, "for a fixed offset, add an interval");
-    }
+    resolution->function->prepare = prepare_zone;
     return true;
 }
 
@@ -249,7 +277,17 @@ const Signature TIMESTAMP_SIGNATURES[] = {
      make_timestamp,
      CAN_FAIL,
      NULL},
-    {"timezone", {TEXT, TIMESTAMP}, TYPE_TIMESTAMPTZ, pass_through, NEVER_FAILS, refine_zone},
-    {"timezone", {TEXT, TIMESTAMPTZ}, TYPE_TIMESTAMP, pass_through, NEVER_FAILS, refine_zone},
+    {"make_timestamptz",
+     {INTEGERS, INTEGERS, INTEGERS, INTEGERS, INTEGERS, DOUBLE},
+     TYPE_TIMESTAMPTZ,
+     make_timestamp,
+     CAN_FAIL,
+     NULL},
+    {"make_timestamptz",
+     {INTEGERS, INTEGERS, INTEGERS, INTEGERS, INTEGERS, DOUBLE, TEXT},
+     TYPE_TIMESTAMPTZ,
+     make_in_zone,
+     CAN_FAIL,
+     refine_zone},
     {0},
 };

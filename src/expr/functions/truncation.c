@@ -1,6 +1,9 @@
 /* date_trunc and date_bin: a time rounded down to the start of its period. */
 #include "data/datetime.h"
 #include "expr/functions/time_field.h"
+#include "expr/functions/zone.h"
+
+static const Recipe ZONE_LAST = {zone_compile, 2, 0};
 
 static bool is_truncatable(TimeField field, TypeKind kind)
 {
@@ -36,6 +39,50 @@ static inline bool put_truncated_timestamp(Call *call, size_t row, TimeField fie
 static bool trunc_timestamp(Call *call)
 {
     return each_row_with_field(call, is_truncatable, put_truncated_timestamp);
+}
+
+/* A period below a day keeps the offset of the instant, so an hour that repeats is two hours. */
+static bool trunc_in_zone_row(Call *call, size_t row, Workbench *bench)
+{
+    TimeField *field = bench->context;
+    if (*field == UNIT_NONE || !call->arguments[0].is_constant) {
+        Error error;
+        error_clear(&error);
+        if (!time_field_find(text_at(call, 0, row), call->result->type, is_truncatable, field,
+                             &error)) {
+            return fail_with(call, row, &error);
+        }
+    }
+    int64_t instant = integer_at(call, 1, row);
+    Int128 local = (Int128)instant + time_zone_offset_at(bench->compiled, instant);
+    if (!decimal_is_small(local)) {
+        return fail_out_of_range(call, row);
+    }
+    if (*field < UNIT_DAY) {
+        int64_t length = time_unit_length((TimeUnit)*field).microseconds;
+        return put_timestamp(call, row, instant - floor_modulo((int64_t)local, length));
+    }
+    int64_t days = timestamp_date((int64_t)local);
+    days = *field == UNIT_DAY ? days : truncate_date(days, (TimeUnit)*field);
+    return put_instant_of_local(call, row, bench->compiled, (Int128)days * MICROSECONDS_PER_DAY);
+}
+
+static bool trunc_in_zone(Call *call)
+{
+    TimeField field = UNIT_NONE;
+    return each_row_compiled(call, ZONE_LAST, trunc_in_zone_row, &field);
+}
+
+static bool prepare_zone(const Preparation *preparation)
+{
+    return prepare_compiled(preparation, ZONE_LAST);
+}
+
+static bool refine_zone(Resolution *resolution)
+{
+    TimeField field;
+    resolution->function->prepare = prepare_zone;
+    return time_field_resolve(resolution, is_truncatable, &field);
 }
 
 static bool put_truncated_interval(Call *call, size_t row, TimeField field)
@@ -96,6 +143,12 @@ static bool date_bin(Call *call)
 const Signature TRUNCATION_SIGNATURES[] = {
     {"date_trunc", {TEXT, TIMESTAMP}, TYPE_TIMESTAMP, trunc_timestamp, CAN_FAIL, refine_unit},
     {"date_trunc", {TEXT, TIMESTAMPTZ}, TYPE_TIMESTAMPTZ, trunc_timestamp, CAN_FAIL, refine_unit},
+    {"date_trunc",
+     {TEXT, TIMESTAMPTZ, TEXT},
+     TYPE_TIMESTAMPTZ,
+     trunc_in_zone,
+     CAN_FAIL,
+     refine_zone},
     {"date_trunc", {TEXT, INTERVAL}, TYPE_INTERVAL, trunc_interval, CAN_FAIL, refine_unit},
     {"date_bin", {INTERVAL, TIMESTAMP, TIMESTAMP}, TYPE_TIMESTAMP, date_bin, CAN_FAIL, NULL},
     {"date_bin", {INTERVAL, TIMESTAMPTZ, TIMESTAMPTZ}, TYPE_TIMESTAMPTZ, date_bin, CAN_FAIL, NULL},
