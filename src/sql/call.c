@@ -29,11 +29,9 @@ static bool parse_plain_arguments(Parser *parser, AstExpr *call)
         return true;
     }
     call->is_distinct = !parser_accept(parser, "ALL") && parser_accept(parser, "DISTINCT");
-    if (!refuse_subquery(parser) || !parse_expression_list(parser, &call->operands)) {
-        return false;
-    }
-    return !parser_at(parser, "ORDER BY") ||
-           report_unsupported(parser, "ORDER BY inside an aggregate", NULL);
+    return parse_expression_list(parser, &call->operands) &&
+           refuse_unsupported(parser, AT_CALL_END) &&
+           parse_order_by(parser, &call->order, &call->order_count);
 }
 
 static bool parse_cast_arguments(Parser *parser, AstExpr *call)
@@ -74,6 +72,10 @@ static bool parse_substring_arguments(Parser *parser, AstExpr *call)
         return parse_argument(parser, call) &&
                (!parser_accept(parser, "FOR") || parse_argument(parser, call));
     }
+    if (parser_at(parser, "SIMILAR")) {
+        return report_unsupported(parser, "SUBSTRING with SIMILAR",
+                                  "write SUBSTRING(text FROM 'a regular expression')");
+    }
     if (!parser_accept(parser, "FOR")) {
         return parse_more_arguments(parser, call);
     }
@@ -86,6 +88,19 @@ static bool parse_substring_arguments(Parser *parser, AstExpr *call)
                          : node_leaf(parser, AST_NUMBER, call->place, "1");
     return node_append(parser, &call->operands, start) &&
            node_append(parser, &call->operands, count);
+}
+
+static bool parse_overlay_arguments(Parser *parser, AstExpr *call)
+{
+    if (!parse_argument(parser, call)) {
+        return false;
+    }
+    if (!parser_accept(parser, "PLACING")) {
+        return parse_more_arguments(parser, call);
+    }
+    return parse_argument(parser, call) && parser_expect(parser, "FROM") &&
+           parse_argument(parser, call) &&
+           (!parser_accept(parser, "FOR") || parse_argument(parser, call));
 }
 
 static const char *parse_trimmed_side(Parser *parser)
@@ -122,6 +137,8 @@ static const Form *form_of(Token name)
     static const Form forms[] = {
         {"CAST", parse_cast_arguments, "the form is: CAST(value AS type)"},
         {"EXTRACT", parse_extract_arguments, "the form is: EXTRACT(HOUR FROM value)"},
+        {"OVERLAY", parse_overlay_arguments,
+         "the form is: OVERLAY(text PLACING part FROM start [FOR count])"},
         {"POSITION", parse_position_arguments, "the form is: POSITION(part IN text)"},
         {"SUBSTRING", parse_substring_arguments,
          "the form is: SUBSTRING(text FROM start [FOR count])"},
@@ -171,6 +188,49 @@ static AstExpr *parse_clock(Parser *parser)
     return expr;
 }
 
+static bool parse_within_group(Parser *parser, AstExpr *call)
+{
+    if (!parser_at(parser, "WITHIN GROUP")) {
+        return true;
+    }
+    if (call->is_distinct || call->order_count > 0) {
+        return parser_fail(parser, "WITHIN GROUP cannot follow DISTINCT or another ORDER BY",
+                           "keep one of them");
+    }
+    call->is_within_group = true;
+    if (!parser_expect(parser, "WITHIN GROUP (") ||
+        !(parser_at(parser, "ORDER") || parser_expected(parser, "ORDER BY")) ||
+        !parse_order_by(parser, &call->order, &call->order_count) || !parser_end_list(parser)) {
+        return parser_hint(parser, "the form is: percentile_cont(0.5) WITHIN GROUP (ORDER BY v)");
+    }
+    return true;
+}
+
+static bool parse_filter(Parser *parser, AstExpr *call)
+{
+    if (!parser_accept(parser, "FILTER (")) {
+        return true;
+    }
+    call->filter = parser_expect(parser, "WHERE") ? parse_expression(parser) : NULL;
+    if (call->filter == NULL || !parser_expect(parser, ")")) {
+        return parser_hint(parser, "the form is: count(*) FILTER (WHERE condition)");
+    }
+    return true;
+}
+
+static bool parse_call_clauses(Parser *parser, AstExpr *call)
+{
+    if (!parse_within_group(parser, call) || !parse_filter(parser, call) ||
+        !refuse_unsupported(parser, AT_CALL_END)) {
+        return false;
+    }
+    if (!parser_accept(parser, "OVER")) {
+        return true;
+    }
+    call->over = parse_over(parser);
+    return call->over != NULL;
+}
+
 bool parser_at_call(const Parser *parser)
 {
     static const char *const calls[] = {"CAST (", "LEFT (", "RIGHT (", NULL};
@@ -200,5 +260,5 @@ AstExpr *parse_call(Parser *parser)
         parser_hint(parser, form->hint);
         return NULL;
     }
-    return refuse_unsupported(parser, AT_CALL_END) ? call : NULL;
+    return form->name != NULL || parse_call_clauses(parser, call) ? call : NULL;
 }

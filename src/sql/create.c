@@ -1,224 +1,75 @@
-/* CREATE STREAM, CREATE TABLE and CREATE VIEW. */
+/* CREATE: the choice of what, and views and indexes. */
 #include "sql/grammar.h"
 
-#include <string.h>
-
-#include "sql/mistakes.h"
 #include "sql/unsupported.h"
-
-static bool refuse_definition(Parser *parser, const char *message, const char *hint)
-{
-    error_at(parser->error, parser_place(parser), SQLSTATE_INVALID_DEFINITION, "%s", message);
-    return parser_hint(parser, hint);
-}
-
-static bool parse_primary_key_words(Parser *parser, const AstCreateInput *input)
-{
-    if (!input->is_table) {
-        return refuse_definition(parser, "a stream cannot have a primary key",
-                                 "in a TABLE, a record replaces the row with its key");
-    }
-    if (input->primary_key.count > 0) {
-        return refuse_definition(parser, "a table can have only one primary key",
-                                 "a key of several columns is written PRIMARY KEY (a, b)");
-    }
-    return parser_expect(parser, "PRIMARY KEY");
-}
-
-static bool parse_constraints(Parser *parser, AstCreateInput *input, AstColumn *column)
-{
-    AstNames *key = &input->primary_key;
-    bool is_nullable = false;
-    while (refuse_unsupported(parser, AT_COLUMN_CONSTRAINT)) {
-        if ((is_nullable && parser_at(parser, "NOT NULL")) ||
-            (column->is_not_null && parser_at(parser, "NULL"))) {
-            return parser_fail(parser, "a column cannot be both NULL and NOT NULL", "keep one");
-        }
-        if (parser_accept(parser, "NOT NULL")) {
-            column->is_not_null = true;
-        } else if (parser_accept(parser, "NULL")) {
-            is_nullable = true;
-        } else if (!parser_at(parser, "PRIMARY")) {
-            return true;
-        } else if (!parse_primary_key_words(parser, input) ||
-                   !arena_append(parser->arena, &key->items, &key->count, &column->name,
-                                 sizeof column->name)) {
-            return false;
-        }
-    }
-    return false;
-}
-
-static bool parse_time_column(Parser *parser, const char *keywords, AstTime *time)
-{
-    if (time->column.text != NULL) {
-        return refuse_definition(parser, "the time column is already declared",
-                                 "keep one TIME BY or WATERMARK FOR");
-    }
-    return parser_expect(parser, keywords) &&
-           parser_take_name(parser, "the time column", &time->column);
-}
-
-static bool parse_watermark(Parser *parser, AstTime *time)
-{
-    AstName repeated;
-    if (!parse_time_column(parser, "WATERMARK FOR", time) || !parser_expect(parser, "AS") ||
-        !parser_take_name(parser, "the time column", &repeated)) {
-        return false;
-    }
-    if (strcmp(repeated.text, time->column.text) != 0) {
-        return error_at(parser->error, repeated.place, SQLSTATE_INVALID_DEFINITION,
-                        "a watermark must be its own column, less a duration");
-    }
-    return !parser_accept(parser, "-") || parse_duration(parser, &time->lateness);
-}
-
-static bool parse_element(Parser *parser, AstCreateInput *input)
-{
-    if (parser_at(parser, "WATERMARK FOR")) {
-        return parse_watermark(parser, &input->time) ||
-               parser_hint(parser, "the form is: WATERMARK FOR ts AS ts - INTERVAL '5 seconds'");
-    }
-    if (parser_at(parser, "PRIMARY KEY")) {
-        return parse_primary_key_words(parser, input) &&
-               parser_take_column_names(parser, &input->primary_key);
-    }
-    if (parser_at(parser, "TIME BY")) {
-        return parser_fail(parser, "TIME BY does not stand among the columns",
-                           "put it after them: (ts TIMESTAMP, v INTEGER) TIME BY ts");
-    }
-    AstColumn column = {0};
-    return refuse_unsupported(parser, AT_COLUMN_DEFINITION) &&
-           parser_take_name(parser, "a column name", &column.name) &&
-           parse_type(parser, &column.type) && parse_constraints(parser, input, &column) &&
-           arena_append(parser->arena, &input->columns, &input->column_count, &column,
-                        sizeof column);
-}
-
-static bool parse_elements(Parser *parser, AstCreateInput *input)
-{
-    do {
-        if (!parse_element(parser, input)) {
-            return false;
-        }
-    } while (parser_accept(parser, ","));
-    return parser_end_list(parser);
-}
-
-static bool parse_disorder(Parser *parser, AstTime *time)
-{
-    if (parser_accept(parser, "LATENESS")) {
-        if (!parse_duration(parser, &time->lateness)) {
-            return false;
-        }
-    } else if (parser_accept(parser, "SLACK")) {
-        time->has_slack = true;
-        if (!parser_take_integer(parser, "a number of rows", 0, LONGEST_LENGTH, &time->slack)) {
-            return false;
-        }
-    }
-    if (parser_at(parser, "LATENESS") || parser_at(parser, "SLACK")) {
-        return refuse_definition(parser, "an input takes one LATENESS or one SLACK",
-                                 "LATENESS waits for a length of time, and SLACK for some rows");
-    }
-    return true;
-}
-
-static bool parse_time(Parser *parser, AstTime *time)
-{
-    if (!parse_time_column(parser, "TIME BY", time)) {
-        return false;
-    }
-    if (parser_accept(parser, "IN") && !parse_epoch_unit(parser, &time->unit_ns)) {
-        return false;
-    }
-    if (!parse_disorder(parser, time)) {
-        return false;
-    }
-    if (parser_accept(parser, "PER") && !parser_take_column_names(parser, &time->per)) {
-        return false;
-    }
-    return !parser_accept(parser, "IDLE") || (parser_expect(parser, "TIMEOUT") &&
-                                              parse_positive_duration(parser, &time->idle_timeout));
-}
-
-static bool parse_option(Parser *parser, AstCreateInput *input)
-{
-    AstOption option;
-    if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED_NAME &&
-        parser->token.kind != TOKEN_STRING) {
-        return parser_expected(parser, "an option's name");
-    }
-    if (!parser_take(parser, &option.name) || !parser_expect(parser, "=")) {
-        return false;
-    }
-    if (parser->token.kind != TOKEN_STRING && parser->token.kind != TOKEN_NUMBER &&
-        parser->token.kind != TOKEN_WORD) {
-        return parser_expected(parser, "a 'string', a number or a word");
-    }
-    return parser_take(parser, &option.value) &&
-           arena_append(parser->arena, &input->options, &input->option_count, &option,
-                        sizeof option);
-}
-
-static bool parse_options(Parser *parser, AstCreateInput *input)
-{
-    if (!parser_expect(parser, "(")) {
-        return false;
-    }
-    do {
-        if (!parse_option(parser, input)) {
-            return false;
-        }
-    } while (parser_accept(parser, ","));
-    return parser_end_list(parser);
-}
-
-static bool parse_source(Parser *parser, AstCreateInput *input)
-{
-    if (!refuse_path_without_quotes(parser)) {
-        return false;
-    }
-    if (!parser_at(parser, "string") && !parser_at(parser, "STDIN")) {
-        parser_expected(parser, "a path in single quotes, or stdin");
-        return parser_hint(parser, "write FROM 'readings.csv'");
-    }
-    if (!parser_take(parser, &input->source)) {
-        return false;
-    }
-    return !parser_accept(parser, "WITH") || parse_options(parser, input) ||
-           parser_hint(parser, "the form is: WITH (format = 'csv', header = true)");
-}
-
-static bool parse_input(Parser *parser, AstStatement *statement)
-{
-    AstCreateInput *input = &statement->input;
-    statement->if_not_exists = parser_accept(parser, "IF NOT EXISTS");
-    if (!parse_object_name(parser, "a name", &statement->name)) {
-        return false;
-    }
-    if (parser_accept(parser, "(") && !parse_elements(parser, input)) {
-        return parser_hint(parser,
-                           "columns look like (ts TIMESTAMP NOT NULL, price NUMERIC(9, 2))");
-    }
-    if (parser_at(parser, "TIME") && !parse_time(parser, &input->time)) {
-        return false;
-    }
-    if (!refuse_unsupported(parser, AT_INPUT_CLAUSE)) {
-        return false;
-    }
-    return !parser_accept(parser, "FROM") || parse_source(parser, input);
-}
 
 static bool parse_view(Parser *parser, AstStatement *statement)
 {
+    if (statement->kind == AST_CREATE_MATERIALIZED_VIEW && parser_at(parser, "IF NOT EXISTS")) {
+        if (statement->or_replace) {
+            return parser_fail(parser, "OR REPLACE and IF NOT EXISTS contradict each other",
+                               "keep one");
+        }
+        statement->if_not_exists = parser_accept(parser, "IF NOT EXISTS");
+    }
     if (!parse_object_name(parser, "a name", &statement->name) ||
         (parser_at(parser, "(") && !parser_take_column_names(parser, &statement->columns)) ||
         !parser_expect(parser, "AS")) {
-        return parser_hint(parser, "the form is: CREATE [OR REPLACE] VIEW name AS SELECT ...");
+        return parser_hint(
+            parser, "the form is: CREATE [OR REPLACE] [MATERIALIZED] VIEW name AS SELECT ...");
     }
     statement->query = parse_query(parser);
-    return statement->query != NULL;
+    if (statement->query == NULL) {
+        return false;
+    }
+    if (statement->kind == AST_CREATE_MATERIALIZED_VIEW && !parser_accept(parser, "WITH DATA")) {
+        statement->resets = parser_accept(parser, "WITH RESET");
+    }
+    return refuse_unsupported(parser, AT_VIEW_END);
+}
+
+/* The direction is dropped: it changes no answer. */
+static bool parse_index_column(Parser *parser, AstNames *columns)
+{
+    if (parser_at(parser, "(") || token_is(parser->next, "(")) {
+        return report_unsupported(parser, "an index on an expression", "index a computed column");
+    }
+    AstName name;
+    AstOrder direction;
+    return parser_take_name(parser, "a column name", &name) &&
+           parse_direction(parser, &direction) &&
+           arena_append(parser->arena, &columns->items, &columns->count, &name, sizeof name);
+}
+
+static bool parse_index_method(Parser *parser)
+{
+    if (parser_accept(parser, "USING BTREE") || parser_accept(parser, "USING HASH") ||
+        !parser_at(parser, "USING name")) {
+        return true;
+    }
+    return report_unsupported(parser, "an index other than btree or hash", "leave USING out");
+}
+
+static bool parse_index(Parser *parser, AstStatement *statement)
+{
+    statement->if_not_exists = parser_accept(parser, "IF NOT EXISTS");
+    if ((statement->if_not_exists || !parser_at(parser, "ON")) &&
+        !parse_object_name(parser, "a name", &statement->name)) {
+        return false;
+    }
+    AstName table;
+    AstNames *objects = &statement->objects;
+    if (!parser_expect(parser, "ON") || !parse_object_name(parser, "a table", &table) ||
+        !arena_append(parser->arena, &objects->items, &objects->count, &table, sizeof table) ||
+        !parse_index_method(parser) || !parser_expect(parser, "(")) {
+        return false;
+    }
+    do {
+        if (!parse_index_column(parser, &statement->columns)) {
+            return false;
+        }
+    } while (parser_accept(parser, ","));
+    return parser_end_list(parser) && refuse_unsupported(parser, AT_INDEX_END);
 }
 
 bool parse_create(Parser *parser, AstStatement *statement)
@@ -228,17 +79,29 @@ bool parse_create(Parser *parser, AstStatement *statement)
         statement->kind = AST_CREATE_VIEW;
         return parse_view(parser, statement);
     }
-    statement->kind = AST_CREATE_INPUT;
+    if (parser_accept(parser, "MATERIALIZED")) {
+        statement->kind = AST_CREATE_MATERIALIZED_VIEW;
+        return parser_expect(parser, "VIEW") && parse_view(parser, statement);
+    }
+    if (parser_accept(parser, "FUNCTION")) {
+        statement->kind = AST_CREATE_FUNCTION;
+        return parse_create_function(parser, statement);
+    }
     if (!refuse_unsupported(parser, AT_CREATED_KIND)) {
         return false;
     }
     if (statement->or_replace) {
-        parser_expected(parser, "VIEW");
-        return parser_hint(parser, "only a view can be replaced");
+        parser_expected(parser, "VIEW, MATERIALIZED VIEW or FUNCTION");
+        return parser_hint(parser, "only a view or a function can be replaced");
     }
+    if (parser_accept(parser, "INDEX")) {
+        statement->kind = AST_CREATE_INDEX;
+        return parse_index(parser, statement);
+    }
+    statement->kind = AST_CREATE_INPUT;
     statement->input.is_table = parser_accept(parser, "TABLE");
     if (!statement->input.is_table && !parser_accept(parser, "STREAM")) {
-        return parser_expected(parser, "STREAM, TABLE or VIEW");
+        return parser_expected(parser, "STREAM, TABLE, VIEW, MATERIALIZED VIEW, INDEX or FUNCTION");
     }
-    return parse_input(parser, statement);
+    return parse_create_input(parser, statement);
 }

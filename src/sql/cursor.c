@@ -82,6 +82,11 @@ bool parser_at_any(const Parser *parser, const char *const *phrases)
     return false;
 }
 
+bool parser_at_statement_end(const Parser *parser)
+{
+    return parser->token.kind == TOKEN_END || parser_at(parser, ";");
+}
+
 bool parser_accept(Parser *parser, const char *phrase)
 {
     if (!parser_at(parser, phrase)) {

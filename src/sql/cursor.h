@@ -18,6 +18,8 @@
 #include "sql/ast.h"
 #include "sql/lexer.h"
 
+typedef struct WrittenWindow WrittenWindow;
+
 typedef struct Parser {
     const Script *script; /* NULL if errors are to have no place */
     const char *end;
@@ -27,6 +29,10 @@ typedef struct Parser {
     size_t depth;
     Arena *arena;
     Error *error;
+
+    WrittenWindow *unresolved_windows; /* the uses of OVER, the latest first */
+    const AstQuery *last_select;       /* the one that ended last */
+    const WrittenWindow *last_windows; /* its WINDOW clause, which an ORDER BY may still use */
 } Parser;
 
 void parser_start(Parser *parser, const char *start, const char *end);
@@ -35,6 +41,7 @@ Place parser_place(const Parser *parser);
 
 bool parser_at(const Parser *parser, const char *phrase);
 bool parser_accept(Parser *parser, const char *phrase);
+bool parser_at_statement_end(const Parser *parser);
 
 /* `phrases` ends in NULL. */
 bool parser_at_any(const Parser *parser, const char *const *phrases);

@@ -13,10 +13,10 @@ enum {
     MOST_DECIMAL_PLACES = 18,
 };
 
-/* Any other word after a number was meant as its unit. */
+/* Any other word after a number was meant as its unit, unless it is reserved. */
 static const char *const words_after_ticks[] = {
-    "FROM",  "IDLE", "INCLUSIVE", "INTERVAL", "LATENESS", "PARTITION", "PER",
-    "RANGE", "ROWS", "RETAIN",    "SLACK",    "SLIDE",    "WITH",      NULL,
+    "EMIT",  "IDLE",    "INCLUSIVE", "INTERVAL", "LATENESS", "PARTITION", "PER",
+    "RANGE", "REFRESH", "ROWS",      "RETAIN",   "SLACK",    "SLIDE",     NULL,
 };
 
 /* Empty unless the token is all letters. */
@@ -98,7 +98,8 @@ static bool parse_number_and_unit(Parser *parser, AstDuration *duration)
 {
     Token number = parser->token;
     parser_advance(parser);
-    if (parser->token.kind != TOKEN_WORD || parser_at_any(parser, words_after_ticks)) {
+    if (parser->token.kind != TOKEN_WORD || !parser_at(parser, "name") ||
+        parser_at_any(parser, words_after_ticks)) {
         duration->kind = AST_DURATION_TICKS;
         return scale_number(parser, number, 1, duration);
     }

@@ -21,6 +21,8 @@ typedef enum Precedence {
     PRECEDENCE_ZONE,
     PRECEDENCE_SIGN,
     PRECEDENCE_CAST,
+    PRECEDENCE_OVERLAPS,
+    PRECEDENCE_SUBSCRIPT,
 } Precedence;
 
 typedef struct Infix Infix;
@@ -61,6 +63,32 @@ static AstExpr *operator_call(Parser *parser, const char *function, Place place,
     return call;
 }
 
+static bool at_quantifier(const Parser *parser)
+{
+    static const char *const quantifiers[] = {"ANY", "SOME", "ALL", NULL};
+    return parser_at_any(parser, quantifiers);
+}
+
+/* Turns an operator's call, so far with its left operand, into a test of many values. */
+static AstExpr *parse_quantified(Parser *parser, AstExpr *call, Operation operation)
+{
+    /* The caller negates the whole, and NOT LIKE ANY is NOT (LIKE ALL). */
+    call->kind = AST_QUANTIFIED;
+    call->is_all = parser_at(parser, "ALL") != operation.infix->is_negated;
+    parser_advance(parser);
+    if (!parse_query_or_list(parser, call)) {
+        parser_hint(parser, "the forms are: a = ANY (SELECT ...) and a = ANY (array)");
+        return NULL;
+    }
+    if (call->operands.count > 2) {
+        error_at(parser->error, call->operands.items[2]->place, SQLSTATE_SYNTAX_ERROR,
+                 "ANY and ALL take one array or one query, not a list");
+        parser_hint(parser, "write ANY (ARRAY[1, 2, 3])");
+        return NULL;
+    }
+    return call;
+}
+
 static AstExpr *parse_binary(Parser *parser, Operation operation)
 {
     const char *function = operation.infix->function;
@@ -68,6 +96,9 @@ static AstExpr *parse_binary(Parser *parser, Operation operation)
         function = token_text(operation.token, parser->arena, parser->error);
     }
     AstExpr *call = operator_call(parser, function, operation.place, operation.left);
+    if (call != NULL && at_quantifier(parser)) {
+        return parse_quantified(parser, call, operation);
+    }
     return add_right_operand(parser, call, operation);
 }
 
@@ -136,21 +167,64 @@ static AstExpr *parse_between(Parser *parser, Operation operation)
 static AstExpr *parse_in(Parser *parser, Operation operation)
 {
     AstExpr *in = node_operator(parser, AST_IN, operation.place, operation.left);
-    if (in == NULL || !parser_expect(parser, "(") || !refuse_subquery(parser) ||
-        !parse_expression_list(parser, &in->operands) || !parser_end_list(parser)) {
-        parser_hint(parser, "the form is: value IN (1, 2, 3)");
+    if (!parse_query_or_list(parser, in)) {
+        parser_hint(parser, "the form is: value IN (1, 2, 3), or value IN (SELECT ...)");
         return NULL;
+    }
+    if (in->query != NULL) {
+        in->kind = AST_QUANTIFIED;
+        in->text = "=";
     }
     return in;
 }
 
-static AstExpr *parse_like(Parser *parser, Operation operation)
+static AstExpr *add_escape(Parser *parser, AstExpr *call, Operation operation)
 {
-    AstExpr *call = parse_binary(parser, operation);
-    if (call != NULL && parser_accept(parser, "ESCAPE")) {
+    if (call != NULL && call->kind == AST_CALL && parser_accept(parser, "ESCAPE")) {
         return add_right_operand(parser, call, operation);
     }
     return call;
+}
+
+static AstExpr *parse_like(Parser *parser, Operation operation)
+{
+    return add_escape(parser, parse_binary(parser, operation), operation);
+}
+
+static AstExpr *parse_similar(Parser *parser, Operation operation)
+{
+    AstExpr *pattern = node_leaf(parser, AST_CALL, operation.place, "similar_to_escape");
+    pattern = add_escape(parser, add_right_operand(parser, pattern, operation), operation);
+    return node_add(parser, operator_call(parser, "~", operation.place, operation.left), pattern);
+}
+
+static AstExpr *add_period(Parser *parser, AstExpr *call, const AstExpr *period)
+{
+    if (call == NULL || period == NULL) {
+        return NULL;
+    }
+    if (period->kind != AST_ROW || period->operands.count != 2) {
+        error_at(parser->error, period->place, SQLSTATE_SYNTAX_ERROR,
+                 "each side of OVERLAPS is a pair of values");
+        parser_hint(parser, "the form is: (start, end) OVERLAPS (start, end)");
+        return NULL;
+    }
+    AstExpr **ends = period->operands.items;
+    return node_add(parser, node_add(parser, call, ends[0]), ends[1]);
+}
+
+static AstExpr *parse_overlaps(Parser *parser, Operation operation)
+{
+    AstExpr *call = node_leaf(parser, AST_CALL, operation.place, "overlaps");
+    if (add_period(parser, call, operation.left) == NULL) {
+        return NULL;
+    }
+    return add_period(parser, call, parse_above(parser, PRECEDENCE_OVERLAPS));
+}
+
+static AstExpr *parse_subscript_suffix(Parser *parser, Operation operation)
+{
+    return parse_subscript(parser, operation.place, operation.left);
 }
 
 static AstExpr *parse_zone(Parser *parser, Operation operation)
@@ -189,6 +263,12 @@ static const Infix infixes[] = {
     {"NOT LIKE", PRECEDENCE_MEMBERSHIP, parse_like, "like", true},
     {"ILIKE", PRECEDENCE_MEMBERSHIP, parse_like, "ilike", false},
     {"NOT ILIKE", PRECEDENCE_MEMBERSHIP, parse_like, "ilike", true},
+    {"SIMILAR TO", PRECEDENCE_MEMBERSHIP, parse_similar, NULL, false},
+    {"NOT SIMILAR TO", PRECEDENCE_MEMBERSHIP, parse_similar, NULL, true},
+    {"~~", PRECEDENCE_OTHER, parse_binary, "like", false},
+    {"!~~", PRECEDENCE_OTHER, parse_binary, "like", true},
+    {"~~*", PRECEDENCE_OTHER, parse_binary, "ilike", false},
+    {"!~~*", PRECEDENCE_OTHER, parse_binary, "ilike", true},
     {"+", PRECEDENCE_SUM, parse_binary, "+", false},
     {"-", PRECEDENCE_SUM, parse_binary, "-", false},
     {"*", PRECEDENCE_PRODUCT, parse_binary, "*", false},
@@ -197,6 +277,8 @@ static const Infix infixes[] = {
     {"^", PRECEDENCE_POWER, parse_binary, "^", false},
     {"AT TIME ZONE", PRECEDENCE_ZONE, parse_zone, NULL, false},
     {"::", PRECEDENCE_CAST, parse_cast_suffix, NULL, false},
+    {"OVERLAPS", PRECEDENCE_OVERLAPS, parse_overlaps, NULL, false},
+    {"[", PRECEDENCE_SUBSCRIPT, parse_subscript_suffix, NULL, false},
 };
 
 static const Infix other_operator = {NULL, PRECEDENCE_OTHER, parse_binary, NULL, false};
@@ -204,6 +286,9 @@ static const Infix no_operator = {NULL, PRECEDENCE_NONE, NULL, NULL, false};
 
 static const Infix *infix_at(const Parser *parser)
 {
+    if (parser_at_window(parser)) {
+        return &no_operator;
+    }
     for (size_t i = 0; i < sizeof infixes / sizeof infixes[0]; i++) {
         if (parser_at(parser, infixes[i].phrase)) {
             return &infixes[i];
@@ -221,7 +306,7 @@ static AstExpr *parse_operation(Parser *parser, const Infix *infix, AstExpr *lef
         parser_accept(parser, infix->phrase);
     }
     AstExpr *expr = negated_if(parser, infix->is_negated, infix->parse_rest(parser, operation));
-    if (expr != NULL && infix->precedence == PRECEDENCE_COMPARISON &&
+    if (expr != NULL && expr->kind == AST_CALL && infix->precedence == PRECEDENCE_COMPARISON &&
         infix_at(parser)->precedence == PRECEDENCE_COMPARISON) {
         parser_fail(parser, "comparisons cannot be chained", "write a < b AND b < c");
         return NULL;
@@ -269,10 +354,7 @@ static bool check_operator(Parser *parser)
     if (parser_at(parser, "==")) {
         return parser_fail(parser, "SQL has no == operator", "compare with a single =");
     }
-    if (parser_at(parser, "&&")) {
-        return parser_fail(parser, "&& does not join conditions in SQL", "write AND");
-    }
-    return parser_at_window(parser) || refuse_unsupported(parser, AT_OPERATOR);
+    return refuse_unsupported(parser, AT_OPERATOR);
 }
 
 static AstExpr *parse_chain(Parser *parser, Precedence floor)

@@ -1,7 +1,6 @@
 /* The FROM clause: inputs with their aliases and windows, and joins. */
 #include "sql/grammar.h"
 
-#include "sql/keywords.h"
 #include "sql/mistakes.h"
 #include "sql/node.h"
 #include "sql/parser.h"
@@ -53,7 +52,8 @@ static AstFrom *from_query(Parser *parser, Place place, AstQuery *query)
 
 static bool is_bare_query(const AstFrom *from)
 {
-    return from->kind == AST_FROM_QUERY && from->alias.text == NULL && from->window == NULL;
+    return from->kind == AST_FROM_QUERY && from->alias.text == NULL && from->window == NULL &&
+           !from->is_lateral;
 }
 
 /*
@@ -102,15 +102,50 @@ static AstFrom *parse_source(Parser *parser)
         parser_fail(parser, "a subquery needs parentheses", "write FROM (SELECT ...)");
         return NULL;
     }
-    AstFrom *from = refuse_unsupported(parser, AT_FROM_ITEM) ? parse_name(parser) : NULL;
-    if (from == NULL || !refuse_window_without_brackets(parser)) {
+    if (!refuse_unsupported(parser, AT_FROM_ITEM)) {
         return NULL;
+    }
+    if (!parser_at(parser, "name (")) {
+        return parse_name(parser);
+    }
+    Parser ahead = *parser;
+    parser_advance(&ahead);
+    if (!refuse_unsupported(&ahead, AT_TABLE_MODE) || !refuse_window_without_brackets(&ahead)) {
+        return NULL;
+    }
+    return parse_from_function(parser);
+}
+
+static AstFrom *parse_lateral_source(Parser *parser)
+{
+    Place place = parser_place(parser);
+    bool is_lateral = parser_accept(parser, "LATERAL");
+    AstFrom *from = parse_source(parser);
+    if (from == NULL || !is_lateral) {
+        return from;
+    }
+    if (from->kind == AST_FROM_NAME || from->kind == AST_FROM_FILE || from->kind == AST_FROM_JOIN) {
+        error_at(parser->error, place, SQLSTATE_SYNTAX_ERROR,
+                 "LATERAL applies to a subquery or a function");
+        parser_hint(parser, "write LATERAL (SELECT ...), or leave LATERAL out");
+        return NULL;
+    }
+    from->is_lateral = true;
+    return from;
+}
+
+AstFrom *parse_windowed_input(Parser *parser)
+{
+    Place place = parser_place(parser);
+    AstQueryKind kind;
+    if (parser_at_to_stream(parser, &kind)) {
+        return from_query(parser, place, parse_to_stream(parser, kind));
     }
     if (parser_at(parser, "(")) {
-        report_unsupported(parser, "a function in FROM", NULL);
-        return NULL;
+        return from_query(parser, place, parse_parenthesized_query(parser));
     }
-    return from;
+    parser_accept(parser, "TABLE");
+    return parse_name(parser);
 }
 
 /* Takes a window if there is one, and makes sure that what follows is not misread as an alias. */
@@ -131,7 +166,7 @@ static bool parse_optional_window(Parser *parser, AstFrom *from)
 
 static bool parse_optional_alias(Parser *parser, AstFrom *from)
 {
-    if (!parser_accept(parser, "AS") && !token_is_name(parser->token)) {
+    if (!parser_accept(parser, "AS") && !parser_at_alias(parser)) {
         return true;
     }
     if (!parser_take_name(parser, "an alias", &from->alias)) {
@@ -149,14 +184,14 @@ static bool parse_optional_alias(Parser *parser, AstFrom *from)
 
 static AstFrom *parse_decorated_source(Parser *parser)
 {
-    AstFrom *from = parse_source(parser);
+    AstFrom *from = parse_lateral_source(parser);
     if (from == NULL) {
         return NULL;
     }
     /* (a JOIN b) AS j, and (s AS a) AS b, hide the names inside just as a subquery does. */
     bool has_names_inside = from->kind == AST_FROM_JOIN || from->alias.text != NULL;
     bool is_decorated =
-        parser_at(parser, "AS") || parser_at(parser, "name") || parser_at(parser, "[");
+        parser_at(parser, "AS") || parser_at_alias(parser) || parser_at(parser, "[");
     if (has_names_inside && is_decorated) {
         from = from_query(parser, from->place, node_select_all(parser, from));
     }
@@ -179,7 +214,8 @@ static AstFrom *parse_item(Parser *parser)
 
 static bool at_join(const Parser *parser)
 {
-    static const char *const beginnings[] = {"JOIN", "INNER", "CROSS", "NATURAL", NULL};
+    static const char *const beginnings[] = {"JOIN", "INNER", "CROSS", "NATURAL",
+                                             "LEFT", "RIGHT", "FULL",  NULL};
     return parser_at_any(parser, beginnings);
 }
 
@@ -195,12 +231,29 @@ static bool parse_join_condition(Parser *parser, AstFrom *join)
     return parser_expected(parser, "ON or USING");
 }
 
+static AstJoinKind parse_join_kind(Parser *parser)
+{
+    static const char *const keywords[] = {
+        [AST_LEFT] = "LEFT",
+        [AST_RIGHT] = "RIGHT",
+        [AST_FULL] = "FULL",
+    };
+    for (AstJoinKind kind = AST_LEFT; kind <= AST_FULL; kind++) {
+        if (parser_accept(parser, keywords[kind])) {
+            parser_accept(parser, "OUTER");
+            return kind;
+        }
+    }
+    parser_accept(parser, "INNER");
+    return AST_INNER;
+}
+
 static bool parse_join(Parser *parser, AstFrom *join)
 {
     bool is_cross = parser_accept(parser, "CROSS");
     if (!is_cross) {
         join->is_natural = parser_accept(parser, "NATURAL");
-        parser_accept(parser, "INNER");
+        join->join_kind = parse_join_kind(parser);
     }
     if (!refuse_unsupported(parser, AT_CLAUSE) || !parser_expect(parser, "JOIN")) {
         return false;
@@ -238,18 +291,19 @@ static AstFrom *parse_joins(Parser *parser, AstFrom *first)
     for (size_t length = 1; from != NULL && at_join(parser); length++) {
         from = extend_chain(parser, from, length);
         if (from == NULL || !parse_join(parser, from)) {
-            parser_hint(parser, "the forms are: a JOIN b ON a.k = b.k, a JOIN b USING (k), "
-                                "a NATURAL JOIN b, a CROSS JOIN b");
+            parser_hint(parser, "the forms are: a [LEFT | RIGHT | FULL] JOIN b ON a.k = b.k, "
+                                "a JOIN b USING (k), a NATURAL JOIN b, a CROSS JOIN b");
             return NULL;
         }
     }
     return from != NULL && refuse_unsupported(parser, AT_CLAUSE) ? from : NULL;
 }
 
-AstFrom *parse_from_list(Parser *parser)
+AstFrom *parse_more_from(Parser *parser, AstFrom *first, const char *separator)
 {
-    AstFrom *from = parse_joins(parser, parse_item(parser));
-    for (size_t length = 1; from != NULL && parser_accept(parser, ","); length++) {
+    AstFrom *from = first;
+    for (size_t length = 1; from != NULL && parser_accept(parser, length == 1 ? separator : ",");
+         length++) {
         from = extend_chain(parser, from, length);
         if (from == NULL) {
             return NULL;
@@ -260,4 +314,9 @@ AstFrom *parse_from_list(Parser *parser)
         }
     }
     return from;
+}
+
+AstFrom *parse_from_list(Parser *parser)
+{
+    return parse_more_from(parser, parse_joins(parser, parse_item(parser)), ",");
 }

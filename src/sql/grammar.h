@@ -16,21 +16,38 @@
 #define LONGEST_LENGTH (TIME_LIMIT / 2)
 
 #define SELECT_FORM "the form is: SELECT a, b FROM s WHERE ... GROUP BY ... HAVING ... ORDER BY ..."
+#define DEFAULT_HINT "DEFAULT stands alone, as a value in an INSERT's VALUES or after SET column ="
 
 /* expression.c: operators */
 AstExpr *parse_expression(Parser *parser);
 AstExpr *parse_expression_before_in(Parser *parser);
 bool parse_expression_list(Parser *parser, AstExprs *list);
 
-/* operand.c: literals, columns, CASE and parentheses */
+/* operand.c: literals, columns and CASE */
 AstExpr *parse_operand(Parser *parser);
-bool refuse_subquery(Parser *parser);
+
+/* parentheses.c */
+AstExpr *parse_parenthesized_operand(Parser *parser);
+AstExpr *parse_row_constructor(Parser *parser);
+AstExpr *parse_exists(Parser *parser);
+AstExpr *parse_array(Parser *parser);
+AstExpr *parse_subscript(Parser *parser, Place place, AstExpr *array); /* from after "[" */
+bool parse_query_or_list(Parser *parser, AstExpr *expr); /* into its query, or onto its operands */
 
 /* call.c: functions, with and without keywords among their arguments */
 bool parser_at_call(const Parser *parser);
 AstExpr *parse_call(Parser *parser);
 
+/* over.c */
+AstOver *parse_over(Parser *parser); /* from after OVER */
+bool parse_window_clause(Parser *parser, WrittenWindow **definitions);
+
+/* Completes each OVER that was parsed since `parser->unresolved_windows` was `mark`. */
+bool resolve_windows(Parser *parser, const WrittenWindow *mark, const WrittenWindow *definitions);
+
 /* type_name.c */
+bool parser_at_name_and_type(const Parser *parser); /* and not at a type alone */
+bool refuse_dimensions(Parser *parser);
 bool parse_type(Parser *parser, Type *type);
 bool parser_at_typed_literal(const Parser *parser);
 AstExpr *parse_typed_literal(Parser *parser);
@@ -44,24 +61,70 @@ bool token_is_time_unit(Token token);
 /* window.c */
 bool parser_at_window(const Parser *parser);
 AstWindow *parse_window(Parser *parser);
+bool parse_partition_by(Parser *parser, AstExprs *keys);
 
 /* from.c */
 AstFrom *parse_from_list(Parser *parser);
+AstFrom *parse_more_from(Parser *parser, AstFrom *first, const char *separator);
+AstFrom *parse_windowed_input(Parser *parser); /* the first argument of TUMBLE and its kin */
 AstQuery *parse_name_as_query(Parser *parser);
 bool parse_object_name(Parser *parser, const char *what, AstName *name);
 
+/* from_function.c */
+AstFrom *parse_from_function(Parser *parser);
+
+/* group_by.c */
+bool parse_group_by(Parser *parser, AstSelect *select);
+
 /* select.c */
 AstQuery *parse_select(Parser *parser);
+bool parse_select_items(Parser *parser, AstSelectItem **items, size_t *count);
+bool parse_condition(Parser *parser, const char *keyword, AstExpr **condition);
 
-/* query.c: WITH, set operations, ORDER BY, VALUES, ISTREAM and its kin */
+/* query_tail.c */
+bool parser_at_alias(const Parser *parser); /* a name that starts no clause */
+bool parse_direction(Parser *parser, AstOrder *order);
+bool parse_order_by(Parser *parser, AstOrder **order, size_t *count);
+AstQuery *parse_query_tail(Parser *parser, AstQuery *body);
+
+/* query.c: WITH, set operations, VALUES, ISTREAM and its kin */
+typedef struct WithClause {
+    AstWith *items;
+    size_t count;
+} WithClause;
+
 bool parser_at_query(const Parser *parser); /* not counting one in parentheses */
 bool parser_at_to_stream(const Parser *parser, AstQueryKind *kind);
 AstQuery *parse_to_stream(Parser *parser, AstQueryKind kind);
+AstExpr *parse_cell(Parser *parser);               /* an expression, or DEFAULT */
+bool parse_cells(Parser *parser, AstExprs *cells); /* (a, b) */
+bool parse_with(Parser *parser, WithClause *with);
+AstQuery *attach_with(Parser *parser, AstQuery *query, WithClause with);
 AstQuery *parse_query(Parser *parser);
+AstQuery *parse_query_under(Parser *parser, WithClause with); /* which may be parsed already */
+AstQuery *parse_parenthesized_query(Parser *parser);
 AstQuery *parse_rest_of_query(Parser *parser, AstQuery *first);
 
-/* create.c: from after CREATE */
+/* A statement's rule starts after its first keyword. */
+
+/* write.c */
+bool parse_insert(Parser *parser, AstStatement *statement);
+bool parse_update(Parser *parser, AstStatement *statement);
+bool parse_delete(Parser *parser, AstStatement *statement);
+
+/* create.c */
 bool parse_create(Parser *parser, AstStatement *statement);
+
+/* create_input.c: from after STREAM or TABLE */
+bool parse_create_input(Parser *parser, AstStatement *statement);
+
+/* create_function.c: from after FUNCTION */
+bool parse_create_function(Parser *parser, AstStatement *statement);
+bool parse_function_parameters(Parser *parser, AstFunction *function);
+
+/* drop.c */
+bool parse_drop(Parser *parser, AstStatement *statement);
+bool parse_truncate(Parser *parser, AstStatement *statement);
 
 /* survey.c: checks a finished tree's depth, and fills in what the statement mentions */
 bool survey_statement(AstStatement *statement, Arena *arena, Error *error);

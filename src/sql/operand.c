@@ -1,4 +1,4 @@
-/* What operators apply to: literals, parameters, columns, CASE and parentheses. */
+/* What operators apply to: literals, parameters, columns and CASE. */
 #include "sql/grammar.h"
 
 #include "sql/keywords.h"
@@ -113,38 +113,17 @@ static AstExpr *parse_case(Parser *parser)
     return expr;
 }
 
-bool refuse_subquery(Parser *parser)
-{
-    return !parser_at_query(parser) ||
-           report_unsupported(parser, "a subquery in an expression", "join with it in FROM");
-}
-
-static AstExpr *parse_parenthesized(Parser *parser)
-{
-    parser_advance(parser);
-    AstExpr *expr = refuse_subquery(parser) ? parse_expression(parser) : NULL;
-    if (expr == NULL) {
-        return NULL;
-    }
-    if (parser_at(parser, ",")) {
-        report_unsupported(parser, "a row of values in parentheses",
-                           "list or compare the values one by one");
-        return NULL;
-    }
-    if (!parser_expect(parser, ")")) {
-        parser_hint(parser, "each \"(\" needs a \")\"");
-        return NULL;
-    }
-    return expr;
-}
-
 static void report_missing_operand(Parser *parser)
 {
     parser_expected(parser, "an expression");
     if (parser_at(parser, "?")) {
         parser_hint(parser, "parameters are written $1, $2, ...");
     } else if (parser_at(parser, "SELECT")) {
-        parser_hint(parser, "a subquery stands in FROM, in parentheses");
+        parser_hint(parser, "a subquery needs parentheses of its own: (SELECT ...)");
+    } else if (parser_at(parser, "DEFAULT")) {
+        parser_hint(parser, DEFAULT_HINT);
+    } else if (parser_at(parser, "ANY (") || parser_at(parser, "ALL (")) {
+        parser_hint(parser, "ANY and ALL follow an operator: a = ANY (...)");
     } else if (token_is(parser->previous, "SELECT") && parser_at(parser, "FROM")) {
         parser_hint(parser, "name the columns, or write SELECT * for all of them");
     }
@@ -164,6 +143,15 @@ static AstExpr *parse_named_operand(Parser *parser)
     }
     if (parser_at(parser, "CASE")) {
         return parse_case(parser);
+    }
+    if (parser_at(parser, "ARRAY")) {
+        return parse_array(parser);
+    }
+    if (parser_at(parser, "EXISTS (")) {
+        return parse_exists(parser);
+    }
+    if (parser_at(parser, "ROW (")) {
+        return parse_row_constructor(parser);
     }
     if (parser_at_typed_literal(parser)) {
         return parse_typed_literal(parser);
@@ -188,6 +176,7 @@ AstExpr *parse_operand(Parser *parser)
     case TOKEN_STRING:
         return take_leaf(parser, AST_STRING);
     default:
-        return parser_at(parser, "(") ? parse_parenthesized(parser) : parse_named_operand(parser);
+        return parser_at(parser, "(") ? parse_parenthesized_operand(parser)
+                                      : parse_named_operand(parser);
     }
 }

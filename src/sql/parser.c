@@ -31,18 +31,21 @@ static bool parse_explain(Parser *parser, AstStatement *statement)
     return refuse_unsupported(parser, AT_EXPLAINED) && parse_plain_query(parser, statement);
 }
 
-static bool at_column_list(const Parser *parser)
+static bool parse_transaction(Parser *parser, AstStatement *statement)
 {
-    Parser inside = *parser;
-    return parser_accept(&inside, "(") && !parser_at(&inside, "(") && !parser_at_query(&inside);
+    if (!parser_accept(parser, "WORK")) {
+        parser_accept(parser, "TRANSACTION");
+    }
+    if (statement->kind == AST_BEGIN) {
+        parser_accept(parser, "READ WRITE");
+    }
+    return refuse_unsupported(parser, AT_TRANSACTION_END);
 }
 
-static bool parse_insert(Parser *parser, AstStatement *statement)
+static bool parse_start(Parser *parser, AstStatement *statement)
 {
-    return parser_expect(parser, "INTO") &&
-           parse_object_name(parser, "a stream or a table", &statement->name) &&
-           (!at_column_list(parser) || parser_take_column_names(parser, &statement->columns)) &&
-           parse_plain_query(parser, statement);
+    return (parser_at(parser, "TRANSACTION") || parser_expected(parser, "TRANSACTION")) &&
+           parse_transaction(parser, statement);
 }
 
 static bool parse_heartbeat(Parser *parser, AstStatement *statement)
@@ -63,9 +66,14 @@ typedef struct StatementRule {
 } StatementRule;
 
 static const StatementRule rules[] = {
-    {"CREATE", AST_CREATE_INPUT, parse_create},     {"EXPLAIN", AST_EXPLAIN, parse_explain},
+    {"ABORT", AST_ROLLBACK, parse_transaction},     {"BEGIN", AST_BEGIN, parse_transaction},
+    {"COMMIT", AST_COMMIT, parse_transaction},      {"CREATE", AST_CREATE_INPUT, parse_create},
+    {"DELETE", AST_DELETE, parse_delete},           {"DROP", AST_DROP, parse_drop},
+    {"END", AST_COMMIT, parse_transaction},         {"EXPLAIN", AST_EXPLAIN, parse_explain},
     {"HEARTBEAT", AST_HEARTBEAT, parse_heartbeat},  {"INSERT", AST_INSERT, parse_insert},
-    {"SUBSCRIBE", AST_SUBSCRIBE, parse_subscribed},
+    {"ROLLBACK", AST_ROLLBACK, parse_transaction},  {"START", AST_BEGIN, parse_start},
+    {"SUBSCRIBE", AST_SUBSCRIBE, parse_subscribed}, {"TRUNCATE", AST_TRUNCATE, parse_truncate},
+    {"UPDATE", AST_UPDATE, parse_update},
 };
 
 static const StatementRule *rule_at(const Parser *parser)
@@ -78,28 +86,70 @@ static const StatementRule *rule_at(const Parser *parser)
     return NULL;
 }
 
+static bool parse_rule(Parser *parser, const StatementRule *rule, AstStatement *statement)
+{
+    statement->kind = rule->kind;
+    parser_advance(parser);
+    return rule->parse(parser, statement);
+}
+
+/* The query of an UPDATE or a DELETE reads its target by name. */
+static bool refuse_hidden_target(Parser *parser, WithClause with, const AstStatement *statement)
+{
+    for (size_t i = 0; statement->kind != AST_INSERT && i < with.count; i++) {
+        AstName name = with.items[i].name;
+        if (strcmp(name.text, statement->name.text) == 0) {
+            error_at(parser->error, name.place, SQLSTATE_NOT_SUPPORTED,
+                     "a WITH query named after the table that is changed is not supported");
+            return parser_hint(parser, "give it another name");
+        }
+    }
+    return true;
+}
+
+static bool parse_statement_with(Parser *parser, AstStatement *statement)
+{
+    static const char *const writes[] = {"INSERT", "UPDATE", "DELETE", NULL};
+    WithClause with = {0};
+    if (!parse_with(parser, &with)) {
+        return false;
+    }
+    if (!parser_at_any(parser, writes)) {
+        statement->query = parse_query_under(parser, with);
+        return statement->query != NULL;
+    }
+    if (!parse_rule(parser, rule_at(parser), statement) ||
+        !refuse_hidden_target(parser, with, statement)) {
+        return false;
+    }
+    statement->query = attach_with(parser, statement->query, with);
+    return statement->query != NULL;
+}
+
 static bool parse_body(Parser *parser, AstStatement *statement)
 {
     const StatementRule *rule = rule_at(parser);
     if (rule != NULL) {
-        statement->kind = rule->kind;
-        parser_advance(parser);
-        return rule->parse(parser, statement);
+        return parse_rule(parser, rule, statement);
+    }
+    statement->kind = AST_QUERY;
+    if (parser_at(parser, "WITH")) {
+        return parse_statement_with(parser, statement);
     }
     if (parser_at_query(parser) || parser_at(parser, "(") || parser_at(parser, "VALUES")) {
-        statement->kind = AST_QUERY;
         return parse_plain_query(parser, statement);
     }
     if (refuse_unsupported(parser, AT_STATEMENT) && refuse_unsupported(parser, AT_QUERY)) {
         parser_expected(parser, "a statement");
     }
-    return parser_hint(parser, "a statement is a query, or starts with CREATE, INSERT, HEARTBEAT, "
+    return parser_hint(parser, "a statement is a query, or starts with CREATE, DROP, INSERT, "
+                               "UPDATE, DELETE, TRUNCATE, BEGIN, COMMIT, ROLLBACK, HEARTBEAT, "
                                "SUBSCRIBE or EXPLAIN");
 }
 
 static bool check_end(Parser *parser)
 {
-    if (parser->token.kind == TOKEN_END || parser_at(parser, ";")) {
+    if (parser_at_statement_end(parser)) {
         return true;
     }
     parser_expected(parser, "the end of the statement");
@@ -118,6 +168,22 @@ static const char *form_of(AstStatementKind kind)
                "(...)]]";
     case AST_INSERT:
         return "the form is: INSERT INTO name [(columns)] VALUES (1, 'a'), or a query for VALUES";
+    case AST_UPDATE:
+        return "the form is: UPDATE name SET a = 1, b = 2 [FROM ...] [WHERE ...] [RETURNING ...]";
+    case AST_DELETE:
+        return "the form is: DELETE FROM name [USING ...] [WHERE ...] [RETURNING ...]";
+    case AST_TRUNCATE:
+        return "the form is: TRUNCATE name [, ...]";
+    case AST_CREATE_INDEX:
+        return "the form is: CREATE INDEX [name] ON table (columns)";
+    case AST_CREATE_FUNCTION:
+        return "the form is: CREATE FUNCTION name(a INTEGER) RETURNS INTEGER RETURN a + 1";
+    case AST_DROP:
+        return "the form is: DROP TABLE [IF EXISTS] name [, ...] [CASCADE]";
+    case AST_BEGIN:
+    case AST_COMMIT:
+    case AST_ROLLBACK:
+        return "a transaction is: BEGIN; statements; and then COMMIT; or ROLLBACK;";
     case AST_HEARTBEAT:
         return "the form is: HEARTBEAT name AT time";
     default:
@@ -143,7 +209,8 @@ bool sql_parse_statement(const Script *script, size_t *offset, Arena *arena,
         return false;
     }
     *parsed = (AstStatement){.place = parser_place(&parser)};
-    if (!parse_body(&parser, parsed) || !check_end(&parser)) {
+    if (!parse_body(&parser, parsed) || !check_end(&parser) ||
+        !resolve_windows(&parser, NULL, NULL)) {
         return parser_hint(&parser, form_of(parsed->kind));
     }
     parsed->end = (size_t)(token_end(parser.previous) - script->bytes);

@@ -1,4 +1,4 @@
-/* Whole queries: WITH, set operations and ORDER BY, over SELECT, VALUES, TABLE and ISTREAM. */
+/* Whole queries: WITH and set operations, over SELECT, VALUES, TABLE and ISTREAM. */
 #include "sql/grammar.h"
 
 #include "sql/node.h"
@@ -26,7 +26,7 @@ bool parser_at_query(const Parser *parser)
     return parser_at_any(parser, beginnings) || parser_at_to_stream(parser, &kind);
 }
 
-static AstQuery *parse_parenthesized(Parser *parser)
+AstQuery *parse_parenthesized_query(Parser *parser)
 {
     AstQuery *query = parser_expect(parser, "(") ? parse_query(parser) : NULL;
     if (query != NULL && !parser_expect(parser, ")")) {
@@ -40,15 +40,34 @@ AstQuery *parse_to_stream(Parser *parser, AstQueryKind kind)
 {
     Place place = parser_place(parser);
     parser_advance(parser);
-    return node_query_over(parser, kind, place, parse_parenthesized(parser));
+    return node_query_over(parser, kind, place, parse_parenthesized_query(parser));
+}
+
+AstExpr *parse_cell(Parser *parser)
+{
+    Place place = parser_place(parser);
+    return parser_accept(parser, "DEFAULT") ? node_leaf(parser, AST_DEFAULT, place, NULL)
+                                            : parse_expression(parser);
+}
+
+bool parse_cells(Parser *parser, AstExprs *cells)
+{
+    if (!parser_expect(parser, "(")) {
+        return false;
+    }
+    do {
+        if (!node_append(parser, cells, parse_cell(parser))) {
+            return false;
+        }
+    } while (parser_accept(parser, ","));
+    return parser_end_list(parser);
 }
 
 static bool parse_row(Parser *parser, AstQuery *values)
 {
     Place place = parser_place(parser);
     AstExprs row = {0};
-    if (!parser_expect(parser, "(") || !parse_expression_list(parser, &row) ||
-        !parser_end_list(parser)) {
+    if (!parse_cells(parser, &row)) {
         return false;
     }
     if (values->row_count > 0 && row.count != values->rows[0].count) {
@@ -89,7 +108,7 @@ static AstQuery *parse_term(Parser *parser)
         return parse_to_stream(parser, kind);
     }
     if (parser_at(parser, "(")) {
-        return parse_parenthesized(parser);
+        return parse_parenthesized_query(parser);
     }
     if (refuse_unsupported(parser, AT_QUERY)) {
         parser_expected(parser, "a query");
@@ -147,44 +166,6 @@ static AstQuery *parse_set_operations(Parser *parser, AstQuery *first)
     return query;
 }
 
-static bool parse_order_item(Parser *parser, AstOrder *order)
-{
-    order->expr = parse_expression(parser);
-    if (order->expr == NULL) {
-        return false;
-    }
-    if (parser_at(parser, "USING")) {
-        return report_unsupported(parser, "ORDER BY with USING", "write ASC or DESC");
-    }
-    order->is_descending = !parser_accept(parser, "ASC") && parser_accept(parser, "DESC");
-    order->nulls_first = order->is_descending;
-    if (!parser_accept(parser, "NULLS")) {
-        return true;
-    }
-    order->nulls_first = parser_accept(parser, "FIRST");
-    return order->nulls_first || parser_accept(parser, "LAST") ||
-           parser_expected(parser, "FIRST or LAST");
-}
-
-static bool parse_order_by(Parser *parser, AstQuery *outer)
-{
-    if (!parser_accept(parser, "ORDER")) {
-        return true;
-    }
-    if (!parser_expect(parser, "BY")) {
-        return false;
-    }
-    do {
-        AstOrder order = {0};
-        if (!parse_order_item(parser, &order) ||
-            !arena_append(parser->arena, &outer->order, &outer->order_count, &order,
-                          sizeof order)) {
-            return false;
-        }
-    } while (parser_accept(parser, ","));
-    return true;
-}
-
 static bool parse_with_item(Parser *parser, AstWith *with)
 {
     if (!parser_take_name(parser, "a name for the query", &with->name) ||
@@ -198,11 +179,11 @@ static bool parse_with_item(Parser *parser, AstWith *with)
     }
     AstQueryKind kind;
     with->query = parser_at_to_stream(parser, &kind) ? parse_to_stream(parser, kind)
-                                                     : parse_parenthesized(parser);
+                                                     : parse_parenthesized_query(parser);
     return with->query != NULL;
 }
 
-static bool parse_with(Parser *parser, AstQuery *outer)
+bool parse_with(Parser *parser, WithClause *with)
 {
     if (parser_at(parser, "WITH RECURSIVE name")) {
         return report_unsupported(parser, "WITH RECURSIVE", NULL);
@@ -211,9 +192,9 @@ static bool parse_with(Parser *parser, AstQuery *outer)
         return true;
     }
     do {
-        AstWith with = {0};
-        if (!parse_with_item(parser, &with) ||
-            !arena_append(parser->arena, &outer->with, &outer->with_count, &with, sizeof with)) {
+        AstWith item = {0};
+        if (!parse_with_item(parser, &item) ||
+            !arena_append(parser->arena, &with->items, &with->count, &item, sizeof item)) {
             return parser_hint(parser,
                                "the form is: WITH a AS (SELECT ...), b AS (...) SELECT ...");
         }
@@ -221,66 +202,60 @@ static bool parse_with(Parser *parser, AstQuery *outer)
     return true;
 }
 
-static bool has_outer_clauses(const AstQuery *query)
+AstQuery *attach_with(Parser *parser, AstQuery *query, WithClause with)
 {
-    return query->with_count > 0 || query->order_count > 0;
-}
-
-/* In SELECT ISTREAM(...), the operand's text starts before the operator's. */
-static bool wraps_select_list(const AstQuery *query)
-{
-    bool is_to_stream = query->kind >= AST_ISTREAM && query->kind <= AST_RSTREAM;
-    return is_to_stream && query->left->place.offset < query->place.offset;
-}
-
-/* Gives `body` the WITH and the ORDER BY that were gathered in `outer`. */
-static AstQuery *attach_outer_clauses(Parser *parser, AstQuery *body, const AstQuery *outer)
-{
-    if (!has_outer_clauses(outer)) {
-        return body;
+    if (query == NULL || with.count == 0) {
+        return query;
     }
-    AstQuery *query = body;
-    AstQuery *ordered = wraps_select_list(body) ? body->left : body;
-    if (has_outer_clauses(query) || has_outer_clauses(ordered)) {
-        query = node_query_over(parser, AST_NESTED, body->place, body);
-        ordered = query;
+    AstQuery *owner = query;
+    if (query->with_count > 0) {
+        owner = node_query_over(parser, AST_NESTED, query->place, query);
     }
-    if (query != NULL) {
-        query->with = outer->with;
-        query->with_count = outer->with_count;
-        ordered->order = outer->order;
-        ordered->order_count = outer->order_count;
+    if (owner != NULL) {
+        owner->with = with.items;
+        owner->with_count = with.count;
     }
-    return query;
-}
-
-static AstQuery *parse_after_first_term(Parser *parser, AstQuery *first, AstQuery *outer)
-{
-    AstQuery *body = parse_set_operations(parser, first);
-    if (body == NULL) {
-        return NULL;
-    }
-    if (!parse_order_by(parser, outer)) {
-        parser_hint(parser, "the form is: ORDER BY a, b DESC NULLS LAST");
-        return NULL;
-    }
-    return refuse_unsupported(parser, AT_CLAUSE) ? attach_outer_clauses(parser, body, outer) : NULL;
+    return owner;
 }
 
 AstQuery *parse_rest_of_query(Parser *parser, AstQuery *first)
 {
-    AstQuery outer = {0};
-    return parse_after_first_term(parser, first, &outer);
+    AstQuery *body = parse_set_operations(parser, first);
+    return body == NULL ? NULL : parse_query_tail(parser, body);
 }
 
-AstQuery *parse_query(Parser *parser)
+static AstQuery *parse_after_with(Parser *parser, WithClause with)
+{
+    bool starts_with_select = parser_at(parser, "SELECT");
+    AstQuery *first = parse_term(parser);
+    AstQuery *body = parse_set_operations(parser, first);
+    if (body == NULL) {
+        return NULL;
+    }
+    /* In SELECT ISTREAM(...), the clauses that follow belong inside the operator. */
+    if (starts_with_select && body == first && body->kind != AST_SELECT) {
+        body->left = parse_query_tail(parser, body->left);
+        return body->left == NULL ? NULL : attach_with(parser, body, with);
+    }
+    /* An ORDER BY is not buried under the node that a second WITH needs. */
+    if (with.count > 0 && body->with_count > 0 && parser_at(parser, "ORDER")) {
+        body = node_query_over(parser, AST_NESTED, body->place, body);
+    }
+    return body == NULL ? NULL : attach_with(parser, parse_query_tail(parser, body), with);
+}
+
+AstQuery *parse_query_under(Parser *parser, WithClause with)
 {
     if (!parser_descend(parser)) {
         return NULL;
     }
-    AstQuery outer = {0};
-    AstQuery *first = parse_with(parser, &outer) ? parse_term(parser) : NULL;
-    AstQuery *query = parse_after_first_term(parser, first, &outer);
+    bool has_with = with.count > 0 || parse_with(parser, &with);
+    AstQuery *query = has_with ? parse_after_with(parser, with) : NULL;
     parser->depth--;
     return query;
+}
+
+AstQuery *parse_query(Parser *parser)
+{
+    return parse_query_under(parser, (WithClause){0});
 }

@@ -1,4 +1,4 @@
-/* One SELECT, up to its HAVING. */
+/* One SELECT, up to its WINDOW clause. */
 #include "sql/grammar.h"
 
 #include "sql/keywords.h"
@@ -25,14 +25,14 @@ static bool parse_label(Parser *parser, AstName *label)
     if (!refuse_unsupported(parser, AT_CLAUSE)) {
         return false;
     }
+    if (!parser_at_alias(parser)) {
+        return true;
+    }
     if (token_is_bare_label(parser->token)) {
         return parser_take(parser, label);
     }
-    if (token_is_name(parser->token)) {
-        parser_expected(parser, "AS, \",\" or FROM");
-        return parser_hint(parser, "this word can name a column only after AS");
-    }
-    return true;
+    parser_expected(parser, "AS, \",\" or FROM");
+    return parser_hint(parser, "this word can name a column only after AS");
 }
 
 static bool parse_item(Parser *parser, AstSelectItem *item)
@@ -45,23 +45,33 @@ static bool parse_item(Parser *parser, AstSelectItem *item)
     return item->expr != NULL && parse_label(parser, &item->alias);
 }
 
-static bool parse_items(Parser *parser, AstSelect *select)
+bool parse_select_items(Parser *parser, AstSelectItem **items, size_t *count)
 {
     do {
         AstSelectItem item = {0};
         if (!parse_item(parser, &item) ||
-            !arena_append(parser->arena, &select->items, &select->item_count, &item, sizeof item)) {
+            !arena_append(parser->arena, items, count, &item, sizeof item)) {
             return false;
         }
     } while (parser_accept(parser, ","));
     return true;
 }
 
+static bool parse_items(Parser *parser, AstSelect *select)
+{
+    return parse_select_items(parser, &select->items, &select->item_count);
+}
+
 static bool parse_quantifier(Parser *parser, AstSelect *select)
 {
-    if (parser_at(parser, "DISTINCT ON")) {
-        return report_unsupported(parser, "DISTINCT ON",
-                                  "[PARTITION BY k ROWS 1] keeps the latest row of each key");
+    bool is_repeated = select->is_distinct || select->distinct_on.count > 0;
+    if (is_repeated && parser_at(parser, "DISTINCT")) {
+        return parser_fail(parser, "a SELECT takes one DISTINCT", "keep one");
+    }
+    if (parser_accept(parser, "DISTINCT ON")) {
+        return (parser_expect(parser, "(") && parse_expression_list(parser, &select->distinct_on) &&
+                parser_end_list(parser)) ||
+               parser_hint(parser, "the form is: SELECT DISTINCT ON (k) k, v FROM t ORDER BY k, v");
     }
     if (!parser_accept(parser, "ALL") && parser_accept(parser, "DISTINCT")) {
         select->is_distinct = true;
@@ -91,30 +101,13 @@ static bool parse_wrapped_items(Parser *parser, AstSelect *select)
     return true;
 }
 
-static bool parse_condition(Parser *parser, const char *keyword, AstExpr **condition)
+bool parse_condition(Parser *parser, const char *keyword, AstExpr **condition)
 {
     if (!parser_accept(parser, keyword)) {
         return true;
     }
     *condition = parse_expression(parser);
     return *condition != NULL;
-}
-
-static bool parse_group_by(Parser *parser, AstSelect *select)
-{
-    if (!parser_accept(parser, "GROUP")) {
-        return true;
-    }
-    if (!parser_expect(parser, "BY")) {
-        return false;
-    }
-    do {
-        if (!refuse_unsupported(parser, AT_GROUPING_ITEM) ||
-            !node_append(parser, &select->group_by, parse_expression(parser))) {
-            return false;
-        }
-    } while (parser_accept(parser, ","));
-    return true;
 }
 
 static bool parse_clauses(Parser *parser, AstSelect *select)
@@ -131,6 +124,7 @@ static bool parse_clauses(Parser *parser, AstSelect *select)
 
 AstQuery *parse_select(Parser *parser)
 {
+    const WrittenWindow *mark = parser->unresolved_windows;
     AstQuery *query = node_query(parser, AST_SELECT, parser_place(parser));
     if (query == NULL || !parser_expect(parser, "SELECT") ||
         !parse_quantifier(parser, &query->select)) {
@@ -141,9 +135,13 @@ AstQuery *parse_select(Parser *parser)
     AstQueryKind kind;
     bool is_wrapped = parser_at_to_stream(parser, &kind);
     bool has_items = is_wrapped ? parse_wrapped_items(parser, select) : parse_items(parser, select);
-    if (!has_items || !parse_clauses(parser, select)) {
+    WrittenWindow *windows = NULL;
+    if (!has_items || !parse_clauses(parser, select) || !parse_window_clause(parser, &windows) ||
+        !resolve_windows(parser, mark, windows)) {
         parser_hint(parser, SELECT_FORM);
         return NULL;
     }
+    parser->last_select = query;
+    parser->last_windows = windows;
     return is_wrapped ? node_query_over(parser, kind, place, query) : query;
 }

@@ -1,7 +1,7 @@
 /*
  * One walk over a finished tree. It notes the columns and parameters that are mentioned, and
  * proves that later readers may recurse: no path is deeper than SQL_MAX_DEPTH, and a full walk
- * takes time in proportion to the text, although BETWEEN SYMMETRIC shares its operands.
+ * takes time in proportion to the text, although BETWEEN SYMMETRIC and named windows share nodes.
  */
 #include "sql/grammar.h"
 
@@ -28,8 +28,8 @@ static bool visit(Survey *survey, Place place, size_t depth)
     }
     if (survey->visits_left == 0) {
         error_at(survey->error, place, SQLSTATE_TOO_COMPLEX,
-                 "BETWEEN SYMMETRIC is nested too deeply");
-        return error_hint(survey->error, "compute the inner tests in a subquery");
+                 "BETWEEN SYMMETRIC or a named window repeats too much of the statement");
+        return error_hint(survey->error, "compute the repeated expressions in a subquery");
     }
     survey->visits_left--;
     return true;
@@ -69,6 +69,46 @@ static bool survey_exprs(Survey *survey, AstExprs exprs, size_t depth)
     return true;
 }
 
+static bool survey_order(Survey *survey, const AstOrder *order, size_t count, size_t depth)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!survey_expr(survey, order[i].expr, depth)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool survey_over(Survey *survey, const AstOver *over, size_t depth)
+{
+    if (over == NULL) {
+        return true;
+    }
+    survey->statement->mentions_all_columns = true;
+    return survey_exprs(survey, over->partition, depth) &&
+           survey_order(survey, over->order, over->order_count, depth) &&
+           survey_expr(survey, over->start.offset, depth) &&
+           survey_expr(survey, over->end.offset, depth);
+}
+
+/* In a function's body, $n is a parameter of the function. */
+static bool survey_parameter(Survey *survey, const AstExpr *expr)
+{
+    AstStatement *statement = survey->statement;
+    if (statement->kind != AST_CREATE_FUNCTION) {
+        if (expr->parameter > statement->parameter_count) {
+            statement->parameter_count = expr->parameter;
+        }
+        return true;
+    }
+    if (expr->parameter > statement->function.parameter_count) {
+        error_at(survey->error, expr->place, SQLSTATE_UNDEFINED_PARAMETER,
+                 "the function has no parameter $%zu", expr->parameter);
+        return error_hint(survey->error, "declare it in the parentheses after the function's name");
+    }
+    return true;
+}
+
 static bool survey_expr(Survey *survey, const AstExpr *expr, size_t depth)
 {
     if (expr == NULL) {
@@ -80,12 +120,16 @@ static bool survey_expr(Survey *survey, const AstExpr *expr, size_t depth)
     if (expr->kind == AST_COLUMN) {
         return mention(survey, (AstName){expr->text, expr->place});
     }
-    mention_all_if(survey, expr->kind == AST_STAR);
-    if (expr->parameter > survey->statement->parameter_count) {
-        survey->statement->parameter_count = expr->parameter;
+    if (expr->kind == AST_PARAMETER) {
+        return survey_parameter(survey, expr);
     }
+    mention_all_if(survey, expr->kind == AST_STAR);
     return survey_expr(survey, expr->subject, depth + 1) &&
-           survey_exprs(survey, expr->operands, depth + 1);
+           survey_exprs(survey, expr->operands, depth + 1) &&
+           survey_query(survey, expr->query, depth + 1) &&
+           survey_order(survey, expr->order, expr->order_count, depth + 1) &&
+           survey_expr(survey, expr->filter, depth + 1) &&
+           survey_over(survey, expr->over, depth + 1);
 }
 
 static bool survey_from(Survey *survey, const AstFrom *from, size_t depth)
@@ -93,24 +137,53 @@ static bool survey_from(Survey *survey, const AstFrom *from, size_t depth)
     if (from == NULL) {
         return true;
     }
-    mention_all_if(survey, from->is_natural || from->column_aliases.count > 0);
+    bool renames_columns = from->column_aliases.count > 0 && from->kind != AST_FROM_FUNCTION;
+    mention_all_if(survey, from->is_natural || renames_columns);
     return visit(survey, from->place, depth) && survey_query(survey, from->query, depth + 1) &&
            (from->window == NULL || survey_exprs(survey, from->window->partition, depth + 1)) &&
            survey_from(survey, from->left, depth + 1) &&
            survey_from(survey, from->right, depth + 1) &&
-           survey_expr(survey, from->on, depth + 1) && mention_each(survey, from->using_columns);
+           survey_expr(survey, from->on, depth + 1) && mention_each(survey, from->using_columns) &&
+           survey_expr(survey, from->call, depth + 1) &&
+           survey_exprs(survey, from->partition, depth + 1) &&
+           survey_expr(survey, from->time, depth + 1) && survey_expr(survey, from->zone, depth + 1);
+}
+
+static bool survey_items(Survey *survey, const AstSelectItem *items, size_t count, size_t depth)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!survey_expr(survey, items[i].expr, depth)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool survey_select(Survey *survey, const AstSelect *select, size_t depth)
 {
-    for (size_t i = 0; i < select->item_count; i++) {
-        if (!survey_expr(survey, select->items[i].expr, depth)) {
-            return false;
-        }
-    }
-    return survey_from(survey, select->from, depth) && survey_expr(survey, select->where, depth) &&
+    return survey_exprs(survey, select->distinct_on, depth) &&
+           survey_items(survey, select->items, select->item_count, depth) &&
+           survey_from(survey, select->from, depth) && survey_expr(survey, select->where, depth) &&
            survey_exprs(survey, select->group_by, depth) &&
            survey_expr(survey, select->having, depth);
+}
+
+/* Only the finished statement shows whether a VALUES is the whole source of an INSERT. */
+static bool check_defaults(Survey *survey, const AstQuery *values, AstExprs row)
+{
+    const AstStatement *statement = survey->statement;
+    if (statement->kind == AST_INSERT && values == statement->query && values->order_count == 0 &&
+        values->limit == NULL && values->offset == NULL) {
+        return true;
+    }
+    for (size_t i = 0; i < row.count; i++) {
+        if (row.items[i]->kind == AST_DEFAULT) {
+            error_at(survey->error, row.items[i]->place, SQLSTATE_SYNTAX_ERROR,
+                     "DEFAULT has no meaning here");
+            return error_hint(survey->error, DEFAULT_HINT);
+        }
+    }
+    return true;
 }
 
 static bool survey_query(Survey *survey, const AstQuery *query, size_t depth)
@@ -124,26 +197,52 @@ static bool survey_query(Survey *survey, const AstQuery *query, size_t depth)
         is_sound = survey_query(survey, query->with[i].query, depth + 1);
     }
     for (size_t i = 0; is_sound && i < query->row_count; i++) {
-        is_sound = survey_exprs(survey, query->rows[i], depth + 1);
+        is_sound = check_defaults(survey, query, query->rows[i]) &&
+                   survey_exprs(survey, query->rows[i], depth + 1);
     }
-    is_sound = is_sound && survey_select(survey, &query->select, depth + 1) &&
-               survey_query(survey, query->left, depth + 1) &&
-               survey_query(survey, query->right, depth + 1);
-    for (size_t i = 0; is_sound && i < query->order_count; i++) {
-        is_sound = survey_expr(survey, query->order[i].expr, depth + 1);
+    return is_sound && survey_select(survey, &query->select, depth + 1) &&
+           survey_query(survey, query->left, depth + 1) &&
+           survey_query(survey, query->right, depth + 1) &&
+           survey_order(survey, query->order, query->order_count, depth + 1) &&
+           survey_expr(survey, query->limit, depth + 1) &&
+           survey_expr(survey, query->offset, depth + 1);
+}
+
+static bool survey_input(Survey *survey, const AstCreateInput *input)
+{
+    for (size_t i = 0; i < input->column_count; i++) {
+        if (!survey_expr(survey, input->columns[i].default_value, 1) ||
+            !survey_expr(survey, input->columns[i].computed, 1)) {
+            return false;
+        }
     }
-    return is_sound;
+    return mention_each(survey, input->primary_key) && mention(survey, input->time.column) &&
+           mention_each(survey, input->time.per);
+}
+
+static bool survey_write(Survey *survey, const AstWrite *write)
+{
+    /* An UPDATE's values are in its query. */
+    bool has_own_values = write->on_conflict == AST_CONFLICT_UPDATES;
+    for (size_t i = 0; i < write->assignment_count; i++) {
+        if (!mention(survey, write->assignments[i].column) ||
+            (has_own_values && !survey_expr(survey, write->assignments[i].value, 1))) {
+            return false;
+        }
+    }
+    return mention_each(survey, write->conflict_columns) &&
+           survey_expr(survey, write->conflict_condition, 1) &&
+           survey_items(survey, write->returning, write->returning_count, 1);
 }
 
 bool survey_statement(AstStatement *statement, Arena *arena, Error *error)
 {
     size_t length = statement->end - statement->place.offset;
     Survey survey = {statement, arena, error, length * VISITS_FOR_EACH_BYTE};
-    const AstCreateInput *input = &statement->input;
-    bool is_view = statement->kind == AST_CREATE_VIEW;
+    bool is_view =
+        statement->kind == AST_CREATE_VIEW || statement->kind == AST_CREATE_MATERIALIZED_VIEW;
     mention_all_if(&survey, is_view && statement->columns.count > 0);
     return (is_view || mention_each(&survey, statement->columns)) &&
-           mention_each(&survey, input->primary_key) && mention(&survey, input->time.column) &&
-           mention_each(&survey, input->time.per) && survey_expr(&survey, statement->time, 1) &&
-           survey_query(&survey, statement->query, 1);
+           survey_input(&survey, &statement->input) && survey_expr(&survey, statement->time, 1) &&
+           survey_query(&survey, statement->query, 1) && survey_write(&survey, &statement->write);
 }

@@ -95,6 +95,8 @@ static const Spelling spellings[] = {
     {"TIMESTAMP", TYPE_TIMESTAMP, parse_second_digits, 0},
     {"TIMESTAMPTZ", TYPE_TIMESTAMPTZ, parse_second_digits, 0},
     {"INTERVAL", TYPE_INTERVAL, NULL, 0},
+    {"JSONB", TYPE_JSONB, NULL, 0},
+    {"JSON", TYPE_JSONB, NULL, 0},
 };
 
 static const char *const interval_fields[] = {
@@ -143,8 +145,31 @@ static bool report_unknown_type(Parser *parser)
         }
     }
     return parser_hint(parser, "the types are BOOLEAN, SMALLINT, INTEGER, BIGINT, NUMERIC, REAL, "
-                               "DOUBLE PRECISION, TEXT, BYTEA, DATE, TIMESTAMP, TIMESTAMPTZ and "
-                               "INTERVAL");
+                               "DOUBLE PRECISION, TEXT, BYTEA, DATE, TIMESTAMP, TIMESTAMPTZ, "
+                               "INTERVAL, JSONB, and arrays such as TEXT[]");
+}
+
+bool refuse_dimensions(Parser *parser)
+{
+    return report_unsupported(parser, "an array of more than one dimension",
+                              "JSONB can hold nested arrays");
+}
+
+/* As in PostgreSQL, a length between the brackets means nothing. */
+static bool accept_dimension(Parser *parser)
+{
+    bool has_keyword = parser_accept(parser, "ARRAY");
+    return parser_accept(parser, "[ ]") || parser_accept(parser, "[ number ]") || has_keyword;
+}
+
+static bool parse_dimensions(Parser *parser, Type *type)
+{
+    if (!accept_dimension(parser)) {
+        return true;
+    }
+    *type = type_array_of(*type);
+    Parser ahead = *parser;
+    return !accept_dimension(&ahead) || refuse_dimensions(parser);
 }
 
 bool parse_type(Parser *parser, Type *type)
@@ -167,7 +192,17 @@ bool parse_type(Parser *parser, Type *type)
         return report_unsupported(parser, "an INTERVAL type with fields or a precision",
                                   "write INTERVAL alone");
     }
-    return refuse_unsupported(parser, AT_TYPE_END);
+    return parse_dimensions(parser, type);
+}
+
+bool parser_at_name_and_type(const Parser *parser)
+{
+    Parser ahead = *parser;
+    if (accept_spelling(&ahead) == NULL) {
+        parser_advance(&ahead);
+    }
+    accept_zone(&ahead);
+    return token_is_name(ahead.token);
 }
 
 bool parser_at_typed_literal(const Parser *parser)

@@ -20,12 +20,18 @@ typedef enum Position {
     AT_CLAUSE, /* where an alias, a join or the next clause could stand */
     AT_FROM_ITEM,
     AT_TABLE_MODE,
-    AT_GROUPING_ITEM,
+    AT_GROUP_BY,
     AT_OPERAND,
     AT_OPERATOR,
     AT_CALL_END,
     AT_TYPE,
-    AT_TYPE_END,
+    AT_DROPPED_KIND,
+    AT_VIEW_END,
+    AT_INDEX_END,
+    AT_PARAMETER,
+    AT_FUNCTION_CLAUSE,
+    AT_CONFLICT_ACTION,
+    AT_TRANSACTION_END,
 } Position;
 
 /* Fails if something that is not supported starts at the token. */

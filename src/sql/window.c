@@ -56,15 +56,19 @@ static bool parse_extent(Parser *parser, AstWindow *window)
     return !parser_accept(parser, "RANGE") || parse_range(parser, window);
 }
 
-static bool parse_partition(Parser *parser, AstWindow *window)
+bool parse_partition_by(Parser *parser, AstExprs *keys)
 {
     return !parser_accept(parser, "PARTITION") ||
-           (parser_expect(parser, "BY") && parse_expression_list(parser, &window->partition));
+           (parser_expect(parser, "BY") && parse_expression_list(parser, keys));
 }
 
+/* Looks far enough to tell a window from a subscript such as a[rows]. */
 bool parser_at_window(const Parser *parser)
 {
-    static const char *const beginnings[] = {"[ RANGE", "[ ROWS", "[ NOW", "[ PARTITION", NULL};
+    static const char *const beginnings[] = {
+        "[ RANGE number",   "[ RANGE INTERVAL", "[ RANGE UNBOUNDED", "[ ROWS number",
+        "[ ROWS UNBOUNDED", "[ NOW ]",          "[ PARTITION BY",    NULL,
+    };
     return parser_at_any(parser, beginnings);
 }
 
@@ -75,7 +79,7 @@ AstWindow *parse_window(Parser *parser)
         return NULL;
     }
     *window = (AstWindow){.place = parser_place(parser), .row_slide = 1};
-    if (!parser_expect(parser, "[") || !parse_partition(parser, window) ||
+    if (!parser_expect(parser, "[") || !parse_partition_by(parser, &window->partition) ||
         !parse_extent(parser, window) || !parser_expect(parser, "]")) {
         parser_hint(parser, "windows look like [RANGE 1 HOUR], [RANGE 1 HOUR SLIDE 1 MINUTE], "
                             "[ROWS 10], [PARTITION BY k ROWS 1 RANGE 1 DAY] and [NOW]");
