@@ -54,3 +54,25 @@ bool interval_of(Int128 months, Int128 days, Int128 microseconds, Interval *inte
     return interval->months == months && interval->days == days &&
            interval->microseconds == microseconds;
 }
+
+/* Hides a float's error, so that a third of three days is a day and not a hair less. */
+static double round_to_millionths(double value)
+{
+    return rint(value * 1e6) / 1e6;
+}
+
+bool interval_of_fractions(double months, double days, double microseconds, Interval *interval)
+{
+    const double days_per_month = 30;
+    const double seconds_per_day = 86400;
+    double spilled_days = round_to_millionths((months - trunc(months)) * days_per_month);
+    double fraction = days - trunc(days) + spilled_days - trunc(spilled_days);
+    double seconds = round_to_millionths(fraction * seconds_per_day);
+    double carried_days = trunc(seconds / seconds_per_day);
+
+    days = trunc(days) + trunc(spilled_days) + carried_days;
+    double time =
+        rint(microseconds + (seconds - carried_days * seconds_per_day) * MICROSECONDS_PER_SECOND);
+    return fabs(months) < 0x1p63 && fabs(days) < 0x1p63 && fabs(time) < 0x1p63 &&
+           interval_of((int64_t)months, (int64_t)days, (int64_t)time, interval);
+}

@@ -98,4 +98,7 @@ bool timestamp_add(int64_t timestamp, Interval interval, int64_t *result);
 /* False if a field does not fit. */
 bool interval_of(Int128 months, Int128 days, Int128 microseconds, Interval *interval);
 
+/* The same, where the fraction of the months spills into days, and that of the days into time. */
+bool interval_of_fractions(double months, double days, double microseconds, Interval *interval);
+
 #endif

@@ -1,6 +1,6 @@
 #include "expr/aggregate.h"
 
-#include "expr/accumulators.h"
+#include "expr/aggregates/accumulators.h"
 
 const char *aggregate_name(AggregateKind kind)
 {
@@ -9,6 +9,20 @@ const char *aggregate_name(AggregateKind kind)
         [AGGREGATE_SUM] = "sum",
         [AGGREGATE_MIN] = "min",
         [AGGREGATE_MAX] = "max",
+        [AGGREGATE_BIT_AND] = "bit_and",
+        [AGGREGATE_BIT_OR] = "bit_or",
+        [AGGREGATE_BIT_XOR] = "bit_xor",
+        [AGGREGATE_MOMENTS] = "moments",
+        [AGGREGATE_JOINT_MOMENTS] = "joint_moments",
+        [AGGREGATE_APPROX_COUNT_DISTINCT] = "approx_count_distinct",
+        [AGGREGATE_APPROX_PERCENTILE] = "approx_percentile",
+        [AGGREGATE_PERCENTILE_CONT] = "percentile_cont",
+        [AGGREGATE_PERCENTILE_DISC] = "percentile_disc",
+        [AGGREGATE_MODE] = "mode",
+        [AGGREGATE_STRING_AGG] = "string_agg",
+        [AGGREGATE_ARRAY_AGG] = "array_agg",
+        [AGGREGATE_JSONB_AGG] = "jsonb_agg",
+        [AGGREGATE_JSONB_OBJECT_AGG] = "jsonb_object_agg",
     };
     return names[kind];
 }
@@ -36,15 +50,37 @@ static bool sum_type(Type argument, Type *result)
     }
 }
 
+static Type result_type(const Aggregate *aggregate)
+{
+    switch (aggregate->kind) {
+    case AGGREGATE_COUNT:
+    case AGGREGATE_APPROX_COUNT_DISTINCT:
+        return type_of(TYPE_BIGINT);
+    case AGGREGATE_MOMENTS:
+    case AGGREGATE_JOINT_MOMENTS:
+        return type_of(TYPE_BYTEA);
+    case AGGREGATE_STRING_AGG:
+        return aggregate->packed_types[0];
+    case AGGREGATE_ARRAY_AGG:
+        return type_array_of(aggregate->packed_types[0]);
+    case AGGREGATE_JSONB_AGG:
+    case AGGREGATE_JSONB_OBJECT_AGG:
+        return type_of(TYPE_JSONB);
+    default:
+        break;
+    }
+    bool has_many = aggregate->fraction != NULL && aggregate->fraction->type.kind == TYPE_ARRAY;
+    return has_many ? type_array_of(aggregate->argument->type) : aggregate->argument->type;
+}
+
 bool aggregate_resolve(Aggregate *aggregate, Error *error)
 {
-    if (aggregate->kind == AGGREGATE_COUNT) {
-        aggregate->result = type_of(TYPE_BIGINT);
+    aggregate->result = result_type(aggregate);
+    if (aggregate->kind != AGGREGATE_SUM) {
         return true;
     }
     Type argument = aggregate->argument->type;
-    aggregate->result = argument;
-    if (aggregate->kind == AGGREGATE_SUM && !sum_type(argument, &aggregate->result)) {
+    if (!sum_type(argument, &aggregate->result)) {
         error_set(error, SQLSTATE_UNDEFINED_FUNCTION, "values of type %s cannot be added up",
                   type_name(argument).text);
         return error_hint(error, "sum and avg take numbers and intervals; cast the argument");
@@ -52,21 +88,27 @@ bool aggregate_resolve(Aggregate *aggregate, Error *error)
     return true;
 }
 
+static bool are_absent_or_equal(const Expr *left, const Expr *right)
+{
+    return left == NULL || right == NULL ? left == right : expr_equals(left, right);
+}
+
+/* The types in a pack follow from the argument. */
 bool aggregate_equals(const Aggregate *left, const Aggregate *right)
 {
-    if (left->kind != right->kind || left->is_distinct != right->is_distinct ||
-        left->keeps_first != right->keeps_first || left->merges_parts != right->merges_parts ||
-        !type_equals(left->result, right->result)) {
-        return false;
-    }
-    if (left->argument == NULL || right->argument == NULL) {
-        return left->argument == right->argument;
-    }
-    return expr_equals(left->argument, right->argument);
+    return left->kind == right->kind && left->is_distinct == right->is_distinct &&
+           left->keeps_first == right->keeps_first && left->merges_parts == right->merges_parts &&
+           left->is_descending == right->is_descending &&
+           type_equals(left->result, right->result) &&
+           are_absent_or_equal(left->argument, right->argument) &&
+           are_absent_or_equal(left->fraction, right->fraction);
 }
 
 Type aggregate_partial_type(const Aggregate *aggregate)
 {
+    if (aggregate->kind == AGGREGATE_APPROX_COUNT_DISTINCT) {
+        return type_of(TYPE_BYTEA);
+    }
     if (aggregate->kind != AGGREGATE_SUM) {
         return aggregate->result;
     }
@@ -75,20 +117,32 @@ Type aggregate_partial_type(const Aggregate *aggregate)
                                                       : type_of(TYPE_BYTEA);
 }
 
+static bool sorts_values(AggregateKind kind)
+{
+    return kind >= AGGREGATE_APPROX_PERCENTILE;
+}
+
 bool aggregate_has_parts(const Aggregate *aggregate)
 {
-    return !aggregate->is_distinct && !aggregate->keeps_first;
+    return !aggregate->is_distinct && !aggregate->keeps_first && !sorts_values(aggregate->kind);
 }
 
 bool aggregate_keeps_values(const Aggregate *aggregate, Expiry expiry)
 {
-    bool is_extreme = aggregate->kind == AGGREGATE_MIN || aggregate->kind == AGGREGATE_MAX;
-    return aggregate->is_distinct || (is_extreme && expiry != EXPIRY_NEVER);
+    if (aggregate->is_distinct) {
+        return true;
+    }
+    if (aggregate->kind == AGGREGATE_MIN || aggregate->kind == AGGREGATE_MAX) {
+        return expiry != EXPIRY_NEVER && aggregate->result.kind != TYPE_BOOLEAN;
+    }
+    return sorts_values(aggregate->kind) && aggregate->kind != AGGREGATE_APPROX_PERCENTILE;
 }
 
 Value aggregate_empty_result(const Aggregate *aggregate)
 {
-    return aggregate->kind == AGGREGATE_COUNT ? value_of_integer(0) : value_null();
+    bool counts =
+        aggregate->kind == AGGREGATE_COUNT || aggregate->kind == AGGREGATE_APPROX_COUNT_DISTINCT;
+    return counts && aggregate->result.kind == TYPE_BIGINT ? value_of_integer(0) : value_null();
 }
 
 Accumulator aggregate_accumulator(const Aggregate *aggregate, Expiry expiry)
@@ -98,7 +152,24 @@ Accumulator aggregate_accumulator(const Aggregate *aggregate, Expiry expiry)
         return count_accumulator(aggregate);
     case AGGREGATE_SUM:
         return sum_accumulator(aggregate);
-    default:
+    case AGGREGATE_MIN:
+    case AGGREGATE_MAX:
         return extreme_accumulator(aggregate, expiry);
+    case AGGREGATE_BIT_AND:
+    case AGGREGATE_BIT_OR:
+    case AGGREGATE_BIT_XOR:
+        return bits_accumulator(aggregate, expiry);
+    case AGGREGATE_MOMENTS:
+    case AGGREGATE_JOINT_MOMENTS:
+        return moments_accumulator(aggregate);
+    case AGGREGATE_APPROX_COUNT_DISTINCT:
+        return cardinality_accumulator();
+    case AGGREGATE_APPROX_PERCENTILE:
+    case AGGREGATE_PERCENTILE_CONT:
+    case AGGREGATE_PERCENTILE_DISC:
+    case AGGREGATE_MODE:
+        return percentile_accumulator();
+    default:
+        return list_accumulator();
     }
 }

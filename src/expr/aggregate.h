@@ -7,12 +7,28 @@
 #include "state/heap.h"
 #include "state/index.h"
 
-/* An average is planned as a sum and a count. */
+/* What accumulators compute. src/plan/aggregates makes the other aggregates of SQL from these. */
 typedef enum AggregateKind {
     AGGREGATE_COUNT,
     AGGREGATE_SUM,
     AGGREGATE_MIN,
     AGGREGATE_MAX,
+    AGGREGATE_BIT_AND,
+    AGGREGATE_BIT_OR,
+    AGGREGATE_BIT_XOR,
+    AGGREGATE_MOMENTS,
+    AGGREGATE_JOINT_MOMENTS, /* of a pack of y and x */
+    AGGREGATE_APPROX_COUNT_DISTINCT,
+
+    /* These keep their arguments sorted. */
+    AGGREGATE_APPROX_PERCENTILE, /* of values that have been rounded */
+    AGGREGATE_PERCENTILE_CONT,
+    AGGREGATE_PERCENTILE_DISC,
+    AGGREGATE_MODE,
+    AGGREGATE_STRING_AGG, /* this one and the rest take packs */
+    AGGREGATE_ARRAY_AGG,
+    AGGREGATE_JSONB_AGG,
+    AGGREGATE_JSONB_OBJECT_AGG,
 } AggregateKind;
 
 typedef struct Aggregate {
@@ -22,6 +38,10 @@ typedef struct Aggregate {
     bool is_distinct;
     bool keeps_first;  /* a min that never changes its mind; only where no row leaves */
     bool merges_parts; /* each argument is the partial result of a part of the group */
+
+    const Expr *fraction; /* of a percentile: a constant DOUBLE, or an array of them */
+    bool is_descending;   /* of a percentile or a mode */
+    Type packed_types[2]; /* of the values that a list is made from */
 } Aggregate;
 
 const char *aggregate_name(AggregateKind kind);

@@ -82,8 +82,8 @@ const Expr *expr_time(ExprBuilder builder, Type type, int64_t ticks_per_unit)
                   (Expr){.kind = EXPR_TIME, .type = type, .ticks_per_unit = ticks_per_unit});
 }
 
-static const Expr *apply(ExprBuilder builder, Function function, const Expr *const *operands,
-                         size_t count)
+const Expr *expr_apply(ExprBuilder builder, Function function, const Expr *const *operands,
+                       size_t count)
 {
     return finish(builder, (Expr){.kind = EXPR_CALL,
                                   .type = function.result,
@@ -132,7 +132,7 @@ const Expr *expr_cast(ExprBuilder builder, const Expr *operand, Type type, CastC
         }
         return NULL;
     }
-    return apply(builder, function, &operand, 1);
+    return expr_apply(builder, function, &operand, 1);
 }
 
 static Argument argument_of(const Expr *operand)
@@ -166,7 +166,7 @@ const Expr *expr_call(ExprBuilder builder, const char *name, const Expr *const *
     if (function.prepare != NULL && !function.prepare(&preparation)) {
         return NULL;
     }
-    return apply(builder, function, cast, count);
+    return expr_apply(builder, function, cast, count);
 }
 
 const Expr *expr_binary(ExprBuilder builder, const char *name, const Expr *left, const Expr *right)
@@ -188,7 +188,7 @@ static bool negate_truth(Call *call)
 const Expr *expr_not(ExprBuilder builder, const Expr *operand)
 {
     Function function = {"not", negate_truth, type_of(TYPE_BOOLEAN), .is_strict = true};
-    return apply(builder, function, &operand, 1);
+    return expr_apply(builder, function, &operand, 1);
 }
 
 static bool test_for_null(Call *call)
@@ -203,7 +203,7 @@ static bool test_for_null(Call *call)
 const Expr *expr_is_null(ExprBuilder builder, const Expr *operand)
 {
     Function function = {"is_null", test_for_null, type_of(TYPE_BOOLEAN), .is_strict = false};
-    return apply(builder, function, &operand, 1);
+    return expr_apply(builder, function, &operand, 1);
 }
 
 static const Expr *combine(ExprBuilder builder, ExprKind kind, Type type,

@@ -53,6 +53,10 @@ const Expr *expr_time(ExprBuilder builder, Type type, int64_t ticks_per_unit);
 const Expr *expr_cast(ExprBuilder builder, const Expr *operand, Type type, CastContext context);
 const Expr *expr_call(ExprBuilder builder, const char *name, const Expr *const *operands,
                       size_t count);
+
+/* Calls a function that SQL has no name for. The operands have the types that its kernel reads. */
+const Expr *expr_apply(ExprBuilder builder, Function function, const Expr *const *operands,
+                       size_t count);
 const Expr *expr_binary(ExprBuilder builder, const char *name, const Expr *left, const Expr *right);
 const Expr *expr_not(ExprBuilder builder, const Expr *operand);
 const Expr *expr_is_null(ExprBuilder builder, const Expr *operand);

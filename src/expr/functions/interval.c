@@ -5,7 +5,6 @@
 
 enum {
     DAYS_PER_MONTH = 30,
-    SECONDS_PER_DAY = 86400,
 };
 
 static inline bool put_fields(Call *call, size_t row, Int128 months, Int128 days, Int128 time)
@@ -53,26 +52,13 @@ static bool negate(Call *call)
     return each_row(call, negate_row);
 }
 
-/* Hides a float's error, so that a third of three days is a day and not a hair less. */
-static double round_to_millionths(double value)
-{
-    return rint(value * 1e6) / 1e6;
-}
-
-/* The fraction of the months spills into days, and that of the days into time. */
 static bool put_fractional(Call *call, size_t row, double months, double days, double time)
 {
-    double spilled_days = round_to_millionths((months - trunc(months)) * DAYS_PER_MONTH);
-    double fraction = days - trunc(days) + spilled_days - trunc(spilled_days);
-    double seconds = round_to_millionths(fraction * SECONDS_PER_DAY);
-    double carried_days = trunc(seconds / SECONDS_PER_DAY);
-
-    days = trunc(days) + trunc(spilled_days) + carried_days;
-    time = rint(time + (seconds - carried_days * SECONDS_PER_DAY) * MICROSECONDS_PER_SECOND);
-    if (fabs(months) < 0x1p63 && fabs(days) < 0x1p63 && fabs(time) < 0x1p63) {
-        return put_fields(call, row, (int64_t)months, (int64_t)days, (int64_t)time);
+    Interval interval;
+    if (!interval_of_fractions(months, days, time, &interval)) {
+        return fail_out_of_range(call, row);
     }
-    return fail_out_of_range(call, row);
+    return put_interval(call, row, interval);
 }
 
 static bool put_product(Call *call, size_t row, Interval interval, double factor)

@@ -1,12 +1,33 @@
 /* What the families of accumulators share. */
-#ifndef WEIR_EXPR_ACCUMULATORS_H
-#define WEIR_EXPR_ACCUMULATORS_H
+#ifndef WEIR_EXPR_AGGREGATES_ACCUMULATORS_H
+#define WEIR_EXPR_AGGREGATES_ACCUMULATORS_H
 
 #include "expr/aggregate.h"
 
 Accumulator count_accumulator(const Aggregate *aggregate);
 Accumulator sum_accumulator(const Aggregate *aggregate);
 Accumulator extreme_accumulator(const Aggregate *aggregate, Expiry expiry);
+Accumulator bits_accumulator(const Aggregate *aggregate, Expiry expiry);
+Accumulator moments_accumulator(const Aggregate *aggregate);
+Accumulator cardinality_accumulator(void);
+Accumulator percentile_accumulator(void);
+Accumulator list_accumulator(void);
+
+/* These give a slot its result. A long string, or the scratch buffer, is copied to the arena. */
+bool slot_write(const Accumulation *pass, uint32_t slot, Value value);
+bool slot_write_buffer(const Accumulation *pass, uint32_t slot);
+
+/* The result is NULL, and a failure is reported at that time, unless it is TIME_NEVER. */
+bool slot_fail(const Accumulation *pass, uint32_t slot, Time report_at, const char *code,
+               const char *message);
+bool slot_fail_too_long(const Accumulation *pass, uint32_t slot, Time report_at);
+
+/* For an argument that is a part's saved state. */
+static inline Decoder encoded_argument(const Accumulation *pass, size_t row)
+{
+    const String *bytes = (const String *)pass->argument.values + row;
+    return decoder_of(string_bytes(bytes), bytes->length);
+}
 
 typedef bool UpdateState(const Accumulation *pass, void *state, size_t row, int64_t weight);
 

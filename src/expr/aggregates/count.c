@@ -1,5 +1,5 @@
 /* count. The state is the count. */
-#include "expr/accumulators.h"
+#include "expr/aggregates/accumulators.h"
 
 static inline bool count_row(const Accumulation *pass, void *state, size_t row, int64_t weight)
 {

@@ -2,7 +2,7 @@
  * sum. Every state is exact and cannot overflow, so a result that is out of range is NULL only
  * for as long as the rows that make it so are present.
  */
-#include "expr/accumulators.h"
+#include "expr/aggregates/accumulators.h"
 
 #include "data/decimal.h"
 #include "expr/exact_sum.h"
@@ -169,16 +169,7 @@ static bool load_parts(const AccumulatorContext *context, void *state, Decoder *
 /* Writes what is in the buffer as the result. */
 static inline bool write_encoded(const Accumulation *pass, uint32_t slot, int64_t count)
 {
-    const Buffer *buffer = pass->context.buffer;
-    Value value = count == 0 ? value_null() : value_of_string(buffer->bytes, buffer->length);
-    return !buffer->failed && string_keep(&value.as.string, pass->arena) &&
-           write_result(pass, slot, value, true, TIME_NEVER);
-}
-
-static inline Decoder encoded_argument(const Accumulation *pass, size_t row)
-{
-    const String *bytes = (const String *)pass->argument.values + row;
-    return decoder_of(string_bytes(bytes), bytes->length);
+    return count == 0 ? slot_write(pass, slot, value_null()) : slot_write_buffer(pass, slot);
 }
 
 static inline bool read_encoded(const Accumulation *pass, const void *state, uint32_t slot,

@@ -1,5 +1,5 @@
 /* min and max. Where no row ever leaves, the state is one value; elsewhere it is a Multiset. */
-#include "expr/accumulators.h"
+#include "expr/aggregates/accumulators.h"
 
 #include "state/multiset.h"
 
