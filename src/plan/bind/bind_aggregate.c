@@ -50,6 +50,16 @@ bool bind_aggregate(Binder *binder, const ExprContext *context, const AstExpr *a
         error_clear(planner->error);
     }
     call.time = time == NULL ? NULL : time->expr;
+    const ScopeColumn *arrival;
+    if (!scope_find(binder, context->scope, NULL, (AstName){"_seq", ast->place}, &arrival)) {
+        error_clear(planner->error);
+    } else if (arrival != NULL) {
+        static const SortKey ascending = {0};
+        call.tie_order = (SortOrder){&ascending, 1};
+        if (!exprs_append(planner, &call.ties, arrival->expr)) {
+            return false;
+        }
+    }
     *expr = lower_aggregate_call(planner, &call, context->aggregates);
     return *expr != NULL;
 }
