@@ -17,6 +17,7 @@ SUITES = ROOT.parent / "shared" / "suites"
 STANFORD = SUITES / "stanford-stream"
 SPECTRUM = SUITES / "csv-spectrum"
 SENSORS = SUITES / "nab-sensors"
+DEBEZIUM = SUITES / "debezium"
 
 
 def read_csv(text: str) -> list[list[str]]:
@@ -161,6 +162,40 @@ class NabSensors(CommandTest):
                 self.assertEqual(float(text), mean, time)
 
 
+class Debezium(CommandTest):
+    """Each log has whole old rows, so a table needs no key to follow it."""
+
+    @staticmethod
+    def changes_in(path: Path) -> list[dict]:
+        changes = []
+        for line in path.read_text().splitlines():
+            event = json.loads(line)
+            event = event.get("payload", event)
+            signs = ("-U", "+U") if event["op"] == "u" else ("-D", "+I")
+            changes += [row | {"_op": sign}
+                        for row, sign in zip([event["before"], event["after"]], signs) if row]
+        return changes
+
+    def rows_of(self, script: str) -> list[dict]:
+        output, _ = self.weir("run", "-c", script, "--format", "jsonl")
+        return [json.loads(line) for line in output.splitlines()]
+
+    def check_stream(self, path: Path) -> None:
+        rows = self.rows_of(f"CREATE STREAM s FROM '{path}'; SELECT * FROM s")
+        self.assertEqual(rows, self.changes_in(path))
+
+    def check_table(self, path: Path) -> None:
+        expected = []
+        for row in self.changes_in(path):
+            if row.pop("_op").startswith("+"):
+                expected.append(row)
+            else:
+                expected.remove(row)
+        rows = self.rows_of(f"CREATE TABLE t FROM '{path}' WITH (format = 'debezium'); "
+                            "SELECT * FROM t")
+        self.assertCountEqual(rows, expected)
+
+
 def add_suite(tests: type[CommandTest], folder: Path, pattern: str, *checks: str) -> None:
     def skip(_test: CommandTest) -> None:
         raise unittest.SkipTest(f"{folder} is absent")
@@ -177,3 +212,4 @@ def add_suite(tests: type[CommandTest], folder: Path, pattern: str, *checks: str
 add_suite(StanfordStream, STANFORD, "scripts/test*", "check_script")
 add_suite(CsvSpectrum, SPECTRUM, "csvs/*.csv", "check_file", "check_inferred_file")
 add_suite(NabSensors, SENSORS, "*/*.csv", "check_file")
+add_suite(Debezium, DEBEZIUM, "*/debezium*", "check_stream", "check_table")

@@ -5,7 +5,10 @@
 #include "data/integer_text.h"
 
 static const char *const UNSUPPORTED_FORMATS[] = {
-    "json", "debezium", "lines", "access_log", "pcap",
+    "json",
+    "lines",
+    "access_log",
+    "pcap",
 };
 
 static bool is_word(const char *text, const char *word)
@@ -28,6 +31,10 @@ static bool read_format(const SourceOption *option, FormatOptions *options, Erro
         options->format = FORMAT_JSON_LINES;
         return true;
     }
+    if (is_word(name, "debezium")) {
+        options->format = FORMAT_DEBEZIUM;
+        return true;
+    }
     if (is_word(name, "csv") || is_word(name, "tsv")) {
         options->format = FORMAT_CSV;
         if (is_word(name, "tsv") && options->separator == '\0') {
@@ -43,7 +50,7 @@ static bool read_format(const SourceOption *option, FormatOptions *options, Erro
                                      "JSON object on each line");
         }
     }
-    return refuse_value(option, "the formats are 'csv', 'tsv' and 'jsonl'", error);
+    return refuse_value(option, "the formats are 'csv', 'tsv', 'jsonl' and 'debezium'", error);
 }
 
 static bool read_separator(const SourceOption *option, FormatOptions *options, Error *error)
@@ -105,7 +112,8 @@ bool file_options_read(const SourceOption *given, size_t count, Arena *arena,
         }
         csv_option = is_word(given[i].name, "format") ? csv_option : &given[i];
     }
-    if (csv_option != NULL && options->format == FORMAT_JSON_LINES) {
+    bool is_json = options->format == FORMAT_JSON_LINES || options->format == FORMAT_DEBEZIUM;
+    if (csv_option != NULL && is_json) {
         return error_at(error, csv_option->place, SQLSTATE_INVALID_PARAMETER,
                         "option \"%s\" is for CSV, not for JSON Lines", csv_option->name);
     }

@@ -57,7 +57,7 @@ static bool start(Source *source, const Field *fields, size_t count, Error *erro
 static uint64_t line_of(FileSource *self, size_t row)
 {
     const Records *records = &self->piece->records;
-    if (records->count == records->line_count) {
+    if (records->count == records->line_count && records->continues == NULL) {
         return self->first_line + row;
     }
     const char *text = self->piece->chunk.text.bytes;
@@ -110,7 +110,7 @@ static bool advance(FileSource *self, Error *error)
 static Arrival hand_over_fault(FileSource *self, const Fault *fault)
 {
     fault_report(fault, &self->report);
-    self->next_row++;
+    self->next_row += 1 + records_continue(&self->piece->records, self->next_row + 1);
     return (Arrival){
         .kind = ARRIVAL_MALFORMED,
         .record = record(&self->source, 0),
@@ -131,11 +131,18 @@ static Arrival hand_over_rows(FileSource *self, size_t max_rows)
             count = i;
         }
     }
+    count += records_continue(&piece->records, first + count);
     for (size_t i = 0; i < piece->chunk.binding->needed_count; i++) {
         self->columns[i] = vector_slice(&piece->columns[i], first);
     }
     self->next_row += count;
-    return (Arrival){.kind = ARRIVAL_ROWS, .count = count, .columns = self->columns};
+    const bool *continues = piece->records.continues;
+    return (Arrival){
+        .kind = ARRIVAL_ROWS,
+        .count = count,
+        .columns = self->columns,
+        .continues_record = continues == NULL ? NULL : continues + first,
+    };
 }
 
 /*

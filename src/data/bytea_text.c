@@ -3,6 +3,9 @@
 #include "data/digits.h"
 #include "data/scanner.h"
 
+static const char BASE64_DIGITS[] =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
 void bytea_encode_hex(char *text, const char *bytes, size_t length)
 {
     static const char HEX_DIGITS[] = "0123456789abcdef";
@@ -35,6 +38,50 @@ bool bytea_decode_hex(const char *text, size_t length, char *bytes, size_t *byte
         bytes[(*byte_count)++] = (char)(high << 4 | low);
     }
     return scanner_is_done(&scanner);
+}
+
+void bytea_encode_base64(char *text, const char *bytes, size_t length)
+{
+    for (size_t start = 0; start < length; start += 3) {
+        size_t count = length - start < 3 ? length - start : 3;
+        uint32_t group = 0;
+        for (size_t i = 0; i < count; i++) {
+            group |= (uint32_t)(uint8_t)bytes[start + i] << (16 - 8 * i);
+        }
+        for (size_t i = 0; i < 4; i++) {
+            *text++ = (char)(i <= count ? BASE64_DIGITS[group >> (18 - 6 * i) & 63] : '=');
+        }
+        if (count == 3 && (start + 3) % BASE64_LINE_BYTES == 0) {
+            *text++ = '\n';
+        }
+    }
+}
+
+bool bytea_decode_base64(const char *text, size_t length, char *bytes, size_t *byte_count)
+{
+    uint32_t group = 0;
+    size_t digit_count = 0;
+    size_t padding = 0;
+    *byte_count = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (strchr(" \t\r\n", text[i]) != NULL) {
+            continue;
+        }
+        const char *digit = strchr(BASE64_DIGITS, text[i]);
+        if (text[i] == '=' && digit_count >= 2) {
+            padding++;
+        } else if (digit == NULL || padding > 0) {
+            return false;
+        }
+        group = group << 6 | (digit == NULL ? 0 : (uint32_t)(digit - BASE64_DIGITS));
+        if (++digit_count == 4) {
+            for (size_t byte = 0; byte < 3 - padding; byte++) {
+                bytes[(*byte_count)++] = (char)(group >> (16 - 8 * byte));
+            }
+            digit_count = 0;
+        }
+    }
+    return digit_count == 0;
 }
 
 static bool is_octal_byte(const char *digits)

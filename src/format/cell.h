@@ -2,6 +2,8 @@
 #ifndef WEIR_FORMAT_CELL_H
 #define WEIR_FORMAT_CELL_H
 
+#include <string.h>
+
 #include "data/digits.h"
 
 typedef enum CellKind {
@@ -23,6 +25,18 @@ typedef struct Cell {
     uint32_t length;
     CellKind kind;
 } Cell;
+
+/* `word` is not empty. */
+static inline bool cell_is(Cell cell, const char *word)
+{
+    return cell.length == strlen(word) && memcmp(cell.bytes, word, cell.length) == 0;
+}
+
+/* For a cell that holds JSON. */
+static inline bool cell_is_object(Cell cell)
+{
+    return cell.kind == CELL_UNTYPED && cell.bytes[0] == '{';
+}
 
 /* As `digits_parse`, for text in a cell. The padding saves a branch on the length. */
 static inline bool cell_read_digits(const char *text, size_t length, uint64_t *number)

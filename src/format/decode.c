@@ -2,7 +2,7 @@
 
 #include "format/convert.h"
 #include "format/csv_split.h"
-#include "format/json_reader.h"
+#include "format/debezium_reader.h"
 
 static bool decode_csv(const Binding *binding, Lines lines, Arena *arena, Records *records,
                        Vector *columns)
@@ -52,10 +52,15 @@ static bool decode_json(const Binding *binding, Lines lines, Arena *arena, Recor
                           records)) {
         return false;
     }
-    size_t stride = records->line_count;
+    bool is_debezium = binding->layout.format == FORMAT_DEBEZIUM;
+    DebeziumReader events = {&reader, binding, .is_survey = false};
+    if (is_debezium && !records_allow_pairs(records, arena)) {
+        return false;
+    }
+    size_t stride = records->capacity;
     Cell *cells = arena_allocate_zeroed(arena, binding->needed_count * stride, sizeof *cells);
     bool is_done = cells != NULL;
-    while (is_done && json_reader_next(&reader)) {
+    while (is_done && (is_debezium ? debezium_reader_next(&events) : json_reader_next(&reader))) {
         is_done = store_members(&reader, cells + records->count - 1, stride);
     }
     is_done = is_done && !reader.failed;
@@ -63,6 +68,7 @@ static bool decode_json(const Binding *binding, Lines lines, Arena *arena, Recor
         is_done = convert_column(binding->needed[slot], cells + slot * stride, records, arena,
                                  &columns[slot]);
     }
+    records_share_faults(records);
     return is_done;
 }
 

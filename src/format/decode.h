@@ -7,7 +7,7 @@
 #include "format/records.h"
 
 /*
- * Gives a vector for each needed field, with a row for each record; what a malformed record's row
+ * Gives a vector for each needed field, with the rows of `records`; what a malformed record's row
  * holds is undefined. The results live in `arena` and borrow from `lines`.
  */
 bool decode_lines(const Binding *binding, Lines lines, Arena *arena, Records *records,

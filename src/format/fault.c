@@ -77,6 +77,19 @@ static void report_json_syntax(const Fault *fault, FaultReport *report)
     report->cure = "write one whole JSON object on each line";
 }
 
+static void report_flaw(const Fault *fault, FaultReport *report)
+{
+    const Field *field = fault->field;
+    if (field == NULL) {
+        snprintf(report->cause, sizeof report->cause, "%s", fault->flaw->cause);
+    } else {
+        snprintf(report->cause, sizeof report->cause, "column \"%s\": \"%s\" %s",
+                 excerpt_of(field->name, strlen(field->name)).text,
+                 excerpt_of(fault->text.bytes, fault->text.length).text, fault->flaw->cause);
+    }
+    report->cure = fault->flaw->cure;
+}
+
 void fault_report(const Fault *fault, FaultReport *report)
 {
     char *cause = report->cause;
@@ -90,6 +103,9 @@ void fault_report(const Fault *fault, FaultReport *report)
         break;
     case FAULT_JSON_SYNTAX:
         report_json_syntax(fault, report);
+        break;
+    case FAULT_FLAW:
+        report_flaw(fault, report);
         break;
     case FAULT_UNCLOSED_QUOTE:
         snprintf(cause, size, "a quote is not closed: %s",

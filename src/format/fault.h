@@ -16,7 +16,14 @@ typedef enum FaultKind {
     FAULT_JSON_SYNTAX,
     FAULT_JSON_DEPTH,
     FAULT_JSON_KEY_COUNT,
+    FAULT_FLAW,
 } FaultKind;
+
+/* A fault that needs no more than fixed words. */
+typedef struct Flaw {
+    const char *cause; /* follows the column and the value, if the fault has a field */
+    const char *cure;
+} Flaw;
 
 typedef struct Fault {
     FaultKind kind;
@@ -29,6 +36,8 @@ typedef struct Fault {
     size_t expected_count;
 
     const char *expectation; /* of FAULT_JSON_SYNTAX: "a colon" */
+
+    const Flaw *flaw; /* of FAULT_FLAW */
 } Fault;
 
 typedef struct FaultReport {

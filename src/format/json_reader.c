@@ -148,3 +148,24 @@ bool json_reader_next(JsonReader *reader)
     }
     return false;
 }
+
+bool json_reader_object(JsonReader *reader, const char *start)
+{
+    return read_members(reader, start) != NULL;
+}
+
+/* There is room, since the key that leads to the object is as long as the shortest member. */
+bool json_reader_add(JsonReader *reader, Cell key, Cell value)
+{
+    if (reader->member_count == RECORD_MAX_FIELDS) {
+        reader->text.fault = (Fault){.kind = FAULT_JSON_KEY_COUNT};
+        return false;
+    }
+    reader->predicted_count = reader->member_count;
+    reader->members[reader->member_count++] = (JsonMember){
+        .key = key,
+        .match = name_table_find(reader->keys, key.bytes, key.length),
+        .value.cell = value,
+    };
+    return true;
+}

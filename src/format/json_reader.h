@@ -52,6 +52,13 @@ bool json_reader_init(JsonReader *reader, ScanLevel level, Lines lines, const Na
  */
 bool json_reader_next(JsonReader *reader);
 
+/* Reads the members of an object within a line. If not, the text has a fault, or `failed` is set.
+ */
+bool json_reader_object(JsonReader *reader, const char *start);
+
+/* Adds a member to those of an object within a line. If not, the text has a fault. */
+bool json_reader_add(JsonReader *reader, Cell key, Cell value);
+
 /* A member's value without its escapes. */
 static inline bool json_reader_cell(JsonReader *reader, const JsonMember *member, Cell *cell)
 {

@@ -222,3 +222,19 @@ const char *json_read_any_value(JsonText *text, const char *start, int depth, Js
     }
     return end;
 }
+
+JsonValue json_find_member(JsonText *text, Cell object, const char *key)
+{
+    if (!cell_is_object(object) || *json_skip_blanks(object.bytes + 1) == '}') {
+        return (JsonValue){0};
+    }
+    for (const char *next = object.bytes; *next != '}'; next = json_skip_blanks(next)) {
+        JsonValue found = {0};
+        JsonValue value = {0};
+        next = json_read_any_value(text, json_read_key(text, next + 1, &found), 0, &value);
+        if (cell_is(found.cell, key)) {
+            return value;
+        }
+    }
+    return (JsonValue){0};
+}

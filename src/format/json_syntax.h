@@ -34,6 +34,9 @@ const char *json_read_any_value(JsonText *text, const char *start, int depth, Js
 /* A key, a colon, and the white space around them. */
 const char *json_read_key(JsonText *text, const char *start, JsonValue *key);
 
+/* In a value that is known to be valid. NULL if it is not an object, or has no such key. */
+JsonValue json_find_member(JsonText *text, Cell object, const char *key);
+
 /* Replaces a string's cell by a copy without escapes. A lone surrogate becomes invalid UTF-8. */
 bool json_unescape(Cell *cell, Arena *arena);
 

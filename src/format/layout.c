@@ -1,6 +1,7 @@
 #include "format/layout.h"
 
 #include "format/csv_layout.h"
+#include "format/debezium_event.h"
 #include "format/foreign.h"
 
 enum {
@@ -71,9 +72,10 @@ static Detection detect_without_lines(const Head *head, Layout *layout, Error *e
     if (head->length < RECORD_MAX_BYTES) {
         return head->is_complete ? DETECTION_EMPTY : DETECTION_NEEDS_MORE;
     }
-    if (layout->format == FORMAT_JSON_LINES ||
-        (layout->format == FORMAT_DETECT && head->bytes[layout->start] == '{')) {
+    if (layout->format == FORMAT_DETECT && head->bytes[layout->start] == '{') {
         layout->format = FORMAT_JSON_LINES;
+    }
+    if (layout->format == FORMAT_JSON_LINES || layout->format == FORMAT_DEBEZIUM) {
         return DETECTION_DONE;
     }
     error_set(error, SQLSTATE_LIMIT_EXCEEDED,
@@ -100,12 +102,14 @@ Detection layout_detect(const Head *head, const FormatOptions *options, FieldLis
         return detect_without_lines(head, layout, error);
     }
     if (layout->format == FORMAT_DETECT) {
-        if (!refuse_foreign_text(head->file, lines_from(lines, first), error)) {
+        bool is_debezium;
+        if (!refuse_foreign_text(head->file, lines_from(lines, first), error) ||
+            !debezium_detect(layout->scan_level, lines_from(lines, first), arena, &is_debezium)) {
             return DETECTION_FAILED;
         }
-        layout->format = detect_format(lines);
+        layout->format = is_debezium ? FORMAT_DEBEZIUM : detect_format(lines);
     }
-    if (layout->format == FORMAT_JSON_LINES) {
+    if (layout->format != FORMAT_CSV) {
         return DETECTION_DONE;
     }
     return csv_layout_detect(head, lines, options, declared, arena, layout, error);

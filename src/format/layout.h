@@ -12,6 +12,7 @@ typedef enum Format {
     FORMAT_DETECT,
     FORMAT_CSV,
     FORMAT_JSON_LINES,
+    FORMAT_DEBEZIUM,
 } Format;
 
 typedef enum HeaderChoice {

@@ -15,12 +15,20 @@ typedef struct Span {
 typedef struct Records {
     Span *spans;
     const Fault **faults; /* NULL for a sound record; absent when all are */
-    size_t count;
+    bool *continues;      /* whether a row is the second of its record; absent if none can be */
+    size_t count;         /* of rows */
+    size_t capacity;
     size_t line_count; /* blank and continued lines too, so there are no more records than this */
     bool is_ascii;     /* no cell's text needs checking */
 } Records;
 
 bool records_init(Records *records, size_t line_count, bool is_ascii, Arena *arena);
+
+/* Lets each record have two rows. There are none yet. */
+bool records_allow_pairs(Records *records, Arena *arena);
+
+/* Gives the fault of either row of a pair to both. */
+void records_share_faults(Records *records);
 
 /* Keeps a copy of `fault`, unless the row already has one. */
 bool records_reject(Records *records, size_t row, const Fault *fault, Arena *arena);
@@ -28,6 +36,12 @@ bool records_reject(Records *records, size_t row, const Fault *fault, Arena *are
 static inline const Fault *records_fault(const Records *records, size_t row)
 {
     return records->faults == NULL ? NULL : records->faults[row];
+}
+
+/* `row` may be the count. */
+static inline bool records_continue(const Records *records, size_t row)
+{
+    return records->continues != NULL && row < records->count && records->continues[row];
 }
 
 /* The text from `start` to the ending of its line. */

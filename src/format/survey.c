@@ -1,7 +1,7 @@
 #include "format/survey.h"
 
 #include "format/csv_split.h"
-#include "format/json_reader.h"
+#include "format/debezium_reader.h"
 
 /* A JSON column's values wait here, because evidence is gathered faster from several at once. */
 enum {
@@ -134,7 +134,13 @@ static bool survey_json(const Binding *binding, Lines lines, Arena *arena, Surve
                           &json.records)) {
         return false;
     }
-    for (; json_reader_next(reader); survey->sound_count++) {
+    bool is_debezium = binding->layout.format == FORMAT_DEBEZIUM;
+    DebeziumReader events = {reader, binding, .is_survey = true};
+    if (is_debezium && !records_allow_pairs(&json.records, arena)) {
+        return false;
+    }
+    while (is_debezium ? debezium_reader_next(&events) : json_reader_next(reader)) {
+        survey->sound_count++;
         for (size_t i = 0; i < reader->member_count; i++) {
             if (!survey_member(&json, &reader->members[i])) {
                 return false;

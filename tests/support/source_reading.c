@@ -177,7 +177,10 @@ bool reading_start(Reading *reading, const char *fields)
 
 static void transcribe_rows(Reading *reading, const Arrival *arrival)
 {
-    assert_in_range(arrival->count, 1, reading->max_rows);
+    const bool *continues = arrival->continues_record;
+    assert_true(arrival->count > 0 && (continues == NULL || !continues[0]));
+    bool ends_in_pair = continues != NULL && continues[arrival->count - 1];
+    assert_true(arrival->count - ends_in_pair <= reading->max_rows);
     size_t width = 0;
     for (size_t i = 0; i < reading->field_count; i++) {
         width += reading->fields[i].is_needed;
@@ -189,7 +192,8 @@ static void transcribe_rows(Reading *reading, const Arrival *arrival)
             slices[i] = vector_slice(&arrival->columns[i], row);
         }
         Record record = reading->source->class->record(reading->source, row);
-        buffer_format(&reading->transcript, "%zu: ", (size_t)record.line);
+        buffer_format(&reading->transcript, "%zu%c ", (size_t)record.line,
+                      continues != NULL && continues[row] ? '&' : ':');
         write_csv_rows(&reading->transcript, slices, width, 1);
     }
     arena_rewind(&reading->arena, mark);

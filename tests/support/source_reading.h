@@ -39,7 +39,10 @@ typedef struct Reading {
     Field *fields;
     size_t field_count;
 
-    /* "LINE: row as CSV" for each row, and "LINE! cause" for each malformed record. */
+    /*
+     * "LINE: row as CSV" for each row, with "&" for ":" if it continues a record, and "LINE! cause"
+     * for each malformed record.
+     */
     Buffer transcript;
     bool has_ended;
 } Reading;

@@ -106,6 +106,14 @@ static void survives_each_allocation_failing(void **state)
                     200, "{\"late\":1}");
     sweep(reading, NULL);
     sweep(reading, "a:integer b:text");
+
+    add_filled_file(reading, "",
+                    "{\"schema\":{\"fields\":[{\"field\":\"after\",\"fields\":[{\"field\":\"a\","
+                    "\"name\":\"io.debezium.time.Date\"}]}]},\"payload\":{\"op\":\"u\","
+                    "\"before\":{\"a\":1,\"b\":\"\\/w==\"},\"after\":{\"a\":2}}}\n{\"op\":\"t\"}\n",
+                    200, "null");
+    sweep(reading, NULL);
+    sweep(reading, "a:date b:bytea ?_op:text");
 }
 
 int main(void)

@@ -5,10 +5,6 @@
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"
 
-enum {
-    BASE64_LINE_BYTES = 57, /* which make a line of 76 characters */
-};
-
 typedef struct Codec {
     const char *name;
     size_t (*encoded_length)(Text bytes);
@@ -16,9 +12,6 @@ typedef struct Codec {
     bool (*decode)(const char *text, size_t length, char *bytes, size_t *byte_count);
     const char *invalid_code;
 } Codec;
-
-static const char BASE64_DIGITS[] =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 static size_t hex_length(Text bytes)
 {
@@ -28,50 +21,6 @@ static size_t hex_length(Text bytes)
 static size_t base64_length(Text bytes)
 {
     return (bytes.length + 2) / 3 * 4 + bytes.length / BASE64_LINE_BYTES;
-}
-
-static void encode_base64(char *text, const char *bytes, size_t length)
-{
-    for (size_t start = 0; start < length; start += 3) {
-        size_t count = length - start < 3 ? length - start : 3;
-        uint32_t group = 0;
-        for (size_t i = 0; i < count; i++) {
-            group |= (uint32_t)(uint8_t)bytes[start + i] << (16 - 8 * i);
-        }
-        for (size_t i = 0; i < 4; i++) {
-            *text++ = (char)(i <= count ? BASE64_DIGITS[group >> (18 - 6 * i) & 63] : '=');
-        }
-        if (count == 3 && (start + 3) % BASE64_LINE_BYTES == 0) {
-            *text++ = '\n';
-        }
-    }
-}
-
-static bool decode_base64(const char *text, size_t length, char *bytes, size_t *byte_count)
-{
-    uint32_t group = 0;
-    size_t digit_count = 0;
-    size_t padding = 0;
-    *byte_count = 0;
-    for (size_t i = 0; i < length; i++) {
-        if (strchr(" \t\r\n", text[i]) != NULL) {
-            continue;
-        }
-        const char *digit = strchr(BASE64_DIGITS, text[i]);
-        if (text[i] == '=' && digit_count >= 2) {
-            padding++;
-        } else if (digit == NULL || padding > 0) {
-            return false;
-        }
-        group = group << 6 | (digit == NULL ? 0 : (uint32_t)(digit - BASE64_DIGITS));
-        if (++digit_count == 4) {
-            for (size_t byte = 0; byte < 3 - padding; byte++) {
-                bytes[(*byte_count)++] = (char)(group >> (16 - 8 * byte));
-            }
-            digit_count = 0;
-        }
-    }
-    return digit_count == 0;
 }
 
 static bool needs_octal(char byte)
@@ -106,7 +55,7 @@ static void encode_escapes(char *text, const char *bytes, size_t length)
 
 static const Codec CODECS[] = {
     {"hex", hex_length, bytea_encode_hex, bytea_decode_hex, SQLSTATE_INVALID_PARAMETER},
-    {"base64", base64_length, encode_base64, decode_base64, SQLSTATE_INVALID_PARAMETER},
+    {"base64", base64_length, bytea_encode_base64, bytea_decode_base64, SQLSTATE_INVALID_PARAMETER},
     {"escape", escaped_length, encode_escapes, bytea_decode_escapes, SQLSTATE_INVALID_TEXT},
 };
 
