@@ -161,7 +161,8 @@ static void reload(Subject *subject, Expiry expiry, State *state)
 static void assert_same(const Subject *subject, Value actual, Value expected)
 {
     Storage storage = type_storage(subject->aggregate.result);
-    if (actual.is_null != expected.is_null || !datum_is_identical(storage, &actual.as, &expected.as)) {
+    if (actual.is_null != expected.is_null ||
+        !datum_is_identical(storage, &actual.as, &expected.as)) {
         fail_msg("%s depends on its history", aggregate_name(subject->aggregate.kind));
     }
 }
@@ -276,7 +277,8 @@ static void test_rough_rounding_keeps_its_bound(void **state)
         Value value = value_of_integer((int64_t)hash_word(0, i));
         double exact = i == 0 ? DBL_MAX : value.as.floating;
         if (isfinite(exact)) {
-            const Expr *number = expr_constant(builder, type_of(TYPE_DOUBLE), value_of_float(exact));
+            const Expr *number =
+                expr_constant(builder, type_of(TYPE_DOUBLE), value_of_float(exact));
             double rough = expr_round_roughly(builder, number)->constant.as.floating;
             assert_true(fabs(rough - exact) <= fabs(exact) / 128);
         }
@@ -314,9 +316,11 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_totals_and_extremes, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_summaries, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_sorted_values, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(test_distinct_count_is_close_and_falls_back, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_distinct_count_is_close_and_falls_back, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(test_rough_rounding_keeps_its_bound, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(test_too_long_a_list_is_refused_before_it_is_made, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_too_long_a_list_is_refused_before_it_is_made, set_up,
+                                        tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -181,6 +181,16 @@ static void nested_streams_that_are_saved_and_loaded(void **state)
     sweep(*state, (Workload){"reload_state", "true", NESTED, .ending = "6,3,c\n"});
 }
 
+static void aggregates_that_are_saved_and_loaded(void **state)
+{
+    const char *script = STREAM_S
+        " LATENESS 1 FROM 's.csv'; SELECT ISTREAM(stddev(x) > 0, corr(x, v) > 0, median(v),"
+        " mode() WITHIN GROUP (ORDER BY k), approx_count_distinct(v), last(k),"
+        " jsonb_object_agg(k, x) IS NULL, array_agg(k) IS NULL, string_agg(DISTINCT k, '+'))"
+        " FROM s [RANGE 5]";
+    sweep(*state, (Workload){"reload_state", "true", script, .ending = "a key of some length+b\n"});
+}
+
 static void a_schema_and_a_time_inferred_from_csv(void **state)
 {
     const char *script = "SELECT ISTREAM(avg(celsius)) FROM 'room.csv' [RANGE 1 MINUTE]";
@@ -262,6 +272,7 @@ int main(void)
         HARNESS_TEST(set_operations_and_nested_streams),
         HARNESS_TEST(nested_streams_without_rewrites),
         HARNESS_TEST(nested_streams_that_are_saved_and_loaded),
+        HARNESS_TEST(aggregates_that_are_saved_and_loaded),
         HARNESS_TEST(a_schema_and_a_time_inferred_from_csv),
         HARNESS_TEST(a_final_answer_inferred_from_json_lines),
         HARNESS_TEST(a_table_on_system_time),
