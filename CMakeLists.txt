@@ -28,6 +28,7 @@ endfunction()
 
 add_programs(examples weir_static)
 add_programs(bench m)
+target_link_libraries(bench_changes PRIVATE weir_static)
 
 find_library(CMOCKA_LIBRARY cmocka)
 find_package(SQLite3 QUIET)

@@ -1,4 +1,4 @@
-"""Measures Weir beside DuckDB on generated data, and fails if their answers differ."""
+"""Measures Weir on generated data, mostly beside DuckDB, and fails if an answer is wrong."""
 
 import argparse
 import os
@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import workloads
@@ -23,7 +24,7 @@ WORKLOADS: dict[str, tuple[Callable[[Path], Workload], str]] = {
     "range": (workloads.range_workload, "bids"),
     "one-liner": (workloads.one_liner_workload, "readings"),
 }
-NAMES = [*WORKLOADS, "memory", "start-up"]
+NAMES = [*WORKLOADS, "memory", "start-up", "changes"]
 START_UP_RUNS = 21
 
 
@@ -32,7 +33,10 @@ class Bench:
     build: Path
     rows: int
     runs: int
-    duckdb: DuckDB
+
+    @cached_property
+    def duckdb(self) -> DuckDB:
+        return find_duckdb(self.build / "bench" / "duckdb")
 
     def program(self, name: str) -> Path:
         path = self.build / name
@@ -135,6 +139,11 @@ def report_start_up(bench: Bench) -> None:
               f" {cost.cpu_seconds * 1e3:7.1f} ms CPU {cost.peak_bytes / 1e6:8.1f} MB")
 
 
+def report_changes(bench: Bench) -> None:
+    print("\nchanges: one updated row, committed and brought into a materialized view", flush=True)
+    run([str(bench.program("bench/changes")), str(bench.runs)], sys.stdout.fileno())
+
+
 def processor_name() -> str:
     found = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return found[1] if found else platform.machine()
@@ -142,7 +151,8 @@ def processor_name() -> str:
 
 def report(bench: Bench, names: list[str]) -> None:
     weir_version = run([str(bench.program("weir")), "--version"]).stdout.split()[1]
-    print(f"Weir {weir_version} and DuckDB {bench.duckdb.version()},"
+    peer = "" if names == ["changes"] else f" and DuckDB {bench.duckdb.version()}"
+    print(f"Weir {weir_version}{peer},"
           f" on {len(os.sched_getaffinity(0))} cores of {processor_name()}.")
     print(f"Each figure is the median of {bench.runs} or more runs.")
     for name in names:
@@ -150,6 +160,8 @@ def report(bench: Bench, names: list[str]) -> None:
             report_memory(bench)
         elif name == "start-up":
             report_start_up(bench)
+        elif name == "changes":
+            report_changes(bench)
         else:
             report_workload(bench, name)
 
@@ -160,9 +172,11 @@ def parse_arguments() -> argparse.Namespace:
                         help="the build folder, which also keeps the data (default: build)")
     parser.add_argument("--rows", type=int, default=5_000_000, help="default: 5000000")
     parser.add_argument("--runs", type=int, default=3, help="default: 3")
-    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, metavar="NAME",
-                        help="any of: " + ", ".join(NAMES))
+    parser.add_argument("names", nargs="*", default=NAMES, metavar="NAME",
+                        help=f"any of: {', '.join(NAMES)} (default: all)")
     arguments = parser.parse_args()
+    if not set(arguments.names) <= set(NAMES):
+        parser.error(f"the benchmarks are: {', '.join(NAMES)}")
     if arguments.rows < 10_000:
         parser.error("--rows must be at least 10000")
     if arguments.runs < 1:
@@ -174,8 +188,7 @@ def main() -> int:
     arguments = parse_arguments()
     build = arguments.build.resolve()
     try:
-        duckdb = find_duckdb(build / "bench" / "duckdb")
-        report(Bench(build, arguments.rows, arguments.runs, duckdb), arguments.only)
+        report(Bench(build, arguments.rows, arguments.runs), arguments.names)
     except BenchmarkError as error:
         sys.stdout.flush()
         print(f"error: {error}", file=sys.stderr)
