@@ -35,7 +35,7 @@ static inline bool cell_is(Cell cell, const char *word)
 /* For a cell that holds JSON. */
 static inline bool cell_is_object(Cell cell)
 {
-    return cell.kind == CELL_UNTYPED && cell.bytes[0] == '{';
+    return cell.kind != CELL_STRING && cell.length > 0 && cell.bytes[0] == '{';
 }
 
 /* As `digits_parse`, for text in a cell. The padding saves a branch on the length. */

@@ -31,7 +31,8 @@ static const struct {
 static const char *start_of_fields(JsonText *text, Cell type)
 {
     Cell fields = json_find_member(text, type, "fields").cell;
-    return fields.kind == CELL_UNTYPED && fields.bytes[0] == '[' ? fields.bytes : NULL;
+    bool is_array = fields.kind != CELL_STRING && fields.length > 0 && fields.bytes[0] == '[';
+    return is_array ? fields.bytes : NULL;
 }
 
 static bool take_field(JsonText *text, const char **next, Cell *field)

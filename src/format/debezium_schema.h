@@ -13,6 +13,7 @@ typedef enum DebeziumKind {
     DEBEZIUM_DECIMAL,          /* its digits as a big-endian signed integer, in base64 */
     DEBEZIUM_VARIABLE_DECIMAL, /* {"scale": 2, "value": those digits} */
     DEBEZIUM_BYTES,            /* base64 */
+    DEBEZIUM_JSON,             /* its text, in a string */
 } DebeziumKind;
 
 typedef struct DebeziumEncoding {

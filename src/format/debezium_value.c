@@ -220,6 +220,8 @@ static DebeziumEncoding encoding_of_type(TypeKind target)
         return (DebeziumEncoding){.kind = DEBEZIUM_VARIABLE_DECIMAL};
     case TYPE_BYTEA:
         return (DebeziumEncoding){.kind = DEBEZIUM_BYTES};
+    case TYPE_JSONB:
+        return (DebeziumEncoding){.kind = DEBEZIUM_JSON};
     default:
         return (DebeziumEncoding){.kind = DEBEZIUM_PLAIN};
     }
@@ -259,6 +261,9 @@ bool debezium_value_decode(JsonText *text, DebeziumEncoding encoding, TypeKind t
         return decode_variable_decimal(decoding, text);
     case DEBEZIUM_BYTES:
         return decode_bytes(decoding);
+    case DEBEZIUM_JSON:
+        value->cell.kind = cell.kind == CELL_STRING ? CELL_UNTYPED : cell.kind;
+        return true;
     default:
         return cell.kind == CELL_STRING || type_is_numeric(type_of(target)) ||
                decode_time(decoding, encoding);
