@@ -24,6 +24,16 @@ Scanner scanner_of(const char *text, size_t length)
     return scanner;
 }
 
+bool scanner_accept_text(Scanner *scanner, const char *text)
+{
+    size_t length = strlen(text);
+    if (scanner_remaining(scanner) < length || memcmp(scanner->next, text, length) != 0) {
+        return false;
+    }
+    scanner->next += length;
+    return true;
+}
+
 bool scanner_is_at_letter(const Scanner *scanner)
 {
     char byte = to_lower(scanner_peek(scanner));

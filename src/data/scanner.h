@@ -44,6 +44,9 @@ static inline bool scanner_accept(Scanner *scanner, char byte)
     return true;
 }
 
+/* Passes the whole of `text`, or nothing. */
+bool scanner_accept_text(Scanner *scanner, const char *text);
+
 bool scanner_is_at_letter(const Scanner *scanner);
 void scanner_skip_spaces(Scanner *scanner);
 

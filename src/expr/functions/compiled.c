@@ -122,15 +122,3 @@ bool each_row_compiled(Call *call, Recipe recipe, CompiledRowFunction *function,
     arena_release(&cache.arena);
     return goes_on;
 }
-
-bool put_buffer(Call *call, size_t row, const Buffer *buffer)
-{
-    if (buffer->failed) {
-        return false;
-    }
-    if (buffer->length > STRING_MAX_BYTES) {
-        return fail_too_long(call, row);
-    }
-    return put_text_copy(call, row,
-                         (Text){buffer->length == 0 ? "" : buffer->bytes, buffer->length});
-}

@@ -33,7 +33,4 @@ bool prepare_compiled(const Preparation *preparation, Recipe recipe);
 /* As `each_row`. A row whose text does not compile fails. */
 bool each_row_compiled(Call *call, Recipe recipe, CompiledRowFunction *function, void *context);
 
-/* The row's result is a copy of the buffer's contents. */
-bool put_buffer(Call *call, size_t row, const Buffer *buffer);
-
 #endif

@@ -71,6 +71,31 @@ bool put_text_copy(Call *call, size_t row, Text text)
     return text.bytes != NULL && put_text(call, row, text);
 }
 
+bool put_buffer(Call *call, size_t row, const Buffer *buffer)
+{
+    if (buffer->failed) {
+        return false;
+    }
+    if (buffer->length > STRING_MAX_BYTES) {
+        return fail_too_long(call, row);
+    }
+    return put_text_copy(call, row,
+                         (Text){buffer->length == 0 ? "" : buffer->bytes, buffer->length});
+}
+
+bool each_row_with_buffer(Call *call, BufferedRowFunction *function)
+{
+    Buffer text;
+    buffer_init(&text, call->arena->memory);
+    bool goes_on = true;
+    for (size_t row = 0; goes_on && row < call->count; row++) {
+        text.length = 0;
+        goes_on = vector_is_null(call->result, row) || function(call, row, &text);
+    }
+    buffer_release(&text);
+    return goes_on;
+}
+
 bool pass_through(Call *call)
 {
     call->result->values = call->arguments[call->argument_count - 1].values;

@@ -183,6 +183,14 @@ static inline bool put_written(Call *call, size_t row, const char *start, const 
 /* For bytes that do not outlive the row. */
 bool put_text_copy(Call *call, size_t row, Text text);
 
+/* The row's result is a copy of the buffer's contents. */
+bool put_buffer(Call *call, size_t row, const Buffer *buffer);
+
+/* As `each_row`, for a result whose length is not known beforehand. `text` starts empty. */
+typedef bool BufferedRowFunction(Call *call, size_t row, Buffer *text);
+
+bool each_row_with_buffer(Call *call, BufferedRowFunction *function);
+
 /* The result is the last argument, whose values it shares. */
 bool pass_through(Call *call);
 

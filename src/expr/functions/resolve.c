@@ -49,7 +49,8 @@ static int argument_cost(TypeSet parameter, TypeKind kind)
 static int signature_cost(const Signature *signature, const Request *request)
 {
     size_t count = signature_parameter_count(signature);
-    if ((signature->traits & VARIADIC) != 0 ? request->count < count : request->count != count) {
+    size_t least = (signature->traits & OPTIONAL_AFTER_TWO) != 0 ? 2 : count;
+    if (request->count < least || (request->count > count && (signature->traits & VARIADIC) == 0)) {
         return COST_IMPOSSIBLE;
     }
     int total = 0;

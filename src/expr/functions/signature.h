@@ -34,7 +34,8 @@ typedef enum Traits {
     NEVER_FAILS = 0,
     CAN_FAIL = 1,
     TAKES_NULLS = 2,
-    VARIADIC = 4, /* the last parameter stands for one or more */
+    VARIADIC = 4,           /* the last parameter stands for one or more */
+    OPTIONAL_AFTER_TWO = 8, /* a call may stop after any parameter from the second on */
 } Traits;
 
 enum {
@@ -82,6 +83,9 @@ extern const Signature ENCODE_SIGNATURES[];
 extern const Signature TIMESTAMP_SIGNATURES[];
 extern const Signature INTERVAL_SIGNATURES[];
 extern const Signature ZONE_SIGNATURES[];
+extern const Signature REGEX_SEARCH_SIGNATURES[];
+extern const Signature REGEX_REPLACE_SIGNATURES[];
+extern const Signature SIMILAR_SIGNATURES[];
 extern const Signature EXTRACT_SIGNATURES[];
 extern const Signature TRUNCATION_SIGNATURES[];
 

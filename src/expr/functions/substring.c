@@ -61,13 +61,6 @@ static bool refine_length(Resolution *resolution)
     return true;
 }
 
-static bool refuse_pattern(Resolution *resolution)
-{
-    error_set(resolution->error, SQLSTATE_NOT_SUPPORTED,
-              "substring with a regular expression is not supported yet");
-    return error_hint(resolution->error, "strpos and split_part can find a part of a text");
-}
-
 static bool take_left_row(Call *call, size_t row)
 {
     Text text = text_at(call, 0, row);
@@ -155,7 +148,6 @@ const Signature SUBSTRING_SIGNATURES[] = {
     {"substring", {TEXT, INTEGERS, INTEGERS}, TYPE_TEXT, substring, CAN_FAIL, refine_length},
     {"substring", {BYTEA, INTEGERS}, TYPE_BYTEA, substring, NEVER_FAILS, NULL},
     {"substring", {BYTEA, INTEGERS, INTEGERS}, TYPE_BYTEA, substring, CAN_FAIL, refine_length},
-    {"substring", {TEXT, TEXT}, TYPE_TEXT, NULL, CAN_FAIL, refuse_pattern},
     {"substr", {TEXT, INTEGERS}, TYPE_TEXT, substring, NEVER_FAILS, NULL},
     {"substr", {TEXT, INTEGERS, INTEGERS}, TYPE_TEXT, substring, CAN_FAIL, refine_length},
     {"substr", {BYTEA, INTEGERS}, TYPE_BYTEA, substring, NEVER_FAILS, NULL},
