@@ -22,6 +22,10 @@ static bool parse_view(Parser *parser, AstStatement *statement)
     if (statement->query == NULL) {
         return false;
     }
+    if (statement->kind == AST_CREATE_VIEW && parser_at(parser, "WITH RESET")) {
+        return parser_fail(parser, "a plain view has no state to reset",
+                           "leave WITH RESET out, or write MATERIALIZED VIEW");
+    }
     if (statement->kind == AST_CREATE_MATERIALIZED_VIEW && !parser_accept(parser, "WITH DATA")) {
         statement->resets = parser_accept(parser, "WITH RESET");
     }

@@ -52,7 +52,8 @@ static void hint_at_typo(Parser *parser, Token word)
         "PARTITION", "RANGE",     "ROWS",      "SELECT", "SLIDE",    "STREAM",
         "TABLE",     "SUBSCRIBE", "UNBOUNDED", "UNION",  "VALUES",   "WHERE",
     };
-    static const char *const likely_names[] = {"GROUPS", "ORDERS", "STREAMS", "TABLES", "VALUE"};
+    static const char *const likely_names[] = {"GROUPS",  "ORDERS", "ROW",
+                                               "STREAMS", "TABLES", "VALUE"};
     for (size_t i = 0; i < sizeof likely_names / sizeof likely_names[0]; i++) {
         if (token_is(word, likely_names[i])) {
             return;

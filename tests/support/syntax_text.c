@@ -40,15 +40,66 @@ static void write_exprs(Buffer *out, const char *before, AstExprs exprs)
     }
 }
 
+static void write_type(Buffer *out, const char *before, Type type)
+{
+    bool is_array = type.kind == TYPE_ARRAY;
+    buffer_format(out, "%s%s", before, type_name(is_array ? type_element(type) : type).text);
+    write_flag(out, is_array, "[]");
+}
+
+static void write_order(Buffer *out, const char *before, const AstOrder *order, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        write_clause(out, i == 0 ? before : ", ", order[i].expr);
+        write_flag(out, order[i].is_descending, " DESC");
+        write_flag(out, order[i].nulls_first, " NULLS FIRST");
+    }
+}
+
+static void write_arm(Buffer *out, const AstQuery *arm)
+{
+    if (arm != NULL) {
+        buffer_append_text(out, " ");
+        write_query(out, arm);
+    }
+}
+
+/* Unbounded is *, the current row is 0, and an offset is signed. */
+static void write_edge(Buffer *out, AstFrameEdge edge)
+{
+    write_flag(out, edge.kind == AST_UNBOUNDED, " *");
+    write_flag(out, edge.kind == AST_CURRENT_ROW, " 0");
+    write_clause(out, edge.kind == AST_PRECEDING ? " -" : " +", edge.offset);
+}
+
+static void write_over(Buffer *out, const AstOver *over)
+{
+    static const char *const units[] = {
+        [AST_FRAME_RANGE] = " RANGE",
+        [AST_FRAME_ROWS] = " ROWS",
+        [AST_FRAME_GROUPS] = " GROUPS",
+    };
+    buffer_append_text(out, " OVER");
+    write_exprs(out, " BY ", over->partition);
+    write_order(out, " ORDER ", over->order, over->order_count);
+    buffer_append_text(out, units[over->unit]);
+    write_edge(out, over->start);
+    write_edge(out, over->end);
+}
+
 static void write_operation(Buffer *out, const AstExpr *expr)
 {
     static const char *const names[] = {
-        [AST_AND] = "AND",         [AST_OR] = "OR",     [AST_NOT] = "NOT",
-        [AST_IS_NULL] = "ISNULL",  [AST_IN] = "IN",     [AST_DISTINCT] = "DISTINCT",
-        [AST_BETWEEN] = "BETWEEN", [AST_CASE] = "CASE",
+        [AST_AND] = "AND",         [AST_OR] = "OR",       [AST_NOT] = "NOT",
+        [AST_IS_NULL] = "ISNULL",  [AST_IN] = "IN",       [AST_DISTINCT] = "DISTINCT",
+        [AST_BETWEEN] = "BETWEEN", [AST_CASE] = "CASE",   [AST_SUBQUERY] = "VALUE",
+        [AST_EXISTS] = "EXISTS",   [AST_ARRAY] = "ARRAY", [AST_ROW] = "ROW",
+        [AST_DEFAULT] = "DEFAULT",
     };
     if (expr->kind == AST_CAST) {
-        buffer_format(out, "(::%s", type_name(expr->type).text);
+        write_type(out, "(::", expr->type);
+    } else if (expr->kind == AST_QUANTIFIED) {
+        buffer_format(out, "(%s %s", expr->text, expr->is_all ? "ALL" : "ANY");
     } else {
         buffer_format(out, "(%s", expr->kind == AST_CALL ? expr->text : names[expr->kind]);
     }
@@ -56,6 +107,13 @@ static void write_operation(Buffer *out, const AstExpr *expr)
     write_flag(out, expr->is_distinct, " DISTINCT");
     write_clause(out, " OF ", expr->subject);
     write_exprs(out, " ", expr->operands);
+    write_arm(out, expr->query);
+    write_order(out, expr->is_within_group ? " WITHIN " : " ORDER ", expr->order,
+                expr->order_count);
+    write_clause(out, " FILTER ", expr->filter);
+    if (expr->over != NULL) {
+        write_over(out, expr->over);
+    }
     buffer_append_text(out, ")");
 }
 
@@ -110,16 +168,49 @@ static void write_window(Buffer *out, const AstWindow *window)
     buffer_append_text(out, " ]");
 }
 
+static void write_from(Buffer *out, const AstFrom *from);
+
+static void write_join(Buffer *out, const AstFrom *join)
+{
+    static const char *const kinds[] = {
+        [AST_INNER] = "",
+        [AST_LEFT] = " LEFT",
+        [AST_RIGHT] = " RIGHT",
+        [AST_FULL] = " FULL",
+    };
+    buffer_append_text(out, "(");
+    write_from(out, join->left);
+    buffer_format(out, "%s %s ", kinds[join->join_kind], join->is_natural ? "NATURAL" : "JOIN");
+    write_from(out, join->right);
+    write_clause(out, " ON ", join->on);
+    write_names(out, " USING ", join->using_columns);
+    buffer_append_text(out, ")");
+}
+
+static void write_window_function(Buffer *out, const AstFrom *from)
+{
+    buffer_append_text(out, from->kind == AST_FROM_HOP ? "HOP(" : "SESSION(");
+    write_from(out, from->left);
+    write_exprs(out, " BY ", from->partition);
+    write_clause(out, " TIME ", from->time);
+    write_duration(out, " SLIDE ", from->slide);
+    write_duration(out, " SIZE ", from->size);
+    write_clause(out, " ZONE ", from->zone);
+    buffer_append_text(out, ")");
+}
+
 static void write_from(Buffer *out, const AstFrom *from)
 {
+    write_flag(out, from->is_lateral, "LATERAL ");
     if (from->kind == AST_FROM_JOIN) {
-        buffer_append_text(out, "(");
-        write_from(out, from->left);
-        buffer_append_text(out, from->is_natural ? " NATURAL " : " JOIN ");
-        write_from(out, from->right);
-        write_clause(out, " ON ", from->on);
-        write_names(out, " USING ", from->using_columns);
-        buffer_append_text(out, ")");
+        write_join(out, from);
+    } else if (from->kind == AST_FROM_HOP || from->kind == AST_FROM_SESSION) {
+        write_window_function(out, from);
+    } else if (from->kind == AST_FROM_TICK) {
+        write_duration(out, "TICK ", from->size);
+    } else if (from->kind == AST_FROM_FUNCTION) {
+        syntax_write_expr(out, from->call);
+        write_flag(out, from->has_ordinality, " ORDINALITY");
     } else if (from->kind == AST_FROM_QUERY) {
         write_query(out, from->query);
     } else {
@@ -132,28 +223,39 @@ static void write_from(Buffer *out, const AstFrom *from)
     write_names(out, ":", from->column_aliases);
 }
 
+static void write_items(Buffer *out, const char *before, const AstSelectItem *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        write_clause(out, i == 0 ? before : ", ", items[i].expr);
+        write_name(out, " AS ", items[i].alias);
+    }
+}
+
+static void write_sets(Buffer *out, const AstSelect *select)
+{
+    for (size_t i = 0; i < select->set_count; i++) {
+        buffer_append_text(out, " <");
+        for (size_t j = 0; j < select->sets[i].count; j++) {
+            buffer_format(out, "%zu", select->sets[i].items[j]);
+        }
+        buffer_append_text(out, ">");
+    }
+}
+
 static void write_select(Buffer *out, const AstSelect *select)
 {
     write_flag(out, select->is_distinct, " DISTINCT");
-    for (size_t i = 0; i < select->item_count; i++) {
-        write_clause(out, i == 0 ? " " : ", ", select->items[i].expr);
-        write_name(out, " AS ", select->items[i].alias);
-    }
+    write_exprs(out, " ON ", select->distinct_on);
+    write_flag(out, select->distinct_on.count > 0, ":");
+    write_items(out, " ", select->items, select->item_count);
     if (select->from != NULL) {
         buffer_append_text(out, " FROM ");
         write_from(out, select->from);
     }
     write_clause(out, " WHERE ", select->where);
     write_exprs(out, " GROUP ", select->group_by);
+    write_sets(out, select);
     write_clause(out, " HAVING ", select->having);
-}
-
-static void write_arm(Buffer *out, const AstQuery *arm)
-{
-    if (arm != NULL) {
-        buffer_append_text(out, " ");
-        write_query(out, arm);
-    }
 }
 
 static void write_query(Buffer *out, const AstQuery *query)
@@ -162,6 +264,7 @@ static void write_query(Buffer *out, const AstQuery *query)
         [AST_SELECT] = "SELECT",   [AST_VALUES] = "VALUES",       [AST_UNION] = "UNION",
         [AST_EXCEPT] = "EXCEPT",   [AST_INTERSECT] = "INTERSECT", [AST_ISTREAM] = "ISTREAM",
         [AST_DSTREAM] = "DSTREAM", [AST_RSTREAM] = "RSTREAM",     [AST_NESTED] = "NESTED",
+        [AST_REFRESH] = "REFRESH", [AST_EMIT_ON_CLOSE] = "EMIT",
     };
     buffer_append_text(out, "{");
     for (size_t i = 0; i < query->with_count; i++) {
@@ -178,11 +281,11 @@ static void write_query(Buffer *out, const AstQuery *query)
     }
     write_arm(out, query->left);
     write_arm(out, query->right);
-    for (size_t i = 0; i < query->order_count; i++) {
-        write_clause(out, i == 0 ? " ORDER " : ", ", query->order[i].expr);
-        write_flag(out, query->order[i].is_descending, " DESC");
-        write_flag(out, query->order[i].nulls_first, " NULLS FIRST");
-    }
+    write_order(out, " ORDER ", query->order, query->order_count);
+    write_clause(out, " LIMIT ", query->limit);
+    write_flag(out, query->has_ties, " TIES");
+    write_clause(out, " OFFSET ", query->offset);
+    write_duration(out, " EVERY ", query->period);
     buffer_append_text(out, "}");
 }
 
@@ -200,13 +303,22 @@ static void write_time(Buffer *out, const AstTime *time)
     write_duration(out, " IDLE ", time->idle_timeout);
 }
 
+static void write_columns(Buffer *out, const AstColumn *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const AstColumn *column = &columns[i];
+        buffer_format(out, " (%s", column->name.text != NULL ? column->name.text : "_");
+        write_type(out, " ", column->type);
+        write_flag(out, column->is_not_null, " NOT NULL");
+        write_clause(out, " DEFAULT ", column->default_value);
+        write_clause(out, " AS ", column->computed);
+        buffer_append_text(out, ")");
+    }
+}
+
 static void write_input(Buffer *out, const AstCreateInput *input)
 {
-    for (size_t i = 0; i < input->column_count; i++) {
-        const AstColumn *column = &input->columns[i];
-        buffer_format(out, " (%s %s%s)", column->name.text, type_name(column->type).text,
-                      column->is_not_null ? " NOT NULL" : "");
-    }
+    write_columns(out, input->columns, input->column_count);
     write_names(out, " KEY ", input->primary_key);
     write_time(out, &input->time);
     write_name(out, " FROM ", input->source);
@@ -215,22 +327,71 @@ static void write_input(Buffer *out, const AstCreateInput *input)
     }
 }
 
+static void write_function(Buffer *out, const AstFunction *function)
+{
+    write_columns(out, function->parameters, function->parameter_count);
+    write_type(out, " RETURNS ", function->result);
+    write_flag(out, function->is_strict, " STRICT");
+}
+
+static void write_write(Buffer *out, const AstWrite *write)
+{
+    write_flag(out, write->on_conflict == AST_CONFLICT_SKIPS, " SKIP");
+    write_flag(out, write->on_conflict == AST_CONFLICT_UPDATES, " UPDATE");
+    write_names(out, " ON ", write->conflict_columns);
+    for (size_t i = 0; i < write->assignment_count; i++) {
+        write_name(out, " ", write->assignments[i].column);
+        write_clause(out, "=", write->assignments[i].value);
+    }
+    write_clause(out, " WHERE ", write->conflict_condition);
+    write_items(out, " RETURNING ", write->returning, write->returning_count);
+}
+
 void syntax_write_statement(Buffer *out, const AstStatement *statement)
 {
     static const char *const names[] = {
-        [AST_SUBSCRIBE] = "SUBSCRIBE", [AST_EXPLAIN] = "EXPLAIN", [AST_CREATE_INPUT] = "STREAM",
-        [AST_CREATE_VIEW] = "VIEW",    [AST_INSERT] = "INSERT",   [AST_HEARTBEAT] = "HEARTBEAT",
+        [AST_SUBSCRIBE] = "SUBSCRIBE",
+        [AST_EXPLAIN] = "EXPLAIN",
+        [AST_CREATE_INPUT] = "STREAM",
+        [AST_CREATE_VIEW] = "VIEW",
+        [AST_INSERT] = "INSERT",
+        [AST_HEARTBEAT] = "HEARTBEAT",
+        [AST_CREATE_MATERIALIZED_VIEW] = "MATERIALIZED",
+        [AST_CREATE_INDEX] = "INDEX",
+        [AST_CREATE_FUNCTION] = "FUNCTION",
+        [AST_DROP] = "DROP",
+        [AST_UPDATE] = "UPDATE",
+        [AST_DELETE] = "DELETE",
+        [AST_TRUNCATE] = "TRUNCATE",
+        [AST_BEGIN] = "BEGIN",
+        [AST_COMMIT] = "COMMIT",
+        [AST_ROLLBACK] = "ROLLBACK",
+    };
+    static const char *const object_kinds[] = {
+        [AST_OBJECT_STREAM] = " STREAM", [AST_OBJECT_TABLE] = " TABLE",
+        [AST_OBJECT_VIEW] = " VIEW",     [AST_OBJECT_MATERIALIZED_VIEW] = " MATERIALIZED",
+        [AST_OBJECT_INDEX] = " INDEX",   [AST_OBJECT_FUNCTION] = " FUNCTION",
     };
     if (statement->kind == AST_QUERY) {
         write_query(out, statement->query);
         return;
     }
     buffer_append_text(out, statement->input.is_table ? "TABLE" : names[statement->kind]);
+    write_flag(out, statement->kind == AST_DROP, object_kinds[statement->object_kind]);
+    write_flag(out, statement->if_exists, " IF EXISTS");
     write_flag(out, statement->or_replace, " OR REPLACE");
     write_flag(out, statement->if_not_exists, " IF NOT EXISTS");
     write_name(out, " ", statement->name);
+    write_name(out, " AS ", statement->write.alias);
+    write_names(out, " OF ", statement->objects);
     write_names(out, ":", statement->columns);
     write_input(out, &statement->input);
     write_clause(out, " AT ", statement->time);
+    if (statement->kind == AST_CREATE_FUNCTION) {
+        write_function(out, &statement->function);
+    }
     write_arm(out, statement->query);
+    write_write(out, &statement->write);
+    write_flag(out, statement->cascades, " CASCADE");
+    write_flag(out, statement->resets, " RESET");
 }

@@ -3,44 +3,10 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <string.h>
 
 #include <cmocka.h>
 
 #include "support/parsing.h"
-#include "support/syntax_text.h"
-
-static void assert_tree(const char *sql, const char *expected)
-{
-    Parsing parsing;
-    parsing_accept(&parsing, sql);
-    Buffer tree;
-    buffer_init(&tree, &parsing.memory);
-    syntax_write_statement(&tree, parsing.statement);
-    assert_string_equal(buffer_text(&tree), expected);
-    buffer_release(&tree);
-    parsing_close(&parsing);
-}
-
-static void assert_ending(const char *beginning, const char *ending, const char *expected)
-{
-    char sql[256];
-    char tree[256];
-    snprintf(sql, sizeof sql, "%s %s", beginning, ending);
-    snprintf(tree, sizeof tree, "{%s %s}", beginning, expected);
-    assert_tree(sql, tree);
-}
-
-static void assert_expr(const char *expr, const char *expected)
-{
-    assert_ending("SELECT", expr, expected);
-}
-
-static void assert_from(const char *from, const char *expected)
-{
-    assert_ending("SELECT * FROM", from, expected);
-}
 
 static void names_fold_unless_quoted(void **state)
 {
@@ -256,15 +222,6 @@ static void statements_have_their_parts(void **state)
     assert_tree("EXPLAIN SUBSCRIBE ISTREAM(SELECT 1)", "EXPLAIN {ISTREAM {SELECT 1}}");
 }
 
-static void assert_label(const char *sql, const char *label)
-{
-    Parsing parsing;
-    parsing_accept(&parsing, sql);
-    const AstExpr *expr = parsing.statement->query->select.items[0].expr;
-    assert_string_equal(expr->label != NULL ? expr->label : expr->text, label);
-    parsing_close(&parsing);
-}
-
 static void columns_are_labelled_as_in_postgresql(void **state)
 {
     (void)state;
@@ -318,19 +275,6 @@ static void a_script_is_read_one_statement_at_a_time(void **state)
     assert_string_equal(parsing.statement->query->select.from->name.text, "t");
     assert_true(parsing_next(&parsing));
     assert_null(parsing.statement);
-    parsing_close(&parsing);
-}
-
-static void assert_mentions(const char *sql, const char *initials, bool mentions_all)
-{
-    Parsing parsing;
-    parsing_accept(&parsing, sql);
-    AstNames names = parsing.statement->mentioned_columns;
-    assert_int_equal(names.count, strlen(initials));
-    for (size_t i = 0; i < names.count; i++) {
-        assert_int_equal(names.items[i].text[0], initials[i]);
-    }
-    assert_int_equal(parsing.statement->mentions_all_columns, mentions_all);
     parsing_close(&parsing);
 }
 

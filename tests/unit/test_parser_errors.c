@@ -3,61 +3,10 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <string.h>
 
 #include <cmocka.h>
 
 #include "support/parsing.h"
-
-static void assert_contains(const char *sql, const char *text, const char *part)
-{
-    if (strstr(text, part) == NULL) {
-        fail_msg("%s: \"%s\" lacks \"%s\"", sql, text, part);
-    }
-}
-
-static Error error_of(const char *marked, const char *code)
-{
-    const char *mark = strstr(marked, "§");
-    int column = (int)(mark - marked) + 1;
-    char sql[256];
-    snprintf(sql, sizeof sql, "%.*s%s", column - 1, marked, mark + strlen("§"));
-
-    Parsing parsing;
-    parsing_open(&parsing, sql, strlen(sql));
-    bool is_accepted = parsing_next(&parsing);
-    parsing_close(&parsing);
-
-    Error error = parsing.error;
-    if (is_accepted || strcmp(error.code, code) != 0 || error.line != 1 ||
-        error.column != (size_t)column || error.hint[0] == '\0') {
-        fail_msg("%s: got %s at column %zu: %s (%s)", marked, error.code, error.column,
-                 error.message, error.hint);
-    }
-    return error;
-}
-
-static void assert_refused(const char *sql, const char *code, const char *cause)
-{
-    Error error = error_of(sql, code);
-    assert_contains(sql, error.message, cause);
-}
-
-static void assert_syntax_error(const char *sql, const char *cause, const char *cure)
-{
-    Error error = error_of(sql, SQLSTATE_SYNTAX_ERROR);
-    assert_contains(sql, error.message, cause);
-    assert_contains(sql, error.hint, cure);
-}
-
-static void assert_unsupported(const char *sql, const char *feature)
-{
-    char message[128];
-    snprintf(message, sizeof message, "%s is not supported yet", feature);
-    Error error = error_of(sql, SQLSTATE_NOT_SUPPORTED);
-    assert_string_equal(error.message, message);
-}
 
 static void bad_tokens_are_explained(void **state)
 {
@@ -154,41 +103,33 @@ static void bad_values_have_their_own_codes(void **state)
 static void later_statements_are_named(void **state)
 {
     (void)state;
-    assert_unsupported("§UPDATE t SET a = 1", "UPDATE");
-    assert_unsupported("§begin", "BEGIN");
-    assert_unsupported("CREATE OR REPLACE §MATERIALIZED VIEW v AS SELECT 1",
-                       "CREATE MATERIALIZED VIEW");
+    assert_unsupported("§ALTER TABLE t ADD COLUMN a INT", "ALTER");
+    assert_unsupported("§copy t FROM stdin", "COPY");
+    assert_unsupported("CREATE OR REPLACE §RULE r IF SELECT 1 THEN CALL f()", "CREATE RULE");
+    assert_unsupported("CREATE §SINK k TO 'a' AS SELECT 1", "CREATE SINK");
+    assert_unsupported("DROP §SINK k", "DROP SINK");
     assert_unsupported("EXPLAIN §ANALYZE SELECT 1", "EXPLAIN ANALYZE");
-    assert_unsupported("CREATE TABLE t (a INT §DEFAULT 1)", "DEFAULT");
-    assert_unsupported("CREATE STREAM s (§a AS b + 1)", "a computed column");
-    assert_unsupported("CREATE STREAM s (a §JSONB)", "the type JSONB");
-    assert_unsupported("CREATE STREAM s (a INT§[])", "an array type");
+    assert_unsupported("EXPLAIN §UPDATE t SET a = 1", "EXPLAIN UPDATE");
+    assert_unsupported("CREATE STREAM s (a §UUID)", "the type UUID");
     assert_unsupported("CREATE STREAM s TIME BY t LATENESS 5 §RETAIN 5 ROWS", "RETAIN");
     assert_unsupported("CREATE STREAM s TIME BY t LATENESS 5 §INTERVAL EVENTS", "INTERVAL EVENTS");
-    assert_unsupported("INSERT INTO t VALUES (1) §ON CONFLICT DO NOTHING", "ON CONFLICT");
-    assert_unsupported("CREATE VIEW v AS SELECT a FROM s §WITH RESET", "WITH RESET");
 }
 
 static void later_clauses_are_not_taken_for_aliases(void **state)
 {
     (void)state;
-    assert_unsupported("SELECT * FROM a §LEFT JOIN b ON x", "LEFT JOIN");
-    assert_unsupported("SELECT * FROM a NATURAL §FULL JOIN b", "FULL JOIN");
     assert_unsupported("SELECT * FROM a §ASOF JOIN b ON x", "ASOF JOIN");
+    assert_unsupported("SELECT * FROM a §ASOF LEFT JOIN b ON x", "ASOF JOIN");
     assert_unsupported("SELECT * FROM a §CONTINUE b", "CONTINUE");
-    assert_unsupported("SELECT * FROM a, §LATERAL (SELECT 1)", "LATERAL");
-    assert_unsupported("SELECT * FROM a §REFRESH EVERY 5", "REFRESH EVERY");
-    assert_unsupported("SELECT 1 §EMIT ON WINDOW CLOSE", "EMIT ON WINDOW CLOSE");
-    assert_unsupported("SELECT * FROM a ORDER BY 1 §LIMIT 1", "LIMIT");
     assert_unsupported("SELECT * FROM a WHERE b §FOR (t = 1; t < 2; t++) { }", "FOR");
+    assert_unsupported("SELECT * FROM a LIMIT 1 §FOR UPDATE", "FOR");
     assert_unsupported("SELECT * FROM a JOIN t§(ACTUAL) ON x", "the table mode ACTUAL");
+    assert_unsupported("SELECT * FROM t§((a) ACTUAL)", "a table mode for each column");
     assert_unsupported("SELECT * FROM t u §(RETROACTIVE)", "the table mode RETROACTIVE");
-    assert_unsupported("SELECT * FROM §TUMBLE(s, t, 5)", "TUMBLE");
-    assert_unsupported("SELECT * FROM unnest§(a)", "a function in FROM");
+    assert_unsupported("SELECT * FROM §STREAM(t)", "STREAM(...)");
     assert_unsupported("SELECT * FROM §public.t", "a name with a schema");
     assert_unsupported("SELECT * FROM a §|> WHERE b", "pipe syntax");
-    assert_unsupported("SELECT §DISTINCT ON (a) b", "DISTINCT ON");
-    assert_unsupported("SELECT a FROM s GROUP BY a, §ROLLUP (b)", "ROLLUP");
+    assert_unsupported("SELECT a FROM s GROUP BY §ALL", "GROUP BY ALL");
     assert_unsupported("§WITH RECURSIVE a AS (SELECT 1) TABLE a", "WITH RECURSIVE");
     assert_unsupported("§EVER(SELECT 1)", "EVER");
 }
@@ -196,14 +137,9 @@ static void later_clauses_are_not_taken_for_aliases(void **state)
 static void later_expressions_are_named(void **state)
 {
     (void)state;
-    assert_unsupported("SELECT (§SELECT 1)", "a subquery in an expression");
-    assert_unsupported("SELECT a IN (§SELECT 1)", "a subquery in an expression");
-    assert_unsupported("SELECT §EXISTS (SELECT 1)", "EXISTS");
-    assert_unsupported("SELECT a = §ANY (b)", "comparing with ANY");
-    assert_unsupported("SELECT sum(a) §OVER w", "OVER");
-    assert_unsupported("SELECT sum(a) §FILTER (WHERE b)", "FILTER");
-    assert_unsupported("SELECT a §->> 'b'", "the JSONB operator ->>");
-    assert_unsupported("SELECT a§[1]", "an array subscript");
+    assert_unsupported("SELECT f(a §=> 1)", "a named argument");
+    assert_unsupported("SELECT (a)§.b", "a field of a nested value, or a name with a schema");
+    assert_unsupported("SELECT substring(a §SIMILAR b ESCAPE c)", "SUBSTRING with SIMILAR");
     assert_unsupported("SELECT §TIME '12:00'", "the type TIME");
     assert_unsupported("SELECT INTERVAL '1.5' §HOUR", "this use of an interval field");
     assert_unsupported("SELECT §x'FF'", "quoting with B, X or U&");

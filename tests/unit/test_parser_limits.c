@@ -29,6 +29,14 @@ static const char sample[] =
     "CREATE TABLE t (k INT PRIMARY KEY, v CHAR(2) NOT NULL) TIME BY k IN SECONDS SLACK 1 PER (v) "
     "IDLE TIMEOUT 1 MINUTE FROM stdin WITH (a = 'b'); CREATE STREAM s (WATERMARK FOR t AS t - 1);"
     "CREATE VIEW v (a) AS (SELECT 1 ORDER BY 1) ORDER BY 1; INSERT INTO t (k) VALUES (NULL);"
+    "INSERT INTO t DEFAULT VALUES ON CONFLICT (k) DO UPDATE SET (a) = (DEFAULT) RETURNING a[:1];"
+    "WITH w AS (TABLE t) UPDATE t SET a = ARRAY[1] FROM f(b), SESSION(s PARTITION BY k, t, 1);"
+    "SELECT DISTINCT ON (a) f(a) FILTER (WHERE a IN (TABLE t)) OVER (w RANGE 1s PRECEDING), "
+    "(a, b) OVERLAPS ROW(c, d), a SIMILAR TO b, a < ALL (b), EXISTS (TABLE t) FROM TICK(1) "
+    "GROUP BY a, CUBE (b), GROUPING SETS (ROLLUP (c), ()) WINDOW w AS (ORDER BY a) "
+    "FETCH FIRST ROW ONLY REFRESH EVERY 1 EMIT ON WINDOW CLOSE; DROP FUNCTION f(INT);"
+    "CREATE FUNCTION f(a INT) RETURNS TEXT LANGUAGE 'sql' AS 'SELECT ''a'''; BEGIN;"
+    "CREATE INDEX ON t (a); CREATE TABLE t (a INT DEFAULT 1, b AS a); DELETE FROM t USING u;"
     "HEARTBEAT s AT 1; EXPLAIN SUBSCRIBE v -- the end";
 
 static Error parse_shape(Shape shape, size_t count)
@@ -83,6 +91,21 @@ static void depth_is_bounded(void **state)
         {"SELECT * FROM ", "", "t", ", t"},
         {"SELECT * FROM ", "", "t", " JOIN t ON a = b"},
         {"SELECT * FROM ", "t JOIN ", "t", " ON a"},
+        {"SELECT * FROM ", "", "t", " LEFT JOIN t ON a"},
+        {"SELECT * FROM ", "TUMBLE((SELECT * FROM ", "t", "), t, 1)"},
+        {"SELECT ", "(SELECT ", "1", ")"},
+        {"SELECT ", "EXISTS (SELECT ", "1", ")"},
+        {"SELECT ", "a IN (SELECT ", "1", ")"},
+        {"SELECT ", "(SELECT 1 LIMIT ", "1", ")"},
+        {"SELECT ", "ARRAY[", "1", "]"},
+        {"SELECT ", "(1, ", "1", ")"},
+        {"SELECT ", "", "a", "[1]"},
+        {"SELECT ", "f() OVER (ORDER BY ", "1", ")"},
+        {"SELECT ", "f() FILTER (WHERE ", "a", ")"},
+        {"SELECT 1 GROUP BY ", "GROUPING SETS (", "a", ")"},
+        {"DELETE FROM t USING ", "", "u", ", u"},
+        {"CREATE TABLE t (a INT DEFAULT ", "1 + ", "1)", ""},
+        {"CREATE FUNCTION f() RETURNS INT LANGUAGE SQL AS 'SELECT ", "1 + ", "1'", ""},
     };
     for (size_t i = 0; i < sizeof shapes / sizeof shapes[0]; i++) {
         assert_outcome(shapes[i], 64, "");
@@ -106,6 +129,41 @@ static void shared_operands_cannot_multiply(void **state)
     Shape shape = {"SELECT ", "(", "a", " BETWEEN SYMMETRIC b AND c)"};
     assert_outcome(shape, 3, "");
     assert_outcome(shape, 60, SQLSTATE_TOO_COMPLEX);
+}
+
+static void named_windows_cannot_multiply(void **state)
+{
+    (void)state;
+    Shape shape = {"SELECT ", "(SELECT f() OVER w, f() OVER w WINDOW w AS (ORDER BY ", "a", "))"};
+    assert_outcome(shape, 3, "");
+    assert_outcome(shape, 40, SQLSTATE_TOO_COMPLEX);
+}
+
+static void grouping_sets_are_bounded(void **state)
+{
+    (void)state;
+    static const Shape doublings[] = {
+        {"SELECT 1 GROUP BY CUBE (", "a, ", "a)", ""},
+        {"SELECT 1 GROUP BY ", "ROLLUP (a), ", "ROLLUP (a)", ""},
+    };
+    for (size_t i = 0; i < sizeof doublings / sizeof doublings[0]; i++) {
+        assert_outcome(doublings[i], 11, "");
+        assert_outcome(doublings[i], 12, SQLSTATE_TOO_COMPLEX);
+        assert_outcome(doublings[i], 100, SQLSTATE_TOO_COMPLEX);
+    }
+    Shape listed = {"SELECT 1 GROUP BY GROUPING SETS (", "(), ", "())", ""};
+    assert_outcome(listed, 4095, "");
+    assert_outcome(listed, 4096, SQLSTATE_TOO_COMPLEX);
+    assert_outcome((Shape){"SELECT 1 GROUP BY ", "a, ", "CUBE (a)", ""}, 2000,
+                   SQLSTATE_TOO_COMPLEX);
+}
+
+static void a_function_has_a_bounded_number_of_parameters(void **state)
+{
+    (void)state;
+    Shape shape = {"CREATE FUNCTION f(", "INT, ", "INT) RETURNS INT RETURN 1", ""};
+    assert_outcome(shape, 99, "");
+    assert_outcome(shape, 100, SQLSTATE_TOO_MANY_ARGUMENTS);
 }
 
 static void lists_may_be_long(void **state)
@@ -166,18 +224,28 @@ static void assert_parsed_or_explained(const char *sql, size_t length)
     parsing_close(&parsing);
 }
 
-static void damaged_text_is_always_explained(void **state)
+static void damage_each_byte(const char *statement, size_t length)
 {
-    (void)state;
     static const char intruders[] = "'\"$\\(),;[.*- x0\xFF";
-    for (size_t i = 0; i < strlen(sample); i++) {
+    for (size_t i = 0; i < length; i++) {
         char damaged[sizeof sample];
-        memcpy(damaged, sample, sizeof sample);
+        memcpy(damaged, statement, length);
         assert_parsed_or_explained(damaged, i);
         for (size_t j = i % 4; j < sizeof intruders; j += 4) {
             damaged[i] = intruders[j];
-            assert_parsed_or_explained(damaged, strlen(sample));
+            assert_parsed_or_explained(damaged, length);
         }
+    }
+}
+
+static void damaged_text_is_always_explained(void **state)
+{
+    (void)state;
+    for (const char *statement = sample; *statement != '\0';) {
+        size_t length = strcspn(statement, ";");
+        length += strspn(statement + length, ";");
+        damage_each_byte(statement, length);
+        statement += length;
     }
 }
 
@@ -187,6 +255,9 @@ int main(void)
         cmocka_unit_test(depth_is_bounded),
         cmocka_unit_test(the_depths_of_chains_add_up),
         cmocka_unit_test(shared_operands_cannot_multiply),
+        cmocka_unit_test(named_windows_cannot_multiply),
+        cmocka_unit_test(grouping_sets_are_bounded),
+        cmocka_unit_test(a_function_has_a_bounded_number_of_parameters),
         cmocka_unit_test(lists_may_be_long),
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(damaged_text_is_always_explained),
