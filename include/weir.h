@@ -160,6 +160,8 @@ typedef enum weir_type {
     WEIR_TIMESTAMP,
     WEIR_TIMESTAMPTZ,
     WEIR_INTERVAL,
+    WEIR_JSONB, /* read with `weir_rows_text`, as an array is */
+    WEIR_ARRAY,
 } weir_type;
 
 typedef enum weir_format {
@@ -184,6 +186,9 @@ bool weir_result_is_live(const weir_result *result); /* it reads a pipe or a ter
 size_t weir_result_column_count(const weir_result *result);
 const char *weir_result_column_name(const weir_result *result, size_t column);
 weir_type weir_result_column_type(const weir_result *result, size_t column);
+
+/* The type of the elements of a WEIR_ARRAY. For any other column, its own type. */
+weir_type weir_result_element_type(const weir_result *result, size_t column);
 
 /* The rows or changes that the query has made so far. */
 uint64_t weir_result_row_count(const weir_result *result);

@@ -20,7 +20,7 @@
 #include "data/value.h"
 
 enum {
-    JSONB_MAX_DEPTH = 1000, /* of arrays and objects inside each other */
+    JSONB_MAX_DEPTH = 512, /* of arrays and objects inside each other */
 };
 
 typedef enum JsonbTag {

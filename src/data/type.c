@@ -31,7 +31,9 @@ bool type_equals(Type left, Type right)
 TypeName type_name(Type type)
 {
     TypeName name;
-    if (type.kind == TYPE_DECIMAL && type.precision > 0) {
+    if (type.kind == TYPE_ARRAY && type.element != TYPE_UNKNOWN) {
+        snprintf(name.text, sizeof name.text, "%.36s[]", type_name(type_element(type)).text);
+    } else if (type.kind == TYPE_DECIMAL && type.precision > 0) {
         snprintf(name.text, sizeof name.text, "numeric(%d,%d)", type.precision, type.scale);
     } else if (type.kind == TYPE_TEXT && type.length > 0) {
         snprintf(name.text, sizeof name.text, "character varying(%u)", (unsigned)type.length);

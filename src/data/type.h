@@ -117,9 +117,15 @@ static inline bool type_is_datetime(Type type)
     return type.kind >= TYPE_DATE && type.kind <= TYPE_TIMESTAMPTZ;
 }
 
+/* Whether it holds other values. Its bytes are then not its text. */
+static inline bool type_is_nested(Type type)
+{
+    return type.kind == TYPE_JSONB || type.kind == TYPE_ARRAY;
+}
+
 bool type_equals(Type left, Type right);
 
-/* As PostgreSQL spells it: "double precision", "numeric(6,2)". */
+/* As PostgreSQL spells it: "double precision", "numeric(6,2)", "text[]". */
 TypeName type_name(Type type);
 
 #endif

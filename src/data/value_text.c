@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include "data/array_text.h"
 #include "data/bytea_text.h"
 #include "data/datetime_text.h"
 #include "data/decimal.h"
@@ -9,6 +10,7 @@
 #include "data/float_text.h"
 #include "data/integer_text.h"
 #include "data/interval_text.h"
+#include "data/jsonb_text.h"
 #include "data/scanner.h"
 #include "data/utf8.h"
 
@@ -63,6 +65,27 @@ static ParseResult text_parse(const char *text, size_t length, uint32_t limit, S
     return PARSE_OK;
 }
 
+static ParseResult nested_parse(Type type, const char *text, size_t length, Arena *arena,
+                                String *value)
+{
+    Buffer buffer;
+    buffer_init(&buffer, arena->memory);
+    ParseResult result = type.kind == TYPE_JSONB ? jsonb_parse(&buffer, text, length)
+                                                 : array_parse(&buffer, type, text, length, arena);
+    result = result == PARSE_OK ? value_keep_parsed(&buffer, arena, value) : result;
+    buffer_release(&buffer);
+    return result;
+}
+
+ParseResult value_keep_parsed(const Buffer *buffer, Arena *arena, String *value)
+{
+    if (buffer->length > STRING_MAX_BYTES) {
+        return PARSE_OUT_OF_RANGE;
+    }
+    *value = string_of(buffer->bytes, buffer->length);
+    return !buffer->failed && string_keep(value, arena) ? PARSE_OK : PARSE_OUT_OF_MEMORY;
+}
+
 ParseResult value_parse(Type type, const char *text, size_t length, Arena *arena, Datum *datum)
 {
     *datum = (Datum){0};
@@ -81,9 +104,10 @@ ParseResult value_parse(Type type, const char *text, size_t length, Arena *arena
         return real_parse(text, length, &datum->floating);
     case TYPE_DOUBLE:
         return double_parse(text, length, &datum->floating);
-    case TYPE_UNKNOWN:
     case TYPE_JSONB:
     case TYPE_ARRAY:
+        return nested_parse(type, text, length, arena, &datum->string);
+    case TYPE_UNKNOWN:
     case TYPE_TEXT:
         return text_parse(text, length, type.length, &datum->string);
     case TYPE_BYTEA:
@@ -144,6 +168,10 @@ bool value_parse_error(Error *error, ParseResult result, Type type, const char *
 {
     if (result == PARSE_OUT_OF_MEMORY) {
         return false;
+    }
+    if (type_is_nested(type)) {
+        return type.kind == TYPE_JSONB ? jsonb_parse_error(error, text, length)
+                                       : array_parse_error(error, result, type, text, length);
     }
     Excerpt shown = excerpt_of(text, length);
     if (result == PARSE_OUT_OF_RANGE) {
@@ -218,6 +246,10 @@ void value_format(Buffer *buffer, Type type, const void *datum)
 {
     if (type.kind == TYPE_BYTEA) {
         bytea_format(buffer, datum);
+    } else if (type.kind == TYPE_JSONB) {
+        jsonb_format(buffer, string_bytes(datum), JSONB_SPACED);
+    } else if (type.kind == TYPE_ARRAY) {
+        array_format(buffer, type, datum);
     } else if (type_storage(type) == STORAGE_STRING) {
         const String *string = datum;
         buffer_append(buffer, string_bytes(string), string->length);

@@ -24,9 +24,12 @@ typedef enum ParseResult {
 
 /*
  * Reads no byte outside `text`. A TEXT must be valid UTF-8 without NULs, and borrows `text`; a
- * BYTEA is decoded into `arena`. Other types do not use the arena, which may then be NULL.
+ * BYTEA, JSONB or array is built in `arena`. For other types the arena may be NULL.
  */
 ParseResult value_parse(Type type, const char *text, size_t length, Arena *arena, Datum *datum);
+
+/* Copies an array or JSONB from the buffer that it was parsed into. */
+ParseResult value_keep_parsed(const Buffer *buffer, Arena *arena, String *value);
 
 /* Says why `value_parse` refused the text, with the SQLSTATE that PostgreSQL gives. */
 bool value_parse_error(Error *error, ParseResult result, Type type, const char *text,

@@ -5,7 +5,7 @@
 #include "data/value_text.h"
 #include "format/writer.h"
 
-_Static_assert((int)WEIR_BOOLEAN == (int)TYPE_BOOLEAN && (int)WEIR_INTERVAL == (int)TYPE_INTERVAL,
+_Static_assert((int)WEIR_BOOLEAN == (int)TYPE_BOOLEAN && (int)WEIR_ARRAY == (int)TYPE_ARRAY,
                "the public types are numbered as the engine's own");
 
 weir_result_kind weir_result_get_kind(const weir_result *result)
@@ -36,6 +36,12 @@ const char *weir_result_column_name(const weir_result *result, size_t column)
 weir_type weir_result_column_type(const weir_result *result, size_t column)
 {
     return (weir_type)result->types[column].kind;
+}
+
+weir_type weir_result_element_type(const weir_result *result, size_t column)
+{
+    Type type = result->types[column];
+    return (weir_type)(type.kind == TYPE_ARRAY ? type_element(type) : type).kind;
 }
 
 uint64_t weir_result_row_count(const weir_result *result)
@@ -98,7 +104,8 @@ static const char *with_length(const char *bytes, size_t size, size_t *length)
 const char *weir_rows_bytes(const weir_rows *rows, size_t row, size_t column, size_t *length)
 {
     const Vector *vector = &rows->columns[column];
-    if (type_storage(vector->type) != STORAGE_STRING || vector_is_null(vector, row)) {
+    if (type_storage(vector->type) != STORAGE_STRING || type_is_nested(vector->type) ||
+        vector_is_null(vector, row)) {
         return with_length(NULL, 0, length);
     }
     const String *string = vector_at(vector, row);

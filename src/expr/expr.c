@@ -117,7 +117,8 @@ const Expr *expr_cast(ExprBuilder builder, const Expr *operand, Type type, CastC
     }
     if (operand->type.kind == TYPE_UNKNOWN) {
         /* Whether a text that is too long is cut or refused is for the cast to say. */
-        Type parsed = type.kind == TYPE_TEXT ? type_of(TYPE_TEXT) : type;
+        Type parsed = type;
+        parsed.length = 0;
         return expr_cast(builder, parse_literal(builder, operand, parsed), type, context);
     }
     Function function;

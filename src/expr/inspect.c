@@ -57,7 +57,7 @@ static void format_constant(Buffer *buffer, const Expr *expr)
         buffer_append_text(buffer, "NULL");
     } else if (type_is_numeric(expr->type) || expr->type.kind == TYPE_BOOLEAN) {
         value_format(buffer, expr->type, datum);
-    } else if (type_storage(expr->type) == STORAGE_STRING) {
+    } else if (type_storage(expr->type) == STORAGE_STRING && !type_is_nested(expr->type)) {
         Excerpt excerpt = excerpt_of(string_bytes(&datum->string), datum->string.length);
         buffer_format(buffer, "'%s'", excerpt.text);
     } else {

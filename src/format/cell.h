@@ -8,8 +8,9 @@
 
 typedef enum CellKind {
     CELL_NULL,    /* with a length of 0 */
-    CELL_UNTYPED, /* whatever it looks like: a CSV field, or JSON other than a string */
+    CELL_UNTYPED, /* whatever it looks like: a CSV field, or a JSON number or boolean */
     CELL_STRING,  /* a JSON string, which is never taken for a number or a boolean */
+    CELL_NESTED,  /* a JSON object or array */
 } CellKind;
 
 enum {

@@ -2,9 +2,11 @@
 
 #include <float.h>
 
+#include "data/array_text.h"
 #include "data/datetime_text.h"
 #include "data/float_text.h"
 #include "data/integer_text.h"
+#include "data/jsonb_text.h"
 #include "format/timestamp_memo.h"
 
 /*
@@ -127,17 +129,47 @@ static size_t convert_run(const Field *field, const Cell *cells, size_t row, con
     }
 }
 
-static bool convert_any(const Field *field, Cell cell, size_t row, Records *records, Arena *arena,
-                        Vector *vector)
+/* A JSON string is a JSONB string, and an array may be written as JSON writes one. */
+static ParseResult parse_nested(Type type, Cell cell, Buffer *buffer, Arena *arena)
 {
-    bool is_string = type_storage(field->type) == STORAGE_STRING;
-    Value value = {.is_null = is_string ? cell.kind == CELL_NULL : cell.length == 0};
+    if (type.kind == TYPE_ARRAY) {
+        return cell.bytes[0] == '[' ? array_parse_json(buffer, type, cell.bytes, cell.length, arena)
+                                    : array_parse(buffer, type, cell.bytes, cell.length, arena);
+    }
+    if (cell.kind != CELL_STRING) {
+        return jsonb_parse(buffer, cell.bytes, cell.length);
+    }
+    jsonb_append_string(buffer, cell.bytes, cell.length);
+    return text_is_valid_utf8(cell.bytes, cell.length) ? PARSE_OK : PARSE_INVALID;
+}
+
+static ParseResult parse_cell(Type type, Cell cell, Buffer *scratch, Arena *arena, Datum *datum)
+{
+    if (!type_is_nested(type)) {
+        return value_parse(type, cell.bytes, cell.length, arena, datum);
+    }
+    buffer_clear(scratch);
+    ParseResult result = parse_nested(type, cell, scratch, arena);
+    return result == PARSE_OK ? value_keep_parsed(scratch, arena, &datum->string) : result;
+}
+
+static bool is_null_as(Type type, Cell cell)
+{
+    bool can_be_empty = type.kind == TYPE_TEXT || type.kind == TYPE_BYTEA ||
+                        (type.kind == TYPE_JSONB && cell.kind == CELL_STRING);
+    return can_be_empty ? cell.kind == CELL_NULL : cell.length == 0;
+}
+
+static bool convert_any(const Field *field, Cell cell, size_t row, Records *records,
+                        Buffer *scratch, Arena *arena, Vector *vector)
+{
+    Value value = {.is_null = is_null_as(field->type, cell)};
     if (value.is_null) {
         if (vector->nulls == NULL && !vector_allow_nulls(vector, records->count, arena)) {
             return false;
         }
     } else {
-        ParseResult result = value_parse(field->type, cell.bytes, cell.length, arena, &value.as);
+        ParseResult result = parse_cell(field->type, cell, scratch, arena, &value.as);
         if (field->is_guessed && type_is_datetime(field->type) &&
             datetime_iso_kind(cell.bytes, cell.length) > field->type.kind) {
             result = PARSE_INVALID;
@@ -157,14 +189,15 @@ bool convert_column(const Field *field, const Cell *cells, Records *records, Are
     if (!vector_allocate(vector, field->type, records->count, arena)) {
         return false;
     }
-    for (size_t row = 0;; row++) {
+    Buffer scratch;
+    buffer_init(&scratch, arena->memory);
+    bool is_done = true;
+    for (size_t row = 0; is_done && row < records->count; row++) {
         row = convert_run(field, cells, row, records, vector);
-        if (row == records->count) {
-            return true;
-        }
-        if (records_fault(records, row) == NULL &&
-            !convert_any(field, cells[row], row, records, arena, vector)) {
-            return false;
+        if (row < records->count && records_fault(records, row) == NULL) {
+            is_done = convert_any(field, cells[row], row, records, &scratch, arena, vector);
         }
     }
+    buffer_release(&scratch);
+    return is_done;
 }

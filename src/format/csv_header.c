@@ -1,5 +1,6 @@
 #include "format/csv_header.h"
 
+#include "data/jsonb_text.h"
 #include "data/value_text.h"
 #include "format/evidence.h"
 
@@ -133,6 +134,19 @@ static bool looks_like_header(const CsvSample *sample, const Layout *layout)
     return !first_row_has_data(sample);
 }
 
+static bool could_be(Type type, Cell cell)
+{
+    if (type.kind == TYPE_JSONB) {
+        return jsonb_is_valid(cell.bytes, cell.length);
+    }
+    if (type.kind == TYPE_ARRAY) {
+        return cell.bytes[0] == '{' || cell.bytes[0] == '[';
+    }
+    Datum datum;
+    return type_storage(type) == STORAGE_STRING ||
+           value_parse(type, cell.bytes, cell.length, NULL, &datum) == PARSE_OK;
+}
+
 static bool first_row_fits(const CsvSample *sample, const Layout *layout, FieldList declared)
 {
     if (sample->width != field_list_positions(declared)) {
@@ -144,9 +158,7 @@ static bool first_row_fits(const CsvSample *sample, const Layout *layout, FieldL
         if (field->is_optional) {
             continue;
         }
-        Datum datum;
-        if (type_storage(field->type) != STORAGE_STRING && !is_missing(layout, *cell) &&
-            value_parse(field->type, cell->bytes, cell->length, NULL, &datum) != PARSE_OK) {
+        if (!is_missing(layout, *cell) && !could_be(field->type, *cell)) {
             return false;
         }
         cell++;

@@ -5,6 +5,7 @@
 #include "data/datetime_text.h"
 #include "data/float_text.h"
 #include "data/integer_text.h"
+#include "data/jsonb_text.h"
 
 enum {
     ISO_DATE_BYTES = sizeof "YYYY-MM-DD" - 1,
@@ -105,6 +106,10 @@ static Sighting sight_number(Cell cell)
 
 static Sighting sight(Cell written)
 {
+    if (written.kind == CELL_NESTED) {
+        return jsonb_is_valid(written.bytes, written.length) ? (Sighting){.kind = TYPE_JSONB}
+                                                             : TEXT;
+    }
     Cell cell = without_spaces(written);
     if (starts_with_date(cell)) {
         return sight_time(cell);
@@ -126,7 +131,8 @@ static TypeKind wider_of(TypeKind left, TypeKind right)
     TypeKind high = left < right ? right : left;
     bool is_number_below = low == TYPE_BIGINT && (high == TYPE_DECIMAL || high == TYPE_DOUBLE);
     bool fits = low == TYPE_UNKNOWN || low == high || is_number_below;
-    return fits || type_is_datetime(type_of(low)) ? high : TYPE_TEXT;
+    bool are_times = type_is_datetime(type_of(low)) && type_is_datetime(type_of(high));
+    return fits || are_times ? high : TYPE_TEXT;
 }
 
 static inline void spread_add(Spread *spread, int64_t number)

@@ -2,7 +2,7 @@
  * What a run of values says about their column's type.
  *
  *   boolean        bigint < double        date < timestamp < timestamptz        all < text
- *                  bigint < numeric(38,0)
+ *   jsonb          bigint < numeric(38,0)
  *
  * A type only moves to the right, and the evidence of two runs merges into that of both, so how a
  * file is cut up never changes the result.

@@ -218,7 +218,8 @@ const char *json_read_any_value(JsonText *text, const char *start, int depth, Js
     const char *end = pass_bare_value(text, start, depth);
     *value = (JsonValue){.cell = {.bytes = start, .kind = CELL_NULL}};
     if (end != NULL && *start != 'n') {
-        value->cell = (Cell){start, (uint32_t)(end - start), CELL_UNTYPED};
+        CellKind kind = *start == '{' || *start == '[' ? CELL_NESTED : CELL_UNTYPED;
+        value->cell = (Cell){start, (uint32_t)(end - start), kind};
     }
     return end;
 }

@@ -1,9 +1,11 @@
 #include "format/writer.h"
 
+#include "data/array.h"
 #include "data/bytea_text.h"
 #include "data/datetime_text.h"
 #include "data/float_text.h"
 #include "data/integer_text.h"
+#include "data/jsonb_text.h"
 #include "data/value_text.h"
 #include "format/bytes.h"
 
@@ -130,6 +132,30 @@ static inline char *put_csv_value(char *end, const Vector *column, size_t row, D
                : put_csv_text(end, string_bytes(string), string->length);
 }
 
+/* Its text is made at the end of the buffer, and then moved out of the way of its quoted form. */
+static char *put_csv_nested(Buffer *buffer, Type type, const String *value)
+{
+    size_t start = buffer->length;
+    value_format(buffer, type, value);
+    size_t length = buffer->length - start;
+    size_t room = 2 * length + PUNCTUATION_BYTES;
+    if (buffer_reserve(buffer, room) == NULL) {
+        return NULL;
+    }
+    char *end = buffer->bytes + start;
+    return put_csv_text(end, memcpy(end + room, end, length), length);
+}
+
+/* Leaves room for a separator. NULL if memory ran out. */
+static inline char *put_csv_field(Buffer *buffer, const Vector *column, size_t row, DayMemo *memo)
+{
+    if (type_is_nested(column->type) && !vector_is_null(column, row)) {
+        return put_csv_nested(buffer, column->type, vector_at(column, row));
+    }
+    char *end = buffer_reserve(buffer, room_for(column, row, 2));
+    return end == NULL ? NULL : put_csv_value(end, column, row, memo);
+}
+
 void write_csv_header(Buffer *buffer, const char *const *names, size_t column_count)
 {
     for (size_t column = 0; column < column_count; column++) {
@@ -149,11 +175,10 @@ void write_csv_rows(Buffer *buffer, const Vector *columns, size_t column_count, 
     DayMemo memo = {0};
     for (size_t row = 0; row < row_count; row++) {
         for (size_t column = 0; column < column_count; column++) {
-            char *end = buffer_reserve(buffer, room_for(&columns[column], row, 2));
+            char *end = put_csv_field(buffer, &columns[column], row, &memo);
             if (end == NULL) {
                 return;
             }
-            end = put_csv_value(end, &columns[column], row, &memo);
             *end++ = column + 1 < column_count ? ',' : '\n';
             commit(buffer, end);
         }
@@ -224,6 +249,44 @@ static char *put_json_value(char *end, const Vector *column, size_t row, DayMemo
     return end;
 }
 
+static void write_json_nested(Buffer *buffer, Type type, const String *value, DayMemo *memo);
+
+static inline void write_json_value(Buffer *buffer, const Vector *column, size_t row, DayMemo *memo)
+{
+    if (type_is_nested(column->type) && !vector_is_null(column, row)) {
+        write_json_nested(buffer, column->type, vector_at(column, row), memo);
+        return;
+    }
+    char *end = buffer_reserve(buffer, room_for(column, row, LONGEST_ESCAPE_BYTES));
+    if (end != NULL) {
+        commit(buffer, put_json_value(end, column, row, memo));
+    }
+}
+
+static void write_json_nested(Buffer *buffer, Type type, const String *value, DayMemo *memo)
+{
+    if (type.kind == TYPE_JSONB) {
+        jsonb_format(buffer, string_bytes(value), JSONB_COMPACT);
+        return;
+    }
+    Arena arena;
+    arena_init(&arena, buffer->memory);
+    buffer_append_byte(buffer, '[');
+    for (ArrayCursor cursor = array_cursor(type, value); !array_is_done(&cursor);) {
+        Value element;
+        if (!array_read(&cursor, &arena, &element)) {
+            buffer->failed = true;
+            break;
+        }
+        Vector column = {.type = cursor.element, .values = &element.as, .nulls = &element.is_null};
+        write_json_value(buffer, &column, 0, memo);
+        buffer_append_text(buffer, array_is_done(&cursor) ? "" : ",");
+        arena_clear(&arena);
+    }
+    buffer_append_byte(buffer, ']');
+    arena_release(&arena);
+}
+
 /* The keys, escaped once for all rows: `"a":` and then `,"b":`, each after its length. */
 static void prepare_keys(Buffer *keys, const char *const *names, size_t column_count)
 {
@@ -252,12 +315,12 @@ static void write_json_row(Buffer *buffer, const char *keys, const Vector *colum
         size_t key_length;
         memcpy(&key_length, keys, sizeof key_length);
         keys += sizeof key_length;
-        char *end =
-            buffer_reserve(buffer, key_length + room_for(column, row, LONGEST_ESCAPE_BYTES));
+        char *end = buffer_reserve(buffer, key_length);
         if (end == NULL) {
             return;
         }
-        commit(buffer, put_json_value(put_bytes(end, keys, key_length), column, row, memo));
+        commit(buffer, put_bytes(end, keys, key_length));
+        write_json_value(buffer, column, row, memo);
         keys += key_length;
     }
     buffer_append(buffer, "}\n", 2);

@@ -8,6 +8,7 @@
 #include "data/utf8.h"
 #include "data/value_text.h"
 #include "expr/functions/kernel.h"
+#include "expr/functions/nested_cast.h"
 #include "expr/functions/signature.h"
 
 typedef struct Cast {
@@ -365,6 +366,10 @@ static Cast find_cast(Type from, Type to, CastContext context)
 {
     if (type_equals(from, to)) {
         return (Cast){pass_through, CAST_IMPLICIT, NEVER_FAILS};
+    }
+    if (type_is_nested(from)) {
+        Kernel *kernel = nested_cast_kernel(from, to, context);
+        return (Cast){kernel, context, kernel == pass_through ? NEVER_FAILS : CAN_FAIL};
     }
     if (to.kind == TYPE_TEXT) {
         return cast_to_text(from, to, context);

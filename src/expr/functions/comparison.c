@@ -1,6 +1,5 @@
 /* The six comparisons, all made from "equal" and "less", and greatest and least. */
-#include "expr/functions/kernel.h"
-#include "expr/functions/signature.h"
+#include "expr/functions/nested.h"
 
 typedef bool Test(const void *left, const void *right);
 
@@ -202,6 +201,9 @@ static bool refine_comparison(Resolution *resolution)
                   resolution->function->name, type_name(arguments[1].type).text);
         return error_hint(resolution->error, "use CAST to give both sides the same type");
     }
+    if (common.kind == TYPE_ARRAY) {
+        return resolution_unify_elements(resolution, 0, 2);
+    }
     arguments[0].type = comparable_type(&arguments[0], common);
     arguments[1].type = comparable_type(&arguments[1], common);
     return true;
@@ -262,13 +264,13 @@ static bool refine_extreme(Resolution *resolution)
 }
 
 const Signature COMPARISON_SIGNATURES[] = {
-    {"=", {ANY, ANY}, TYPE_BOOLEAN, equal, NEVER_FAILS, refine_comparison},
-    {"<>", {ANY, ANY}, TYPE_BOOLEAN, not_equal, NEVER_FAILS, refine_comparison},
-    {"<", {ANY, ANY}, TYPE_BOOLEAN, less, NEVER_FAILS, refine_comparison},
-    {"<=", {ANY, ANY}, TYPE_BOOLEAN, less_or_equal, NEVER_FAILS, refine_comparison},
-    {">", {ANY, ANY}, TYPE_BOOLEAN, greater, NEVER_FAILS, refine_comparison},
-    {">=", {ANY, ANY}, TYPE_BOOLEAN, greater_or_equal, NEVER_FAILS, refine_comparison},
-    {"greatest", {ANY}, WIDEST, greatest, VARIADIC | TAKES_NULLS, refine_extreme},
-    {"least", {ANY}, WIDEST, least, VARIADIC | TAKES_NULLS, refine_extreme},
+    {"=", {EVERY, EVERY}, TYPE_BOOLEAN, equal, NEVER_FAILS, refine_comparison},
+    {"<>", {EVERY, EVERY}, TYPE_BOOLEAN, not_equal, NEVER_FAILS, refine_comparison},
+    {"<", {EVERY, EVERY}, TYPE_BOOLEAN, less, NEVER_FAILS, refine_comparison},
+    {"<=", {EVERY, EVERY}, TYPE_BOOLEAN, less_or_equal, NEVER_FAILS, refine_comparison},
+    {">", {EVERY, EVERY}, TYPE_BOOLEAN, greater, NEVER_FAILS, refine_comparison},
+    {">=", {EVERY, EVERY}, TYPE_BOOLEAN, greater_or_equal, NEVER_FAILS, refine_comparison},
+    {"greatest", {EVERY}, WIDEST, greatest, VARIADIC | TAKES_NULLS, refine_extreme},
+    {"least", {EVERY}, WIDEST, least, VARIADIC | TAKES_NULLS, refine_extreme},
     {0},
 };

@@ -1,8 +1,7 @@
 /* Functions that join texts into a longer one. Each measures its result before it allocates. */
 #include "data/bytea_text.h"
 #include "data/utf8.h"
-#include "expr/functions/kernel.h"
-#include "expr/functions/signature.h"
+#include "expr/functions/nested.h"
 
 /* Which arguments are joined, and how. */
 typedef struct Joining {
@@ -189,10 +188,20 @@ static bool rpad(Call *call)
 const Signature CONCATENATION_SIGNATURES[] = {
     {"||", {TEXT, TEXT}, TYPE_TEXT, append, CAN_FAIL, NULL},
     {"||", {BYTEA, BYTEA}, TYPE_BYTEA, append, CAN_FAIL, NULL},
-    {"||", {TEXT, ANY & ~TEXT}, TYPE_TEXT, append, CAN_FAIL, NULL},
-    {"||", {ANY & ~TEXT, TEXT}, TYPE_TEXT, append, CAN_FAIL, NULL},
-    {"concat", {ANY}, TYPE_TEXT, concat, CAN_FAIL | VARIADIC | TAKES_NULLS, NULL},
-    {"concat_ws", {TEXT, ANY}, TYPE_TEXT, concat_ws, CAN_FAIL | VARIADIC | TAKES_NULLS, NULL},
+    {"||", {TEXT, ELEMENT & ~TEXT}, TYPE_TEXT, append, CAN_FAIL, refine_nested_as_text},
+    {"||", {ELEMENT & ~TEXT, TEXT}, TYPE_TEXT, append, CAN_FAIL, refine_nested_as_text},
+    {"concat",
+     {EVERY},
+     TYPE_TEXT,
+     concat,
+     CAN_FAIL | VARIADIC | TAKES_NULLS,
+     refine_nested_as_text},
+    {"concat_ws",
+     {TEXT, EVERY},
+     TYPE_TEXT,
+     concat_ws,
+     CAN_FAIL | VARIADIC | TAKES_NULLS,
+     refine_nested_as_text},
     {"repeat", {TEXT, INTEGERS}, TYPE_TEXT, repeat, CAN_FAIL, NULL},
     {"lpad", {TEXT, INTEGERS}, TYPE_TEXT, lpad, CAN_FAIL, NULL},
     {"lpad", {TEXT, INTEGERS, TEXT}, TYPE_TEXT, lpad, CAN_FAIL, NULL},

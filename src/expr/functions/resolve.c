@@ -115,7 +115,7 @@ static Type decimal_type_of_literal(const Value *literal)
     return type_decimal(DECIMAL_MAX_DIGITS, (int)scale);
 }
 
-static Type type_as(const Argument *argument, TypeKind kind)
+Type argument_type_as(const Argument *argument, TypeKind kind)
 {
     if (argument->type.kind == kind) {
         return argument->type;
@@ -170,7 +170,7 @@ bool function_resolve(const char *name, Argument *arguments, size_t count, Funct
             resolution.given[i] = arguments[i].type;
         }
         TypeKind kind = parameter_kind(parameter_at(signature, i), kind_at(&request, i));
-        arguments[i].type = type_as(&arguments[i], kind);
+        arguments[i].type = argument_type_as(&arguments[i], kind);
     }
     *function = (Function){
         .name = signature->name,

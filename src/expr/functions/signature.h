@@ -22,12 +22,16 @@ typedef enum TypeSet {
     TIMESTAMP = 1 << TYPE_TIMESTAMP,
     TIMESTAMPTZ = 1 << TYPE_TIMESTAMPTZ,
     INTERVAL = 1 << TYPE_INTERVAL,
+    JSONB = 1 << TYPE_JSONB,
+    ARRAY = 1 << TYPE_ARRAY, /* a refiner settles the type of the elements */
 
     INTEGERS = 1 << TYPE_SMALLINT | INTEGER | BIGINT,
     FLOATS = 1 << TYPE_REAL | DOUBLE,
     TIMESTAMPS = TIMESTAMP | TIMESTAMPTZ,
     DATETIMES = DATE | TIMESTAMPS,
     ANY = BOOLEAN | INTEGERS | DECIMAL | FLOATS | TEXT | BYTEA | DATETIMES | INTERVAL,
+    ELEMENT = ANY | JSONB,
+    EVERY = ELEMENT | ARRAY,
 } TypeSet;
 
 typedef enum Traits {
@@ -88,6 +92,12 @@ extern const Signature REGEX_REPLACE_SIGNATURES[];
 extern const Signature SIMILAR_SIGNATURES[];
 extern const Signature EXTRACT_SIGNATURES[];
 extern const Signature TRUNCATION_SIGNATURES[];
+extern const Signature ARRAY_SHAPE_SIGNATURES[];
+extern const Signature ARRAY_SEARCH_SIGNATURES[];
+extern const Signature ANY_ELEMENT_SIGNATURES[];
+extern const Signature JSONB_ACCESS_SIGNATURES[];
+extern const Signature JSONB_BUILD_SIGNATURES[];
+extern const Signature JSONB_EDIT_SIGNATURES[];
 
 /* Goes through all the tables. A cursor starts as zeros, and the end is NULL. */
 typedef struct SignatureCursor {
@@ -100,6 +110,9 @@ size_t signature_parameter_count(const Signature *signature);
 
 /* The type that an argument of `kind` has as this parameter. TYPE_UNKNOWN if it cannot be one. */
 TypeKind parameter_kind(TypeSet parameter, TypeKind kind);
+
+/* The whole type that an argument has as a parameter of that kind. */
+Type argument_type_as(const Argument *argument, TypeKind kind);
 
 bool is_operator_name(const char *name);
 

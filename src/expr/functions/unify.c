@@ -10,11 +10,27 @@ static Type unify_decimals(Type left, Type right)
                                   left.precision == 0 || right.precision == 0);
 }
 
+static bool unify_arrays(Type left, Type right, Type *common)
+{
+    bool are_alike =
+        left.kind == right.kind || left.kind == TYPE_UNKNOWN || right.kind == TYPE_UNKNOWN;
+    Type element;
+    if (!are_alike || !type_unify(type_element(left), type_element(right), &element)) {
+        return false;
+    }
+    *common = type_array_of(element);
+    return true;
+}
+
 bool type_unify(Type left, Type right, Type *common)
 {
     if (type_equals(left, right)) {
         *common = left;
         return true;
+    }
+
+    if (left.kind == TYPE_ARRAY || right.kind == TYPE_ARRAY) {
+        return unify_arrays(left, right, common);
     }
 
     /* Numbers and times are both declared from narrow to wide. */
