@@ -36,8 +36,9 @@ static const char *compare_instants(const Scenario *scenario, const Instant *exp
         are_equal_bags(expected->removed, bag_minus(delivered->removed, delivered->added))) {
         return NULL;
     }
-    return text_of("at %s, expected:%s\ndelivered:%s", time_text(scenario, expected->time),
-                   instant_text(scenario, expected), instant_text(scenario, delivered));
+    return text_of("at %s%s, expected:%s\ndelivered:%s", is_on_system_time(scenario) ? "read " : "",
+                   time_text(scenario, expected->time), instant_text(scenario, expected),
+                   instant_text(scenario, delivered));
 }
 
 /* Takes the leading changes that have this time. */
@@ -132,6 +133,11 @@ const char *find_difference(const Scenario *scenario, Settings settings, const A
                             const Observation *observation)
 {
     const char *difference = observation->fault;
+    size_t result_count = is_on_system_time(scenario) ? answer->instant_count : 1;
+    if (difference == NULL &&
+        (observation->opened_count != result_count || observation->closed_count != result_count)) {
+        difference = "a result was not opened and closed once each";
+    }
     if (difference == NULL) {
         difference = fault_in_sequence(scenario, observation->changes);
     }

@@ -1,12 +1,17 @@
 #include "database.h"
 
-#include <sqlite3.h>
+#include <math.h>
+#include <string.h>
 
+#include "functions.h"
 #include "scratch.h"
+#include "script.h"
 
 enum {
     INSTRUCTIONS_PER_CHECK = 1000,
-    MAX_CHECKS = 600
+    MAX_CQL_CHECKS = 600,
+    MAX_VIEWS_CHECKS = 2000,
+    ALL_OPTIMIZATIONS = -1
 };
 
 typedef struct Table {
@@ -16,9 +21,11 @@ typedef struct Table {
 } Table;
 
 struct Database {
+    const Scenario *scenario;
     sqlite3 *connection;
     Table tables[MAX_NODES];
-    int checks;
+    int checks_left;
+    int64_t now;
 };
 
 static _Noreturn void fail(const Database *database, const char *sql)
@@ -64,9 +71,30 @@ static void create_table(Database *database, const Node *node)
     table->clear = prepare(database, text_of("DELETE FROM %s", node->name));
     table->insert =
         prepare(database, text_of("INSERT INTO %s VALUES (%s)", node->name, parameters));
-    if (node->kind == NODE_SQL) {
-        table->select = prepare(database, node->sqlite);
+}
+
+static bool prepare_select(Database *database, const Node *node)
+{
+    if (node->sqlite == NULL ||
+        sqlite3_prepare_v2(database->connection, node->sqlite, -1,
+                           &database->tables[node->id].select, NULL) == SQLITE_OK) {
+        return true;
     }
+    if (!database->scenario->is_shrunk &&
+        strcmp(sqlite3_errmsg(database->connection), "parser stack overflow") != 0) {
+        fail(database, node->sqlite);
+    }
+    return false;
+}
+
+/* An oracle should take the plainest way to its answer. */
+static void prepare_for_views(Database *database)
+{
+    sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, database->connection, ALL_OPTIMIZATIONS);
+    execute(database, "PRAGMA automatic_index = OFF");
+    register_functions(database->connection, &database->now);
+    register_aggregates(database->connection);
+    database->checks_left = MAX_VIEWS_CHECKS;
 }
 
 Database *open_database(const Scenario *scenario)
@@ -75,13 +103,43 @@ Database *open_database(const Scenario *scenario)
     if (sqlite3_open(":memory:", &database->connection) != SQLITE_OK) {
         fail(database, "opening");
     }
-    execute(database, "PRAGMA case_sensitive_like = ON; PRAGMA temp_store = MEMORY; BEGIN");
+    database->scenario = scenario;
+    database->checks_left = MAX_CQL_CHECKS;
+    execute(database, "PRAGMA case_sensitive_like = ON; PRAGMA temp_store = MEMORY");
+    if (scenario->family == FAMILY_VIEWS) {
+        prepare_for_views(database);
+    }
+    if (!is_on_system_time(scenario)) {
+        execute(database, "BEGIN");
+    }
+
     for (size_t id = 0; id < scenario->node_count; id++) {
-        if (scenario->query->reads[id]) {
-            create_table(database, scenario->nodes[id]);
+        const Node *node = scenario->nodes[id];
+        if (node->kind == NODE_INPUT && is_on_system_time(scenario)) {
+            execute(database, table_definition(scenario, node->input));
+        } else if (scenario->query->reads[id]) {
+            if (!prepare_select(database, node)) {
+                close_database(database);
+                return NULL;
+            }
+            create_table(database, node);
         }
     }
     return database;
+}
+
+void set_now(Database *database, int64_t now)
+{
+    database->now = now;
+}
+
+bool run_transaction(Database *database, const Transaction *transaction)
+{
+    int status = sqlite3_exec(database->connection, transaction->sqlite, NULL, NULL, NULL);
+    if (status != SQLITE_OK && !database->scenario->is_shrunk) {
+        fail(database, transaction->sqlite);
+    }
+    return status == SQLITE_OK;
 }
 
 void close_database(Database *database)
@@ -127,17 +185,7 @@ static const Row *read_row(sqlite3_stmt *statement)
 {
     Row row = {.width = (size_t)sqlite3_column_count(statement)};
     for (int column = 0; column < (int)row.width; column++) {
-        Cell *cell = &row.cells[column];
-        switch (sqlite3_column_type(statement, column)) {
-        case SQLITE_NULL:
-            cell->is_null = true;
-            break;
-        case SQLITE_TEXT:
-            cell->text = text_of("%s", (const char *)sqlite3_column_text(statement, column));
-            break;
-        default:
-            cell->number = sqlite3_column_double(statement, column);
-        }
+        row.cells[column] = cell_of_value(sqlite3_column_value(statement, column));
     }
     return copy_of_row(&row);
 }
@@ -145,7 +193,19 @@ static const Row *read_row(sqlite3_stmt *statement)
 static int is_overworked(void *context)
 {
     Database *database = context;
-    return ++database->checks > MAX_CHECKS;
+    return --database->checks_left < 0;
+}
+
+static bool has_large_number(Bag rows)
+{
+    for (size_t index = 0; index < rows.count; index++) {
+        for (size_t column = 0; column < rows.rows[index]->width; column++) {
+            if (fabs(rows.rows[index]->cells[column].number) > MAX_MAGNITUDE) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 bool select_rows(Database *database, const Node *node, Bag *rows)
@@ -159,9 +219,10 @@ bool select_rows(Database *database, const Node *node, Bag *rows)
     }
     sqlite3_progress_handler(database->connection, 0, NULL, NULL);
 
-    if (status != SQLITE_DONE && status != SQLITE_INTERRUPT) {
+    if (status != SQLITE_DONE && status != SQLITE_INTERRUPT && status != SQLITE_TOOBIG) {
         fail(database, node->sqlite);
     }
     sqlite3_reset(statement);
-    return status == SQLITE_DONE;
+    return status == SQLITE_DONE &&
+           (database->scenario->family == FAMILY_CQL || !has_large_number(*rows));
 }

@@ -6,13 +6,19 @@
 
 typedef struct Database Database;
 
+/* NULL if SQLite cannot take a query this deep, or one that was cut down too far. */
 Database *open_database(const Scenario *scenario);
 void close_database(Database *database);
+
+void set_now(Database *database, int64_t now);
+
+/* False if a statement is refused, which can happen only once the scenario has been cut down. */
+bool run_transaction(Database *database, const Transaction *transaction);
 
 /* Replaces the node's table. Row ids follow the order of the bag. */
 void store_rows(Database *database, const Node *node, Bag rows);
 
-/* Runs the node's statement. False once the database has done more work than a test should. */
+/* Runs the node's statement. False once the work or a value is greater than in a good test. */
 bool select_rows(Database *database, const Node *node, Bag *rows);
 
 #endif

@@ -61,7 +61,8 @@ static int64_t last_instant(const Evaluation *evaluation)
         return scenario->until;
     }
     int64_t arrival = last_arrival(evaluation);
-    int64_t last = arrival;
+    int64_t last =
+        arrival + (scenario->query->kind == NODE_CLOSING ? scenario->query->window.range : 0);
     for (size_t id = 0; id < scenario->node_count; id++) {
         int64_t period = period_under(scenario, scenario->query, id);
         if (period > 0 && last_multiple(arrival + period - 1, period) > last) {
@@ -212,7 +213,28 @@ static Bag gained_now(const Evaluation *evaluation, const Node *node, Bag result
     return gained;
 }
 
+static Bag ticks_now(const Evaluation *evaluation, const Node *node)
+{
+    static const Row tick = {0};
+    Bag rows = {0};
+    if (evaluation->now % node->tick_interval == 0) {
+        add_to_bag(&rows, &tick);
+    }
+    return rows;
+}
+
 /* ---- Instants ---- */
+
+/* False at a boundary before the node's own first instant, of which the language says nothing. */
+static bool refresh(const Evaluation *evaluation, const Node *node, Bag *held)
+{
+    if (evaluation->now % node->window.period != 0) {
+        *held = evaluation->holdings[node->id].before;
+        return true;
+    }
+    *held = evaluation->holdings[node->operand->id].now;
+    return held->count == 0 || evaluation->now >= first_instant(evaluation, node);
+}
 
 static bool evaluate_node(Evaluation *evaluation, const Node *node, Bag *held)
 {
@@ -232,6 +254,17 @@ static bool evaluate_node(Evaluation *evaluation, const Node *node, Bag *held)
             *held = extended(evaluation, node, gained_now(evaluation, node, *held));
         }
         return true;
+    case NODE_CLOSING:
+        if (!select_rows(evaluation->database, node, held)) {
+            return false;
+        }
+        *held = extended(evaluation, node, *held);
+        return true;
+    case NODE_REFRESH:
+        return refresh(evaluation, node, held);
+    case NODE_TICK:
+        *held = extended(evaluation, node, ticks_now(evaluation, node));
+        return true;
     default:
         *held = extended(evaluation, node, emitted_now(evaluation, node));
         return true;
@@ -242,7 +275,9 @@ static bool evaluate_instant(Evaluation *evaluation, Instant *instant)
 {
     const Scenario *scenario = evaluation->scenario;
     evaluation->now = instant->time;
-    for (size_t id = 0; id < scenario->node_count; id++) {
+    set_now(evaluation->database, instant->time);
+    size_t first = is_on_system_time(scenario) ? scenario->input_count : 0;
+    for (size_t id = first; id < scenario->node_count; id++) {
         if (!scenario->query->reads[id]) {
             continue;
         }
@@ -277,23 +312,57 @@ static bool admit_arrivals(Evaluation *evaluation)
         }
     }
     bool has_instants = first_instant(evaluation, scenario->query) != INT64_MAX;
-    return has_instants && (!scenario->has_until || scenario->until >= last_arrival(evaluation));
+    return has_instants && (scenario->has_until ? scenario->until >= last_arrival(evaluation)
+                                                : !needs_until(scenario));
+}
+
+static bool evaluate_events(Evaluation *evaluation)
+{
+    Answer *answer = evaluation->answer;
+    if (!admit_arrivals(evaluation)) {
+        return false;
+    }
+    list_instants(evaluation, answer);
+    for (size_t index = 0; index < answer->instant_count; index++) {
+        if (!evaluate_instant(evaluation, &answer->instants[index])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool evaluate_transactions(Evaluation *evaluation)
+{
+    const Scenario *scenario = evaluation->scenario;
+    Answer *answer = evaluation->answer;
+    answer->instants = allocate_scratch(2 * scenario->transaction_count * sizeof(Instant));
+    for (size_t index = 0; index < scenario->transaction_count; index++) {
+        const Transaction *transaction = &scenario->transactions[index];
+        int reads = is_read_after(scenario, index, transaction->view_read) +
+                    is_read_after(scenario, index, transaction->query_run);
+        if (!run_transaction(evaluation->database, transaction) ||
+            (reads > 0 && !evaluate_instant(evaluation, &(Instant){0}))) {
+            return false;
+        }
+        for (; reads > 0; reads--) {
+            Instant *read = &answer->instants[answer->instant_count++];
+            read->time = (int64_t)answer->instant_count;
+            read->added = answer->contents;
+        }
+    }
+    return answer->instant_count > 0;
 }
 
 bool evaluate_scenario(const Scenario *scenario, Answer *answer)
 {
     *answer = (Answer){0};
     Evaluation evaluation = {.scenario = scenario, .answer = answer};
-    if (!admit_arrivals(&evaluation)) {
+    evaluation.database = open_database(scenario);
+    if (evaluation.database == NULL) {
         return false;
     }
-    list_instants(&evaluation, answer);
-
-    evaluation.database = open_database(scenario);
-    bool fits = true;
-    for (size_t index = 0; fits && index < answer->instant_count; index++) {
-        fits = evaluate_instant(&evaluation, &answer->instants[index]);
-    }
+    bool fits = is_on_system_time(scenario) ? evaluate_transactions(&evaluation)
+                                            : evaluate_events(&evaluation);
     close_database(evaluation.database);
     return fits;
 }

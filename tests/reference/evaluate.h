@@ -4,6 +4,7 @@
 
 #include "scenario.h"
 
+/* On system time it is a read: the time is its number, from 1, and all that it sees is added. */
 typedef struct Instant {
     int64_t time;
     Bag added;

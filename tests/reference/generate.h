@@ -6,16 +6,26 @@
 
 enum {
     MAX_JOINED = 4,
-    MAX_TERMS = MAX_JOINED * (MAX_COLUMNS + 2)
+    MAX_TERMS = 64
 };
 
 /* ---- generate_history.c ---- */
 
-/* A scenario with inputs and events, but no query yet. Its first input is a stream. */
-Scenario *make_history(void);
+/* A scenario with inputs and events, but no query yet. For CQL the first input is a stream. */
+Scenario *make_history(Family family);
+
+/* A scenario with only its inputs: tables on system time. */
+Scenario *make_tables(void);
+
+const Row *make_row(const Input *input, int64_t time);
 
 /* One of the few texts that this history's rows hold. */
 const char *make_text(void);
+
+/* ---- generate_transactions.c ---- */
+
+/* A scenario with tables and the drafts of transactions, but no query yet. */
+Scenario *make_transactions(void);
 
 /* ---- generate_expression.c: the text means the same to Weir and to SQLite ---- */
 
@@ -32,6 +42,7 @@ typedef struct Scope {
 } Scope;
 
 void add_term(Scope *scope, Term term);
+void add_terms(Scope *scope, const Scope *more);
 Term pick_term(const Scope *scope);
 
 /* NULL if the scope has no term of that type. */
@@ -106,5 +117,8 @@ typedef struct From {
 /* The first source has the alias `a`. */
 From make_from(Scenario *scenario, int depth, SelectShape shape);
 size_t count_named(const Scope *scope, const char *name);
+
+/* A comparison of a column on each side, or a test of the right side if no two types match. */
+const char *make_link(const Scope *left, const Scope *right, bool is_equality);
 
 #endif

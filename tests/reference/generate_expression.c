@@ -10,6 +10,13 @@ void add_term(Scope *scope, Term term)
     scope->terms[scope->count++] = term;
 }
 
+void add_terms(Scope *scope, const Scope *more)
+{
+    for (size_t index = 0; index < more->count; index++) {
+        add_term(scope, more->terms[index]);
+    }
+}
+
 Term pick_term(const Scope *scope)
 {
     return scope->terms[random_index(scope->count)];

@@ -103,15 +103,7 @@ static Item make_item(Scenario *scenario, From *from, Origin origin, WindowChoic
     return item;
 }
 
-static void add_terms(Scope *scope, const Scope *more)
-{
-    for (size_t index = 0; index < more->count; index++) {
-        add_term(scope, more->terms[index]);
-    }
-}
-
-/* A comparison of a column on each side, or a test of the right side if no two types match. */
-static const char *make_link(const Scope *left, const Scope *right, bool is_equality)
+const char *make_link(const Scope *left, const Scope *right, bool is_equality)
 {
     for (int attempt = 0; attempt < 8; attempt++) {
         /* An input's leading columns have the fewest values, and so the most matches. */

@@ -73,10 +73,10 @@ static void choose_table_form(Input *input)
     }
 }
 
-static void add_input(Scenario *scenario, Feed feed)
+static Input *start_input(const Scenario *scenario, Feed feed, bool is_table)
 {
     Input *input = allocate_scratch(sizeof(Input));
-    input->is_table = scenario->input_count > 0 && chance(45);
+    input->is_table = is_table;
     input->name = text_of("%s%zu", input->is_table ? "r" : "s", scenario->input_count);
     input->feed = feed;
     add_column(&input->columns, TYPE_TEXT);
@@ -87,11 +87,11 @@ static void add_input(Scenario *scenario, Feed feed)
     if (chance(60)) {
         add_column(&input->columns, TYPE_DOUBLE);
     }
-    choose_timing(scenario, input);
-    choose_disorder(scenario, input);
-    if (input->is_table) {
-        choose_table_form(input);
-    }
+    return input;
+}
+
+static void add_input_node(Scenario *scenario, Input *input)
+{
     scenario->inputs[scenario->input_count++] = input;
 
     Node *node = add_node(scenario, NODE_INPUT);
@@ -100,6 +100,19 @@ static void add_input(Scenario *scenario, Feed feed)
     node->columns = input->columns;
     node->is_stream = !input->is_table;
     node->is_in_arrival_order = node->is_stream;
+}
+
+static void add_input(Scenario *scenario, Feed feed)
+{
+    bool is_table =
+        scenario->family == FAMILY_VIEWS ? chance(60) : scenario->input_count > 0 && chance(45);
+    Input *input = start_input(scenario, feed, is_table);
+    choose_timing(scenario, input);
+    choose_disorder(scenario, input);
+    if (input->is_table) {
+        choose_table_form(input);
+    }
+    add_input_node(scenario, input);
 }
 
 static void add_inputs(Scenario *scenario)
@@ -129,13 +142,13 @@ static Cell make_cell(const Input *input, size_t column)
     }
 }
 
-static const Row *make_row(const Input *input, int64_t time)
+const Row *make_row(const Input *input, int64_t time)
 {
     Row row = {.width = input->columns.count};
     for (size_t column = 0; column < row.width; column++) {
         row.cells[column] = make_cell(input, column);
     }
-    if (input->timing == TIMED_BY_LAST_COLUMN) {
+    if (input->timing == TIMED_BY_LAST_COLUMN || input->timing == TIMED_BY_SYSTEM) {
         row.cells[row.width - 1] = (Cell){.number = (double)time};
     }
     return copy_of_row(&row);
@@ -254,7 +267,7 @@ static void add_events(Scenario *scenario)
     scenario->until = now + random_between(0, 9) * scenario->step;
 }
 
-Scenario *make_history(void)
+static Scenario *start_scenario(Family family)
 {
     static const int null_percents[] = {0, 10, 10, 30};
     palette.first_text = random_index(LENGTH(TEXTS));
@@ -262,7 +275,29 @@ Scenario *make_history(void)
     palette.null_percent = ONE_OF(null_percents);
 
     Scenario *scenario = allocate_scratch(sizeof(Scenario));
-    scenario->has_timestamps = chance(20);
+    scenario->family = family;
+    return scenario;
+}
+
+Scenario *make_tables(void)
+{
+    static const size_t key_widths[] = {0, 0, 1, 2, 2};
+    Scenario *scenario = start_scenario(FAMILY_VIEWS);
+    scenario->step = 1;
+    for (int left = random_between(1, 3); left > 0; left--) {
+        Input *input = start_input(scenario, FEED_STATEMENTS, true);
+        input->timing = TIMED_BY_SYSTEM;
+        input->columns.items[input->columns.count++] = (Column){"t", TYPE_INTEGER};
+        input->key_width = ONE_OF(key_widths);
+        add_input_node(scenario, input);
+    }
+    return scenario;
+}
+
+Scenario *make_history(Family family)
+{
+    Scenario *scenario = start_scenario(family);
+    scenario->has_timestamps = family == FAMILY_CQL && chance(20);
     scenario->step = scenario->has_timestamps ? MICROSECONDS_PER_SECOND : 1;
     scenario->subscribes = chance(30);
     add_inputs(scenario);

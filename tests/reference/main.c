@@ -4,18 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "generate.h"
 #include "random.h"
 #include "script.h"
 #include "shrink.h"
+#include "views.h"
 
 enum {
     FAILURES_IN_FULL = 3
 };
 
-static const char USAGE[] = "usage: reference [--count N] [--seed S] [--write FOLDER]\n"
-                            "Tries the N seeds from S on (300, from 1). --write leaves the last\n"
-                            "scenario's files in FOLDER, cut down if it failed.\n";
+static const char USAGE[] =
+    "usage: reference [--family cql|views] [--count N] [--seed S] [--brief] [--write FOLDER]\n"
+    "Tries the N seeds from S on (300, from 1). --brief prints one line for each failure, and\n"
+    "cuts none down. --write leaves the last scenario's files in FOLDER.\n";
 
 static const Settings FIXED_SETTINGS[] = {
     {0},
@@ -27,6 +28,8 @@ static const Settings FIXED_SETTINGS[] = {
 };
 
 typedef struct Options {
+    Family family;
+    bool is_brief;
     uint64_t count;
     uint64_t seed;
     const char *folder;
@@ -48,19 +51,41 @@ static uint64_t parse_number(const char *text)
     return number;
 }
 
+static Family parse_family(const char *text)
+{
+    if (strcmp(text, "views") == 0) {
+        return FAMILY_VIEWS;
+    }
+    if (strcmp(text, "cql") != 0) {
+        refuse_usage();
+    }
+    return FAMILY_CQL;
+}
+
+static void set_option(Options *options, const char *name, const char *value)
+{
+    if (strcmp(name, "--family") == 0) {
+        options->family = parse_family(value);
+    } else if (strcmp(name, "--count") == 0) {
+        options->count = parse_number(value);
+    } else if (strcmp(name, "--seed") == 0) {
+        options->seed = parse_number(value);
+    } else if (strcmp(name, "--write") == 0) {
+        options->folder = value;
+    } else {
+        refuse_usage();
+    }
+}
+
 static Options parse_options(int count, char **arguments)
 {
     Options options = {.count = 300, .seed = 1};
-    if (count % 2 == 0) {
-        refuse_usage();
-    }
-    for (int index = 1; index < count; index += 2) {
-        if (strcmp(arguments[index], "--count") == 0) {
-            options.count = parse_number(arguments[index + 1]);
-        } else if (strcmp(arguments[index], "--seed") == 0) {
-            options.seed = parse_number(arguments[index + 1]);
-        } else if (strcmp(arguments[index], "--write") == 0) {
-            options.folder = arguments[index + 1];
+    for (int index = 1; index < count; index++) {
+        if (strcmp(arguments[index], "--brief") == 0) {
+            options.is_brief = true;
+        } else if (index + 1 < count) {
+            set_option(&options, arguments[index], arguments[index + 1]);
+            index++;
         } else {
             refuse_usage();
         }
@@ -68,14 +93,21 @@ static Options parse_options(int count, char **arguments)
     return options;
 }
 
+static Scenario *make_cql_scenario(Request request)
+{
+    Scenario *scenario = make_history(FAMILY_CQL);
+    scenario->query = make_query(scenario, request);
+    return scenario;
+}
+
 /* An answer with next to no changes proves little, so few of those are kept. */
-static Scenario *make_scenario(Answer *answer)
+static Scenario *make_scenario(Family family, Answer *answer)
 {
     static const int depths[] = {0, 0, 1, 1, 1, 2, 2, 3};
     Request request = {.depth = ONE_OF(depths)};
     for (;;) {
-        Scenario *scenario = make_history();
-        scenario->query = make_query(scenario, request);
+        Scenario *scenario =
+            family == FAMILY_CQL ? make_cql_scenario(request) : make_views_scenario();
         if (evaluate_scenario(scenario, answer) && (answer->change_count > 2 || chance(10))) {
             return scenario;
         }
@@ -91,7 +123,8 @@ static Settings make_settings(const Scenario *scenario)
     settings.disables_rules = chance(40);
     settings.has_constant_hash = chance(50);
     settings.reloads_state = chance(60);
-    settings.emits_final = !scenario->query->is_stream && chance(25);
+    settings.emits_final =
+        !scenario->query->is_stream && !is_on_system_time(scenario) && chance(25);
     return settings;
 }
 
@@ -122,12 +155,12 @@ static void report_briefly(uint64_t seed, const Scenario *scenario, const Failur
            (int)strcspn(failure->description, "\n"), failure->description);
 }
 
-static bool passes_seed(uint64_t seed, bool reports_in_full, const char *folder)
+static bool passes_seed(const Options *options, uint64_t seed, bool reports_in_full)
 {
     seed_random(seed);
     Answer answer;
     Failure failure;
-    Scenario *scenario = make_scenario(&answer);
+    Scenario *scenario = make_scenario(options->family, &answer);
 
     bool passes = passes_all_settings(scenario, &answer, &failure);
     if (!passes && reports_in_full) {
@@ -136,8 +169,8 @@ static bool passes_seed(uint64_t seed, bool reports_in_full, const char *folder)
     } else if (!passes) {
         report_briefly(seed, scenario, &failure);
     }
-    if (folder != NULL) {
-        write_files(scenario, folder);
+    if (options->folder != NULL) {
+        write_files(scenario, options->folder);
     }
     clear_scratch();
     return passes;
@@ -148,7 +181,8 @@ int main(int count, char **arguments)
     Options options = parse_options(count, arguments);
     uint64_t failed = 0;
     for (uint64_t index = 0; index < options.count; index++) {
-        failed += !passes_seed(options.seed + index, failed < FAILURES_IN_FULL, options.folder);
+        bool reports_in_full = !options.is_brief && failed < FAILURES_IN_FULL;
+        failed += !passes_seed(&options, options.seed + index, reports_in_full);
     }
     printf("%" PRIu64 " passed, %" PRIu64 " failed\n", options.count - failed, failed);
     return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

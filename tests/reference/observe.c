@@ -21,10 +21,11 @@ typedef struct SettingList {
 } SettingList;
 
 typedef struct Observer {
+    const Scenario *scenario;
     const Node *query;
     weir_result_kind kind;
-    int opened_count;
-    int closed_count;
+    bool may_be_stream;   /* the planner may know that a relation can only grow */
+    size_t leading_count; /* of the columns before the query's own */
     Change **last_link;
     Observation observation;
 } Observer;
@@ -66,12 +67,12 @@ static void note_fault(Observer *observer, const char *fault)
     }
 }
 
-static size_t count_leading_columns(weir_result_kind kind)
+static size_t count_leading_columns(const Observer *observer, weir_result_kind kind)
 {
-    if (kind == WEIR_RESULT_CHANGES) {
-        return 2;
+    if (observer->kind == WEIR_RESULT_CONTENTS) {
+        return 0;
     }
-    return kind == WEIR_RESULT_STREAM ? 1 : 0;
+    return kind == WEIR_RESULT_STREAM ? 1 : 2;
 }
 
 static bool is_fitting_type(Type type, weir_type actual)
@@ -96,12 +97,12 @@ static const char *fault_in_form(const Observer *observer, const weir_result *re
 {
     static const char *const kinds[] = {"contents", "a stream", "changes", "a count", "a plan"};
     weir_result_kind kind = weir_result_get_kind(result);
-    if (kind != observer->kind) {
+    if (kind != observer->kind && !(kind == WEIR_RESULT_STREAM && observer->may_be_stream)) {
         return text_of("the result is %s, but should be %s", kinds[kind], kinds[observer->kind]);
     }
 
     const Columns *columns = &observer->query->columns;
-    size_t leading = count_leading_columns(kind);
+    size_t leading = observer->leading_count;
     if (weir_result_column_count(result) != leading + columns->count) {
         return text_of("the result has the columns %s", weir_result_csv_header(result));
     }
@@ -118,7 +119,8 @@ static const char *fault_in_form(const Observer *observer, const weir_result *re
 static bool on_open(void *context, weir_result *result)
 {
     Observer *observer = context;
-    observer->opened_count++;
+    observer->observation.opened_count++;
+    observer->leading_count = count_leading_columns(observer, weir_result_get_kind(result));
     note_fault(observer, fault_in_form(observer, result));
     return observer->observation.fault == NULL;
 }
@@ -142,10 +144,13 @@ static Cell read_cell(const weir_rows *rows, size_t row, size_t column, Type typ
 static Change *read_change(const Observer *observer, const weir_rows *rows, size_t row)
 {
     const Columns *columns = &observer->query->columns;
-    size_t leading = count_leading_columns(observer->kind);
+    size_t leading = observer->leading_count;
 
     Change *change = allocate_scratch(sizeof(Change));
     change->row.time = leading > 0 ? weir_rows_int64(rows, row, 0) : 0;
+    if (is_on_system_time(observer->scenario)) {
+        change->row.time = (int64_t)observer->observation.opened_count;
+    }
     change->diff = leading > 1 ? weir_rows_int64(rows, row, 1) : 1;
     change->row.width = columns->count;
     for (size_t index = 0; index < columns->count; index++) {
@@ -171,7 +176,7 @@ static void on_close(void *context, weir_result *result)
 {
     (void)result;
     Observer *observer = context;
-    observer->closed_count++;
+    observer->observation.closed_count++;
 }
 
 static void on_incident(void *context, const weir_incident *incident)
@@ -212,9 +217,12 @@ static bool run_to_end(weir *engine, const char *script, Observer *observer)
     return status != WEIR_ERROR && weir_finish(engine) != WEIR_ERROR;
 }
 
-static weir_result_kind expected_kind(const Node *query, Settings settings)
+static weir_result_kind expected_kind(const Scenario *scenario, Settings settings)
 {
-    if (query->is_stream) {
+    if (is_on_system_time(scenario)) {
+        return WEIR_RESULT_CONTENTS;
+    }
+    if (scenario->query->is_stream) {
         return WEIR_RESULT_STREAM;
     }
     return settings.emits_final ? WEIR_RESULT_CONTENTS : WEIR_RESULT_CHANGES;
@@ -222,8 +230,9 @@ static weir_result_kind expected_kind(const Node *query, Settings settings)
 
 Observation observe_weir(const Scenario *scenario, Settings settings, const char *folder)
 {
-    Observer observer = {.query = scenario->query};
-    observer.kind = expected_kind(scenario->query, settings);
+    Observer observer = {.scenario = scenario, .query = scenario->query};
+    observer.may_be_stream = scenario->family == FAMILY_VIEWS && !is_on_system_time(scenario);
+    observer.kind = expected_kind(scenario, settings);
     observer.last_link = &observer.observation.changes;
 
     weir *engine = weir_open(NULL);
@@ -233,9 +242,6 @@ Observation observe_weir(const Scenario *scenario, Settings settings, const char
     if (!configure(engine, list_settings(scenario, settings), folder) ||
         !run_to_end(engine, files_of(scenario).items[0].text, &observer)) {
         note_fault(&observer, text_of("%s", weir_last_error(engine)->report));
-    }
-    if (observer.opened_count != 1 || observer.closed_count != 1) {
-        note_fault(&observer, "the result was not opened and closed once each");
     }
     weir_close(engine);
     return observer.observation;

@@ -15,13 +15,15 @@ typedef struct Settings {
 
 typedef struct Change {
     int64_t diff;
-    Row row; /* with its time */
+    Row row; /* with its time, or on system time the number of its read */
     struct Change *next;
 } Change;
 
 typedef struct Observation {
-    const char *fault; /* an error, or a result of the wrong form; else NULL */
-    Change *changes;   /* as they were delivered */
+    const char *fault;   /* an error, or a result of the wrong form; else NULL */
+    Change *changes;     /* as they were delivered */
+    size_t opened_count; /* of results */
+    size_t closed_count;
     size_t late_count;
     bool misses_removal;
 } Observation;

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+static uint64_t first_state;
 static uint64_t state;
 
 /* SplitMix64, whose neighbouring seeds give unrelated sequences. */
@@ -16,7 +17,13 @@ static uint64_t next_bits(void)
 
 void seed_random(uint64_t seed)
 {
+    first_state = seed;
     state = seed;
+}
+
+uint64_t current_seed(void)
+{
+    return first_state;
 }
 
 size_t random_index(size_t count)

@@ -14,6 +14,7 @@
 #define ONE_OF(array) ((array)[random_index(LENGTH(array))])
 
 void seed_random(uint64_t seed);
+uint64_t current_seed(void);
 size_t random_index(size_t count);
 
 /* Both ends are included. */

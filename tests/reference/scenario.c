@@ -1,6 +1,7 @@
 #include "scenario.h"
 
 #include <assert.h>
+#include <string.h>
 
 #include "scratch.h"
 
@@ -57,6 +58,40 @@ size_t count_used_inputs(const Scenario *scenario, Feed feed)
         count += scenario->query->reads[id] && scenario->inputs[id]->feed == feed;
     }
     return count;
+}
+
+bool is_on_system_time(const Scenario *scenario)
+{
+    return scenario->transaction_count > 0;
+}
+
+bool is_read_after(const Scenario *scenario, size_t transaction, Part read)
+{
+    return transaction >= scenario->query->made_after && !scenario->is_cut[read];
+}
+
+static bool follows_clock(const Scenario *scenario, const Node *query)
+{
+    for (size_t id = scenario->input_count; id <= query->id; id++) {
+        const Node *node = scenario->nodes[id];
+        if (query->reads[id] && (node->kind != NODE_SQL || strstr(node->sqlite, "now()") != NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool needs_until(const Scenario *scenario)
+{
+    for (size_t id = 0; id < scenario->query->id; id++) {
+        const Node *node = scenario->nodes[id];
+        if (scenario->query->reads[id] &&
+            (node->kind == NODE_CLOSING ||
+             (node->is_materialized && follows_clock(scenario, node)))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 int64_t last_multiple(int64_t time, int64_t period)

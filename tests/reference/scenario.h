@@ -4,6 +4,8 @@
  * The query is a graph of nodes, each a stream or a relation. Inputs, windows and to-stream
  * operators are evaluated from their definitions. Any other node is one SQL statement, which SQLite
  * runs on tables that hold what its operands hold at that instant.
+ *
+ * On event time the history is a list of events. On system time it is a list of transactions.
  */
 #ifndef REFERENCE_SCENARIO_H
 #define REFERENCE_SCENARIO_H
@@ -13,9 +15,20 @@
 enum {
     MAX_INPUTS = 4,
     MAX_EVENTS = 128,
+    MAX_TRANSACTIONS = 24,
     MAX_NODES = 128,
+    MAX_PARTS = 2048,
+    NEVER_CUT = 0,
     MICROSECONDS_PER_SECOND = 1000000
 };
+
+typedef enum Family {
+    FAMILY_CQL,
+    FAMILY_VIEWS,
+} Family;
+
+/* Something in a scenario that the shrinker may cut: see draft.h. */
+typedef size_t Part;
 
 typedef enum Type {
     TYPE_INTEGER,
@@ -34,6 +47,7 @@ typedef struct Column {
 
 typedef struct Columns {
     Column items[MAX_COLUMNS];
+    Part parts[MAX_COLUMNS];
     size_t count;
 } Columns;
 
@@ -47,6 +61,7 @@ typedef enum Timing {
     TIMED_BY_LAST_COLUMN,
     TIMED_BY_HIDDEN_COLUMN,
     TIMED_BY_SEQUENCE,
+    TIMED_BY_SYSTEM, /* its last column is like a time, and never NULL */
 } Timing;
 
 typedef enum Disorder {
@@ -85,6 +100,15 @@ typedef struct Event {
     bool shares_statement; /* with the event before it, where one INSERT can hold both */
 } Event;
 
+/* Statements, each with its line ending, and the reads that follow them. */
+typedef struct Transaction {
+    const char *draft;
+    const char *weir;
+    const char *sqlite;
+    Part view_read; /* of the query as a materialized view */
+    Part query_run; /* as a one-time query */
+} Transaction;
+
 /* A range of 0 is [NOW]. A window with neither rows nor range is unbounded. */
 typedef struct Window {
     bool has_range;
@@ -103,6 +127,9 @@ typedef enum NodeKind {
     NODE_ISTREAM,
     NODE_DSTREAM,
     NODE_RSTREAM,
+    NODE_REFRESH, /* its window has just the period */
+    NODE_TICK,
+    NODE_CLOSING, /* EMIT ON WINDOW CLOSE; its window's range is the longest wait for that */
 } NodeKind;
 
 /* A SELECT in three pieces, between which a to-stream operator can be written. */
@@ -122,28 +149,39 @@ typedef struct Node {
     bool reads[MAX_NODES]; /* itself and all that is under it, by id */
 
     const Input *input;
-    const struct Node *operand; /* of a window or a to-stream operator */
+    const struct Node *operand; /* of a window, a to-stream operator or REFRESH EVERY */
     Window window;
+    int64_t tick_interval;
     const char *sqlite;
 
     const char *weir; /* NULL for an input and a window, which are not queries */
     SelectText select;
     bool is_view;
+    bool is_materialized;
+    Part materialization;
+    size_t made_after; /* this transaction */
 } Node;
 
 typedef struct Scenario {
+    Family family;
     bool has_timestamps;
     int64_t step; /* the ticks of which all arrival times and durations are multiples */
     Input *inputs[MAX_INPUTS];
     size_t input_count;
     Event events[MAX_EVENTS];
     size_t event_count;
+    Transaction transactions[MAX_TRANSACTIONS];
+    size_t transaction_count;
     Node *nodes[MAX_NODES]; /* the inputs in their order; then each node after its operands */
     size_t node_count;
     const Node *query;
     bool subscribes; /* even if a source would make the bare query continuous */
     bool has_until;
     int64_t until;
+
+    const Node *drafts[MAX_NODES];
+    bool is_cut[MAX_PARTS];
+    bool is_shrunk; /* so SQLite may refuse it */
 } Scenario;
 
 Node *add_node(Scenario *scenario, NodeKind kind);
@@ -154,6 +192,13 @@ const char *add_column(Columns *columns, Type type);
 
 bool is_input_used(const Scenario *scenario, const Input *input);
 size_t count_used_inputs(const Scenario *scenario, Feed feed);
+bool is_on_system_time(const Scenario *scenario);
+
+/* Whether the transaction is followed by that read: its `view_read` or its `query_run`. */
+bool is_read_after(const Scenario *scenario, size_t transaction, Part read);
+
+/* Whether the language leaves open how far an inner query's clock runs at the end of input. */
+bool needs_until(const Scenario *scenario);
 
 /* The greatest multiple of `period` that is not after `time`. */
 int64_t last_multiple(int64_t time, int64_t period);

@@ -1,8 +1,11 @@
 #include "scratch.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#include "random.h"
 
 enum {
     CHUNK_BYTES = 1 << 18,
@@ -73,6 +76,6 @@ const char *joined(const char *list, const char *separator, const char *item)
 
 void give_up(const char *reason)
 {
-    fprintf(stderr, "reference: %s\n", reason);
+    fprintf(stderr, "reference: seed %" PRIu64 ": %s\n", current_seed(), reason);
     exit(2);
 }

@@ -70,6 +70,11 @@ static const char *cell_text(Feed feed, Type type, const Cell *cell)
     }
 }
 
+const char *literal_text(Type type, const Cell *cell)
+{
+    return cell_text(FEED_STATEMENTS, type, cell);
+}
+
 static const char *cells_text(Feed feed, const Columns *columns, const Row *row)
 {
     const char *line = "";
@@ -181,7 +186,15 @@ static const char *column_definitions(const Scenario *scenario, const Input *inp
             key = joined(key, ", ", column.name);
         }
     }
+    if (input->timing == TIMED_BY_SYSTEM) {
+        list = text_of("%s NOT NULL", list);
+    }
     return input->key_width > 0 ? text_of("%s, PRIMARY KEY (%s)", list, key) : list;
+}
+
+const char *table_definition(const Scenario *scenario, const Input *input)
+{
+    return text_of("CREATE TABLE %s (%s)", input->name, column_definitions(scenario, input));
 }
 
 static const char *disorder_clause(const Scenario *scenario, const Input *input)
@@ -218,7 +231,8 @@ static const char *time_clause(const Scenario *scenario, const Input *input)
 static const char *definition_of(const Scenario *scenario, const Node *node)
 {
     if (node->kind != NODE_INPUT) {
-        return node->is_view ? text_of("CREATE VIEW %s AS %s", node->name, node->weir) : "";
+        const char *kind = node->is_materialized ? "MATERIALIZED VIEW" : "VIEW";
+        return node->is_view ? text_of("CREATE %s %s AS %s", kind, node->name, node->weir) : "";
     }
     const Input *input = node->input;
     const char *source = "";
@@ -273,9 +287,62 @@ static const char *script_text(const Scenario *scenario)
     return text_of("%s;\n", joined(text, ";\n", feeding_statements(scenario)));
 }
 
+/* ---- Scripts on system time ---- */
+
+static bool is_view_ever_read(const Scenario *scenario)
+{
+    for (size_t index = 0; index < scenario->transaction_count; index++) {
+        if (is_read_after(scenario, index, scenario->transactions[index].view_read)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *views_made_after(const Scenario *scenario, size_t transaction)
+{
+    const Node *query = scenario->query;
+    const char *text = "";
+    for (size_t id = scenario->input_count; id < query->id; id++) {
+        const Node *node = scenario->nodes[id];
+        if (query->reads[id] && node->is_view && node->made_after == transaction) {
+            text = text_of("%s%s;\n", text, definition_of(scenario, node));
+        }
+    }
+    if (query->made_after == transaction && is_view_ever_read(scenario)) {
+        text = text_of("%sCREATE MATERIALIZED VIEW answer AS %s;\n", text, query->weir);
+    }
+    return text;
+}
+
+static const char *transactions_script(const Scenario *scenario)
+{
+    const char *text = "";
+    size_t read_count = 0;
+    for (size_t index = 0; index < scenario->transaction_count; index++) {
+        const Transaction *transaction = &scenario->transactions[index];
+        text = text_of("%s%s%s", text, transaction->weir, views_made_after(scenario, index));
+        if (is_read_after(scenario, index, transaction->view_read)) {
+            text = text_of("%sSELECT * FROM answer; -- read %zu\n", text, ++read_count);
+        }
+        if (is_read_after(scenario, index, transaction->query_run)) {
+            text = text_of("%s%s; -- read %zu\n", text, scenario->query->weir, ++read_count);
+        }
+    }
+    for (size_t id = scenario->input_count; id > 0; id--) {
+        const Input *table = scenario->inputs[id - 1];
+        if (strstr(text, text_of(" %s", table->name)) != NULL || is_input_used(scenario, table)) {
+            text = text_of("%s;\n%s", table_definition(scenario, table), text);
+        }
+    }
+    return text;
+}
+
 Files files_of(const Scenario *scenario)
 {
-    Files files = {.items = {{"query.sql", script_text(scenario)}}, .count = 1};
+    const char *script =
+        is_on_system_time(scenario) ? transactions_script(scenario) : script_text(scenario);
+    Files files = {.items = {{"query.sql", script}}, .count = 1};
     for (size_t id = 0; id < scenario->input_count; id++) {
         const Input *input = scenario->inputs[id];
         if (input->feed != FEED_STATEMENTS && is_input_used(scenario, input)) {

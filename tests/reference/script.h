@@ -20,6 +20,11 @@ Files files_of(const Scenario *scenario);
 const char *duration_text(const Scenario *scenario, int64_t ticks);
 const char *time_text(const Scenario *scenario, int64_t time);
 
+const char *literal_text(Type type, const Cell *cell);
+
+/* With its columns and its key, and no more. */
+const char *table_definition(const Scenario *scenario, const Input *input);
+
 /* As a line of CSV, without its ending. */
 const char *row_text(const Columns *columns, const Row *row);
 

@@ -4,7 +4,7 @@
 
 #include "trial.h"
 
-/* Cuts the scenario down to an inner query and the events without which it would pass. */
+/* Cuts the scenario down to the query, parts and events without which it would not fail so. */
 void shrink_scenario(Scenario *scenario, Failure *failure);
 
 #endif

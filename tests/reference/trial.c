@@ -14,7 +14,8 @@
 
 enum {
     TIME_LIMIT_SECONDS = 30,
-    MAX_DESCRIPTION_BYTES = 4000
+    MAX_DESCRIPTION_BYTES = 4000,
+    MAX_LOG_BYTES = 32000
 };
 
 /* In memory that both processes see. */
@@ -66,8 +67,26 @@ static bool agrees(const Scenario *scenario, const Answer *answer, const char *f
     return difference == NULL;
 }
 
+/* Puts the line that names the cause first, since failures are told apart by their first lines. */
+static const char *describe_crash(const char *ending, FILE *log)
+{
+    static const char *const markers[] = {"Assertion ", "runtime error: ", "SUMMARY: "};
+    char *text = allocate_scratch(MAX_LOG_BYTES);
+    rewind(log);
+    if (fread(text, 1, MAX_LOG_BYTES - 1, log) == 0) {
+        return ending;
+    }
+    for (size_t index = 0; index < LENGTH(markers); index++) {
+        const char *cause = strstr(text, markers[index]);
+        if (cause != NULL) {
+            return text_of("%s: %.*s\n%s", ending, (int)strcspn(cause, "\n"), cause, text);
+        }
+    }
+    return text_of("%s\n%s", ending, text);
+}
+
 /* NULL if the child found nothing and ended well. */
-static const char *await_verdict(pid_t child, const Verdict *verdict)
+static const char *await_verdict(pid_t child, const Verdict *verdict, FILE *log)
 {
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) != child) {
@@ -77,10 +96,13 @@ static const char *await_verdict(pid_t child, const Verdict *verdict)
         return text_of("%s", verdict->description);
     }
     if (WIFSIGNALED(status)) {
-        return WTERMSIG(status) == SIGALRM ? "no answer in time"
-                                           : text_of("%s", strsignal(WTERMSIG(status)));
+        return WTERMSIG(status) == SIGALRM
+                   ? "no answer in time"
+                   : describe_crash(text_of("%s", strsignal(WTERMSIG(status))), log);
     }
-    return WEXITSTATUS(status) == 0 ? NULL : text_of("exit status %d", WEXITSTATUS(status));
+    return WEXITSTATUS(status) == 0
+               ? NULL
+               : describe_crash(text_of("exit status %d", WEXITSTATUS(status)), log);
 }
 
 bool passes_trial(const Scenario *scenario, const Answer *answer, const Settings *settings,
@@ -94,9 +116,14 @@ bool passes_trial(const Scenario *scenario, const Answer *answer, const Settings
     const char *folder = make_folder();
     write_files(scenario, folder);
 
+    FILE *log = tmpfile();
+    if (log == NULL) {
+        give_up("cannot make a temporary file");
+    }
     fflush(stdout);
     pid_t child = fork();
     if (child == 0) {
+        dup2(fileno(log), STDERR_FILENO);
         for (size_t index = 0; index < settings_count; index++) {
             verdict->settings = settings[index];
             if (!agrees(scenario, answer, folder, verdict)) {
@@ -105,9 +132,10 @@ bool passes_trial(const Scenario *scenario, const Answer *answer, const Settings
         }
         exit(EXIT_SUCCESS);
     }
-    failure->description = await_verdict(child, verdict);
+    failure->description = await_verdict(child, verdict, log);
     failure->settings = verdict->settings;
 
+    fclose(log);
     remove_folder(scenario, folder);
     munmap(verdict, sizeof(Verdict));
     return failure->description == NULL;
