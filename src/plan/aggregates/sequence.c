@@ -62,10 +62,10 @@ static const Expr *accumulate_list(Lowering *lowering, const Expr *const *values
 {
     Aggregate list = {lowering->form->kind, pack_in_order(lowering, values, count),
                       .is_distinct = lowering->call.is_distinct};
-    if (list.argument == NULL) {
-        return NULL;
-    }
     for (size_t i = 0; i < count; i++) {
+        if (values[i] == NULL) {
+            return NULL;
+        }
         list.packed_types[i] = values[i]->type;
     }
     return lowering_accumulate(lowering, list);
