@@ -27,10 +27,10 @@ typedef struct Cell {
     CellKind kind;
 } Cell;
 
-/* `word` is not empty. */
 static inline bool cell_is(Cell cell, const char *word)
 {
-    return cell.length == strlen(word) && memcmp(cell.bytes, word, cell.length) == 0;
+    return cell.bytes != NULL && cell.length == strlen(word) &&
+           memcmp(cell.bytes, word, cell.length) == 0;
 }
 
 /* For a cell that holds JSON. */

@@ -17,7 +17,8 @@ static bool is_known_schema(const EventReader *reader, const char *start)
 {
     Cell known = reader->known_schema;
     Lines lines = reader->text->lines;
-    return cell_is_object(known) && known.length < (size_t)(lines.bytes + lines.length - start) &&
+    return known.bytes != NULL && cell_is_object(known) &&
+           known.length < (size_t)(lines.bytes + lines.length - start) &&
            memcmp(start, known.bytes, known.length) == 0;
 }
 

@@ -150,7 +150,7 @@ static bool read_base64(JsonValue value, Arena *arena, char **bytes, size_t *cou
 static bool decode_bytes(Decoding decoding)
 {
     char *bytes;
-    size_t count;
+    size_t count = 0;
     if (!read_base64(*decoding.value, decoding.arena, &bytes, &count)) {
         return false;
     }
@@ -182,7 +182,7 @@ static bool read_digits(const char *bytes, size_t count, Int128 *digits)
 static bool decode_decimal(Decoding decoding, JsonValue base64, Cell written_scale)
 {
     char *bytes;
-    size_t count;
+    size_t count = 0;
     if (!read_base64(base64, decoding.arena, &bytes, &count)) {
         return false;
     }
