@@ -8,6 +8,7 @@ import re
 import unittest
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -17,6 +18,7 @@ SUITES = ROOT.parent / "shared" / "suites"
 STANFORD = SUITES / "stanford-stream"
 SPECTRUM = SUITES / "csv-spectrum"
 SENSORS = SUITES / "nab-sensors"
+JSON_TEXTS = SUITES / "json"
 DEBEZIUM = SUITES / "debezium"
 
 
@@ -196,6 +198,33 @@ class Debezium(CommandTest):
         self.assertCountEqual(rows, expected)
 
 
+class JsonTexts(CommandTest):
+    """Texts that every JSON parser must accept. PostgreSQL refuses only \\u0000."""
+
+    def print_as_jsonb(self, value: object) -> str:
+        if isinstance(value, dict):
+            keys = sorted(value, key=lambda key: (len(key.encode()), key.encode()))
+            members = [f"{self.print_as_jsonb(key)}: {self.print_as_jsonb(value[key])}"
+                       for key in keys]
+            return "{" + ", ".join(members) + "}"
+        if isinstance(value, list):
+            return "[" + ", ".join(map(self.print_as_jsonb, value)) + "]"
+        if isinstance(value, Decimal):
+            return format(value.normalize() + 0, "f")
+        return json.dumps(value, ensure_ascii=False)
+
+    def check_file(self, path: Path) -> None:
+        text = path.read_bytes().decode()
+        self.write("query.sql", "SELECT '" + text.replace("'", "''") + "'::jsonb AS value")
+        expected = self.print_as_jsonb(json.loads(text, parse_float=Decimal, parse_int=Decimal))
+        if "\\u0000" in expected.replace("\\\\", ""):
+            _, errors = self.weir("run", "query.sql", status=1)
+            self.assertIn("jsonb cannot hold the character \\u0000", errors)
+        else:
+            output, _ = self.weir("run", "query.sql")
+            self.assertEqual(read_csv(output), [["value"], [expected]])
+
+
 def add_suite(tests: type[CommandTest], folder: Path, pattern: str, *checks: str) -> None:
     def skip(_test: CommandTest) -> None:
         raise unittest.SkipTest(f"{folder} is absent")
@@ -213,3 +242,4 @@ add_suite(StanfordStream, STANFORD, "scripts/test*", "check_script")
 add_suite(CsvSpectrum, SPECTRUM, "csvs/*.csv", "check_file", "check_inferred_file")
 add_suite(NabSensors, SENSORS, "*/*.csv", "check_file")
 add_suite(Debezium, DEBEZIUM, "*/debezium*", "check_stream", "check_table")
+add_suite(JsonTexts, JSON_TEXTS, "*.json", "check_file")

@@ -240,9 +240,11 @@ bool expr_common_type(ExprBuilder builder, const Expr *const *operands, size_t c
         }
     }
     /* A quoted literal is not held to the length or the scale of its neighbours. */
+    Type loose = type->kind == TYPE_ARRAY ? type_array_of(type_of(type_element(*type).kind))
+                                          : type_of(type->kind);
     for (size_t i = 0; i < count; i++) {
         bool is_literal = operands[i]->type.kind == TYPE_UNKNOWN && !operands[i]->constant.is_null;
-        *type = is_literal && type->scale < DECIMAL_FREE_SCALE ? type_of(type->kind) : *type;
+        *type = is_literal && type->scale < DECIMAL_FREE_SCALE ? loose : *type;
     }
     *type = type->kind == TYPE_UNKNOWN ? type_of(TYPE_TEXT) : *type;
     return true;

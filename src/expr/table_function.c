@@ -3,7 +3,8 @@
 
 #include "expr/functions/generator.h"
 
-static const TableSignature *const FAMILIES[] = {SERIES_GENERATORS, PART_GENERATORS};
+static const TableSignature *const FAMILIES[] = {SERIES_GENERATORS, PART_GENERATORS,
+                                                 MATCH_GENERATORS};
 
 static bool takes(const TableSignature *signature, const Argument *arguments, size_t count)
 {

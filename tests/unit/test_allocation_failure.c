@@ -127,6 +127,15 @@ static void aggregates_over_a_range(void **state)
           (Workload){.script = AGGREGATES, .ending = "7,1,2,6,50,a key of some length,60\n"});
 }
 
+static void jsonb_and_arrays(void **state)
+{
+    const char *script =
+        "SELECT jsonb_set(note, '{sun}', to_jsonb(string_to_array(shop, 't'))) ->> 'sun',"
+        " (('{1,2}'::int[] || sold)::text[] @> '{3}')::text || note, '{\"[1]\",2}'::jsonb[] AS a"
+        " FROM 'sales.jsonl' WHERE note ? 'rain'";
+    sweep(*state, (Workload){.script = script, .ending = "[true]}\",\"{[1],2}\"\n"});
+}
+
 static void a_file_parsed_by_workers(void **state)
 {
     sweep(*state, (Workload){"threads", "2", AGGREGATES, .ending = "a key of some length,60\n"});
@@ -265,6 +274,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(aggregates_over_a_range),
+        HARNESS_TEST(jsonb_and_arrays),
         HARNESS_TEST(a_file_parsed_by_workers),
         HARNESS_TEST(a_subquery_on_its_own_clock),
         HARNESS_TEST(joins_with_a_changelog),

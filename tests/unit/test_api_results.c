@@ -123,6 +123,23 @@ static void inspect_plan(weir_result *result, weir_rows *rows)
     assert_null(strchr(weir_rows_text(rows, 0, 0, NULL), '\n'));
 }
 
+static void inspect_nested(weir_result *result, weir_rows *rows)
+{
+    assert_int_equal(weir_result_column_type(result, 0), WEIR_JSONB);
+    assert_int_equal(weir_result_element_type(result, 0), WEIR_JSONB);
+    assert_string_equal(weir_rows_text(rows, 0, 0, NULL), "[1, 2]");
+    assert_null(weir_rows_bytes(rows, 0, 0, NULL));
+    assert_int_equal(weir_result_column_type(result, 1), WEIR_ARRAY);
+    assert_int_equal(weir_result_element_type(result, 1), WEIR_BIGINT);
+    assert_string_equal(weir_rows_text(rows, 0, 1, NULL), "{1,2}");
+    assert_null(weir_rows_bytes(rows, 0, 1, NULL));
+}
+
+static void jsonb_and_arrays_read_as_text(void **state)
+{
+    inspect_query(*state, "SELECT '[1,2]'::jsonb AS j, '{1, 2}'::bigint[] AS a", inspect_nested);
+}
+
 static void a_plan_has_a_line_in_each_row(void **state)
 {
     inspect_query(*state, STREAM_S "; EXPLAIN SELECT max(v) FROM s [RANGE 3]", inspect_plan);
@@ -321,6 +338,7 @@ int main(void)
         HARNESS_TEST(each_type_reads_as_described),
         HARNESS_TEST(bytes_last_as_long_as_their_rows),
         HARNESS_TEST(rows_format_as_lines),
+        HARNESS_TEST(jsonb_and_arrays_read_as_text),
         HARNESS_TEST(a_plan_has_a_line_in_each_row),
         HARNESS_TEST(emit_decides_the_kind_of_result),
         HARNESS_TEST(a_count_moves_without_rows),

@@ -75,7 +75,7 @@ static void keeps_json_strings_as_text(void **state)
     expect(state,
            "{\"s\":\"1\",\"b\":true,\"d\":\"2024-03-01\",\"o\":{},\"m\":1,\"z\":null,\"\":1}\n"
            "{\"M\":\"2\"}\n{\"broken\":1,\"b\":5\n",
-           "s:text b:boolean d:date o:text m:text z:text unnamed:bigint");
+           "s:text b:boolean d:date o:jsonb m:text z:text unnamed:bigint");
 }
 
 static void checks_only_what_is_asked_for(void **state)

@@ -100,12 +100,12 @@ static bool positions_row(Call *call, size_t row, Buffer *buffer)
             array_append(buffer, type_of(TYPE_INTEGER), &position);
         }
     }
-    return is_null_at(call, 0, row) ? call_set_null(call, row) : put_built(call, row, buffer);
+    return is_null_at(call, 0, row) ? call_set_null(call, row) : put_buffer(call, row, buffer);
 }
 
 static bool positions(Call *call)
 {
-    return build_each_row(call, positions_row);
+    return each_row_with_buffer(call, positions_row);
 }
 
 /* With no third argument to replace them by, the elements that are sought are left out. */
@@ -124,12 +124,12 @@ static bool replace_row(Call *call, size_t row, Buffer *buffer)
             array_append(buffer, cursor.element, &element);
         }
     }
-    return is_null_at(call, 0, row) ? call_set_null(call, row) : put_built(call, row, buffer);
+    return is_null_at(call, 0, row) ? call_set_null(call, row) : put_buffer(call, row, buffer);
 }
 
 static bool replace(Call *call)
 {
-    return build_each_row(call, replace_row);
+    return each_row_with_buffer(call, replace_row);
 }
 
 static bool refine_all(Resolution *resolution)

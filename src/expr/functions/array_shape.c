@@ -8,12 +8,12 @@ static bool construct_row(Call *call, size_t row, Buffer *buffer)
         Value value = value_at(call, i, row);
         array_append(buffer, call->arguments[i].type, &value);
     }
-    return put_built(call, row, buffer);
+    return put_buffer(call, row, buffer);
 }
 
 static bool construct(Call *call)
 {
-    return build_each_row(call, construct_row);
+    return each_row_with_buffer(call, construct_row);
 }
 
 static bool refine_construct(Resolution *resolution)
@@ -54,12 +54,12 @@ static bool join_row(Call *call, size_t row, Buffer *buffer)
         }
         has_part |= type.kind != TYPE_ARRAY || !value.is_null;
     }
-    return has_part ? put_built(call, row, buffer) : call_set_null(call, row);
+    return has_part ? put_buffer(call, row, buffer) : call_set_null(call, row);
 }
 
 static bool join(Call *call)
 {
-    return build_each_row(call, join_row);
+    return each_row_with_buffer(call, join_row);
 }
 
 static bool refine_pair(Resolution *resolution)
@@ -191,12 +191,12 @@ static bool to_string_row(Call *call, size_t row, Buffer *buffer)
             array_format_element(buffer, cursor.element, &element);
         }
     }
-    return put_built(call, row, buffer);
+    return put_buffer(call, row, buffer);
 }
 
 static bool to_string(Call *call)
 {
-    return build_each_row(call, to_string_row);
+    return each_row_with_buffer(call, to_string_row);
 }
 
 static bool from_string_row(Call *call, size_t row, Buffer *buffer)
@@ -214,12 +214,12 @@ static bool from_string_row(Call *call, size_t row, Buffer *buffer)
         value.is_null = !null_mark.is_null && string_equals(&value.as.string, &null_mark.as.string);
         array_append(buffer, type_of(TYPE_TEXT), &value);
     }
-    return put_built(call, row, buffer);
+    return put_buffer(call, row, buffer);
 }
 
 static bool from_string(Call *call)
 {
-    return build_each_row(call, from_string_row);
+    return each_row_with_buffer(call, from_string_row);
 }
 
 static bool refine_from_string(Resolution *resolution)

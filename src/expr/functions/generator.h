@@ -24,5 +24,6 @@ typedef struct TableSignature {
 
 extern const TableSignature SERIES_GENERATORS[];
 extern const TableSignature PART_GENERATORS[];
+extern const TableSignature MATCH_GENERATORS[];
 
 #endif

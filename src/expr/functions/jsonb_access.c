@@ -15,7 +15,7 @@ static bool put_part(Call *call, size_t row, const char *part, Buffer *buffer)
     if (!jsonb_as_text(part, buffer, &text)) {
         return buffer->length > STRING_MAX_BYTES && fail_too_long(call, row);
     }
-    return buffer->length > 0 ? put_built(call, row, buffer) : put_value(call, row, &text);
+    return buffer->length > 0 ? put_buffer(call, row, buffer) : put_value(call, row, &text);
 }
 
 static bool member_row(Call *call, size_t row, Buffer *buffer)
@@ -26,7 +26,7 @@ static bool member_row(Call *call, size_t row, Buffer *buffer)
 
 static bool member(Call *call)
 {
-    return build_each_row(call, member_row);
+    return each_row_with_buffer(call, member_row);
 }
 
 /* As in PostgreSQL, a scalar acts here as an array of itself. */
@@ -40,7 +40,7 @@ static bool element_row(Call *call, size_t row, Buffer *buffer)
 
 static bool element(Call *call)
 {
-    return build_each_row(call, element_row);
+    return each_row_with_buffer(call, element_row);
 }
 
 /* `value` may be NULL, for a path that has led nowhere. */
@@ -72,7 +72,7 @@ static bool path_row(Call *call, size_t row, Buffer *buffer)
 
 static bool path(Call *call)
 {
-    return build_each_row(call, path_row);
+    return each_row_with_buffer(call, path_row);
 }
 
 static bool steps_row(Call *call, size_t row, Buffer *buffer)
@@ -86,7 +86,7 @@ static bool steps_row(Call *call, size_t row, Buffer *buffer)
 
 static bool steps(Call *call)
 {
-    return build_each_row(call, steps_row);
+    return each_row_with_buffer(call, steps_row);
 }
 
 static bool refine_subscript(Resolution *resolution)
@@ -256,12 +256,12 @@ static bool length(Call *call)
 static bool pretty_row(Call *call, size_t row, Buffer *buffer)
 {
     jsonb_format(buffer, jsonb_at(call, 0, row), JSONB_INDENTED);
-    return put_built(call, row, buffer);
+    return put_buffer(call, row, buffer);
 }
 
 static bool pretty(Call *call)
 {
-    return build_each_row(call, pretty_row);
+    return each_row_with_buffer(call, pretty_row);
 }
 
 const Signature JSONB_ACCESS_SIGNATURES[] = {

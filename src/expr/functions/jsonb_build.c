@@ -10,13 +10,13 @@ static bool append_argument(Buffer *buffer, const Call *call, size_t argument, s
 
 static bool convert_row(Call *call, size_t row, Buffer *buffer)
 {
-    return append_argument(buffer, call, 0, row) ? put_built(call, row, buffer)
+    return append_argument(buffer, call, 0, row) ? put_buffer(call, row, buffer)
                                                  : fail_too_deep(call, row);
 }
 
 static bool convert(Call *call)
 {
-    return build_each_row(call, convert_row);
+    return each_row_with_buffer(call, convert_row);
 }
 
 static bool refine_array(Resolution *resolution)
@@ -35,7 +35,7 @@ static bool build_array_row(Call *call, size_t row, Buffer *buffer)
 
 static bool build_array(Call *call)
 {
-    return build_each_row(call, build_array_row);
+    return each_row_with_buffer(call, build_array_row);
 }
 
 static bool build_object_row(Call *call, size_t row, Buffer *buffer)
@@ -55,7 +55,7 @@ static bool build_object_row(Call *call, size_t row, Buffer *buffer)
 
 static bool build_object(Call *call)
 {
-    return build_each_row(call, build_object_row);
+    return each_row_with_buffer(call, build_object_row);
 }
 
 static bool refine_pairs(Resolution *resolution)
@@ -95,7 +95,7 @@ static bool join_row(Call *call, size_t row, Buffer *buffer)
 
 static bool join(Call *call)
 {
-    return build_each_row(call, join_row);
+    return each_row_with_buffer(call, join_row);
 }
 
 /* Which items of a container are left out: the one at `place`, and those that `names` has. */
@@ -141,7 +141,7 @@ static bool remove_name_row(Call *call, size_t row, Buffer *buffer)
 
 static bool remove_name(Call *call)
 {
-    return build_each_row(call, remove_name_row);
+    return each_row_with_buffer(call, remove_name_row);
 }
 
 static bool remove_names_row(Call *call, size_t row, Buffer *buffer)
@@ -153,7 +153,7 @@ static bool remove_names_row(Call *call, size_t row, Buffer *buffer)
 
 static bool remove_names(Call *call)
 {
-    return build_each_row(call, remove_names_row);
+    return each_row_with_buffer(call, remove_names_row);
 }
 
 static bool remove_element_row(Call *call, size_t row, Buffer *buffer)
@@ -169,7 +169,7 @@ static bool remove_element_row(Call *call, size_t row, Buffer *buffer)
 
 static bool remove_element(Call *call)
 {
-    return build_each_row(call, remove_element_row);
+    return each_row_with_buffer(call, remove_element_row);
 }
 
 /* Returns the end of the value. */
@@ -193,12 +193,12 @@ static const char *append_without_nulls(Buffer *buffer, const char *value)
 static bool strip_nulls_row(Call *call, size_t row, Buffer *buffer)
 {
     append_without_nulls(buffer, jsonb_at(call, 0, row));
-    return put_built(call, row, buffer);
+    return put_buffer(call, row, buffer);
 }
 
 static bool strip_nulls(Call *call)
 {
-    return build_each_row(call, strip_nulls_row);
+    return each_row_with_buffer(call, strip_nulls_row);
 }
 
 #define BUILDS (CAN_FAIL | VARIADIC | TAKES_NULLS)

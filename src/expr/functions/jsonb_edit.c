@@ -138,7 +138,7 @@ static bool put_edited(Call *call, size_t row, Buffer *buffer, Change change)
     if (array_is_done(&edit.steps) || (only_alters && jsonb_count(target) == 0)) {
         return put_text(call, row, text_at(call, 0, row));
     }
-    return append_edited(&edit, target) ? put_built(call, row, buffer)
+    return append_edited(&edit, target) ? put_buffer(call, row, buffer)
                                         : fail_with(call, row, &error);
 }
 
@@ -149,7 +149,7 @@ static bool delete_path_row(Call *call, size_t row, Buffer *buffer)
 
 static bool delete_path(Call *call)
 {
-    return build_each_row(call, delete_path_row);
+    return each_row_with_buffer(call, delete_path_row);
 }
 
 static bool set_row(Call *call, size_t row, Buffer *buffer)
@@ -160,7 +160,7 @@ static bool set_row(Call *call, size_t row, Buffer *buffer)
 
 static bool set(Call *call)
 {
-    return build_each_row(call, set_row);
+    return each_row_with_buffer(call, set_row);
 }
 
 static bool insert_row(Call *call, size_t row, Buffer *buffer)
@@ -171,7 +171,7 @@ static bool insert_row(Call *call, size_t row, Buffer *buffer)
 
 static bool insert(Call *call)
 {
-    return build_each_row(call, insert_row);
+    return each_row_with_buffer(call, insert_row);
 }
 
 const Signature JSONB_EDIT_SIGNATURES[] = {

@@ -4,31 +4,9 @@
 #include "data/utf8.h"
 #include "expr/evaluate.h"
 
-bool build_each_row(Call *call, RowBuilder *builder)
-{
-    Buffer buffer;
-    buffer_init(&buffer, call->arena->memory);
-    bool goes_on = true;
-    for (size_t row = 0; goes_on && row < call->count; row++) {
-        buffer_clear(&buffer);
-        goes_on = vector_is_null(call->result, row) || builder(call, row, &buffer);
-    }
-    buffer_release(&buffer);
-    return goes_on;
-}
-
-bool put_built(Call *call, size_t row, const Buffer *buffer)
-{
-    if (buffer->length > STRING_MAX_BYTES) {
-        return fail_too_long(call, row);
-    }
-    Text text = {buffer->length == 0 ? "" : buffer->bytes, buffer->length};
-    return !buffer->failed && put_text_copy(call, row, text);
-}
-
 bool put_closed(Call *call, size_t row, Buffer *buffer)
 {
-    return jsonb_close(buffer, 0) ? put_built(call, row, buffer) : fail_too_deep(call, row);
+    return jsonb_close(buffer, 0) ? put_buffer(call, row, buffer) : fail_too_deep(call, row);
 }
 
 bool put_value(Call *call, size_t row, const Value *value)

@@ -10,14 +10,6 @@
 #define SQLSTATE_NULL_NOT_ALLOWED "22004"
 #define SQLSTATE_ARRAY_SUBSCRIPT "2202E"
 
-/* A function of one row that is given an empty buffer to work in. */
-typedef bool RowBuilder(Call *call, size_t row, Buffer *buffer);
-
-bool build_each_row(Call *call, RowBuilder *builder);
-
-/* The result is a copy of the buffer's bytes. */
-bool put_built(Call *call, size_t row, const Buffer *buffer);
-
 /* Closes the JSONB container that the buffer starts with, which is the result. */
 bool put_closed(Call *call, size_t row, Buffer *buffer);
 

@@ -8,7 +8,7 @@ static bool cast_elements(Call *call, size_t row, Buffer *buffer, CastContext co
 {
     ArrayCursor cursor = array_at(call, 0, row);
     if (array_is_done(&cursor)) {
-        return put_built(call, row, buffer);
+        return put_buffer(call, row, buffer);
     }
     Function cast;
     cast_resolve(cursor.element, type_element(call->result->type), context, &cast);
@@ -29,7 +29,7 @@ static bool cast_elements(Call *call, size_t row, Buffer *buffer, CastContext co
         array_append(buffer, results.type, &value);
     }
     arena_rewind(call->arena, mark);
-    return put_built(call, row, buffer);
+    return put_buffer(call, row, buffer);
 }
 
 static bool cast_array_row(Call *call, size_t row, Buffer *buffer)
@@ -39,7 +39,7 @@ static bool cast_array_row(Call *call, size_t row, Buffer *buffer)
 
 static bool cast_array(Call *call)
 {
-    return build_each_row(call, cast_array_row);
+    return each_row_with_buffer(call, cast_array_row);
 }
 
 static bool assign_array_row(Call *call, size_t row, Buffer *buffer)
@@ -49,7 +49,7 @@ static bool assign_array_row(Call *call, size_t row, Buffer *buffer)
 
 static bool assign_array(Call *call)
 {
-    return build_each_row(call, assign_array_row);
+    return each_row_with_buffer(call, assign_array_row);
 }
 
 /* Reads the text in the buffer. A bad one fails the row, and gives NULL. */
@@ -77,12 +77,12 @@ static bool format_and_cut_row(Call *call, size_t row, Buffer *buffer)
     if (limit != 0 && !buffer->failed) {
         buffer->length = utf8_prefix_length(buffer->bytes, buffer->length, limit);
     }
-    return put_built(call, row, buffer);
+    return put_buffer(call, row, buffer);
 }
 
 static bool format_and_cut(Call *call)
 {
-    return build_each_row(call, format_and_cut_row);
+    return each_row_with_buffer(call, format_and_cut_row);
 }
 
 static bool format_and_check_row(Call *call, size_t row, Buffer *buffer)
@@ -90,12 +90,12 @@ static bool format_and_check_row(Call *call, size_t row, Buffer *buffer)
     value_format(buffer, call->arguments[0].type, vector_at(&call->arguments[0], row));
     Value text;
     return parse_built(call, row, buffer, call->result->type, &text) &&
-           (text.is_null || put_built(call, row, buffer));
+           (text.is_null || put_buffer(call, row, buffer));
 }
 
 static bool format_and_check(Call *call)
 {
-    return build_each_row(call, format_and_check_row);
+    return each_row_with_buffer(call, format_and_check_row);
 }
 
 static bool fail_wrong_kind(Call *call, size_t row, const char *value)
@@ -122,7 +122,7 @@ static bool jsonb_to_number_row(Call *call, size_t row, Buffer *buffer)
 
 static bool jsonb_to_number(Call *call)
 {
-    return build_each_row(call, jsonb_to_number_row);
+    return each_row_with_buffer(call, jsonb_to_number_row);
 }
 
 static bool jsonb_to_boolean_row(Call *call, size_t row)
