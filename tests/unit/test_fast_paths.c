@@ -173,7 +173,7 @@ static void make_column(Column *column, uint64_t *seed)
 static void assert_converts_as_parsed(const Column *column, Type type, Arena *arena)
 {
     Field field = {.name = "a", .type = type};
-    Records records = {.count = CELL_COUNT, .line_count = CELL_COUNT};
+    Records records = {.count = CELL_COUNT, .capacity = CELL_COUNT, .line_count = CELL_COUNT};
     Vector vector;
     assert_true(convert_column(&field, column->cells, &records, arena, &vector));
     for (size_t row = 0; row < CELL_COUNT; row++) {
