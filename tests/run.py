@@ -43,6 +43,7 @@ class Build:
     folder: Path
     test_pattern: str
     random_query_count: int
+    random_view_count: int
     suite_stride: int | None  # one query in so many of sqllogictest is run; None: no suite is
 
 
@@ -89,10 +90,14 @@ def suite_jobs_for(build: Build) -> list[Job]:
     ]
 
 
+def reference_job(build: Build, family: str, count: int) -> Job:
+    command = [str(build.folder / "tests" / "reference"), "--family", family, "--count", str(count)]
+    return Job(f"reference, {family}", build, command, None)
+
+
 def jobs_for(build: Build) -> list[Job]:
-    reference = [str(build.folder / "tests" / "reference"), "--count",
-                 str(build.random_query_count)]
-    jobs = [Job("reference", build, reference, None), *suite_jobs_for(build)]
+    jobs = [reference_job(build, "cql", build.random_query_count),
+            reference_job(build, "views", build.random_view_count), *suite_jobs_for(build)]
     for module in sorted(TESTS.glob(f"{build.test_pattern}.py")):
         command = [sys.executable, "-m", "unittest", "discover", "-s", str(TESTS), "-p",
                    module.name]
@@ -174,9 +179,9 @@ def main() -> int:
 
     folder = arguments.build.resolve()
     builds = [
-        Build("asan", folder / "asan", "test_*", 300, 20),
-        Build("tsan", folder / "tsan", "test*_threads", 30, None),
-        Build("release", folder, "test_*", 300, 1),
+        Build("asan", folder / "asan", "test_*", 300, 200, 20),
+        Build("tsan", folder / "tsan", "test*_threads", 30, 30, None),
+        Build("release", folder, "test_*", 300, 1500, 1),
     ]
     jobs = [job for build in builds for job in jobs_for(build)
             if all(word in f"{build.name} {job.name}" for word in arguments.words)]
