@@ -15,6 +15,7 @@
 enum {
     DATE_FIRST = -2440588,
     DATE_LAST = 106751981,
+    DAYS_PER_MONTH = 30,   /* in an interval */
     DAYS_PER_ERA = 146097, /* 400 years, after which the calendar repeats */
 };
 

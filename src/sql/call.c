@@ -72,9 +72,9 @@ static bool parse_substring_arguments(Parser *parser, AstExpr *call)
         return parse_argument(parser, call) &&
                (!parser_accept(parser, "FOR") || parse_argument(parser, call));
     }
-    if (parser_at(parser, "SIMILAR")) {
-        return report_unsupported(parser, "SUBSTRING with SIMILAR",
-                                  "write SUBSTRING(text FROM 'a regular expression')");
+    if (parser_accept(parser, "SIMILAR")) {
+        return parse_argument(parser, call) && parser_expect(parser, "ESCAPE") &&
+               parse_argument(parser, call);
     }
     if (!parser_accept(parser, "FOR")) {
         return parse_more_arguments(parser, call);

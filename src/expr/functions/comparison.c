@@ -263,6 +263,28 @@ static bool refine_extreme(Resolution *resolution)
     return true;
 }
 
+static bool count_arguments(Call *call, bool are_null)
+{
+    for (size_t row = 0; row < call->count; row++) {
+        int64_t count = 0;
+        for (size_t i = 0; i < call->argument_count; i++) {
+            count += vector_is_null(&call->arguments[i], row) == are_null;
+        }
+        put_integer(call, row, count);
+    }
+    return true;
+}
+
+static bool count_nulls(Call *call)
+{
+    return count_arguments(call, true);
+}
+
+static bool count_values(Call *call)
+{
+    return count_arguments(call, false);
+}
+
 const Signature COMPARISON_SIGNATURES[] = {
     {"=", {EVERY, EVERY}, TYPE_BOOLEAN, equal, NEVER_FAILS, refine_comparison},
     {"<>", {EVERY, EVERY}, TYPE_BOOLEAN, not_equal, NEVER_FAILS, refine_comparison},
@@ -272,5 +294,7 @@ const Signature COMPARISON_SIGNATURES[] = {
     {">=", {EVERY, EVERY}, TYPE_BOOLEAN, greater_or_equal, NEVER_FAILS, refine_comparison},
     {"greatest", {EVERY}, WIDEST, greatest, VARIADIC | TAKES_NULLS, refine_extreme},
     {"least", {EVERY}, WIDEST, least, VARIADIC | TAKES_NULLS, refine_extreme},
+    {"num_nulls", {EVERY}, TYPE_INTEGER, count_nulls, VARIADIC | TAKES_NULLS, NULL},
+    {"num_nonnulls", {EVERY}, TYPE_INTEGER, count_values, VARIADIC | TAKES_NULLS, NULL},
     {0},
 };

@@ -250,6 +250,65 @@ static bool refine_sign(Resolution *resolution)
     return true;
 }
 
+static bool factorial_row(Call *call, size_t row)
+{
+    int64_t number = integer_at(call, 0, row);
+    if (number < 0) {
+        return call_fail(call, row, SQLSTATE_OUT_OF_RANGE,
+                         "factorial of a negative number is undefined");
+    }
+    Int128 product = 1;
+    for (int64_t factor = 2; factor <= number; factor++) {
+        if (!decimal_multiply(product, factor, 0, &product)) {
+            return fail_out_of_range(call, row);
+        }
+    }
+    return put_decimal(call, row, product);
+}
+
+static bool factorial(Call *call)
+{
+    return each_row(call, factorial_row);
+}
+
+static bool refine_factorial(Resolution *resolution)
+{
+    resolution->function->result = type_decimal(DECIMAL_MAX_DIGITS, 0);
+    return true;
+}
+
+static bool least_scale_row(Call *call, size_t row)
+{
+    int scale = scale_of(call, 0);
+    for (Int128 value = decimal_at(call, 0, row); scale > 0 && value % 10 == 0; value /= 10) {
+        scale--;
+    }
+    return put_integer(call, row, scale);
+}
+
+static bool least_scale(Call *call)
+{
+    return each_row(call, least_scale_row);
+}
+
+/* The places that the value prints with. */
+static bool printed_scale_row(Call *call, size_t row)
+{
+    return call->arguments[0].type.precision == 0 ? least_scale_row(call, row)
+                                                  : put_integer(call, row, scale_of(call, 0));
+}
+
+static bool printed_scale(Call *call)
+{
+    return each_row(call, printed_scale_row);
+}
+
+static bool refine_trimmed(Resolution *resolution)
+{
+    resolution->function->result = type_decimal(0, resolution->arguments[0].type.scale);
+    return true;
+}
+
 const Signature DECIMAL_SIGNATURES[] = {
     {"+", {DECIMAL, DECIMAL}, WIDEST, add, CAN_FAIL, refine_sum},
     {"-", {DECIMAL, DECIMAL}, WIDEST, subtract, CAN_FAIL, refine_sum},
@@ -261,6 +320,11 @@ const Signature DECIMAL_SIGNATURES[] = {
     {"+", {DECIMAL}, WIDEST, pass_through, NEVER_FAILS, NULL},
     {"-", {DECIMAL}, WIDEST, negate, NEVER_FAILS, NULL},
     {"abs", {DECIMAL}, WIDEST, absolute, NEVER_FAILS, NULL},
+    {"@", {DECIMAL}, WIDEST, absolute, NEVER_FAILS, NULL},
     {"sign", {DECIMAL}, TYPE_DECIMAL, sign, NEVER_FAILS, refine_sign},
+    {"factorial", {INTEGERS}, TYPE_DECIMAL, factorial, CAN_FAIL, refine_factorial},
+    {"scale", {DECIMAL}, TYPE_INTEGER, printed_scale, NEVER_FAILS, NULL},
+    {"min_scale", {DECIMAL}, TYPE_INTEGER, least_scale, NEVER_FAILS, NULL},
+    {"trim_scale", {DECIMAL}, TYPE_DECIMAL, pass_through, NEVER_FAILS, refine_trimmed},
     {0},
 };

@@ -139,6 +139,7 @@ const Signature FLOAT_SIGNATURES[] = {
     {"+", {FLOATS}, WIDEST, pass_through, NEVER_FAILS, NULL},
     {"-", {FLOATS}, WIDEST, negate, NEVER_FAILS, NULL},
     {"abs", {FLOATS}, WIDEST, absolute, NEVER_FAILS, NULL},
+    {"@", {FLOATS}, WIDEST, absolute, NEVER_FAILS, NULL},
     {"sign", {DOUBLE}, TYPE_DOUBLE, sign, NEVER_FAILS, NULL},
     {0},
 };

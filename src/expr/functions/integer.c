@@ -314,6 +314,7 @@ const Signature INTEGER_SIGNATURES[] = {
     {"+", {INTEGERS}, WIDEST, pass_through, NEVER_FAILS, NULL},
     {"-", {INTEGERS}, WIDEST, negate, CAN_FAIL, NULL},
     {"abs", {INTEGERS}, WIDEST, absolute, CAN_FAIL, NULL},
+    {"@", {INTEGERS}, WIDEST, absolute, CAN_FAIL, NULL},
     {"gcd", {INTEGERS, INTEGERS}, WIDEST, gcd, CAN_FAIL, NULL},
     {"lcm", {INTEGERS, INTEGERS}, WIDEST, lcm, CAN_FAIL, NULL},
     {"&", {INTEGERS, INTEGERS}, WIDEST, bitwise_and, NEVER_FAILS, NULL},

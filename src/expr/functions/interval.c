@@ -3,10 +3,6 @@
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"
 
-enum {
-    DAYS_PER_MONTH = 30,
-};
-
 static inline bool put_fields(Call *call, size_t row, Int128 months, Int128 days, Int128 time)
 {
     Interval interval;

@@ -1,4 +1,4 @@
-/* Roots, powers, logarithms and trigonometry, all in double precision. */
+/* Roots, powers, logarithms and the units of angles, all in double precision. */
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"
 
@@ -147,61 +147,6 @@ static bool radians(Call *call)
     return each_row(call, radians_row);
 }
 
-/* An argument is outside the function's domain if it turns into NaN. */
-static bool apply_within_domain(Call *call, double (*function)(double))
-{
-    for (size_t row = 0; row < call->count; row++) {
-        double value = float_at(call, 0, row);
-        double result = function(value);
-        if (isnan(value) || !isnan(result)) {
-            put_float(call, row, result);
-        } else if (!call_fail(call, row, SQLSTATE_OUT_OF_RANGE, "input is out of range")) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool sine(Call *call)
-{
-    return apply_within_domain(call, sin);
-}
-
-static bool cosine(Call *call)
-{
-    return apply_within_domain(call, cos);
-}
-
-static bool tangent(Call *call)
-{
-    return apply_within_domain(call, tan);
-}
-
-static bool arcsine(Call *call)
-{
-    return apply_within_domain(call, asin);
-}
-
-static bool arccosine(Call *call)
-{
-    return apply_within_domain(call, acos);
-}
-
-static bool arctangent(Call *call)
-{
-    return map_floats(call, atan);
-}
-
-static bool angle_of_point_row(Call *call, size_t row)
-{
-    return put_float(call, row, atan2(float_at(call, 0, row), float_at(call, 1, row)));
-}
-
-static bool angle_of_point(Call *call)
-{
-    return each_row(call, angle_of_point_row);
-}
-
 const Signature MATH_SIGNATURES[] = {
     {"sqrt", {DOUBLE}, TYPE_DOUBLE, square_root, CAN_FAIL, NULL},
     {"cbrt", {DOUBLE}, TYPE_DOUBLE, cube_root, NEVER_FAILS, NULL},
@@ -216,12 +161,7 @@ const Signature MATH_SIGNATURES[] = {
     {"pi", {0}, TYPE_DOUBLE, pi, NEVER_FAILS, NULL},
     {"degrees", {DOUBLE}, TYPE_DOUBLE, degrees, CAN_FAIL, NULL},
     {"radians", {DOUBLE}, TYPE_DOUBLE, radians, CAN_FAIL, NULL},
-    {"sin", {DOUBLE}, TYPE_DOUBLE, sine, CAN_FAIL, NULL},
-    {"cos", {DOUBLE}, TYPE_DOUBLE, cosine, CAN_FAIL, NULL},
-    {"tan", {DOUBLE}, TYPE_DOUBLE, tangent, CAN_FAIL, NULL},
-    {"asin", {DOUBLE}, TYPE_DOUBLE, arcsine, CAN_FAIL, NULL},
-    {"acos", {DOUBLE}, TYPE_DOUBLE, arccosine, CAN_FAIL, NULL},
-    {"atan", {DOUBLE}, TYPE_DOUBLE, arctangent, NEVER_FAILS, NULL},
-    {"atan2", {DOUBLE, DOUBLE}, TYPE_DOUBLE, angle_of_point, NEVER_FAILS, NULL},
+    {"|/", {DOUBLE}, TYPE_DOUBLE, square_root, CAN_FAIL, NULL},
+    {"||/", {DOUBLE}, TYPE_DOUBLE, cube_root, NEVER_FAILS, NULL},
     {0},
 };

@@ -16,40 +16,24 @@ typedef struct Phrase {
 
 /* Parts of PostgreSQL that Weir lacks, as shell patterns. */
 static const char *const MISSING_FUNCTIONS[] = {
-    "age",
-    "array_dims",
-    "array_fill",
-    "clock_timestamp",
-    "current_date",
-    "current_time*",
-    "format",
-    "gen_random_uuid",
-    "json_object",
-    "jsonb_object",
-    "json*_populate_*",
-    "json*_to_record*",
-    "jsonb_path_*",
-    "jsonb_set_lax",
-    "row_to_json",
-    "localtime*",
-    "make_interval",
-    "make_time",
-    "md5",
-    "now",
-    "overlay",
-    "random",
-    "regexp_*",
-    "sha[0-9]*",
-    "similar*",
-    "to_char",
-    "to_date",
-    "to_number",
-    "unnest",
-    NULL,
+    "array_dims",       "array_fill",
+    "current_date",     "current_time*",
+    "json_object",      "jsonb_object",
+    "json*_populate_*", "json*_to_record*",
+    "jsonb_path_*",     "jsonb_set_lax",
+    "row_to_json",      "localtime*",
+    "make_time",        "now",
+    "normalize",        "[gs]et_bit",
+    "set_byte",         "sha224",
+    "to_ascii",         "unistr",
+    "unnest",           NULL,
 };
 
-static const char *const MISSING_OPERATORS[] = {
-    "~", "~*", "!~", "!~*", "@?", "@@", NULL,
+static const char *const MISSING_OPERATORS[] = {"@?", "@@", NULL};
+
+/* These would give another value when their row is retracted. */
+static const char *const VOLATILE_FUNCTIONS[] = {
+    "clock_timestamp", "gen_random_uuid", "random", "setseed", "timeofday", NULL,
 };
 
 /* These are called like functions, but have no signature here. */
@@ -137,19 +121,33 @@ static bool list_signatures(Phrase *list, const char *name, const Argument *argu
     return exists;
 }
 
-static bool is_missing_feature(const char *name, size_t count)
+static bool is_among(const char *name, const char *const *patterns)
 {
-    for (const char *const *pattern = MISSING_FUNCTIONS; *pattern != NULL; pattern++) {
-        if (fnmatch(*pattern, name, 0) == 0) {
-            return true;
-        }
+    while (*patterns != NULL && fnmatch(*patterns, name, 0) != 0) {
+        patterns++;
     }
-    for (const char *const *symbol = MISSING_OPERATORS; *symbol != NULL; symbol++) {
-        if (count == 2 && strcmp(*symbol, name) == 0) {
-            return true;
-        }
+    return *patterns != NULL;
+}
+
+/* Returns whether there was anything to report. */
+static bool report_missing_feature(const char *name, size_t count, Phrase call, Error *error)
+{
+    const char *hint = "docs/functions.md lists the functions";
+    if (is_among(name, VOLATILE_FUNCTIONS)) {
+        error_set(error, SQLSTATE_NOT_SUPPORTED,
+                  "%s is not supported: a row must give the same value each time", call.text);
+        hint = "use now() for the time, or md5 of the row's key for a value that looks random";
+    } else if (strcmp(name, "age") == 0 && count == 1) {
+        error_set(error, SQLSTATE_NOT_SUPPORTED, "%s is not supported yet", call.text);
+        hint = "give both times, as in age(now(), t)";
+    } else if (is_among(name, MISSING_FUNCTIONS) ||
+               (count == 2 && is_among(name, MISSING_OPERATORS))) {
+        error_set(error, SQLSTATE_NOT_SUPPORTED, "%s is not supported yet", call.text);
+    } else {
+        return false;
     }
-    return count == 2 && strcmp(name, "to_timestamp") == 0;
+    error_hint(error, "%s", hint);
+    return true;
 }
 
 static size_t smaller(size_t left, size_t right)
@@ -214,12 +212,8 @@ static const char *nearest_name(const char *written)
 bool report_mismatch(const char *name, const Argument *arguments, size_t count, Error *error)
 {
     Phrase call = describe_call(name, arguments, count);
-    if (is_missing_feature(name, count)) {
-        error_set(error, SQLSTATE_NOT_SUPPORTED, "%s is not supported yet", call.text);
-        bool is_regex = strchr(name, '~') != NULL || fnmatch("regexp_*", name, 0) == 0;
-        return error_hint(error, "%s",
-                          is_regex ? "LIKE, ILIKE, strpos and split_part can search text"
-                                   : "docs/functions.md lists the functions");
+    if (report_missing_feature(name, count, call, error)) {
+        return false;
     }
     if (is_infix(name, count)) {
         error_set(error, SQLSTATE_UNDEFINED_FUNCTION, "operator does not exist: %s", call.text);

@@ -159,6 +159,7 @@ const Signature SEARCH_SIGNATURES[] = {
     {"strpos", {BYTEA, BYTEA}, TYPE_INTEGER, position, NEVER_FAILS, NULL},
     {"position", {TEXT, TEXT}, TYPE_INTEGER, position, NEVER_FAILS, NULL},
     {"starts_with", {TEXT, TEXT}, TYPE_BOOLEAN, starts_with, NEVER_FAILS, NULL},
+    {"^@", {TEXT, TEXT}, TYPE_BOOLEAN, starts_with, NEVER_FAILS, NULL},
     {"split_part", {TEXT, TEXT, INTEGERS}, TYPE_TEXT, split_part, CAN_FAIL, refine_position},
     {"replace", {TEXT, TEXT, TEXT}, TYPE_TEXT, replace, CAN_FAIL, NULL},
     {"translate", {TEXT, TEXT, TEXT}, TYPE_TEXT, translate, CAN_FAIL, NULL},

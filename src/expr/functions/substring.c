@@ -1,6 +1,4 @@
-/*
- * Functions that give a part of a text, by position or by trimming. The result borrows its bytes.
- */
+/* Functions that give or replace a part of a text, by position or by trimming. */
 #include "data/utf8.h"
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"
@@ -143,6 +141,34 @@ static bool btrim(Call *call)
     return each_row(call, btrim_row);
 }
 
+/* The text before a position, the replacement, and the text from the end of what it replaces. */
+static bool overlay_row(Call *call, size_t row, Buffer *result)
+{
+    Text text = text_at(call, 0, row);
+    Text replacement = text_at(call, 1, row);
+    Int128 kept = (Int128)integer_at(call, 2, row) - 1;
+    if (kept < 0) {
+        return call_fail(call, row, SQLSTATE_SUBSTRING_ERROR,
+                         "the position in overlay must be at least 1");
+    }
+    Int128 replaced = replacement.length;
+    if (call->argument_count == 4) {
+        replaced = integer_at(call, 3, row);
+    } else if (call->result->type.kind == TYPE_TEXT) {
+        replaced = utf8_count(replacement.bytes, replacement.length);
+    }
+    Text rest = text_from(text, prefix_length(call, text, kept + replaced));
+    buffer_append(result, text.bytes, prefix_length(call, text, kept));
+    buffer_append(result, replacement.bytes, replacement.length);
+    buffer_append(result, rest.bytes, rest.length);
+    return put_buffer(call, row, result);
+}
+
+static bool overlay(Call *call)
+{
+    return each_row_with_buffer(call, overlay_row);
+}
+
 const Signature SUBSTRING_SIGNATURES[] = {
     {"substring", {TEXT, INTEGERS}, TYPE_TEXT, substring, NEVER_FAILS, NULL},
     {"substring", {TEXT, INTEGERS, INTEGERS}, TYPE_TEXT, substring, CAN_FAIL, refine_length},
@@ -162,5 +188,9 @@ const Signature SUBSTRING_SIGNATURES[] = {
     {"btrim", {TEXT, TEXT}, TYPE_TEXT, btrim, NEVER_FAILS, NULL},
     {"trim", {TEXT}, TYPE_TEXT, btrim, NEVER_FAILS, NULL},
     {"trim", {TEXT, TEXT}, TYPE_TEXT, btrim, NEVER_FAILS, NULL},
+    {"overlay", {TEXT, TEXT, INTEGERS}, TYPE_TEXT, overlay, CAN_FAIL, NULL},
+    {"overlay", {TEXT, TEXT, INTEGERS, INTEGERS}, TYPE_TEXT, overlay, CAN_FAIL, NULL},
+    {"overlay", {BYTEA, BYTEA, INTEGERS}, TYPE_BYTEA, overlay, CAN_FAIL, NULL},
+    {"overlay", {BYTEA, BYTEA, INTEGERS, INTEGERS}, TYPE_BYTEA, overlay, CAN_FAIL, NULL},
     {0},
 };
