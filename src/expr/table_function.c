@@ -4,7 +4,7 @@
 #include "expr/functions/generator.h"
 
 static const TableSignature *const FAMILIES[] = {SERIES_GENERATORS, PART_GENERATORS,
-                                                 REGEX_GENERATORS, MATCH_GENERATORS};
+                                                 MATCH_GENERATORS};
 
 static bool takes(const TableSignature *signature, const Argument *arguments, size_t count)
 {

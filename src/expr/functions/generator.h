@@ -25,6 +25,5 @@ typedef struct TableSignature {
 extern const TableSignature SERIES_GENERATORS[];
 extern const TableSignature PART_GENERATORS[];
 extern const TableSignature MATCH_GENERATORS[];
-extern const TableSignature REGEX_GENERATORS[];
 
 #endif
