@@ -42,7 +42,10 @@ static bool read_item(Scanner *scanner, Item *item)
     while (!scanner_is_done(scanner) &&
            !(is_quoted ? *scanner->next == '"' : is_punctuation(*scanner->next))) {
         char byte = *scanner->next++;
-        if (byte == '\\' && !scanner_is_done(scanner)) {
+        if (byte == '\\') {
+            if (scanner_is_done(scanner)) {
+                return false;
+            }
             item->has_escapes = true;
             scanner->next++;
         }
