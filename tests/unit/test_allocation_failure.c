@@ -223,6 +223,18 @@ static void a_table_on_system_time(void **state)
     sweep(*state, (Workload){.script = script, .ending = "1,1,8.00\nb\na key of some length\n"});
 }
 
+static void patterns_zones_and_templates(void **state)
+{
+    const char *script =
+        "CREATE TABLE p (pattern TEXT, zone TEXT, template TEXT);"
+        "INSERT INTO p VALUES ('(a|ab)', 'Japan', 'FMHH24');"
+        "SELECT regexp_match('abc', pattern), regexp_replace(zone, '[a-n]+?', '-', 'g'),"
+        " substring(zone SIMILAR 'J#\"%#\"n' ESCAPE '#'), format('%5L', pattern),"
+        " to_char(timezone(zone, to_timestamp('3', template)), template),"
+        " to_number(to_char(length(zone), '9.9'), '9.9') FROM p";
+    sweep(*state, (Workload){.script = script, .ending = "{ab},J-p--,apa,'(a|ab)',12,5\n"});
+}
+
 static void a_plan_as_text(void **state)
 {
     const char *script = STREAM_S "; EXPLAIN SELECT a.k, max(b.v) FROM s [RANGE 4 SLIDE 2] a"
@@ -286,6 +298,7 @@ int main(void)
         HARNESS_TEST(a_schema_and_a_time_inferred_from_csv),
         HARNESS_TEST(a_final_answer_inferred_from_json_lines),
         HARNESS_TEST(a_table_on_system_time),
+        HARNESS_TEST(patterns_zones_and_templates),
         HARNESS_TEST(a_plan_as_text),
         HARNESS_TEST(a_prepared_statement_and_an_appender),
     };
