@@ -133,7 +133,7 @@ static bool use_argument(Formatting *formatting, uint64_t position)
            refuse(formatting, "too few arguments for format()");
 }
 
-/* Its text is in `formatting->value`. False if it is NULL. */
+/* False if it is NULL. The text lasts until the next argument is shown. */
 static bool show_argument(Formatting *formatting, size_t argument, Text *text)
 {
     const Vector *vector = &formatting->call->arguments[argument];
@@ -217,7 +217,7 @@ static void pad(Buffer *text, size_t start, int64_t width)
 
 static bool append_specified(Formatting *formatting, Buffer *text)
 {
-    Specifier specifier;
+    Specifier specifier = {0};
     if (!read_specifier(formatting, &specifier)) {
         return false;
     }

@@ -248,13 +248,11 @@ static void skip_spaces(Reading *reading)
 static void skip_filler(Reading *reading)
 {
     uint8_t next = (uint8_t)scanner_peek(&reading->scanner);
-    if (reading->is_exact) {
-        template_skip_character(&reading->scanner);
-    } else if (reading->item->part == PART_SEPARATOR) {
+    if (!reading->is_exact && reading->item->part == PART_SEPARATOR) {
         bool separates = next < 0x80 && (ispunct(next) || isspace(next));
         reading->scanner.next += separates;
         reading->surplus -= !separates;
-    } else if (reading->surplus > 0) {
+    } else if (!reading->is_exact && reading->surplus > 0) {
         reading->surplus--;
     } else {
         template_skip_character(&reading->scanner);
