@@ -59,6 +59,31 @@ void row_store_remove(RowStore *store, void *row)
     heap_free(&store->heap, row, store->row_bytes);
 }
 
+void *row_store_add_blank(RowStore *store)
+{
+    char *row = heap_allocate(&store->heap, store->row_bytes);
+    if (row != NULL) {
+        memset(row, 0, store->nulls_offset);
+        memset(row + store->nulls_offset, true, store->type.count);
+    }
+    return row;
+}
+
+bool row_store_set(RowStore *store, void *row, size_t column, Value value)
+{
+    PackedColumn packed = store->columns[column];
+    void *place = (char *)row + packed.offset;
+    if (packed.storage == STORAGE_STRING) {
+        if (!heap_keep_string(&store->heap, &value.as.string)) {
+            return false;
+        }
+        heap_retire_string(&store->heap, place);
+    }
+    memcpy(place, &value.as, type_width(store->type.types[column]));
+    ((bool *)row)[store->nulls_offset + column] = value.is_null;
+    return true;
+}
+
 bool row_store_gather_column(const RowStore *store, size_t column, void *const *rows, size_t count,
                              Vector *vector, Arena *arena)
 {

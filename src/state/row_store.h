@@ -34,6 +34,21 @@ void row_store_release(RowStore *store);
 void *row_store_add(RowStore *store, const Vector *columns, size_t index);
 void row_store_remove(RowStore *store, void *row);
 
+/* A row whose values are all NULL. */
+void *row_store_add_blank(RowStore *store);
+
+/* A long string is borrowed from the row. */
+static inline Value row_store_get(const RowStore *store, const void *row, size_t column)
+{
+    PackedColumn packed = store->columns[column];
+    const uint64_t *words = (const uint64_t *)((const char *)row + packed.offset);
+    return (Value){.as.words = {words[0], packed.storage <= STORAGE_FLOAT ? 0 : words[1]},
+                   .is_null = ((const bool *)row)[store->nulls_offset + column]};
+}
+
+/* The string that was there is retired, not freed. */
+bool row_store_set(RowStore *store, void *row, size_t column, Value value);
+
 /* Whether the row's first `count` values are identical to those at `index` of the columns. */
 static inline bool row_store_matches(const RowStore *store, const void *row, const Vector *columns,
                                      size_t count, size_t index)
