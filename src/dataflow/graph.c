@@ -133,6 +133,18 @@ Time graph_next_wake(const Graph *graph)
     return wake;
 }
 
+Time graph_last_instant(const Graph *graph)
+{
+    Time last = TIME_BEFORE_ALL;
+    for (size_t i = 0; i < graph->blueprint.count; i++) {
+        const OperatorClass *class = graph->blueprint.nodes[i].class;
+        if (class->last_instant != NULL) {
+            last = time_max(last, class->last_instant(graph->operators[i]));
+        }
+    }
+    return last;
+}
+
 bool graph_save(Graph *graph, Snapshot *snapshot)
 {
     ArenaMark mark = arena_mark(graph->environment->scratch);

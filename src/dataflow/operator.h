@@ -34,6 +34,9 @@ typedef struct OperatorClass {
     /* The next instant at which the clock alone gives it work, or TIME_NEVER. */
     Time (*next_wake)(const Operator *self);
 
+    /* The instant that the clock must run on to at the end of input, or TIME_BEFORE_ALL. */
+    Time (*last_instant)(const Operator *self);
+
     /* Between steps. State is saved as rows, in parts that the operator numbers. */
     bool (*save)(Operator *self, Snapshot *snapshot);
     bool (*load)(Operator *self, int part, const Batch *batch);

@@ -111,6 +111,25 @@ static bool write_visited(void *context, const Batch *batch)
     return snapshot_write(part->snapshot, part->part, part->key, batch);
 }
 
+bool snapshot_write_packed(Snapshot *snapshot, int part, const RowStore *store, void *row,
+                           const Buffer *states, Time time, int64_t weight)
+{
+    Arena *scratch = snapshot->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    size_t key_count = store->type.count;
+    Vector *columns = arena_allocate(scratch, (key_count + 1) * sizeof *columns);
+    if (states->failed || states->length > STRING_MAX_BYTES || columns == NULL ||
+        !row_store_gather(store, &row, 1, columns, scratch)) {
+        return false;
+    }
+    String bytes = string_of(states->bytes, states->length);
+    columns[key_count] = (Vector){.type = type_of(TYPE_BYTEA), .values = &bytes};
+    Batch batch = {1, columns, key_count + 1, {.all = time}, {.all = weight}};
+    bool is_done = snapshot_write(snapshot, part, (ColumnList){.count = key_count}, &batch);
+    arena_rewind(scratch, mark);
+    return is_done;
+}
+
 BatchVisitor snapshot_part_writer(SnapshotPart *part)
 {
     return (BatchVisitor){write_visited, part};

@@ -15,6 +15,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "data/batch.h"
+#include "state/row_store.h"
 
 enum {
     KEY_GROUP_COUNT = 128,
@@ -39,6 +40,10 @@ void snapshot_release(Snapshot *snapshot);
 
 /* Each row goes to the group of its `key`. The times need not be in order. */
 bool snapshot_write(Snapshot *snapshot, int part, ColumnList key, const Batch *batch);
+
+/* One packed row, which is the key, and then the bytes of `states` as a BYTEA. */
+bool snapshot_write_packed(Snapshot *snapshot, int part, const RowStore *store, void *row,
+                           const Buffer *states, Time time, int64_t weight);
 
 typedef struct SnapshotPart {
     Snapshot *snapshot;

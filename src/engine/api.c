@@ -1,8 +1,9 @@
 /* The public functions on a whole engine. */
 #include "base/hash.h"
 #include "engine/handles.h"
-#include "engine/query.h"
-#include "engine/statement.h"
+#include "engine/queries/query.h"
+#include "engine/statements/statement.h"
+#include "engine/statements/transaction.h"
 
 const char *weir_version(void)
 {
@@ -28,6 +29,8 @@ weir *weir_open(const weir_host *host)
     memory_init_child(&engine->state_memory, &engine->memory);
     arena_init(&engine->scratch, &engine->memory);
     arena_init(&engine->stdin_arena, &engine->memory);
+    arena_init(&engine->transaction.arena, &engine->memory);
+    incident_log_init(engine);
     engine->hash_seed = hash_random_seed();
     settings_init(&engine->settings);
     sequencer_init(&engine->sequencer, wall_clock);
@@ -55,6 +58,8 @@ void weir_close(weir *engine)
     inputs_free_all(engine);
     catalog_release(&engine->catalog);
     settings_release(&engine->settings);
+    row_buffer_release(&engine->incidents.waiting);
+    arena_release(&engine->transaction.arena);
     arena_release(&engine->stdin_arena);
     arena_release(&engine->scratch);
     Allocator allocator = engine->memory.allocator;
@@ -124,16 +129,35 @@ weir_status weir_execute(weir *engine, const char *sql, const weir_handler *hand
     return engine_leave(engine, script_execute(engine, &script, (Parameters){0}, handler));
 }
 
-static bool end_inputs(weir *engine, bool also_those_fed)
+static bool end_one(Input *input)
 {
+    return input == NULL || input->has_ended ||
+           sequencer_submit(input->engine, (Event){.kind = EVENT_END, .input = input});
+}
+
+/* What a query feeds ends with that query. The incidents end last, since any end can raise one. */
+static bool end_inputs(weir *engine, bool also_sources)
+{
+    if (engine->transaction.is_open) {
+        engine_notice(engine, "end it with COMMIT",
+                      "the input has ended inside a transaction, which is rolled back");
+        transaction_roll_back(engine);
+    }
+    engine->inputs_are_closed = true;
+    engine->is_finishing |= also_sources;
     for (Input *input = engine->inputs; input != NULL; input = input->next) {
-        bool is_fed = input->source != NULL || input->schema.feeder != NULL;
-        if (!input->has_ended && (also_those_fed || !is_fed) &&
-            !sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input})) {
+        bool is_fed = input->schema.is_derived || input == engine->incidents.stream ||
+                      (input->source != NULL && !also_sources);
+        if (!is_fed && !end_one(input)) {
             return false;
         }
     }
-    return true;
+    bool has_query_without_input = false;
+    for (const Query *query = engine->queries; query != NULL; query = query->next) {
+        has_query_without_input |= query->input_count == 0 && !query->has_ended;
+    }
+    return (!has_query_without_input || sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH})) &&
+           (!also_sources || end_one(engine->incidents.stream));
 }
 
 static bool end_input(weir *engine, const char *name)

@@ -3,19 +3,21 @@
 
 #include "data/datetime.h"
 #include "data/value_text.h"
-#include "engine/statement.h"
+#include "engine/statements/statement.h"
+#include "engine/statements/transaction.h"
 #include "state/row_buffer.h"
 
 struct weir_appender {
     weir *engine;
     weir_appender *next;
-    Input *input;
+    Input *input; /* outlives a DROP, as it does for a query */
     Type *types;
     RowBuffer rows;
 
     /* The row that is being put together. */
     Value *values;
     size_t value_count;
+    size_t first_field;
     Arena strings;
 };
 
@@ -26,11 +28,29 @@ void appender_free(weir_appender *appender)
         link = &(*link)->next;
     }
     *link = appender->next;
+    appender->input->appender_count--;
     row_buffer_release(&appender->rows);
     arena_release(&appender->strings);
     memory_free(appender->types);
     memory_free(appender->values);
     memory_free(appender);
+}
+
+/* A computed column takes no value. */
+static void skip_computed(weir_appender *appender)
+{
+    const InputSchema *schema = &appender->input->schema;
+    while (appender->value_count < schema->column_count &&
+           schema->columns[appender->value_count].computed != NULL) {
+        appender->values[appender->value_count++] = value_null();
+    }
+}
+
+static void begin_row(weir_appender *appender)
+{
+    appender->value_count = 0;
+    skip_computed(appender);
+    appender->first_field = appender->value_count;
 }
 
 static weir_appender *appender_create(Input *input)
@@ -49,6 +69,7 @@ static weir_appender *appender_create(Input *input)
         .values = memory_allocate_zeroed(&engine->memory, count, sizeof(Value)),
     };
     engine->appenders = appender;
+    input->appender_count++;
     row_buffer_init(&appender->rows, (RowType){appender->types, count}, &engine->memory);
     arena_init(&appender->strings, &engine->memory);
     if (appender->types == NULL || appender->values == NULL) {
@@ -58,6 +79,7 @@ static weir_appender *appender_create(Input *input)
     for (size_t i = 0; i < count; i++) {
         appender->types[i] = input->schema.columns[i].type;
     }
+    begin_row(appender);
     return appender;
 }
 
@@ -68,7 +90,11 @@ weir_status weir_appender_open(weir *engine, const char *input, weir_appender **
         return WEIR_ERROR;
     }
     Input *found = input_find(engine, (AstName){.text = input});
-    if (found != NULL && found->schema.column_count == 0) {
+    bool takes_values = false;
+    for (size_t i = 0; found != NULL && i < found->schema.column_count; i++) {
+        takes_values |= found->schema.columns[i].computed == NULL;
+    }
+    if (found != NULL && !takes_values) {
         error_set(&engine->error, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" has no columns", input);
     } else if (found != NULL) {
         *appender = appender_create(found);
@@ -110,11 +136,12 @@ static bool add_value(weir_appender *appender, Type type, Value value)
         error_detail(&appender->engine->error, "the value is for column \"%s\"", column->name);
     }
     appender->values[appender->value_count++] = value;
+    skip_computed(appender);
     if (is_added && appender->value_count < schema->column_count) {
         return true;
     }
     is_added = is_added && row_buffer_append_row(&appender->rows, appender->values, 0, 1);
-    appender->value_count = 0;
+    begin_row(appender);
     arena_clear(&appender->strings);
     return is_added;
 }
@@ -162,7 +189,7 @@ weir_status weir_append_double(weir_appender *appender, double value)
 weir_status weir_append_text(weir_appender *appender, const char *text, size_t length)
 {
     if (!engine_check_text_length(appender->engine, length)) {
-        appender->value_count = 0;
+        begin_row(appender);
         return WEIR_ERROR;
     }
     return append(appender, type_of(TYPE_UNKNOWN), value_of_string(text, length));
@@ -172,15 +199,22 @@ static bool commit(weir_appender *appender)
 {
     weir *engine = appender->engine;
     const InputSchema *schema = &appender->input->schema;
-    if (appender->value_count > 0) {
+    if (appender->value_count > appender->first_field) {
         error_set(&engine->error, SQLSTATE_WRONG_STATE,
                   "the last row has only %zu of its %zu values", appender->value_count,
                   schema->column_count);
         return error_hint(&engine->error, "append the rest, then commit again");
     }
     Batch rows = row_buffer_view(&appender->rows, 0);
-    bool is_done = input_find(engine, (AstName){.text = schema->name}) != NULL &&
-                   insert_rows(appender->input, &rows, (Place){0});
+    bool is_done =
+        (!appender->input->is_anonymous || error_set(&engine->error, SQLSTATE_UNDEFINED_TABLE,
+                                                     "\"%s\" has been dropped", schema->name)) &&
+        transaction_check(engine) && input_find(engine, (AstName){.text = schema->name}) != NULL &&
+        complete_rows(appender->input, (Vector *)rows.columns, rows.count, false, (Place){0},
+                      &appender->strings) &&
+        insert_rows(appender->input, &rows, (Place){0});
+    engine->transaction.has_failed |= engine->transaction.is_open && !is_done;
+    arena_clear(&appender->strings);
     row_buffer_clear(&appender->rows);
     return is_done && sequencer_publish(engine);
 }

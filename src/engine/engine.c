@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "engine/input.h"
-#include "engine/query.h"
+#include "engine/inputs/input.h"
+#include "engine/queries/query.h"
 
 static void explain_silent_failure(Error *error)
 {
@@ -89,6 +89,7 @@ void engine_report_incident(weir *engine, weir_incident incident)
     incident.position = or_empty(incident.position);
     incident.hint = or_empty(incident.hint);
     engine->incident_count++;
+    incident_log_add(engine, &incident);
     if (engine->listener.incident != NULL) {
         engine->listener.incident(engine->listener.context, &incident);
     }

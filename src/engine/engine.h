@@ -7,6 +7,7 @@
 #include "engine/sequencer.h"
 #include "engine/settings.h"
 #include "plan/planner.h"
+#include "state/row_buffer.h"
 
 enum {
     /* A run of fewer batches is left to finish, so that an interrupt loses nothing. */
@@ -18,6 +19,23 @@ typedef enum Health {
     ENGINE_STOPPED, /* by an incident under `strict`: it takes no more input, but can finish */
     ENGINE_BROKEN,
 } Health;
+
+/* Outside BEGIN and COMMIT, each statement is a transaction of its own. */
+typedef struct Transaction {
+    bool is_open;
+    bool has_failed;
+    int64_t start_ns;
+    Arena arena;
+    References created; /* what a rollback drops */
+} Transaction;
+
+/* Incidents wait here until the event that raised them is over. */
+typedef struct IncidentLog {
+    RowBuffer waiting;
+    Input *stream; /* NULL until it is named, or has a row */
+    bool is_being_read;
+    bool has_lost_rows;
+} IncidentLog;
 
 struct weir {
     Memory memory;
@@ -39,6 +57,12 @@ struct weir {
     const char **stdin_files;
     size_t stdin_file_count;
 
+    Transaction transaction;
+    bool inputs_are_closed; /* the application has said that it sends nothing more */
+    bool is_finishing;
+    uint64_t walk_count; /* of the walks from views to what they read */
+
+    IncidentLog incidents;
     uint64_t incident_count;
     Health health;
     Error failure; /* why it is not well */
@@ -75,6 +99,15 @@ bool engine_check_text_length(weir *engine, size_t length);
 void engine_report_incident(weir *engine, weir_incident incident);
 void engine_notice(weir *engine, const char *hint, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* incident_stream.c */
+
+void incident_log_init(weir *engine);
+void incident_log_add(weir *engine, const weir_incident *incident);
+
+/* Sends the incidents that wait to the stream. */
+bool incident_log_flush(weir *engine);
+Input *incident_stream(weir *engine);
 
 /* "file:line" */
 typedef struct Position {

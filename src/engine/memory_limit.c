@@ -2,7 +2,7 @@
  * The memory limit. Past it, whatever holds the most must go: a query is stopped, but an input's
  * own rows cannot be given up, so those are an error.
  */
-#include "engine/query.h"
+#include "engine/queries/query.h"
 
 /* A backlog is there because of its slowest reader. */
 static size_t bytes_held_by(const Query *query)
@@ -23,7 +23,8 @@ static size_t counted_bytes(const weir *engine)
 {
     size_t bytes = memory_used_bytes(&engine->state_memory);
     for (const Query *query = engine->queries; query != NULL; query = query->next) {
-        bytes += query->has_ended ? 0 : query_used_bytes(query) - memory_used_bytes(&query->memory);
+        const Memory *waiting = query->has_ended ? NULL : query->result->waiting_memory;
+        bytes += waiting == NULL ? 0 : memory_used_bytes(waiting);
     }
     return bytes;
 }
@@ -50,7 +51,7 @@ bool engine_enforce_memory_limit(weir *engine)
             most_bytes = bytes > most_bytes ? bytes : most_bytes;
         }
         for (const Input *input = engine->inputs; input != NULL; input = input->next) {
-            size_t bytes = memory_used_bytes(&input->memory);
+            size_t bytes = input->producer != NULL ? 0 : memory_used_bytes(&input->memory);
             if (bytes > most_bytes && bytes > engine->settings.memory_bytes / 2) {
                 return report_input_too_large(engine, input);
             }

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <poll.h>
 
-#include "engine/query.h"
+#include "engine/queries/query.h"
 
 enum {
     NANOSECONDS_PER_MILLISECOND = 1000000,
@@ -25,15 +25,17 @@ static bool is_live(const Input *input)
 static bool start_source(Input *input)
 {
     const InputSchema *schema = &input->schema;
-    size_t count = schema->column_count;
-    Field *fields = arena_allocate(&input->arena, (count + 2) * sizeof *fields);
+    size_t count = 0;
+    Field *fields = arena_allocate(&input->arena, (schema->column_count + 2) * sizeof *fields);
     if (fields == NULL || !input_open(input)) {
         return false;
     }
-    for (size_t i = 0; i < count; i++) {
-        fields[i] =
-            (Field){schema->columns[i].name, schema->columns[i].type, input_reads_field(input, i),
-                    .is_guessed = schema->is_inferred && input->source->is_live};
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const Column *column = &schema->columns[i];
+        if (column->computed == NULL) {
+            fields[count++] = (Field){column->name, column->type, input_reads_field(input, i),
+                                      .is_guessed = schema->is_inferred && input->source->is_live};
+        }
     }
     if (schema->is_table) {
         fields[count++] = (Field){"_op", type_of(TYPE_TEXT), true, .is_optional = true};
@@ -41,6 +43,21 @@ static bool start_source(Input *input)
     }
     input->source_is_started = true;
     return input->source->class->start(input->source, fields, count, &input->engine->error);
+}
+
+static bool report_computing_failure(void *context, const Error *failure, Time time)
+{
+    const Input *input = context;
+    (void)time;
+    engine_report_incident(
+        input->engine,
+        (weir_incident){
+            .kind = "expression",
+            .object = input->schema.name,
+            .position = input->source_name,
+            .message = failure->message,
+            .hint = "the computed column is NULL there; guard its expression with CASE or NULLIF"});
+    return input->engine->health == ENGINE_WELL;
 }
 
 static bool submit_rows(Input *input, const Arrival *arrival)
@@ -53,10 +70,22 @@ static bool submit_rows(Input *input, const Arrival *arrival)
     }
     const Vector *next = arrival->columns;
     for (size_t field = 0; field < field_count; field++) {
-        fields[field] = input_reads_field(input, field) ? *next++ : (Vector){0};
+        bool is_read =
+            input->schema.columns[field].computed == NULL && input_reads_field(input, field);
+        fields[field] = is_read ? *next++ : (Vector){0};
     }
-    NewRows rows = {arrival->count, fields, input->schema.is_table ? next : NULL, true, {0}};
-    return sequencer_submit(engine, (Event){.kind = EVENT_ROWS, .input = input, .rows = &rows});
+    NewRows rows = {input,
+                    arrival->count,
+                    fields,
+                    .are_from_source = true,
+                    .operations = input->schema.is_table ? next : NULL,
+                    .continues_record = arrival->continues_record,
+                    .weights.all = 1};
+    return (input->feeds_computed == NULL ||
+            input_compute_fields(
+                input, fields, rows.count, sequencer_read_clock(&engine->sequencer),
+                (FailureHandler){report_computing_failure, input}, &engine->scratch)) &&
+           sequencer_submit(engine, (Event){.kind = EVENT_ROWS, .rows = &rows});
 }
 
 static bool report_malformed(const Input *input, const Arrival *arrival)
@@ -66,7 +95,8 @@ static bool report_malformed(const Input *input, const Arrival *arrival)
     engine_report_incident(engine, (weir_incident){"malformed", input->schema.name, position.text,
                                                    arrival->cause, arrival->cure,
                                                    arrival->record.bytes, arrival->record.length});
-    return engine->health == ENGINE_WELL;
+    return engine->health == ENGINE_WELL &&
+           sequencer_submit(engine, (Event){.kind = EVENT_INCIDENT});
 }
 
 static bool take_arrival(Input *input)
@@ -184,6 +214,17 @@ static bool read_sources(weir *engine, bool *has_read)
     return true;
 }
 
+/* A query that reads only TICK keeps the engine going as a live source would. */
+static bool has_endless_ticks(const weir *engine)
+{
+    for (const Query *query = engine->queries; query != NULL; query = query->next) {
+        if (!query->has_ended && query->input_count == 0 && query->plan->survey.has_tick) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool wait_for_sources(weir *engine, int timeout_ms)
 {
     struct pollfd *waits =
@@ -202,7 +243,8 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
     if (tick_ms < (timeout_ms < 0 ? INT32_MAX : timeout_ms)) {
         timeout_ms = (int)tick_ms;
     }
-    if (count > 0 && poll(waits, count, timeout_ms) < 0 && errno != EINTR) {
+    if ((count > 0 || has_endless_ticks(engine)) && poll(waits, count, timeout_ms) < 0 &&
+        errno != EINTR) {
         return error_set(&engine->error, SQLSTATE_IO_ERROR, "cannot wait for input: %s",
                          strerror(errno));
     }
@@ -239,7 +281,7 @@ weir_status weir_poll(weir *engine, int timeout_ms)
         return WEIR_ERROR;
     }
     bool is_done = poll_once(engine, timeout_ms);
-    bool has_more = false;
+    bool has_more = has_endless_ticks(engine);
     for (const Input *input = engine->inputs; input != NULL; input = input->next) {
         has_more |= is_active(input);
     }

@@ -1,8 +1,8 @@
 /* Prepared statements: a script of one, with parameters, whose rows wait to be fetched. */
 #include "engine/handles.h"
 
-#include "engine/query.h"
-#include "engine/statement.h"
+#include "engine/queries/query.h"
+#include "engine/statements/statement.h"
 #include "sql/parser.h"
 
 struct weir_statement {

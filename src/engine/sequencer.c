@@ -1,7 +1,7 @@
 #include "engine/sequencer.h"
 
-#include "engine/input.h"
-#include "engine/query.h"
+#include "engine/inputs/input.h"
+#include "engine/queries/query.h"
 
 void sequencer_init(Sequencer *sequencer, WallClock wall_clock)
 {
@@ -12,6 +12,12 @@ static int64_t read_wall_clock(const Sequencer *sequencer)
 {
     int64_t now_ns = sequencer->wall_clock.now_ns(sequencer->wall_clock.context);
     return time_max(sequencer->now_ns, time_min(now_ns, TIME_LIMIT));
+}
+
+int64_t sequencer_read_clock(Sequencer *sequencer)
+{
+    sequencer->now_ns = read_wall_clock(sequencer);
+    return time_max(sequencer->now_ns, sequencer->system_clock.closed);
 }
 
 Time sequencer_stamp(const Sequencer *sequencer)
@@ -36,10 +42,31 @@ int64_t sequencer_time_to_tick(weir *engine)
     return wake_ns <= now_ns ? 0 : wake_ns - now_ns;
 }
 
-static bool run_all_queries(weir *engine, bool publishes)
+static bool run_all_queries(weir *engine)
 {
     for (Query *query = engine->queries; query != NULL; query = query->next) {
-        if (!query_run(query, publishes)) {
+        if (!query_run(query, false)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* What one view shows can give another something to show, and the other queries come last. */
+static bool publish(weir *engine)
+{
+    for (bool has_news = true; has_news;) {
+        has_news = false;
+        for (Query *query = engine->queries; query != NULL; query = query->next) {
+            uint64_t before = query->delivered_batches;
+            if (query_is_view(query) && !query_run(query, true)) {
+                return false;
+            }
+            has_news |= query->delivered_batches != before;
+        }
+    }
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        if (!query_is_view(query) && !query_run(query, true)) {
             return false;
         }
     }
@@ -56,7 +83,7 @@ static bool tick(weir *engine)
             return false;
         }
     }
-    return run_all_queries(engine, false);
+    return run_all_queries(engine);
 }
 
 static bool subscribe(Query *query)
@@ -73,7 +100,11 @@ static bool carry_out(weir *engine, Event event)
 {
     switch (event.kind) {
     case EVENT_ROWS:
-        return input_admit(event.input, event.rows);
+        return input_admit(event.rows, 0);
+    case EVENT_COMMIT:
+        return inputs_commit(event.rows);
+    case EVENT_INCIDENT:
+        return true;
     case EVENT_HEARTBEAT:
         return input_heartbeat(event.input, event.time);
     case EVENT_END:
@@ -83,7 +114,9 @@ static bool carry_out(weir *engine, Event event)
     case EVENT_TICK:
         return tick(engine);
     case EVENT_PUBLISH:
-        return run_all_queries(engine, true);
+        return publish(engine);
+    case EVENT_READ:
+        return query_run(event.input->producer, true);
     }
     return false;
 }
@@ -91,7 +124,8 @@ static bool carry_out(weir *engine, Event event)
 bool sequencer_submit(weir *engine, Event event)
 {
     Sequencer *sequencer = &engine->sequencer;
-    bool winds_down = event.kind == EVENT_END || event.kind == EVENT_PUBLISH;
+    bool winds_down =
+        event.kind == EVENT_END || event.kind == EVENT_PUBLISH || event.kind == EVENT_READ;
     if (engine->health == ENGINE_BROKEN || (engine->health == ENGINE_STOPPED && !winds_down)) {
         return engine_refuse_input(engine);
     }
@@ -101,7 +135,8 @@ bool sequencer_submit(weir *engine, Event event)
 
     Health before = engine->health;
     ArenaMark mark = arena_mark(&engine->scratch);
-    if (!carry_out(engine, event) || !engine_enforce_memory_limit(engine)) {
+    if (!carry_out(engine, event) || !engine_enforce_memory_limit(engine) ||
+        !incident_log_flush(engine)) {
         engine_fail(engine, ENGINE_BROKEN);
     }
     arena_rewind(&engine->scratch, mark);

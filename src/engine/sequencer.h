@@ -17,12 +17,15 @@ enum {
 };
 
 typedef enum EventKind {
-    EVENT_ROWS,
+    EVENT_ROWS,     /* from a source */
+    EVENT_COMMIT,   /* rows from the application, for any number of inputs */
+    EVENT_INCIDENT, /* one was raised outside any other event */
     EVENT_HEARTBEAT,
     EVENT_END,       /* of an input */
     EVENT_SUBSCRIBE, /* a query, and the subqueries listed after it, begin to read */
     EVENT_TICK,      /* the wall clock has moved */
     EVENT_PUBLISH,   /* nothing more has come: show what is known of the open instants */
+    EVENT_READ,      /* the same, for just the view that is the input */
 } EventKind;
 
 typedef struct Event {
@@ -48,6 +51,9 @@ bool sequencer_submit(weir *engine, Event event);
 
 /* Submits EVENT_PUBLISH, unless that was the latest event. */
 bool sequencer_publish(weir *engine);
+
+/* The wall clock, for a statement that asks for it. It never goes back. */
+int64_t sequencer_read_clock(Sequencer *sequencer);
 
 /* A system time later than any so far. The ones after it are free too. */
 Time sequencer_stamp(const Sequencer *sequencer);

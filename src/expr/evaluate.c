@@ -268,6 +268,7 @@ static bool evaluate(Evaluation *evaluation, const Expr *expr, const bool *wante
         return vector_of_constant(result, expr->type, &expr->constant, evaluation->batch->count,
                                   evaluation->arena);
     case EXPR_TIME:
+    case EXPR_NOW:
         return evaluate_time(evaluation, expr, result);
     case EXPR_CALL:
         return evaluate_call(evaluation, expr, wanted, result);
@@ -333,6 +334,19 @@ static bool stop_at_failure(void *context, const Error *failure, Time time)
 FailureHandler failure_handler_that_stops(Error *error)
 {
     return (FailureHandler){stop_at_failure, error};
+}
+
+static bool ignore_failure(void *context, const Error *failure, Time time)
+{
+    (void)context;
+    (void)failure;
+    (void)time;
+    return true;
+}
+
+FailureHandler failure_handler_that_ignores(void)
+{
+    return (FailureHandler){ignore_failure, NULL};
 }
 
 bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *value, Error *error)

@@ -36,5 +36,6 @@ bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *value, Error 
 
 /* The handler for a one-time query: the first failure becomes `error`. */
 FailureHandler failure_handler_that_stops(Error *error);
+FailureHandler failure_handler_that_ignores(void);
 
 #endif

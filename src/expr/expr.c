@@ -47,10 +47,12 @@ static const Expr *finish(ExprBuilder builder, Expr node)
     node.size = 1;
     node.can_fail = node.kind == EXPR_CALL && node.function.can_fail;
     node.reads_time = node.kind == EXPR_TIME;
+    node.reads_clock = node.kind == EXPR_NOW;
     for (size_t i = 0; i < node.operand_count; i++) {
         node.size += node.operands[i]->size;
         node.can_fail |= node.operands[i]->can_fail;
         node.reads_time |= node.operands[i]->reads_time;
+        node.reads_clock |= node.operands[i]->reads_clock;
     }
     if (node.size > EXPR_MAX_SIZE) {
         error_set(builder.error, SQLSTATE_TOO_COMPLEX, "an expression has more than %d parts",
@@ -80,6 +82,24 @@ const Expr *expr_time(ExprBuilder builder, Type type, int64_t ticks_per_unit)
 {
     return finish(builder,
                   (Expr){.kind = EXPR_TIME, .type = type, .ticks_per_unit = ticks_per_unit});
+}
+
+const Expr *expr_now(ExprBuilder builder, Type type, int64_t ticks_per_unit, int64_t sample_period)
+{
+    return finish(builder, (Expr){.kind = EXPR_NOW,
+                                  .type = type,
+                                  .ticks_per_unit = ticks_per_unit,
+                                  .sample_period = sample_period});
+}
+
+const Expr *expr_integer(ExprBuilder builder, int64_t integer)
+{
+    return expr_constant(builder, type_of(TYPE_BIGINT), value_of_integer(integer));
+}
+
+const Expr *expr_boolean(ExprBuilder builder, bool truth)
+{
+    return expr_constant(builder, type_of(TYPE_BOOLEAN), value_of_integer(truth));
 }
 
 const Expr *expr_apply(ExprBuilder builder, Function function, const Expr *const *operands,
@@ -205,6 +225,31 @@ const Expr *expr_is_null(ExprBuilder builder, const Expr *operand)
 {
     Function function = {"is_null", test_for_null, type_of(TYPE_BOOLEAN), .is_strict = false};
     return expr_apply(builder, function, &operand, 1);
+}
+
+static bool test_identity(Call *call)
+{
+    int64_t *results = call->result->values;
+    for (size_t row = 0; row < call->count; row++) {
+        results[row] = vector_is_identical(&call->arguments[0], row, &call->arguments[1], row);
+    }
+    return true;
+}
+
+const Expr *expr_is_identical(ExprBuilder builder, const Expr *left, const Expr *right)
+{
+    Function function = {"is_identical", test_identity, type_of(TYPE_BOOLEAN), .is_strict = false};
+    const Expr *operands[] = {left, right};
+    return expr_apply(builder, function, operands, 2);
+}
+
+const Expr *expr_when(ExprBuilder builder, const Expr *condition, const Expr *value)
+{
+    if (value == NULL) {
+        return NULL;
+    }
+    const Expr *arms[] = {condition, value, expr_constant(builder, value->type, value_null())};
+    return expr_case(builder, arms, 3);
 }
 
 static const Expr *combine(ExprBuilder builder, ExprKind kind, Type type,

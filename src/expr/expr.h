@@ -18,6 +18,7 @@ typedef enum ExprKind {
     EXPR_COLUMN,
     EXPR_CONSTANT,
     EXPR_TIME, /* the row's time */
+    EXPR_NOW,  /* the query's clock; only a timer evaluates it, as the row's time */
     EXPR_CALL,
     EXPR_AND,
     EXPR_OR,
@@ -35,11 +36,12 @@ typedef struct Expr {
     size_t column; /* in a plan, a column's id; in an operator, its position */
     Value constant;
     int64_t ticks_per_unit; /* of EXPR_TIME: 1000 turns nanoseconds into a timestamp */
+    int64_t sample_period;  /* of EXPR_NOW: it is only looked at this often, or 0 */
     Function function;
-
     size_t size; /* the nodes of the tree, a shared one as often as it occurs */
     bool can_fail;
     bool reads_time;
+    bool reads_clock;
 } Expr;
 
 typedef struct ExprBuilder {
@@ -50,6 +52,9 @@ typedef struct ExprBuilder {
 const Expr *expr_column(ExprBuilder builder, size_t column, Type type);
 const Expr *expr_constant(ExprBuilder builder, Type type, Value value);
 const Expr *expr_time(ExprBuilder builder, Type type, int64_t ticks_per_unit);
+const Expr *expr_now(ExprBuilder builder, Type type, int64_t ticks_per_unit, int64_t sample_period);
+const Expr *expr_integer(ExprBuilder builder, int64_t integer);
+const Expr *expr_boolean(ExprBuilder builder, bool truth);
 const Expr *expr_cast(ExprBuilder builder, const Expr *operand, Type type, CastContext context);
 const Expr *expr_call(ExprBuilder builder, const char *name, const Expr *const *operands,
                       size_t count);
@@ -60,6 +65,12 @@ const Expr *expr_apply(ExprBuilder builder, Function function, const Expr *const
 const Expr *expr_binary(ExprBuilder builder, const char *name, const Expr *left, const Expr *right);
 const Expr *expr_not(ExprBuilder builder, const Expr *operand);
 const Expr *expr_is_null(ExprBuilder builder, const Expr *operand);
+
+/* For operands of one representation. It is never NULL, and two NULLs are identical. */
+const Expr *expr_is_identical(ExprBuilder builder, const Expr *left, const Expr *right);
+
+/* NULL unless the condition is true. */
+const Expr *expr_when(ExprBuilder builder, const Expr *condition, const Expr *value);
 
 /* `kind` is EXPR_AND or EXPR_OR. There is at least one operand, and all are boolean. */
 const Expr *expr_connect(ExprBuilder builder, ExprKind kind, const Expr *const *operands,
@@ -93,6 +104,7 @@ const Expr *expr_substitute(ExprBuilder builder, const Expr *expr, Substitution 
 /* Whether `test` holds for every column that is read. It stops at the first that fails. */
 bool expr_all_columns(const Expr *expr, bool (*test)(void *context, size_t column), void *context);
 
+bool expr_is_call(const Expr *expr, const char *name);
 bool expr_equals(const Expr *left, const Expr *right);
 
 /* As SQL. `names` is indexed by column. */

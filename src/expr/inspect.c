@@ -18,6 +18,11 @@ bool expr_all_columns(const Expr *expr, bool (*test)(void *context, size_t colum
     return true;
 }
 
+bool expr_is_call(const Expr *expr, const char *name)
+{
+    return expr->kind == EXPR_CALL && strcmp(expr->function.name, name) == 0;
+}
+
 static bool nodes_are_equal(const Expr *left, const Expr *right)
 {
     switch (left->kind) {
@@ -75,7 +80,7 @@ static bool is_infix(const Expr *expr)
 
 static bool is_cast(const Expr *expr)
 {
-    return expr->kind == EXPR_CALL && strcmp(expr->function.name, "cast") == 0;
+    return expr_is_call(expr, "cast");
 }
 
 /* A cast that only widens a number would hide the expression behind its bookkeeping. */
@@ -154,6 +159,9 @@ void expr_format(Buffer *buffer, const Expr *expr, const char *const *names)
         break;
     case EXPR_TIME:
         buffer_append_text(buffer, "_time");
+        break;
+    case EXPR_NOW:
+        buffer_append_text(buffer, "now()");
         break;
     case EXPR_CALL:
         format_call(buffer, expr, names);

@@ -7,13 +7,15 @@
  * slots for the group's results: before the visit's first row, and after its last. Each accumulator
  * then fills its slots in a single pass, however short the instants are.
  *
- * State: a row of accumulators for each group that has rows.
+ * State: a row of accumulators for each group that has rows, until the clock shows that no
+ * change can reach it any more.
  */
 #include "operators/grouping.h"
 
 typedef struct AggregateOperator {
     Operator base;
     Grouping grouping;
+    size_t survivors;
 } AggregateOperator;
 
 /* Numbered from 1. Visit v has the slots 2v and 2v + 1. */
@@ -227,6 +229,20 @@ static bool aggregate_push(Operator *self, size_t port, const Batch *batch)
     return true;
 }
 
+static bool aggregate_advance(Operator *self, Step step)
+{
+    AggregateOperator *aggregate = (AggregateOperator *)self;
+    Grouping *grouping = &aggregate->grouping;
+    Retention retention = spec_of(self)->retention;
+    if (!retention_is_due(retention, grouping->groups.count, aggregate->survivors)) {
+        return true;
+    }
+    bool is_done = grouping_drop_below(grouping, retention.column,
+                                       retention_cutoff(retention, step.frontier.released));
+    aggregate->survivors = grouping->groups.count;
+    return is_done;
+}
+
 static bool aggregate_save(Operator *self, Snapshot *snapshot)
 {
     return grouping_save(&((AggregateOperator *)self)->grouping, snapshot, 0);
@@ -243,6 +259,7 @@ const OperatorClass AGGREGATE_OPERATOR = {
     .release = aggregate_release,
     .start = aggregate_start,
     .push = aggregate_push,
+    .advance = aggregate_advance,
     .save = aggregate_save,
     .load = aggregate_load,
 };

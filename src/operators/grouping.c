@@ -162,7 +162,8 @@ bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slo
     return true;
 }
 
-bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time)
+/* The columns of the groups as they stand. */
+static Vector *read_groups(Grouping *grouping, void **groups, size_t count, Time time)
 {
     Operator *owner = grouping->owner;
     Arena *scratch = operator_scratch(owner);
@@ -172,7 +173,7 @@ bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time)
     uint32_t *before = arena_allocate_zeroed(scratch, count, sizeof *before);
     uint32_t *after = arena_allocate(scratch, count * sizeof *after);
     if (columns == NULL || before == NULL || after == NULL) {
-        return false;
+        return NULL;
     }
     for (size_t i = 0; i < count; i++) {
         after[i] = (uint32_t)i + 1;
@@ -181,47 +182,137 @@ bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time)
         .count = count, .times.all = time, .groups = groups, .before = before, .after = after};
     if (!row_store_gather(&grouping->groups.store, groups, count, columns, scratch) ||
         !grouping_accumulate(grouping, &rows, count + 1, columns + key_count)) {
-        return false;
+        return NULL;
     }
     for (size_t i = key_count; i < column_count; i++) {
         columns[i] = vector_slice(&columns[i], 1);
         vector_drop_unused_nulls(&columns[i], count);
     }
-    return operator_emit(owner, &(Batch){count, columns, column_count, {.all = time}, {.all = 1}});
+    return columns;
+}
+
+bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time)
+{
+    Operator *owner = grouping->owner;
+    Batch batch = {count,
+                   read_groups(grouping, groups, count, time),
+                   owner->node->output.count,
+                   {.all = time},
+                   {.all = 1}};
+    return batch.columns != NULL && operator_emit(owner, &batch);
+}
+
+static void drop_group(Grouping *grouping, void *group)
+{
+    for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
+        const GroupedAggregate *grouped = &grouping->aggregates[i];
+        AccumulatorContext context = context_of(grouping, i);
+        if (grouped->accumulator.discard != NULL) {
+            grouped->accumulator.discard(&context, (char *)group + grouped->state_offset);
+        }
+    }
+    row_table_remove(&grouping->groups, group);
+}
+
+/* A table is swept from its end, since the last row takes the place of one that is removed. */
+static size_t piece_before(const Grouping *grouping, size_t end)
+{
+    size_t batch_rows = grouping->owner->environment->batch_rows;
+    return end < batch_rows ? end : batch_rows;
+}
+
+static bool drop_pairs_without_group(Grouping *grouping, RowTable *pairs)
+{
+    Arena *scratch = operator_scratch(grouping->owner);
+    size_t key_count = grouping->spec->key_count;
+    Vector *columns = arena_allocate(scratch, (key_count + 1) * sizeof *columns);
+    ArenaMark mark = arena_mark(scratch);
+    for (size_t end = pairs->count; end > 0;) {
+        size_t count = piece_before(grouping, end);
+        end -= count;
+        if (columns == NULL ||
+            !row_store_gather(&pairs->store, pairs->rows + end, count, columns, scratch)) {
+            return false;
+        }
+        const uint64_t *hashes =
+            hash_rows(grouping->owner->environment->hasher, columns, key_count, count, scratch);
+        void **groups = hashes == NULL
+                            ? NULL
+                            : row_table_find(&grouping->groups, columns, hashes, count, scratch);
+        if (groups == NULL) {
+            return false;
+        }
+        for (size_t i = count; i-- > 0;) {
+            if (groups[i] == NULL) {
+                row_table_remove(pairs, pairs->rows[end + i]);
+            }
+        }
+        arena_rewind(scratch, mark);
+    }
+    return true;
+}
+
+/* A key is read in place, since reading a result could report its failure again. */
+static bool read_column(Grouping *grouping, void **groups, size_t count, size_t column,
+                        Vector *values)
+{
+    if (column < grouping->spec->key_count) {
+        return row_store_gather_column(&grouping->groups.store, column, groups, count, values,
+                                       operator_scratch(grouping->owner));
+    }
+    const Vector *columns = read_groups(grouping, groups, count, 0);
+    *values = columns == NULL ? (Vector){0} : columns[column];
+    return columns != NULL;
+}
+
+bool grouping_drop_below(Grouping *grouping, size_t column, int64_t cutoff)
+{
+    RowTable *groups = &grouping->groups;
+    Arena *scratch = operator_scratch(grouping->owner);
+    ArenaMark mark = arena_mark(scratch);
+    for (size_t end = groups->count; end > 0;) {
+        size_t count = piece_before(grouping, end);
+        end -= count;
+        Vector values;
+        if (!read_column(grouping, groups->rows + end, count, column, &values)) {
+            return false;
+        }
+        for (size_t i = count; i-- > 0;) {
+            if (!vector_is_null(&values, i) && ((const int64_t *)values.values)[i] < cutoff) {
+                drop_group(grouping, groups->rows[end + i]);
+            }
+        }
+        arena_rewind(scratch, mark);
+    }
+    for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
+        if (!drop_pairs_without_group(grouping, &grouping->aggregates[i].pairs)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* A group is saved as its keys and one BYTEA of all its states, with its rows for a weight. */
 static bool save_group(Grouping *grouping, void *group, Snapshot *snapshot, Time time)
 {
-    Arena *scratch = operator_scratch(grouping->owner);
     Buffer *buffer = &grouping->buffer;
-    size_t key_count = grouping->spec->key_count;
     buffer_clear(buffer);
     for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
         const GroupedAggregate *grouped = &grouping->aggregates[i];
         AccumulatorContext context = context_of(grouping, i);
         grouped->accumulator.save(&context, (char *)group + grouped->state_offset, buffer);
     }
-    Vector *columns = arena_allocate(scratch, (key_count + 1) * sizeof *columns);
-    if (buffer->failed || buffer->length > STRING_MAX_BYTES || columns == NULL ||
-        !row_store_gather(&grouping->groups.store, &group, 1, columns, scratch)) {
-        return false;
-    }
-    String states = string_of(buffer->bytes, buffer->length);
-    columns[key_count] = (Vector){.type = type_of(TYPE_BYTEA), .values = &states};
-    Batch batch = {1, columns, key_count + 1, {.all = time}, {.all = ((Group *)group)->row_count}};
-    return snapshot_write(snapshot, PART_GROUPS, (ColumnList){.count = key_count}, &batch);
+    return snapshot_write_packed(snapshot, PART_GROUPS, &grouping->groups.store, group, buffer,
+                                 time, ((Group *)group)->row_count);
 }
 
 bool grouping_save(Grouping *grouping, Snapshot *snapshot, Time time)
 {
     Arena *scratch = operator_scratch(grouping->owner);
-    ArenaMark mark = arena_mark(scratch);
     for (size_t i = 0; i < grouping->groups.count; i++) {
         if (!save_group(grouping, grouping->groups.rows[i], snapshot, time)) {
             return false;
         }
-        arena_rewind(scratch, mark);
     }
     for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
         SnapshotPart part = {

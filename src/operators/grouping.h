@@ -64,6 +64,9 @@ bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slo
 /* Emits the groups as they stand, as insertions at `time`. */
 bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time);
 
+/* Forgets the groups whose key or result at `column`, an integer, is less than `cutoff`. */
+bool grouping_drop_below(Grouping *grouping, size_t column, int64_t cutoff);
+
 /* Every saved row has `time`. */
 bool grouping_save(Grouping *grouping, Snapshot *snapshot, Time time);
 bool grouping_load(Grouping *grouping, int part, const Batch *batch);

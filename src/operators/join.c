@@ -1,29 +1,21 @@
 /*
- * Inner join on equal keys; with no keys, the product.
+ * Join on equal keys and on inequalities; with neither, the product.
  *
  * Changes are taken one at a time, in time order, and each meets the other side as it stands then.
  * Over an instant that comes to
  *
  *   d(A ⋈ B) at t  =  dA(t) ⋈ B(t)  +  A(t−1) ⋈ dB(t)
  *
- * State: an index for each side. A row with a NULL key matches nothing, and is not kept.
+ * An outer, semi, anti or mark join also keeps a tally of each row's matches.
+ *
+ * State: an index for each side, which is ordered if there are inequalities. A row leaves when it
+ * is retracted, or when the clock shows that nothing can match it any more.
  */
-#include "dataflow/merge.h"
-#include "operators/operators.h"
-#include "state/index.h"
-
-#define MAX_JOINED_ROWS (INT64_C(1) << 53)
+#include "operators/join.h"
 
 enum {
     PART_ROW_COUNT = 2, /* after those of the sides */
 };
-
-typedef struct Join {
-    Operator base;
-    Merge merge;
-    Index sides[2];
-    int64_t row_count; /* of its output, which bounds every sum of weights further on */
-} Join;
 
 /* One side's share of a woven batch. */
 typedef struct SideChanges {
@@ -32,24 +24,38 @@ typedef struct SideChanges {
     void **other_keys;
 } SideChanges;
 
-/* Pairs of entries, on their way to becoming a batch. */
-typedef struct Matches {
-    ChangeList list; /* has the left entries */
-    void **right_entries;
-} Matches;
+/* What the changes of a woven batch lead to. */
+typedef struct Outcome {
+    Meetings meetings;
+    Matches matches;
+} Outcome;
+
+static bool init_side(Join *join, size_t side)
+{
+    Operator *self = &join->base;
+    const JoinSpec *spec = join->spec;
+    const JoinSide *own = &spec->sides[side];
+    bool is_plain = spec->kind == JOIN_INNER && spec->inequality_count == 0 &&
+                    !retention_is_limited(own->retention);
+    IndexShape shape = {self->node->ports[side], spec->key_count,
+                        is_plain ? own->expiry : EXPIRY_ANY, join_tallies_side(spec->kind, side),
+                        own->order};
+    if (!index_init(&join->sides[side], shape, self->environment->hasher, &self->memory)) {
+        return false;
+    }
+    if (spec->kind == JOIN_INNER) {
+        return true;
+    }
+    join->blanks[side] = row_store_add_blank(&join->sides[side].entries.store);
+    return join->blanks[side] != NULL;
+}
 
 static bool join_init(Operator *self)
 {
     Join *join = (Join *)self;
-    const JoinSpec *spec = self->node->spec;
+    join->spec = self->node->spec;
     merge_init(&join->merge, self);
-    for (size_t side = 0; side < 2; side++) {
-        if (!index_init(&join->sides[side], self->node->ports[side], spec->key_count,
-                        spec->expiry[side], self->environment->hasher, &self->memory)) {
-            return false;
-        }
-    }
-    return true;
+    return init_side(join, 0) && init_side(join, 1);
 }
 
 static void join_release(Operator *self)
@@ -60,10 +66,11 @@ static void join_release(Operator *self)
     index_release(&join->sides[1]);
 }
 
-static bool has_null_key(const Batch *batch, size_t key_count, size_t row)
+bool join_row_cannot_match(const JoinSpec *spec, const Batch *batch, size_t row)
 {
-    for (size_t i = 0; i < key_count; i++) {
-        if (vector_is_null(&batch->columns[i], row)) {
+    for (size_t i = 0; i < join_first_value(spec); i++) {
+        bool is_strict = i < spec->strict_key_count || i >= spec->key_count;
+        if (is_strict && vector_is_null(&batch->columns[i], row)) {
             return true;
         }
     }
@@ -72,7 +79,11 @@ static bool has_null_key(const Batch *batch, size_t key_count, size_t row)
 
 static bool join_push(Operator *self, size_t port, const Batch *batch)
 {
-    const JoinSpec *spec = self->node->spec;
+    Join *join = (Join *)self;
+    RowQueue *queue = &join->merge.ports[port];
+    if (join_tallies_side(join->spec->kind, port)) {
+        return row_queue_push(queue, batch);
+    }
     uint32_t *rows = arena_allocate(operator_scratch(self), batch->count * sizeof *rows);
     if (rows == NULL) {
         return false;
@@ -80,69 +91,119 @@ static bool join_push(Operator *self, size_t port, const Batch *batch)
     size_t count = 0;
     for (size_t row = 0; row < batch->count; row++) {
         rows[count] = (uint32_t)row;
-        count += !has_null_key(batch, spec->key_count, row);
+        count += !join_row_cannot_match(join->spec, batch, row);
     }
     Batch keyed = *batch;
-    if (count < batch->count && !batch_gather(&keyed, batch, rows, count, operator_scratch(self))) {
-        return false;
+    return (count == batch->count ||
+            batch_gather(&keyed, batch, rows, count, operator_scratch(self))) &&
+           row_queue_push(queue, &keyed);
+}
+
+static bool meet(Join *join, Meeting *meeting, IndexEntry *other, Outcome *outcome)
+{
+    meeting->other = other;
+    meeting->other_count = other == NULL ? 0 : other->counted.count;
+    if (join->spec->kind == JOIN_INNER) {
+        return matches_add_pair(join, &outcome->matches, meeting);
     }
-    return row_queue_push(&((Join *)self)->merge.ports[port], &keyed);
+    Meetings *meetings = &outcome->meetings;
+    meetings->items[meetings->count++] = *meeting;
+    return meetings->count < join->base.environment->batch_rows ||
+           meetings_settle(join, meetings, &outcome->matches);
 }
 
-static bool emit_matches(Join *join, Matches *matches)
+static bool meet_all(Join *join, Meeting *meeting, const IndexKey *key, Outcome *outcome)
 {
-    Operator *self = &join->base;
-    const JoinSpec *spec = self->node->spec;
-    Arena *scratch = operator_scratch(self);
-    ArenaMark mark = arena_mark(scratch);
-    ChangeList *list = &matches->list;
-    size_t column_count = self->node->output.count;
-    size_t left_count = self->node->ports[0].count - spec->key_count;
-
-    Vector *columns = arena_allocate(scratch, column_count * sizeof *columns);
-    Batch batch = {
-        list->count, columns, column_count, {.each = list->times}, {.each = list->weights}};
-    if (columns == NULL ||
-        !index_gather_values(&join->sides[0], list->rows, list->count, columns, scratch) ||
-        !index_gather_values(&join->sides[1], matches->right_entries, list->count,
-                             columns + left_count, scratch) ||
-        !operator_emit(self, &batch)) {
-        return false;
-    }
-    arena_rewind(scratch, mark);
-    list->count = 0;
-    return true;
-}
-
-static bool report_overflow(const Operator *self)
-{
-    return error_set(self->environment->error, SQLSTATE_OUT_OF_RANGE,
-                     "a join has more than 2^53 rows");
-}
-
-static bool apply_change(Join *join, size_t side, SideChanges *changes, size_t row,
-                         Matches *matches)
-{
-    Time time = batch_time(changes->batch, row);
-    int64_t weight = batch_weight(changes->batch, row);
-    IndexEntry *entry = index_apply(&join->sides[side], &changes->staged, row, weight);
-    const IndexKey *other_key = changes->other_keys[row];
-
-    for (IndexEntry *other = other_key == NULL ? NULL : other_key->first; other != NULL;
-         other = other->next) {
-        int64_t product;
-        if (__builtin_mul_overflow(weight, other->counted.count, &product) ||
-            __builtin_add_overflow(join->row_count, product, &join->row_count) ||
-            join->row_count > MAX_JOINED_ROWS) {
-            return report_overflow(&join->base);
-        }
-        matches->right_entries[matches->list.count] = side == 0 ? other : entry;
-        change_list_add(&matches->list, side == 0 ? entry : other, time, product);
-        if (change_list_is_full(&matches->list) && !emit_matches(join, matches)) {
+    for (IndexEntry *other = key->first; other != NULL; other = other->next) {
+        if (!meet(join, meeting, other, outcome)) {
             return false;
         }
     }
     return true;
+}
+
+typedef enum Verdict {
+    VERDICT_MATCH,
+    VERDICT_MISS,
+    VERDICT_END, /* and so will all the rows after it */
+} Verdict;
+
+static Verdict judge(const Join *join, const Meeting *meeting, const IndexEntry *other)
+{
+    const JoinSpec *spec = join->spec;
+    size_t side = meeting->side;
+    const RowStore *own_store = &join->sides[side].entries.store;
+    const RowStore *other_store = &join->sides[1 - side].entries.store;
+    Verdict verdict = VERDICT_MATCH;
+    for (size_t i = 0; i < spec->inequality_count; i++) {
+        size_t column = spec->key_count + i;
+        Value operands[2];
+        operands[side] = row_store_get(own_store, meeting->entry, column);
+        operands[1 - side] = row_store_get(other_store, other, column);
+        int order =
+            datum_compare(own_store->columns[column].storage, &operands[0].as, &operands[1].as);
+        Inequality inequality = spec->inequalities[i];
+        bool holds = order == 0 ? inequality.allows_equal : (order < 0) == inequality.is_less;
+        bool is_null = operands[1 - side].is_null;
+        if (!holds && !is_null && spec->sides[1 - side].ends_walk[i]) {
+            return VERDICT_END;
+        }
+        verdict = holds && !is_null ? verdict : VERDICT_MISS;
+    }
+    return verdict;
+}
+
+/* The walk starts where the inequality that the other side is sorted by begins to hold. */
+static int64_t start_of_walk(const Join *join, const Meeting *meeting, const IndexKey *key)
+{
+    const JoinSpec *spec = join->spec;
+    const Index *index = &join->sides[1 - meeting->side];
+    size_t column = index->shape.order.keys[0].column;
+    Inequality inequality = spec->inequalities[column - spec->key_count];
+    if (inequality.is_less != (meeting->side == 0)) {
+        return 0;
+    }
+    Value operand =
+        row_store_get(&join->sides[meeting->side].entries.store, meeting->entry, column);
+    Probe probe = {&operand, 1};
+    return inequality.allows_equal ? sorted_rows_start_of(&key->sorted, &index->order, probe)
+                                   : sorted_rows_end_of(&key->sorted, &index->order, probe);
+}
+
+static bool meet_in_order(Join *join, Meeting *meeting, const IndexKey *key, Outcome *outcome)
+{
+    SortedCursor cursor = sorted_rows_at(&key->sorted, start_of_walk(join, meeting, key));
+    for (; cursor.row != NULL; sorted_cursor_next(&cursor)) {
+        Verdict verdict = judge(join, meeting, cursor.row);
+        if (verdict == VERDICT_END) {
+            break;
+        }
+        if (verdict == VERDICT_MATCH && !meet(join, meeting, cursor.row, outcome)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool apply_change(Join *join, size_t side, SideChanges *changes, size_t row,
+                         Outcome *outcome)
+{
+    const JoinSpec *spec = join->spec;
+    Meeting meeting = {.side = side,
+                       .time = batch_time(changes->batch, row),
+                       .weight = batch_weight(changes->batch, row)};
+    meeting.entry = index_apply(&join->sides[side], &changes->staged, row, meeting.weight);
+    if (meeting.entry == NULL) {
+        return false;
+    }
+    const IndexKey *key = changes->other_keys[row];
+    bool is_tallied = join_tallies_side(spec->kind, side);
+    bool is_done = true;
+    if (key != NULL && !(is_tallied && join_row_cannot_match(spec, changes->batch, row))) {
+        is_done = spec->inequality_count == 0 ? meet_all(join, &meeting, key, outcome)
+                                              : meet_in_order(join, &meeting, key, outcome);
+    }
+    return is_done && (!is_tallied || meet(join, &meeting, NULL, outcome));
 }
 
 /* Both sides are staged before either looks for its matches, so that it finds new keys too. */
@@ -169,22 +230,22 @@ static bool consume(Operator *self, const Weave *weave)
 {
     Join *join = (Join *)self;
     Arena *scratch = operator_scratch(self);
-    size_t batch_rows = self->environment->batch_rows;
+    size_t meeting_count = join->spec->kind == JOIN_INNER ? 0 : self->environment->batch_rows;
     SideChanges changes[2] = {{.batch = &weave->first}, {.batch = &weave->second}};
-    Matches matches = {.right_entries = arena_allocate(scratch, batch_rows * sizeof(void *))};
-    if (matches.right_entries == NULL ||
-        !change_list_allocate(&matches.list, batch_rows, scratch) ||
+    Outcome outcome = {.meetings.items = arena_allocate(scratch, meeting_count * sizeof(Meeting))};
+    if (outcome.meetings.items == NULL || !matches_allocate(join, &outcome.matches) ||
         !stage_sides(join, changes, scratch)) {
         return false;
     }
     for (size_t i = 0; i < weave->count; i++) {
         size_t side = weave->rows[i] >= weave->first.count;
         size_t row = weave->rows[i] - side * weave->first.count;
-        if (!apply_change(join, side, &changes[side], row, &matches)) {
+        if (!apply_change(join, side, &changes[side], row, &outcome)) {
             return false;
         }
     }
-    if (!emit_matches(join, &matches)) {
+    if (!meetings_settle(join, &outcome.meetings, &outcome.matches) ||
+        !matches_flush(join, &outcome.matches)) {
         return false;
     }
     index_sweep(&join->sides[0], &changes[0].staged);
@@ -194,30 +255,43 @@ static bool consume(Operator *self, const Weave *weave)
 
 static bool join_advance(Operator *self, Step step)
 {
-    return merge_drain(&((Join *)self)->merge, step.frontier.released, self, consume);
+    Join *join = (Join *)self;
+    if (!merge_drain(&join->merge, step.frontier.released, self, consume)) {
+        return false;
+    }
+    for (size_t side = 0; side < 2; side++) {
+        Index *index = &join->sides[side];
+        Retention retention = join->spec->sides[side].retention;
+        if (retention_is_due(retention, index->entries.count, join->survivors[side])) {
+            index_drop_below(index, retention.column,
+                             retention_cutoff(retention, step.frontier.released));
+            join->survivors[side] = index->entries.count;
+        }
+    }
+    return true;
 }
 
 static bool join_save(Operator *self, Snapshot *snapshot)
 {
-    const JoinSpec *spec = self->node->spec;
+    Join *join = (Join *)self;
     for (int side = 0; side < 2; side++) {
-        SnapshotPart part = {snapshot, side, {.count = spec->key_count}};
-        if (!index_visit(&((Join *)self)->sides[side], snapshot_part_writer(&part),
-                         operator_scratch(self))) {
+        SnapshotPart part = {snapshot, side, {.count = join->spec->key_count}};
+        if (!index_visit(&join->sides[side], snapshot_part_writer(&part), operator_scratch(self))) {
             return false;
         }
     }
-    Batch count = {.count = 1, .weights.all = ((Join *)self)->row_count};
+    Batch count = {.count = 1, .weights.all = join->row_count};
     return snapshot_write(snapshot, PART_ROW_COUNT, (ColumnList){0}, &count);
 }
 
 static bool join_load(Operator *self, int part, const Batch *batch)
 {
+    Join *join = (Join *)self;
     if (part == PART_ROW_COUNT) {
-        ((Join *)self)->row_count = batch_weight(batch, 0);
+        join->row_count = batch_weight(batch, 0);
         return true;
     }
-    return index_absorb(&((Join *)self)->sides[part], batch, operator_scratch(self));
+    return index_absorb(&join->sides[part], batch, operator_scratch(self));
 }
 
 const OperatorClass JOIN_OPERATOR = {

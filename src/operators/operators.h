@@ -5,6 +5,8 @@
 #include "data/sort.h"
 #include "dataflow/operator.h"
 #include "expr/aggregate.h"
+#include "expr/table_function.h"
+#include "operators/retention.h"
 
 /* The spec is an array with, for each output column, its position in the input's batches. */
 extern const OperatorClass SCAN_OPERATOR;
@@ -43,12 +45,148 @@ typedef struct RankSpec {
 
 extern const OperatorClass RANK_OPERATOR;
 
+typedef enum JoinKind {
+    JOIN_INNER,
+    JOIN_LEFT,
+    JOIN_FULL,
+    JOIN_SEMI, /* these three give only left rows */
+    JOIN_ANTI,
+    JOIN_MARK, /* all of them, and last whether each has a match */
+} JoinKind;
+
+/* How an operand on the left side must compare with one on the right. */
+typedef struct Inequality {
+    bool is_less;
+    bool allows_equal;
+} Inequality;
+
+typedef struct JoinSide {
+    Expiry expiry;
+    size_t output_count;   /* the values after these are only for the condition */
+    SortOrder order;       /* with inequalities: by one operand, then by all other columns */
+    const bool *ends_walk; /* for each inequality: once it fails in that order, it always will */
+    Retention retention;
+} JoinSide;
+
+/* Each port has the keys, then an operand for each inequality, then the values. */
 typedef struct JoinSpec {
-    size_t key_count; /* the leading columns of both ports; they are not in the output */
-    Expiry expiry[2];
+    JoinKind kind;
+    size_t key_count;
+    size_t strict_key_count; /* in the keys after these, NULL matches NULL */
+    const Inequality *inequalities;
+    size_t inequality_count;
+    const Expr *condition; /* over the left values and then the right; never in an inner join */
+    JoinSide sides[2];
 } JoinSpec;
 
 extern const OperatorClass JOIN_OPERATOR;
+
+/*
+ * The spec is that of a semi, anti or mark join with one inequality and no condition. The right
+ * side never has two rows for a key.
+ */
+extern const OperatorClass THRESHOLD_OPERATOR;
+
+/* How an operator divides and orders the rows that it keeps. */
+typedef struct SortedSpec {
+    ColumnList keys;
+    SortOrder order;     /* tells all the rows of a key apart */
+    size_t peer_count;   /* rows are peers if they agree in this many of its keys */
+    Retention retention; /* of whole partitions, by their last rows */
+} SortedSpec;
+
+typedef struct TopSpec {
+    SortedSpec sorted;
+    int64_t start; /* the offsets of the rows that are shown */
+    int64_t end;
+    bool has_ties; /* the peers of the last one are shown too */
+    bool only_grows;
+} TopSpec;
+
+extern const OperatorClass TOP_OPERATOR;
+
+typedef enum FrameUnit {
+    FRAME_ROWS,
+    FRAME_GROUPS, /* of peers */
+    FRAME_RANGE,
+} FrameUnit;
+
+typedef struct FrameEdge {
+    bool is_unbounded;
+    FrameUnit unit;
+    int64_t offset; /* negative to look back; of a RANGE, only its sign */
+    size_t column;  /* of a RANGE: has the value of the first sort key at the edge */
+} FrameEdge;
+
+typedef struct Frame {
+    FrameEdge start;
+    FrameEdge end;
+} Frame;
+
+typedef enum OverKind {
+    OVER_AGGREGATE,
+    OVER_COUNT, /* of the frame's rows */
+    OVER_RANK,  /* one more than that */
+    OVER_NTH,   /* the argument in the frame's `nth` row */
+    OVER_LAST,
+    /* These follow from the result of the row before. Their frame is all rows up to this one. */
+    OVER_DENSE_RANK,
+    OVER_FIRST,
+    OVER_CARRY, /* the latest argument that is not NULL */
+} OverKind;
+
+typedef struct OverCall {
+    OverKind kind;
+    Frame frame;
+    Aggregate
+        aggregate; /* of the other kinds, only `argument` and `result`; the first is a column */
+    int64_t nth;
+} OverCall;
+
+/* The output is the input, then a column for each call. */
+typedef struct OverSpec {
+    SortedSpec sorted;
+    const OverCall *calls;
+    size_t call_count;
+    bool is_forward;   /* rows only come at the end of their partition, and no frame looks ahead */
+    bool is_irregular; /* a later row's frame may start or end earlier, as it can with months */
+} OverSpec;
+
+extern const OperatorClass OVER_OPERATOR;
+
+typedef enum TimerMode {
+    TIMER_BEFORE, /* a row is present until it is due */
+    TIMER_AFTER,  /* from then on */
+    TIMER_MARK,   /* always, and last comes whether it is due */
+    TIMER_CLOSE,  /* from then on, as it stood then */
+} TimerMode;
+
+typedef struct TimerSpec {
+    TimerMode mode;
+    const Expr *is_due; /* once true for a row, it stays so as the clock goes on */
+    const Expr *guess;  /* it turns near this value of the clock, plus the offset; may be NULL */
+    int64_t guess_offset;
+    int64_t ticks_per_unit;
+} TimerSpec;
+
+extern const OperatorClass TIMER_OPERATOR;
+
+/* The spec is the period, an int64_t. */
+extern const OperatorClass TICK_OPERATOR;
+
+typedef struct ExpandCall {
+    TableFunction function;
+    const Expr *const *arguments;
+    size_t argument_count;
+} ExpandCall;
+
+/* The output is the input, the columns of each call, and the row's number from 1. */
+typedef struct ExpandSpec {
+    const ExpandCall *calls;
+    size_t call_count;
+} ExpandSpec;
+
+extern const OperatorClass EXPAND_OPERATOR;
 
 /* The output is the keys, then the aggregates. */
 typedef struct GroupingSpec {
@@ -62,6 +200,7 @@ typedef struct GroupingSpec {
 typedef struct AggregateSpec {
     GroupingSpec grouping;
     bool keeps_empty_group; /* SQL's one row where there is no GROUP BY */
+    Retention retention;    /* by a column of the output */
 } AggregateSpec;
 
 extern const OperatorClass AGGREGATE_OPERATOR;

@@ -11,18 +11,20 @@ void catalog_init(Catalog *catalog, Memory *memory)
     *catalog = (Catalog){.memory = memory};
 }
 
-static void free_view(View *view)
+void definition_free(Definition *definition)
 {
-    arena_release(&view->arena);
-    memory_free(view);
+    if (definition != NULL) {
+        arena_release(&definition->arena);
+        memory_free(definition);
+    }
 }
 
 void catalog_release(Catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->view_count; i++) {
-        free_view(catalog->views[i]);
+    for (size_t i = 0; i < catalog->definition_count; i++) {
+        definition_free(catalog->definitions[i]);
     }
-    memory_free(catalog->views);
+    memory_free(catalog->definitions);
     memory_free(catalog->inputs);
 }
 
@@ -36,19 +38,40 @@ InputSchema *catalog_find_input(const Catalog *catalog, const char *name, bool i
     return NULL;
 }
 
-static size_t find_view(const Catalog *catalog, const char *name)
+Reference definition_reference(const Definition *definition)
+{
+    return (Reference){definition->name, definition->kind == AST_OBJECT_FUNCTION};
+}
+
+static bool are_the_same(Reference left, Reference right)
+{
+    return left.is_function == right.is_function && strcmp(left.name, right.name) == 0;
+}
+
+bool references_have(References references, Reference reference)
+{
+    for (size_t i = 0; i < references.count; i++) {
+        if (are_the_same(references.items[i], reference)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static size_t position_of_definition(const Catalog *catalog, Reference reference)
 {
     size_t i = 0;
-    while (i < catalog->view_count && strcmp(catalog->views[i]->name, name) != 0) {
+    while (i < catalog->definition_count &&
+           !are_the_same(definition_reference(catalog->definitions[i]), reference)) {
         i++;
     }
     return i;
 }
 
-const View *catalog_find_view(const Catalog *catalog, const char *name)
+Definition *catalog_find_definition(const Catalog *catalog, Reference reference)
 {
-    size_t i = find_view(catalog, name);
-    return i < catalog->view_count ? catalog->views[i] : NULL;
+    size_t i = position_of_definition(catalog, reference);
+    return i < catalog->definition_count ? catalog->definitions[i] : NULL;
 }
 
 bool catalog_add_input(Catalog *catalog, InputSchema *input)
@@ -73,47 +96,100 @@ void catalog_remove_input(Catalog *catalog, const InputSchema *input)
 }
 
 /* The copy starts where the statement's line does, so that errors keep their columns. */
-static bool copy_definition(View *view, const AstStatement *statement)
+static bool copy_text(Definition *definition, const AstStatement *statement)
 {
     const Script *script = statement->place.script;
+    Script *copy = &definition->script;
     size_t start;
-    view->script.first_line = place_line(statement->place, &start);
-    view->script.length = statement->end - start;
-    view->offset = statement->place.offset - start;
-    view->script.bytes = arena_copy_text(&view->arena, script->bytes + start, view->script.length);
-    view->script.name = arena_copy_text(&view->arena, script->name, strlen(script->name));
-    view->name = arena_copy_text(&view->arena, statement->name.text, strlen(statement->name.text));
-    return view->script.bytes != NULL && view->script.name != NULL && view->name != NULL;
+    copy->first_line = place_line(statement->place, &start);
+    copy->length = statement->end - start;
+    copy->bytes = arena_copy_text(&definition->arena, script->bytes + start, copy->length);
+    copy->name = arena_copy_text(&definition->arena, script->name, strlen(script->name));
+    definition->offset = statement->place.offset - start;
+    definition->name_offset =
+        statement->name.text == NULL ? 0 : statement->name.place.offset - start;
+    return copy->bytes != NULL && copy->name != NULL;
 }
 
-bool catalog_put_view(Catalog *catalog, const AstStatement *statement)
+Definition *definition_create(const Catalog *catalog, AstObjectKind kind, const char *name,
+                              const AstStatement *statement, References references)
 {
-    View *view = memory_allocate_zeroed(catalog->memory, 1, sizeof *view);
-    if (view == NULL) {
+    Definition *definition = memory_allocate_zeroed(catalog->memory, 1, sizeof *definition);
+    if (definition == NULL) {
+        return NULL;
+    }
+    Arena *arena = &definition->arena;
+    arena_init(arena, catalog->memory);
+    definition->kind = kind;
+    definition->name = arena_copy_text(arena, name, strlen(name));
+    References *own = &definition->references;
+    bool is_done = definition->name != NULL && copy_text(definition, statement);
+    for (size_t i = 0; is_done && i < references.count; i++) {
+        Reference copy = references.items[i];
+        copy.name = arena_copy_text(arena, copy.name, strlen(copy.name));
+        is_done =
+            copy.name != NULL && arena_append(arena, &own->items, &own->count, &copy, sizeof copy);
+    }
+    if (!is_done) {
+        definition_free(definition);
+        return NULL;
+    }
+    return definition;
+}
+
+bool catalog_put_definition(Catalog *catalog, Definition *definition, Definition **replaced)
+{
+    *replaced = NULL;
+    if (definition == NULL) {
         return false;
     }
-    arena_init(&view->arena, catalog->memory);
-    if (!copy_definition(view, statement) ||
-        !memory_reserve(catalog->memory, &catalog->views, &catalog->view_capacity,
-                        catalog->view_count + 1, sizeof(View *))) {
-        free_view(view);
+    size_t i = position_of_definition(catalog, definition_reference(definition));
+    if (!memory_reserve(catalog->memory, &catalog->definitions, &catalog->definition_capacity,
+                        i + 1, sizeof(Definition *))) {
+        definition_free(definition);
         return false;
     }
-    size_t i = find_view(catalog, view->name);
-    if (i < catalog->view_count) {
-        free_view(catalog->views[i]);
-    } else {
-        catalog->view_count++;
-    }
-    catalog->views[i] = view;
+    *replaced = i < catalog->definition_count ? catalog->definitions[i] : NULL;
+    catalog->definition_count += *replaced == NULL;
+    catalog->definitions[i] = definition;
     return true;
 }
 
-const AstStatement *view_parse(const View *view, Arena *arena, Error *error)
+void catalog_drop_definition(Catalog *catalog, Definition *definition)
 {
-    size_t offset = view->offset;
+    size_t i = position_of_definition(catalog, definition_reference(definition));
+    memmove(&catalog->definitions[i], &catalog->definitions[i + 1],
+            (--catalog->definition_count - i) * sizeof(Definition *));
+    definition_free(definition);
+}
+
+void catalog_restore_definition(Catalog *catalog, Definition *definition, Definition *replaced)
+{
+    if (replaced == NULL) {
+        catalog_drop_definition(catalog, definition);
+        return;
+    }
+    catalog->definitions[position_of_definition(catalog, definition_reference(definition))] =
+        replaced;
+    definition_free(definition);
+}
+
+const AstStatement *definition_parse(const Definition *definition, Arena *arena, Error *error)
+{
+    size_t offset = definition->offset;
     AstStatement *statement;
-    return sql_parse_statement(&view->script, &offset, arena, &statement, error) ? statement : NULL;
+    return sql_parse_statement(&definition->script, &offset, arena, &statement, error) ? statement
+                                                                                       : NULL;
+}
+
+const char *object_kind_name(AstObjectKind kind)
+{
+    static const char *const names[] = {
+        [AST_OBJECT_STREAM] = "stream", [AST_OBJECT_TABLE] = "table",
+        [AST_OBJECT_VIEW] = "view",     [AST_OBJECT_MATERIALIZED_VIEW] = "materialized view",
+        [AST_OBJECT_INDEX] = "index",   [AST_OBJECT_FUNCTION] = "function",
+    };
+    return names[kind];
 }
 
 size_t input_find_column(const InputSchema *input, const char *name)

@@ -6,6 +6,7 @@
 #include "data/time.h"
 #include "data/value_text.h"
 #include "dataflow/watermark.h"
+#include "expr/expr.h"
 #include "sql/ast.h"
 
 enum {
@@ -27,9 +28,12 @@ typedef struct Column {
     Type type;
     bool is_not_null;
     bool is_hidden;
+    /* Either may be NULL. They read the other columns by position, and now() as a system time. */
+    const Expr *default_value;
+    const Expr *computed;
 } Column;
 
-/* A stream or a table. A stream's rows also have `_seq`, at the position `column_count`. */
+/* A stream or a table. A base stream's rows also have `_seq`, at the position `column_count`. */
 typedef struct InputSchema {
     const char *name;
     bool is_table;
@@ -42,43 +46,84 @@ typedef struct InputSchema {
     TimeKind time_kind;
     size_t time_column; /* or NO_COLUMN on system time */
     const WatermarkRules *order;
-    bool accepts_late; /* so that its time column can go back */
-    /* For the output of a subquery that runs on a clock of its own. */
-    struct QueryPlan *feeder;
+    bool accepts_late;  /* so that its time column can go back */
+    bool has_time_unit; /* so that its time column is not a value of the clock */
+    size_t estimated_rows;
+
+    /* For the output of a query: a materialized view, or a subquery that runs on a clock of its
+     * own. */
+    bool is_derived;
+    bool counts_in_arrival_order;
+    const int64_t *periods;
+    size_t period_count;
+    struct QueryPlan *feeder; /* of such a subquery */
 } InputSchema;
 
-/* A view is its text, which is parsed and bound afresh wherever it is used. */
-typedef struct View {
+/* Functions have names of their own. All other kinds share theirs. */
+typedef struct Reference {
     const char *name;
+    bool is_function;
+} Reference;
+
+typedef struct References {
+    Reference *items;
+    size_t count;
+} References;
+
+/*
+ * A view, a materialized view, an index or a function: its text, and what that names. A view or a
+ * function is parsed and bound afresh wherever it is used.
+ */
+typedef struct Definition {
+    AstObjectKind kind;
+    const char *name;
+    References references;
     Script script;
     size_t offset;
+    size_t name_offset;
     Arena arena;
-} View;
+} Definition;
 
 typedef struct Catalog {
     Memory *memory;
     InputSchema **inputs; /* not owned */
     size_t input_count;
     size_t input_capacity;
-    View **views;
-    size_t view_count;
-    size_t view_capacity;
+    Definition **definitions;
+    size_t definition_count;
+    size_t definition_capacity;
 } Catalog;
 
 void catalog_init(Catalog *catalog, Memory *memory);
 void catalog_release(Catalog *catalog);
 
 InputSchema *catalog_find_input(const Catalog *catalog, const char *name, bool is_file);
-const View *catalog_find_view(const Catalog *catalog, const char *name);
+Definition *catalog_find_definition(const Catalog *catalog, Reference reference);
 
 bool catalog_add_input(Catalog *catalog, InputSchema *input);
 void catalog_remove_input(Catalog *catalog, const InputSchema *input);
 
-/* Keeps a CREATE VIEW statement, in place of any view of its name. */
-bool catalog_put_view(Catalog *catalog, const AstStatement *statement);
+Definition *definition_create(const Catalog *catalog, AstObjectKind kind, const char *name,
+                              const AstStatement *statement, References references);
+void definition_free(Definition *definition);
 
-/* The view's CREATE VIEW statement. */
-const AstStatement *view_parse(const View *view, Arena *arena, Error *error);
+/*
+ * Takes the definition over, and frees it on failure. `*replaced` is the one that had its name, if
+ * any, which is then the caller's. To replace one cannot fail.
+ */
+bool catalog_put_definition(Catalog *catalog, Definition *definition, Definition **replaced);
+void catalog_drop_definition(Catalog *catalog, Definition *definition);
+
+/* Undoes a put, and frees the definition. */
+void catalog_restore_definition(Catalog *catalog, Definition *definition, Definition *replaced);
+
+/* Its CREATE statement. */
+const AstStatement *definition_parse(const Definition *definition, Arena *arena, Error *error);
+Reference definition_reference(const Definition *definition);
+bool references_have(References references, Reference reference);
+
+/* As in a sentence: "materialized view". */
+const char *object_kind_name(AstObjectKind kind);
 
 /* The position of a column, or NO_COLUMN. */
 size_t input_find_column(const InputSchema *input, const char *name);

@@ -1,4 +1,5 @@
 /* EXPLAIN: each operator, what is known of its output, and the bound on its state. */
+#include "plan/comparisons.h"
 #include "plan/planner.h"
 
 typedef struct Explainer {
@@ -96,15 +97,79 @@ static void write_join_key(const Explainer *explainer, const Expr *key)
     write_expr(explainer, key);
 }
 
+static void write_join_pair(const Explainer *explainer, const Exprs sides[2], size_t index,
+                            const char *symbol)
+{
+    write_join_key(explainer, sides[0].items[index]);
+    buffer_format(explainer->text, " %s ", symbol);
+    write_join_key(explainer, sides[1].items[index]);
+}
+
 static void write_join(const Explainer *explainer, const Plan *plan)
 {
-    write_text(explainer, plan->keys[0].count > 0 ? "Join on " : "Join every pair");
-    for (size_t i = 0; i < plan->keys[0].count; i++) {
+    static const char *const kinds[] = {"Join",      "Left join", "Full join",
+                                        "Semi join", "Anti join", "Mark join"};
+    size_t key_count = plan->keys[0].count;
+    size_t indexed = key_count + plan->operands[0].count;
+    write_text(explainer, kinds[plan->join_kind]);
+    write_text(explainer, plan->uses_threshold ? " by threshold" : "");
+    write_text(explainer, indexed > 0 ? " on " : " every pair");
+    for (size_t i = 0; i < indexed; i++) {
         write_text(explainer, i > 0 ? " AND " : "");
-        write_join_key(explainer, plan->keys[0].items[i]);
-        write_text(explainer, " = ");
-        write_join_key(explainer, plan->keys[1].items[i]);
+        if (i < key_count) {
+            write_join_pair(explainer, plan->keys, i,
+                            i < plan->strict_key_count ? "=" : "IS NOT DISTINCT FROM");
+        } else {
+            write_join_pair(explainer, plan->operands, i - key_count,
+                            inequality_symbol(plan->inequalities[i - key_count]));
+        }
     }
+    write_text(explainer, plan->exprs.count > 0 ? " where " : "");
+    write_exprs(explainer, plan->exprs, " AND ");
+}
+
+static void write_sorting(const Explainer *explainer, const Plan *plan)
+{
+    write_text(explainer, plan->keys[0].count > 0 ? " by " : "");
+    write_exprs(explainer, plan->keys[0], ", ");
+    for (size_t i = 0; i < plan->peer_count; i++) {
+        SortKey key = plan->order.keys[i];
+        buffer_format(explainer->text, "%s%s%s", i > 0 ? ", " : " in order of ",
+                      explainer->planner->column_names[key.column],
+                      key.is_descending ? " DESC" : "");
+    }
+}
+
+static void write_top(const Explainer *explainer, const Plan *plan)
+{
+    write_text(explainer, "Top");
+    if (plan->end < INT64_MAX) {
+        buffer_format(explainer->text, " %lld%s", (long long)(plan->end - plan->start),
+                      plan->has_ties ? " with ties" : "");
+    }
+    if (plan->start > 0) {
+        buffer_format(explainer->text, " after %lld", (long long)plan->start);
+    }
+    write_sorting(explainer, plan);
+}
+
+static void write_expand(const Explainer *explainer, const Plan *plan)
+{
+    write_text(explainer, "Expand");
+    for (size_t i = 0; i < plan->expansion_count; i++) {
+        const ExpandCall *call = &plan->expansions[i];
+        buffer_format(explainer->text, "%s%s(", i > 0 ? ", " : " ", call->function.name);
+        write_exprs(explainer, (Exprs){(const Expr **)call->arguments, call->argument_count}, ", ");
+        write_text(explainer, ")");
+    }
+}
+
+static void write_timer(const Explainer *explainer, const Plan *plan)
+{
+    static const char *const modes[] = {"Timer keeps until ", "Timer admits once ", "Timer marks ",
+                                        "Timer closes at "};
+    write_text(explainer, modes[plan->timer_mode]);
+    write_expr(explainer, plan->exprs.items[0]);
 }
 
 static void write_rank(const Explainer *explainer, const Plan *plan)
@@ -139,6 +204,22 @@ static void write_operator(const Explainer *explainer, const Plan *plan)
     case PLAN_VALUES:
         buffer_format(explainer->text, "Values, %zu row%s", plan->row_count,
                       plan->row_count == 1 ? "" : "s");
+        break;
+    case PLAN_TICK:
+        write_duration(explainer, "Tick every ", plan->period);
+        break;
+    case PLAN_EXPAND:
+        write_expand(explainer, plan);
+        break;
+    case PLAN_TOP:
+        write_top(explainer, plan);
+        break;
+    case PLAN_OVER:
+        write_columns(explainer, "Over ", plan->added);
+        write_sorting(explainer, plan);
+        break;
+    case PLAN_TIMER:
+        write_timer(explainer, plan);
         break;
     case PLAN_FILTER:
         write_text(explainer, "Filter ");
@@ -211,6 +292,10 @@ static void write_state(const Explainer *explainer, const Plan *plan)
                       (unsigned long long)plan->rows * (plan->slide > 1 ? 2 : 1));
         return;
     }
+    if (plan->kind == PLAN_OVER && plan->is_forward && state.growth == GROWTH_FIXED) {
+        write_text(explainer, "the rows that its frames reach");
+        return;
+    }
     switch (state.growth) {
     case GROWTH_FIXED:
         if (plan->kind == PLAN_SCAN &&
@@ -226,6 +311,9 @@ static void write_state(const Explainer *explainer, const Plan *plan)
     case GROWTH_WINDOWED:
         write_text(explainer, unit_of_state(plan));
         write_span(explainer, " of the last ", state.ticks);
+        break;
+    case GROWTH_TIMED:
+        buffer_format(explainer->text, "%s that now() has not passed", unit_of_state(plan));
         break;
     case GROWTH_TABLE:
         buffer_format(explainer->text, "%s of its tables", unit_of_state(plan));
@@ -341,6 +429,12 @@ bool plan_find_unbounded_state(const Plan *plan, const char **cause, const char 
     } else if (plan->kind == PLAN_RANK) {
         *cause = "PARTITION BY keeps something for every key that it has seen";
         *cure = "add a RANGE to the window, and give it no SLIDE";
+    } else if (plan->kind == PLAN_TOP) {
+        *cause = "LIMIT, DISTINCT ON or a rank keeps rows that it does not show yet, or some for "
+                 "every key";
+    } else if (plan->kind == PLAN_OVER) {
+        *cause = plan->is_forward ? "OVER keeps something for every key that it has seen"
+                                  : "OVER or SESSION keeps every row";
     } else if (plan->kind == PLAN_RSTREAM) {
         *cause = "RSTREAM keeps the whole of a relation that can grow for ever";
     } else {

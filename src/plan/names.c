@@ -16,17 +16,17 @@ bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom 
             if (strcmp(scope->items[i].name.text, name) == 0) {
                 named->query = scope->items[i].query;
                 named->column_aliases = scope->items[i].column_aliases;
-                named->scope = (WithScope){scope->items, i, scope->outer};
+                named->scope = (WithScope){scope->items, i, scope->outer, scope->enclosing};
                 return true;
             }
         }
     }
-    const View *view = catalog_find_view(catalog, name);
-    if (view == NULL) {
+    const Definition *view = catalog_find_definition(catalog, (Reference){name, false});
+    if (view == NULL || view->kind != AST_OBJECT_VIEW) {
         named->input = catalog_find_input(catalog, name, false);
         return true;
     }
-    named->view = view_parse(view, arena, error);
+    named->view = definition_parse(view, arena, error);
     if (named->view == NULL) {
         return false;
     }
@@ -42,12 +42,14 @@ bool report_unknown_name(const Catalog *catalog, AstName name, Error *error)
              excerpt_of(name.text, strlen(name.text)).text);
     NameList known = {0};
     for (size_t i = 0; i < catalog->input_count; i++) {
-        if (!catalog->inputs[i]->is_file) {
+        if (!catalog->inputs[i]->is_file && strcmp(catalog->inputs[i]->name, INCIDENTS_NAME) != 0) {
             name_list_add(&known, catalog->inputs[i]->name);
         }
     }
-    for (size_t i = 0; i < catalog->view_count; i++) {
-        name_list_add(&known, catalog->views[i]->name);
+    for (size_t i = 0; i < catalog->definition_count; i++) {
+        if (catalog->definitions[i]->kind == AST_OBJECT_VIEW) {
+            name_list_add(&known, catalog->definitions[i]->name);
+        }
     }
     if (known.count > 0) {
         return error_hint(error, "those that exist: %s", known.text);

@@ -9,12 +9,15 @@ enum {
     MAX_QUERY_PARTS = 10000, /* queries in one statement, each counted as often as it is used */
 };
 
-/* The WITH queries that are visible, innermost first. */
+/* What a query can name besides the catalog: WITH queries, innermost first, and outer columns. */
 typedef struct WithScope {
     const AstWith *items;
     size_t count;
     const struct WithScope *outer;
+    const struct ExprContext *enclosing; /* the expression that it is a subquery of, if any */
 } WithScope;
+
+#define INCIDENTS_NAME "weir_incidents"
 
 /* Either an input, or a query with the scope that it is read in, or neither. */
 typedef struct Named {

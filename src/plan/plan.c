@@ -31,118 +31,54 @@ bool planner_columns(Planner *planner, Ids ids, Exprs *exprs)
     return true;
 }
 
-bool ids_append(Planner *planner, Ids *ids, size_t id)
-{
-    return arena_append(planner->arena, &ids->items, &ids->count, &id, sizeof id);
-}
-
-bool ids_append_all(Planner *planner, Ids *ids, Ids more)
-{
-    for (size_t i = 0; i < more.count; i++) {
-        if (!ids_append(planner, ids, more.items[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
-bool exprs_append(Planner *planner, Exprs *exprs, const Expr *expr)
-{
-    return expr != NULL &&
-           arena_append(planner->arena, &exprs->items, &exprs->count, &expr, sizeof(Expr *));
-}
-
-bool exprs_append_all(Planner *planner, Exprs *exprs, Exprs more)
-{
-    for (size_t i = 0; i < more.count; i++) {
-        if (!exprs_append(planner, exprs, more.items[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
-bool ids_of_plain_columns(Planner *planner, Exprs exprs, Ids *ids)
-{
-    for (size_t i = 0; i < exprs.count; i++) {
-        if (exprs.items[i]->kind == EXPR_COLUMN &&
-            !ids_append(planner, ids, exprs.items[i]->column)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-size_t ids_find(Ids ids, size_t id)
-{
-    for (size_t i = 0; i < ids.count; i++) {
-        if (ids.items[i] == id) {
-            return i;
-        }
-    }
-    return NO_COLUMN;
-}
-
-size_t exprs_find(Exprs exprs, const Expr *expr)
-{
-    for (size_t i = 0; i < exprs.count; i++) {
-        if (expr_equals(exprs.items[i], expr)) {
-            return i;
-        }
-    }
-    return NO_COLUMN;
-}
-
-bool ids_include(Ids ids, Ids subset)
-{
-    for (size_t i = 0; i < subset.count; i++) {
-        if (ids_find(ids, subset.items[i]) == NO_COLUMN) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool is_among(void *context, size_t id)
-{
-    return ids_find(*(const Ids *)context, id) != NO_COLUMN;
-}
-
-bool expr_reads_only(const Expr *expr, Ids ids)
-{
-    return expr_all_columns(expr, is_among, &ids);
-}
-
 size_t plan_input_count(PlanKind kind)
 {
-    if (kind == PLAN_SCAN || kind == PLAN_VALUES) {
+    if (kind <= PLAN_TICK) {
         return 0;
     }
     return kind == PLAN_UNION || kind == PLAN_JOIN || kind == PLAN_RSTREAM ? 2 : 1;
 }
 
-static bool passes_columns_on(PlanKind kind)
+static bool measure(Planner *planner, Plan *node)
 {
-    return kind == PLAN_FILTER || kind == PLAN_LIFETIME || kind >= PLAN_NET;
+    node->depth = 1;
+    node->size = 1;
+    for (size_t i = 0; i < plan_input_count(node->kind); i++) {
+        const Plan *input = node->inputs[i];
+        if (input == NULL) {
+            return false;
+        }
+        node->depth = input->depth < node->depth ? node->depth : input->depth + 1;
+        node->size += input->size;
+    }
+    if (node->depth > MAX_PLAN_DEPTH) {
+        error_set(planner->error, SQLSTATE_TOO_COMPLEX, "the plan is more than %d operators deep",
+                  MAX_PLAN_DEPTH);
+    } else if (node->size > MAX_PLAN_SIZE) {
+        error_set(planner->error, SQLSTATE_TOO_COMPLEX, "the plan has more than %d operators",
+                  MAX_PLAN_SIZE);
+    } else {
+        return true;
+    }
+    return error_hint(planner->error, "split the statement into several queries");
+}
+
+static bool inherit_columns(Planner *planner, Plan *node)
+{
+    if (node->added.count == 0) {
+        node->columns = node->inputs[0]->columns;
+        return true;
+    }
+    node->columns = (Ids){0};
+    return ids_append_all(planner, &node->columns, node->inputs[0]->columns) &&
+           ids_append_all(planner, &node->columns, node->added);
 }
 
 const Plan *plan_make(Planner *planner, Plan node)
 {
-    node.depth = 1;
-    for (size_t i = 0; i < plan_input_count(node.kind); i++) {
-        if (node.inputs[i] == NULL) {
-            return NULL;
-        }
-        node.depth = node.inputs[i]->depth < node.depth ? node.depth : node.inputs[i]->depth + 1;
-    }
-    if (node.depth > MAX_PLAN_DEPTH) {
-        error_set(planner->error, SQLSTATE_TOO_COMPLEX, "the plan is more than %d operators deep",
-                  MAX_PLAN_DEPTH);
-        error_hint(planner->error, "split the statement into several queries");
+    if (!measure(planner, &node) ||
+        (node.kind >= PLAN_FILTER && !inherit_columns(planner, &node))) {
         return NULL;
-    }
-    if (passes_columns_on(node.kind)) {
-        node.columns = node.inputs[0]->columns;
     }
     Plan *plan = arena_copy(planner->arena, &node, sizeof node);
     return plan != NULL && plan_derive_properties(planner, plan) ? plan : NULL;
@@ -165,6 +101,88 @@ const Plan *plan_filter(Planner *planner, const Plan *input, Exprs conjuncts)
         return input;
     }
     return plan_make(planner, (Plan){.kind = PLAN_FILTER, .inputs = {input}, .exprs = conjuncts});
+}
+
+const Plan *plan_unit(Planner *planner)
+{
+    return plan_make(planner, (Plan){.kind = PLAN_VALUES, .row_count = 1});
+}
+
+const Plan *plan_whole_join(Planner *planner, Plan node)
+{
+    node.kind = PLAN_JOIN;
+    node.columns = (Ids){0};
+    bool is_done =
+        node.inputs[0] != NULL && node.inputs[1] != NULL &&
+        ids_append_all(planner, &node.columns, node.inputs[0]->columns) &&
+        ids_append_all(planner, &node.columns,
+                       node.join_kind < JOIN_SEMI ? node.inputs[1]->columns : node.added);
+    return is_done ? plan_make(planner, node) : NULL;
+}
+
+const Plan *plan_join(Planner *planner, JoinKind kind, const Plan *left, const Plan *right,
+                      Exprs conjuncts)
+{
+    Plan node = {.inputs = {left, right}, .join_kind = kind};
+    if (kind == JOIN_INNER) {
+        return plan_filter(planner, plan_whole_join(planner, node), conjuncts);
+    }
+    node.exprs = conjuncts;
+    return kind != JOIN_MARK ||
+                   planner_add_column(planner, "has_match", type_of(TYPE_BOOLEAN), &node.added)
+               ? plan_whole_join(planner, node)
+               : NULL;
+}
+
+const Plan *plan_union_all(Planner *planner, const Plan *const *plans, size_t count, Ids columns)
+{
+    if (count == 1) {
+        return plans[0];
+    }
+    size_t half = count / 2;
+    return plan_make(
+        planner, (Plan){.kind = PLAN_UNION,
+                        .inputs = {plan_union_all(planner, plans, half, columns),
+                                   plan_union_all(planner, plans + half, count - half, columns)},
+                        .columns = columns,
+                        .arms = {columns, columns}});
+}
+
+bool extension_add(Planner *planner, Extension *extension, const Expr *expr, const char *name,
+                   size_t *id)
+{
+    if (expr == NULL || extension->input == NULL) {
+        return false;
+    }
+    if (expr->kind == EXPR_COLUMN &&
+        ids_find(extension->input->columns, expr->column) != NO_COLUMN) {
+        *id = expr->column;
+        return true;
+    }
+    size_t position = exprs_find(extension->exprs, expr);
+    *id = position == NO_COLUMN ? planner->column_count : extension->columns.items[position];
+    return position != NO_COLUMN ||
+           (exprs_append(planner, &extension->exprs, expr) &&
+            planner_add_column(planner, name, expr->type, &extension->columns));
+}
+
+bool extension_define(Planner *planner, Extension *extension, size_t id, const Expr *expr)
+{
+    return exprs_append(planner, &extension->exprs, expr) &&
+           ids_append(planner, &extension->columns, id);
+}
+
+const Plan *extension_finish(Planner *planner, const Extension *extension)
+{
+    if (extension->input == NULL || extension->columns.count == 0) {
+        return extension->input;
+    }
+    Plan node = {.kind = PLAN_PROJECT, .inputs = {extension->input}};
+    bool is_done = ids_append_all(planner, &node.columns, extension->input->columns) &&
+                   planner_columns(planner, node.columns, &node.exprs) &&
+                   ids_append_all(planner, &node.columns, extension->columns) &&
+                   exprs_append_all(planner, &node.exprs, extension->exprs);
+    return is_done ? plan_make(planner, node) : NULL;
 }
 
 const Plan *plan_pick(Planner *planner, const Plan *input, Ids columns)
@@ -267,24 +285,4 @@ bool sort_order_by_values(Planner *planner, SortOrder first, Ids columns, SortOr
     }
     *order = (SortOrder){keys, first.count + columns.count};
     return true;
-}
-
-static bool any_can_fail(Exprs exprs)
-{
-    for (size_t i = 0; i < exprs.count; i++) {
-        if (exprs.items[i]->can_fail) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool plan_can_fail(const Plan *plan, size_t input)
-{
-    for (size_t i = 0; i < plan->aggregate_count; i++) {
-        if (plan->aggregates[i].argument != NULL && plan->aggregates[i].argument->can_fail) {
-            return true;
-        }
-    }
-    return any_can_fail(plan->exprs) || any_can_fail(plan->keys[input]);
 }

@@ -8,6 +8,7 @@
 
 enum {
     MAX_PLAN_DEPTH = 2000,
+    MAX_PLAN_SIZE = 100000, /* operators, a shared part as often as it is used */
 };
 
 typedef struct Ids {
@@ -24,6 +25,7 @@ typedef struct Exprs {
 typedef enum Growth {
     GROWTH_FIXED,    /* at most `rows` */
     GROWTH_WINDOWED, /* follows the rate of the input, over `ticks` */
+    GROWTH_TIMED,    /* follows the rows that a timer has not let go yet */
     GROWTH_TABLE,    /* follows the size of a table */
     GROWTH_UNBOUNDED,
 } Growth;
@@ -34,6 +36,18 @@ typedef struct Bound {
     int64_t ticks;
 } Bound;
 
+/* In each change, the column is not NULL, and at most `lag` of its units behind the clock. */
+typedef struct Horizon {
+    size_t column;
+    int64_t lag;
+    bool is_exact; /* it is just that far behind */
+} Horizon;
+
+typedef struct Horizons {
+    Horizon *items;
+    size_t count;
+} Horizons;
+
 typedef struct Properties {
     Expiry expiry;
     bool has_transient_rows; /* a row may come and go within one instant */
@@ -43,22 +57,31 @@ typedef struct Properties {
     Ids unique_key;
     Ids forward;   /* columns that never decrease from one insertion to the next */
     Ids partition; /* columns by which its state could be divided; none if it has no key */
-    Bound size;    /* of the relation that it gives */
-    Bound state;   /* of what it keeps beyond the open instant */
+    Horizons horizons;
+    double estimated_rows;
+    Bound size;  /* of the relation that it gives */
+    Bound state; /* of what it keeps beyond the open instant */
 } Properties;
 
 typedef enum PlanKind {
     PLAN_SCAN,
     PLAN_VALUES,
-    PLAN_FILTER,
+    PLAN_TICK,
     PLAN_PROJECT,
     PLAN_REPEAT,
     PLAN_UNION,
     PLAN_JOIN,
     PLAN_AGGREGATE,
     PLAN_SLICE,
-    PLAN_LIFETIME,
     PLAN_RANK,
+
+    /* These have all the columns of their input, and then those in `added`. */
+    PLAN_FILTER,
+    PLAN_EXPAND,
+    PLAN_TOP,
+    PLAN_OVER,
+    PLAN_TIMER,
+    PLAN_LIFETIME,
     PLAN_NET,
     PLAN_ISTREAM,
     PLAN_DSTREAM,
@@ -67,31 +90,56 @@ typedef enum PlanKind {
 
 /*
  * See operators/operators.h for what each kind does. Expressions and sort keys name columns by id.
+ * While a subquery is being bound, its expressions may read free columns, which no input has.
  */
 typedef struct Plan {
     PlanKind kind;
     const struct Plan *inputs[2];
     Ids columns;
+    Ids added; /* EXPAND, OVER; the mark of a JOIN or a TIMER */
 
-    size_t input;          /* SCAN: among the query's inputs */
-    Ids fields;            /* SCAN: each column's position in that input */
-    Exprs exprs;           /* PROJECT: one for each column. VALUES: the cells. FILTER: conjuncts */
-    size_t row_count;      /* VALUES */
-    Ids arms[2];           /* UNION: where each column comes from */
-    Exprs keys[2];         /* JOIN: of each side. AGGREGATE, SLICE, RANK: the first */
+    size_t input; /* SCAN: among the query's inputs */
+    Ids fields;   /* SCAN: each column's position in that input */
+    Exprs exprs; /* PROJECT: one for each column. VALUES: the cells. FILTER, JOIN: conjuncts. TIMER:
+                    its condition */
+    size_t row_count; /* VALUES */
+    Ids arms[2];      /* UNION: where each column comes from */
+    Exprs keys[2];    /* JOIN: of each side. AGGREGATE, SLICE, RANK, TOP, OVER: the first */
+
+    JoinKind join_kind;
+    size_t strict_key_count;
+    Exprs operands[2]; /* JOIN: of its inequalities */
+    Inequality *inequalities;
+    bool uses_threshold; /* JOIN */
+
     Aggregate *aggregates; /* AGGREGATE, SLICE: the columns after the keys */
     size_t aggregate_count;
     bool keeps_empty_group; /* AGGREGATE */
-    int64_t ticks;          /* LIFETIME, RANK, SLICE */
-    int64_t period;         /* NET, SLICE */
-    int64_t rows;           /* RANK */
-    int64_t slide;          /* RANK */
-    bool waits_for_close;   /* NET */
-    Ids own_inputs;         /* NET: those whose first instant it folds into */
-    SortOrder order;        /* NET */
-    RstreamSpec instants;   /* RSTREAM */
+    Retention retention;    /* AGGREGATE, OVER: where the binder knows more than horizons tell */
+
+    SortOrder order;   /* NET, TOP, OVER */
+    size_t peer_count; /* TOP, OVER */
+    int64_t start;     /* TOP */
+    int64_t end;
+    bool has_ties;
+    OverCall *calls; /* OVER: one for each added column */
+    bool is_forward;
+    bool is_irregular;
+
+    ExpandCall *expansions; /* EXPAND */
+    size_t expansion_count;
+    TimerMode timer_mode;
+
+    int64_t ticks;        /* LIFETIME, RANK, SLICE */
+    int64_t period;       /* NET, SLICE, TICK */
+    int64_t rows;         /* RANK */
+    int64_t slide;        /* RANK */
+    bool waits_for_close; /* NET, OVER */
+    Ids own_inputs;       /* NET: those whose first instant it folds into */
+    RstreamSpec instants; /* RSTREAM */
 
     size_t depth;
+    size_t size;
     Properties properties;
 } Plan;
 
@@ -123,6 +171,7 @@ bool planner_columns(Planner *planner, Ids ids, Exprs *exprs);
 /* A list that starts zeroed can be appended to, until it is put in a plan. */
 bool ids_append(Planner *planner, Ids *ids, size_t id);
 bool ids_append_all(Planner *planner, Ids *ids, Ids more);
+bool ids_add(Planner *planner, Ids *ids, size_t id); /* unless it is there */
 bool exprs_append(Planner *planner, Exprs *exprs, const Expr *expr);
 bool exprs_append_all(Planner *planner, Exprs *exprs, Exprs more);
 
@@ -134,6 +183,16 @@ size_t ids_find(Ids ids, size_t id);
 size_t exprs_find(Exprs exprs, const Expr *expr);
 bool ids_include(Ids ids, Ids subset);
 bool expr_reads_only(const Expr *expr, Ids ids);
+bool expr_reads_any(const Expr *expr, Ids ids);
+bool ids_add_read(Planner *planner, Ids *ids, const Expr *expr);
+bool exprs_read_clock(Exprs exprs);
+bool exprs_read_time(Exprs exprs);
+
+/* Appends the parts of a boolean expression that AND joins. */
+bool exprs_append_conjuncts(Planner *planner, Exprs *conjuncts, const Expr *expr);
+
+/* The expression with each of `columns` replaced by the value at its position. */
+const Expr *replace_columns(Planner *planner, const Expr *expr, Ids columns, Exprs values);
 
 size_t plan_input_count(PlanKind kind);
 
@@ -145,6 +204,34 @@ const Plan *plan_make(Planner *planner, Plan node);
 
 const Plan *plan_over(Planner *planner, const Plan *plan, const Plan *first, const Plan *second);
 const Plan *plan_filter(Planner *planner, const Plan *input, Exprs conjuncts);
+
+/* One row without columns. */
+const Plan *plan_unit(Planner *planner);
+
+/* A join that has all the columns of the sides that it gives. */
+const Plan *plan_whole_join(Planner *planner, Plan node);
+
+/* An inner join is a filter over a product. Finding the keys of any is left to a rule. */
+const Plan *plan_join(Planner *planner, JoinKind kind, const Plan *left, const Plan *right,
+                      Exprs conjuncts);
+
+/* All the plans have these columns. */
+const Plan *plan_union_all(Planner *planner, const Plan *const *plans, size_t count, Ids columns);
+
+/* Columns on their way to being added to those of a plan. Starts with only `input`. */
+typedef struct Extension {
+    const Plan *input;
+    Exprs exprs;
+    Ids columns;
+} Extension;
+
+/* A column that has the expression's value: one that there is, or else a new one. */
+bool extension_add(Planner *planner, Extension *extension, const Expr *expr, const char *name,
+                   size_t *id);
+
+/* Gives a column that has no value yet this one. */
+bool extension_define(Planner *planner, Extension *extension, size_t id, const Expr *expr);
+const Plan *extension_finish(Planner *planner, const Extension *extension);
 
 /* Keeps just these columns, in this order. */
 const Plan *plan_pick(Planner *planner, const Plan *input, Ids columns);
@@ -168,12 +255,32 @@ const Plan *plan_distinct(Planner *planner, const Plan *input);
 /* By the keys of `first`, then by each of `columns`, ascending. */
 bool sort_order_by_values(Planner *planner, SortOrder first, Ids columns, SortOrder *order);
 
+/* expressions.c */
+
+/* Replaces each of the node's own expressions, in copies of its lists. */
+bool plan_substitute(Planner *planner, Plan *node, Substitution substitution);
+
+/* Adds the columns that the node itself reads. */
+bool plan_add_columns_read(Planner *planner, const Plan *plan, Ids *read);
+
+/* Adds the columns that some node reads and none of its inputs has. */
+bool plan_add_free_columns(Planner *planner, const Plan *plan, Ids *free);
+
+/* Whether one of the node's own expressions can fail on a row of that input. */
+bool plan_can_fail(const Plan *plan, size_t input);
+bool plan_reads_clock(const Plan *plan);
+
+/* Whether the contents of the whole plan depend on when its rows came, and not just on which. */
+bool plan_depends_on_instants(const Plan *plan);
+
+/* properties.c */
+
 bool plan_derive_properties(Planner *planner, Plan *plan);
 
 /* Whether an aggregate holds values of its input, and not just something for each group. */
 bool plan_keeps_values(const Plan *plan);
 
-/* Whether one of the node's own expressions can fail on a row of that input. */
-bool plan_can_fail(const Plan *plan, size_t input);
+/* Whether no two rows of the plan agree in all of these. */
+bool plan_is_unique_on(const Plan *plan, Exprs keys);
 
 #endif

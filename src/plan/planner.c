@@ -34,44 +34,41 @@ static bool choose_clock(Planner *planner, const Survey *survey)
     return true;
 }
 
-static bool check_insert_width(const AstQuery *query, size_t width, RowType types, Error *error)
+TimeKind survey_clock(const Survey *survey)
 {
-    if (width == types.count) {
-        return true;
+    TimeKind clock = TIME_SYSTEM;
+    for (size_t i = 0; i < survey->input_count; i++) {
+        TimeKind kind = survey->inputs[i].input->time_kind;
+        clock = kind > clock ? kind : clock;
     }
-    error_at(error, query->place, SQLSTATE_SYNTAX_ERROR, "INSERT has %zu value%s for %zu column%s",
-             width, width == 1 ? "" : "s", types.count, types.count == 1 ? "" : "s");
-    return error_hint(error, "give a value for each column, or list the columns after the name");
+    return clock;
 }
 
-static bool bind_insert(QueryPlan *plan, const AstQuery *query, RowType types)
+/* The body must make sense for any arguments of the declared types. */
+static bool check_function(QueryPlan *plan, const AstStatement *statement)
 {
-    Error *error = plan->planner.error;
-    BoundQuery *bound = &plan->bound;
-    if (query->kind == AST_VALUES && query->order_count == 0) {
-        return check_insert_width(query, query->rows[0].count, types, error) &&
-               bind_values(&plan->binder, query, types.types, bound);
-    }
-    if (!bind_query(&plan->binder, query, NULL, bound) ||
-        !check_insert_width(query, bound->visible_count, types, error)) {
-        return false;
-    }
-    for (size_t i = 0; i < types.count; i++) {
-        const Expr **output = &bound->outputs.items[i];
-        *output =
-            expr_cast(planner_builder(&plan->planner), *output, types.types[i], CAST_ASSIGNMENT);
-        if (*output == NULL) {
-            return error_locate(error, query->place);
+    Planner *planner = &plan->planner;
+    Ids parameters = {0};
+    Exprs arguments;
+    for (size_t i = 0; i < statement->function.parameter_count; i++) {
+        if (!planner_add_column(planner, "parameter", statement->function.parameters[i].type,
+                                &parameters)) {
+            return false;
         }
     }
-    return true;
+    ExprContext caller = {&(Scope){0}, &(WithScope){0}, .clause = "a function"};
+    return (planner_columns(planner, parameters, &arguments) &&
+            bind_function_body(&plan->binder, &caller, statement, arguments) != NULL) ||
+           error_locate(planner->error, statement->query->place);
 }
 
 bool plan_begin(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error)
 {
     *plan = (QueryPlan){
         .planner = {.arena = arena, .error = error, .disabled_rules = request->disabled_rules},
-        .binder = {&plan->planner, request->catalog, request->parameters},
+        .binder = {&plan->planner, request->catalog, request->parameters, request->now,
+                   .wall_clock_ns = request->wall_clock_ns},
+        .survey = *request->survey,
     };
     return choose_clock(&plan->planner, request->survey);
 }
@@ -82,9 +79,11 @@ bool plan_bind(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error 
     if (!plan_begin(plan, request, arena, error)) {
         return false;
     }
-    return request->statement->kind == AST_INSERT
-               ? bind_insert(plan, query, request->insert_types)
-               : bind_query(&plan->binder, query, NULL, &plan->bound);
+    if (request->statement->kind == AST_CREATE_FUNCTION) {
+        return check_function(plan, request->statement);
+    }
+    return request->target != NULL ? bind_write(plan, request)
+                                   : bind_query(&plan->binder, query, NULL, &plan->bound);
 }
 
 /* By ORDER BY, and then by all values. The keys name columns as `columns` does. */
@@ -115,6 +114,9 @@ static bool add_output(QueryPlan *plan, Delivery delivery, SortOrder order_by)
 {
     Planner *planner = &plan->planner;
     const Properties *properties = &plan->root->properties;
+    if (delivery == DELIVER_VIEW) {
+        return true;
+    }
     if (delivery == DELIVER_CONTENTS) {
         Ids positions = {0};
         while (positions.count < plan->root->columns.count) {
@@ -124,7 +126,8 @@ static bool add_output(QueryPlan *plan, Delivery delivery, SortOrder order_by)
         }
         return order_output(plan, order_by, positions, &plan->order);
     }
-    bool is_net = delivery == DELIVER_ONCE || properties->expiry == EXPIRY_NEVER;
+    bool is_net = properties->expiry == EXPIRY_NEVER ||
+                  (delivery == DELIVER_ONCE && properties->keeps_input_order);
     bool is_in_order =
         delivery == DELIVER_COUNT || (properties->keeps_input_order && order_by.count == 0);
     if (is_net && is_in_order) {

@@ -11,6 +11,7 @@ typedef enum Delivery {
     DELIVER_CHANGES,  /* net for each instant, in one order whatever the plan */
     DELIVER_COUNT,    /* net, in any order */
     DELIVER_CONTENTS, /* any changes: the receiver sums them all, and sorts by `order` */
+    DELIVER_VIEW,     /* any changes, of the visible columns */
     DELIVER_ONCE,     /* the contents at the only instant, in their order */
 } Delivery;
 
@@ -20,12 +21,18 @@ typedef struct PlanRequest {
     const Survey *survey; /* all of its inputs are in the catalog by now */
     Parameters parameters;
     RuleSet disabled_rules;
-    RowType insert_types; /* of an INSERT's columns, which the query's are cast to */
+    const Value *now; /* of a query that is answered once, in the type of its clock; else NULL */
+    int64_t wall_clock_ns;
+
+    /* Of a write: its target, and the fields that its query has values for. */
+    const InputSchema *target;
+    Ids written_fields;
 } PlanRequest;
 
 typedef struct QueryPlan {
     Planner planner;
     Binder binder;
+    Survey survey;
     BoundQuery bound;
 
     /* After `plan_finish`. The root may have columns to sort by after the visible ones. */
@@ -40,6 +47,41 @@ bool plan_finish(QueryPlan *plan, Delivery delivery);
 
 /* The part of `plan_bind` that comes before the statement is looked at. */
 bool plan_begin(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error);
+
+/* The clock of a query on these inputs. */
+TimeKind survey_clock(const Survey *survey);
+
+/* plan_write.c */
+
+/* Its outputs are the values of the written fields. For UPDATE and DELETE the old row comes first.
+ */
+bool bind_write(QueryPlan *plan, const PlanRequest *request);
+
+/* Binding what is evaluated on single rows of an input. Columns are read by their positions. */
+typedef struct RowBinder {
+    Planner planner;
+    Binder binder;
+    Scope scope;
+} RowBinder;
+
+/* It must not move. Of the request, only the catalog, the parameters and `now` are used. */
+void row_binder_init(RowBinder *binder, const PlanRequest *request, Arena *arena, Error *error);
+
+/* Adds the input's columns, at the next positions. */
+bool row_binder_add(RowBinder *binder, const InputSchema *input, const char *name,
+                    bool needs_qualifier);
+
+/* The result is cast to `type`, unless that is TYPE_UNKNOWN. */
+const Expr *row_binder_bind(RowBinder *binder, const AstExpr *ast, const char *clause, Type type);
+
+/* A select list on those rows. */
+bool row_binder_bind_list(RowBinder *binder, const AstSelectItem *items, size_t count,
+                          BoundQuery *bound);
+
+/* A column's DEFAULT, or NULL of its type, as of a moment. */
+const Expr *column_default(ExprBuilder builder, const Column *column, int64_t wall_clock_ns);
+
+/* planner.c */
 
 /* For an expression that reads no column. */
 bool plan_constant(const AstExpr *ast, Parameters parameters, Type type, Arena *arena, Value *value,

@@ -6,8 +6,18 @@ static const char *const RULE_NAMES[RULE_COUNT] = {
     [RULE_WINDOW_REDUCTION] = "window_reduction",
     [RULE_FILTER_PUSH_DOWN] = "filter_push_down",
     [RULE_FILTER_WINDOW_COMMUTATION] = "filter_window_commutation",
+    [RULE_SIMPLIFY_CONDITIONS] = "simplify_conditions",
+    [RULE_CORRELATION_KEYS] = "correlation_keys",
+    [RULE_OUTER_TO_INNER] = "outer_to_inner",
+    [RULE_MARK_TO_SEMI] = "mark_to_semi",
     [RULE_JOIN_KEYS] = "join_keys",
+    [RULE_JOIN_INEQUALITIES] = "join_inequalities",
     [RULE_JOIN_ORDER] = "join_order",
+    [RULE_SEMI_JOIN_REDUCTION] = "semi_join_reduction",
+    [RULE_TOP_N] = "top_n",
+    [RULE_SESSION_GROUPS] = "session_groups",
+    [RULE_TIMER_TO_WINDOW] = "timer_to_window",
+    [RULE_COARSEN_PUSH_DOWN] = "coarsen_push_down",
     [RULE_REDUNDANT_DISTINCT] = "redundant_distinct",
     [RULE_SLICING] = "slicing",
     [RULE_COLUMN_PUSH_DOWN] = "column_push_down",
@@ -15,6 +25,8 @@ static const char *const RULE_NAMES[RULE_COUNT] = {
     [RULE_APPEND_ONLY] = "append_only",
     [RULE_FIFO_EXPIRY] = "fifo_expiry",
     [RULE_NET_BATCHES] = "net_batches",
+    [RULE_DEAD_STATE] = "dead_state",
+    [RULE_INDEX_LOOKUP] = "index_lookup",
 };
 
 const char *rule_name(Rule rule)

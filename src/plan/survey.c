@@ -1,4 +1,5 @@
 #include "plan/survey.h"
+#include "sql/walk.h"
 
 #include <string.h>
 
@@ -10,6 +11,9 @@ typedef struct Surveyor {
     Survey *survey;
     size_t depth;
     size_t parts;
+    size_t definition_depth;
+    bool closes_windows;
+    const char *windowed_column;
 } Surveyor;
 
 static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithScope *outer,
@@ -33,14 +37,18 @@ static bool note_columns(Surveyor *surveyor, const AstStatement *statement)
 static bool note_input(Surveyor *surveyor, const AstFrom *from, InputSchema *input, bool is_timed)
 {
     Survey *survey = surveyor->survey;
-    SurveyedInput found = {input, from->name, from->kind == AST_FROM_FILE, is_timed};
-    if (input == NULL && !found.is_file && strcmp(from->name.text, "stdin") != 0) {
+    SurveyedInput found = {input, from->name, from->kind == AST_FROM_FILE, is_timed,
+                           surveyor->windowed_column};
+    if (input == NULL && !found.is_file && strcmp(from->name.text, "stdin") != 0 &&
+        strcmp(from->name.text, INCIDENTS_NAME) != 0) {
         return report_unknown_name(surveyor->catalog, from->name, surveyor->error);
     }
     for (size_t i = 0; i < survey->input_count; i++) {
         SurveyedInput *known = &survey->inputs[i];
         if (known->is_file == found.is_file && strcmp(known->name.text, found.name.text) == 0) {
             known->is_under_time_window |= is_timed;
+            known->windowed_column =
+                known->windowed_column != NULL ? known->windowed_column : found.windowed_column;
             return true;
         }
     }
@@ -48,15 +56,67 @@ static bool note_input(Surveyor *surveyor, const AstFrom *from, InputSchema *inp
                         sizeof found);
 }
 
-static bool survey_view(Surveyor *surveyor, const AstStatement *view)
+static bool add_reference(Arena *arena, References *references, Reference reference)
+{
+    return references_have(*references, reference) ||
+           arena_append(arena, &references->items, &references->count, &reference,
+                        sizeof reference);
+}
+
+static bool note_reference(Surveyor *surveyor, Reference reference)
 {
     const AstStatement *statement = surveyor->statement;
-    if (statement->kind == AST_CREATE_VIEW && strcmp(view->name.text, statement->name.text) == 0) {
+    bool defines_view =
+        statement->kind == AST_CREATE_VIEW || statement->kind == AST_CREATE_MATERIALIZED_VIEW;
+    if ((reference.is_function ? statement->kind == AST_CREATE_FUNCTION : defines_view) &&
+        strcmp(reference.name, statement->name.text) == 0) {
         error_at(surveyor->error, statement->name.place, SQLSTATE_INVALID_DEFINITION,
-                 "view \"%s\" would be defined by itself", statement->name.text);
-        return error_hint(surveyor->error, "give the new view another name");
+                 "%s \"%s\" would be defined by itself", defines_view ? "view" : "function",
+                 reference.name);
+        return error_hint(surveyor->error, "give the new %s another name",
+                          defines_view ? "view" : "function");
     }
-    return note_columns(surveyor, view);
+    Survey *survey = surveyor->survey;
+    return add_reference(surveyor->arena, &survey->all_references, reference) &&
+           (surveyor->definition_depth > 0 ||
+            add_reference(surveyor->arena, &survey->references, reference));
+}
+
+static bool survey_definition(Surveyor *surveyor, const AstStatement *definition, bool is_timed)
+{
+    if (definition == NULL ||
+        !note_reference(surveyor, (Reference){definition->name.text,
+                                              definition->kind == AST_CREATE_FUNCTION})) {
+        return false;
+    }
+    surveyor->definition_depth++;
+    bool is_done = note_columns(surveyor, definition) &&
+                   survey_query(surveyor, definition->query, NULL, is_timed);
+    surveyor->definition_depth--;
+    return is_done;
+}
+
+typedef struct ExprSurvey {
+    Surveyor *surveyor;
+    const WithScope *scope;
+} ExprSurvey;
+
+static bool survey_expr(void *context, const AstExpr *expr)
+{
+    const ExprSurvey *place = context;
+    Surveyor *surveyor = place->surveyor;
+    bool is_call = expr->kind == AST_CALL;
+    if ((is_call || (expr->kind == AST_COLUMN && expr->qualifier == NULL)) &&
+        strcmp(expr->text, "now") == 0) {
+        surveyor->survey->reads_clock = true;
+    }
+    const Definition *function =
+        is_call ? catalog_find_definition(surveyor->catalog, (Reference){expr->text, true}) : NULL;
+    if (function != NULL) {
+        return survey_definition(
+            surveyor, definition_parse(function, surveyor->arena, surveyor->error), false);
+    }
+    return expr->query == NULL || survey_query(surveyor, expr->query, place->scope, false);
 }
 
 static bool is_time_window(const AstWindow *window)
@@ -65,27 +125,50 @@ static bool is_time_window(const AstWindow *window)
                               window->slide.kind != AST_DURATION_ABSENT);
 }
 
-static bool survey_from(Surveyor *surveyor, const AstFrom *from, const WithScope *scope,
+static bool survey_name(Surveyor *surveyor, const AstFrom *from, const WithScope *scope,
                         bool is_timed)
 {
-    is_timed |= is_time_window(from->window);
-    surveyor->survey->needs_time |= is_timed;
-    if (from->kind == AST_FROM_JOIN) {
-        return survey_from(surveyor, from->left, scope, is_timed) &&
-               survey_from(surveyor, from->right, scope, is_timed);
-    }
-    if (from->kind == AST_FROM_QUERY) {
-        return survey_query(surveyor, from->query, scope, is_timed);
-    }
     Named named;
     if (!resolve_name(surveyor->catalog, scope, from, surveyor->arena, &named, surveyor->error)) {
         return false;
     }
     if (named.query == NULL) {
-        return note_input(surveyor, from, named.input, is_timed);
+        return note_input(surveyor, from, named.input, is_timed) &&
+               (from->kind == AST_FROM_FILE ||
+                note_reference(surveyor, (Reference){from->name.text, false}));
     }
-    return (named.view == NULL || survey_view(surveyor, named.view)) &&
-           survey_query(surveyor, named.query, &named.scope, is_timed);
+    return named.view != NULL ? survey_definition(surveyor, named.view, is_timed)
+                              : survey_query(surveyor, named.query, &named.scope, is_timed);
+}
+
+static bool survey_from(Surveyor *surveyor, const AstFrom *from, const WithScope *scope,
+                        bool is_timed)
+{
+    is_timed |= is_time_window(from->window);
+    surveyor->survey->needs_time |= is_timed;
+    surveyor->survey->has_tick |= from->kind == AST_FROM_TICK;
+    switch (from->kind) {
+    case AST_FROM_JOIN:
+        return survey_from(surveyor, from->left, scope, is_timed) &&
+               survey_from(surveyor, from->right, scope, is_timed);
+    case AST_FROM_HOP:
+    case AST_FROM_SESSION: {
+        bool names_time = surveyor->closes_windows && from->time->kind == AST_COLUMN &&
+                          from->left->kind != AST_FROM_QUERY;
+        surveyor->windowed_column = names_time ? from->time->text : NULL;
+        bool is_done =
+            survey_from(surveyor, from->left, scope, is_timed || surveyor->closes_windows);
+        surveyor->windowed_column = NULL;
+        return is_done;
+    }
+    case AST_FROM_QUERY:
+        return survey_query(surveyor, from->query, scope, is_timed);
+    case AST_FROM_NAME:
+    case AST_FROM_FILE:
+        return survey_name(surveyor, from, scope, is_timed);
+    default:
+        return true;
+    }
 }
 
 static bool check_limits(Surveyor *surveyor, const AstQuery *query)
@@ -107,16 +190,22 @@ static bool check_limits(Surveyor *surveyor, const AstQuery *query)
 static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithScope *outer,
                          bool is_timed)
 {
-    WithScope scope = {query->with, query->with_count, outer};
+    WithScope scope = {query->with, query->with_count, outer, NULL};
     const AstFrom *from = query->kind == AST_SELECT ? query->select.from : NULL;
     surveyor->survey->makes_streams |=
         query->kind == AST_ISTREAM || query->kind == AST_DSTREAM || query->kind == AST_RSTREAM;
+    surveyor->survey->needs_time |= query->kind == AST_REFRESH;
+    bool closed_windows = surveyor->closes_windows;
+    surveyor->closes_windows |= query->kind == AST_EMIT_ON_CLOSE;
     surveyor->depth++;
-    bool is_done = check_limits(surveyor, query) &&
-                   (from == NULL || survey_from(surveyor, from, &scope, is_timed)) &&
-                   (query->left == NULL || survey_query(surveyor, query->left, &scope, is_timed)) &&
-                   (query->right == NULL || survey_query(surveyor, query->right, &scope, is_timed));
+    bool is_done =
+        check_limits(surveyor, query) &&
+        (from == NULL || survey_from(surveyor, from, &scope, is_timed)) &&
+        (query->left == NULL || survey_query(surveyor, query->left, &scope, is_timed)) &&
+        (query->right == NULL || survey_query(surveyor, query->right, &scope, is_timed)) &&
+        ast_walk_query(query, (AstVisitor){survey_expr, &(ExprSurvey){surveyor, &scope}});
     surveyor->depth--;
+    surveyor->closes_windows = closed_windows;
     return is_done;
 }
 
@@ -124,9 +213,11 @@ bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena 
                    Survey *survey, Error *error)
 {
     *survey = (Survey){0};
-    Surveyor surveyor = {catalog, statement, arena, error, survey, 0, 0};
-    return note_columns(&surveyor, statement) &&
-           survey_query(&surveyor, statement->query, NULL, false);
+    Surveyor surveyor = {catalog, statement, arena, error, .survey = survey};
+    bool is_done = note_columns(&surveyor, statement) &&
+                   survey_query(&surveyor, statement->query, NULL, false);
+    survey->needs_time |= survey->has_tick;
+    return is_done;
 }
 
 bool survey_part(const Catalog *catalog, const AstQuery *query, const WithScope *scope,
@@ -134,6 +225,6 @@ bool survey_part(const Catalog *catalog, const AstQuery *query, const WithScope 
 {
     *survey = (Survey){0};
     AstStatement statement = {.kind = AST_QUERY, .place = query->place};
-    Surveyor surveyor = {catalog, &statement, arena, error, survey, 0, 0};
+    Surveyor surveyor = {catalog, &statement, arena, error, .survey = survey};
     return survey_query(&surveyor, query, scope, false);
 }

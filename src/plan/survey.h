@@ -7,10 +7,12 @@
 #include "plan/names.h"
 
 typedef struct SurveyedInput {
-    InputSchema *input; /* NULL for a file, or for `stdin`, that is not in the catalog yet */
+    InputSchema
+        *input; /* NULL for a file, `stdin` or a built-in stream that is not in the catalog yet */
     AstName name;
     bool is_file;
     bool is_under_time_window;
+    const char *windowed_column; /* of a TUMBLE or its kin that must close, if there is one */
 } SurveyedInput;
 
 typedef struct Survey {
@@ -19,11 +21,15 @@ typedef struct Survey {
     const char **columns; /* a superset of the names of the columns that are read */
     size_t column_count;
     bool reads_all_columns;
-    bool needs_time;    /* it has a window of time, or names `_time` */
-    bool makes_streams; /* it has ISTREAM or its kin */
+    bool needs_time; /* it has a window of time or a period, or names `_time` */
+    bool reads_clock;
+    bool has_tick;
+    References references;     /* what the statement itself names */
+    References all_references; /* and what the views and functions among those do */
+    bool makes_streams;        /* it has ISTREAM or its kin */
 } Survey;
 
-/* A CREATE VIEW is refused if the view would come to read itself. */
+/* A definition is refused if it would come to read itself. */
 bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena *arena,
                    Survey *survey, Error *error);
 

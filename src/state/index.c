@@ -14,21 +14,32 @@ static size_t key_count_of(const Index *index)
 /* How many leading columns of a row its entry leaves out. */
 static size_t omitted_columns(const Index *index)
 {
-    return index->expiry == EXPIRY_ANY ? 0 : key_count_of(index);
+    return index->shape.expiry == EXPIRY_ANY ? 0 : key_count_of(index);
 }
 
-bool index_init(Index *index, RowType row_type, size_t key_count, Expiry expiry, Hasher hasher,
-                Memory *memory)
+static size_t entry_bytes(IndexShape shape)
 {
-    *index = (Index){.expiry = expiry, .hasher = hasher, .row_type = row_type};
-    RowType key_type = {row_type.types, key_count};
-    if (!row_table_init(&index->keys, key_type, key_count, sizeof(IndexKey), memory)) {
+    if (shape.has_tallies) {
+        return sizeof(IndexEntry);
+    }
+    return shape.expiry == EXPIRY_ANY ? offsetof(IndexEntry, tally)
+                                      : offsetof(IndexEntry, previous);
+}
+
+bool index_init(Index *index, IndexShape shape, Hasher hasher, Memory *memory)
+{
+    *index = (Index){.shape = shape, .hasher = hasher};
+    bool is_ordered = shape.order.count > 0;
+    RowType key_type = {shape.row_type.types, shape.key_count};
+    size_t key_bytes = is_ordered ? sizeof(IndexKey) : offsetof(IndexKey, sorted);
+    if (!row_table_init(&index->keys, key_type, key_type.count, key_bytes, memory)) {
         return false;
     }
     size_t omitted = omitted_columns(index);
-    RowType entry_type = {row_type.types + omitted, row_type.count - omitted};
-    size_t payload = expiry == EXPIRY_ANY ? sizeof(IndexEntry) : offsetof(IndexEntry, previous);
-    return row_table_init(&index->entries, entry_type, entry_type.count, payload, memory);
+    RowType entry_type = {shape.row_type.types + omitted, shape.row_type.count - omitted};
+    return row_table_init(&index->entries, entry_type, entry_type.count, entry_bytes(shape),
+                          memory) &&
+           (!is_ordered || row_order_init(&index->order, &index->entries.store, shape.order));
 }
 
 void index_release(Index *index)
@@ -66,30 +77,42 @@ bool index_stage(Index *index, const Batch *batch, StagedChanges *staged, Arena 
     }
     staged->keys =
         row_table_intern(&index->keys, batch->columns, staged->hashes, batch->count, arena);
-    staged->entries = index->expiry == EXPIRY_ANY
+    staged->entries = index->shape.expiry == EXPIRY_ANY
                           ? row_table_intern_batch(&index->entries, batch, index->hasher, arena)
                           : pack_insertions(index, batch, arena);
     return staged->keys != NULL && staged->entries != NULL;
 }
 
-static void link_last(const Index *index, IndexKey *key, IndexEntry *entry)
+static int64_t offset_in_order(const Index *index, const IndexKey *key, const IndexEntry *entry)
+{
+    Probe probe = probe_of_row(&index->order, entry, index->shape.order.count);
+    return sorted_rows_start_of(&key->sorted, &index->order, probe);
+}
+
+static bool link_last(const Index *index, IndexKey *key, IndexEntry *entry)
 {
     entry->next = NULL;
-    if (index->expiry == EXPIRY_ANY) {
+    if (index->shape.expiry == EXPIRY_ANY) {
         entry->previous = key->last;
     }
     *(key->last == NULL ? &key->first : &key->last->next) = entry;
     key->last = entry;
+    return index->shape.order.count == 0 ||
+           sorted_rows_insert(&key->sorted, &index->order, offset_in_order(index, key, entry),
+                              entry, 1);
 }
 
 static void unlink_entry(const Index *index, IndexKey *key, const IndexEntry *entry)
 {
-    IndexEntry *previous = index->expiry == EXPIRY_ANY ? entry->previous : NULL;
+    IndexEntry *previous = index->shape.expiry == EXPIRY_ANY ? entry->previous : NULL;
     *(previous == NULL ? &key->first : &previous->next) = entry->next;
     if (entry->next == NULL) {
         key->last = previous;
-    } else if (index->expiry == EXPIRY_ANY) {
+    } else if (index->shape.expiry == EXPIRY_ANY) {
         entry->next->previous = previous;
+    }
+    if (index->shape.order.count > 0) {
+        sorted_rows_adjust(&key->sorted, &index->order, offset_in_order(index, key, entry), -1);
     }
 }
 
@@ -97,8 +120,8 @@ IndexEntry *index_apply(Index *index, StagedChanges *staged, size_t row, int64_t
 {
     IndexKey *key = staged->keys[row];
     IndexEntry *entry = staged->entries[row] != NULL ? staged->entries[row] : key->first;
-    if (entry->counted.count == 0) {
-        link_last(index, key, entry);
+    if (entry->counted.count == 0 && !link_last(index, key, entry)) {
+        return NULL;
     }
     entry->counted.count += weight;
     assert(entry->counted.count >= 0);
@@ -106,7 +129,7 @@ IndexEntry *index_apply(Index *index, StagedChanges *staged, size_t row, int64_t
         unlink_entry(index, key, entry);
     }
     /* Without a table to tell it of repeats, the sweep is shown each entry once: as it leaves. */
-    bool is_swept = index->expiry == EXPIRY_ANY || entry->counted.count == 0;
+    bool is_swept = index->shape.expiry == EXPIRY_ANY || entry->counted.count == 0;
     staged->entries[row] = is_swept ? entry : NULL;
     return entry;
 }
@@ -118,11 +141,11 @@ static bool key_is_unused(const void *key)
 
 void index_sweep(Index *index, StagedChanges *staged)
 {
-    if (index->expiry == EXPIRY_NEVER) {
+    if (index->shape.expiry == EXPIRY_NEVER) {
         return;
     }
     row_table_sweep(&index->keys, staged->keys, staged->count, key_is_unused);
-    if (index->expiry == EXPIRY_ANY) {
+    if (index->shape.expiry == EXPIRY_ANY) {
         row_table_sweep(&index->entries, staged->entries, staged->count, counted_row_is_unused);
         return;
     }
@@ -140,19 +163,43 @@ bool index_absorb(Index *index, const Batch *batch, Arena *arena)
         return false;
     }
     for (size_t row = 0; row < staged.count; row++) {
-        index_apply(index, &staged, row, batch_weight(batch, row));
+        IndexEntry *entry = index_apply(index, &staged, row, batch_weight(batch, row));
+        if (entry == NULL) {
+            return false;
+        }
+        if (index->shape.has_tallies) {
+            entry->tally = batch_time(batch, row);
+        }
     }
     index_sweep(index, &staged);
     return true;
 }
 
-bool index_gather_values(const Index *index, void *const *entries, size_t count, Vector *columns,
-                         Arena *arena)
+void index_drop_below(Index *index, size_t column, int64_t cutoff)
 {
-    size_t first = key_count_of(index) - omitted_columns(index);
-    for (size_t i = first; i < index->entries.store.type.count; i++) {
-        if (!row_store_gather_column(&index->entries.store, i, entries, count, &columns[i - first],
-                                     arena)) {
+    for (size_t i = index->keys.count; i-- > 0;) {
+        IndexKey *key = index->keys.rows[i];
+        for (IndexEntry *next = key->first; next != NULL;) {
+            IndexEntry *entry = next;
+            next = entry->next;
+            Value value = row_store_get(&index->entries.store, entry, column);
+            if (value.is_null || value.as.integer < cutoff) {
+                unlink_entry(index, key, entry);
+                row_table_remove(&index->entries, entry);
+            }
+        }
+        if (key_is_unused(key)) {
+            row_table_remove(&index->keys, key);
+        }
+    }
+}
+
+bool index_gather(const Index *index, void *const *entries, size_t count, size_t first,
+                  size_t column_count, Vector *columns, Arena *arena)
+{
+    for (size_t i = 0; i < column_count; i++) {
+        if (!row_store_gather_column(&index->entries.store, first + i - omitted_columns(index),
+                                     entries, count, &columns[i], arena)) {
             return false;
         }
     }
@@ -163,12 +210,17 @@ static bool visit_entries(const Index *index, ChangeList *entries, void *const *
                           BatchVisitor visitor, Arena *arena)
 {
     ArenaMark mark = arena_mark(arena);
-    Vector *columns = arena_allocate(arena, index->row_type.count * sizeof *columns);
-    Batch batch = {entries->count, columns, index->row_type.count, {0}, {.each = entries->weights}};
+    Vector *columns = arena_allocate(arena, index->shape.row_type.count * sizeof *columns);
+    Batch batch = {entries->count,
+                   columns,
+                   index->shape.row_type.count,
+                   {.each = entries->times},
+                   {.each = entries->weights}};
+    size_t key_count = key_count_of(index);
     if (columns == NULL ||
         !row_store_gather(&index->keys.store, keys, batch.count, columns, arena) ||
-        !index_gather_values(index, entries->rows, batch.count, columns + key_count_of(index),
-                             arena) ||
+        !index_gather(index, entries->rows, batch.count, key_count, batch.column_count - key_count,
+                      columns + key_count, arena) ||
         !visitor.visit(visitor.context, &batch)) {
         return false;
     }
@@ -188,7 +240,8 @@ bool index_visit(const Index *index, BatchVisitor visitor, Arena *arena)
         IndexKey *key = index->keys.rows[i];
         for (IndexEntry *entry = key->first; entry != NULL; entry = entry->next) {
             keys[entries.count] = key;
-            change_list_add(&entries, entry, 0, entry->counted.count);
+            change_list_add(&entries, entry, index->shape.has_tallies ? entry->tally : 0,
+                            entry->counted.count);
             if (change_list_is_full(&entries) &&
                 !visit_entries(index, &entries, keys, visitor, arena)) {
                 return false;

@@ -16,17 +16,25 @@ typedef struct Phrase {
 
 /* Parts of PostgreSQL that Weir lacks, as shell patterns. */
 static const char *const MISSING_FUNCTIONS[] = {
-    "array_dims",       "array_fill",
-    "current_date",     "current_time*",
-    "json_object",      "jsonb_object",
-    "json*_populate_*", "json*_to_record*",
-    "jsonb_path_*",     "jsonb_set_lax",
-    "row_to_json",      "localtime*",
-    "make_time",        "now",
-    "normalize",        "[gs]et_bit",
-    "set_byte",         "sha224",
-    "to_ascii",         "unistr",
-    "unnest",           NULL,
+    "array_dims",
+    "array_fill",
+    "current_time*",
+    "json_object",
+    "jsonb_object",
+    "json*_populate_*",
+    "json*_to_record*",
+    "jsonb_path_*",
+    "jsonb_set_lax",
+    "row_to_json",
+    "localtime*",
+    "make_time",
+    "normalize",
+    "[gs]et_bit",
+    "set_byte",
+    "sha224",
+    "to_ascii",
+    "unistr",
+    NULL,
 };
 
 static const char *const MISSING_OPERATORS[] = {"@?", "@@", NULL};

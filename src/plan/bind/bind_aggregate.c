@@ -1,65 +1,98 @@
-/*
- * Calls of aggregates. Each becomes a column of the SELECT's Aggregate node, one for equal calls.
+/* Calls of aggregates. Each becomes columns of the Aggregate node of the SELECT that it belongs to.
  */
 #include "plan/bind/binder.h"
 
-bool bind_aggregate(Binder *binder, const ExprContext *context, const AstExpr *ast,
-                    const Expr **expr)
+#include <string.h>
+
+bool bind_sort_items(Binder *binder, const ExprContext *context, const AstOrder *items,
+                     size_t count, Exprs *values, SortOrder *order)
 {
-    Planner *planner = binder->planner;
-    *expr = NULL;
-    if (!is_aggregate_name(ast->text)) {
-        return true;
-    }
-    if (context->aggregates == NULL) {
-        error_set(planner->error, SQLSTATE_GROUPING_ERROR, "an aggregate is not allowed in %s",
-                  context->clause);
-        return error_hint(planner->error, strcmp(context->clause, "WHERE") == 0
-                                              ? "a condition on an aggregate goes in HAVING"
-                                              : "compute it in a subquery in FROM");
-    }
-    ExprContext inner = {.scope = context->scope, .clause = "the argument of another aggregate"};
-    AggregateCall call = {.name = ast->text,
-                          .has_star = ast->has_star,
-                          .is_distinct = ast->is_distinct,
-                          .is_within_group = ast->is_within_group};
-    for (size_t i = 0; i < ast->operands.count; i++) {
-        if (!exprs_append(planner, &call.arguments,
-                          bind_expr(binder, &inner, ast->operands.items[i]))) {
+    SortKey *keys = arena_allocate(binder->planner->arena, count * sizeof *keys);
+    *values = (Exprs){0};
+    *order = (SortOrder){keys, count};
+    for (size_t i = 0; keys != NULL && i < count; i++) {
+        keys[i] = (SortKey){i, items[i].is_descending, items[i].nulls_first};
+        if (!exprs_append(binder->planner, values, bind_expr(binder, context, items[i].expr))) {
             return false;
         }
     }
-    SortKey *keys = arena_allocate(planner->arena, ast->order_count * sizeof *keys);
-    for (size_t i = 0; i < ast->order_count; i++) {
-        if (keys == NULL || !exprs_append(planner, &call.order_values,
-                                          bind_expr(binder, &inner, ast->order[i].expr))) {
-            return false;
-        }
-        keys[i] = (SortKey){i, ast->order[i].is_descending, ast->order[i].nulls_first};
-    }
-    call.order = (SortOrder){keys, ast->order_count};
-    Exprs filter = {0};
-    if (!bind_conjuncts(binder, &inner, ast->filter, &filter)) {
+    return keys != NULL;
+}
+
+bool bind_aggregate_call(Binder *binder, const ExprContext *inner, const AstExpr *ast,
+                         AggregateCall *call)
+{
+    *call = (AggregateCall){.name = ast->text,
+                            .has_star = ast->has_star,
+                            .is_distinct = ast->is_distinct,
+                            .is_within_group = ast->is_within_group};
+    if (!bind_exprs(binder, inner, ast->operands, &call->arguments) ||
+        !bind_sort_items(binder, inner, ast->order, ast->order_count, &call->order_values,
+                         &call->order)) {
         return false;
     }
-    call.filter = filter.count == 0 ? NULL
-                                    : expr_connect(planner_builder(planner), EXPR_AND, filter.items,
-                                                   filter.count);
-    const ScopeColumn *time;
-    if (!scope_find(binder, context->scope, NULL, (AstName){"_time", ast->place}, &time)) {
-        error_clear(planner->error);
-    }
-    call.time = time == NULL ? NULL : time->expr;
-    const ScopeColumn *arrival;
-    if (!scope_find(binder, context->scope, NULL, (AstName){"_seq", ast->place}, &arrival)) {
-        error_clear(planner->error);
-    } else if (arrival != NULL) {
-        static const SortKey ascending = {0};
-        call.tie_order = (SortOrder){&ascending, 1};
-        if (!exprs_append(planner, &call.ties, arrival->expr)) {
+    call->filter = ast->filter == NULL ? NULL : bind_condition(binder, inner, ast->filter);
+    return ast->filter == NULL || call->filter != NULL;
+}
+
+static bool reads_scope(const AggregateCall *call, const Scope *scope, Planner *planner,
+                        bool *reads)
+{
+    Ids columns = {0};
+    for (size_t i = 0; i < scope->count; i++) {
+        if (!ids_add_read(planner, &columns, scope->columns[i].expr)) {
             return false;
         }
     }
-    *expr = lower_aggregate_call(planner, &call, context->aggregates);
-    return *expr != NULL;
+    *reads = call->filter != NULL && expr_reads_any(call->filter, columns);
+    for (size_t i = 0; i < call->arguments.count + call->order_values.count; i++) {
+        size_t count = call->arguments.count;
+        *reads |= expr_reads_any(
+            i < count ? call->arguments.items[i] : call->order_values.items[i - count], columns);
+    }
+    return true;
+}
+
+/* As the standard has it, that is the innermost SELECT whose columns the call reads. */
+static const ExprContext *find_owner(Binder *binder, const ExprContext *context,
+                                     const AggregateCall *call)
+{
+    for (const ExprContext *at = context; context_around(context) != NULL && at != NULL;
+         at = context_around(at)) {
+        bool reads;
+        if (!reads_scope(call, at->scope, binder->planner, &reads)) {
+            return NULL;
+        }
+        if (reads) {
+            return at->clause == NULL ? context : at;
+        }
+    }
+    return context;
+}
+
+const Expr *bind_aggregate(Binder *binder, const ExprContext *context, const AstExpr *ast)
+{
+    static const SortKey ascending = {0};
+    Planner *planner = binder->planner;
+    ExprContext inner = {context->scope, context->with,
+                         .clause = "the argument of another aggregate"};
+    AggregateCall call;
+    const ExprContext *owner =
+        bind_aggregate_call(binder, &inner, ast, &call) ? find_owner(binder, context, &call) : NULL;
+    if (owner == NULL) {
+        return NULL;
+    }
+    if (owner->aggregates == NULL) {
+        error_set(planner->error, SQLSTATE_GROUPING_ERROR, "an aggregate is not allowed in %s",
+                  owner->clause);
+        error_hint(planner->error, strcmp(owner->clause, "WHERE") == 0
+                                       ? "a condition on an aggregate goes in HAVING"
+                                       : "compute it in a subquery in FROM");
+        return NULL;
+    }
+    Origin origin = owner->origin;
+    call.time = origin.time;
+    call.ties = (Exprs){&origin.arrival, origin.arrival != NULL};
+    call.tie_order = (SortOrder){&ascending, call.ties.count};
+    return lower_aggregate_call(planner, &call, owner->aggregates);
 }

@@ -3,15 +3,10 @@
 
 #include "data/value_text.h"
 
-static ExprBuilder builder_of(const Binder *binder)
-{
-    return planner_builder(binder->planner);
-}
-
 static const Expr *bind_literal(Binder *binder, const char *text)
 {
     Value value = text == NULL ? value_null() : value_of_string(text, strlen(text));
-    return expr_constant(builder_of(binder), type_of(TYPE_UNKNOWN), value);
+    return expr_constant(binder_builder(binder), type_of(TYPE_UNKNOWN), value);
 }
 
 /* The DECIMAL that holds all the digits as written, or DOUBLE if there is none. */
@@ -47,13 +42,18 @@ static const Expr *bind_number(Binder *binder, const char *text)
     if (value_parse(type_of(TYPE_BIGINT), text, strlen(text), NULL, &integer) == PARSE_OK) {
         type = type_of(integer.integer == (int32_t)integer.integer ? TYPE_INTEGER : TYPE_BIGINT);
     }
-    return expr_cast(builder_of(binder), bind_literal(binder, text), type, CAST_EXPLICIT);
+    return expr_cast(binder_builder(binder), bind_literal(binder, text), type, CAST_EXPLICIT);
 }
 
 static const Expr *bind_parameter(Binder *binder, const AstExpr *ast)
 {
     Planner *planner = binder->planner;
-    if (ast->parameter == 0 || ast->parameter > binder->parameters.count ||
+    if (binder->arguments != NULL && ast->parameter > 0 &&
+        ast->parameter <= binder->arguments->count) {
+        return binder->arguments->items[ast->parameter - 1];
+    }
+    if (binder->arguments != NULL || ast->parameter == 0 ||
+        ast->parameter > binder->parameters.count ||
         !binder->parameters.items[ast->parameter - 1].is_bound) {
         error_set(planner->error, SQLSTATE_UNDEFINED_PARAMETER, "parameter $%zu has no value",
                   ast->parameter);
@@ -65,10 +65,10 @@ static const Expr *bind_parameter(Binder *binder, const AstExpr *ast)
         !string_keep(&parameter.value.as.string, planner->arena)) {
         return NULL;
     }
-    return expr_constant(builder_of(binder), parameter.type, parameter.value);
+    return expr_constant(binder_builder(binder), parameter.type, parameter.value);
 }
 
-static const Expr *bind_condition(Binder *binder, const ExprContext *context, const AstExpr *ast)
+const Expr *bind_condition(Binder *binder, const ExprContext *context, const AstExpr *ast)
 {
     Error *error = binder->planner->error;
     const Expr *expr = bind_expr(binder, context, ast);
@@ -78,22 +78,18 @@ static const Expr *bind_condition(Binder *binder, const ExprContext *context, co
         error_hint(error, "compare it with something, or test it with IS NOT NULL");
         return NULL;
     }
-    expr = expr_cast(builder_of(binder), expr, type_of(TYPE_BOOLEAN), CAST_IMPLICIT);
+    expr = expr_cast(binder_builder(binder), expr, type_of(TYPE_BOOLEAN), CAST_IMPLICIT);
     if (expr == NULL) {
         error_locate(error, ast->place);
     }
     return expr;
 }
 
-typedef const Expr *BindOperand(Binder *binder, const ExprContext *context, const AstExpr *ast);
-
-static bool bind_operands(Binder *binder, const ExprContext *context, const AstExpr *ast,
-                          BindOperand *bind, Exprs *operands)
+bool bind_exprs(Binder *binder, const ExprContext *context, AstExprs asts, Exprs *exprs)
 {
-    *operands = (Exprs){0};
-    for (size_t i = 0; i < ast->operands.count; i++) {
-        if (!exprs_append(binder->planner, operands,
-                          bind(binder, context, ast->operands.items[i]))) {
+    *exprs = (Exprs){0};
+    for (size_t i = 0; i < asts.count; i++) {
+        if (!exprs_append(binder->planner, exprs, bind_expr(binder, context, asts.items[i]))) {
             return false;
         }
     }
@@ -102,14 +98,17 @@ static bool bind_operands(Binder *binder, const ExprContext *context, const AstE
 
 static const Expr *bind_logic(Binder *binder, const ExprContext *context, const AstExpr *ast)
 {
-    Exprs operands;
-    if (!bind_operands(binder, context, ast, bind_condition, &operands)) {
-        return NULL;
+    Exprs operands = {0};
+    for (size_t i = 0; i < ast->operands.count; i++) {
+        if (!exprs_append(binder->planner, &operands,
+                          bind_condition(binder, context, ast->operands.items[i]))) {
+            return NULL;
+        }
     }
     if (ast->kind == AST_NOT) {
-        return expr_not(builder_of(binder), operands.items[0]);
+        return expr_not(binder_builder(binder), operands.count == 1 ? operands.items[0] : NULL);
     }
-    return expr_connect(builder_of(binder), ast->kind == AST_AND ? EXPR_AND : EXPR_OR,
+    return expr_connect(binder_builder(binder), ast->kind == AST_AND ? EXPR_AND : EXPR_OR,
                         operands.items, operands.count);
 }
 
@@ -126,79 +125,43 @@ static const Expr *bind_case(Binder *binder, const ExprContext *context, const A
         const Expr *arm = is_test && subject == NULL ? bind_condition(binder, context, operand)
                                                      : bind_expr(binder, context, operand);
         if (is_test && subject != NULL) {
-            arm = expr_binary(builder_of(binder), "=", subject, arm);
+            arm = expr_binary(binder_builder(binder), "=", subject, arm);
         }
         if (!exprs_append(binder->planner, &arms, arm)) {
             return NULL;
         }
     }
-    return expr_case(builder_of(binder), arms.items, arms.count);
+    return expr_case(binder_builder(binder), arms.items, arms.count);
 }
 
-static const Expr *is_distinct_from(ExprBuilder builder, const Expr *left, const Expr *right)
+/* An empty ARRAY[] has no type until a cast gives it one. */
+static const Expr *bind_array(Binder *binder, const ExprContext *context, const AstExpr *ast)
 {
-    const Expr *tests[] = {
-        expr_binary(builder, "<>", left, right),
-        expr_binary(builder, "<>", expr_is_null(builder, left), expr_is_null(builder, right)),
-    };
-    return expr_coalesce(builder, tests, 2);
+    Exprs elements;
+    if (ast->operands.count == 0) {
+        return bind_literal(binder, "{}");
+    }
+    return bind_exprs(binder, context, ast->operands, &elements)
+               ? expr_call(binder_builder(binder), "array", elements.items, elements.count)
+               : NULL;
 }
 
-static const Expr *is_between(ExprBuilder builder, const Expr *const *operands)
+static const Expr *bind_preset(Binder *binder, const AstExpr *ast)
 {
-    const Expr *tests[] = {
-        expr_binary(builder, ">=", operands[0], operands[1]),
-        expr_binary(builder, "<=", operands[0], operands[2]),
-    };
-    return expr_connect(builder, EXPR_AND, tests, 2);
-}
-
-static const Expr *make_call(Binder *binder, const AstExpr *ast, Exprs operands)
-{
-    ExprBuilder builder = builder_of(binder);
-    if (ast->has_star || ast->is_distinct) {
-        error_set(builder.error, SQLSTATE_WRONG_OBJECT_TYPE,
-                  "%s is not an aggregate, so it takes no %s", ast->text,
-                  ast->has_star ? "*" : "DISTINCT");
-        error_hint(builder.error, "the aggregates are count, sum, avg, min and max");
-        return NULL;
+    /* They are listed in the order of the text. */
+    size_t low = 0;
+    for (size_t high = binder->preset_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        bool is_before = binder->presets[middle].ast->place.offset < ast->place.offset;
+        low = is_before ? middle + 1 : low;
+        high = is_before ? high : middle;
     }
-    if (strcmp(ast->text, "coalesce") == 0 && operands.count > 0) {
-        return expr_coalesce(builder, operands.items, operands.count);
+    if (low < binder->preset_count && binder->presets[low].ast == ast) {
+        return binder->presets[low].value;
     }
-    if (strcmp(ast->text, "nullif") == 0 && operands.count == 2) {
-        const Expr *arms[] = {expr_binary(builder, "=", operands.items[0], operands.items[1]),
-                              bind_literal(binder, NULL), operands.items[0]};
-        return expr_case(builder, arms, 3);
-    }
-    return expr_call(builder, ast->text, operands.items, operands.count);
-}
-
-static const Expr *bind_operation(Binder *binder, const ExprContext *context, const AstExpr *ast)
-{
-    ExprBuilder builder = builder_of(binder);
-    const Expr *aggregate = NULL;
-    if (ast->kind == AST_CALL && !bind_aggregate(binder, context, ast, &aggregate)) {
-        return NULL;
-    }
-    Exprs operands;
-    if (aggregate != NULL || !bind_operands(binder, context, ast, bind_expr, &operands)) {
-        return aggregate;
-    }
-    switch (ast->kind) {
-    case AST_CAST:
-        return expr_cast(builder, operands.items[0], ast->type, CAST_EXPLICIT);
-    case AST_IS_NULL:
-        return expr_is_null(builder, operands.items[0]);
-    case AST_DISTINCT:
-        return is_distinct_from(builder, operands.items[0], operands.items[1]);
-    case AST_BETWEEN:
-        return is_between(builder, operands.items);
-    case AST_IN:
-        return expr_in(builder, operands.items, operands.count);
-    default:
-        return make_call(binder, ast, operands);
-    }
+    error_set(binder->planner->error, SQLSTATE_SYNTAX_ERROR, "DEFAULT is not allowed here");
+    error_hint(binder->planner->error, "it can be a whole value of INSERT ... VALUES, or of SET");
+    return NULL;
 }
 
 static const Expr *bind_node(Binder *binder, const ExprContext *context, const AstExpr *ast)
@@ -209,14 +172,14 @@ static const Expr *bind_node(Binder *binder, const ExprContext *context, const A
     case AST_STRING:
         return bind_literal(binder, ast->text);
     case AST_BOOLEAN:
-        return expr_constant(builder_of(binder), type_of(TYPE_BOOLEAN),
+        return expr_constant(binder_builder(binder), type_of(TYPE_BOOLEAN),
                              value_of_integer(strcmp(ast->text, "true") == 0));
     case AST_NUMBER:
         return bind_number(binder, ast->text);
     case AST_PARAMETER:
         return bind_parameter(binder, ast);
     case AST_COLUMN:
-        return scope_resolve(binder, context->scope, ast);
+        return bind_column(binder, context, ast);
     case AST_STAR:
         error_set(binder->planner->error, SQLSTATE_SYNTAX_ERROR,
                   "* can only be a whole select item");
@@ -227,8 +190,26 @@ static const Expr *bind_node(Binder *binder, const ExprContext *context, const A
         return bind_logic(binder, context, ast);
     case AST_CASE:
         return bind_case(binder, context, ast);
+    case AST_CAST:
+        return expr_cast(binder_builder(binder), bind_expr(binder, context, ast->operands.items[0]),
+                         ast->type, CAST_EXPLICIT);
+    case AST_ARRAY:
+        return ast->query != NULL ? bind_subquery(binder, context, ast)
+                                  : bind_array(binder, context, ast);
+    case AST_ROW:
+        error_set(binder->planner->error, SQLSTATE_NOT_SUPPORTED,
+                  "a row is not a value that can be kept");
+        error_hint(binder->planner->error,
+                   "compare it with another row, or select its fields one by one");
+        return NULL;
+    case AST_DEFAULT:
+        return bind_preset(binder, ast);
     default:
-        return bind_operation(binder, context, ast);
+        if (ast->query != NULL) {
+            return bind_subquery(binder, context, ast);
+        }
+        return ast_is_comparison(ast) ? bind_comparison(binder, context, ast)
+                                      : bind_call(binder, context, ast);
     }
 }
 
@@ -241,22 +222,24 @@ const Expr *bind_expr(Binder *binder, const ExprContext *context, const AstExpr 
     return expr;
 }
 
-static bool add_conjuncts(Planner *planner, const Expr *expr, Exprs *conjuncts)
-{
-    if (expr == NULL || expr->kind != EXPR_AND) {
-        return exprs_append(planner, conjuncts, expr);
-    }
-    for (size_t i = 0; i < expr->operand_count; i++) {
-        if (!add_conjuncts(planner, expr->operands[i], conjuncts)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 bool bind_conjuncts(Binder *binder, const ExprContext *context, const AstExpr *ast,
                     Exprs *conjuncts)
 {
     return ast == NULL ||
-           add_conjuncts(binder->planner, bind_condition(binder, context, ast), conjuncts);
+           exprs_append_conjuncts(binder->planner, conjuncts, bind_condition(binder, context, ast));
+}
+
+bool bind_constant(Binder *binder, const ExprContext *context, const AstExpr *ast,
+                   const char *clause, Type type, Value *value)
+{
+    Planner *planner = binder->planner;
+    const Expr *expr =
+        expr_cast(binder_builder(binder), bind_expr(binder, context, ast), type, CAST_ASSIGNMENT);
+    if (expr != NULL && (expr->reads_clock || !expr_reads_only(expr, (Ids){0}))) {
+        error_at(planner->error, ast->place, SQLSTATE_NOT_SUPPORTED, "%s must be a constant",
+                 clause);
+        return error_hint(planner->error, "write a number, or a parameter such as $1");
+    }
+    return (expr != NULL && expr_evaluate_constant(expr, planner->arena, value, planner->error)) ||
+           error_locate(planner->error, ast->place);
 }

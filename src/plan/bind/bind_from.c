@@ -1,4 +1,4 @@
-/* FROM: inputs, views, subqueries and joins. */
+/* The items of FROM. */
 #include "plan/bind/binder.h"
 
 static bool add_scanned_column(Binder *binder, Plan *scan, const InputSchema *input, size_t field,
@@ -12,6 +12,33 @@ static bool add_scanned_column(Binder *binder, Plan *scan, const InputSchema *in
                                    .expr = planner_column(planner, planner->column_count - 1),
                                    .is_hidden = column.is_hidden,
                                    .matches_any_case = input->is_inferred});
+}
+
+/* Notes the table's key on each of its columns, and which of those say when a row came. */
+static bool describe_scan(Binder *binder, const InputSchema *input, const Plan *scan,
+                          BoundFrom *bound)
+{
+    Planner *planner = binder->planner;
+    Ids key = {0};
+    for (size_t i = 0; i < input->key_count; i++) {
+        if (!ids_append(planner, &key,
+                        scan->columns.items[ids_find(scan->fields, input->key[i])])) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < bound->scope.count; i++) {
+        bound->scope.columns[i].table_key = key;
+    }
+    size_t time = ids_find(scan->fields, input->time_column);
+    size_t arrival = ids_find(scan->fields, input->column_count);
+    bound->origin = (Origin){
+        arrival == NO_COLUMN ? NULL : planner_column(planner, scan->columns.items[arrival]),
+        time == NO_COLUMN ? NULL : planner_column(planner, scan->columns.items[time])};
+    Lineage own = {.periods = (int64_t *)input->periods, .period_count = input->period_count};
+    return (arrival == NO_COLUMN || bound->origin.arrival != NULL) &&
+           (time == NO_COLUMN || bound->origin.time != NULL) &&
+           ids_append(planner, &bound->lineage.inputs, scan->input) &&
+           lineage_add(binder, &bound->lineage, &own);
 }
 
 bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound)
@@ -29,15 +56,16 @@ bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound)
         }
     }
     Column sequence = {.name = "_seq", .type = type_of(TYPE_BIGINT), .is_hidden = true};
-    bool has_sequence = !input->is_table && input->feeder == NULL;
+    bool has_sequence = !input->is_table && !input->is_derived;
     if (has_sequence &&
         !add_scanned_column(binder, &scan, input, input->column_count, sequence, &bound->scope)) {
         return false;
     }
     bound->plan = plan_make(planner, scan);
     bound->is_stream = !input->is_table;
-    bound->counts_in_arrival_order = !input->is_table;
-    return bound->plan != NULL && ids_append(planner, &bound->lineage.inputs, scan.input);
+    bound->counts_in_arrival_order =
+        !input->is_table && (!input->is_derived || input->counts_in_arrival_order);
+    return bound->plan != NULL && describe_scan(binder, input, bound->plan, bound);
 }
 
 static bool rename_columns(Binder *binder, Scope *scope, AstNames aliases)
@@ -58,18 +86,57 @@ static bool rename_columns(Binder *binder, Scope *scope, AstNames aliases)
     return error_hint(error, "leave out the names that are left over");
 }
 
-static bool bind_named_query(Binder *binder, const Named *named, BoundFrom *bound)
+/* Projects the outputs, and after them what is known of the rows' origin. */
+static bool project_with_origin(Binder *binder, const BoundQuery *query, BoundFrom *bound)
+{
+    Planner *planner = binder->planner;
+    const Plan *visible = bound_query_project(binder, query, query->visible_count);
+    if (visible == NULL) {
+        return false;
+    }
+    Plan node = *visible;
+    const Expr **parts[] = {&bound->origin.arrival, &bound->origin.time};
+    bound->origin = query->origin;
+    for (size_t i = 0; i < 2; i++) {
+        if (*parts[i] == NULL) {
+            continue;
+        }
+        if (!exprs_append(planner, &node.exprs, *parts[i]) ||
+            !planner_add_column(planner, i == 0 ? "_seq" : "_time", (*parts[i])->type,
+                                &node.columns)) {
+            return false;
+        }
+        *parts[i] = planner_column(planner, planner->column_count - 1);
+        if (*parts[i] == NULL) {
+            return false;
+        }
+    }
+    bound->plan = plan_make(planner, node);
+    return bound->plan != NULL;
+}
+
+/* A window reads each instant of its query, whatever period is around it. */
+static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *named,
+                             BoundFrom *bound)
 {
     Planner *planner = binder->planner;
     BoundQuery query;
-    if (!bind_subquery(binder, named->query, &named->scope, &query)) {
+    int64_t refresh_period = binder->refresh_period;
+    binder->refresh_period = from->window != NULL ? 0 : refresh_period;
+    bool is_bound = bind_part(binder, named->query, &named->scope, &query);
+    binder->refresh_period = refresh_period;
+    if (is_bound && from->window != NULL && !query.counts_in_arrival_order) {
+        query.origin = (Origin){0};
+    }
+    Ids free = {0};
+    if (!is_bound || !project_with_origin(binder, &query, bound) ||
+        (named->scope.enclosing != NULL && !plan_add_free_columns(planner, bound->plan, &free))) {
         return false;
     }
-    bound->plan = bound_query_project(binder, &query, query.visible_count);
-    bound->is_stream = query.is_stream;
+    bound->is_stream = query.is_stream && free.count == 0;
     bound->counts_in_arrival_order = query.counts_in_arrival_order;
     bound->lineage = query.lineage;
-    for (size_t i = 0; bound->plan != NULL && i < query.visible_count; i++) {
+    for (size_t i = 0; i < query.visible_count; i++) {
         ScopeColumn column = {.name = query.names[i],
                               .expr = planner_column(planner, bound->plan->columns.items[i]),
                               .matches_any_case = query.matches_any_case[i]};
@@ -77,28 +144,25 @@ static bool bind_named_query(Binder *binder, const Named *named, BoundFrom *boun
             return false;
         }
     }
-    return bound->plan != NULL && rename_columns(binder, &bound->scope, named->column_aliases);
+    return rename_columns(binder, &bound->scope, named->column_aliases);
 }
 
 /* A row's time is copied into a column before any window, which would change it. */
 static bool add_time_column(Binder *binder, BoundFrom *bound)
 {
     Planner *planner = binder->planner;
-    Type type = time_kind_type(planner->clock);
-    const Expr *time =
-        expr_time(planner_builder(planner), type, time_kind_ticks_per_unit(planner->clock));
-    Plan node = {.kind = PLAN_PROJECT, .inputs = {bound->plan}};
-    if (!ids_append_all(planner, &node.columns, bound->plan->columns) ||
-        !planner_columns(planner, node.columns, &node.exprs) ||
-        !exprs_append(planner, &node.exprs, time) ||
-        !planner_add_column(planner, "_time", type, &node.columns)) {
+    const Expr *time = expr_time(planner_builder(planner), time_kind_type(planner->clock),
+                                 time_kind_ticks_per_unit(planner->clock));
+    Extension timed = {.input = bound->plan};
+    size_t id;
+    if (!extension_add(planner, &timed, time, "_time", &id)) {
         return false;
     }
-    bound->plan = plan_make(planner, node);
-    ScopeColumn column = {.name = "_time",
-                          .expr = planner_column(planner, planner->column_count - 1),
-                          .is_hidden = true};
-    return bound->plan != NULL && scope_add(binder, &bound->scope, column);
+    bound->plan = extension_finish(planner, &timed);
+    bound->origin.time = planner_column(planner, id);
+    return bound->plan != NULL &&
+           scope_add(binder, &bound->scope,
+                     (ScopeColumn){.name = "_time", .expr = bound->origin.time, .is_hidden = true});
 }
 
 static bool apply_alias(Binder *binder, const AstFrom *from, const char *name, Scope *scope)
@@ -106,161 +170,80 @@ static bool apply_alias(Binder *binder, const AstFrom *from, const char *name, S
     name = from->alias.text != NULL ? from->alias.text : name;
     for (size_t i = 0; i < scope->count; i++) {
         scope->columns[i].table = name;
-        binder->planner->column_tables[scope->columns[i].expr->column] = name;
+        if (scope->columns[i].expr->kind == EXPR_COLUMN) {
+            binder->planner->column_tables[scope->columns[i].expr->column] = name;
+        }
     }
     return rename_columns(binder, scope, from->column_aliases);
 }
 
-static bool bind_item(Binder *binder, const AstFrom *from, const WithScope *with, BoundFrom *bound)
+static bool bind_tick(Binder *binder, const AstFrom *from, BoundFrom *bound)
 {
     Planner *planner = binder->planner;
-    Named named = {.query = from->query, .scope.outer = with};
-    if (from->kind != AST_FROM_QUERY &&
-        !resolve_name(binder->catalog, with, from, planner->arena, &named, planner->error)) {
+    Plan tick = {.kind = PLAN_TICK};
+    if (!duration_in_ticks(from->size, planner->clock, &tick.period, planner->error)) {
         return false;
     }
-    bool is_bound = named.input != NULL ? bind_input(binder, named.input, bound)
-                                        : bind_named_query(binder, &named, bound);
-    const char *name = from->kind == AST_FROM_NAME ? from->name.text : NULL;
-    return is_bound && (from->window == NULL || prepare_for_window(binder, from, bound)) &&
-           (!bound->is_stream || add_time_column(binder, bound)) &&
-           apply_alias(binder, from, name, &bound->scope) &&
-           (from->window == NULL || apply_window(binder, from->window, bound));
+    bound->plan = plan_make(planner, tick);
+    bound->is_stream = true;
+    bound->counts_in_arrival_order = true;
+    return bound->plan != NULL;
 }
 
-static bool check_names_differ(Binder *binder, const Scope *left, const Scope *right, Place place)
-{
-    const char *checked = NULL;
-    for (size_t i = 0; i < right->count; i++) {
-        const char *table = right->columns[i].table;
-        for (size_t j = 0; table != NULL && table != checked && j < left->count; j++) {
-            if (left->columns[j].table != NULL && strcmp(left->columns[j].table, table) == 0) {
-                error_at(binder->planner->error, place, SQLSTATE_DUPLICATE_ALIAS,
-                         "\"%s\" stands twice in FROM", table);
-                return error_hint(binder->planner->error, "give one of them another name with AS");
-            }
-        }
-        checked = table;
-    }
-    return true;
-}
-
-static bool find_shared_names(Binder *binder, const AstFrom *from, const Scope *left,
-                              const Scope *right, AstNames *names)
-{
-    *names = from->using_columns;
-    for (size_t i = 0; from->is_natural && i < left->count; i++) {
-        const ScopeColumn *column = &left->columns[i];
-        const char *shared = NULL;
-        for (size_t j = 0; j < right->count; j++) {
-            const ScopeColumn *other = &right->columns[j];
-            if (other->is_hidden || other->needs_qualifier) {
-                continue;
-            }
-            shared = scope_column_has_name(column, other->name) ? other->name : shared;
-            shared = scope_column_has_name(other, column->name) ? column->name : shared;
-        }
-        AstName name = {shared, from->place};
-        if (shared != NULL && !column->is_hidden && !column->needs_qualifier &&
-            !arena_append(binder->planner->arena, &names->items, &names->count, &name,
-                          sizeof name)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static ScopeColumn *find_join_column(Binder *binder, Scope *scope, AstName name, const char *side)
-{
-    const ScopeColumn *found;
-    if (!scope_find(binder, scope, NULL, name, &found)) {
-        return NULL;
-    }
-    if (found == NULL) {
-        error_at(binder->planner->error, name.place, SQLSTATE_UNDEFINED_COLUMN,
-                 "column \"%s\" of USING does not exist on the %s side", name.text, side);
-        error_hint(binder->planner->error, "join columns of different names with ON");
-        return NULL;
-    }
-    return &scope->columns[found - scope->columns];
-}
-
-/* The two columns become one, which leads the join's columns. */
-static bool merge_column(Binder *binder, AstName name, Scope *left, Scope *right, Scope *merged,
-                         Exprs *conjuncts)
-{
-    ExprBuilder builder = planner_builder(binder->planner);
-    ScopeColumn *first = find_join_column(binder, left, name, "left");
-    ScopeColumn *second = first == NULL ? NULL : find_join_column(binder, right, name, "right");
-    if (second == NULL) {
-        return false;
-    }
-    const Expr *both[] = {first->expr, second->expr};
-    Type type;
-    if (!expr_common_type(builder, both, 2, "JOIN", &type)) {
-        return error_locate(builder.error, name.place);
-    }
-    ScopeColumn column = *first;
-    column.table = NULL;
-    column.expr = expr_cast(builder, first->expr, type, CAST_EXPLICIT);
-    first->needs_qualifier = true;
-    second->needs_qualifier = true;
-    return scope_add(binder, merged, column) &&
-           exprs_append(binder->planner, conjuncts, expr_binary(builder, "=", both[0], both[1]));
-}
-
-static bool join_scopes(Binder *binder, const AstFrom *from, Scope sides[2], Scope *scope,
-                        Exprs *conjuncts)
-{
-    AstNames shared;
-    if (!check_names_differ(binder, &sides[0], &sides[1], from->right->place) ||
-        !find_shared_names(binder, from, &sides[0], &sides[1], &shared)) {
-        return false;
-    }
-    for (size_t i = 0; i < shared.count; i++) {
-        if (!merge_column(binder, shared.items[i], &sides[0], &sides[1], scope, conjuncts)) {
-            return false;
-        }
-    }
-    for (size_t side = 0; side < 2; side++) {
-        for (size_t i = 0; i < sides[side].count; i++) {
-            if (!scope_add(binder, scope, sides[side].columns[i])) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-/* A join is a filter over a product. Finding its keys is left to a rule. */
-static bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with, BoundFrom *bound)
+static bool bind_rows(Binder *binder, const AstFrom *from, const WithScope *with,
+                      const ExprContext *lateral, BoundFrom *bound)
 {
     Planner *planner = binder->planner;
-    BoundFrom left;
-    BoundFrom right;
-    if (!bind_from(binder, from->left, with, &left) ||
-        !bind_from(binder, from->right, with, &right)) {
-        return false;
+    bool sees_left = lateral != NULL && (from->is_lateral || from->kind == AST_FROM_FUNCTION);
+    Named named = {.query = from->query,
+                   .scope = {.outer = with, .enclosing = sees_left ? lateral : with->enclosing}};
+    switch (from->kind) {
+    case AST_FROM_FUNCTION:
+        return bind_function_item(binder, from, &named.scope, bound);
+    case AST_FROM_TICK:
+        return bind_tick(binder, from, bound);
+    case AST_FROM_HOP:
+    case AST_FROM_SESSION:
+        return bind_from(binder, from->left, with, NULL, bound) &&
+               apply_time_window(binder, from, bound);
+    case AST_FROM_QUERY:
+        return bind_named_query(binder, from, &named, bound);
+    default:
+        return resolve_name(binder->catalog, with, from, planner->arena, &named, planner->error) &&
+               (named.input != NULL ? bind_input(binder, named.input, bound)
+                                    : bind_named_query(binder, from, &named, bound));
     }
-    Scope sides[] = {left.scope, right.scope};
-    Exprs conjuncts = {0};
-    ExprContext context = {.scope = &bound->scope, .clause = "the condition of a join"};
-    Plan product = {.kind = PLAN_JOIN, .inputs = {left.plan, right.plan}};
-    if (!join_scopes(binder, from, sides, &bound->scope, &conjuncts) ||
-        !bind_conjuncts(binder, &context, from->on, &conjuncts) ||
-        !ids_append_all(planner, &product.columns, left.plan->columns) ||
-        !ids_append_all(planner, &product.columns, right.plan->columns)) {
-        return false;
-    }
-    bound->plan = plan_filter(planner, plan_make(planner, product), conjuncts);
-    bound->is_stream = left.is_stream && right.is_stream;
-    bound->lineage = left.lineage;
-    return bound->plan != NULL && lineage_add(binder, &bound->lineage, &right.lineage);
 }
 
-bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with, BoundFrom *bound)
+static const char *own_name(const AstFrom *from)
+{
+    switch (from->kind) {
+    case AST_FROM_NAME:
+        return from->name.text;
+    case AST_FROM_FUNCTION:
+        return from->call->text;
+    case AST_FROM_TICK:
+        return "tick";
+    case AST_FROM_HOP:
+    case AST_FROM_SESSION:
+        return from->left->alias.text != NULL ? from->left->alias.text : own_name(from->left);
+    default:
+        return NULL;
+    }
+}
+
+bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with,
+               const ExprContext *lateral, BoundFrom *bound)
 {
     *bound = (BoundFrom){0};
-    return from->kind == AST_FROM_JOIN ? bind_join(binder, from, with, bound)
-                                       : bind_item(binder, from, with, bound);
+    if (from->kind == AST_FROM_JOIN) {
+        return bind_join(binder, from, with, lateral, bound) &&
+               (from->alias.text == NULL || apply_alias(binder, from, NULL, &bound->scope));
+    }
+    bool has_time_column = from->kind == AST_FROM_HOP || from->kind == AST_FROM_SESSION;
+    return bind_rows(binder, from, with, lateral, bound) &&
+           (from->window == NULL || prepare_for_window(binder, from, bound)) &&
+           (!bound->is_stream || has_time_column || add_time_column(binder, bound)) &&
+           apply_alias(binder, from, own_name(from), &bound->scope) &&
+           (from->window == NULL || apply_window(binder, from->window, bound));
 }

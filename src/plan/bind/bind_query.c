@@ -1,4 +1,4 @@
-/* Whole queries: WITH, VALUES, ORDER BY, and the operators from relations to streams. */
+/* Whole queries: WITH, VALUES and ORDER BY. */
 #include "plan/bind/binder.h"
 
 const Plan *bound_query_project(Binder *binder, const BoundQuery *bound, size_t count)
@@ -20,6 +20,7 @@ const Plan *bound_query_project(Binder *binder, const BoundQuery *bound, size_t 
 bool bound_query_take_plan(Binder *binder, BoundQuery *bound, const Plan *plan)
 {
     bound->plan = plan;
+    bound->origin = (Origin){0};
     return plan != NULL && planner_columns(binder->planner, plan->columns, &bound->outputs);
 }
 
@@ -43,12 +44,12 @@ bool lineage_add(Binder *binder, Lineage *lineage, const Lineage *other)
     return true;
 }
 
-static bool bind_values_column(Binder *binder, const AstQuery *query, size_t column,
-                               const char *name, const Type *target, Plan *node)
+static bool bind_values_column(Binder *binder, const AstQuery *query, const WithScope *with,
+                               size_t column, const char *name, const Type *target, Plan *node)
 {
     Planner *planner = binder->planner;
     ExprBuilder builder = planner_builder(planner);
-    ExprContext context = {.scope = &(Scope){0}, .clause = "VALUES"};
+    ExprContext context = {&(Scope){0}, with, .clause = "VALUES"};
     Exprs cells = {0};
     for (size_t row = 0; row < query->row_count; row++) {
         if (!exprs_append(planner, &cells,
@@ -61,7 +62,8 @@ static bool bind_values_column(Binder *binder, const AstQuery *query, size_t col
         return error_locate(planner->error, query->rows[0].items[column]->place);
     }
     for (size_t row = 0; row < cells.count; row++) {
-        const Expr *cell = expr_cast(builder, cells.items[row], type, CAST_ASSIGNMENT);
+        const Expr *cell = settle_clock(
+            binder, expr_cast(builder, cells.items[row], type, CAST_ASSIGNMENT), false);
         if (cell == NULL) {
             return error_locate(planner->error, query->rows[row].items[column]->place);
         }
@@ -70,7 +72,39 @@ static bool bind_values_column(Binder *binder, const AstQuery *query, size_t col
     return planner_add_column(planner, name, type, &node->columns);
 }
 
-bool bind_values(Binder *binder, const AstQuery *query, const Type *types, BoundQuery *bound)
+/* With a subquery in some cell, each row is a projection over the joins that it needs. */
+static const Plan *plan_values(Binder *binder, Plan values)
+{
+    Planner *planner = binder->planner;
+    size_t width = values.columns.count;
+    bool has_subquery = false;
+    for (size_t i = 0; i < values.exprs.count; i++) {
+        has_subquery |= expr_has_subquery(values.exprs.items[i]);
+    }
+    if (!has_subquery) {
+        return plan_make(planner, values);
+    }
+    const Plan **rows = arena_allocate(planner->arena, values.row_count * sizeof(Plan *));
+    for (size_t row = 0; rows != NULL && row < values.row_count; row++) {
+        Stage stage = {.plan = plan_unit(planner)};
+        Exprs cells = {0};
+        for (size_t i = 0; i < width; i++) {
+            if (!exprs_append(
+                    planner, &cells,
+                    join_subqueries(binder, &stage, values.exprs.items[row * width + i]))) {
+                return NULL;
+            }
+        }
+        rows[row] = plan_make(planner, (Plan){.kind = PLAN_PROJECT,
+                                              .inputs = {stage.plan},
+                                              .columns = values.columns,
+                                              .exprs = cells});
+    }
+    return rows == NULL ? NULL : plan_union_all(planner, rows, values.row_count, values.columns);
+}
+
+bool bind_values(Binder *binder, const AstQuery *query, const WithScope *with, const Type *types,
+                 BoundQuery *bound)
 {
     Planner *planner = binder->planner;
     size_t width = query->rows[0].count;
@@ -87,86 +121,12 @@ bool bind_values(Binder *binder, const AstQuery *query, const Type *types, Bound
     }
     for (size_t i = 0; i < width; i++) {
         bound->names[i] = arena_format(planner->arena, "column%zu", i + 1);
-        if (!bind_values_column(binder, query, i, bound->names[i], types == NULL ? NULL : &types[i],
-                                &node)) {
+        if (!bind_values_column(binder, query, with, i, bound->names[i],
+                                types == NULL ? NULL : &types[i], &node)) {
             return false;
         }
     }
-    return bound_query_take_plan(binder, bound, plan_make(planner, node));
-}
-
-/* A row without columns for each row of the base streams. With no stream, it has no rows. */
-static const Plan *plan_pulses(Planner *planner, Ids inputs)
-{
-    const Plan *pulses = NULL;
-    for (size_t i = 0; i < inputs.count; i++) {
-        if (planner->inputs[inputs.items[i]]->is_table) {
-            continue;
-        }
-        const Plan *scan = plan_make(planner, (Plan){.kind = PLAN_SCAN, .input = inputs.items[i]});
-        pulses = pulses == NULL
-                     ? scan
-                     : plan_make(planner, (Plan){.kind = PLAN_UNION, .inputs = {pulses, scan}});
-        if (pulses == NULL) {
-            return NULL;
-        }
-    }
-    return pulses != NULL ? pulses : plan_make(planner, (Plan){.kind = PLAN_VALUES});
-}
-
-static void choose_rstream_instants(Planner *planner, const Lineage *lineage, Plan *node)
-{
-    static const int64_t every_tick = 1;
-    node->instants = (RstreamSpec){lineage->periods, lineage->period_count};
-    if (lineage->period_count == 0 && planner->clock == TIME_INTEGER) {
-        node->instants = (RstreamSpec){&every_tick, 1};
-    }
-    node->inputs[1] =
-        plan_pulses(planner, node->instants.period_count > 0 ? (Ids){0} : lineage->inputs);
-}
-
-/* Its own first instant comes from those of its inputs that are on the query's kind of time. */
-static const Plan *plan_closed_changes(Binder *binder, const BoundQuery *bound)
-{
-    Planner *planner = binder->planner;
-    Plan net = {.kind = PLAN_NET,
-                .inputs = {bound_query_project(binder, bound, bound->visible_count)},
-                .waits_for_close = true};
-    for (size_t i = 0; i < bound->lineage.inputs.count; i++) {
-        size_t input = bound->lineage.inputs.items[i];
-        bool is_on_system_time = planner->inputs[input]->time_kind == TIME_SYSTEM;
-        if (is_on_system_time == (planner->clock == TIME_SYSTEM) &&
-            !ids_append(planner, &net.own_inputs, input)) {
-            return NULL;
-        }
-    }
-    return plan_make(planner, net);
-}
-
-static bool bind_to_stream(Binder *binder, const AstQuery *query, const WithScope *with,
-                           BoundQuery *bound)
-{
-    Planner *planner = binder->planner;
-    if (!bind_query(binder, query->left, with, bound)) {
-        return false;
-    }
-    if (bound->outputs.count > bound->visible_count) {
-        error_at(planner->error,
-                 query->left->order_count > 0 ? query->left->order[0].expr->place : query->place,
-                 SQLSTATE_INVALID_COLUMN_REFERENCE,
-                 "the rows of a stream can only be ordered by what is selected");
-        return error_hint(planner->error, "add it to the select list");
-    }
-    Plan node = {.kind = query->kind == AST_ISTREAM ? PLAN_ISTREAM : PLAN_DSTREAM,
-                 .inputs = {plan_closed_changes(binder, bound)}};
-    if (query->kind == AST_RSTREAM) {
-        node.kind = PLAN_RSTREAM;
-        choose_rstream_instants(planner, &bound->lineage, &node);
-    }
-    bound->is_stream = true;
-    bound->counts_in_arrival_order = false;
-
-    return bound_query_take_plan(binder, bound, plan_make(planner, node));
+    return bound_query_take_plan(binder, bound, plan_values(binder, node));
 }
 
 static bool bind_outer_order(Binder *binder, const AstQuery *query, BoundQuery *bound)
@@ -211,7 +171,7 @@ static bool bind_body(Binder *binder, const AstQuery *query, const WithScope *wi
     case AST_SELECT:
         return bind_select(binder, query, with, bound);
     case AST_VALUES:
-        return bind_values(binder, query, NULL, bound);
+        return bind_values(binder, query, with, NULL, bound);
     case AST_UNION:
     case AST_EXCEPT:
     case AST_INTERSECT:
@@ -219,15 +179,22 @@ static bool bind_body(Binder *binder, const AstQuery *query, const WithScope *wi
     case AST_NESTED:
         return bind_query(binder, query->left, with, bound);
     default:
-        return bind_to_stream(binder, query, with, bound);
+        return bind_timed_query(binder, query, with, bound);
     }
 }
 
 bool bind_query(Binder *binder, const AstQuery *query, const WithScope *outer, BoundQuery *bound)
 {
-    WithScope with = {query->with, query->with_count, outer};
+    WithScope with = {query->with, query->with_count, outer,
+                      outer == NULL ? NULL : outer->enclosing};
     bool is_ordered_after = query->order_count > 0 && query->kind != AST_SELECT;
-    return check_with_names(query, binder->planner->error) &&
-           bind_body(binder, query, &with, bound) &&
-           (!is_ordered_after || bind_outer_order(binder, query, bound));
+    Lineage outer_subqueries = binder->subquery_lineage;
+    binder->subquery_lineage = (Lineage){0};
+    bool is_done = check_with_names(query, binder->planner->error) &&
+                   bind_body(binder, query, &with, bound) &&
+                   lineage_add(binder, &bound->lineage, &binder->subquery_lineage) &&
+                   (!is_ordered_after || bind_outer_order(binder, query, bound)) &&
+                   apply_limit(binder, query, bound);
+    binder->subquery_lineage = outer_subqueries;
+    return is_done;
 }

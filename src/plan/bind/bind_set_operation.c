@@ -146,9 +146,8 @@ bool bind_set_operation(Binder *binder, const AstQuery *query, const WithScope *
 {
     Planner *planner = binder->planner;
     BoundQuery sides[2];
-    if (!bind_subquery(binder, query->left, with, &sides[0]) ||
-        !bind_subquery(binder, query->right, with, &sides[1]) ||
-        !match_columns(binder, query, sides)) {
+    if (!bind_part(binder, query->left, with, &sides[0]) ||
+        !bind_part(binder, query->right, with, &sides[1]) || !match_columns(binder, query, sides)) {
         return false;
     }
     const Plan *plan = query->kind == AST_UNION ? plan_union(planner, sides, false)
@@ -158,6 +157,7 @@ bool bind_set_operation(Binder *binder, const AstQuery *query, const WithScope *
     }
     *bound = sides[0];
     bound->order = (SortOrder){0};
+    bound->origin = (Origin){0};
     bound->is_stream = query->kind == AST_UNION && sides[0].is_stream && sides[1].is_stream;
     bound->counts_in_arrival_order = false;
     return lineage_add(binder, &bound->lineage, &sides[1].lineage) &&

@@ -9,7 +9,7 @@
 
 static bool report_window_on_relation(Error *error, const AstFrom *from)
 {
-    if (from->kind == AST_FROM_QUERY) {
+    if (from->kind != AST_FROM_NAME && from->kind != AST_FROM_FILE) {
         error_at(error, from->window->place, SQLSTATE_WINDOWING_ERROR,
                  "a window needs a stream, but this subquery is a relation");
         return error_hint(error, "ISTREAM(...) around it is the stream of its new rows");
@@ -69,6 +69,10 @@ static bool bind_partition(Binder *binder, const AstWindow *window, const Scope 
     ExprContext context = {.scope = scope, .clause = "PARTITION BY"};
     for (size_t i = 0; i < window->partition.count; i++) {
         const Expr *key = bind_expr(binder, &context, window->partition.items[i]);
+        if (key != NULL && key->reads_clock) {
+            return error_at(binder->planner->error, window->place, SQLSTATE_NOT_SUPPORTED,
+                            "now() is not allowed in a window's PARTITION BY");
+        }
         if (!exprs_append(binder->planner, keys,
                           expr_as_key(planner_builder(binder->planner), key))) {
             return false;
@@ -101,6 +105,7 @@ bool apply_window(Binder *binder, const AstWindow *window, BoundFrom *bound)
     }
     bound->is_stream = !window->has_rows && node.ticks == 0 && !has_slide;
     bound->counts_in_arrival_order &= bound->is_stream;
+    bound->session = (Session){0};
 
     return bound->plan != NULL;
 }

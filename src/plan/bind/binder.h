@@ -6,6 +6,9 @@
 #include "plan/names.h"
 #include "plan/plan.h"
 
+typedef struct ExprContext ExprContext;
+typedef struct Windows Windows;
+
 typedef struct Parameter {
     bool is_bound;
     Type type;
@@ -17,19 +20,53 @@ typedef struct Parameters {
     size_t count;
 } Parameters;
 
-typedef struct Binder {
-    Planner *planner;
-    const Catalog *catalog;
-    Parameters parameters;
-} Binder;
+/* An expression that the statement supplies for a piece of syntax, such as DEFAULT. */
+typedef struct Preset {
+    const AstExpr *ast;
+    const Expr *value;
+} Preset;
+
+/* The start or the end of a window on a time column, and the end as an expression over it. */
+typedef struct WindowColumn {
+    size_t column;
+    const Expr *end;
+} WindowColumn;
+
+typedef struct WindowColumns {
+    WindowColumn *items;
+    size_t count;
+} WindowColumns;
 
 /* What a part of a query is made of, as far as its clock is concerned. */
 typedef struct Lineage {
     Ids inputs; /* among the planner's */
     int64_t *periods;
     size_t period_count;
-
 } Lineage;
+
+typedef struct Binder {
+    Planner *planner;
+    const Catalog *catalog;
+    Parameters parameters;
+    const Value *now; /* of a query that is answered once; else NULL */
+    int64_t wall_clock_ns;
+
+    Preset *presets;
+    size_t preset_count;
+    WindowColumns window_columns;
+
+    /* These depend on the part that is being bound. */
+    Lineage subquery_lineage;  /* of the subqueries in its expressions */
+    int64_t refresh_period;    /* 0 outside REFRESH EVERY */
+    const Exprs *arguments;    /* $1 and on, in the body of a function */
+    const ExprContext *beyond; /* this context and those around it belong to another plan */
+} Binder;
+
+/* What is known of where rows come from. Either may be NULL. */
+typedef struct Origin {
+    const Expr *arrival; /* `_seq`, if they are a base stream's */
+    const Expr *time;
+} Origin;
 
 /*
  * A query whose select list is not yet projected, so that whoever uses it can still give a type to
@@ -42,8 +79,10 @@ typedef struct BoundQuery {
     bool *matches_any_case; /* of each name: it comes from an inferred schema */
     size_t visible_count;   /* the other outputs are only there to be sorted by */
     SortOrder order;        /* by the positions of outputs */
+    bool is_limited;        /* the order has chosen rows, so it need not be shown */
     bool is_stream;
     bool counts_in_arrival_order;
+    Origin origin;
     Lineage lineage;
 } BoundQuery;
 
@@ -54,6 +93,7 @@ typedef struct ScopeColumn {
     bool is_hidden;       /* from `*`, and behind any visible column of its name */
     bool needs_qualifier; /* USING has merged it into another */
     bool matches_any_case;
+    Ids table_key; /* the primary key that it depends on, if any */
 } ScopeColumn;
 
 typedef struct Scope {
@@ -61,69 +101,239 @@ typedef struct Scope {
     size_t count;
 } Scope;
 
+/* A SESSION that is all of a FROM. Without one, `time` is NULL. */
+typedef struct Session {
+    Exprs partition;
+    const Expr *time;
+    int64_t gap;
+    size_t start;
+    size_t end;
+    bool follows_clock;
+} Session;
+
 typedef struct BoundFrom {
     const Plan *plan;
     Scope scope;
     bool is_stream;
     bool counts_in_arrival_order;
+    Origin origin;
     Lineage lineage;
+    Session session;
 } BoundFrom;
 
-typedef struct ExprContext {
+/* Table functions that run side by side. */
+typedef struct Expansions {
+    ExpandCall *items;
+    size_t count;
+    Ids columns;
+} Expansions;
+
+/* Where an expression stands. Each list is NULL where its kind of call is not allowed. */
+struct ExprContext {
     const Scope *scope;
-    AggregateCalls *aggregates; /* NULL where none is allowed */
-    const char *clause;         /* for the error if one is met there */
-} ExprContext;
+    const WithScope *with; /* NULL where no subquery is allowed */
+    const char *clause;    /* for the error if something is not */
+    Origin origin;
+    AggregateCalls *aggregates;
+    Windows *windows;
+    Expansions *expansions;
+};
+
+/* A plan that subqueries are being joined to. */
+typedef struct Stage {
+    const Plan *plan;
+    const Plan *domain; /* an earlier and cheaper plan with at least its rows, or NULL */
+} Stage;
+
+static inline ExprBuilder binder_builder(const Binder *binder)
+{
+    return planner_builder(binder->planner);
+}
 
 /* bind_query.c */
+
 bool bind_query(Binder *binder, const AstQuery *query, const WithScope *outer, BoundQuery *bound);
 
 /* `types` are those of the columns that the rows are inserted into, or NULL. */
-bool bind_values(Binder *binder, const AstQuery *query, const Type *types, BoundQuery *bound);
+bool bind_values(Binder *binder, const AstQuery *query, const WithScope *with, const Type *types,
+                 BoundQuery *bound);
 
 /* The plan with the first `count` outputs for its columns. */
 const Plan *bound_query_project(Binder *binder, const BoundQuery *bound, size_t count);
 
 /* Makes the plan's columns the outputs. */
 bool bound_query_take_plan(Binder *binder, BoundQuery *bound, const Plan *plan);
+
 bool lineage_add(Binder *binder, Lineage *lineage, const Lineage *other);
 
-/* bind_subquery.c. For a query that is one part of another. */
-bool bind_subquery(Binder *binder, const AstQuery *query, const WithScope *outer,
-                   BoundQuery *bound);
+/* bind_to_stream.c. For ISTREAM and its kin, REFRESH EVERY, and EMIT ON WINDOW CLOSE. */
 
-/* bind_select.c */
+bool bind_timed_query(Binder *binder, const AstQuery *query, const WithScope *with,
+                      BoundQuery *bound);
+
+/* bind_part.c. For a query that is one part of another. */
+
+bool bind_part(Binder *binder, const AstQuery *query, const WithScope *outer, BoundQuery *bound);
+
+/* bind_select.c and select_list.c */
+
 bool bind_select(Binder *binder, const AstQuery *query, const WithScope *with, BoundQuery *bound);
 
 /* The output that an ORDER BY or GROUP BY item names by number or by name, or NO_COLUMN. */
 bool find_output(Binder *binder, const BoundQuery *bound, const AstExpr *item, size_t *position);
 
+/* bind_limit.c */
+
+bool apply_limit(Binder *binder, const AstQuery *query, BoundQuery *bound);
+
+/* Keeps the first row for each value of the outputs at these positions. */
+bool apply_distinct_on(Binder *binder, Ids positions, BoundQuery *bound);
+
+/* Adds keys that settle the ties of an order: the arrival, or else the columns. */
+bool break_ties(Planner *planner, const Plan *plan, const Expr *arrival, Ids columns,
+                SortOrder *order);
+
 /* bind_set_operation.c */
+
 bool bind_set_operation(Binder *binder, const AstQuery *query, const WithScope *with,
                         BoundQuery *bound);
 
-/* bind_from.c. The input is one of the planner's. */
-bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound);
-bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with, BoundFrom *bound);
+/* bind_from.c and bind_join.c. `lateral` has what a LATERAL item can read, and may be NULL. */
 
-/*
- * bind_window.c. The first sorts a derived stream if the window needs that; the second applies it.
+bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with,
+               const ExprContext *lateral, BoundFrom *bound);
+bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with,
+               const ExprContext *lateral, BoundFrom *bound);
+
+/* The input is one of the planner's. */
+bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound);
+
+/* bind_window.c. The first sorts a derived stream if the window needs that; the second applies it.
  */
+
 bool prepare_for_window(Binder *binder, const AstFrom *from, BoundFrom *bound);
 bool apply_window(Binder *binder, const AstWindow *window, BoundFrom *bound);
 
+/* bind_time_window.c. For TUMBLE, HOP and SESSION, once their input is bound. */
+
+bool apply_time_window(Binder *binder, const AstFrom *from, BoundFrom *bound);
+
+/* window_ends.c */
+
+/* Whether it is a copy of the column that an input takes its time from. */
+bool is_time_column(const Planner *planner, const Plan *plan, const Expr *expr);
+
+/* The end of each row's window, or NULL without an error if the rows have none. */
+bool find_window_end(Binder *binder, const Plan *plan, const Expr **end);
+
 /* bind_expr.c */
+
 const Expr *bind_expr(Binder *binder, const ExprContext *context, const AstExpr *ast);
+const Expr *bind_condition(Binder *binder, const ExprContext *context, const AstExpr *ast);
+bool bind_exprs(Binder *binder, const ExprContext *context, AstExprs asts, Exprs *exprs);
 
 /* Appends the parts of a boolean expression that AND joins. */
 bool bind_conjuncts(Binder *binder, const ExprContext *context, const AstExpr *ast,
                     Exprs *conjuncts);
 
-/* bind_aggregate.c. `*expr` is NULL if the call is not that of an aggregate. */
-bool bind_aggregate(Binder *binder, const ExprContext *context, const AstExpr *ast,
-                    const Expr **expr);
+/* The value of an expression that must not depend on the row. `clause` is for the error. */
+bool bind_constant(Binder *binder, const ExprContext *context, const AstExpr *ast,
+                   const char *clause, Type type, Value *value);
+
+/* bind_comparison.c. Either side may be a row. */
+
+const Expr *compare_rows(Binder *binder, const char *symbol, Exprs left, Exprs right);
+const Expr *bind_comparison(Binder *binder, const ExprContext *context, const AstExpr *ast);
+bool ast_is_comparison(const AstExpr *ast);
+
+/* The fields of a row, or else the one value. */
+bool bind_fields(Binder *binder, const ExprContext *context, const AstExpr *ast, Exprs *fields);
+
+/* bind_call.c */
+
+const Expr *bind_call(Binder *binder, const ExprContext *context, const AstExpr *ast);
+
+/* Whether it is that of an aggregate, a window function or a table function. */
+bool is_special_function_name(const char *name);
+
+/* The body of a CREATE FUNCTION, on these arguments. */
+const Expr *bind_function_body(Binder *binder, const ExprContext *context,
+                               const AstStatement *function, Exprs arguments);
+
+/* bind_aggregate.c */
+
+const Expr *bind_aggregate(Binder *binder, const ExprContext *context, const AstExpr *ast);
+
+/* `inner` is the context of the arguments. */
+bool bind_aggregate_call(Binder *binder, const ExprContext *inner, const AstExpr *ast,
+                         AggregateCall *call);
+bool bind_sort_items(Binder *binder, const ExprContext *context, const AstOrder *items,
+                     size_t count, Exprs *values, SortOrder *order);
+
+/* bind_table_function.c */
+
+/* Adds the call, and gives the ids of its columns. */
+bool bind_expansion(Binder *binder, const ExprContext *context, const AstExpr *ast,
+                    Expansions *expansions, Ids *columns);
+
+/* The last column of the result is the row's number. */
+const Plan *plan_expand(Planner *planner, const Plan *input, Expansions expansions);
+bool bind_function_item(Binder *binder, const AstFrom *from, const WithScope *with,
+                        BoundFrom *bound);
+
+/* bind_clock.c */
+
+const Expr *bind_now(Binder *binder);
+
+/*
+ * Checks that each use of now() can be kept current. In the select list of a stream, one that is no
+ * comparison becomes the row's time.
+ */
+const Expr *settle_clock(Binder *binder, const Expr *expr, bool has_row_time);
+
+/* Puts a value in the place of now(). */
+const Expr *freeze_clock(ExprBuilder builder, const Expr *expr, Value now);
+
+/* bind_subquery.c. A subquery is first bound as a call that stands for it. */
+
+const Expr *bind_subquery(Binder *binder, const ExprContext *context, const AstExpr *ast);
+const Expr *bind_scalar_subquery(Binder *binder, BoundQuery *query, Place place);
+bool expr_has_subquery(const Expr *expr);
+
+/* If the expression is such a call: the outer columns that its query reads. Otherwise NULL. */
+const Ids *subquery_free_columns(const Expr *expr);
+
+/* Joins the expression's subqueries to the stage, and gives the expression over its columns. */
+const Expr *join_subqueries(Binder *binder, Stage *stage, const Expr *expr);
+
+/* Filters the stage. Conjuncts without subqueries go first, so that those see fewer rows. */
+bool stage_filter(Binder *binder, Stage *stage, Exprs conjuncts, Place place);
+
+/* decorrelate.c */
+
+/* A plan for all values of its outer columns at once, which it has in columns of its own. */
+typedef struct Decorrelated {
+    const Plan *plan;
+    Exprs own;
+    Exprs conditions; /* that match those to the outer columns */
+} Decorrelated;
+
+/* With `may_overreach`, the plan may also compute rows for values that the stage does not have. */
+bool decorrelate(Planner *planner, const Stage *stage, const Plan *plan, bool may_overreach,
+                 Decorrelated *result);
+
+/* A join whose right side may read the columns of the stage. */
+const Plan *plan_dependent_join(Planner *planner, JoinKind kind, const Stage *left,
+                                const Plan *right, Exprs conjuncts);
+
+/* Gives the results of an aggregate their values on no rows, where an outer join has NULLs. */
+const Expr *fill_empty_results(Planner *planner, const Plan *aggregate, const Expr *expr);
+
+/* Whether a conjunct compares the clock with columns of both sides, which no outer join can. */
+bool has_clock_on_both_sides(Exprs conjuncts, const Plan *left, const Plan *right);
 
 /* scope.c */
+
 bool scope_add(Binder *binder, Scope *scope, ScopeColumn column);
 bool scope_column_has_name(const ScopeColumn *column, const char *name);
 
@@ -133,7 +343,15 @@ bool scope_column_belongs_to(const ScopeColumn *column, const char *table);
 /* `*found` is NULL if there is no such column. Two of them are an error. */
 bool scope_find(Binder *binder, const Scope *scope, const char *table, AstName name,
                 const ScopeColumn **found);
-const Expr *scope_resolve(Binder *binder, const Scope *scope, const AstExpr *column);
+
+/* Looks in the context, and then in those around it. */
+const Expr *bind_column(Binder *binder, const ExprContext *context, const AstExpr *reference);
+
 bool report_unknown_table(Binder *binder, const Scope *scope, const AstExpr *reference);
+
+static inline const ExprContext *context_around(const ExprContext *context)
+{
+    return context->with == NULL ? NULL : context->with->enclosing;
+}
 
 #endif

@@ -90,12 +90,6 @@ static void report_unknown_column(Binder *binder, const Scope *scope, const AstE
         return;
     }
     Error *error = binder->planner->error;
-    if (reference->qualifier == NULL && strcmp(reference->text, "now") == 0) {
-        error_at(error, reference->place, SQLSTATE_NOT_SUPPORTED,
-                 "NOW in an expression is not supported yet");
-        error_hint(error, "a window such as [RANGE 1 HOUR] keeps the rows of the last hour");
-        return;
-    }
     error_at(error, reference->place, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" does not exist",
              excerpt_of(reference->text, strlen(reference->text)).text);
     if (columns.count == 0) {
@@ -104,16 +98,89 @@ static void report_unknown_column(Binder *binder, const Scope *scope, const AstE
     error_hint(error, "the columns here: %s", columns.text);
 }
 
-const Expr *scope_resolve(Binder *binder, const Scope *scope, const AstExpr *column)
+static bool scope_has_table(const Scope *scope, const char *table)
 {
-    const ScopeColumn *found;
-    if (!scope_find(binder, scope, column->qualifier, (AstName){column->text, column->place},
-                    &found)) {
+    for (size_t i = 0; table != NULL && i < scope->count; i++) {
+        if (scope_column_belongs_to(&scope->columns[i], table)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_is_in_reach(Binder *binder, const ExprContext *context, AstName name)
+{
+    for (const ExprContext *other = binder->beyond; other != NULL; other = context_around(other)) {
+        if (other == context) {
+            error_at(binder->planner->error, name.place, SQLSTATE_NOT_SUPPORTED,
+                     "a subquery on system time cannot read \"%s\" of a query on event time",
+                     name.text);
+            return error_hint(binder->planner->error, "put the subquery in FROM, and join it");
+        }
+    }
+    return true;
+}
+
+/* The innermost context that has the table, or without one the column, decides. */
+static bool find_in_contexts(Binder *binder, const ExprContext **context, const char *table,
+                             AstName name, const ScopeColumn **found)
+{
+    for (const ExprContext *at = *context; at != NULL; at = context_around(at)) {
+        if (!scope_find(binder, at->scope, table, name, found)) {
+            return false;
+        }
+        if (*found != NULL || scope_has_table(at->scope, table)) {
+            *context = at;
+            return check_is_in_reach(binder, at, name);
+        }
+    }
+    return true;
+}
+
+/* `properties.mag` is a field of a JSONB column, where no table has that name. */
+static bool bind_json_field(Binder *binder, const ExprContext *context, const AstExpr *reference,
+                            const Expr **field)
+{
+    ExprBuilder builder = binder_builder(binder);
+    const ScopeColumn *document = NULL;
+    *field = NULL;
+    if (reference->qualifier == NULL || scope_has_table(context->scope, reference->qualifier)) {
+        return true;
+    }
+    if (!find_in_contexts(binder, &context, NULL, (AstName){reference->qualifier, reference->place},
+                          &document)) {
+        return false;
+    }
+    if (document == NULL || document->expr->type.kind != TYPE_JSONB) {
+        return true;
+    }
+    Value key = value_of_string(reference->text, strlen(reference->text));
+    *field =
+        expr_binary(builder, "->", document->expr, expr_constant(builder, type_of(TYPE_TEXT), key));
+    return *field != NULL;
+}
+
+const Expr *bind_column(Binder *binder, const ExprContext *context, const AstExpr *reference)
+{
+    const ScopeColumn *found = NULL;
+    if (!find_in_contexts(binder, &context, reference->qualifier,
+                          (AstName){reference->text, reference->place}, &found)) {
         return NULL;
     }
-    if (found == NULL) {
-        report_unknown_column(binder, scope, column);
+    bool is_bare_now = reference->qualifier == NULL && strcmp(reference->text, "now") == 0;
+    if (is_bare_now && found != NULL) {
+        Error *error = binder->planner->error;
+        error_set(error, SQLSTATE_AMBIGUOUS_COLUMN,
+                  "NOW could be the clock, or the column of that name");
+        error_hint(error, "write now() for the clock, or put the table's name before the column");
         return NULL;
     }
-    return found->expr;
+    if (is_bare_now || found != NULL) {
+        return is_bare_now ? bind_now(binder) : found->expr;
+    }
+    const Expr *field;
+    if (bind_json_field(binder, context, reference, &field) && field == NULL) {
+        report_unknown_column(binder, context->scope, reference);
+    }
+    return field;
 }

@@ -1,27 +1,6 @@
 /* Column push-down: nothing reads, computes or stores a column that is not used later. */
 #include "plan/rewrite/rewrite.h"
 
-typedef struct ColumnSet {
-    Planner *planner;
-    Ids ids;
-} ColumnSet;
-
-static bool add_column(void *context, size_t id)
-{
-    ColumnSet *set = context;
-    return ids_find(set->ids, id) != NO_COLUMN || ids_append(set->planner, &set->ids, id);
-}
-
-static bool add_columns_read(ColumnSet *set, Exprs exprs)
-{
-    for (size_t i = 0; i < exprs.count; i++) {
-        if (!expr_all_columns(exprs.items[i], add_column, set)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* The items at the positions where `columns` has one that is needed. */
 static bool keep_needed(Planner *planner, Ids columns, Ids needed, Ids items, Ids *kept)
 {
@@ -74,11 +53,11 @@ static const Plan *narrow_project(Planner *planner, const Plan *plan, Ids needed
             return NULL;
         }
     }
-    ColumnSet read = {.planner = planner};
-    if (!add_columns_read(&read, node.exprs)) {
+    Ids read = {0};
+    if (!plan_add_columns_read(planner, &node, &read)) {
         return NULL;
     }
-    node.inputs[0] = push_columns(planner, plan->inputs[0], read.ids);
+    node.inputs[0] = push_columns(planner, plan->inputs[0], read);
     return only_passes_on ? node.inputs[0] : plan_make(planner, node);
 }
 
@@ -96,23 +75,73 @@ static const Plan *narrow_union(Planner *planner, const Plan *plan, Ids needed)
                : NULL;
 }
 
-/* For a node that passes columns on and reads others besides: a filter, a join or a rank. */
+/* The input's columns that are needed later, or that the node reads. */
+static bool find_wanted(Planner *planner, const Plan *node, size_t side, Ids needed, Ids *wanted)
+{
+    const Plan *input = node->inputs[side];
+    Ids used;
+    return keep_needed(planner, input->columns, needed, input->columns, &used) &&
+           plan_add_columns_read(planner, node, &used) &&
+           keep_needed(planner, input->columns, used, input->columns, wanted);
+}
+
+/* For a node that passes columns on and reads others besides. */
 static const Plan *narrow_passing(Planner *planner, const Plan *plan, Ids needed)
 {
+    bool stores_whole_rows =
+        plan->kind == PLAN_TOP || plan->kind == PLAN_OVER || plan->kind == PLAN_TIMER;
     Plan node = *plan;
-    if (!keep_needed(planner, plan->columns, needed, plan->columns, &node.columns)) {
+    Ids kept;
+    if (!keep_needed(planner, plan->columns, needed, plan->columns, &kept)) {
         return NULL;
     }
+    node.columns = kept;
     for (size_t side = 0; side < plan_input_count(plan->kind); side++) {
-        const Plan *input = plan->inputs[side];
-        ColumnSet read = {.planner = planner};
-        if (!keep_needed(planner, input->columns, needed, input->columns, &read.ids) ||
-            !add_columns_read(&read, plan->exprs) || !add_columns_read(&read, plan->keys[side])) {
+        Ids wanted;
+        if (!find_wanted(planner, plan, side, kept, &wanted)) {
             return NULL;
         }
-        node.inputs[side] = push_columns(planner, input, read.ids);
+        node.inputs[side] = stores_whole_rows ? push_exactly(planner, plan->inputs[side], wanted)
+                                              : push_columns(planner, plan->inputs[side], wanted);
     }
     return plan_make(planner, node);
+}
+
+static bool any_is_needed(Ids columns, Ids needed)
+{
+    for (size_t i = 0; i < columns.count; i++) {
+        if (ids_find(needed, columns.items[i]) != NO_COLUMN) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether all that the node does to its first input is to add columns, and none is needed. */
+static bool is_needless(const Plan *plan, Ids needed)
+{
+    if (plan->kind == PLAN_JOIN && plan->join_kind == JOIN_LEFT) {
+        return plan_is_unique_on(plan->inputs[1], plan->keys[1]) &&
+               !any_is_needed(plan->inputs[1]->columns, needed);
+    }
+    return plan->kind != PLAN_EXPAND && plan->added.count > 0 &&
+           !any_is_needed(plan->added, needed);
+}
+
+static const Plan *narrow_over(Planner *planner, const Plan *plan, Ids needed)
+{
+    Plan node = *plan;
+    size_t count = 0;
+    node.calls = NULL;
+    for (size_t i = 0; i < plan->added.count; i++) {
+        if (ids_find(needed, plan->added.items[i]) != NO_COLUMN &&
+            !arena_append(planner->arena, &node.calls, &count, &plan->calls[i], sizeof(OverCall))) {
+            return NULL;
+        }
+    }
+    return keep_needed(planner, plan->added, needed, plan->added, &node.added)
+               ? narrow_passing(planner, &node, needed)
+               : NULL;
 }
 
 static const Plan *narrow_aggregate(Planner *planner, const Plan *plan, Ids needed)
@@ -122,35 +151,36 @@ static const Plan *narrow_aggregate(Planner *planner, const Plan *plan, Ids need
     node.columns = (Ids){0};
     node.aggregates = NULL;
     node.aggregate_count = 0;
-    ColumnSet read = {.planner = planner};
-    if (!ids_append_all(planner, &node.columns, (Ids){plan->columns.items, key_count}) ||
-        !add_columns_read(&read, plan->keys[0])) {
+    if (!ids_append_all(planner, &node.columns, (Ids){plan->columns.items, key_count})) {
         return NULL;
     }
     for (size_t i = 0; i < plan->aggregate_count; i++) {
-        const Aggregate *aggregate = &plan->aggregates[i];
         size_t id = plan->columns.items[key_count + i];
-        if (ids_find(needed, id) == NO_COLUMN) {
-            continue;
-        }
-        if (!ids_append(planner, &node.columns, id) ||
-            !arena_append(planner->arena, &node.aggregates, &node.aggregate_count, aggregate,
-                          sizeof *aggregate) ||
-            (aggregate->argument != NULL &&
-             !expr_all_columns(aggregate->argument, add_column, &read))) {
+        bool tells_age = retention_is_limited(plan->retention) && id == plan->retention.column;
+        if ((tells_age || ids_find(needed, id) != NO_COLUMN) &&
+            (!ids_append(planner, &node.columns, id) ||
+             !arena_append(planner->arena, &node.aggregates, &node.aggregate_count,
+                           &plan->aggregates[i], sizeof(Aggregate)))) {
             return NULL;
         }
     }
-    node.inputs[0] = push_columns(planner, plan->inputs[0], read.ids);
+    Ids read = {0};
+    if (!plan_add_columns_read(planner, &node, &read)) {
+        return NULL;
+    }
+    node.inputs[0] = push_columns(planner, plan->inputs[0], read);
     return plan_make(planner, node);
 }
 
 const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed)
 {
-    if (plan == NULL || plan->kind == PLAN_VALUES) {
+    if (plan == NULL || plan->kind == PLAN_VALUES || plan->kind == PLAN_TICK) {
         return plan;
     }
     const Plan *input = plan->inputs[0];
+    if (is_needless(plan, needed)) {
+        return push_columns(planner, input, needed);
+    }
     switch (plan->kind) {
     case PLAN_SCAN:
         return narrow_scan(planner, plan, needed);
@@ -161,7 +191,12 @@ const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed)
     case PLAN_FILTER:
     case PLAN_JOIN:
     case PLAN_RANK:
+    case PLAN_EXPAND:
+    case PLAN_TOP:
+    case PLAN_TIMER:
         return narrow_passing(planner, plan, needed);
+    case PLAN_OVER:
+        return narrow_over(planner, plan, needed);
     case PLAN_AGGREGATE:
     case PLAN_SLICE:
         return narrow_aggregate(planner, plan, needed);

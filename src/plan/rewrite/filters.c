@@ -41,7 +41,8 @@ static const Plan *push_through_definitions(Planner *planner, const Plan *plan,
         bool would_pass_its_guard = conjunct->can_fail && above.count > 0;
         definitions.largest_size =
             conjunct->size <= LARGEST_GROWING_SIZE ? LARGEST_INLINED_SIZE : 1;
-        bool moves = !would_pass_its_guard &&
+        bool would_change_times = conjunct->reads_clock && exprs_read_time(definitions.values);
+        bool moves = !would_pass_its_guard && !would_change_times &&
                      expr_all_columns(conjunct, can_be_inlined, &definitions) &&
                      rule_applies(planner, RULE_FILTER_PUSH_DOWN);
         if (moves) {
@@ -73,11 +74,40 @@ static const Plan *push_into_arm(Planner *planner, const Plan *plan, size_t side
 
 static const Plan *push_with_own(Planner *planner, const Plan *filter, Exprs conjuncts)
 {
-    Exprs all = {0};
-    return exprs_append_all(planner, &all, filter->exprs) &&
+    Exprs all;
+    return simplify_conjuncts(planner, filter->exprs, &all) &&
                    exprs_append_all(planner, &all, conjuncts)
                ? push_filters(planner, filter->inputs[0], all)
                : NULL;
+}
+
+bool split_conjuncts(Planner *planner, Exprs conjuncts, Ids columns, Exprs *below, Exprs *above)
+{
+    *below = (Exprs){0};
+    *above = (Exprs){0};
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        const Expr *conjunct = conjuncts.items[i];
+        bool would_pass_its_guard = conjunct->can_fail && above->count > 0;
+        bool moves = !would_pass_its_guard && expr_reads_only(conjunct, columns) &&
+                     rule_applies(planner, RULE_FILTER_PUSH_DOWN);
+        if (!exprs_append(planner, moves ? below : above, conjunct)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* For a node that treats the rows apart that differ in these columns. */
+static const Plan *push_past(Planner *planner, const Plan *plan, Ids columns, Exprs conjuncts)
+{
+    Exprs below;
+    Exprs above;
+    if (!split_conjuncts(planner, conjuncts, columns, &below, &above)) {
+        return NULL;
+    }
+    return plan_filter(
+        planner, plan_over(planner, plan, push_filters(planner, plan->inputs[0], below), NULL),
+        above);
 }
 
 /* The conjuncts stay above the node, and its inputs are rewritten without them. */
@@ -90,13 +120,30 @@ static const Plan *stop_above(Planner *planner, const Plan *plan, Exprs conjunct
     return plan_filter(planner, plan_over(planner, plan, inputs[0], inputs[1]), conjuncts);
 }
 
-/* For a node that treats each row by itself, and passes its columns on. */
+/* For a node that moves rows in time. A condition on the clock would see other instants below it.
+ */
 static const Plan *push_through(Planner *planner, const Plan *plan, Exprs conjuncts, Rule rule)
 {
-    if (conjuncts.count == 0 || !rule_applies(planner, rule)) {
-        return stop_above(planner, plan, conjuncts);
+    Exprs below = {0};
+    Exprs above = {0};
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        const Expr *conjunct = conjuncts.items[i];
+        bool stays = conjunct->reads_clock || (conjunct->can_fail && above.count > 0) ||
+                     !rule_applies(planner, rule);
+        if (!exprs_append(planner, stays ? &above : &below, conjunct)) {
+            return NULL;
+        }
     }
-    return plan_over(planner, plan, push_filters(planner, plan->inputs[0], conjuncts), NULL);
+    return plan_filter(
+        planner, plan_over(planner, plan, push_filters(planner, plan->inputs[0], below), NULL),
+        above);
+}
+
+/* Whether an aggregate was planned for an input from which no row leaves. */
+static bool depends_on_growth(const Plan *aggregate)
+{
+    return retention_is_limited(aggregate->retention) ||
+           (aggregate->aggregate_count > 0 && aggregate->properties.expiry == EXPIRY_NEVER);
 }
 
 const Plan *push_filters(Planner *planner, const Plan *plan, Exprs conjuncts)
@@ -111,14 +158,22 @@ const Plan *push_filters(Planner *planner, const Plan *plan, Exprs conjuncts)
         return push_through_definitions(planner, plan, (Definitions){plan->columns, plan->exprs, 0},
                                         conjuncts);
     case PLAN_AGGREGATE:
-        if (plan->keeps_empty_group) {
+        if (plan->keeps_empty_group || (exprs_read_clock(conjuncts) && depends_on_growth(plan))) {
             return stop_above(planner, plan, conjuncts);
         }
         return push_through_definitions(
             planner, plan,
             (Definitions){{plan->columns.items, plan->keys[0].count}, plan->keys[0], 0}, conjuncts);
     case PLAN_JOIN:
-        return push_filters_into_join(planner, plan, conjuncts);
+        return plan->join_kind == JOIN_INNER
+                   ? push_filters_into_join(planner, plan, conjuncts)
+                   : push_filters_into_outer_join(planner, plan, conjuncts);
+    case PLAN_EXPAND:
+        return push_past(planner, plan, plan->inputs[0]->columns, conjuncts);
+    case PLAN_TOP:
+        return push_past(planner, plan, plan->properties.partition, conjuncts);
+    case PLAN_OVER:
+        return push_filters_into_over(planner, plan, conjuncts);
     case PLAN_UNION:
         if (conjuncts.count == 0 || !rule_applies(planner, RULE_FILTER_PUSH_DOWN)) {
             return stop_above(planner, plan, conjuncts);

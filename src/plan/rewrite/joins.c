@@ -1,170 +1,230 @@
 /*
- * Joins of any number of inputs.
+ * Inner joins of any number of inputs.
  *
  * The binder leaves filters over products. Here the tree is taken apart into its inputs and
- * conjuncts, and is built again from the left: each conjunct is applied as soon as its columns are
- * there, an equality between the two sides becomes a key, and the next input is the first that has
- * a key with what is joined so far.
+ * conjuncts, and is built again greedily, as Fegaras does it: of the parts that some conjunct
+ * connects, the two whose join is estimated to be smallest are joined next. Each conjunct is
+ * applied as soon as its columns are there.
  */
+#include <math.h>
+
 #include "plan/rewrite/rewrite.h"
+
+typedef struct Part {
+    const Plan *plan; /* NULL once it is joined into an earlier part */
+    size_t owner;     /* the part that this input is in */
+    double rows;
+    double unfiltered_rows;
+} Part;
+
+typedef struct Link {
+    const Expr *conjunct; /* NULL once applied */
+    Ids inputs;
+    double selectivity;
+} Link;
 
 typedef struct JoinGraph {
     Planner *planner;
-    const Plan **inputs; /* NULL once joined */
-    size_t input_count;
-    Exprs conjuncts; /* NULL once applied */
+    Part *parts;
+    size_t part_count;
+    Link *links;
+    size_t link_count;
 } JoinGraph;
 
-static bool take_apart(JoinGraph *graph, const Plan *plan)
-{
-    Planner *planner = graph->planner;
-    if (plan->kind == PLAN_FILTER && plan->inputs[0]->kind == PLAN_JOIN) {
-        return take_apart(graph, plan->inputs[0]) &&
-               exprs_append_all(planner, &graph->conjuncts, plan->exprs);
-    }
-    if (plan->kind == PLAN_JOIN) {
-        return take_apart(graph, plan->inputs[0]) && take_apart(graph, plan->inputs[1]);
-    }
-    return arena_append(planner->arena, &graph->inputs, &graph->input_count, &plan, sizeof(Plan *));
-}
+typedef struct Pair {
+    size_t first;
+    size_t second;
+} Pair;
 
-/* Takes the conjuncts that read only these columns. */
-static bool take_conjuncts(JoinGraph *graph, Ids columns, bool are_the_last, Exprs *taken)
+static bool add_links(JoinGraph *graph, Exprs conjuncts)
 {
-    *taken = (Exprs){0};
-    for (size_t i = 0; i < graph->conjuncts.count; i++) {
-        const Expr *conjunct = graph->conjuncts.items[i];
-        if (conjunct == NULL || !expr_reads_only(conjunct, columns) ||
-            !(are_the_last || rule_applies(graph->planner, RULE_FILTER_PUSH_DOWN))) {
-            continue;
-        }
-        graph->conjuncts.items[i] = NULL;
-        if (!exprs_append(graph->planner, taken, conjunct)) {
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        Link link = {.conjunct = conjuncts.items[i]};
+        if (!arena_append(graph->planner->arena, &graph->links, &graph->link_count, &link,
+                          sizeof link)) {
             return false;
         }
     }
     return true;
 }
 
-/* Which operand of an equality reads the left side while the other reads the right, or -1. */
-static int left_operand(const Expr *conjunct, const Plan *left, const Plan *right)
+static bool is_product(const Plan *plan)
 {
-    if (conjunct == NULL || conjunct->kind != EXPR_CALL ||
-        strcmp(conjunct->function.name, "=") != 0) {
-        return -1;
-    }
-    for (int first = 0; first < 2; first++) {
-        const Expr *one = conjunct->operands[first];
-        const Expr *other = conjunct->operands[1 - first];
-        if (!expr_reads_only(one, (Ids){0}) && expr_reads_only(one, left->columns) &&
-            !expr_reads_only(other, (Ids){0}) && expr_reads_only(other, right->columns)) {
-            return first;
-        }
-    }
-    return -1;
+    return plan->kind == PLAN_FILTER ? is_product(plan->inputs[0])
+                                     : plan->kind == PLAN_JOIN && plan->join_kind == JOIN_INNER;
 }
 
-static size_t choose_next_input(JoinGraph *graph, const Plan *joined)
+static bool take_apart(JoinGraph *graph, const Plan *plan)
 {
-    size_t first = 0;
-    while (graph->inputs[first] == NULL) {
-        first++;
+    if (!is_product(plan)) {
+        Part part = {plan, graph->part_count, .unfiltered_rows = plan->properties.estimated_rows};
+        return arena_append(graph->planner->arena, &graph->parts, &graph->part_count, &part,
+                            sizeof part);
     }
-    for (size_t i = first; i < graph->input_count; i++) {
-        for (size_t j = 0; graph->inputs[i] != NULL && j < graph->conjuncts.count; j++) {
-            if (left_operand(graph->conjuncts.items[j], joined, graph->inputs[i]) >= 0) {
-                return i == first || rule_applies(graph->planner, RULE_JOIN_ORDER) ? i : first;
+    if (plan->kind == PLAN_JOIN) {
+        return take_apart(graph, plan->inputs[0]) && take_apart(graph, plan->inputs[1]);
+    }
+    Exprs conjuncts;
+    return take_apart(graph, plan->inputs[0]) &&
+           simplify_conjuncts(graph->planner, plan->exprs, &conjuncts) &&
+           add_links(graph, conjuncts);
+}
+
+/* An equality with a unique key finds one of its rows. Any other is guessed to find several. */
+static double selectivity_of(const JoinGraph *graph, const Link *link)
+{
+    const Expr *conjunct = link->conjunct;
+    if (!expr_is_call(conjunct, "=") && !expr_is_call(conjunct, "is_identical")) {
+        return 1.0 / 3;
+    }
+    Exprs operands = {(const Expr **)conjunct->operands, 2};
+    double distinct = 1;
+    for (size_t i = 0; i < link->inputs.count; i++) {
+        const Part *part = &graph->parts[link->inputs.items[i]];
+        double rows = part->unfiltered_rows;
+        distinct = fmax(distinct, plan_is_unique_on(part->plan, operands) ? rows : sqrt(rows));
+    }
+    return 1 / distinct;
+}
+
+static bool study_links(JoinGraph *graph)
+{
+    for (size_t i = 0; i < graph->link_count; i++) {
+        Link *link = &graph->links[i];
+        for (size_t input = 0; input < graph->part_count; input++) {
+            if (expr_reads_any(link->conjunct, graph->parts[input].plan->columns) &&
+                !ids_append(graph->planner, &link->inputs, input)) {
+                return false;
             }
         }
+        link->selectivity = selectivity_of(graph, link);
     }
-    return first;
+    return true;
 }
 
-static bool cast_both(ExprBuilder builder, const Expr *const operands[2], Type type,
-                      const Expr *keys[2])
+static bool lies_within(const JoinGraph *graph, const Link *link, Pair pair)
 {
-    for (size_t side = 0; side < 2; side++) {
-        keys[side] = expr_cast(builder, operands[side], type, CAST_EXPLICIT);
+    for (size_t i = 0; i < link->inputs.count; i++) {
+        size_t owner = graph->parts[link->inputs.items[i]].owner;
+        if (owner != pair.first && owner != pair.second) {
+            return false;
+        }
     }
-    return keys[0] != NULL && keys[1] != NULL;
+    return link->conjunct != NULL;
 }
 
-/*
- * Keys are compared by their bytes, so both sides must have one representation. Where no decimal
- * holds both, the key is a double, and is not exact: the conjunct must then still be applied.
+/* Whether the link reads just two parts. */
+static bool find_pair(const JoinGraph *graph, const Link *link, Pair *pair)
+{
+    *pair = (Pair){SIZE_MAX, 0};
+    for (size_t i = 0; i < link->inputs.count; i++) {
+        size_t owner = graph->parts[link->inputs.items[i]].owner;
+        pair->first = owner < pair->first ? owner : pair->first;
+        pair->second = owner > pair->second ? owner : pair->second;
+    }
+    return pair->first < pair->second && lies_within(graph, link, *pair);
+}
+
+/* Only the most selective link counts, since several between the same parts are seldom unrelated.
  */
-static bool add_key(Planner *planner, Plan *join, const Expr *left, const Expr *right,
-                    bool *is_exact)
+static double estimate(const JoinGraph *graph, Pair pair, double selectivity)
 {
-    ExprBuilder builder = planner_builder(planner);
-    const Expr *const operands[] = {left, right};
-    const Expr *keys[] = {left, right};
-    bool are_alike =
-        (left->type.kind == right->type.kind && left->type.scale == right->type.scale) ||
-        (type_is_integer(left->type) && type_is_integer(right->type));
-    Type type;
-    if (!are_alike && (!expr_common_type(builder, operands, 2, "JOIN", &type) ||
-                       !cast_both(builder, operands, type, keys))) {
-        return false;
-    }
-    *is_exact = are_alike || type.kind != TYPE_DECIMAL ||
-                ((keys[0] == left || !keys[0]->function.can_fail) &&
-                 (keys[1] == right || !keys[1]->function.can_fail));
-    return (*is_exact || cast_both(builder, operands, type_of(TYPE_DOUBLE), keys)) &&
-           exprs_append(planner, &join->keys[0], expr_as_key(builder, keys[0])) &&
-           exprs_append(planner, &join->keys[1], expr_as_key(builder, keys[1]));
+    return fmax(graph->parts[pair.first].rows * graph->parts[pair.second].rows * selectivity, 1);
 }
 
-static const Plan *join_next(JoinGraph *graph, const Plan *left, bool is_last)
+static Pair first_two_parts(const JoinGraph *graph)
 {
-    Planner *planner = graph->planner;
-    size_t next = choose_next_input(graph, left);
-    const Plan *right = graph->inputs[next];
-    graph->inputs[next] = NULL;
+    Pair pair = {0, 1};
+    while (graph->parts[pair.second].plan == NULL) {
+        pair.second++;
+    }
+    return pair;
+}
 
-    Plan join = {.kind = PLAN_JOIN, .inputs = {left, right}};
-    for (size_t i = 0; i < graph->conjuncts.count; i++) {
-        const Expr *conjunct = graph->conjuncts.items[i];
-        int first = left_operand(conjunct, left, right);
-        if (first < 0 || !rule_applies(planner, RULE_JOIN_KEYS)) {
+static Pair choose_pair(const JoinGraph *graph, double *rows)
+{
+    Pair written = first_two_parts(graph);
+    Pair best = written;
+    double least = INFINITY;
+    *rows = estimate(graph, written, 1);
+    for (size_t i = 0; i < graph->link_count; i++) {
+        Pair pair;
+        if (!find_pair(graph, &graph->links[i], &pair)) {
             continue;
         }
-        bool is_exact;
-        if (!add_key(planner, &join, conjunct->operands[first], conjunct->operands[1 - first],
-                     &is_exact)) {
-            return NULL;
+        double size = estimate(graph, pair, graph->links[i].selectivity);
+        if (size < least || (size == least && pair.second < best.second)) {
+            best = pair;
+            least = size;
+            *rows = size;
         }
-        graph->conjuncts.items[i] = is_exact ? NULL : conjunct;
     }
-    Exprs rest;
-    if (!ids_append_all(planner, &join.columns, left->columns) ||
-        !ids_append_all(planner, &join.columns, right->columns) ||
-        !take_conjuncts(graph, join.columns, is_last, &rest)) {
-        return NULL;
+    bool is_as_written = best.first == written.first && best.second == written.second;
+    return is_as_written || rule_applies(graph->planner, RULE_JOIN_ORDER) ? best : written;
+}
+
+/* Without push-down, a conjunct on one part waits for the last join. */
+static bool take_conjuncts(JoinGraph *graph, Pair pair, bool are_the_last, Exprs *taken)
+{
+    *taken = (Exprs){0};
+    for (size_t i = 0; i < graph->link_count; i++) {
+        Link *link = &graph->links[i];
+        if (!lies_within(graph, link, pair) ||
+            !(are_the_last || link->inputs.count > 1 ||
+              rule_applies(graph->planner, RULE_FILTER_PUSH_DOWN))) {
+            continue;
+        }
+        if (!exprs_append(graph->planner, taken, link->conjunct)) {
+            return false;
+        }
+        link->conjunct = NULL;
     }
-    return plan_filter(planner, plan_make(planner, join), rest);
+    return true;
+}
+
+static bool join_next(JoinGraph *graph, bool is_last)
+{
+    Planner *planner = graph->planner;
+    double rows;
+    Pair pair = choose_pair(graph, &rows);
+    Part *first = &graph->parts[pair.first];
+    Plan join = {.inputs = {first->plan, graph->parts[pair.second].plan}};
+    Exprs conjuncts;
+    if (!take_conjuncts(graph, pair, is_last, &conjuncts) ||
+        !take_join_conditions(planner, &join, conjuncts, &conjuncts)) {
+        return false;
+    }
+    graph->parts[pair.second].plan = NULL;
+    for (size_t i = 0; i < graph->part_count; i++) {
+        graph->parts[i].owner =
+            graph->parts[i].owner == pair.second ? pair.first : graph->parts[i].owner;
+    }
+    first->plan = plan_filter(planner, plan_whole_join(planner, join), conjuncts);
+    first->rows = rows;
+    return first->plan != NULL;
+}
+
+static bool push_into_part(JoinGraph *graph, size_t index)
+{
+    Part *part = &graph->parts[index];
+    Exprs own;
+    if (!take_conjuncts(graph, (Pair){index, index}, false, &own)) {
+        return false;
+    }
+    part->plan = push_filters(graph->planner, part->plan, own);
+    part->rows = part->plan == NULL ? 0 : part->plan->properties.estimated_rows;
+    return part->plan != NULL;
 }
 
 const Plan *push_filters_into_join(Planner *planner, const Plan *join, Exprs conjuncts)
 {
     JoinGraph graph = {.planner = planner};
-    if (!take_apart(&graph, join) || !exprs_append_all(planner, &graph.conjuncts, conjuncts)) {
-        return NULL;
+    bool is_done = take_apart(&graph, join) && add_links(&graph, conjuncts) && study_links(&graph);
+    for (size_t i = 0; is_done && i < graph.part_count; i++) {
+        is_done = push_into_part(&graph, i);
     }
-    for (size_t i = 0; i < graph.input_count; i++) {
-        Exprs own;
-        if (!take_conjuncts(&graph, graph.inputs[i]->columns, false, &own)) {
-            return NULL;
-        }
-        graph.inputs[i] = push_filters(planner, graph.inputs[i], own);
-        if (graph.inputs[i] == NULL) {
-            return NULL;
-        }
+    for (size_t count = 2; is_done && count <= graph.part_count; count++) {
+        is_done = join_next(&graph, count == graph.part_count);
     }
-    const Plan *joined = graph.inputs[0];
-    graph.inputs[0] = NULL;
-    for (size_t count = 2; joined != NULL && count <= graph.input_count; count++) {
-        joined = join_next(&graph, joined, count == graph.input_count);
-    }
-    return joined;
+    return is_done ? graph.parts[0].plan : NULL;
 }

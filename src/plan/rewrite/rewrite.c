@@ -9,26 +9,6 @@ bool rule_applies(Planner *planner, Rule rule)
     return true;
 }
 
-typedef struct Replacement {
-    Ids columns;
-    Exprs values;
-} Replacement;
-
-static const Expr *replace_column(void *context, const Expr *expr)
-{
-    const Replacement *replacement = context;
-    size_t position =
-        expr->kind == EXPR_COLUMN ? ids_find(replacement->columns, expr->column) : NO_COLUMN;
-    return position == NO_COLUMN ? expr : replacement->values.items[position];
-}
-
-const Expr *replace_columns(Planner *planner, const Expr *expr, Ids columns, Exprs values)
-{
-    Replacement replacement = {columns, values};
-    return expr_substitute(planner_builder(planner), expr,
-                           (Substitution){replace_column, &replacement});
-}
-
 /* A DISTINCT whose input already has a unique key among its columns only copies them. */
 const Plan *drop_redundant_distinct(Planner *planner, const Plan *plan)
 {
@@ -94,6 +74,17 @@ static const Plan *net_before_failures(Planner *planner, const Plan *plan)
     return plan_over(planner, plan, inputs[0], inputs[1]);
 }
 
+/* Not a rule: an over computes results after each step, so it must get an instant in one. */
+static const Plan *net_before_over(Planner *planner, const Plan *plan)
+{
+    if (plan->kind != PLAN_OVER || (plan->is_forward && !plan->waits_for_close)) {
+        return plan;
+    }
+    Plan net = {
+        .kind = PLAN_NET, .inputs = {plan->inputs[0]}, .waits_for_close = plan->waits_for_close};
+    return plan_over(planner, plan, plan_make(planner, net), NULL);
+}
+
 typedef const Plan *RewriteNode(Planner *planner, const Plan *plan);
 
 static const Plan *from_the_leaves(Planner *planner, const Plan *plan, RewriteNode *rewrite)
@@ -117,11 +108,15 @@ const Plan *rewrite_plan(Planner *planner, const Plan *plan)
     Ids columns = plan->columns;
     plan = from_the_leaves(planner, plan, reduce_window);
     plan = push_filters(planner, plan, (Exprs){0});
+    plan = from_the_leaves(planner, plan, lower_clock);
     plan = from_the_leaves(planner, plan, drop_redundant_distinct);
+    plan = from_the_leaves(planner, plan, push_coarsening);
     plan = from_the_leaves(planner, plan, slice_window);
     plan = rule_set_has(planner->disabled_rules, RULE_COLUMN_PUSH_DOWN)
                ? blank_unused_fields(planner, plan, columns)
                : push_columns(planner, plan, columns);
+    plan = from_the_leaves(planner, plan, reduce_semi_join);
     plan = from_the_leaves(planner, plan_pick(planner, plan, columns), merge_projections);
+    plan = from_the_leaves(planner, plan, net_before_over);
     return from_the_leaves(planner, plan, net_before_failures);
 }

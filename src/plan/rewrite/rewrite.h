@@ -15,10 +15,26 @@ const Plan *reduce_window(Planner *planner, const Plan *plan);
 const Plan *slice_window(Planner *planner, const Plan *plan);
 const Plan *drop_redundant_distinct(Planner *planner, const Plan *plan);
 const Plan *merge_projections(Planner *planner, const Plan *plan);
+const Plan *reduce_semi_join(Planner *planner, const Plan *plan);
+const Plan *push_coarsening(Planner *planner, const Plan *plan);
+
+/* Not a rule: it replaces each use of now() by the timers, or the ticks, that it needs. */
+const Plan *lower_clock(Planner *planner, const Plan *plan);
+
+/* Conjuncts that are all true where these are, and that the other rules can do more with. */
+bool simplify_conjuncts(Planner *planner, Exprs conjuncts, Exprs *simple);
 
 /* The plan filtered by the conjuncts, with those and its own moved as far down as they can go. */
 const Plan *push_filters(Planner *planner, const Plan *plan, Exprs conjuncts);
 const Plan *push_filters_into_join(Planner *planner, const Plan *join, Exprs conjuncts);
+const Plan *push_filters_into_outer_join(Planner *planner, const Plan *join, Exprs conjuncts);
+const Plan *push_filters_into_over(Planner *planner, const Plan *over, Exprs conjuncts);
+
+/* Divides conjuncts into those that can go below a node that has these columns, and the rest. */
+bool split_conjuncts(Planner *planner, Exprs conjuncts, Ids columns, Exprs *below, Exprs *above);
+
+/* Makes keys and inequalities of the conjuncts that can be, and leaves the others in `rest`. */
+bool take_join_conditions(Planner *planner, Plan *join, Exprs conjuncts, Exprs *rest);
 
 /* The plan with at least the needed columns, and as few others as it can do with. */
 const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed);
@@ -28,8 +44,5 @@ const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed);
  * A bad value in a field that is read costs its row, so which are read must not depend on a rule.
  */
 const Plan *blank_unused_fields(Planner *planner, const Plan *plan, Ids needed);
-
-/* The expression with each of `columns` replaced by the value at its position. */
-const Expr *replace_columns(Planner *planner, const Expr *expr, Ids columns, Exprs values);
 
 #endif

@@ -3,12 +3,7 @@
 
 static bool reads_time(Exprs exprs)
 {
-    for (size_t i = 0; i < exprs.count; i++) {
-        if (exprs.items[i]->reads_time) {
-            return true;
-        }
-    }
-    return false;
+    return exprs_read_time(exprs) || exprs_read_clock(exprs);
 }
 
 /* The first node that does more than map or drop each row by its values. */
@@ -37,7 +32,7 @@ static bool waits_for_its_inputs(const Planner *planner, const Plan *plan)
         return (planner->inputs[plan->input]->time_kind == TIME_SYSTEM) ==
                (planner->clock == TIME_SYSTEM);
     }
-    if (plan->kind == PLAN_VALUES || plan->keeps_empty_group) {
+    if (plan->kind == PLAN_VALUES || plan->kind == PLAN_TICK || plan->keeps_empty_group) {
         return false;
     }
     return waits_for_its_inputs(planner, plan->inputs[0]) &&
@@ -160,4 +155,66 @@ const Plan *slice_window(Planner *planner, const Plan *plan)
     parts = lifetime != NULL ? plan_over(planner, lifetime, parts, NULL) : parts;
     merge.inputs[0] = plan_over(planner, coarsen, parts, NULL);
     return plan_make(planner, merge);
+}
+
+/* Whether its output at an instant follows from its input at that instant alone. */
+static bool is_timeless(const Plan *plan)
+{
+    switch (plan->kind) {
+    case PLAN_FILTER:
+    case PLAN_PROJECT:
+        return !reads_time(plan->exprs);
+    case PLAN_AGGREGATE:
+    case PLAN_OVER:
+        return plan->properties.expiry != EXPIRY_NEVER && !retention_is_limited(plan->retention);
+    default:
+        return plan->kind == PLAN_REPEAT || plan->kind == PLAN_UNION || plan->kind == PLAN_JOIN ||
+               plan->kind == PLAN_EXPAND || plan->kind == PLAN_TOP;
+    }
+}
+
+static bool is_row_step(const Plan *plan)
+{
+    return is_timeless(plan) && (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT);
+}
+
+/* `pays` once there is an operator above that has work to save. */
+static const Plan *coarsen_below(Planner *planner, const Plan *coarsen, const Plan *plan, bool pays)
+{
+    const Plan *source = plan;
+    while (is_row_step(source)) {
+        source = source->inputs[0];
+    }
+    if (!is_timeless(source)) {
+        bool is_coarse =
+            source->kind == PLAN_VALUES || (source->kind == PLAN_NET && source->period > 0 &&
+                                            source->period % coarsen->period == 0);
+        if (!pays || is_coarse || !rule_applies(planner, RULE_COARSEN_PUSH_DOWN)) {
+            return plan;
+        }
+        /* Slicing looks for a coarsening that lies right on its window. */
+        return source->kind == PLAN_LIFETIME
+                   ? row_steps_over(planner, plan, source,
+                                    plan_over(planner, coarsen, source, NULL))
+                   : plan_over(planner, coarsen, plan, NULL);
+    }
+    pays |= source->kind == PLAN_AGGREGATE || source->kind == PLAN_JOIN ||
+            source->kind == PLAN_TOP || source->kind == PLAN_OVER;
+    const Plan *inputs[2] = {NULL, NULL};
+    for (size_t i = 0; i < plan_input_count(source->kind); i++) {
+        inputs[i] = coarsen_below(planner, coarsen, source->inputs[i], pays);
+    }
+    return row_steps_over(planner, plan, source, plan_over(planner, source, inputs[0], inputs[1]));
+}
+
+/*
+ * For an operator f that has no memory of time, coarsen(f(A)) = coarsen(f(coarsen(A))), and f then
+ * sees each row at most once a period.
+ */
+const Plan *push_coarsening(Planner *planner, const Plan *plan)
+{
+    if (plan->kind != PLAN_NET || plan->period == 0) {
+        return plan;
+    }
+    return plan_over(planner, plan, coarsen_below(planner, plan, plan->inputs[0], false), NULL);
 }

@@ -1,0 +1,98 @@
+/* The incidents of arriving rows. */
+#include "engine/inputs/admission.h"
+
+#include <stdio.h>
+
+static void report(const Admission *admission, size_t row, weir_incident incident, bool is_left_out)
+{
+    Input *input = admission->input;
+    Position position = position_of_place(admission->rows->place);
+    if (admission->rows->are_from_source) {
+        Record record = input->source->class->record(input->source, row);
+        position = position_of_line(record.file, record.line);
+        incident.record = is_left_out ? record.bytes : NULL;
+        incident.record_length = is_left_out ? record.length : 0;
+    }
+    incident.object = input->schema.name;
+    incident.position = position.text;
+    engine_report_incident(input->engine, incident);
+}
+
+void admission_report_fault(const Admission *admission, size_t row)
+{
+    const Input *input = admission->input;
+    char message[256];
+    weir_incident incident = {.kind = "malformed", .message = message};
+    size_t field = 0;
+    switch (admission->faults[row]) {
+    case FAULT_OPERATION: {
+        const String *word = vector_at(&admission->rows->operations[0], row);
+        snprintf(message, sizeof message, "\"%s\" is not an _op",
+                 excerpt_of(string_bytes(word), word->length).text);
+        incident.hint = "use +, -, =, +I, -U, +U or -D";
+        break;
+    }
+    case FAULT_DIFF:
+        incident.message = vector_is_null(&admission->rows->operations[0], row)
+                               ? "its _diff is out of range"
+                               : "it has both an _op and a _diff";
+        incident.hint = "a record has an _op, or else a _diff of at most 2147483647 either way";
+        break;
+    case FAULT_UPDATE_WITHOUT_KEY:
+        incident.message = "an update (=) needs a key to find its row by";
+        incident.hint = "give the table a PRIMARY KEY, or send the update as - and +";
+        break;
+    case FAULT_NULL:
+        while (!admission_lacks_value(admission, field, row)) {
+            field++;
+        }
+        snprintf(message, sizeof message, "column \"%.100s\" has no value",
+                 input->schema.columns[field].name);
+        incident.hint = field == input->schema.time_column ? "every row needs a time"
+                                                           : "the column is NOT NULL";
+        break;
+    case FAULT_TIME_AHEAD:
+        snprintf(message, sizeof message, "its time, %s, is too far ahead of the wall clock",
+                 time_spelled(admission->times[row], input->schema.time_kind).text);
+        incident.hint =
+            input->time.unit_ns > 0
+                ? "check the unit after IN, and the sender's clock"
+                : "mend the sender's clock, or declare the source WITH (max_ahead = '1 day')";
+        break;
+    default:
+        incident.message = "its time is out of range";
+        incident.hint = "a time is within 2^62 ticks of zero; check the unit after IN";
+        break;
+    }
+    report(admission, row, incident, true);
+}
+
+void admission_report_late(const Admission *admission, size_t row)
+{
+    const Input *input = admission->input;
+    const Watermark *watermark = &input->watermark;
+    Time time = admission->times[row];
+    bool is_closed_by_heartbeat = watermark->frontier.closed == watermark->frontier.released;
+    char message[320];
+    char hint[160];
+    snprintf(message, sizeof message, "its time, %s, is %s %s%s",
+             time_spelled(time, input->schema.time_kind).text,
+             is_closed_by_heartbeat ? "not after the heartbeat at" : "before the watermark,",
+             time_spelled(watermark->frontier.released, input->schema.time_kind).text,
+             input->schema.accepts_late ? "; it is taken at the watermark's time" : "");
+
+    int64_t behind = time_add(watermark->highest, -time);
+    if (is_closed_by_heartbeat) {
+        snprintf(hint, sizeof hint, "a heartbeat promises that no row at or before it will come");
+    } else if (behind <= input->time.watermark.lateness) {
+        snprintf(hint, sizeof hint,
+                 "time ran on while the input was silent; a longer IDLE TIMEOUT would wait");
+    } else {
+        snprintf(hint, sizeof hint,
+                 input->schema.is_inferred ? "--lateness '%s' would have been enough"
+                                           : "LATENESS %s would have been enough",
+                 duration_spelled(behind, input->schema.time_kind).text);
+    }
+    report(admission, row, (weir_incident){.kind = "late", .message = message, .hint = hint},
+           !input->schema.accepts_late);
+}

@@ -1,0 +1,272 @@
+/* An input's life, and what its rows carry. */
+#include "engine/inputs/input.h"
+#include "engine/queries/query.h"
+#include "engine/statements/transaction.h"
+
+Input *input_create(weir *engine, const char *name)
+{
+    Input *input = memory_allocate_zeroed(&engine->memory, 1, sizeof *input);
+    if (input == NULL) {
+        return NULL;
+    }
+    input->engine = engine;
+    input->is_anonymous = true;
+    input->hasher = engine_hasher(engine);
+    input->frontier = frontier_closed_at(TIME_BEFORE_ALL);
+    input->last_instant = TIME_BEFORE_ALL;
+    input->idle_check_ns = TIME_NEVER;
+    input->snapshots.time = TIME_NEVER;
+    input->schema.time_column = NO_COLUMN;
+    input->schema.order = &input->time.watermark;
+    arena_init(&input->arena, &engine->memory);
+    memory_init_child(&input->memory, &engine->state_memory);
+    memory_init_child(&input->backlog_memory, &engine->state_memory);
+
+    Input **link = &engine->inputs;
+    while (*link != NULL) {
+        link = &(*link)->next;
+    }
+    *link = input;
+    input->schema.name = arena_copy_text(&input->arena, name, strlen(name));
+    return input->schema.name == NULL ? NULL : input;
+}
+
+static void input_free(Input *input)
+{
+    catalog_remove_input(&input->engine->catalog, &input->schema);
+    if (input->source != NULL) {
+        input->source->class->close(input->source);
+    }
+    watermark_release(&input->watermark);
+    reorder_release(&input->reorder);
+    input_drop_delta(input);
+    while (input->indexes != NULL) {
+        input_drop_index(input, input->indexes->name);
+    }
+    table_store_release(&input->snapshots.rows);
+    table_store_release(&input->table);
+    row_queue_release(&input->backlog);
+    arena_release(&input->arena);
+    memory_free(input);
+}
+
+void input_retire(Input *input)
+{
+    catalog_remove_input(&input->engine->catalog, &input->schema);
+    input->is_anonymous = true;
+    input_drop_delta(input);
+    if (input->producer != NULL) {
+        query_end(input->producer);
+    }
+}
+
+void inputs_free_unused(weir *engine)
+{
+    for (Input **link = &engine->inputs; *link != NULL;) {
+        Input *input = *link;
+        if (input->is_anonymous && input->readers == NULL && input->appender_count == 0) {
+            *link = input->next;
+            input_free(input);
+        } else {
+            link = &input->next;
+        }
+    }
+}
+
+void inputs_free_all(weir *engine)
+{
+    while (engine->inputs != NULL) {
+        Input *input = engine->inputs;
+        engine->inputs = input->next;
+        input_free(input);
+    }
+}
+
+Input *input_find(weir *engine, AstName name)
+{
+    Error *error = &engine->error;
+    InputSchema *schema = catalog_find_input(&engine->catalog, name.text, false);
+    const Definition *definition =
+        catalog_find_definition(&engine->catalog, (Reference){name.text, false});
+    if (definition != NULL || strcmp(name.text, INCIDENTS_NAME) == 0) {
+        error_at(error, name.place, SQLSTATE_WRONG_OBJECT_TYPE,
+                 "\"%s\" is %s %s, not a stream or a table that takes rows", name.text,
+                 definition != NULL && definition->kind == AST_OBJECT_INDEX ? "an" : "a",
+                 definition != NULL ? object_kind_name(definition->kind) : "built-in stream");
+        error_hint(error, "name one of the inputs that it reads");
+        return NULL;
+    }
+    if (schema == NULL) {
+        report_unknown_name(&engine->catalog, name, error);
+        return NULL;
+    }
+    if (input_of(schema)->has_ended) {
+        error_at(error, name.place, SQLSTATE_WRONG_STATE,
+                 "\"%s\" has ended, and takes nothing more", name.text);
+        return NULL;
+    }
+    return input_of(schema);
+}
+
+bool input_find_field(const Input *input, AstName name, const char *clause, size_t *field)
+{
+    const InputSchema *schema = &input->schema;
+    *field = input_find_column(schema, name.text);
+    if (*field != NO_COLUMN) {
+        return true;
+    }
+    NameList columns = {0};
+    for (size_t i = 0; i < schema->column_count; i++) {
+        name_list_add(&columns, schema->columns[i].name);
+    }
+    Error *error = &input->engine->error;
+    error_at(error, name.place, SQLSTATE_UNDEFINED_COLUMN,
+             "%s names \"%s\", but \"%s\" has no such column", clause,
+             excerpt_of(name.text, strlen(name.text)).text, schema->name);
+    return error_hint(error, "its columns: %s", columns.text);
+}
+
+static bool is_hidden(const Input *input, size_t field)
+{
+    return field < input->schema.column_count && input->schema.columns[field].is_hidden;
+}
+
+bool input_want_field(Input *input, size_t field)
+{
+    if (input->is_open && input->positions[field] == NO_COLUMN && !is_hidden(input, field)) {
+        Error *error = &input->engine->error;
+        error_set(error, SQLSTATE_WRONG_STATE,
+                  "\"%s\" is already being read without its column \"%s\"", input->schema.name,
+                  field < input->schema.column_count ? input->schema.columns[field].name : "_seq");
+        return error_hint(error, "start all the queries on a source before it is first polled");
+    }
+    input->is_wanted[field] = true;
+    return true;
+}
+
+/* A table, and a stream with no source to spare, keep every column for the queries to come. */
+static bool carries_field(const Input *input, size_t field)
+{
+    return !is_hidden(input, field) &&
+           (input->is_wanted[field] || input->schema.is_table || input->source == NULL);
+}
+
+bool input_reads_field(const Input *input, size_t field)
+{
+    for (size_t i = 0; i < input->time.watermark.group_type.count; i++) {
+        if (input->time.group_fields[i] == field) {
+            return true;
+        }
+    }
+    return input->positions[field] != NO_COLUMN || field == input->schema.time_column ||
+           (input->feeds_computed != NULL && input->feeds_computed[field]) ||
+           input->schema.columns[field].is_not_null;
+}
+
+/* Whichever comes later, the reader or the first event, finds the reader's containers empty. */
+static void fit_reader(Reader *reader)
+{
+    Input *input = reader->input;
+    Memory *memory = reader->unstamped.memory;
+    row_queue_init(&reader->unstamped, input->released_type, memory);
+    netter_init(&reader->early, input->released_type, (SortOrder){0}, input->hasher,
+                input->engine->settings.batch_rows, memory);
+}
+
+bool input_init_store(Input *input, TableStore *store, Memory *memory)
+{
+    const InputSchema *schema = &input->schema;
+    size_t *key = arena_allocate(&input->engine->scratch, schema->key_count * sizeof *key);
+    for (size_t i = 0; key != NULL && i < schema->key_count; i++) {
+        key[i] = input->positions[schema->key[i]];
+    }
+    return key != NULL && table_store_init(store, input->released_type, key, schema->key_count,
+                                           input->hasher, memory);
+}
+
+bool input_open(Input *input)
+{
+    if (input->is_open) {
+        return true;
+    }
+    const InputSchema *schema = &input->schema;
+    size_t field_count = input_field_count(input);
+    Type *types = arena_allocate(&input->arena, (field_count + LOG_COLUMN_COUNT) * sizeof *types);
+    input->positions = arena_allocate(&input->arena, field_count * sizeof *input->positions);
+    if (types == NULL || input->positions == NULL) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t field = 0; field < field_count; field++) {
+        input->positions[field] = carries_field(input, field) ? count : NO_COLUMN;
+        types[count] =
+            field < schema->column_count ? schema->columns[field].type : type_of(TYPE_BIGINT);
+        count += carries_field(input, field);
+    }
+    types[count + LOG_BY_KEY] = type_of(TYPE_BOOLEAN);
+    types[count + LOG_LINE] = type_of(TYPE_BIGINT);
+    types[count + LOG_RECORD] = type_of(TYPE_BYTEA);
+
+    input->is_open = true;
+    input->time_is_open = false;
+    input->released_type = (RowType){types, count};
+    RowType held_type = {types, count + (schema->is_table ? LOG_COLUMN_COUNT : 0)};
+    row_queue_init(&input->backlog, input->released_type, &input->backlog_memory);
+    for (Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+        fit_reader(reader);
+    }
+    return watermark_init(&input->watermark, input->time.watermark, &input->memory) &&
+           reorder_init(&input->reorder, held_type, input->engine->settings.batch_rows,
+                        &input->memory) &&
+           (!schema->is_table || input_init_store(input, &input->table, &input->memory));
+}
+
+bool input_open_whole(Input *input)
+{
+    if (input->is_open) {
+        return true;
+    }
+    input->is_wanted = arena_allocate(&input->arena, input_field_count(input));
+    if (input->is_wanted == NULL) {
+        return false;
+    }
+    memset(input->is_wanted, true, input_field_count(input));
+    return input_open(input);
+}
+
+bool input_spread(const Input *input, const Batch *released, Batch *spread, Arena *arena)
+{
+    size_t field_count = input_field_count(input);
+    Vector *fields = arena_allocate(arena, field_count * sizeof *fields);
+    for (size_t field = 0; fields != NULL && field < field_count; field++) {
+        size_t position = input->positions[field];
+        fields[field] = position == NO_COLUMN ? (Vector){0} : released->columns[position];
+    }
+    *spread = (Batch){released->count, fields, field_count, released->times, released->weights};
+    return fields != NULL;
+}
+
+void input_attach(Input *input, Reader *reader)
+{
+    reader->position = input->backlog.end - (input->history_rows < row_queue_count(&input->backlog)
+                                                 ? input->history_rows
+                                                 : row_queue_count(&input->backlog));
+    fit_reader(reader);
+    input->time_is_open = false;
+    Reader **link = &input->readers;
+    while (*link != NULL) {
+        link = &(*link)->next;
+    }
+    *link = reader;
+}
+
+/* The reader keeps its link to the next, since a loop over them may be standing on it. */
+void input_detach(Input *input, const Reader *reader)
+{
+    for (Reader **link = &input->readers; *link != NULL; link = &(*link)->next) {
+        if (*link == reader) {
+            *link = reader->next;
+            return;
+        }
+    }
+}

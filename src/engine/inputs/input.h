@@ -1,0 +1,271 @@
+/*
+ * A stream or a table at run time.
+ *
+ * Its columns go by three numberings. A field is a declared column, or for a stream `_seq` after
+ * them. The rows that it releases carry only the fields that some query wants, at `positions`. On
+ * its way through the reorder buffer a table's row also carries the columns of LogColumn.
+ */
+#ifndef WEIR_ENGINE_INPUTS_INPUT_H
+#define WEIR_ENGINE_INPUTS_INPUT_H
+
+#include "dataflow/reorder.h"
+#include "dataflow/watermark.h"
+#include "engine/engine.h"
+#include "engine/inputs/table_store.h"
+#include "engine/source.h"
+#include "state/index.h"
+#include "state/netter.h"
+
+typedef enum LogColumn {
+    LOG_BY_KEY,
+    LOG_LINE,
+    LOG_RECORD,
+    LOG_COLUMN_COUNT,
+} LogColumn;
+
+/* How an event-time input finds and orders its times. The time column is in its schema. */
+typedef struct TimeRules {
+    int64_t unit_ns; /* of a number that counts from the epoch, or 0 */
+    WatermarkRules watermark;
+    size_t *group_fields;
+    int64_t idle_timeout_ns; /* 0 if none was declared */
+    int64_t max_ahead_ns;    /* 0 for the default */
+} TimeRules;
+
+/* One query's place in one input. */
+typedef struct Reader {
+    Input *input;
+    Query *query;
+    uint64_t position;  /* in the backlog */
+    Time *start;        /* the query's note of the first instant that it saw there */
+    bool is_scanned;    /* else only a subquery that runs apart reads the rows */
+    RowQueue unstamped; /* rows that take their time from the query's clock */
+    Netter early; /* a table's changes before the first instant, of which only the sum matters */
+    struct Reader *next;
+} Reader;
+
+/* Rows that have come to an input. */
+struct NewRows {
+    Input *input;
+    size_t count;
+    const Vector *fields; /* the declared ones; those that are not read have no values */
+    Place place;
+
+    /* Each record of a source is an instant of system time. */
+    bool are_from_source;
+    const Vector *operations; /* `_op` and `_diff`, for a table */
+    const bool *continues_record;
+
+    /* A commit is one instant. A revision changes rows that are there, so it is never late. */
+    Series weights;
+    const int64_t *are_revisions; /* may be NULL */
+    const NewRows *next;
+};
+
+/* A hash index, for one-time queries. It has its keys, and then a copy of each row. */
+typedef struct TableIndex {
+    struct TableIndex *next;
+    Arena arena;
+    const char *name;
+    Ids positions;
+    Index index;
+} TableIndex;
+
+/* The rows of the open instant, for a table that each instant replaces. */
+typedef struct Snapshots {
+    bool are_taken;
+    TableStore rows;
+    Time time; /* or TIME_NEVER */
+} Snapshots;
+
+typedef struct Delta Delta;
+
+struct Input {
+    InputSchema schema; /* first, so that the catalog's pointer is also the input's */
+    weir *engine;
+    Input *next;
+    Arena arena;
+    Memory memory;
+    TimeRules time;
+    Hasher hasher;
+    bool is_anonymous; /* it lives only as long as a query reads it */
+
+    Source *source;
+    const char *source_name;
+    bool reads_standard_input;
+    const InferredField *inferred; /* for each column */
+    bool time_is_open;             /* inferred, and no running query has settled its time yet */
+    bool source_is_started;
+    bool source_is_dry;
+    bool is_loaded; /* its source has given records, and then has had no more */
+
+    /* Of a materialized view. */
+    Query *producer; /* NULL once that has ended */
+    bool has_stopped;
+    bool has_news;      /* for its readers, since they last ran */
+    uint64_t last_walk; /* these two are for walks from views to what they read */
+    size_t view_depth;
+
+    bool *is_wanted;
+    bool *feeds_computed; /* for each column; NULL if none is computed */
+    bool is_open;         /* it has had an event, so what its rows carry is fixed */
+    size_t *positions;
+    RowType released_type;
+    Watermark watermark;
+    Reorder reorder;
+    TableStore table;
+    TableIndex *indexes;
+    Snapshots snapshots;
+    Delta *delta;        /* what the transaction has written to it, or NULL */
+    size_t history_rows; /* stay in the backlog, for queries that come later */
+    RowQueue backlog;
+    Memory backlog_memory;
+    Reader *readers;
+    size_t appender_count;
+
+    Frontier frontier; /* of the backlog, on event time */
+    Time last_instant; /* of its latest row or heartbeat */
+    int64_t row_count;
+    int64_t heard_ns;
+    int64_t idle_check_ns;
+    bool tracks_wall_clock;
+    bool has_ended;
+};
+
+static inline Input *input_of(InputSchema *schema)
+{
+    return (Input *)schema;
+}
+
+static inline size_t input_field_count(const Input *input)
+{
+    bool has_sequence = !input->schema.is_table && !input->schema.is_derived;
+    return input->schema.column_count + has_sequence;
+}
+
+static inline bool input_is_view(const Input *input)
+{
+    return input->schema.is_derived && input->schema.feeder == NULL;
+}
+
+/* input.c */
+
+/* An anonymous input with no columns, which is in the engine's list but not in its catalog. */
+Input *input_create(weir *engine, const char *name);
+
+/* Takes it out of the catalog, and ends its query if it has one. It is freed when nothing reads it.
+ */
+void input_retire(Input *input);
+void inputs_free_unused(weir *engine);
+void inputs_free_all(weir *engine);
+
+/* A named input that takes rows and has not ended, or NULL with an error. */
+Input *input_find(weir *engine, AstName name);
+
+/* `clause` is what names the column, for the error. */
+bool input_find_field(const Input *input, AstName name, const char *clause, size_t *field);
+
+/* Fails if the input is open and its rows do not carry that field. */
+bool input_want_field(Input *input, size_t field);
+bool input_open(Input *input);
+
+/* What is opened before its queries are known must carry all that they could want. */
+bool input_open_whole(Input *input);
+
+/* An empty store for rows like the table's. */
+bool input_init_store(Input *input, TableStore *store, Memory *memory);
+
+/* Whether arriving rows must have values for a declared column. */
+bool input_reads_field(const Input *input, size_t field);
+
+/* Gives each of the released rows' columns the position of its field, for a scan to pick from. */
+bool input_spread(const Input *input, const Batch *released, Batch *spread, Arena *arena);
+
+void input_attach(Input *input, Reader *reader);
+void input_detach(Input *input, const Reader *reader);
+
+/* input_definition.c */
+
+bool input_create_declared(weir *engine, const AstStatement *statement);
+
+/* For a file or `stdin` that a query names. It is in the catalog until it is taken out. */
+Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const Survey *survey,
+                             bool checks_all);
+
+/* For the output of a subquery that the planner has set apart. Its schema lives in that plan. */
+Input *input_create_fed(weir *engine, const InputSchema *schema);
+
+/* input_columns.c */
+
+/* Binds the expressions of DEFAULT and of computed columns, and gives those their types. */
+bool input_declare_expressions(Input *input, const AstStatement *statement);
+
+/* Fills in the computed ones among a batch's fields, as of a moment. */
+bool input_compute_fields(const Input *input, Vector *fields, size_t count, int64_t now_ns,
+                          FailureHandler failures, Arena *arena);
+
+/* table_index.c */
+
+bool input_add_index(Input *input, const char *name, Ids fields);
+void input_drop_index(Input *input, const char *name);
+bool input_update_indexes(Input *input, const Batch *changes);
+void input_release_indexes(Input *input);
+
+/* Makes the indexes empty ones again, after they were released. */
+bool input_restart_indexes(Input *input);
+
+/* Visits the rows that have the values of the batch's one row in the index's columns. */
+bool table_index_visit(const TableIndex *index, const Batch *row, size_t piece_rows,
+                       BatchVisitor visitor, Arena *arena);
+
+/* snapshots.c */
+
+bool snapshots_add(Input *input, const Batch *log, TableOutput output);
+
+/* Makes the table what the rows of the open instant say, if that is at or before `time`. */
+bool snapshots_close(Input *input, Time time, TableOutput output);
+
+/* input_time.c */
+
+bool input_declare_time(Input *input, const AstTime *time);
+
+/* Chooses the time of an inferred input for a statement. It stays open until a query runs on it. */
+bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey *survey);
+
+/* admission.c */
+
+/* A commit on system time has `stamp` for its time, and leaves that instant open. */
+bool input_admit(const NewRows *rows, Time stamp);
+bool inputs_commit(const NewRows *rows);
+
+/* input_release.c */
+
+/* Takes rows with their times, in order of arrival, and runs the queries on those that are due. */
+bool input_release(Input *input, const Batch *batch);
+/* For an input on system time, once its rows of that instant have been released. */
+bool input_close_instant(Input *input, Time time);
+
+/* Keeps a view's changes for its readers, and runs none of them. */
+bool input_enqueue(Input *input, const Batch *changes);
+void input_note_instants(Input *input, Time first, Time last);
+bool input_run_readers(Input *input);
+
+/* Runs the queries on changes that are true and in order already. */
+bool input_pass_on(Input *input, const Batch *changes);
+
+/* Of all its readers' cursors. The rows before it can be trimmed, but not while a query runs. */
+uint64_t input_slowest_position(const Input *input);
+void input_trim_backlog(Input *input);
+
+bool input_heartbeat(Input *input, Time time);
+bool input_end(Input *input);
+
+/*
+ * IDLE TIMEOUT. The first is called after rows have come, and the second when the wall clock
+ * moves.
+ */
+void input_watch_for_silence(Input *input);
+bool input_tick(Input *input);
+int64_t input_next_wake_ns(const Input *input);
+
+#endif

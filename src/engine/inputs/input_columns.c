@@ -1,0 +1,123 @@
+/* DEFAULT, and computed columns. */
+#include "engine/inputs/input.h"
+
+#include "sql/parser.h"
+
+static bool has_expressions(const AstCreateInput *definition)
+{
+    for (size_t i = 0; i < definition->column_count; i++) {
+        if (definition->columns[i].default_value != NULL ||
+            definition->columns[i].computed != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A computed column can read the ordinary ones, and the computed ones before it. */
+static bool note_operands(Input *input, const AstCreateInput *definition, RowBinder *binder,
+                          size_t field)
+{
+    Error *error = &input->engine->error;
+    const AstExpr *ast = definition->columns[field].computed;
+    const Expr *computed = input->schema.columns[field].computed;
+    Ids read = {0};
+    if (computed->reads_clock && input->schema.is_table && definition->primary_key.count == 0) {
+        error_at(error, ast->place, SQLSTATE_INVALID_DEFINITION,
+                 "a row with a computed now() could not be found again to be deleted");
+        return error_hint(error, "use DEFAULT now(), or give the table a PRIMARY KEY");
+    }
+    bool is_done = ids_add_read(&binder->planner, &read, computed);
+    for (size_t i = 0; is_done && i < read.count; i++) {
+        size_t operand = read.items[i];
+        if (operand >= field && definition->columns[operand].computed != NULL) {
+            error_at(error, ast->place, SQLSTATE_INVALID_DEFINITION,
+                     "\"%s\" is not computed yet at this point",
+                     input->schema.columns[operand].name);
+            return error_hint(error, "declare a computed column after those that it reads");
+        }
+        input->feeds_computed[operand] = true;
+    }
+    return is_done;
+}
+
+static bool declare_computed(Input *input, const AstCreateInput *definition, RowBinder *binder,
+                             size_t field)
+{
+    const AstColumn *declared = &definition->columns[field];
+    Column *column = &input->schema.columns[field];
+    if (input->feeds_computed == NULL) {
+        input->feeds_computed =
+            arena_allocate_zeroed(&input->arena, definition->column_count, sizeof(bool));
+    }
+    column->computed =
+        input->feeds_computed == NULL
+            ? NULL
+            : row_binder_bind(binder, declared->computed, "a computed column", declared->type);
+    if (column->computed == NULL) {
+        return false;
+    }
+    column->type = column->computed->type;
+    binder->scope.columns[field].expr =
+        expr_column(planner_builder(&binder->planner), field, column->type);
+    return binder->scope.columns[field].expr != NULL &&
+           note_operands(input, definition, binder, field);
+}
+
+/* Expressions borrow their texts from the syntax tree, so the input gets a tree of its own. */
+bool input_declare_expressions(Input *input, const AstStatement *statement)
+{
+    weir *engine = input->engine;
+    size_t offset = statement->place.offset;
+    AstStatement *own;
+    if (!has_expressions(&statement->input)) {
+        return true;
+    }
+    if (!sql_parse_statement(statement->place.script, &offset, &input->arena, &own,
+                             &engine->error)) {
+        return false;
+    }
+    for (size_t i = 0; i < input->schema.column_count; i++) {
+        Type *type = &input->schema.columns[i].type;
+        *type = type->kind == TYPE_UNKNOWN ? type_of(TYPE_TEXT) : *type;
+    }
+    RowBinder on_nothing;
+    RowBinder on_row;
+    row_binder_init(&on_nothing, &(PlanRequest){.catalog = &engine->catalog}, &input->arena,
+                    &engine->error);
+    row_binder_init(&on_row, &(PlanRequest){.catalog = &engine->catalog}, &input->arena,
+                    &engine->error);
+    bool is_done = row_binder_add(&on_row, &input->schema, input->schema.name, false);
+    for (size_t i = 0; is_done && i < own->input.column_count; i++) {
+        const AstColumn *declared = &own->input.columns[i];
+        Column *column = &input->schema.columns[i];
+        if (declared->computed != NULL) {
+            is_done = declare_computed(input, &own->input, &on_row, i);
+        } else if (declared->default_value != NULL) {
+            column->default_value =
+                row_binder_bind(&on_nothing, declared->default_value, "a DEFAULT", column->type);
+            is_done = column->default_value != NULL;
+        }
+    }
+    return is_done;
+}
+
+bool input_compute_fields(const Input *input, Vector *fields, size_t count, int64_t now_ns,
+                          FailureHandler failures, Arena *arena)
+{
+    const InputSchema *schema = &input->schema;
+    Batch batch = {count, fields, schema->column_count, {.all = now_ns}, {.all = 1}};
+    Evaluation evaluation = {&batch, arena, failures};
+    for (size_t i = 0; input->feeds_computed != NULL && count > 0 && i < schema->column_count;
+         i++) {
+        Vector values;
+        if (schema->columns[i].computed == NULL) {
+            continue;
+        }
+        if (!expr_evaluate(&evaluation, schema->columns[i].computed, &values)) {
+            return false;
+        }
+        fields[i] = values;
+    }
+    return true;
+}

@@ -1,0 +1,230 @@
+/* Where an input's time comes from: its TIME BY clause, or what inference found. */
+#include "engine/inputs/input.h"
+
+#include <strings.h>
+
+static bool choose_kind(Input *input, Type type, AstName column)
+{
+    Error *error = &input->engine->error;
+    bool has_unit = input->time.unit_ns > 0;
+    if (has_unit ? type_is_numeric(type) : type.kind == TYPE_TIMESTAMPTZ) {
+        input->schema.time_kind = TIME_TIMESTAMPTZ;
+    } else if (!has_unit && type_is_datetime(type)) {
+        input->schema.time_kind = TIME_TIMESTAMP;
+    } else if (!has_unit && type_is_integer(type)) {
+        input->schema.time_kind = TIME_INTEGER;
+    } else {
+        error_at(error, column.place, SQLSTATE_TYPE_MISMATCH,
+                 has_unit ? "a unit is for a number, but \"%s\" is of type %s"
+                          : "time cannot come from \"%s\", which is of type %s",
+                 column.text, type_name(type).text);
+        return error_hint(error, "time is a timestamp, a date or an integer; or a number with its "
+                                 "unit, as in TIME BY ts IN SECONDS");
+    }
+    return true;
+}
+
+/* The lateness at which no row of a finite file is late. */
+static int64_t lateness_of_file(const Input *input, Type type)
+{
+    size_t field = input->schema.time_column;
+    if (field == input->schema.column_count) {
+        return 0;
+    }
+    if (type_storage(type) != STORAGE_INTEGER) {
+        return LATENESS_UNBOUNDED;
+    }
+    Int128 ticks = input->inferred[field].disorder;
+    if (type.kind == TYPE_DATE) {
+        ticks *= MICROSECONDS_PER_DAY;
+    } else if (input->time.unit_ns > 0) {
+        ticks = (ticks * input->time.unit_ns + 999) / 1000;
+    }
+    return ticks > TIME_LIMIT ? LATENESS_UNBOUNDED : (int64_t)ticks;
+}
+
+static bool choose_lateness(Input *input, const AstTime *time, Type type)
+{
+    WatermarkRules *rules = &input->time.watermark;
+    AstDuration lateness = time->lateness;
+    rules->slack = time->slack;
+    rules->lateness = 0;
+    if (lateness.kind == AST_DURATION_ABSENT && input->schema.is_inferred && !time->has_slack) {
+        lateness = input->engine->settings.lateness;
+        rules->lateness = input->source->is_live ? 0 : lateness_of_file(input, type);
+    }
+    if (lateness.kind == AST_DURATION_UNBOUNDED) {
+        rules->lateness = LATENESS_UNBOUNDED;
+    }
+    return lateness.kind <= AST_DURATION_UNBOUNDED ||
+           duration_in_ticks(lateness, input->schema.time_kind, &rules->lateness,
+                             &input->engine->error) ||
+           error_detail(&input->engine->error, "this is the lateness of \"%s\"",
+                        input->schema.name);
+}
+
+static bool declare_groups(Input *input, AstNames per)
+{
+    Type *types = arena_allocate(&input->arena, per.count * sizeof *types);
+    size_t *fields = arena_allocate(&input->arena, per.count * sizeof *fields);
+    if (types == NULL || fields == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < per.count; i++) {
+        if (!input_find_field(input, per.items[i], "PER", &fields[i])) {
+            return false;
+        }
+        types[i] = input->schema.columns[fields[i]].type;
+    }
+    input->time.group_fields = fields;
+    input->time.watermark.group_type = (RowType){types, per.count};
+    return true;
+}
+
+static bool take_time_from(Input *input, const AstTime *time, const char *clause)
+{
+    InputSchema *schema = &input->schema;
+    bool is_logical = strcmp(time->column.text, "_seq") == 0 && !schema->is_table &&
+                      input_find_column(schema, "_seq") == NO_COLUMN;
+    schema->time_column = schema->column_count;
+    if (!is_logical && !input_find_field(input, time->column, clause, &schema->time_column)) {
+        return false;
+    }
+    Type type = is_logical ? type_of(TYPE_BIGINT) : schema->columns[schema->time_column].type;
+    input->time.unit_ns = time->unit_ns;
+    schema->has_time_unit = time->unit_ns > 0;
+    return choose_kind(input, type, time->column) && choose_lateness(input, time, type) &&
+           declare_groups(input, time->per) &&
+           (time->idle_timeout.kind == AST_DURATION_ABSENT ||
+            duration_in_ticks(time->idle_timeout, TIME_SYSTEM, &input->time.idle_timeout_ns,
+                              &input->engine->error));
+}
+
+bool input_declare_time(Input *input, const AstTime *time)
+{
+    size_t hidden = input_find_column(&input->schema, "_time");
+    bool has_hidden = hidden != NO_COLUMN && input->schema.columns[hidden].is_hidden;
+    AstTime clause = *time;
+    if (has_hidden && clause.column.text == NULL) {
+        clause.column.text = "_time";
+    }
+    if (has_hidden && strcmp(clause.column.text, "_time") != 0) {
+        error_at(&input->engine->error, clause.column.place, SQLSTATE_INVALID_DEFINITION,
+                 "the column _time already gives \"%s\" its time", input->schema.name);
+        return error_hint(&input->engine->error,
+                          "write TIME BY _time, or declare the columns without it");
+    }
+    input->time_is_open = clause.column.text == NULL && input->schema.is_inferred;
+    return clause.column.text == NULL || take_time_from(input, &clause, "TIME BY");
+}
+
+/* The timestamp columns, or failing those the dates. */
+static NameList find_candidates(const Input *input, const char **last)
+{
+    NameList candidates = {0};
+    for (int takes_dates = 0; takes_dates < 2 && candidates.count == 0; takes_dates++) {
+        for (size_t i = 0; i < input->schema.column_count; i++) {
+            const Column *column = &input->schema.columns[i];
+            if (type_is_datetime(column->type) && (column->type.kind == TYPE_DATE) == takes_dates) {
+                name_list_add(&candidates, column->name);
+                *last = column->name;
+            }
+        }
+    }
+    return candidates;
+}
+
+static bool ask_for_time(const Input *input, Place place, const NameList *candidates)
+{
+    Error *error = &input->engine->error;
+    if (candidates->count > 1) {
+        error_at(error, place, SQLSTATE_AMBIGUOUS_COLUMN,
+                 "the query needs time, and \"%s\" has several columns for it: %s",
+                 input->schema.name, candidates->text);
+        return error_hint(error,
+                          "choose one with --time COLUMN, or declare the stream with TIME BY");
+    }
+    error_at(error, place, SQLSTATE_UNDEFINED_COLUMN,
+             "the query needs time, and \"%s\" has no timestamp column", input->schema.name);
+    return error_hint(error,
+                      "name an integer column with --time COLUMN, count rows with --time _seq, "
+                      "or use the system clock with --time arrival");
+}
+
+static bool has_any_value(const Input *input)
+{
+    for (size_t i = 0; i < input->schema.column_count; i++) {
+        if (input->inferred[i].has_values) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A file is read in a moment, so such a window holds all of it. */
+static void notice_window_on_arrival(const Input *input, const SurveyedInput *surveyed)
+{
+    if (surveyed->is_under_time_window && !input->schema.is_inferred &&
+        input->schema.time_kind == TIME_SYSTEM && input->source != NULL &&
+        !input->source->is_live) {
+        engine_notice(input->engine,
+                      "to use a time that is in the rows, declare the stream with TIME BY column",
+                      "\"%s\" has no TIME BY, so its window goes by when the file is read",
+                      input->schema.name);
+    }
+}
+
+/* An earlier query that needed no time has put the input on the system clock. */
+static bool check_settled_time(const Input *input, const SurveyedInput *surveyed)
+{
+    const char *column;
+    bool was_chosen = input->engine->settings.time_column != NULL;
+    if (!input->schema.is_inferred || input->schema.time_kind != TIME_SYSTEM || was_chosen ||
+        !surveyed->is_under_time_window ||
+        (input->source->is_live && find_candidates(input, &column).count == 0)) {
+        return true;
+    }
+    error_at(&input->engine->error, surveyed->name.place, SQLSTATE_WRONG_STATE,
+             "this query needs time, but an earlier one already reads \"%s\" without it",
+             input->schema.name);
+    return error_hint(&input->engine->error,
+                      "name its time for all queries, with --time or TIME BY");
+}
+
+bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey *survey)
+{
+    if (!input->time_is_open) {
+        notice_window_on_arrival(input, surveyed);
+        return check_settled_time(input, surveyed);
+    }
+    input->schema.time_kind = TIME_SYSTEM;
+    input->schema.time_column = NO_COLUMN;
+    input->time.watermark = (WatermarkRules){0};
+    AstTime time = {.column = {input->engine->settings.time_column, surveyed->name.place}};
+
+    /* An input that is only looked things up in can do without time. */
+    bool may_go_without =
+        (survey->input_count > 1 || !survey->needs_time) && !surveyed->is_under_time_window;
+    if (time.column.text != NULL) {
+        bool is_missing = input_find_column(&input->schema, time.column.text) == NO_COLUMN;
+        return strcasecmp(time.column.text, "arrival") == 0 ||
+               (is_missing && may_go_without && survey->input_count > 1) ||
+               take_time_from(input, &time, "--time");
+    }
+    const char *windowed = surveyed->windowed_column;
+    if (windowed != NULL && input_find_column(&input->schema, windowed) != NO_COLUMN) {
+        time.column.text = windowed;
+        return !has_any_value(input) || take_time_from(input, &time, "the window");
+    }
+    if (!(survey->needs_time || survey->reads_clock) || !has_any_value(input)) {
+        return true;
+    }
+    NameList candidates = find_candidates(input, &time.column.text);
+    if (candidates.count == 1) {
+        engine_notice(input->engine, "", "\"%s\" takes its time from the column \"%s\"",
+                      input->schema.name, candidates.text);
+        return take_time_from(input, &time, "inference");
+    }
+    return may_go_without || (candidates.count == 0 && input->source->is_live) ||
+           ask_for_time(input, surveyed->name.place, &candidates);
+}

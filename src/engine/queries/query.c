@@ -1,0 +1,176 @@
+/* A running query: what its graph calls back, its incidents, and its end. */
+#include "engine/queries/view.h"
+
+#include <stdio.h>
+
+QueryName query_name(const Query *query)
+{
+    QueryName name;
+    if (query_is_view(query)) {
+        snprintf(name.text, sizeof name.text, "materialized view \"%.200s\"",
+                 query->target->schema.name);
+    } else {
+        snprintf(name.text, sizeof name.text, "the query at %s", query->position.text);
+    }
+    return name;
+}
+
+static void report(const Query *query, const char *kind, const char *message, const char *hint)
+{
+    QueryName name = query_name(query);
+    engine_report_incident(
+        query->engine,
+        (weir_incident){.kind = kind,
+                        .object = query_is_view(query) ? query->target->schema.name : name.text,
+                        .position = query->position.text,
+                        .message = message,
+                        .hint = hint});
+}
+
+void query_note_incident(Query *query, Time time)
+{
+    if (query->engine->settings.is_strict) {
+        query->first_inexact = time_min(query->first_inexact, time);
+    }
+}
+
+static bool report_failure(void *context, const Error *failure, Time time)
+{
+    Query *query = context;
+    char message[sizeof failure->message + sizeof(TimeText) + 16];
+    bool shows_time = query->clock != TIME_SYSTEM;
+    snprintf(message, sizeof message, "%s%s%s", failure->message, shows_time ? " at time " : "",
+             shows_time ? time_spelled(time, query->clock).text : "");
+    report(query, "expression", message,
+           "the value is NULL there; guard the expression with CASE or NULLIF, or filter such rows "
+           "out");
+    query_note_incident(query, time);
+    return true;
+}
+
+static bool deliver(void *context, const Batch *batch)
+{
+    Query *query = context;
+    Batch exact = *batch;
+    exact.count = batch_count_through(batch, time_add(query->first_inexact, -1));
+    if (exact.count == 0) {
+        return true;
+    }
+    query->delivered_batches++;
+    if (query->target == NULL) {
+        return result_deliver(query->result, &exact);
+    }
+    return query_is_view(query) ? view_accept(query->target, &exact)
+                                : input_pass_on(query->target, &exact);
+}
+
+size_t query_used_bytes(const Query *query)
+{
+    const Memory *waiting = query->result->waiting_memory;
+    size_t bytes =
+        memory_used_bytes(&query->memory) + (waiting == NULL ? 0 : memory_used_bytes(waiting));
+    if (query_is_view(query)) {
+        bytes += memory_used_bytes(&query->target->memory) +
+                 memory_used_bytes(&query->target->backlog_memory);
+    }
+    return bytes;
+}
+
+static bool may_continue(void *context)
+{
+    Query *query = context;
+    weir *engine = query->engine;
+    query->is_cut_off =
+        query_used_bytes(query) > engine->settings.memory_bytes ||
+        (++query->batches_in_run > LONG_RUN_BATCHES && atomic_load(&engine->is_interrupted));
+    return !query->is_cut_off;
+}
+
+void query_end(Query *query)
+{
+    if (query->has_ended) {
+        return;
+    }
+    query->has_ended = true;
+    if (query->target != NULL && query->target->producer == query) {
+        query->target->producer = NULL;
+    }
+    for (size_t i = 0; i < query->input_count; i++) {
+        input_detach(query->readers[i].input, &query->readers[i]);
+        row_queue_release(&query->readers[i].unstamped);
+        netter_release(&query->readers[i].early);
+    }
+    graph_release(&query->graph);
+    netter_release(&query->contents);
+    if (query->result != NULL) {
+        query->result->contents = NULL;
+        result_close(query->result);
+    }
+}
+
+void query_stop(Query *query, const char *cause, const char *cure)
+{
+    char message[sizeof(QueryName) + sizeof query->error.message + 16];
+    snprintf(message, sizeof message, "%s has stopped: %s", query_name(query).text, cause);
+    report(query, "stopped", message, cure);
+    query_abandon(query);
+}
+
+void query_abandon(Query *query)
+{
+    query_end(query);
+    if (query_is_view(query)) {
+        view_stop(query->target);
+    } else if (query->target != NULL && query->target->readers != NULL) {
+        query_abandon(query->target->readers->query);
+    }
+}
+
+void query_stop_for_memory(Query *query, size_t bytes)
+{
+    char cause[160];
+    snprintf(
+        cause, sizeof cause,
+        "with %zu bytes of state it is the largest, and the memory limit of %zu bytes is passed",
+        bytes, query->engine->settings.memory_bytes);
+    query_stop(query, cause,
+               "raise the limit, or bound its state with a window; EXPLAIN shows what it keeps");
+}
+
+void queries_free_ended(weir *engine)
+{
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        if (!query->has_ended && query_is_feeder(query) && query->target->readers == NULL) {
+            query_end(query);
+        }
+    }
+    for (Query **link = &engine->queries; *link != NULL;) {
+        Query *query = *link;
+        if (!query->has_ended) {
+            link = &query->next;
+            continue;
+        }
+        *link = query->next;
+        result_release(query->result);
+        arena_release(&query->arena);
+        memory_free(query);
+    }
+}
+
+bool query_make_graph(Query *query, Blueprint blueprint)
+{
+    weir *engine = query->engine;
+    query->environment = (Environment){
+        .memory = &query->memory,
+        .scratch = &engine->scratch,
+        .hasher = engine_hasher(engine),
+        .batch_rows = engine->settings.batch_rows,
+        .failures = {report_failure, query},
+        .error = &query->error,
+        .input_starts = query->input_starts,
+        .output = {deliver, query},
+        .may_continue = may_continue,
+        .context = query,
+    };
+    return graph_init(&query->graph, blueprint, &query->environment);
+}

@@ -1,0 +1,131 @@
+/* A continuous query: a graph, its cursors in its inputs, its clock, and its result. */
+#ifndef WEIR_ENGINE_QUERIES_QUERY_H
+#define WEIR_ENGINE_QUERIES_QUERY_H
+
+#include "engine/inputs/input.h"
+#include "engine/queries/result.h"
+
+struct Query {
+    weir *engine;
+    Query *next;
+    Arena arena; /* has the plan */
+    const QueryPlan *plan;
+    Memory memory;
+    Position position;
+    Error error;
+
+    TimeKind clock;
+    const int64_t *periods;
+    size_t period_count;
+    int64_t longest_step; /* in ticks; 0 for no limit */
+    Time until;           /* or TIME_BEFORE_ALL */
+    bool reloads_state;
+    bool merges_instants; /* only its contents are seen, and those do not depend on instants */
+
+    Reader *readers;
+    Time *input_starts;
+    size_t input_count;
+    Environment environment;
+    Graph graph;
+    Netter contents;
+    weir_result *result;
+    Input *target; /* of a materialized view; or of a subquery that runs apart, whose plan is its
+                      reader's */
+    Time repeats_until; /* a stream's new query is silent through this instant */
+    uint64_t delivered_batches;
+
+    Frontier frontier;
+    Time first_inexact;    /* under `strict`, nothing is delivered from this instant on */
+    size_t batches_in_run; /* emitted since `query_run` was called */
+    bool is_cut_off;
+    bool is_running;
+    bool has_started;
+    bool has_ended;
+};
+
+static inline bool query_is_view(const Query *query)
+{
+    return query->target != NULL && input_is_view(query->target);
+}
+
+static inline bool query_is_feeder(const Query *query)
+{
+    return query->target != NULL && !input_is_view(query->target);
+}
+
+/* query_create.c */
+
+/*
+ * Takes the arena over, which holds the plan, and leaves it empty. The query is running on return.
+ */
+bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
+                  const weir_handler *handler);
+
+/* The same for a finished plan, which takes the place of any query that the view has. */
+bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place place);
+
+/* Finishes the plan as such a query would, under the settings as they are. */
+bool query_finish_plan(weir *engine, QueryPlan *plan);
+
+/* notices.c */
+
+/* Warns of what is likely to surprise the author of a new query. */
+bool query_give_notices(const Query *query);
+
+/* query.c */
+
+typedef struct QueryName {
+    char text[sizeof(Position) + 16];
+} QueryName;
+
+QueryName query_name(const Query *query);
+bool query_make_graph(Query *query, Blueprint blueprint);
+
+/* Frees its state and closes its result. The rest is freed by the next function. */
+void query_end(Query *query);
+void queries_free_ended(weir *engine);
+
+size_t query_used_bytes(const Query *query);
+
+/* Ends it before its input has, and so also all that reads it. */
+void query_abandon(Query *query);
+
+/* The same, with an incident. */
+void query_stop(Query *query, const char *cause, const char *cure);
+void query_stop_for_memory(Query *query, size_t bytes);
+
+/* Under `strict`, the query delivers nothing from the time of an incident on. */
+void query_note_incident(Query *query, Time time);
+
+/* query_clock.c */
+
+/* Whether the input is on system time and the query is not. */
+static inline bool query_restamps(const Query *query, const Input *input)
+{
+    return input->schema.time_kind == TIME_SYSTEM && query->clock != TIME_SYSTEM;
+}
+
+bool query_subscribe(Query *query);
+
+/*
+ * Steps as far as its clock allows. A failure of its own ends the query, and is not the engine's.
+ */
+bool query_run(Query *query, bool publishes);
+
+int64_t query_next_wake_ns(const Query *query);
+
+/* query_once.c */
+
+/*
+ * Runs a plan for one instant, on the tables as they stand. A bad value is an error. Release
+ * `rows` either way.
+ */
+bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows);
+
+/* Visits what a query that has not had its first instant holds: its answer on empty streams. */
+bool query_visit_early_answer(const Query *query, BatchVisitor visitor);
+
+/* What the clock of a one-time query on these inputs shows: NULL if that has not started. */
+Value clock_of_survey(weir *engine, const Survey *survey);
+
+#endif

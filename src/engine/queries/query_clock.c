@@ -1,0 +1,391 @@
+/* A query's clock, and the steps that follow it: from its first instant to the end of its input. */
+#include "engine/queries/view.h"
+
+/* Without inputs, a view can still be replaced, and ticks go on until the engine finishes. */
+static bool all_inputs_have_ended(const Query *query)
+{
+    const weir *engine = query->engine;
+    if (query->input_count == 0 && query->plan->survey.has_tick) {
+        return engine->is_finishing || query->until != TIME_BEFORE_ALL;
+    }
+    for (size_t i = 0; i < query->input_count; i++) {
+        if (!query->readers[i].input->has_ended) {
+            return false;
+        }
+    }
+    return query->input_count > 0 || !query_is_view(query) || engine->inputs_are_closed;
+}
+
+/* The furthest that any input has come. The last instant stays open until all have ended. */
+static Frontier furthest_input(const Query *query)
+{
+    Frontier furthest = query->frontier;
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
+        if (!query_restamps(query, input)) {
+            furthest = frontier_max(
+                furthest, frontier_max(input->frontier, frontier_open_at(input->last_instant)));
+        }
+    }
+    return furthest;
+}
+
+/* An input that has ended holds nothing back. */
+static Frontier clock_of_inputs(const Query *query)
+{
+    Frontier system_clock = query->engine->sequencer.system_clock;
+    Frontier lowest = query->input_count == 0 ? system_clock : frontier_closed_at(TIME_NEVER);
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
+        bool is_stamped = query->clock == TIME_SYSTEM && !input_is_view(input);
+        if (!input->has_ended && !query_restamps(query, input)) {
+            lowest = frontier_min(lowest, is_stamped ? system_clock : input->frontier);
+        }
+    }
+    return lowest.released == TIME_NEVER ? furthest_input(query) : lowest;
+}
+
+static Time first_instant(const Query *query)
+{
+    Time first = TIME_NEVER;
+    for (size_t i = 0; i < query->input_count; i++) {
+        first = time_min(first, query->input_starts[i]);
+    }
+    return first;
+}
+
+static bool step(Query *query, Frontier frontier, bool publishes)
+{
+    query->frontier = frontier_max(query->frontier, frontier);
+    return graph_advance(&query->graph, (Step){query->frontier, publishes}) &&
+           (!query->reloads_state || graph_reload(&query->graph, &query->error));
+}
+
+static bool feed(Query *query, size_t index, const Batch *batch)
+{
+    Batch spread;
+    return batch->count == 0 ||
+           (input_spread(query->readers[index].input, batch, &spread, &query->engine->scratch) &&
+            graph_feed(&query->graph, index, &spread));
+}
+
+/* Rows without a time on this clock enter at its open instant, or else at the next tick. */
+static bool feed_unstamped(Query *query, size_t index)
+{
+    Arena *scratch = &query->engine->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    RowQueue *queue = &query->readers[index].unstamped;
+    while (row_queue_count(queue) > 0) {
+        Time time = query->frontier.closed + 1;
+        Strand strand;
+        if (!row_queue_peek(queue, queue->head, TIME_NEVER, query->environment.batch_rows, &strand,
+                            scratch)) {
+            return false;
+        }
+        strand.batch.times = (Series){.all = time};
+        if (!feed(query, index, &strand.batch) || !step(query, frontier_open_at(time), false)) {
+            return false;
+        }
+        row_queue_drop(queue, strand.batch.count);
+        arena_rewind(scratch, mark);
+    }
+    return true;
+}
+
+/* The last instant that one step may take in, counted from the next at which anything happens. */
+static Time step_limit(const Query *query)
+{
+    if (query->longest_step == 0) {
+        return TIME_NEVER;
+    }
+    Time next = graph_next_wake(&query->graph);
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Reader *reader = &query->readers[i];
+        next = time_min(next, row_queue_time_at(&reader->input->backlog, reader->position));
+    }
+    return time_add(time_max(next, query->frontier.released), query->longest_step);
+}
+
+/* Feeds up to a batch from each input. The step ends early where one of them has more. */
+static bool step_toward(Query *query, Frontier target, bool publishes, bool *has_arrived)
+{
+    Arena *scratch = &query->engine->scratch;
+    Strand *strands = arena_allocate(scratch, query->input_count * sizeof *strands);
+    Frontier reach = frontier_min(target, frontier_closed_at(step_limit(query)));
+    *has_arrived = frontier_equals(reach, target);
+    for (size_t i = 0; strands != NULL && i < query->input_count; i++) {
+        Reader *reader = &query->readers[i];
+        if (!row_queue_peek(&reader->input->backlog, reader->position, target.released,
+                            query->environment.batch_rows, &strands[i], scratch)) {
+            return false;
+        }
+        if (strands[i].continues) {
+            reach = frontier_min(reach, frontier_open_at(batch_last_time(&strands[i].batch)));
+            *has_arrived = false;
+        }
+    }
+    for (size_t i = 0; strands != NULL && i < query->input_count; i++) {
+        Batch *batch = &strands[i].batch;
+        batch->count = batch_count_through(batch, reach.released);
+        query->readers[i].position += batch->count;
+        if (query->merges_instants && batch->count > 0) {
+            batch->times = (Series){.all = batch_last_time(batch)};
+        }
+        if (!feed(query, i, batch)) {
+            return false;
+        }
+    }
+    return strands != NULL && step(query, reach, publishes && *has_arrived);
+}
+
+static bool run_to(Query *query, Frontier target, bool publishes)
+{
+    for (size_t i = 0; i < query->input_count; i++) {
+        if (!feed_unstamped(query, i)) {
+            return false;
+        }
+    }
+    target = frontier_max(target, query->frontier);
+    ArenaMark mark = arena_mark(&query->engine->scratch);
+    for (bool has_arrived = false; !has_arrived;) {
+        if (!step_toward(query, target, publishes, &has_arrived)) {
+            return false;
+        }
+        arena_rewind(&query->engine->scratch, mark);
+    }
+    return true;
+}
+
+static bool hold_unstamped(void *context, const Batch *batch)
+{
+    Reader *reader = context;
+    return row_queue_push(&reader->unstamped, batch);
+}
+
+static bool start(Query *query, Time first)
+{
+    for (size_t i = 0; i < query->input_count; i++) {
+        Reader *reader = &query->readers[i];
+        if (!netter_drain(&reader->early, 0, (BatchVisitor){hold_unstamped, reader},
+                          &query->engine->scratch)) {
+            return false;
+        }
+        netter_release(&reader->early);
+    }
+    query->has_started = true;
+    query->frontier = frontier_open_at(first);
+    return (!query_is_view(query) || view_start(query->target, first)) &&
+           graph_start(&query->graph, first);
+}
+
+/* With no time on any input, changes have no instant to be shown at. Contents need none. */
+static bool start_without_input(Query *query)
+{
+    Time first = query->until;
+    if (query->clock == TIME_SYSTEM) {
+        first = query->engine->sequencer.now_ns;
+    } else if (first == TIME_BEFORE_ALL && query->target == NULL &&
+               query->result->prefix_count == 0 && query->result->kind != WEIR_RESULT_COUNT) {
+        first = 0;
+    }
+    for (size_t i = 0; i < query->input_count; i++) {
+        query->input_starts[i] = first;
+    }
+    return first == TIME_BEFORE_ALL || start(query, first);
+}
+
+static Time last_instant_after(const Query *query, Time last_of_input)
+{
+    if (query->until != TIME_BEFORE_ALL) {
+        return time_max(last_of_input, query->until);
+    }
+    Time last = last_of_input;
+    for (size_t i = 0; i < query->period_count; i++) {
+        last = time_max(last, time_round_up(last_of_input, query->periods[i]));
+    }
+    return time_min(last, TIME_NEVER - 1);
+}
+
+/* A window that closes can give a row to another window, which must close too. */
+static bool run_to_end(Query *query, Time last)
+{
+    do {
+        if (!run_to(query, frontier_closed_at(last_instant_after(query, last)), true)) {
+            return false;
+        }
+        last = graph_last_instant(&query->graph);
+    } while (query->until == TIME_BEFORE_ALL && last > query->frontier.closed);
+    return true;
+}
+
+static bool finish(Query *query, Time last_of_input)
+{
+    if ((!query->has_started && !start_without_input(query)) ||
+        (query->has_started &&
+         !run_to_end(query, time_max(last_of_input, query->frontier.released))) ||
+        !result_deliver_contents(query->result)) {
+        return false;
+    }
+    if (query_is_view(query) && !view_catch_up(query->target, query->frontier)) {
+        return false;
+    }
+    if (query->target != NULL && !input_end(query->target)) {
+        return false;
+    }
+    query_end(query);
+    return true;
+}
+
+static bool follow_clock(Query *query, bool publishes)
+{
+    Frontier clock = clock_of_inputs(query);
+    Time first = first_instant(query);
+    if (!query->has_started && first <= clock.released && !start(query, first)) {
+        return false;
+    }
+    if (all_inputs_have_ended(query)) {
+        return finish(query, clock.released);
+    }
+    return !query->has_started || run_to(query, clock, publishes);
+}
+
+/* Only running out of memory is a failure of the engine. */
+static bool end_after_failure(Query *query)
+{
+    weir *engine = query->engine;
+    if (query->has_ended || query->result->is_refused || engine->health != ENGINE_WELL) {
+        query_end(query);
+    } else if (query->is_cut_off && query_used_bytes(query) > engine->settings.memory_bytes) {
+        query_stop_for_memory(query, query_used_bytes(query));
+    } else if (query->is_cut_off || query->result->is_cut_off) {
+        query_stop(query, "it was interrupted in the middle of a step", NULL);
+    } else if (error_is_set(&query->error)) {
+        query_stop(query, query->error.message, query->error.hint);
+    } else {
+        query_abandon(query);
+        return false;
+    }
+    return true;
+}
+
+bool query_run(Query *query, bool publishes)
+{
+    if (query->has_ended || query->is_running) {
+        return true;
+    }
+    ArenaMark mark = arena_mark(&query->engine->scratch);
+    query->batches_in_run = 0;
+    query->is_running = true;
+    bool is_done = views_pull(query) && (query->has_ended || follow_clock(query, publishes));
+    query->is_running = false;
+    arena_rewind(&query->engine->scratch, mark);
+    if (!is_done) {
+        return end_after_failure(query);
+    }
+    return query->has_ended || !query_is_view(query) ||
+           view_catch_up(query->target,
+                         query->has_started ? query->frontier : clock_of_inputs(query));
+}
+
+static bool hold_history(Reader *reader)
+{
+    RowQueue *backlog = &reader->input->backlog;
+    Arena *scratch = &reader->input->engine->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    while (reader->position < backlog->end) {
+        Strand strand;
+        if (!row_queue_peek(backlog, reader->position, TIME_NEVER,
+                            reader->query->environment.batch_rows, &strand, scratch)) {
+            return false;
+        }
+        strand.batch.times = (Series){0};
+        reader->position += strand.batch.count;
+        if (reader->is_scanned && !hold_unstamped(reader, &strand.batch)) {
+            return false;
+        }
+        arena_rewind(scratch, mark);
+    }
+    return true;
+}
+
+/* A table counts as having always been as it is now, so its rows are there at the first instant. */
+static bool take_snapshot(Query *query, Reader *reader, Time stamp)
+{
+    Input *input = reader->input;
+    bool has_rows = input->table.rows.count > 0 && reader->is_scanned;
+    if (!query_restamps(query, input)) {
+        Time latest = query->clock == TIME_SYSTEM ? stamp : input->last_instant;
+        bool is_under_way = latest != TIME_BEFORE_ALL && (has_rows || input_is_view(input));
+        latest = input_is_view(input) ? time_max(latest, input->frontier.released) : latest;
+        *reader->start = time_min(row_queue_time_at(&input->backlog, reader->position),
+                                  is_under_way ? latest : TIME_NEVER);
+    } else if (!hold_history(reader)) {
+        return false;
+    }
+    return !has_rows ||
+           table_store_visit(&input->table, query->environment.batch_rows,
+                             (BatchVisitor){hold_unstamped, reader}, &query->engine->scratch);
+}
+
+/* Its first rows need not be waited for, since time alone can give it something to show. */
+static bool starts_at_once(const Query *query)
+{
+    const Survey *survey = &query->plan->survey;
+    bool has_rows = false;
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
+        has_rows |= input_is_view(input) || row_queue_count(&input->backlog) > 0 ||
+                    (input->table.rows.count > 0 && query->readers[i].is_scanned);
+    }
+    return query->clock == TIME_SYSTEM &&
+           (has_rows || query->target != NULL || survey->has_tick || survey->reads_clock);
+}
+
+/* A stream's old query has given the rows that the new one makes from what is there already. */
+static void silence_repeats(Query *query)
+{
+    Input *view = query->target;
+    if (!view->schema.is_table && view->frontier.released != TIME_BEFORE_ALL &&
+        first_instant(query) != TIME_NEVER) {
+        query->repeats_until = query->clock == TIME_SYSTEM
+                                   ? query->engine->sequencer.system_clock.closed
+                                   : view->frontier.released;
+    }
+}
+
+bool query_subscribe(Query *query)
+{
+    Sequencer *sequencer = &query->engine->sequencer;
+    Time stamp = sequencer_stamp(sequencer);
+    bool starts = starts_at_once(query);
+    sequencer->system_clock = starts ? frontier_closed_at(stamp) : sequencer->system_clock;
+    if (!views_pull(query)) {
+        return false;
+    }
+    for (size_t i = 0; i < query->input_count; i++) {
+        input_attach(query->readers[i].input, &query->readers[i]);
+        if (!take_snapshot(query, &query->readers[i], stamp)) {
+            return false;
+        }
+    }
+    if (!result_open(query->result)) {
+        query_end(query);
+        return true;
+    }
+    if (query_is_view(query)) {
+        silence_repeats(query);
+    }
+    if (starts && !start(query, time_min(stamp, first_instant(query)))) {
+        return end_after_failure(query);
+    }
+    bool is_early = query_is_view(query) && !starts && first_instant(query) == TIME_NEVER;
+    return (!is_early || view_hold_early_answer(query->target) || end_after_failure(query)) &&
+           query_run(query, false);
+}
+
+int64_t query_next_wake_ns(const Query *query)
+{
+    bool follows_wall_clock =
+        query->clock == TIME_SYSTEM && query->has_started && !query->has_ended;
+    return follows_wall_clock ? graph_next_wake(&query->graph) : TIME_NEVER;
+}

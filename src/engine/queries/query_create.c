@@ -1,0 +1,277 @@
+/* From a plan and the settings to a running query. */
+#include "engine/queries/view.h"
+
+#include "data/value_text.h"
+
+enum {
+    BOUNDARIES_PER_STEP = 256, /* a union or a join queues all that one step makes */
+};
+
+static bool read_until(Query *query, Error *error)
+{
+    const char *text = query->engine->settings.until;
+    query->until = TIME_BEFORE_ALL;
+    if (text == NULL || query_is_feeder(query)) {
+        return true;
+    }
+    Datum time;
+    Type type = time_kind_type(query->clock);
+    int64_t ticks_per_unit = time_kind_ticks_per_unit(query->clock);
+    if (value_parse(type, text, strlen(text), NULL, &time) != PARSE_OK ||
+        time.integer > TIME_LIMIT / ticks_per_unit || time.integer < -TIME_LIMIT / ticks_per_unit) {
+        if (query_is_view(query)) {
+            return true;
+        }
+        error_set(error, SQLSTATE_INVALID_PARAMETER,
+                  "until is \"%s\", which is not a time on this query's clock",
+                  excerpt_of(text, strlen(text)).text);
+        return error_hint(error, query->clock == TIME_INTEGER
+                                     ? "its time is an integer"
+                                     : "its time is a timestamp, such as '2024-03-01 10:00:00'");
+    }
+    query->until = time.integer * ticks_per_unit;
+    return true;
+}
+
+/* What feeds a query, through any views. The incidents count as coming from all the sources. */
+typedef struct Feeding {
+    bool is_live;
+    bool is_all_files;
+} Feeding;
+
+static bool find_feeding(weir *engine, const QueryPlan *plan, Feeding *feeding)
+{
+    Inputs upstream;
+    bool is_done = list_upstream(engine, &plan->survey, &engine->scratch, &upstream);
+    *feeding = (Feeding){.is_all_files = !plan->survey.has_tick};
+    for (size_t i = 0; is_done && i < upstream.count; i++) {
+        const Input *input = upstream.items[i];
+        bool is_incidents = input == engine->incidents.stream;
+        for (const Input *other = is_incidents ? engine->inputs : NULL; other != NULL;
+             other = other->next) {
+            feeding->is_live |= other->source != NULL && other->source->is_live;
+        }
+        feeding->is_live |= input->source != NULL && input->source->is_live;
+        feeding->is_all_files &= input->source != NULL || input_is_view(input) ||
+                                 (is_incidents && engine_has_open_source(engine));
+    }
+    feeding->is_live |= plan->survey.has_tick && plan->planner.input_count == 0;
+    feeding->is_all_files &=
+        !feeding->is_live && (upstream.count == 0 || inputs_have_source(engine, upstream));
+    return is_done;
+}
+
+static Emit choose_emit(const weir *engine, const QueryPlan *plan, Feeding feeding)
+{
+    Emit emit = engine->settings.emit;
+    if (emit == EMIT_CURRENT && !plan->bound.is_stream) {
+        return EMIT_FINAL;
+    }
+    if (emit != EMIT_AUTO && emit != EMIT_CURRENT) {
+        return emit;
+    }
+    return feeding.is_all_files && plan->planner.clock == TIME_SYSTEM ? EMIT_FINAL : EMIT_CHANGES;
+}
+
+static Delivery choose_shape(const weir *engine, const QueryPlan *plan, Feeding feeding,
+                             ResultShape *shape)
+{
+    const BoundQuery *bound = &plan->bound;
+    Emit emit = choose_emit(engine, plan, feeding);
+    *shape = (ResultShape){.names = bound->names,
+                           .named_count = bound->visible_count,
+                           .clock = plan->planner.clock,
+                           .is_continuous = true,
+                           .is_live = feeding.is_live};
+    if (emit == EMIT_NONE) {
+        shape->kind = WEIR_RESULT_COUNT;
+        return DELIVER_COUNT;
+    }
+    if (emit == EMIT_FINAL && (!bound->is_stream || bound->order.count > 0)) {
+        shape->kind = WEIR_RESULT_CONTENTS;
+        return DELIVER_CONTENTS;
+    }
+    shape->kind = bound->is_stream ? WEIR_RESULT_STREAM : WEIR_RESULT_CHANGES;
+    shape->shows_time = !bound->is_stream || (emit != EMIT_FINAL && shape->clock != TIME_SYSTEM);
+    return DELIVER_CHANGES;
+}
+
+static void limit_steps(Query *query, int64_t period)
+{
+    int64_t ticks = time_min(period, TIME_LIMIT / BOUNDARIES_PER_STEP) * BOUNDARIES_PER_STEP;
+    query->longest_step = query->longest_step == 0 ? ticks : time_min(query->longest_step, ticks);
+}
+
+/* Notes what the plan's scans read, and how fast it can make rows from time alone. */
+static bool study_plan(Query *query, const Plan *node)
+{
+    if (node->kind == PLAN_SCAN) {
+        Reader *reader = &query->readers[node->input];
+        reader->is_scanned = true;
+        for (size_t i = 0; i < node->fields.count; i++) {
+            if (!input_want_field(reader->input, node->fields.items[i])) {
+                return false;
+            }
+        }
+    }
+    for (size_t i = 0; i < node->instants.period_count; i++) {
+        limit_steps(query, node->instants.periods[i]);
+    }
+    if (node->kind == PLAN_TICK) {
+        limit_steps(query, node->period);
+    }
+    for (size_t i = 0; i < plan_input_count(node->kind); i++) {
+        if (!study_plan(query, node->inputs[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool make_readers(Query *query, const QueryPlan *plan)
+{
+    size_t count = plan->planner.input_count;
+    query->readers = arena_allocate(plan->planner.arena, count * sizeof *query->readers);
+    query->input_starts = arena_allocate(plan->planner.arena, count * sizeof *query->input_starts);
+    if (query->readers == NULL || query->input_starts == NULL) {
+        return false;
+    }
+    query->input_count = count;
+    for (size_t i = 0; i < count; i++) {
+        Reader *reader = &query->readers[i];
+        query->input_starts[i] = TIME_NEVER;
+        *reader = (Reader){.input = input_of(plan->planner.inputs[i]),
+                           .query = query,
+                           .start = &query->input_starts[i]};
+        row_queue_init(&reader->unstamped, (RowType){0}, &query->memory);
+    }
+    return study_plan(query, plan->root);
+}
+
+/* The plan is finished. */
+static bool set_up(Query *query, const QueryPlan *plan, ResultShape shape,
+                   const weir_handler *handler)
+{
+    weir *engine = query->engine;
+    if (!read_until(query, &engine->error) || !make_readers(query, plan) ||
+        !query_make_graph(query, plan->blueprint)) {
+        return false;
+    }
+    shape.type = plan->blueprint.nodes[plan->blueprint.count - 1].output;
+    query->result = result_create(engine, &shape, handler);
+    if (query->result == NULL) {
+        return false;
+    }
+    if (shape.kind == WEIR_RESULT_CONTENTS) {
+        netter_init(&query->contents, shape.type, plan->order, query->environment.hasher,
+                    query->environment.batch_rows, &query->memory);
+        query->result->contents = &query->contents;
+        query->merges_instants =
+            !engine->settings.is_strict && !plan_depends_on_instants(plan->root);
+    }
+    return query_give_notices(query);
+}
+
+static Query *add_query(weir *engine, const QueryPlan *plan, Position position)
+{
+    Query *query = memory_allocate_zeroed(&engine->memory, 1, sizeof *query);
+    if (query == NULL) {
+        return NULL;
+    }
+    query->engine = engine;
+    query->plan = plan;
+    query->position = position;
+    query->repeats_until = TIME_BEFORE_ALL;
+    query->first_inexact = TIME_NEVER;
+    query->clock = plan->planner.clock;
+    query->periods = plan->bound.lineage.periods;
+    query->period_count = plan->bound.lineage.period_count;
+    query->reloads_state = engine->settings.reloads_state;
+    query->frontier = frontier_closed_at(TIME_BEFORE_ALL);
+    memory_init_child(&query->memory, &engine->state_memory);
+    Query **link = &engine->queries;
+    while (*link != NULL) {
+        link = &(*link)->next;
+    }
+    *link = query;
+    return query;
+}
+
+/* They join the end of the engine's list, after the query that reads them. */
+static bool add_feeders(const Query *query)
+{
+    for (size_t i = 0; i < query->input_count; i++) {
+        Input *input = query->readers[i].input;
+        const QueryPlan *plan = input->schema.feeder;
+        if (plan == NULL) {
+            continue;
+        }
+        Query *feeder = add_query(query->engine, plan, query->position);
+        if (feeder == NULL) {
+            return false;
+        }
+        feeder->target = input;
+        if (!set_up(feeder, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool launch(Query *query, bool is_ready, Arena *arena)
+{
+    query->arena = *arena;
+    arena_init(arena, arena->memory);
+    if (is_ready &&
+        sequencer_submit(query->engine, (Event){.kind = EVENT_SUBSCRIBE, .query = query})) {
+        return true;
+    }
+    for (; query != NULL; query = query->next) {
+        query_end(query);
+    }
+    return false;
+}
+
+bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
+                  const weir_handler *handler)
+{
+    Feeding feeding;
+    ResultShape shape;
+    if (!find_feeding(engine, plan, &feeding) ||
+        !plan_finish(plan, choose_shape(engine, plan, feeding, &shape))) {
+        return false;
+    }
+    Query *query = add_query(engine, plan, position_of_place(place));
+    return query != NULL &&
+           launch(query, set_up(query, plan, shape, handler) && add_feeders(query), arena);
+}
+
+/* The old query first shows all that it knows, so that nothing of a stream is lost with it. */
+bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place place)
+{
+    weir *engine = view->engine;
+    if (view->producer != NULL &&
+        !sequencer_submit(engine, (Event){.kind = EVENT_READ, .input = view})) {
+        return false;
+    }
+    Query *query = add_query(engine, plan, position_of_place(place));
+    if (query == NULL) {
+        return false;
+    }
+    query->target = view;
+    bool is_ready =
+        set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) && add_feeders(query);
+    if (is_ready && view->producer != NULL) {
+        query_end(view->producer);
+    }
+    view->producer = is_ready ? query : view->producer;
+    return launch(query, is_ready, arena);
+}
+
+bool query_finish_plan(weir *engine, QueryPlan *plan)
+{
+    Feeding feeding;
+    ResultShape shape;
+    return find_feeding(engine, plan, &feeding) &&
+           plan_finish(plan, choose_shape(engine, plan, feeding, &shape));
+}

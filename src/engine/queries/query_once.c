@@ -1,0 +1,253 @@
+/*
+ * One-time queries: the same graph as a continuous one, run for a single instant.
+ *
+ * A stream has rows to give only if it keeps its history. If the plan depends on when they came,
+ * they are replayed at their own times, up to the query's clock.
+ */
+#include "engine/queries/query.h"
+
+#include "engine/statements/transaction.h"
+#include "plan/lookup.h"
+
+typedef struct OneTimeQuery {
+    weir *engine;
+    const QueryPlan *plan;
+    BatchVisitor output;
+    bool is_early_answer; /* streams count as empty, and a bad value as NULL */
+    bool replays;
+    Time first;
+    Time last;
+
+    Memory memory;
+    Graph graph;
+    size_t input_index; /* of the one that is being fed */
+} OneTimeQuery;
+
+static Input *input_at(const QueryPlan *plan, size_t index)
+{
+    return input_of(plan->planner.inputs[index]);
+}
+
+static bool may_continue(void *context)
+{
+    const OneTimeQuery *query = context;
+    weir *engine = query->engine;
+    if (memory_used_bytes(&query->memory) > engine->settings.memory_bytes) {
+        error_set(&engine->error, SQLSTATE_OUT_OF_MEMORY,
+                  "the query needs more than the memory limit");
+        return error_hint(&engine->error, "raise the limit");
+    }
+    return !atomic_load(&engine->is_interrupted) || engine_check_interrupt(engine);
+}
+
+static bool feed(OneTimeQuery *query, const Batch *batch)
+{
+    Batch spread;
+    return input_spread(input_at(query->plan, query->input_index), batch, &spread,
+                        &query->engine->scratch) &&
+           graph_feed(&query->graph, query->input_index, &spread);
+}
+
+static bool feed_at_first_instant(void *context, const Batch *batch)
+{
+    OneTimeQuery *query = context;
+    Batch timed = *batch;
+    timed.times = (Series){.all = query->first};
+    return feed(query, &timed) &&
+           graph_advance(&query->graph, (Step){.frontier = frontier_open_at(query->first)});
+}
+
+static bool is_replayed(const OneTimeQuery *query, const Input *input)
+{
+    return query->replays && !input->schema.is_table &&
+           (input->schema.time_kind == TIME_SYSTEM) == (query->plan->planner.clock == TIME_SYSTEM);
+}
+
+static bool feed_history(OneTimeQuery *query, Input *input)
+{
+    Arena *scratch = &query->engine->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    bool replays = is_replayed(query, input);
+    Strand strand = {.continues = input->history_rows > 0};
+    for (uint64_t position = input->backlog.head; strand.continues;
+         position += strand.batch.count) {
+        if (!row_queue_peek(&input->backlog, position, replays ? query->last : TIME_NEVER,
+                            query->engine->settings.batch_rows, &strand, scratch) ||
+            (strand.batch.count > 0 && !(replays ? feed(query, &strand.batch)
+                                                 : feed_at_first_instant(query, &strand.batch)))) {
+            return false;
+        }
+        arena_rewind(scratch, mark);
+    }
+    return true;
+}
+
+static bool run(OneTimeQuery *query);
+
+static bool feed_input(OneTimeQuery *query, Input *input)
+{
+    BatchVisitor visitor = {feed_at_first_instant, query};
+    if (input->schema.feeder != NULL) {
+        return run(&(OneTimeQuery){query->engine, input->schema.feeder, visitor,
+                                   .is_early_answer = query->is_early_answer});
+    }
+    if (!input->schema.is_table) {
+        return query->is_early_answer || feed_history(query, input);
+    }
+    if (input->producer != NULL && !input->producer->has_started) {
+        return query_visit_early_answer(input->producer, visitor);
+    }
+    const Value **pins = find_pinned_fields(&query->plan->planner, query->plan->root,
+                                            query->input_index, &query->engine->scratch);
+    return pins != NULL && table_read(input, pins, !query->is_early_answer, visitor);
+}
+
+/* What is replayed comes last, since no step can be taken between its inputs. */
+static bool run_graph(OneTimeQuery *query)
+{
+    bool is_done = graph_start(&query->graph, query->first);
+    for (int replayed = 0; replayed < 2; replayed++) {
+        for (size_t i = 0; is_done && i < query->plan->planner.input_count; i++) {
+            Input *input = input_at(query->plan, i);
+            query->input_index = i;
+            is_done = is_replayed(query, input) != replayed || feed_input(query, input);
+        }
+    }
+    return is_done && graph_advance(&query->graph, (Step){frontier_closed_at(query->last), true});
+}
+
+static Time present_instant(weir *engine, const Survey *survey)
+{
+    if (survey_clock(survey) == TIME_SYSTEM) {
+        return transaction_clock_ns(engine);
+    }
+    Time lowest = TIME_NEVER;
+    Time furthest = TIME_BEFORE_ALL;
+    for (size_t i = 0; i < survey->input_count; i++) {
+        const Input *input = input_of(survey->inputs[i].input);
+        if (input->schema.time_kind != TIME_SYSTEM) {
+            lowest = input->has_ended ? lowest : time_min(lowest, input->frontier.released);
+            furthest = time_max(furthest, time_max(input->frontier.released, input->last_instant));
+        }
+    }
+    return lowest == TIME_NEVER ? furthest : lowest;
+}
+
+Value clock_of_survey(weir *engine, const Survey *survey)
+{
+    Time now = present_instant(engine, survey);
+    return now == TIME_BEFORE_ALL
+               ? value_null()
+               : value_of_integer(now / time_kind_ticks_per_unit(survey_clock(survey)));
+}
+
+static Time start_of_history(const QueryPlan *plan)
+{
+    Time first = TIME_NEVER;
+    for (size_t i = 0; i < plan->planner.input_count; i++) {
+        const Input *input = input_at(plan, i);
+        if (input->history_rows > 0 &&
+            (input->schema.time_kind == TIME_SYSTEM) == (plan->planner.clock == TIME_SYSTEM)) {
+            first = time_min(first, row_queue_time_at(&input->backlog, input->backlog.head));
+        }
+    }
+    return first;
+}
+
+/* An early answer is taken at tick −1, which is the boundary of no period longer than a tick. */
+static void choose_instants(OneTimeQuery *query)
+{
+    const QueryPlan *plan = query->plan;
+    Time start = query->is_early_answer ? TIME_NEVER : start_of_history(plan);
+    query->replays = start != TIME_NEVER && plan_depends_on_instants(plan->root);
+    query->last = query->is_early_answer ? -1 : 0;
+    if (query->replays) {
+        Time committed = plan->planner.clock == TIME_SYSTEM
+                             ? query->engine->sequencer.system_clock.closed
+                             : TIME_BEFORE_ALL;
+        query->last = time_max(present_instant(query->engine, &plan->survey), committed);
+    }
+    query->first = query->replays ? time_min(start, query->last) : query->last;
+}
+
+static bool run(OneTimeQuery *query)
+{
+    weir *engine = query->engine;
+    size_t input_count = query->plan->planner.input_count;
+    Time *starts = arena_allocate(&engine->scratch, input_count * sizeof *starts);
+    if (starts == NULL) {
+        return false;
+    }
+    choose_instants(query);
+    for (size_t i = 0; i < input_count; i++) {
+        starts[i] = query->first;
+    }
+    memory_init_child(&query->memory, &engine->memory);
+    Environment environment = {
+        .memory = &query->memory,
+        .scratch = &engine->scratch,
+        .hasher = engine_hasher(engine),
+        .batch_rows = engine->settings.batch_rows,
+        .failures = query->is_early_answer ? failure_handler_that_ignores()
+                                           : failure_handler_that_stops(&engine->error),
+        .error = &engine->error,
+        .input_starts = starts,
+        .output = query->output,
+        .may_continue = may_continue,
+        .context = query,
+    };
+    bool is_done =
+        graph_init(&query->graph, query->plan->blueprint, &environment) && run_graph(query);
+    graph_release(&query->graph);
+    return is_done;
+}
+
+bool query_visit_early_answer(const Query *query, BatchVisitor visitor)
+{
+    OneTimeQuery early = {query->engine, query->plan, visitor, .is_early_answer = true};
+    return run(&early);
+}
+
+static bool collect(void *context, const Batch *batch)
+{
+    return row_buffer_append(context, batch);
+}
+
+typedef struct Contents {
+    Netter netter;
+    Arena *scratch;
+} Contents;
+
+static bool add_to_contents(void *context, const Batch *batch)
+{
+    Contents *contents = context;
+    Batch timeless = *batch;
+    timeless.times = (Series){0};
+    return netter_add(&contents->netter, &timeless, contents->scratch);
+}
+
+static bool run_for_contents(OneTimeQuery *query, RowBuffer *rows)
+{
+    weir *engine = query->engine;
+    Contents contents = {.scratch = &engine->scratch};
+    netter_init(&contents.netter, rows->type, query->plan->order, engine_hasher(engine),
+                engine->settings.batch_rows, &engine->memory);
+    query->output = (BatchVisitor){add_to_contents, &contents};
+    bool is_done = run(query) && netter_read(&contents.netter, 0, (BatchVisitor){collect, rows},
+                                             &engine->scratch);
+    netter_release(&contents.netter);
+    return is_done;
+}
+
+bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows)
+{
+    OneTimeQuery query = {engine, plan, .output = {collect, rows}};
+    bool sums_instants = start_of_history(plan) != TIME_NEVER &&
+                         (!plan->bound.is_stream || plan->bound.order.count > 0);
+    *rows = (RowBuffer){0};
+    if (!plan_finish(plan, sums_instants ? DELIVER_CONTENTS : DELIVER_ONCE)) {
+        return false;
+    }
+    row_buffer_init(rows, plan->blueprint.nodes[plan->blueprint.count - 1].output, &engine->memory);
+    return sums_instants ? run_for_contents(&query, rows) : run(&query);
+}

@@ -1,0 +1,68 @@
+/* What a query's changes become on their way to the application. */
+#ifndef WEIR_ENGINE_QUERIES_RESULT_H
+#define WEIR_ENGINE_QUERIES_RESULT_H
+
+#include "engine/engine.h"
+#include "state/netter.h"
+
+struct weir_rows {
+    weir_result *result;
+    size_t count;
+    const Vector *columns;
+};
+
+typedef struct ResultShape {
+    weir_result_kind kind;
+    const char *const *names;
+    RowType type; /* of the query's rows, which may go on past the named columns */
+    size_t named_count;
+    bool shows_time;
+    TimeKind clock;
+    bool is_continuous;
+    bool is_live;
+} ResultShape;
+
+struct weir_result {
+    weir *engine;
+    Arena arena;
+    weir_result_kind kind;
+    TimeKind clock;
+    bool is_continuous;
+    bool is_live;
+    size_t prefix_count; /* of `_time` and `_diff`, ahead of the query's columns */
+    const char **names;
+    Type *types;
+    size_t column_count;
+    const char *csv_header;
+
+    weir_handler handler;
+    void *data;
+    bool is_open;
+    bool is_refused; /* the handler wants no more */
+    bool is_cut_off; /* by an interrupt, while it repeated a row */
+    size_t holders;
+    uint64_t row_count;
+    Netter *contents;             /* of a continuous WEIR_RESULT_CONTENTS, while its query runs */
+    const Memory *waiting_memory; /* of rows that wait to be fetched, if any do */
+    Buffer text;
+};
+
+/* It has one holder. */
+weir_result *result_create(weir *engine, const ResultShape *shape, const weir_handler *handler);
+
+/* Lets go of it, and frees it if nobody else holds it. It may be NULL. */
+void result_release(weir_result *result);
+
+/* These two return false also if the handler refuses. */
+bool result_open(weir_result *result);
+bool result_deliver(weir_result *result, const Batch *batch);
+void result_close(weir_result *result);
+
+/* Delivers all of `contents`, if there are any. */
+bool result_deliver_contents(weir_result *result);
+
+/* Opens, fills and closes a result that is known at once. */
+bool result_answer(weir *engine, const ResultShape *shape, const weir_handler *handler,
+                   const Batch *rows);
+
+#endif

@@ -1,0 +1,138 @@
+/* The public functions that look at results and rows. */
+#include "engine/queries/result.h"
+
+#include "data/decimal.h"
+#include "data/value_text.h"
+#include "format/writer.h"
+
+_Static_assert((int)WEIR_BOOLEAN == (int)TYPE_BOOLEAN && (int)WEIR_ARRAY == (int)TYPE_ARRAY,
+               "the public types are numbered as the engine's own");
+
+weir_result_kind weir_result_get_kind(const weir_result *result)
+{
+    return result->kind;
+}
+
+bool weir_result_is_continuous(const weir_result *result)
+{
+    return result->is_continuous;
+}
+
+bool weir_result_is_live(const weir_result *result)
+{
+    return result->is_live;
+}
+
+size_t weir_result_column_count(const weir_result *result)
+{
+    return result->column_count;
+}
+
+const char *weir_result_column_name(const weir_result *result, size_t column)
+{
+    return result->names[column];
+}
+
+weir_type weir_result_column_type(const weir_result *result, size_t column)
+{
+    return (weir_type)result->types[column].kind;
+}
+
+weir_type weir_result_element_type(const weir_result *result, size_t column)
+{
+    Type type = result->types[column];
+    return (weir_type)(type.kind == TYPE_ARRAY ? type_element(type) : type).kind;
+}
+
+uint64_t weir_result_row_count(const weir_result *result)
+{
+    return result->row_count;
+}
+
+void weir_result_set_data(weir_result *result, void *data)
+{
+    result->data = data;
+}
+
+void *weir_result_data(const weir_result *result)
+{
+    return result->data;
+}
+
+const char *weir_result_csv_header(const weir_result *result)
+{
+    return result->csv_header;
+}
+
+size_t weir_rows_count(const weir_rows *rows)
+{
+    return rows->count;
+}
+
+bool weir_rows_is_null(const weir_rows *rows, size_t row, size_t column)
+{
+    return vector_is_null(&rows->columns[column], row);
+}
+
+int64_t weir_rows_int64(const weir_rows *rows, size_t row, size_t column)
+{
+    const Vector *vector = &rows->columns[column];
+    return type_storage(vector->type) == STORAGE_INTEGER ? vector_get(vector, row).as.integer : 0;
+}
+
+double weir_rows_double(const weir_rows *rows, size_t row, size_t column)
+{
+    const Vector *vector = &rows->columns[column];
+    Datum datum = vector_get(vector, row).as;
+    if (vector->type.kind == TYPE_DECIMAL) {
+        return decimal_to_double(datum.decimal, vector->type.scale);
+    }
+    if (type_is_integer(vector->type)) {
+        return (double)datum.integer;
+    }
+    return type_storage(vector->type) == STORAGE_FLOAT ? datum.floating : 0;
+}
+
+static const char *with_length(const char *bytes, size_t size, size_t *length)
+{
+    if (length != NULL) {
+        *length = bytes == NULL ? 0 : size;
+    }
+    return bytes;
+}
+
+const char *weir_rows_bytes(const weir_rows *rows, size_t row, size_t column, size_t *length)
+{
+    const Vector *vector = &rows->columns[column];
+    if (type_storage(vector->type) != STORAGE_STRING || type_is_nested(vector->type) ||
+        vector_is_null(vector, row)) {
+        return with_length(NULL, 0, length);
+    }
+    const String *string = vector_at(vector, row);
+    return with_length(string_bytes(string), string->length, length);
+}
+
+const char *weir_rows_text(weir_rows *rows, size_t row, size_t column, size_t *length)
+{
+    const Vector *vector = &rows->columns[column];
+    Buffer *text = &rows->result->text;
+    if (vector_is_null(vector, row)) {
+        return with_length(NULL, 0, length);
+    }
+    buffer_clear(text);
+    value_format(text, vector->type, vector_at(vector, row));
+    return with_length(buffer_text(text), text->length, length);
+}
+
+const char *weir_rows_format(weir_rows *rows, weir_format format, size_t *length)
+{
+    weir_result *result = rows->result;
+    buffer_clear(&result->text);
+    if (format == WEIR_CSV) {
+        write_csv_rows(&result->text, rows->columns, result->column_count, rows->count);
+    } else {
+        write_json_rows(&result->text, result->names, rows->columns, result->column_count,
+                        rows->count);
+    }
+    return with_length(buffer_text(&result->text), result->text.length, length);
+}

@@ -1,0 +1,52 @@
+/*
+ * Materialized views at run time.
+ *
+ * A view is an input that a query feeds. It keeps a relation's rows as a table does, and all of a
+ * stream's in its backlog. Its readers run after its query has, never in the middle of a step, and
+ * its frontier holds them back until then.
+ */
+#ifndef WEIR_ENGINE_QUERIES_VIEW_H
+#define WEIR_ENGINE_QUERIES_VIEW_H
+
+#include "engine/queries/query.h"
+#include "engine/statements/statement.h"
+
+typedef struct Inputs {
+    Input **items;
+    size_t count;
+} Inputs;
+
+/* Lists the inputs and all that the views among them read, each after what it reads. */
+bool list_upstream(weir *engine, const Survey *survey, Arena *arena, Inputs *inputs);
+
+/* Whether a source feeds any of them. Any source that is still open feeds the incidents. */
+bool inputs_have_source(const weir *engine, Inputs inputs);
+bool engine_has_open_source(const weir *engine);
+
+/* Takes changes from the view's query. */
+bool view_accept(Input *view, const Batch *changes);
+
+/* At its query's first instant: takes out what was there before. */
+bool view_start(Input *view, Time first_instant);
+
+/* Before that instant: holds the answer on empty streams, for readers that start sooner. */
+bool view_hold_early_answer(Input *view);
+
+/* After its query has run: moves its frontier on to the query's, and runs its readers. */
+bool view_catch_up(Input *view, Frontier frontier);
+
+/* Brings the views on system time that a query reads up to the system clock. */
+bool views_pull(const Query *query);
+
+/* Makes the views among these inputs show all that has been committed. */
+bool views_prepare_to_be_read(weir *engine, Inputs inputs, Place place);
+
+/* Frees its rows, and stops its readers too. */
+void view_stop(Input *view);
+
+/* view_definition.c */
+
+/* Without `acts`, it only checks that the view could be created or replaced. */
+bool view_define(const Execution *execution, bool acts);
+
+#endif

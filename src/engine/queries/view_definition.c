@@ -1,0 +1,225 @@
+/* CREATE [OR REPLACE] MATERIALIZED VIEW. */
+#include "engine/queries/view.h"
+
+#include <string.h>
+
+#include "plan/horizons.h"
+
+/* The column that has each row's time, if the view is a stream with one. */
+static size_t find_time_column(const QueryPlan *plan)
+{
+    const Plan *root = plan->root;
+    for (size_t i = 0;
+         plan->bound.is_stream && plan->planner.clock != TIME_SYSTEM && i < root->columns.count;
+         i++) {
+        Expr column = {.kind = EXPR_COLUMN, .column = root->columns.items[i]};
+        Horizon horizon;
+        if (find_horizon(root, &column, &horizon) && horizon.is_exact && horizon.lag == 0) {
+            return i;
+        }
+    }
+    return NO_COLUMN;
+}
+
+static bool describe(InputSchema *schema, const AstStatement *statement, const QueryPlan *plan,
+                     Arena *arena)
+{
+    const BoundQuery *bound = &plan->bound;
+    schema->column_count = bound->visible_count;
+    schema->columns = arena_allocate(arena, schema->column_count * sizeof(Column));
+    for (size_t i = 0; schema->columns != NULL && i < schema->column_count; i++) {
+        const char *name =
+            i < statement->columns.count ? statement->columns.items[i].text : bound->names[i];
+        schema->columns[i] =
+            (Column){arena_copy_text(arena, name, strlen(name)),
+                     .type = plan->planner.column_types[plan->root->columns.items[i]]};
+        schema->is_inferred |= i >= statement->columns.count && bound->matches_any_case[i];
+        if (schema->columns[i].name == NULL) {
+            return false;
+        }
+    }
+    schema->is_table = !bound->is_stream;
+    schema->time_kind = plan->planner.clock;
+    schema->time_column = find_time_column(plan);
+    schema->is_derived = true;
+    schema->counts_in_arrival_order =
+        bound->counts_in_arrival_order && plan->root->properties.keeps_input_order;
+    schema->period_count = bound->lineage.period_count;
+    schema->periods =
+        arena_copy(arena, bound->lineage.periods, schema->period_count * sizeof(int64_t));
+    return schema->columns != NULL && schema->periods != NULL;
+}
+
+/* Whether the queries that were planned for the old view are right for the new one. */
+static bool fits_readers(const InputSchema *old, const InputSchema *new)
+{
+    bool fits = old->column_count == new->column_count && old->is_table == new->is_table &&
+                old->time_kind == new->time_kind &&
+                (old->time_column == NO_COLUMN || old->time_column == new->time_column) &&
+                (!old->counts_in_arrival_order || new->counts_in_arrival_order);
+    for (size_t i = 0; fits && i < old->column_count; i++) {
+        fits = strcmp(old->columns[i].name, new->columns[i].name) == 0 &&
+               type_equals(old->columns[i].type, new->columns[i].type);
+    }
+    return fits;
+}
+
+static bool has_state(const Plan *plan)
+{
+    bool keeps_rows = plan->kind != PLAN_SCAN && (plan->properties.state.growth != GROWTH_FIXED ||
+                                                  plan->properties.state.rows > 0);
+    for (size_t i = 0; !keeps_rows && i < plan_input_count(plan->kind); i++) {
+        keeps_rows = has_state(plan->inputs[i]);
+    }
+    return keeps_rows;
+}
+
+static bool check_history(const AstStatement *statement, const QueryPlan *plan, Error *error)
+{
+    bool needs_history = !statement->resets && (!plan->bound.is_stream || has_state(plan->root));
+    for (size_t i = 0; needs_history && i < plan->survey.input_count; i++) {
+        const Input *input = input_of(plan->survey.inputs[i].input);
+        if (!input->schema.is_table && (size_t)input->row_count > input->history_rows) {
+            error_at(error, statement->name.place, SQLSTATE_WRONG_STATE,
+                     "the new query of \"%s\" needs rows of \"%s\" that are gone",
+                     statement->name.text, input->schema.name);
+            return error_hint(
+                error, "end the view's statement in WITH RESET, to start it from the next row on");
+        }
+    }
+    return true;
+}
+
+static size_t depth_of_views(Inputs upstream)
+{
+    size_t deepest = 0;
+    for (size_t i = 0; i < upstream.count; i++) {
+        Input *input = upstream.items[i];
+        input->view_depth = 0;
+        for (size_t j = 0; input->producer != NULL && j < input->producer->input_count; j++) {
+            size_t below = input->producer->readers[j].input->view_depth + 1;
+            input->view_depth = below > input->view_depth ? below : input->view_depth;
+        }
+        deepest = input->view_depth > deepest ? input->view_depth : deepest;
+    }
+    return deepest;
+}
+
+static bool check_upstream(const Execution *execution, const QueryPlan *plan, const Input *old)
+{
+    Error *error = &execution->engine->error;
+    AstName name = execution->statement->name;
+    Inputs upstream;
+    if (!list_upstream(execution->engine, &plan->survey, execution->arena, &upstream)) {
+        return false;
+    }
+    for (size_t i = 0; i < upstream.count; i++) {
+        if (upstream.items[i] == old) {
+            error_at(error, name.place, SQLSTATE_INVALID_DEFINITION,
+                     "view \"%s\" would be defined by itself", name.text);
+            return error_hint(error, "give the new view another name");
+        }
+    }
+    if (depth_of_views(upstream) >= MAX_QUERY_DEPTH) {
+        error_at(error, name.place, SQLSTATE_TOO_COMPLEX,
+                 "materialized views are stacked more than %d deep", MAX_QUERY_DEPTH);
+        return error_hint(error, "merge some of the levels");
+    }
+    return true;
+}
+
+static bool check_is_unused(weir *engine, const Input *old, AstName name)
+{
+    DependantName dependant;
+    if (!find_dependant(engine, (Reference){name.text, false}, true, &dependant)) {
+        return true;
+    }
+    error_at(&engine->error, name.place, SQLSTATE_INVALID_DEFINITION,
+             old->has_ended ? "\"%s\" has ended, and %s depends on it"
+                            : "the new query of \"%s\" has other columns, or another kind of "
+                              "result or of time, and %s depends on it",
+             name.text, dependant.text);
+    return error_hint(&engine->error,
+                      "keep its columns' names and types, or DROP it with CASCADE first");
+}
+
+static Input *create_input(const Execution *execution, const QueryPlan *plan)
+{
+    weir *engine = execution->engine;
+    Input *view = input_create(engine, execution->statement->name.text);
+    if (view == NULL || !describe(&view->schema, execution->statement, plan, &view->arena) ||
+        !input_open_whole(view)) {
+        return NULL;
+    }
+    view->history_rows = view->schema.is_table ? 0 : SIZE_MAX;
+    return view;
+}
+
+static bool revive(Input *view)
+{
+    if (!view->has_stopped) {
+        return true;
+    }
+    view->history_rows = view->schema.is_table ? 0 : SIZE_MAX;
+    view->has_stopped =
+        !((!view->schema.is_table || input_init_store(view, &view->table, &view->memory)) &&
+          input_restart_indexes(view));
+    if (view->has_stopped) {
+        view_stop(view);
+    }
+    return !view->has_stopped;
+}
+
+/* `old` is the view of that name, if it is not to be used again. */
+static bool start(const Execution *execution, QueryPlan *plan, Input *view, Input *old)
+{
+    weir *engine = execution->engine;
+    const AstStatement *statement = execution->statement;
+    Definition *definition =
+        definition_create(&engine->catalog, AST_OBJECT_MATERIALIZED_VIEW, statement->name.text,
+                          statement, plan->survey.references);
+    bool is_listed = view != NULL && !view->is_anonymous;
+    Definition *replaced = NULL;
+    if (view == NULL || definition == NULL ||
+        (!is_listed && !catalog_add_input(&engine->catalog, &view->schema))) {
+        definition_free(definition);
+        return false;
+    }
+    if (!catalog_put_definition(&engine->catalog, definition, &replaced)) {
+        return false;
+    }
+    if (!revive(view) || !query_create_for_view(view, plan, execution->arena, statement->place)) {
+        catalog_restore_definition(&engine->catalog, definition, replaced);
+        return false;
+    }
+    view->is_anonymous = false;
+    if (old != NULL) {
+        input_retire(old);
+    }
+    definition_free(replaced);
+    return true;
+}
+
+bool view_define(const Execution *execution, bool acts)
+{
+    weir *engine = execution->engine;
+    const AstStatement *statement = execution->statement;
+    Input *old = input_of(catalog_find_input(&engine->catalog, statement->name.text, false));
+    QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
+    InputSchema schema = {0};
+    if (plan == NULL || !check_view_columns(statement, &plan->bound, &engine->error) ||
+        !check_upstream(execution, plan, old) || !plan_finish(plan, DELIVER_VIEW) ||
+        !describe(&schema, statement, plan, execution->arena)) {
+        return false;
+    }
+    bool is_reused = old != NULL && !old->has_ended && fits_readers(&old->schema, &schema);
+    if (old != NULL && (!check_history(statement, plan, &engine->error) ||
+                        (!is_reused && !check_is_unused(engine, old, statement->name)))) {
+        return false;
+    }
+    if (!acts) {
+        return true;
+    }
+    return is_reused ? start(execution, plan, old, NULL)
+                     : start(execution, plan, create_input(execution, plan), old);
+}

@@ -1,0 +1,289 @@
+/* CREATE, and what replacing a view or a function means for those that use it. */
+#include "engine/queries/view.h"
+
+#include <string.h>
+
+#include "engine/statements/transaction.h"
+
+static AstObjectKind created_kind(const AstStatement *statement)
+{
+    switch (statement->kind) {
+    case AST_CREATE_VIEW:
+        return AST_OBJECT_VIEW;
+    case AST_CREATE_MATERIALIZED_VIEW:
+        return AST_OBJECT_MATERIALIZED_VIEW;
+    case AST_CREATE_INDEX:
+        return AST_OBJECT_INDEX;
+    case AST_CREATE_FUNCTION:
+        return AST_OBJECT_FUNCTION;
+    default:
+        return statement->input.is_table ? AST_OBJECT_TABLE : AST_OBJECT_STREAM;
+    }
+}
+
+static bool is_taken(const weir *engine, Reference reference)
+{
+    return catalog_find_definition(&engine->catalog, reference) != NULL ||
+           (!reference.is_function &&
+            (catalog_find_input(&engine->catalog, reference.name, false) != NULL ||
+             strcmp(reference.name, INCIDENTS_NAME) == 0));
+}
+
+/* Sets `*is_needless` if IF NOT EXISTS has found the name taken. */
+static bool check_name_is_free(const Execution *execution, Reference reference, bool *is_needless)
+{
+    weir *engine = execution->engine;
+    const AstStatement *statement = execution->statement;
+    const Definition *definition = catalog_find_definition(&engine->catalog, reference);
+    bool is_replaceable = definition != NULL && definition->kind == created_kind(statement) &&
+                          definition->kind != AST_OBJECT_INDEX;
+    *is_needless = is_taken(engine, reference) && statement->if_not_exists;
+    if (*is_needless) {
+        engine_notice(engine, "", "\"%s\" already exists, and is left as it is", reference.name);
+        return true;
+    }
+    if (!is_taken(engine, reference)) {
+        return transaction_note_created(engine, reference);
+    }
+    if (is_replaceable && statement->or_replace) {
+        return transaction_refuse(engine, "CREATE OR REPLACE");
+    }
+    error_at(&engine->error, statement->name.place, SQLSTATE_DUPLICATE_TABLE,
+             "\"%s\" already exists", reference.name);
+    if (is_replaceable) {
+        return error_hint(&engine->error,
+                          reference.is_function
+                              ? "CREATE OR REPLACE changes a function; two cannot share a name"
+                              : "CREATE OR REPLACE VIEW changes a view");
+    }
+    return error_hint(&engine->error, "choose another name");
+}
+
+bool check_view_columns(const AstStatement *statement, const BoundQuery *bound, Error *error)
+{
+    AstNames aliases = statement->columns;
+    if (aliases.count > bound->visible_count) {
+        error_at(error, aliases.items[bound->visible_count].place, SQLSTATE_SYNTAX_ERROR,
+                 "%zu column names are given for %zu columns", aliases.count, bound->visible_count);
+        return error_hint(error, "leave out the names that are left over");
+    }
+    for (size_t i = 0; i < bound->visible_count; i++) {
+        const char *name = i < aliases.count ? aliases.items[i].text : bound->names[i];
+        for (size_t j = 0; j < i; j++) {
+            if (strcmp(name, j < aliases.count ? aliases.items[j].text : bound->names[j]) == 0) {
+                error_at(error, statement->name.place, SQLSTATE_DUPLICATE_COLUMN,
+                         "the view has two columns named \"%s\"", name);
+                return error_hint(error, "give them different names with AS");
+            }
+        }
+    }
+    return true;
+}
+
+/* The plan of a view or a function, which is only checked. */
+static const QueryPlan *check_definition(const Execution *execution)
+{
+    const QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
+    bool is_view = execution->statement->kind == AST_CREATE_VIEW;
+    return plan != NULL && (!is_view || check_view_columns(execution->statement, &plan->bound,
+                                                           &execution->engine->error))
+               ? plan
+               : NULL;
+}
+
+/* Binds a definition again. With `acts`, a materialized view then gets the new query. */
+static bool redefine(weir *engine, Reference reference, bool acts)
+{
+    Arena arena;
+    arena_init(&arena, &engine->memory);
+    const Definition *definition = catalog_find_definition(&engine->catalog, reference);
+    Execution execution = {engine, definition_parse(definition, &arena, &engine->error),
+                           .arena = &arena};
+    bool is_materialized = definition->kind == AST_OBJECT_MATERIALIZED_VIEW;
+    bool is_done = execution.statement != NULL &&
+                   (is_materialized ? view_define(&execution, acts)
+                                    : acts || check_definition(&execution) != NULL);
+    arena_release(&arena);
+    return is_done ||
+           error_detail(&engine->error, "this is in \"%s\", which uses what is being replaced",
+                        reference.name);
+}
+
+/* The definitions that have it put in their place: those that name it, and so on through plain
+ * ones. */
+static bool list_users(const Execution *execution, Reference reference, References *users)
+{
+    const Catalog *catalog = &execution->engine->catalog;
+    for (size_t i = 0; i < catalog->definition_count; i++) {
+        const Definition *definition = catalog->definitions[i];
+        Reference user = definition_reference(definition);
+        if (!references_have(definition->references, reference) || references_have(*users, user)) {
+            continue;
+        }
+        user.name = arena_copy_text(execution->arena, user.name, strlen(user.name));
+        if (user.name == NULL ||
+            !arena_append(execution->arena, &users->items, &users->count, &user, sizeof user) ||
+            (definition->kind != AST_OBJECT_MATERIALIZED_VIEW &&
+             !list_users(execution, user, users))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool redefine_all(weir *engine, References users, bool acts)
+{
+    for (size_t i = 0; i < users.count; i++) {
+        if (!redefine(engine, users.items[i], acts)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void notice_subscribers(weir *engine, Reference reference)
+{
+    for (const Query *query = engine->queries; query != NULL; query = query->next) {
+        if (!query->has_ended && query->target == NULL &&
+            references_have(query->plan->survey.all_references, reference)) {
+            engine_notice(
+                engine, "a query follows a replacement if it reads it through a materialized view",
+                "%s goes on with the old definition of \"%s\"", query_name(query).text,
+                reference.name);
+        }
+    }
+}
+
+static bool create_definition(const Execution *execution, Reference reference)
+{
+    weir *engine = execution->engine;
+    const QueryPlan *plan = check_definition(execution);
+    if (plan == NULL) {
+        return false;
+    }
+    Definition *definition =
+        definition_create(&engine->catalog, created_kind(execution->statement), reference.name,
+                          execution->statement, plan->survey.references);
+    Definition *replaced;
+    References users = {0};
+    if (!catalog_put_definition(&engine->catalog, definition, &replaced)) {
+        return false;
+    }
+    if (replaced == NULL) {
+        return true;
+    }
+    if (!list_users(execution, reference, &users) || !redefine_all(engine, users, false)) {
+        catalog_restore_definition(&engine->catalog, definition, replaced);
+        return false;
+    }
+    definition_free(replaced);
+    notice_subscribers(engine, reference);
+    return redefine_all(engine, users, true);
+}
+
+/* A running view whose text has not changed keeps its state. */
+static bool is_unchanged(const Execution *execution, Reference reference)
+{
+    weir *engine = execution->engine;
+    const AstStatement *statement = execution->statement;
+    const Definition *definition = catalog_find_definition(&engine->catalog, reference);
+    if (definition == NULL || statement->resets ||
+        input_of(catalog_find_input(&engine->catalog, reference.name, false))->has_stopped) {
+        return false;
+    }
+    size_t length = statement->end - statement->name.place.offset;
+    return definition->script.length - definition->name_offset == length &&
+           memcmp(definition->script.bytes + definition->name_offset,
+                  statement->place.script->bytes + statement->name.place.offset, length) == 0;
+}
+
+static bool create_index(const Execution *execution, const char *name)
+{
+    weir *engine = execution->engine;
+    const AstStatement *statement = execution->statement;
+    AstName table = statement->objects.items[0];
+    Input *input = input_of(catalog_find_input(&engine->catalog, table.text, false));
+    if (input == NULL && !is_taken(engine, (Reference){table.text, false})) {
+        return report_unknown_name(&engine->catalog, table, &engine->error);
+    }
+    if (input == NULL || !input->schema.is_table || input->has_stopped) {
+        error_at(&engine->error, table.place, SQLSTATE_WRONG_OBJECT_TYPE,
+                 "\"%s\" has no rows of its own to index", table.text);
+        return error_hint(&engine->error, "an index is for one-time queries on a table or a "
+                                          "materialized view; continuous queries make their own");
+    }
+    Ids fields = {0};
+    for (size_t i = 0; i < statement->columns.count; i++) {
+        size_t field;
+        if (!input_find_field(input, statement->columns.items[i], "the index", &field) ||
+            (!input->schema.columns[field].is_hidden &&
+             !arena_append(execution->arena, &fields.items, &fields.count, &field, sizeof field))) {
+            return false;
+        }
+    }
+    if (!input_prepare_to_write(input) || !input_add_index(input, name, fields)) {
+        return false;
+    }
+    Reference indexed = {table.text, false};
+    Definition *replaced;
+    if (!catalog_put_definition(&engine->catalog,
+                                definition_create(&engine->catalog, AST_OBJECT_INDEX, name,
+                                                  statement, (References){&indexed, 1}),
+                                &replaced)) {
+        input_drop_index(input, name);
+        return false;
+    }
+    return true;
+}
+
+/* As PostgreSQL names an index: after its table and its first column. */
+static const char *name_index(const Execution *execution)
+{
+    const AstStatement *statement = execution->statement;
+    const char *stem = arena_format(execution->arena, "%s_%s_idx", statement->objects.items[0].text,
+                                    statement->columns.items[0].text);
+    const char *name = stem;
+    for (size_t number = 1; name != NULL && is_taken(execution->engine, (Reference){name, false});
+         number++) {
+        name = arena_format(execution->arena, "%s%zu", stem, number);
+    }
+    return name;
+}
+
+static bool check_function_name(const AstStatement *statement, Error *error)
+{
+    const char *name = statement->name.text;
+    if (statement->kind != AST_CREATE_FUNCTION || !is_special_function_name(name)) {
+        return true;
+    }
+    error_at(error, statement->name.place, SQLSTATE_DUPLICATE_TABLE,
+             "%s is built in, and cannot be defined again", name);
+    return error_hint(error, "choose another name");
+}
+
+bool execute_create(const Execution *execution)
+{
+    const AstStatement *statement = execution->statement;
+    Reference reference = {statement->name.text != NULL ? statement->name.text
+                                                        : name_index(execution),
+                           statement->kind == AST_CREATE_FUNCTION};
+    bool is_needless = false;
+    if (reference.name == NULL || !check_function_name(statement, &execution->engine->error) ||
+        !check_name_is_free(execution, reference, &is_needless) || is_needless) {
+        return is_needless;
+    }
+    /* A definition outlives the values of any parameters. */
+    Execution definition = *execution;
+    definition.parameters = (Parameters){0};
+    definition.is_last = false;
+    switch (statement->kind) {
+    case AST_CREATE_INPUT:
+        return input_create_declared(execution->engine, statement);
+    case AST_CREATE_INDEX:
+        return create_index(execution, reference.name);
+    case AST_CREATE_MATERIALIZED_VIEW:
+        return is_unchanged(execution, reference) || view_define(&definition, true);
+    default:
+        return create_definition(&definition, reference);
+    }
+}

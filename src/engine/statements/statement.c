@@ -1,0 +1,210 @@
+#include "engine/statements/statement.h"
+
+#include "engine/queries/query.h"
+#include "engine/statements/transaction.h"
+#include "sql/parser.h"
+
+static bool answer_once(const Execution *execution, QueryPlan *plan)
+{
+    RowBuffer rows;
+    bool is_done = query_run_once(execution->engine, plan, &rows);
+    if (is_done) {
+        ResultShape shape = {.kind = WEIR_RESULT_CONTENTS,
+                             .names = plan->bound.names,
+                             .type = rows.type,
+                             .named_count = plan->bound.visible_count};
+        Batch answer = row_buffer_view(&rows, 0);
+        is_done = result_answer(execution->engine, &shape, execution->handler, &answer);
+    }
+    row_buffer_release(&rows);
+    return is_done;
+}
+
+static bool execute_query(const Execution *execution)
+{
+    QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
+    if (plan == NULL) {
+        return false;
+    }
+    if (plan->binder.now != NULL) {
+        return answer_once(execution, plan);
+    }
+    return query_create(execution->engine, plan, execution->arena, execution->statement->place,
+                        execution->handler);
+}
+
+static bool answer_with_lines(const Execution *execution, const Buffer *text)
+{
+    String *lines = NULL;
+    size_t count = 0;
+    for (const char *line = text->bytes; line < text->bytes + text->length;) {
+        const char *end = memchr(line, '\n', (size_t)(text->bytes + text->length - line));
+        String string = string_of(line, (size_t)(end - line));
+        if (!arena_append(execution->arena, &lines, &count, &string, sizeof string)) {
+            return false;
+        }
+        line = end + 1;
+    }
+    const char *name = "plan";
+    Vector column = {.type = type_of(TYPE_TEXT), .values = lines};
+    ResultShape shape = {
+        .kind = WEIR_RESULT_PLAN, .names = &name, .type = {&column.type, 1}, .named_count = 1};
+    return result_answer(execution->engine, &shape, execution->handler,
+                         &(Batch){count, &column, 1, {0}, {.all = 1}});
+}
+
+static bool execute_explain(const Execution *execution)
+{
+    QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
+    if (plan == NULL || !query_finish_plan(execution->engine, plan)) {
+        return false;
+    }
+    Buffer text;
+    buffer_init(&text, &execution->engine->memory);
+    plan_explain(plan, &text);
+    bool is_done = !text.failed && answer_with_lines(execution, &text);
+    buffer_release(&text);
+    return is_done;
+}
+
+static bool execute_heartbeat(const Execution *execution)
+{
+    const AstStatement *statement = execution->statement;
+    Input *input = input_find(execution->engine, statement->name);
+    if (input == NULL) {
+        return false;
+    }
+    Value time = {0};
+    if (input->schema.time_kind != TIME_SYSTEM &&
+        !plan_constant(statement->time, execution->parameters,
+                       time_kind_type(input->schema.time_kind), execution->arena, &time,
+                       &execution->engine->error)) {
+        return error_hint(
+            &execution->engine->error,
+            input->schema.time_kind == TIME_INTEGER
+                ? "its time is an integer"
+                : "its time is a timestamp, such as '2024-03-01 10:00:00' or to_timestamp(120)");
+    }
+    return send_heartbeat(input, time.is_null ? TIME_NEVER : time.as.integer,
+                          statement->time->place);
+}
+
+static bool end_transaction(const Execution *execution)
+{
+    weir *engine = execution->engine;
+    if (!engine->transaction.is_open) {
+        engine_notice(engine, "", "there is no transaction in progress");
+    }
+    if (execution->statement->kind == AST_COMMIT) {
+        return transaction_commit(engine);
+    }
+    transaction_roll_back(engine);
+    return true;
+}
+
+static bool execute(const Execution *execution)
+{
+    AstStatementKind kind = execution->statement->kind;
+    if (kind != AST_COMMIT && kind != AST_ROLLBACK && !transaction_check(execution->engine)) {
+        return false;
+    }
+    switch (kind) {
+    case AST_QUERY:
+    case AST_SUBSCRIBE:
+        return execute_query(execution);
+    case AST_EXPLAIN:
+        return execute_explain(execution);
+    case AST_CREATE_INPUT:
+    case AST_CREATE_VIEW:
+    case AST_CREATE_MATERIALIZED_VIEW:
+    case AST_CREATE_INDEX:
+    case AST_CREATE_FUNCTION:
+        return execute_create(execution);
+    case AST_DROP:
+        return execute_drop(execution);
+    case AST_INSERT:
+        return execute_insert(execution);
+    case AST_UPDATE:
+    case AST_DELETE:
+        return execute_update(execution);
+    case AST_TRUNCATE:
+        return execute_truncate(execution);
+    case AST_BEGIN:
+        return transaction_begin(execution->engine);
+    case AST_COMMIT:
+    case AST_ROLLBACK:
+        return end_transaction(execution);
+    case AST_HEARTBEAT:
+        return execute_heartbeat(execution);
+    }
+    return false;
+}
+
+static bool is_blank(const Script *script, size_t offset)
+{
+    while (offset < script->length && strchr(" \t\r\n;", script->bytes[offset]) != NULL) {
+        offset++;
+    }
+    return offset == script->length;
+}
+
+/* Lines are counted from a script's start, so those that are done with are cut off it. */
+static void drop_finished_lines(Script *script, size_t *offset, size_t previous_offset)
+{
+    const char *last_end =
+        memrchr(script->bytes + previous_offset, '\n', *offset - previous_offset);
+    if (last_end != NULL) {
+        size_t start;
+        script->first_line = place_line((Place){script, *offset}, &start);
+        script->bytes += start;
+        script->length -= start;
+        *offset -= start;
+    }
+}
+
+static bool execute_all(Execution *execution, Script *script)
+{
+    weir *engine = execution->engine;
+    for (size_t offset = 0;;) {
+        size_t previous_offset = offset;
+        AstStatement *statement;
+        arena_clear(execution->arena);
+        if (!engine_check_interrupt(engine) ||
+            !sql_parse_statement(script, &offset, execution->arena, &statement, &engine->error)) {
+            return false;
+        }
+        if (statement == NULL) {
+            return true;
+        }
+        execution->statement = statement;
+        execution->is_last = is_blank(script, offset);
+        if (!execute(execution)) {
+            return engine->health == ENGINE_WELL && error_locate(&engine->error, statement->place);
+        }
+        queries_free_ended(engine);
+        inputs_free_unused(engine);
+        arena_clear(&engine->scratch);
+        drop_finished_lines(script, &offset, previous_offset);
+    }
+}
+
+bool script_execute(weir *engine, const Script *script, Parameters parameters,
+                    const weir_handler *handler)
+{
+    Arena arena;
+    arena_init(&arena, &engine->memory);
+    Execution execution = {
+        .engine = engine, .arena = &arena, .parameters = parameters, .handler = handler};
+    Script rest = *script;
+    bool is_done = execute_all(&execution, &rest);
+    arena_release(&arena);
+    if (is_done) {
+        return sequencer_publish(engine);
+    }
+    engine->transaction.has_failed = engine->transaction.is_open;
+    Error failure = engine->error;
+    error_clear(&engine->error);
+    sequencer_publish(engine);
+    engine->error = failure;
+    return false;
+}

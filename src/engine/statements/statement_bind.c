@@ -1,0 +1,138 @@
+/* From a statement to a bound plan, with its inputs found and settled on the way. */
+#include "engine/queries/view.h"
+
+#include <string.h>
+
+#include "engine/statements/transaction.h"
+
+/*
+ * A file is inferred for the columns of one statement, and so belongs to that one. Standard input
+ * and pipes cannot be read twice, and stay in the catalog.
+ */
+static bool settle_input(const Execution *execution, SurveyedInput *surveyed, const Survey *survey)
+{
+    weir *engine = execution->engine;
+    if (surveyed->input == NULL && !surveyed->is_file &&
+        strcmp(surveyed->name.text, INCIDENTS_NAME) == 0) {
+        Input *incidents = incident_stream(engine);
+        surveyed->input = incidents == NULL ? NULL : &incidents->schema;
+        return incidents != NULL;
+    }
+    if (surveyed->input == NULL) {
+        bool may_be_shared =
+            !surveyed->is_file && engine->stdin_file_count == 0 && !execution->is_last;
+        Input *input = input_create_implicit(engine, surveyed, survey, may_be_shared);
+        if (input == NULL) {
+            return false;
+        }
+        input->is_anonymous = !input->reads_standard_input && !input->source->is_live;
+        surveyed->input = &input->schema;
+    }
+    Input *input = input_of(surveyed->input);
+    input->schema.estimated_rows = input->table.rows.count;
+    return input_is_view(input) || input_settle_time(input, surveyed, survey);
+}
+
+static bool create_fed_inputs(weir *engine, Planner *planner)
+{
+    for (size_t i = 0; i < planner->input_count; i++) {
+        if (planner->inputs[i]->feeder == NULL) {
+            continue;
+        }
+        Input *input = input_create_fed(engine, planner->inputs[i]);
+        if (input == NULL) {
+            return false;
+        }
+        planner->inputs[i] = &input->schema;
+    }
+    return true;
+}
+
+static bool check_is_running(weir *engine, const Survey *survey)
+{
+    for (size_t i = 0; i < survey->input_count; i++) {
+        AstName name = survey->inputs[i].name;
+        if (input_of(survey->inputs[i].input)->has_stopped) {
+            error_at(&engine->error, name.place, SQLSTATE_WRONG_STATE,
+                     "materialized view \"%s\" has stopped", name.text);
+            return error_hint(&engine->error,
+                              "weir_incidents says why; CREATE OR REPLACE starts it again");
+        }
+    }
+    return true;
+}
+
+/* A write happens at once, and a source that has not been read yet would look empty to it. */
+static bool check_sources_are_read(const Execution *execution, const Survey *survey,
+                                   Inputs upstream)
+{
+    Error *error = &execution->engine->error;
+    const char *cause = survey->has_tick ? "TICK" : NULL;
+    for (size_t i = 0; i < upstream.count; i++) {
+        const Input *input = upstream.items[i];
+        bool is_read = input->has_ended || (input->source_is_started && input->source_is_dry);
+        cause = input->source != NULL && !is_read ? "a source" : cause;
+    }
+    if (cause == NULL) {
+        return true;
+    }
+    error_at(error, execution->statement->query->place, SQLSTATE_NOT_SUPPORTED,
+             "%s from a query that reads %s is not supported yet",
+             execution->statement->kind == AST_INSERT ? "INSERT" : "a change", cause);
+    return error_hint(error, "CREATE VIEW gives such a query a name that others can read");
+}
+
+/* A plain view or a function is checked as if it were answered at once, which asks the least. */
+static bool choose_moment(const Execution *execution, const Survey *survey, bool is_write,
+                          const Value **now)
+{
+    weir *engine = execution->engine;
+    const AstStatement *statement = execution->statement;
+    Inputs upstream;
+    if (!list_upstream(engine, survey, execution->arena, &upstream) ||
+        (is_write && !check_sources_are_read(execution, survey, upstream))) {
+        return false;
+    }
+    bool runs_once = is_write || (statement->kind == AST_QUERY && !survey->has_tick &&
+                                  !inputs_have_source(engine, upstream));
+    if ((runs_once && !views_prepare_to_be_read(engine, upstream, statement->place)) ||
+        !check_is_running(engine, survey)) {
+        return false;
+    }
+    if (!runs_once && statement->kind != AST_CREATE_VIEW &&
+        statement->kind != AST_CREATE_FUNCTION) {
+        return true;
+    }
+    Value clock = clock_of_survey(engine, survey);
+    *now = arena_copy(execution->arena, &clock, sizeof clock);
+    return *now != NULL;
+}
+
+QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids written_fields)
+{
+    weir *engine = execution->engine;
+    Survey survey;
+    QueryPlan *plan = arena_allocate(execution->arena, sizeof *plan);
+    bool is_bound = plan != NULL && survey_inputs(&engine->catalog, execution->statement,
+                                                  execution->arena, &survey, &engine->error);
+    for (size_t i = 0; is_bound && i < survey.input_count; i++) {
+        is_bound = settle_input(execution, &survey.inputs[i], &survey);
+    }
+    PlanRequest request = {&engine->catalog,
+                           execution->statement,
+                           &survey,
+                           execution->parameters,
+                           engine->settings.disabled_rules,
+                           .target = target == NULL ? NULL : &target->schema,
+                           .written_fields = written_fields};
+    request.wall_clock_ns = transaction_clock_ns(engine);
+    is_bound = is_bound && choose_moment(execution, &survey, target != NULL, &request.now) &&
+               plan_bind(plan, &request, execution->arena, &engine->error) &&
+               create_fed_inputs(engine, &plan->planner);
+    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+        if (input->is_anonymous) {
+            catalog_remove_input(&engine->catalog, &input->schema);
+        }
+    }
+    return is_bound ? plan : NULL;
+}

@@ -1,0 +1,67 @@
+/*
+ * Transactions.
+ *
+ * Writes go to a private delta for each input, and the transaction's own queries read tables
+ * through that. A commit submits all the deltas as one instant. A statement that fails dooms its
+ * whole transaction, so no part of a delta is ever undone.
+ */
+#ifndef WEIR_ENGINE_STATEMENTS_TRANSACTION_H
+#define WEIR_ENGINE_STATEMENTS_TRANSACTION_H
+
+#include "engine/inputs/input.h"
+
+/* Rows in this file have all the declared fields, unless they are said to be a table's own. */
+
+struct Delta {
+    Arena arena;   /* for one change */
+    RowBuffer log; /* the fields, and whether the change is a revision */
+    Place place;
+    TableStore added; /* these two say what the log makes of a table */
+    TableStore removed;
+    Type log_types[];
+};
+
+bool transaction_begin(weir *engine);
+bool transaction_commit(weir *engine);
+void transaction_roll_back(weir *engine);
+
+/* Outside BEGIN and COMMIT, commits what a statement has written. Otherwise a failure dooms it. */
+bool transaction_end_statement(weir *engine, bool is_done);
+
+/* Fails if the transaction is doomed. */
+bool transaction_check(weir *engine);
+
+/* The wall clock, which stands still within a transaction. */
+int64_t transaction_clock_ns(weir *engine);
+
+/* For what a rollback could not undo. `action` is for the error. */
+bool transaction_refuse(weir *engine, const char *action);
+bool transaction_note_created(weir *engine, Reference reference);
+
+void input_drop_delta(Input *input);
+
+/* Opens the input, since its rows are about to be written or indexed. */
+bool input_prepare_to_write(Input *input);
+
+/* Adds copies of one row. With a key, it takes the place of any row that has it. */
+bool delta_add(Input *input, const Batch *row, int64_t copies, bool is_revision, Place place);
+
+/* Removes up to that many copies of one row, and says how many there were. */
+bool delta_remove(Input *input, const Batch *row, int64_t *copies, Place place);
+
+/* table_read.c */
+
+/* A table's own columns, from the fields; and the fields, with NULL for a hidden time. */
+bool table_columns_of(const Input *input, const Batch *fields, Batch *own, Arena *arena);
+Vector *table_fields_of(const Input *input, const Batch *own, Arena *arena);
+
+/* Visits the table's own rows: all, or at least those with the values in `pins`, by field. */
+bool table_read(Input *input, const Value *const *pins, bool sees_delta, BatchVisitor visitor);
+
+/*
+ * The table's own row with the key of one row, as the transaction sees it. It may have no
+ * rows. `arena` is not the scratch.
+ */
+bool table_find(Input *input, const Batch *row, Batch *found, Arena *arena);
+
+#endif

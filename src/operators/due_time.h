@@ -1,0 +1,14 @@
+/* Finding the tick at which a condition on the clock turns true for a row. */
+#ifndef WEIR_OPERATORS_DUE_TIME_H
+#define WEIR_OPERATORS_DUE_TIME_H
+
+#include "operators/operators.h"
+
+/*
+ * For each row, the first tick at which it is due, or TIME_NEVER. A row that was due before its own
+ * time gets the tick before that time. `is_unknown` marks the rows whose condition is NULL.
+ */
+bool find_due_times(const TimerSpec *spec, const Batch *batch, Time *times, bool *is_unknown,
+                    Arena *arena);
+
+#endif

@@ -1,0 +1,169 @@
+/*
+ * Top: of each key's rows in their order, those at a range of offsets. It serves LIMIT and OFFSET,
+ * DISTINCT ON, and a bound on row_number or rank.
+ *
+ * A change shifts the rows after it, so what is emitted is the changed row, if it is in the range,
+ * and the rows that cross either end.
+ *
+ * State: all the rows; or, if none can leave, only those up to the end of the range.
+ */
+#include "operators/sorted_state.h"
+
+typedef struct Top {
+    Operator base;
+    const TopSpec *spec;
+    SortedState state;
+} Top;
+
+/* Copies of one row that come or go. Other rows are named by their offsets without these. */
+typedef struct Shift {
+    SortedPartition *partition;
+    int64_t offset;
+    int64_t copies;
+    int64_t sign;
+    Time time;
+} Shift;
+
+static bool top_init(Operator *self)
+{
+    Top *top = (Top *)self;
+    top->spec = self->node->spec;
+    SortedLayout layout = {top->spec->sorted, self->node->output,
+                           .partition_bytes = sizeof(SortedPartition)};
+    return sorted_state_init(&top->state, self, layout);
+}
+
+static void top_release(Operator *self)
+{
+    sorted_state_release(&((Top *)self)->state);
+}
+
+static int64_t end_of_range(Top *top, const SortedPartition *partition)
+{
+    const TopSpec *spec = top->spec;
+    if (!spec->has_ties || spec->end == spec->start || spec->end > partition->rows.weight) {
+        return spec->end;
+    }
+    const void *last = sorted_rows_at(&partition->rows, spec->end - 1).row;
+    Probe peers = probe_of_row(&top->state.order, last, spec->sorted.peer_count);
+    return sorted_rows_end_of(&partition->rows, &top->state.order, peers);
+}
+
+static int64_t without_copies(const Shift *shift, int64_t offset)
+{
+    return offset <= shift->offset ? offset : time_max(shift->offset, offset - shift->copies);
+}
+
+/* The tree has the copies if they came. */
+static bool emit_others(Top *top, const Shift *shift, int64_t start, int64_t end, int64_t weight)
+{
+    RowChange like = {.time = shift->time, .weight = weight};
+    int64_t gap = shift->sign > 0 ? shift->copies : 0;
+    return sorted_state_emit_range(&top->state, shift->partition, start,
+                                   time_min(end, shift->offset), like) &&
+           sorted_state_emit_range(&top->state, shift->partition,
+                                   time_add(time_max(start, shift->offset), gap),
+                                   time_add(end, gap), like);
+}
+
+/* The ends are those of the range without the copies, and with them. */
+static bool emit_shift(Top *top, const Shift *shift, void *row, int64_t end_without,
+                       int64_t end_with)
+{
+    int64_t start = top->spec->start;
+    int64_t new_start = without_copies(shift, start);
+    int64_t new_end = without_copies(shift, end_with);
+    int64_t shown =
+        time_min(end_with, shift->offset + shift->copies) - time_max(start, shift->offset);
+    return emit_others(top, shift, time_max(start, new_end), end_without, -shift->sign) &&
+           emit_others(top, shift, new_start, time_min(start, new_end), shift->sign) &&
+           emit_others(top, shift, time_max(new_start, end_without), new_end, shift->sign) &&
+           (shown <= 0 ||
+            sorted_state_emit(&top->state,
+                              (RowChange){row, shift->time, .weight = shift->sign * shown}));
+}
+
+/* A shortcut for the usual row of a stream, which is no better than the last one that is kept. */
+static bool is_out_of_reach(Top *top, const SortedPartition *partition, const Batch *batch,
+                            size_t index)
+{
+    if (!top->spec->only_grows || partition->rows.weight < top->spec->end) {
+        return false;
+    }
+    if (partition->rows.weight == 0) {
+        return true;
+    }
+    Probe probe = probe_of_columns(&top->state.order, batch->columns, index);
+    probe.count = top->spec->has_ties ? top->spec->sorted.peer_count : probe.count;
+    const void *last = sorted_rows_at(&partition->rows, partition->rows.weight - 1).row;
+    return probe_compare(&top->state.order, probe, last) > 0;
+}
+
+static bool apply_change(Top *top, SortedPartition *partition, const Batch *batch, size_t index)
+{
+    int64_t weight = batch_weight(batch, index);
+    Shift shift = {partition, 0, weight < 0 ? -weight : weight, weight < 0 ? -1 : 1,
+                   batch_time(batch, index)};
+    int64_t end_before = end_of_range(top, partition);
+    void *row = sorted_state_apply(&top->state, partition, batch, index, &shift.offset);
+    if (row == NULL) {
+        return false;
+    }
+    int64_t end = end_of_range(top, partition);
+    if (!emit_shift(top, &shift, row, weight < 0 ? end : end_before,
+                    weight < 0 ? end_before : end)) {
+        return false;
+    }
+    while (top->spec->only_grows && partition->rows.weight > end) {
+        int64_t last = partition->rows.weight - 1;
+        if (!sorted_state_remove(&top->state, partition, last, last + 1 - end)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool top_push(Operator *self, size_t port, const Batch *batch)
+{
+    (void)port;
+    Top *top = (Top *)self;
+    void **partitions = sorted_state_find(&top->state, batch);
+    if (partitions == NULL || !sorted_state_begin(&top->state)) {
+        return false;
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!is_out_of_reach(top, partitions[i], batch, i) &&
+            !apply_change(top, partitions[i], batch, i)) {
+            return false;
+        }
+    }
+    row_table_sweep(&top->state.partitions, partitions, batch->count, sorted_partition_is_empty);
+    return sorted_state_finish(&top->state);
+}
+
+static bool top_advance(Operator *self, Step step)
+{
+    sorted_state_drop_dead(&((Top *)self)->state, step.frontier.released, NULL);
+    return true;
+}
+
+static bool top_save(Operator *self, Snapshot *snapshot)
+{
+    return sorted_state_save(&((Top *)self)->state, snapshot, 0);
+}
+
+static bool top_load(Operator *self, int part, const Batch *batch)
+{
+    (void)part;
+    return sorted_state_load(&((Top *)self)->state, batch);
+}
+
+const OperatorClass TOP_OPERATOR = {
+    .size = sizeof(Top),
+    .init = top_init,
+    .release = top_release,
+    .push = top_push,
+    .advance = top_advance,
+    .save = top_save,
+    .load = top_load,
+};

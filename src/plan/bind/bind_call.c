@@ -1,0 +1,167 @@
+/* Calls of functions. One that is written in SQL is put in its caller's place. */
+#include "plan/bind/selection.h"
+
+#include <string.h>
+
+static bool check_is_plain_call(const AstExpr *ast, Error *error)
+{
+    const char *part = ast->has_star ? "*" : NULL;
+    part = ast->is_distinct ? "DISTINCT" : part;
+    part = ast->order_count > 0 ? "ORDER BY" : part;
+    part = ast->filter != NULL ? "FILTER" : part;
+    if (part == NULL) {
+        return true;
+    }
+    error_set(error, SQLSTATE_WRONG_OBJECT_TYPE, "%s is not an aggregate, so it takes no %s",
+              ast->text, part);
+    return error_hint(error, "leave that out, or call an aggregate such as count or sum");
+}
+
+static bool cast_arguments(Binder *binder, const AstStatement *definition, Exprs *arguments,
+                           Scope *scope)
+{
+    const AstFunction *function = &definition->function;
+    Error *error = binder->planner->error;
+    if (arguments->count != function->parameter_count) {
+        error_set(error, SQLSTATE_UNDEFINED_FUNCTION, "function %s takes %zu argument%s, not %zu",
+                  definition->name.text, function->parameter_count,
+                  function->parameter_count == 1 ? "" : "s", arguments->count);
+        return error_hint(error, "give one for each of its parameters");
+    }
+    for (size_t i = 0; i < arguments->count; i++) {
+        const AstColumn *parameter = &function->parameters[i];
+        arguments->items[i] =
+            expr_cast(binder_builder(binder), arguments->items[i], parameter->type, CAST_IMPLICIT);
+        ScopeColumn column = {definition->name.text, parameter->name.text,
+                              .expr = arguments->items[i]};
+        if (arguments->items[i] == NULL ||
+            (column.name != NULL && !scope_add(binder, scope, column))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A function gives the first row of its query. */
+static const Expr *bind_result(Binder *binder, const ExprContext *caller,
+                               const AstStatement *function, const WithScope *with)
+{
+    Error *error = binder->planner->error;
+    BoundQuery body;
+    if (!bind_part(binder, function->query, with, &body)) {
+        return NULL;
+    }
+    if (body.visible_count != 1) {
+        error_at(error, function->query->place, SQLSTATE_INVALID_DEFINITION,
+                 "the query of a function must have one column");
+        error_hint(error, "select just its result");
+        return NULL;
+    }
+    if (body.plan->kind == PLAN_VALUES && body.plan->columns.count == 0) {
+        return body.outputs.items[0];
+    }
+    if (caller->with == NULL) {
+        error_set(error, SQLSTATE_NOT_SUPPORTED,
+                  "function %s has a query, which is not allowed in %s", function->name.text,
+                  caller->clause);
+        return NULL;
+    }
+    bool is_single = body.plan->keeps_empty_group || apply_distinct_on(binder, (Ids){0}, &body);
+    return is_single && lineage_add(binder, &binder->subquery_lineage, &body.lineage)
+               ? bind_scalar_subquery(binder, &body, function->query->place)
+               : NULL;
+}
+
+const Expr *bind_function_body(Binder *binder, const ExprContext *context,
+                               const AstStatement *function, Exprs arguments)
+{
+    ExprBuilder builder = binder_builder(binder);
+    Scope parameters = {0};
+    if (function == NULL || !cast_arguments(binder, function, &arguments, &parameters)) {
+        return NULL;
+    }
+    const Exprs *outer_arguments = binder->arguments;
+    binder->arguments = &arguments;
+    const Expr *result = bind_result(
+        binder, context, function, &(WithScope){.enclosing = &(ExprContext){.scope = &parameters}});
+    binder->arguments = outer_arguments;
+    result = expr_cast(builder, result, function->function.result, CAST_ASSIGNMENT);
+    for (size_t i = 0; function->function.is_strict && i < arguments.count; i++) {
+        result = expr_when(builder, expr_not(builder, expr_is_null(builder, arguments.items[i])),
+                           result);
+    }
+    return result;
+}
+
+static const Expr *bind_set_returning_call(Binder *binder, const ExprContext *context,
+                                           const AstExpr *ast)
+{
+    Error *error = binder->planner->error;
+    Ids columns;
+    if (context->expansions == NULL) {
+        error_set(error, SQLSTATE_NOT_SUPPORTED, "%s gives rows, which is not allowed in %s",
+                  ast->text, context->clause);
+    } else if (!bind_expansion(binder, context, ast, context->expansions, &columns)) {
+        return NULL;
+    } else if (columns.count == 1) {
+        return planner_column(binder->planner, columns.items[0]);
+    }
+    error_set(error, SQLSTATE_NOT_SUPPORTED, "%s gives several columns", ast->text);
+    error_hint(error, "call it in FROM");
+    return NULL;
+}
+
+static const Expr *make_call(Binder *binder, const ExprContext *context, const char *name,
+                             Exprs operands)
+{
+    Planner *planner = binder->planner;
+    ExprBuilder builder = binder_builder(binder);
+    const Definition *function =
+        binder->catalog == NULL ? NULL
+                                : catalog_find_definition(binder->catalog, (Reference){name, true});
+    if (function != NULL) {
+        return bind_function_body(
+            binder, context, definition_parse(function, planner->arena, planner->error), operands);
+    }
+    if (strcmp(name, "now") == 0 && operands.count == 0) {
+        return bind_now(binder);
+    }
+    if (strcmp(name, "coalesce") == 0 && operands.count > 0) {
+        return expr_coalesce(builder, operands.items, operands.count);
+    }
+    if (strcmp(name, "nullif") == 0 && operands.count == 2) {
+        const Expr *arms[] = {expr_binary(builder, "=", operands.items[0], operands.items[1]),
+                              expr_constant(builder, type_of(TYPE_UNKNOWN), value_null()),
+                              operands.items[0]};
+        return expr_case(builder, arms, 3);
+    }
+    if (strcmp(name, "grouping") == 0) {
+        return bind_grouping_call(binder, context, operands);
+    }
+    return expr_call(builder, name, operands.items, operands.count);
+}
+
+bool is_special_function_name(const char *name)
+{
+    return is_window_function_name(name) || is_aggregate_name(name) || table_function_exists(name);
+}
+
+const Expr *bind_call(Binder *binder, const ExprContext *context, const AstExpr *ast)
+{
+    if (ast->over != NULL || is_window_function_name(ast->text)) {
+        return bind_window_call(binder, context, ast);
+    }
+    if (is_aggregate_name(ast->text)) {
+        return bind_aggregate(binder, context, ast);
+    }
+    if (!check_is_plain_call(ast, binder->planner->error)) {
+        return NULL;
+    }
+    if (table_function_exists(ast->text)) {
+        return bind_set_returning_call(binder, context, ast);
+    }
+    Exprs operands;
+    return bind_exprs(binder, context, ast->operands, &operands)
+               ? make_call(binder, context, ast->text, operands)
+               : NULL;
+}

@@ -1,0 +1,474 @@
+/*
+ * GROUP BY.
+ *
+ * A key that is just a column keeps that column's id, so subqueries above the groups can read it.
+ * For grouping sets each row is repeated with the number of each set, and is grouped by that and by
+ * keys that are NULL outside their sets. An empty set has a row even without input, and so has an
+ * aggregate of its own.
+ */
+#include "plan/bind/selection.h"
+
+#include "expr/time_window.h"
+#include "plan/rewrite/rewrite.h"
+
+enum {
+    MAX_GROUPING_ARGUMENTS = 31,
+};
+
+typedef struct Groups {
+    Selection *selection;
+    Planner *planner;
+    Exprs keys;
+    Ids key_columns;
+    Ids *sets; /* each has positions in `keys` */
+    size_t set_count;
+    size_t set_column; /* with several sets */
+} Groups;
+
+/* The first operand, which is no real column, keeps it from being folded, as a call of constants
+ * would be. */
+const Expr *bind_grouping_call(Binder *binder, const ExprContext *context, Exprs operands)
+{
+    Planner *planner = binder->planner;
+    if (context->aggregates == NULL || operands.count == 0 ||
+        operands.count > MAX_GROUPING_ARGUMENTS) {
+        error_set(planner->error, SQLSTATE_GROUPING_ERROR,
+                  "GROUPING takes 1 to %d keys of GROUP BY, and stands where an aggregate can",
+                  MAX_GROUPING_ARGUMENTS);
+        return NULL;
+    }
+    Exprs all = {0};
+    return exprs_append(planner, &all,
+                        expr_column(planner_builder(planner), NO_COLUMN, type_of(TYPE_INTEGER))) &&
+                   exprs_append_all(planner, &all, operands)
+               ? expr_apply(planner_builder(planner),
+                            (Function){"grouping", .result = type_of(TYPE_INTEGER)}, all.items,
+                            all.count)
+               : NULL;
+}
+
+static const Expr *refuse_grouping_call(void *context, const Expr *expr)
+{
+    Error *error = context;
+    if (!expr_is_call(expr, "grouping")) {
+        return expr;
+    }
+    error_set(error, SQLSTATE_GROUPING_ERROR, "the arguments of GROUPING must be keys of GROUP BY");
+    error_hint(error, "write each just as it is written there");
+    return NULL;
+}
+
+bool check_no_grouping_call(Selection *selection, Slots slots)
+{
+    ExprBuilder builder = binder_builder(selection->binder);
+    for (size_t i = 0; i < slots.count; i++) {
+        if (expr_substitute(builder, *slots.items[i].expr,
+                            (Substitution){refuse_grouping_call, builder.error}) == NULL) {
+            return error_locate(builder.error, slots.items[i].place);
+        }
+    }
+    return true;
+}
+
+static bool reads_later_columns(const Selection *selection, const Expr *expr)
+{
+    bool reads = expr_reads_any(expr, selection->aggregates.columns) ||
+                 expr_reads_any(expr, selection->expansions.columns);
+    for (size_t i = 0; i < selection->windows.count; i++) {
+        reads |= expr_reads_any(expr, selection->windows.items[i].columns);
+    }
+    return reads;
+}
+
+/* A name is first that of a column of FROM, and only then that of a selected one. */
+static const Expr *bind_group_key(Selection *selection, const AstExpr *item)
+{
+    Binder *binder = selection->binder;
+    const ScopeColumn *column = NULL;
+    size_t output = NO_COLUMN;
+    if ((item->kind == AST_COLUMN && !scope_find(binder, &selection->from.scope, item->qualifier,
+                                                 (AstName){item->text, item->place}, &column)) ||
+        (column == NULL && !find_output(binder, selection->bound, item, &output))) {
+        return NULL;
+    }
+    if (output == NO_COLUMN) {
+        return bind_expr(
+            binder,
+            &(ExprContext){&selection->from.scope, selection->context.with, .clause = "GROUP BY"},
+            item);
+    }
+    const Expr *key = selection->bound->outputs.items[output];
+    if (reads_later_columns(selection, key)) {
+        error_at(binder->planner->error, item->place, SQLSTATE_GROUPING_ERROR,
+                 "an aggregate is not allowed in GROUP BY, nor is a window or a table function");
+        error_hint(binder->planner->error, "compute it in a subquery in FROM");
+        return NULL;
+    }
+    return key;
+}
+
+static bool add_key(Groups *groups, const Expr *key, size_t *position)
+{
+    Planner *planner = groups->planner;
+    *position = key == NULL ? NO_COLUMN : exprs_find(groups->keys, key);
+    if (key == NULL || *position != NO_COLUMN) {
+        return key != NULL;
+    }
+    *position = groups->keys.count;
+    bool is_own_column =
+        key->kind == EXPR_COLUMN && expr_reads_only(key, groups->selection->from.plan->columns);
+    return exprs_append(planner, &groups->keys, key) &&
+           (is_own_column ? ids_append(planner, &groups->key_columns, key->column)
+                          : planner_add_column(planner, "key", key->type, &groups->key_columns));
+}
+
+static bool bind_keys(Groups *groups)
+{
+    Planner *planner = groups->planner;
+    const AstSelect *select = groups->selection->select;
+    Ids positions = {0};
+    for (size_t i = 0; i < select->group_by.count; i++) {
+        size_t position;
+        if (!add_key(groups, bind_group_key(groups->selection, select->group_by.items[i]),
+                     &position) ||
+            !ids_append(planner, &positions, position)) {
+            return false;
+        }
+    }
+    groups->set_count = select->set_count > 0 ? select->set_count : 1;
+    groups->sets = arena_allocate_zeroed(planner->arena, groups->set_count, sizeof(Ids));
+    if (groups->sets == NULL ||
+        (select->set_count == 0 && !ids_append_all(planner, &groups->sets[0], positions))) {
+        return false;
+    }
+    for (size_t i = 0; i < select->set_count; i++) {
+        for (size_t j = 0; j < select->sets[i].count; j++) {
+            if (!ids_add(planner, &groups->sets[i], positions.items[select->sets[i].items[j]])) {
+                return false;
+            }
+        }
+    }
+    Ids own = {0};
+    groups->set_column = planner->column_count;
+    return planner_add_column(planner, "grouping_set", type_of(TYPE_BIGINT), &own);
+}
+
+static bool is_in_every_set(const Groups *groups, size_t position)
+{
+    for (size_t i = 0; i < groups->set_count; i++) {
+        if (ids_find(groups->sets[i], position) == NO_COLUMN) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_key_to_every_set(Groups *groups, size_t column)
+{
+    size_t position;
+    bool is_done = add_key(groups, planner_column(groups->planner, column), &position);
+    for (size_t i = 0; is_done && i < groups->set_count; i++) {
+        is_done = ids_add(groups->planner, &groups->sets[i], position);
+    }
+    return is_done;
+}
+
+static bool depends_on_keys(const Groups *groups, size_t column)
+{
+    const Scope *scope = &groups->selection->from.scope;
+    for (size_t i = 0; i < scope->count; i++) {
+        Ids key = scope->columns[i].table_key;
+        bool depends = key.count > 0 && scope->columns[i].expr->column == column;
+        for (size_t j = 0; depends && j < key.count; j++) {
+            depends = is_in_every_set(groups, ids_find(groups->key_columns, key.items[j]));
+        }
+        if (depends) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A column of a table whose primary key is grouped by becomes a key as well. */
+static bool require_grouped(Groups *groups, size_t column)
+{
+    Planner *planner = groups->planner;
+    if (ids_find(groups->selection->from.plan->columns, column) == NO_COLUMN ||
+        ids_find(groups->key_columns, column) != NO_COLUMN) {
+        return true;
+    }
+    if (depends_on_keys(groups, column)) {
+        return add_key_to_every_set(groups, column);
+    }
+    const char *name = planner->column_names[column];
+    error_set(planner->error, SQLSTATE_GROUPING_ERROR,
+              "column \"%s\" must be in GROUP BY, or be used in an aggregate", name);
+    return error_hint(planner->error, "add it to GROUP BY, or write max(%s) or the like", name);
+}
+
+/* Whether the row's set is one of those that have the key, or with `has` false, that lack it. */
+static const Expr *test_set(const Groups *groups, size_t key, bool has)
+{
+    Planner *planner = groups->planner;
+    Exprs operands = {0};
+    bool is_done = exprs_append(planner, &operands, planner_column(planner, groups->set_column));
+    for (size_t i = 0; is_done && i < groups->set_count; i++) {
+        bool is_listed = key == NO_COLUMN ? groups->sets[i].count > 0
+                                          : ids_find(groups->sets[i], key) != NO_COLUMN;
+        is_done =
+            is_listed != has ||
+            exprs_append(planner, &operands, expr_integer(planner_builder(planner), (int64_t)i));
+    }
+    if (!is_done || operands.count == 1) {
+        return is_done ? expr_boolean(planner_builder(planner), false) : NULL;
+    }
+    return expr_in(planner_builder(planner), operands.items, operands.count);
+}
+
+static const Expr *compute_grouping(Groups *groups, const Expr *call)
+{
+    ExprBuilder builder = planner_builder(groups->planner);
+    const Expr *bits = expr_constant(builder, call->type, value_of_integer(0));
+    for (size_t i = 1; i < call->operand_count; i++) {
+        size_t key = exprs_find(groups->keys, call->operands[i]);
+        if (key == NO_COLUMN) {
+            return refuse_grouping_call(builder.error, call);
+        }
+        const Expr *arms[] = {
+            test_set(groups, key, false),
+            expr_constant(builder, call->type,
+                          value_of_integer(INT64_C(1) << (call->operand_count - 1 - i))),
+            expr_constant(builder, call->type, value_of_integer(0))};
+        bits = expr_trusted(builder, expr_binary(builder, "+", bits, expr_case(builder, arms, 3)));
+    }
+    return bits;
+}
+
+static const Expr *read_from_groups(void *context, const Expr *expr)
+{
+    Groups *groups = context;
+    const Origin *origin = &groups->selection->from.origin;
+    size_t key = expr->kind == EXPR_CONSTANT ? NO_COLUMN : exprs_find(groups->keys, expr);
+    if (key != NO_COLUMN) {
+        return planner_column(groups->planner, groups->key_columns.items[key]);
+    }
+    if (expr == origin->arrival) {
+        /* The binder put it there to settle ties, which it cannot do between groups. */
+        return expr_constant(planner_builder(groups->planner), expr->type, value_null());
+    }
+    if (expr_is_call(expr, "grouping")) {
+        return compute_grouping(groups, expr);
+    }
+    const Ids *free = subquery_free_columns(expr);
+    for (size_t i = 0; free != NULL && i < free->count; i++) {
+        if (!require_grouped(groups, free->items[i])) {
+            return NULL;
+        }
+    }
+    return expr->kind != EXPR_COLUMN || require_grouped(groups, expr->column) ? expr : NULL;
+}
+
+static bool settle_input(Selection *selection, const Expr **expr)
+{
+    if (*expr == NULL) {
+        return true;
+    }
+    *expr = join_subqueries(selection->binder, &selection->stage,
+                            settle_clock(selection->binder, *expr, false));
+    return *expr != NULL || error_locate(selection->binder->planner->error, selection->place);
+}
+
+/* An aggregate node, so far without keys or an input. */
+static bool begin_aggregate(const Groups *groups, Plan *node)
+{
+    const AggregateCalls *calls = &groups->selection->aggregates;
+    *node = (Plan){0};
+    for (size_t i = 0; i < calls->count; i++) {
+        if (!arena_append(groups->planner->arena, &node->aggregates, &node->aggregate_count,
+                          &calls->items[i], sizeof(Aggregate))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_node_key(Planner *planner, Plan *node, size_t column, const Expr *key)
+{
+    return ids_append(planner, &node->columns, column) &&
+           exprs_append(planner, &node->keys[0], key);
+}
+
+static const Plan *finish_aggregate(const Groups *groups, Plan node, const Plan *input)
+{
+    node.inputs[0] = input;
+    node.keeps_empty_group = node.keys[0].count == 0;
+    return ids_append_all(groups->planner, &node.columns, groups->selection->aggregates.columns)
+               ? plan_aggregate(groups->planner, node)
+               : NULL;
+}
+
+/* Whether each group is one whole session, and nothing but a key reads where that ends. */
+static bool groups_sessions(const Groups *groups)
+{
+    const Selection *selection = groups->selection;
+    const Session *session = &selection->from.session;
+    Ids end = {(size_t *)&session->end, 1};
+    bool fits = session->time != NULL && selection->select->where == NULL &&
+                ids_find(groups->key_columns, session->start) != NO_COLUMN;
+    for (size_t i = 0; fits && i < session->partition.count; i++) {
+        fits = exprs_find(groups->keys, session->partition.items[i]) != NO_COLUMN;
+    }
+    for (size_t i = 0; fits && i < groups->keys.count; i++) {
+        const Expr *key = groups->keys.items[i];
+        fits = exprs_find(session->partition, key) != NO_COLUMN ||
+               (key->kind == EXPR_COLUMN &&
+                (key->column == session->start || key->column == session->end));
+    }
+    for (size_t i = 0; fits && i < selection->aggregates.count; i++) {
+        const Expr *argument = selection->aggregates.items[i].argument;
+        fits = argument == NULL || !expr_reads_any(argument, end);
+    }
+    return fits && selection->stage.plan == selection->from.plan &&
+           rule_applies(groups->planner, RULE_SESSION_GROUPS);
+}
+
+/* A session ends a gap after its latest row, so a new row changes its group, and not all its rows.
+ */
+static const Plan *plan_session_groups(Groups *groups)
+{
+    Planner *planner = groups->planner;
+    Selection *selection = groups->selection;
+    const Session *session = &selection->from.session;
+    AggregateCall call = {"max", .arguments = {(const Expr **)&session->time, 1}};
+    const Expr *latest = lower_aggregate_call(planner, &call, &selection->aggregates);
+    Plan node;
+    bool is_done = latest != NULL && begin_aggregate(groups, &node);
+    for (size_t i = 0; is_done && i < groups->keys.count; i++) {
+        size_t column = groups->key_columns.items[i];
+        is_done =
+            column == session->end || add_node_key(planner, &node, column, groups->keys.items[i]);
+    }
+    if (!is_done) {
+        return NULL;
+    }
+    if (session->follows_clock) {
+        node.retention =
+            (Retention){latest->column, session->gap, time_kind_ticks_per_unit(planner->clock)};
+    }
+    Extension ended = {.input = finish_aggregate(groups, node, selection->stage.plan)};
+    return extension_define(planner, &ended, session->end,
+                            expr_time_plus(planner_builder(planner), latest, session->gap))
+               ? extension_finish(planner, &ended)
+               : NULL;
+}
+
+static const Plan *plan_set_numbers(const Groups *groups, const Plan *input)
+{
+    Planner *planner = groups->planner;
+    ExprBuilder builder = planner_builder(planner);
+    Argument bounds[] = {{type_of(TYPE_BIGINT), NULL}, {type_of(TYPE_BIGINT), NULL}};
+    Exprs arguments = {0};
+    ExpandCall call = {.argument_count = 2};
+    if (!table_function_resolve("generate_series", bounds, 2, planner->arena, &call.function,
+                                planner->error) ||
+        !exprs_append(planner, &arguments, expr_integer(builder, 0)) ||
+        !exprs_append(planner, &arguments, expr_integer(builder, (int64_t)groups->set_count - 1))) {
+        return NULL;
+    }
+    call.arguments = arguments.items;
+    call.function.can_fail = false;
+    Expansions numbers = {
+        arena_copy(planner->arena, &call, sizeof call), 1, {(size_t *)&groups->set_column, 1}};
+    return numbers.items == NULL ? NULL : plan_expand(planner, input, numbers);
+}
+
+static const Plan *keep_sets(const Groups *groups, const Plan *numbered, bool with_keys)
+{
+    Exprs conjuncts = {0};
+    return exprs_append(groups->planner, &conjuncts, test_set(groups, NO_COLUMN, with_keys))
+               ? plan_filter(groups->planner, numbered, conjuncts)
+               : NULL;
+}
+
+static const Plan *plan_empty_sets(const Groups *groups)
+{
+    Planner *planner = groups->planner;
+    Plan node;
+    if (!begin_aggregate(groups, &node)) {
+        return NULL;
+    }
+    const Plan *total = finish_aggregate(groups, node, groups->selection->stage.plan);
+    Extension padded = {.input = keep_sets(groups, plan_set_numbers(groups, total), false)};
+    for (size_t i = 0; i < groups->keys.count; i++) {
+        const Expr *null =
+            expr_constant(planner_builder(planner), groups->keys.items[i]->type, value_null());
+        if (!extension_define(planner, &padded, groups->key_columns.items[i], null)) {
+            return NULL;
+        }
+    }
+    return extension_finish(planner, &padded);
+}
+
+static const Plan *plan_groups(const Groups *groups)
+{
+    Planner *planner = groups->planner;
+    const Plan *input = groups->selection->stage.plan;
+    Plan node;
+    bool is_done = begin_aggregate(groups, &node);
+    for (size_t i = 0; is_done && i < groups->keys.count; i++) {
+        const Expr *key = groups->keys.items[i];
+        key = is_in_every_set(groups, i)
+                  ? key
+                  : expr_when(planner_builder(planner), test_set(groups, i, true), key);
+        is_done = add_node_key(planner, &node, groups->key_columns.items[i], key);
+    }
+    if (!is_done || groups->set_count == 1) {
+        return is_done ? finish_aggregate(groups, node, input) : NULL;
+    }
+    if (!add_node_key(planner, &node, groups->set_column,
+                      planner_column(planner, groups->set_column))) {
+        return NULL;
+    }
+    const Plan *parts[] = {
+        finish_aggregate(groups, node, keep_sets(groups, plan_set_numbers(groups, input), true)),
+        NULL};
+    for (size_t i = 0; parts[0] != NULL && i < groups->set_count; i++) {
+        if (groups->sets[i].count == 0) {
+            parts[1] = plan_empty_sets(groups);
+            return plan_union_all(planner, parts, 2, parts[0]->columns);
+        }
+    }
+    return parts[0];
+}
+
+bool apply_grouping(Selection *selection, Slots slots)
+{
+    Planner *planner = selection->binder->planner;
+    Groups groups = {selection, .planner = planner};
+    bool is_done = bind_keys(&groups);
+    for (size_t i = 0; is_done && i < slots.count; i++) {
+        const Expr **expr = slots.items[i].expr;
+        *expr = expr_substitute(planner_builder(planner), *expr,
+                                (Substitution){read_from_groups, &groups});
+        is_done = *expr != NULL || error_locate(planner->error, slots.items[i].place);
+    }
+    for (size_t i = 0; is_done && i < groups.keys.count; i++) {
+        is_done = settle_input(selection, &groups.keys.items[i]);
+    }
+    for (size_t i = 0; is_done && i < selection->aggregates.count; i++) {
+        is_done = settle_input(selection, &selection->aggregates.items[i].argument);
+    }
+    if (!is_done) {
+        return false;
+    }
+    const Plan *plan = groups.set_count == 1 && groups_sessions(&groups)
+                           ? plan_session_groups(&groups)
+                           : plan_groups(&groups);
+    selection->stage = (Stage){.plan = plan};
+    selection->is_grouped = true;
+    selection->group_columns = plan == NULL ? (Ids){0} : plan->columns;
+    selection->bound->is_stream = false;
+    selection->bound->counts_in_arrival_order = false;
+    selection->bound->origin = (Origin){0};
+    return plan != NULL;
+}

@@ -1,0 +1,267 @@
+/* Joins in FROM. */
+#include "plan/bind/binder.h"
+
+#include <string.h>
+
+static bool check_names_differ(Binder *binder, const Scope *left, const Scope *right, Place place)
+{
+    const char *checked = NULL;
+    for (size_t i = 0; i < right->count; i++) {
+        const char *table = right->columns[i].table;
+        for (size_t j = 0; table != NULL && table != checked && j < left->count; j++) {
+            if (left->columns[j].table != NULL && strcmp(left->columns[j].table, table) == 0) {
+                error_at(binder->planner->error, place, SQLSTATE_DUPLICATE_ALIAS,
+                         "\"%s\" stands twice in FROM", table);
+                return error_hint(binder->planner->error, "give one of them another name with AS");
+            }
+        }
+        checked = table;
+    }
+    return true;
+}
+
+static bool find_shared_names(Binder *binder, const AstFrom *from, const Scope *left,
+                              const Scope *right, AstNames *names)
+{
+    *names = from->using_columns;
+    for (size_t i = 0; from->is_natural && i < left->count; i++) {
+        const ScopeColumn *column = &left->columns[i];
+        const char *shared = NULL;
+        for (size_t j = 0; j < right->count; j++) {
+            const ScopeColumn *other = &right->columns[j];
+            if (other->is_hidden || other->needs_qualifier) {
+                continue;
+            }
+            shared = scope_column_has_name(column, other->name) ? other->name : shared;
+            shared = scope_column_has_name(other, column->name) ? column->name : shared;
+        }
+        AstName name = {shared, from->place};
+        if (shared != NULL && !column->is_hidden && !column->needs_qualifier &&
+            !arena_append(binder->planner->arena, &names->items, &names->count, &name,
+                          sizeof name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static ScopeColumn *find_join_column(Binder *binder, Scope *scope, AstName name, const char *side)
+{
+    const ScopeColumn *found;
+    if (!scope_find(binder, scope, NULL, name, &found)) {
+        return NULL;
+    }
+    if (found == NULL) {
+        error_at(binder->planner->error, name.place, SQLSTATE_UNDEFINED_COLUMN,
+                 "column \"%s\" of USING does not exist on the %s side", name.text, side);
+        error_hint(binder->planner->error, "join columns of different names with ON");
+        return NULL;
+    }
+    return &scope->columns[found - scope->columns];
+}
+
+/* The two columns become one, which leads the join's columns. */
+static bool merge_column(Binder *binder, AstJoinKind kind, AstName name, Scope *left, Scope *right,
+                         Scope *merged, Exprs *conjuncts)
+{
+    ExprBuilder builder = planner_builder(binder->planner);
+    ScopeColumn *first = find_join_column(binder, left, name, "left");
+    ScopeColumn *second = first == NULL ? NULL : find_join_column(binder, right, name, "right");
+    if (second == NULL) {
+        return false;
+    }
+    const Expr *both[] = {first->expr, second->expr};
+    Type type;
+    if (!expr_common_type(builder, both, 2, "JOIN", &type)) {
+        return error_locate(builder.error, name.place);
+    }
+    ScopeColumn column = *first;
+    column.table = NULL;
+    column.table_key = (Ids){0};
+    column.expr = kind == AST_FULL
+                      ? expr_coalesce(builder, both, 2)
+                      : expr_cast(builder, both[kind == AST_RIGHT], type, CAST_EXPLICIT);
+    first->needs_qualifier = true;
+    second->needs_qualifier = true;
+    return scope_add(binder, merged, column) &&
+           exprs_append(binder->planner, conjuncts, expr_binary(builder, "=", both[0], both[1]));
+}
+
+static bool join_scopes(Binder *binder, const AstFrom *from, Scope sides[2], Scope *scope,
+                        Exprs *conjuncts)
+{
+    AstNames shared;
+    if (!check_names_differ(binder, &sides[0], &sides[1], from->right->place) ||
+        !find_shared_names(binder, from, &sides[0], &sides[1], &shared)) {
+        return false;
+    }
+    for (size_t i = 0; i < shared.count; i++) {
+        if (!merge_column(binder, from->join_kind, shared.items[i], &sides[0], &sides[1], scope,
+                          conjuncts)) {
+            return false;
+        }
+    }
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < sides[side].count; i++) {
+            if (!scope_add(binder, scope, sides[side].columns[i])) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool any_has_subquery(Exprs conjuncts)
+{
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        if (expr_has_subquery(conjuncts.items[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A condition with subqueries filters the right side, as if that were LATERAL. */
+static const Plan *plan_one_sided(Binder *binder, JoinKind kind, const Plan *left,
+                                  const Plan *right, Exprs conjuncts, Place place)
+{
+    Stage filtered = {.plan = right};
+    if (any_has_subquery(conjuncts)) {
+        Exprs plain = {0};
+        Exprs nested = {0};
+        for (size_t i = 0; i < conjuncts.count; i++) {
+            if (!exprs_append(binder->planner,
+                              expr_has_subquery(conjuncts.items[i]) ? &nested : &plain,
+                              conjuncts.items[i])) {
+                return NULL;
+            }
+        }
+        if (!stage_filter(binder, &filtered, nested, place)) {
+            return NULL;
+        }
+        conjuncts = plain;
+    }
+    return plan_dependent_join(binder->planner, kind, &(Stage){.plan = left}, filtered.plan,
+                               conjuncts);
+}
+
+/* Where the operator cannot test the condition: a left join, and the right rows without a match. */
+static const Plan *plan_full_in_halves(Binder *binder, const Plan *left, const Plan *right,
+                                       Exprs conjuncts, Place place)
+{
+    Planner *planner = binder->planner;
+    Ids columns = {0};
+    Extension padded = {.input = plan_one_sided(binder, JOIN_ANTI, right, left, conjuncts, place)};
+    bool is_done = padded.input != NULL && ids_append_all(planner, &columns, left->columns) &&
+                   ids_append_all(planner, &columns, right->columns);
+    for (size_t i = 0; is_done && i < left->columns.count; i++) {
+        size_t id = left->columns.items[i];
+        is_done = extension_define(
+            planner, &padded, id,
+            expr_constant(binder_builder(binder), planner->column_types[id], value_null()));
+    }
+    if (!is_done) {
+        return NULL;
+    }
+    const Plan *halves[] = {plan_one_sided(binder, JOIN_LEFT, left, right, conjuncts, place),
+                            extension_finish(planner, &padded)};
+    return plan_union_all(planner, halves, 2, columns);
+}
+
+static const Plan *plan_outer_join(Binder *binder, const AstFrom *from, const Plan *left,
+                                   const Plan *right, Exprs conjuncts)
+{
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        conjuncts.items[i] = settle_clock(binder, conjuncts.items[i], false);
+        if (conjuncts.items[i] == NULL) {
+            return NULL;
+        }
+    }
+    if (from->join_kind != AST_FULL) {
+        bool is_left = from->join_kind == AST_LEFT;
+        return plan_one_sided(binder, JOIN_LEFT, is_left ? left : right, is_left ? right : left,
+                              conjuncts, from->place);
+    }
+    if (any_has_subquery(conjuncts) || has_clock_on_both_sides(conjuncts, left, right)) {
+        return plan_full_in_halves(binder, left, right, conjuncts, from->place);
+    }
+    return plan_join(binder->planner, JOIN_FULL, left, right, conjuncts);
+}
+
+static bool reads_left_side(Planner *planner, const Plan *left, const Plan *right, bool *reads)
+{
+    Ids free = {0};
+    bool is_done = plan_add_free_columns(planner, right, &free);
+    *reads = false;
+    for (size_t i = 0; i < free.count; i++) {
+        *reads |= ids_find(left->columns, free.items[i]) != NO_COLUMN;
+    }
+    return is_done;
+}
+
+/* A function that stands beside a stream runs on each of its rows, and leaves it a stream. */
+static const Plan *plan_inner_join(Binder *binder, const AstFrom *from, const BoundFrom *left,
+                                   const Plan *right, bool is_lateral, Exprs conjuncts)
+{
+    Planner *planner = binder->planner;
+    Stage stage = {.plan = left->plan};
+    if (is_lateral) {
+        stage.plan = plan_dependent_join(planner, JOIN_INNER, &stage, right, (Exprs){0});
+    } else if (left->is_stream && right->kind == PLAN_EXPAND &&
+               right->inputs[0]->kind == PLAN_VALUES) {
+        stage.plan = plan_over(planner, right, left->plan, NULL);
+    } else {
+        stage.plan = plan_join(planner, JOIN_INNER, left->plan, right, (Exprs){0});
+    }
+    return stage.plan != NULL && stage_filter(binder, &stage, conjuncts, from->place) ? stage.plan
+                                                                                      : NULL;
+}
+
+static const Expr *later_time(ExprBuilder builder, const Expr *left, const Expr *right)
+{
+    if (left == NULL || right == NULL) {
+        return left == NULL ? right : left;
+    }
+    return expr_binary(builder, "greatest", left, right);
+}
+
+bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with,
+               const ExprContext *lateral, BoundFrom *bound)
+{
+    Planner *planner = binder->planner;
+    BoundFrom left;
+    BoundFrom right;
+    WithScope beside = {.outer = with, .enclosing = lateral != NULL ? lateral : with->enclosing};
+    ExprContext left_context = {&left.scope, &beside, .clause = "FROM"};
+    bool is_lateral;
+    if (!bind_from(binder, from->left, with, lateral, &left) ||
+        !bind_from(binder, from->right, with, &left_context, &right) ||
+        !reads_left_side(planner, left.plan, right.plan, &is_lateral)) {
+        return false;
+    }
+    if (is_lateral && from->join_kind > AST_LEFT) {
+        error_at(planner->error, from->right->place, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                 "the right side of a RIGHT or FULL join cannot read the left side");
+        return error_hint(planner->error, "use an inner or a LEFT join with LATERAL");
+    }
+    Scope sides[] = {left.scope, right.scope};
+    Exprs conjuncts = {0};
+    ExprContext context = {&bound->scope, with, .clause = "the condition of a join"};
+    if (!join_scopes(binder, from, sides, &bound->scope, &conjuncts) ||
+        !bind_conjuncts(binder, &context, from->on, &conjuncts)) {
+        return false;
+    }
+    bound->plan = from->join_kind == AST_INNER
+                      ? plan_inner_join(binder, from, &left, right.plan, is_lateral, conjuncts)
+                      : plan_outer_join(binder, from, left.plan, right.plan, conjuncts);
+    if (bound->plan == NULL) {
+        return error_locate(planner->error, from->place);
+    }
+    bool follows_left = right.is_stream || is_lateral || from->right->kind == AST_FROM_FUNCTION;
+    bound->is_stream =
+        left.is_stream && follows_left && bound->plan->properties.expiry == EXPIRY_NEVER;
+    bound->origin.time = later_time(binder_builder(binder), left.origin.time, right.origin.time);
+    bound->lineage = left.lineage;
+    return (bound->origin.time != NULL || left.origin.time == NULL) &&
+           lineage_add(binder, &bound->lineage, &right.lineage);
+}

@@ -1,0 +1,84 @@
+/* What the steps of binding one SELECT share. */
+#ifndef WEIR_PLAN_BIND_SELECTION_H
+#define WEIR_PLAN_BIND_SELECTION_H
+
+#include "plan/bind/binder.h"
+
+/* The calls that have one PARTITION BY and one ORDER BY. */
+typedef struct Window {
+    Exprs partition;
+    Exprs order_values;
+    SortOrder order; /* by positions in `order_values` */
+    Exprs edges;     /* of RANGE frames, whose `column` is a position here */
+    OverCall *calls;
+    Ids columns; /* one for each call */
+    bool is_irregular;
+} Window;
+
+struct Windows {
+    Window *items;
+    size_t count;
+};
+
+/* The place of an expression that is computed after any grouping. */
+typedef struct Slot {
+    const Expr **expr;
+    Place place;
+} Slot;
+
+typedef struct Slots {
+    Slot *items;
+    size_t count;
+} Slots;
+
+typedef struct Selection {
+    Binder *binder;
+    const AstSelect *select;
+    Place place;
+    BoundQuery *bound;
+    BoundFrom from;
+    Stage stage;
+    ExprContext context;
+    Place *places; /* of each output */
+    AggregateCalls aggregates;
+    Windows windows;
+    Expansions expansions;
+    Exprs having;
+    bool is_grouped;
+    Ids group_columns;
+} Selection;
+
+/* select_list.c */
+
+bool bind_select_list(Selection *selection);
+bool bind_order(Selection *selection, const AstQuery *query);
+
+/* The positions of the outputs that DISTINCT ON names, which are added if need be. */
+bool bind_distinct_on(Selection *selection, Ids *positions);
+
+/* bind_grouping.c */
+
+/* A call that stands for GROUPING(...) until the keys are known. */
+const Expr *bind_grouping_call(Binder *binder, const ExprContext *context, Exprs operands);
+
+/* Groups the stage, and makes the expressions in the slots read the groups. */
+bool apply_grouping(Selection *selection, Slots slots);
+bool check_no_grouping_call(Selection *selection, Slots slots);
+
+/* window_functions.c */
+
+bool is_window_function_name(const char *name);
+const Expr *bind_window_call(Binder *binder, const ExprContext *context, const AstExpr *ast);
+
+/* bind_over.c */
+
+/* The window of an OVER, which is added if it is new. It stays where it is until the next. */
+Window *bind_over(Binder *binder, const ExprContext *context, Windows *windows,
+                  const AstOver *over);
+bool bind_frame(Binder *binder, const ExprContext *context, const AstOver *over, Window *window,
+                Frame *frame);
+
+/* Adds an over for each window. `ties` are the columns that settle an order without an arrival. */
+bool apply_windows(Selection *selection, Ids ties);
+
+#endif

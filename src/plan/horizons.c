@@ -1,0 +1,278 @@
+#include "plan/horizons.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "expr/time_window.h"
+#include "plan/comparisons.h"
+
+/* The most that a call takes off its operand, if it rounds a time down. */
+static const Expr *rounded_operand(const Expr *expr, int64_t *most)
+{
+    static const struct {
+        const char *unit;
+        int64_t seconds;
+    } units[] = {
+        {"second", 1},       {"minute", 60},        {"hour", 3600},          {"day", 86400},
+        {"week", 7 * 86400}, {"month", 31 * 86400}, {"quarter", 92 * 86400}, {"year", 366 * 86400},
+    };
+    if (expr_is_call(expr, "window_floor")) {
+        *most = expr->operands[1]->constant.as.integer - 1;
+        return expr->operands[0];
+    }
+    if (!expr_is_call(expr, "date_trunc") || expr->operand_count != 2 ||
+        expr->operands[0]->kind != EXPR_CONSTANT) {
+        return NULL;
+    }
+    const String *unit = &expr->operands[0]->constant.as.string;
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+        if (unit->length == strlen(units[i].unit) &&
+            strncasecmp(string_bytes(unit), units[i].unit, unit->length) == 0) {
+            *most = units[i].seconds * MICROSECONDS_PER_SECOND;
+            return expr->operands[1];
+        }
+    }
+    return NULL;
+}
+
+static bool find_in(Horizons horizons, size_t column, Horizon *horizon)
+{
+    for (size_t i = 0; i < horizons.count; i++) {
+        if (horizons.items[i].column == column) {
+            *horizon = horizons.items[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+bool find_horizon(const Plan *plan, const Expr *expr, Horizon *horizon)
+{
+    int64_t offset;
+    int64_t rounding;
+    const Expr *base = expr_without_offset(expr, &offset);
+    const Expr *rounded = rounded_operand(base, &rounding);
+    if (base->kind == EXPR_TIME) {
+        *horizon = (Horizon){.is_exact = true};
+    } else if (rounded != NULL && find_horizon(plan, rounded, horizon)) {
+        *horizon = (Horizon){.lag = time_add(horizon->lag, rounding)};
+    } else if (base->kind != EXPR_COLUMN ||
+               !find_in(plan->properties.horizons, base->column, horizon)) {
+        return false;
+    }
+    horizon->lag = time_add(horizon->lag, -offset);
+    return horizon->lag <= TIME_LIMIT && horizon->lag >= -TIME_LIMIT;
+}
+
+static bool add_horizon(Planner *planner, Horizons *horizons, size_t column, int64_t lag,
+                        bool is_exact)
+{
+    Horizon horizon = {column, lag, is_exact};
+    return arena_append(planner->arena, &horizons->items, &horizons->count, &horizon,
+                        sizeof horizon);
+}
+
+static bool derive_from_exprs(Planner *planner, const Plan *plan, Exprs exprs, Ids columns,
+                              Horizons *horizons)
+{
+    for (size_t i = 0; i < exprs.count; i++) {
+        Horizon horizon;
+        size_t column = columns.count > 0 ? columns.items[i] : exprs.items[i]->column;
+        if (find_horizon(plan->inputs[0], exprs.items[i], &horizon) &&
+            !add_horizon(planner, horizons, column, horizon.lag,
+                         horizon.is_exact && plan->kind == PLAN_PROJECT)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool derive_from_scan(Planner *planner, const Plan *plan, Horizons *horizons)
+{
+    const InputSchema *input = planner->inputs[plan->input];
+    size_t position = ids_find(plan->fields, input->time_column);
+    return input->is_table || input->accepts_late || input->has_time_unit ||
+           position == NO_COLUMN ||
+           add_horizon(planner, horizons, plan->columns.items[position], 0, true);
+}
+
+/* The input's horizons, for changes that can come this many ticks after the input's. */
+static bool derive_delayed(Planner *planner, const Plan *plan, int64_t ticks, Horizons *horizons)
+{
+    Horizons input = plan->inputs[0]->properties.horizons;
+    int64_t ticks_per_unit = time_kind_ticks_per_unit(planner->clock);
+    int64_t delay = (ticks + ticks_per_unit - 1) / ticks_per_unit;
+    for (size_t i = 0; i < input.count; i++) {
+        Horizon horizon = input.items[i];
+        if (!add_horizon(planner, horizons, horizon.column, time_add(horizon.lag, delay),
+                         horizon.is_exact && ticks == 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool derive_from_union(Planner *planner, const Plan *plan, Horizons *horizons)
+{
+    for (size_t i = 0; i < plan->columns.count; i++) {
+        Horizon left;
+        Horizon right;
+        if (find_in(plan->inputs[0]->properties.horizons, plan->arms[0].items[i], &left) &&
+            find_in(plan->inputs[1]->properties.horizons, plan->arms[1].items[i], &right) &&
+            !add_horizon(planner, horizons, plan->columns.items[i], time_max(left.lag, right.lag),
+                         left.is_exact && right.is_exact && left.lag == right.lag)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const Expr *port_column(const Plan *join, size_t side, size_t index)
+{
+    size_t key_count = join->keys[side].count;
+    return index < key_count ? join->keys[side].items[index]
+                             : join->operands[side].items[index - key_count];
+}
+
+/* How far behind the clock a key or an operand can be and still match a change of the other side.
+ */
+static bool find_reach(const Plan *join, size_t side, size_t index, int64_t *lag)
+{
+    size_t key_count = join->keys[side].count;
+    bool is_at_least_other =
+        index < key_count || join->inequalities[index - key_count].is_less == (side == 1);
+    Horizon other;
+    if (!is_at_least_other ||
+        !find_horizon(join->inputs[1 - side], port_column(join, 1 - side, index), &other)) {
+        return false;
+    }
+    *lag = other.lag;
+    return true;
+}
+
+static bool derive_from_join_side(Planner *planner, const Plan *plan, size_t side,
+                                  Horizons *horizons)
+{
+    for (size_t i = 0; i < plan->keys[side].count + plan->operands[side].count; i++) {
+        int64_t offset;
+        int64_t reach;
+        Horizon own;
+        const Expr *base = expr_without_offset(port_column(plan, side, i), &offset);
+        if (base->kind == EXPR_COLUMN && find_reach(plan, side, i, &reach) &&
+            find_in(plan->inputs[side]->properties.horizons, base->column, &own) &&
+            !add_horizon(planner, horizons, base->column,
+                         time_max(own.lag, time_add(reach, offset)), false)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool derive_from_hop(Planner *planner, const Plan *plan, Horizons *horizons)
+{
+    const ExpandCall *call = &plan->expansions[0];
+    Horizon time;
+    return !is_hop_function(&call->function) ||
+           !find_horizon(plan->inputs[0], call->arguments[0], &time) ||
+           add_horizon(planner, horizons, plan->added.items[0],
+                       time_add(time.lag, call->arguments[2]->constant.as.integer - 1), false);
+}
+
+/* A row of a closed window comes just at its end. */
+static bool derive_from_timer(Planner *planner, const Plan *plan, Horizons *horizons)
+{
+    int64_t offset;
+    const Expr *end = plan->timer_mode == TIMER_CLOSE
+                          ? expr_without_offset(plan->exprs.items[0]->operands[1], &offset)
+                          : NULL;
+    return end == NULL || end->kind != EXPR_COLUMN ||
+           add_horizon(planner, horizons, end->column, offset, true);
+}
+
+bool derive_horizons(Planner *planner, const Plan *plan, Horizons *horizons)
+{
+    *horizons = (Horizons){0};
+    if (plan->kind != PLAN_TIMER && plan_reads_clock(plan)) {
+        return true;
+    }
+    switch (plan->kind) {
+    case PLAN_SCAN:
+        return derive_from_scan(planner, plan, horizons);
+    case PLAN_PROJECT:
+        return derive_from_exprs(planner, plan, plan->exprs, plan->columns, horizons);
+    case PLAN_AGGREGATE:
+        return derive_from_exprs(planner, plan, plan->keys[0], plan->columns, horizons);
+    case PLAN_TOP:
+    case PLAN_OVER:
+        return plan->is_forward
+                   ? derive_delayed(planner, plan, 0, horizons)
+                   : derive_from_exprs(planner, plan, plan->keys[0], (Ids){0}, horizons);
+    case PLAN_UNION:
+        return derive_from_union(planner, plan, horizons);
+    case PLAN_JOIN:
+        return plan->join_kind == JOIN_FULL ||
+               (derive_from_join_side(planner, plan, 0, horizons) &&
+                (plan->join_kind != JOIN_INNER ||
+                 derive_from_join_side(planner, plan, 1, horizons)));
+    case PLAN_EXPAND:
+        return derive_delayed(planner, plan, 0, horizons) &&
+               derive_from_hop(planner, plan, horizons);
+    case PLAN_TIMER:
+        return derive_from_timer(planner, plan, horizons);
+    case PLAN_FILTER:
+    case PLAN_REPEAT:
+    case PLAN_ISTREAM:
+    case PLAN_DSTREAM:
+    case PLAN_LIFETIME:
+    case PLAN_NET:
+        return derive_delayed(planner, plan, plan->ticks + plan->period, horizons);
+    default:
+        return true;
+    }
+}
+
+/* A date counts days, and the clock does not. */
+static Retention shorter(const Planner *planner, Retention best, const Expr *expr, size_t column,
+                         int64_t lag)
+{
+    if (expr->type.kind == TYPE_DATE || (retention_is_limited(best) && best.lag <= lag)) {
+        return best;
+    }
+    return (Retention){column, lag, time_kind_ticks_per_unit(planner->clock)};
+}
+
+/* A row is dead once it can neither be matched nor be retracted. */
+static Retention retention_of_join(const Planner *planner, const Plan *plan, size_t side)
+{
+    const Plan *input = plan->inputs[side];
+    Retention best = {0};
+    for (size_t i = 0;
+         !plan->uses_threshold && i < plan->keys[side].count + plan->operands[side].count; i++) {
+        const Expr *expr = port_column(plan, side, i);
+        Horizon own = {.lag = INT64_MIN};
+        int64_t reach;
+        if (find_reach(plan, side, i, &reach) &&
+            (input->properties.expiry == EXPIRY_NEVER || find_horizon(input, expr, &own))) {
+            best = shorter(planner, best, expr, i, time_max(reach, own.lag));
+        }
+    }
+    return best;
+}
+
+Retention plan_retention(const Planner *planner, const Plan *plan, size_t side)
+{
+    if (plan->kind == PLAN_JOIN) {
+        return retention_of_join(planner, plan, side);
+    }
+    Retention best = plan->retention;
+    for (size_t i = 0; i < plan->keys[0].count; i++) {
+        const Expr *key = plan->keys[0].items[i];
+        Horizon horizon;
+        if (find_horizon(plan->inputs[0], key, &horizon)) {
+            best = shorter(planner, best, key,
+                           plan->kind == PLAN_AGGREGATE ? plan->columns.items[i] : key->column,
+                           horizon.lag);
+        }
+    }
+    return best;
+}
