@@ -34,6 +34,12 @@ static inline Time time_add(Time time, int64_t ticks)
     return sum;
 }
 
+/* The longest length that divides both. */
+static inline int64_t time_common_divisor(int64_t left, int64_t right)
+{
+    return right == 0 ? left : time_common_divisor(right, left % right);
+}
+
 /* The first multiple of `period` at or after `time`. */
 static inline Time time_round_up(Time time, int64_t period)
 {

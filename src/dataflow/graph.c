@@ -133,13 +133,13 @@ Time graph_next_wake(const Graph *graph)
     return wake;
 }
 
-Time graph_last_instant(const Graph *graph)
+Time graph_last_instant(const Graph *graph, Time now)
 {
     Time last = TIME_BEFORE_ALL;
     for (size_t i = 0; i < graph->blueprint.count; i++) {
         const OperatorClass *class = graph->blueprint.nodes[i].class;
         if (class->last_instant != NULL) {
-            last = time_max(last, class->last_instant(graph->operators[i]));
+            last = time_max(last, class->last_instant(graph->operators[i], now));
         }
     }
     return last;

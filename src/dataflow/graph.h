@@ -27,7 +27,7 @@ bool graph_feed(Graph *graph, size_t input, const Batch *batch);
 bool graph_advance(Graph *graph, Step step);
 
 Time graph_next_wake(const Graph *graph);
-Time graph_last_instant(const Graph *graph);
+Time graph_last_instant(const Graph *graph, Time now);
 
 bool graph_save(Graph *graph, Snapshot *snapshot);
 

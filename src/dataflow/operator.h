@@ -35,7 +35,7 @@ typedef struct OperatorClass {
     Time (*next_wake)(const Operator *self);
 
     /* The instant that the clock must run on to at the end of input, or TIME_BEFORE_ALL. */
-    Time (*last_instant)(const Operator *self);
+    Time (*last_instant)(const Operator *self, Time now);
 
     /* Between steps. State is saved as rows, in parts that the operator numbers. */
     bool (*save)(Operator *self, Snapshot *snapshot);

@@ -1,6 +1,7 @@
 /*
  * The condition is evaluated at trial times, for all the rows of a batch at once. Each row's search
- * strides away from its guess, and then halves. With a right guess that takes three rounds.
+ * strides away from its guess, and then halves. A guess is a column plus the offset that was
+ * right for an earlier row, and when it is right again the search takes three rounds.
  */
 #include "operators/due_time.h"
 
@@ -43,28 +44,18 @@ static Time narrow(Search *search, Time trial, bool is_due)
     return clamp_trial(search, is_due ? trial - stride : trial + stride);
 }
 
-static bool make_guesses(const TimerSpec *spec, const Batch *batch, const Search *searches,
-                         Time *trials, Arena *arena)
+static Time guess_of(const TimerSpec *spec, const Batch *batch, size_t row)
 {
-    Vector guesses = {0};
-    if (spec->guess != NULL && !evaluate_at(spec->guess, batch, trials, &guesses, arena)) {
-        return false;
+    Time guess = batch_time(batch, row);
+    if (spec->guess != NULL) {
+        int64_t value = vector_get(&batch->columns[spec->guess->column], row).as.integer;
+        guess = __builtin_mul_overflow(value, spec->ticks_per_unit, &guess) ? TIME_LIMIT : guess;
     }
-    for (size_t row = 0; row < batch->count; row++) {
-        Time guess = trials[row];
-        if (spec->guess != NULL &&
-            __builtin_mul_overflow(
-                time_add(((const int64_t *)guesses.values)[row], spec->guess_offset),
-                spec->ticks_per_unit, &guess)) {
-            guess = TIME_LIMIT;
-        }
-        trials[row] = clamp_trial(&searches[row], guess);
-    }
-    return true;
+    return time_max(-TIME_LIMIT, time_min(guess, TIME_LIMIT));
 }
 
-static bool begin_searches(const TimerSpec *spec, const Batch *batch, Search *searches,
-                           Time *trials, bool *is_unknown, Arena *arena)
+static bool begin_searches(const TimerSpec *spec, const Batch *batch, int64_t guess_offset,
+                           Search *searches, Time *trials, bool *is_unknown, Arena *arena)
 {
     for (size_t row = 0; row < batch->count; row++) {
         trials[row] = batch_time(batch, row) - 1;
@@ -78,8 +69,10 @@ static bool begin_searches(const TimerSpec *spec, const Batch *batch, Search *se
         bool is_settled = is_unknown[row] || ((const int64_t *)is_due.values)[row] != 0;
         searches[row] = is_settled ? (Search){trials[row] - 1, trials[row], 1}
                                    : (Search){trials[row], TIME_LIMIT + 1, 1};
+        trials[row] =
+            clamp_trial(&searches[row], time_add(guess_of(spec, batch, row), guess_offset));
     }
-    return make_guesses(spec, batch, searches, trials, arena);
+    return true;
 }
 
 static bool any_is_open(const Search *searches, size_t count)
@@ -93,11 +86,12 @@ static bool any_is_open(const Search *searches, size_t count)
 }
 
 /* A function of the clock that overflows at a trial time has passed every value there. */
-bool find_due_times(const TimerSpec *spec, const Batch *batch, Time *times, bool *is_unknown,
-                    Arena *arena)
+bool find_due_times(const TimerSpec *spec, const Batch *batch, int64_t *guess_offset, Time *times,
+                    bool *is_unknown, Arena *arena)
 {
     Search *searches = arena_allocate(arena, batch->count * sizeof *searches);
-    if (searches == NULL || !begin_searches(spec, batch, searches, times, is_unknown, arena)) {
+    if (searches == NULL ||
+        !begin_searches(spec, batch, *guess_offset, searches, times, is_unknown, arena)) {
         return false;
     }
     ArenaMark mark = arena_mark(arena);
@@ -115,6 +109,9 @@ bool find_due_times(const TimerSpec *spec, const Batch *batch, Time *times, bool
     }
     for (size_t row = 0; row < batch->count; row++) {
         times[row] = searches[row].high > TIME_LIMIT ? TIME_NEVER : searches[row].high;
+        if (times[row] >= batch_time(batch, row) && times[row] != TIME_NEVER) {
+            *guess_offset = time_add(times[row], -guess_of(spec, batch, row));
+        }
     }
     return true;
 }

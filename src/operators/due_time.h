@@ -7,8 +7,9 @@
 /*
  * For each row, the first tick at which it is due, or TIME_NEVER. A row that was due before its own
  * time gets the tick before that time. `is_unknown` marks the rows whose condition is NULL.
+ * `guess_offset` only affects speed: it is how far the last due time was from its guess.
  */
-bool find_due_times(const TimerSpec *spec, const Batch *batch, Time *times, bool *is_unknown,
-                    Arena *arena);
+bool find_due_times(const TimerSpec *spec, const Batch *batch, int64_t *guess_offset, Time *times,
+                    bool *is_unknown, Arena *arena);
 
 #endif

@@ -164,8 +164,8 @@ typedef enum TimerMode {
 typedef struct TimerSpec {
     TimerMode mode;
     const Expr *is_due; /* once true for a row, it stays so as the clock goes on */
-    const Expr *guess;  /* it turns near this value of the clock, plus the offset; may be NULL */
-    int64_t guess_offset;
+    const Expr *guess;  /* a column that the due time is likely to follow; may be NULL */
+    int64_t grain;      /* every due time is a multiple of this, if it is not 0 */
     int64_t ticks_per_unit;
 } TimerSpec;
 

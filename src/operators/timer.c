@@ -16,6 +16,7 @@ typedef struct Timer {
     SortKey *keys; /* by all of those */
     SortedState state;
     SortedPartition *waiting;
+    int64_t guess_offset;
 } Timer;
 
 static bool timer_init(Operator *self)
@@ -67,14 +68,18 @@ static Time timer_next_wake(const Operator *self)
     return due_time_at((const Timer *)self, 0);
 }
 
-static Time timer_last_instant(const Operator *self)
+/* Rows that a coarsening below still holds come at its next boundary. */
+static Time timer_last_instant(const Operator *self, Time now)
 {
     const Timer *timer = (const Timer *)self;
+    if (timer->spec->mode != TIMER_CLOSE) {
+        return TIME_BEFORE_ALL;
+    }
     Value never = value_of_integer(TIME_NEVER);
     int64_t count =
         sorted_rows_start_of(&timer->waiting->rows, &timer->state.order, (Probe){&never, 1});
-    return timer->spec->mode == TIMER_CLOSE && count > 0 ? due_time_at(timer, count - 1)
-                                                         : TIME_BEFORE_ALL;
+    Time boundary = timer->spec->grain > 0 ? time_round_up(now, timer->spec->grain) : now;
+    return count > 0 ? time_max(boundary, due_time_at(timer, count - 1)) : boundary;
 }
 
 static bool is_shown(const Timer *timer, Value is_due)
@@ -131,7 +136,8 @@ static bool timer_push(Operator *self, size_t port, const Batch *batch)
     bool *is_unknown = arena_allocate(scratch, batch->count);
     if (columns == NULL || is_unknown == NULL ||
         !vector_allocate(&columns[0], timer->types[0], batch->count, scratch) ||
-        !find_due_times(timer->spec, batch, columns[0].values, is_unknown, scratch) ||
+        !find_due_times(timer->spec, batch, &timer->guess_offset, columns[0].values, is_unknown,
+                        scratch) ||
         !sorted_state_begin(&timer->state)) {
         return false;
     }

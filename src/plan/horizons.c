@@ -72,6 +72,13 @@ static bool add_horizon(Planner *planner, Horizons *horizons, size_t column, int
                         sizeof horizon);
 }
 
+/* Rounds up. */
+static int64_t in_units(const Planner *planner, int64_t ticks)
+{
+    int64_t ticks_per_unit = time_kind_ticks_per_unit(planner->clock);
+    return (ticks + ticks_per_unit - 1) / ticks_per_unit;
+}
+
 static bool derive_from_exprs(Planner *planner, const Plan *plan, Exprs exprs, Ids columns,
                               Horizons *horizons)
 {
@@ -79,7 +86,8 @@ static bool derive_from_exprs(Planner *planner, const Plan *plan, Exprs exprs, I
         Horizon horizon;
         size_t column = columns.count > 0 ? columns.items[i] : exprs.items[i]->column;
         if (find_horizon(plan->inputs[0], exprs.items[i], &horizon) &&
-            !add_horizon(planner, horizons, column, horizon.lag,
+            !add_horizon(planner, horizons, column,
+                         time_add(horizon.lag, in_units(planner, plan->period)),
                          horizon.is_exact && plan->kind == PLAN_PROJECT)) {
             return false;
         }
@@ -100,8 +108,7 @@ static bool derive_from_scan(Planner *planner, const Plan *plan, Horizons *horiz
 static bool derive_delayed(Planner *planner, const Plan *plan, int64_t ticks, Horizons *horizons)
 {
     Horizons input = plan->inputs[0]->properties.horizons;
-    int64_t ticks_per_unit = time_kind_ticks_per_unit(planner->clock);
-    int64_t delay = (ticks + ticks_per_unit - 1) / ticks_per_unit;
+    int64_t delay = in_units(planner, ticks);
     for (size_t i = 0; i < input.count; i++) {
         Horizon horizon = input.items[i];
         if (!add_horizon(planner, horizons, horizon.column, time_add(horizon.lag, delay),
@@ -201,6 +208,7 @@ bool derive_horizons(Planner *planner, const Plan *plan, Horizons *horizons)
     case PLAN_PROJECT:
         return derive_from_exprs(planner, plan, plan->exprs, plan->columns, horizons);
     case PLAN_AGGREGATE:
+    case PLAN_SLICE:
         return derive_from_exprs(planner, plan, plan->keys[0], plan->columns, horizons);
     case PLAN_TOP:
     case PLAN_OVER:

@@ -166,3 +166,9 @@ const Expr *replace_columns(Planner *planner, const Expr *expr, Ids columns, Exp
     return expr_substitute(planner_builder(planner), expr,
                            (Substitution){replace_column, &replacement});
 }
+
+bool plan_replace_columns(Planner *planner, Plan *node, Ids columns, Exprs values)
+{
+    return plan_substitute(planner, node,
+                           (Substitution){replace_column, &(Replacement){columns, values}});
+}

@@ -131,7 +131,7 @@ typedef struct Plan {
     TimerMode timer_mode;
 
     int64_t ticks;        /* LIFETIME, RANK, SLICE */
-    int64_t period;       /* NET, SLICE, TICK */
+    int64_t period;       /* NET, SLICE, TICK; the grain of a TIMER */
     int64_t rows;         /* RANK */
     int64_t slide;        /* RANK */
     bool waits_for_close; /* NET, OVER */
@@ -259,6 +259,7 @@ bool sort_order_by_values(Planner *planner, SortOrder first, Ids columns, SortOr
 
 /* Replaces each of the node's own expressions, in copies of its lists. */
 bool plan_substitute(Planner *planner, Plan *node, Substitution substitution);
+bool plan_replace_columns(Planner *planner, Plan *node, Ids columns, Exprs values);
 
 /* Adds the columns that the node itself reads. */
 bool plan_add_columns_read(Planner *planner, const Plan *plan, Ids *read);

@@ -248,24 +248,24 @@ static const void *specify_over(Planner *planner, const Plan *plan)
                : NULL;
 }
 
-/* The guess is the value that the clock is compared with, if that is of the clock's kind. */
+static const Expr *find_time_like_column(const Expr *expr)
+{
+    const Expr *found =
+        expr->kind == EXPR_COLUMN && type_storage(expr->type) == STORAGE_INTEGER ? expr : NULL;
+    for (size_t i = 0; found == NULL && i < expr->operand_count; i++) {
+        found = find_time_like_column(expr->operands[i]);
+    }
+    return found;
+}
+
 static const void *specify_timer(Planner *planner, const Plan *plan)
 {
-    TimerSpec spec = {plan->timer_mode, position_expr(planner, plan->exprs.items[0], plan->columns),
-                      .ticks_per_unit = time_kind_ticks_per_unit(planner->clock)};
-    if (spec.is_due == NULL) {
+    const Expr *is_due = position_expr(planner, plan->exprs.items[0], plan->columns);
+    if (is_due == NULL) {
         return NULL;
     }
-    const Expr *comparison =
-        expr_is_call(spec.is_due, "not") ? spec.is_due->operands[0] : spec.is_due;
-    size_t side = comparison->operands[1]->reads_clock;
-    const Expr *value = comparison->operands[1 - side];
-    if (!value->reads_clock && type_storage(value->type) == STORAGE_INTEGER) {
-        int64_t offset;
-        expr_without_offset(comparison->operands[side], &offset);
-        spec.guess = value;
-        spec.guess_offset = -offset;
-    }
+    TimerSpec spec = {plan->timer_mode, is_due, find_time_like_column(is_due), plan->period,
+                      time_kind_ticks_per_unit(planner->clock)};
     return arena_copy(planner->arena, &spec, sizeof spec);
 }
 

@@ -213,7 +213,7 @@ static bool run_to_end(Query *query, Time last)
         if (!run_to(query, frontier_closed_at(last_instant_after(query, last)), true)) {
             return false;
         }
-        last = graph_last_instant(&query->graph);
+        last = graph_last_instant(&query->graph, query->frontier.closed);
     } while (query->until == TIME_BEFORE_ALL && last > query->frontier.closed);
     return true;
 }

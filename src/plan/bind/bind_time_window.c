@@ -169,7 +169,10 @@ static bool expose(TimeWindow *window, const char *name, size_t column, const Ex
 {
     Binder *binder = window->binder;
     WindowColumns *known = &binder->window_columns;
-    WindowColumn origin = {column, end};
+    bool is_regular = window->from->kind == AST_FROM_HOP && window->zone == NULL;
+    int64_t grain = time_common_divisor(window->size, window->slide) *
+                    time_kind_ticks_per_unit(binder->planner->clock);
+    WindowColumn origin = {column, end, is_regular ? grain : 0};
     return scope_add(
                binder, &window->bound->scope,
                (ScopeColumn){.name = name, .expr = planner_column(binder->planner, column)}) &&

@@ -101,7 +101,8 @@ static bool close_windows(Binder *binder, const AstQuery *query, BoundQuery *bou
     Planner *planner = binder->planner;
     ExprBuilder builder = binder_builder(binder);
     const Expr *end;
-    if (!find_window_end(binder, bound->plan, &end)) {
+    int64_t grain = 0;
+    if (!find_window_end(binder, bound->plan, &end, &grain)) {
         return false;
     }
     if (end == NULL) {
@@ -114,7 +115,8 @@ static bool close_windows(Binder *binder, const AstQuery *query, BoundQuery *bou
     const Expr *now = bind_now(binder);
     Plan timer = {.kind = binder->now == NULL ? PLAN_TIMER : PLAN_FILTER,
                   .inputs = {bound->plan},
-                  .timer_mode = TIMER_CLOSE};
+                  .timer_mode = TIMER_CLOSE,
+                  .period = binder->now == NULL ? grain : 0};
     bound->plan = exprs_append(planner, &timer.exprs, expr_binary(builder, ">=", now, end))
                       ? plan_make(planner, timer)
                       : NULL;

@@ -30,6 +30,7 @@ typedef struct Preset {
 typedef struct WindowColumn {
     size_t column;
     const Expr *end;
+    int64_t grain; /* every end is a multiple of so many ticks, or this is 0 */
 } WindowColumn;
 
 typedef struct WindowColumns {
@@ -223,8 +224,8 @@ bool apply_time_window(Binder *binder, const AstFrom *from, BoundFrom *bound);
 /* Whether it is a copy of the column that an input takes its time from. */
 bool is_time_column(const Planner *planner, const Plan *plan, const Expr *expr);
 
-/* The end of each row's window, or NULL without an error if the rows have none. */
-bool find_window_end(Binder *binder, const Plan *plan, const Expr **end);
+/* The end of each row's window, or NULL without an error if the rows have none; and its grain. */
+bool find_window_end(Binder *binder, const Plan *plan, const Expr **end, int64_t *grain);
 
 /* bind_expr.c */
 

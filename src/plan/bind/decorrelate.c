@@ -63,25 +63,11 @@ static bool match_columns(Planner *planner, Ids left, Ids right, Exprs *conjunct
     return true;
 }
 
-typedef struct Renaming {
-    const Unnesting *unnesting;
-    Ids own;
-} Renaming;
-
-static const Expr *read_own_column(void *context, const Expr *expr)
-{
-    const Renaming *renaming = context;
-    size_t position =
-        expr->kind == EXPR_COLUMN ? ids_find(renaming->unnesting->outer, expr->column) : NO_COLUMN;
-    return position == NO_COLUMN
-               ? expr
-               : planner_column(renaming->unnesting->planner, renaming->own.items[position]);
-}
-
 static bool read_own_columns(const Unnesting *unnesting, Plan *node, Ids own)
 {
-    return plan_substitute(unnesting->planner, node,
-                           (Substitution){read_own_column, &(Renaming){unnesting, own}});
+    Exprs values;
+    return planner_columns(unnesting->planner, own, &values) &&
+           plan_replace_columns(unnesting->planner, node, unnesting->outer, values);
 }
 
 /* An inner expression that equals the outer column only where it is identical to it. */

@@ -26,10 +26,11 @@ bool is_time_column(const Planner *planner, const Plan *plan, const Expr *expr)
 static bool add_found(Planner *planner, WindowColumns *found, WindowColumn from, size_t column)
 {
     const Expr *copy = planner_column(planner, column);
-    WindowColumn moved = {column, copy == NULL
-                                      ? NULL
-                                      : replace_columns(planner, from.end, (Ids){&from.column, 1},
-                                                        (Exprs){&copy, 1})};
+    WindowColumn moved = {column,
+                          copy == NULL ? NULL
+                                       : replace_columns(planner, from.end, (Ids){&from.column, 1},
+                                                         (Exprs){&copy, 1}),
+                          from.grain};
     return moved.end != NULL &&
            arena_append(planner->arena, &found->items, &found->count, &moved, sizeof moved);
 }
@@ -63,12 +64,18 @@ static bool follow_copies(Planner *planner, const Plan *plan, size_t side, Windo
     return true;
 }
 
+static int64_t common_grain(int64_t left, int64_t right)
+{
+    return left == 0 || right == 0 ? 0 : time_common_divisor(left, right);
+}
+
 /* Both arms must have the same part of a window in the same place. */
 static bool keep_common(Planner *planner, const WindowColumns sides[2], WindowColumns *found)
 {
     for (size_t i = 0; i < sides[0].count; i++) {
         for (size_t j = 0; j < sides[1].count; j++) {
             WindowColumn candidate = sides[0].items[i];
+            candidate.grain = common_grain(candidate.grain, sides[1].items[j].grain);
             if (expr_equals(candidate.end, sides[1].items[j].end) &&
                 !add_found(planner, found, candidate, candidate.column)) {
                 return false;
@@ -119,7 +126,7 @@ static bool trace(Binder *binder, const Plan *plan, WindowColumns *found)
 }
 
 /* A row that joins several windows is complete when the last of them ends. */
-bool find_window_end(Binder *binder, const Plan *plan, const Expr **end)
+bool find_window_end(Binder *binder, const Plan *plan, const Expr **end, int64_t *grain)
 {
     Planner *planner = binder->planner;
     WindowColumns found;
@@ -128,6 +135,7 @@ bool find_window_end(Binder *binder, const Plan *plan, const Expr **end)
     bool is_done = trace(binder, plan, &found);
     for (size_t i = 0; is_done && i < found.count; i++) {
         const Expr *candidate = found.items[i].end;
+        *grain = common_grain(i == 0 ? found.items[i].grain : *grain, found.items[i].grain);
         is_done =
             exprs_append(planner, candidate->kind == EXPR_COLUMN ? &ends : &from_starts, candidate);
     }

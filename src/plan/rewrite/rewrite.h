@@ -10,6 +10,13 @@ const Plan *rewrite_plan(Planner *planner, const Plan *plan);
 /* Whether the rule is on. Call it last, once the rule is known to fit: it counts as applied. */
 bool rule_applies(Planner *planner, Rule rule);
 
+/* The first node that does more than map or drop each row by its values. */
+const Plan *below_row_steps(const Plan *plan);
+
+/* The chain of steps from `plan` down to `bottom`, over `input` instead. */
+const Plan *row_steps_over(Planner *planner, const Plan *plan, const Plan *bottom,
+                           const Plan *input);
+
 /* These rewrite one node, whose inputs have been rewritten already. */
 const Plan *reduce_window(Planner *planner, const Plan *plan);
 const Plan *slice_window(Planner *planner, const Plan *plan);

@@ -6,8 +6,7 @@ static bool reads_time(Exprs exprs)
     return exprs_read_time(exprs) || exprs_read_clock(exprs);
 }
 
-/* The first node that does more than map or drop each row by its values. */
-static const Plan *below_row_steps(const Plan *plan)
+const Plan *below_row_steps(const Plan *plan)
 {
     while ((plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT) && !reads_time(plan->exprs)) {
         plan = plan->inputs[0];
@@ -15,9 +14,8 @@ static const Plan *below_row_steps(const Plan *plan)
     return plan;
 }
 
-/* The chain of steps from `plan` down to `bottom`, over `input` instead. */
-static const Plan *row_steps_over(Planner *planner, const Plan *plan, const Plan *bottom,
-                                  const Plan *input)
+const Plan *row_steps_over(Planner *planner, const Plan *plan, const Plan *bottom,
+                           const Plan *input)
 {
     if (plan == bottom) {
         return input;
@@ -73,90 +71,6 @@ const Plan *reduce_window(Planner *planner, const Plan *plan)
     return row_steps_over(planner, relation, window, window->inputs[0]);
 }
 
-static bool can_be_merged(const Plan *aggregate)
-{
-    for (size_t i = 0; i < aggregate->aggregate_count; i++) {
-        if (!aggregate_has_parts(&aggregate->aggregates[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool any_step_can_fail(const Plan *plan, const Plan *bottom)
-{
-    return plan != bottom && (plan_can_fail(plan, 0) || any_step_can_fail(plan->inputs[0], bottom));
-}
-
-/* Splits an aggregate into one that gives partial results and one that merges them. */
-static bool split_aggregate(Planner *planner, const Plan *whole, Plan *parts, Plan *merge)
-{
-    size_t key_count = whole->keys[0].count;
-    size_t bytes = whole->aggregate_count * sizeof(Aggregate);
-    parts->aggregates = arena_allocate(planner->arena, bytes);
-    merge->aggregates = arena_allocate(planner->arena, bytes);
-    if (parts->aggregates == NULL || merge->aggregates == NULL) {
-        return false;
-    }
-    for (size_t i = 0; i < whole->columns.count; i++) {
-        size_t id = whole->columns.items[i];
-        Type type = i < key_count ? planner->column_types[id]
-                                  : aggregate_partial_type(&whole->aggregates[i - key_count]);
-        if (!planner_add_column(planner, planner->column_names[id], type, &parts->columns)) {
-            return false;
-        }
-    }
-    Exprs partial;
-    if (!planner_columns(planner, parts->columns, &partial)) {
-        return false;
-    }
-    merge->keys[0] = (Exprs){partial.items, key_count};
-    for (size_t i = 0; i < whole->aggregate_count; i++) {
-        parts->aggregates[i] = whole->aggregates[i];
-        parts->aggregates[i].result = partial.items[key_count + i]->type;
-        merge->aggregates[i] = whole->aggregates[i];
-        merge->aggregates[i].argument = partial.items[key_count + i];
-        merge->aggregates[i].merges_parts = true;
-    }
-    return true;
-}
-
-/*
- * Slicing: an aggregate over a window that slides by a period reads a window of partial results
- * instead, so that the window holds a row for each slice and group, not each row.
- */
-const Plan *slice_window(Planner *planner, const Plan *plan)
-{
-    const Plan *coarsen = plan->kind == PLAN_AGGREGATE ? below_row_steps(plan->inputs[0]) : plan;
-    if (plan->kind != PLAN_AGGREGATE || coarsen->kind != PLAN_NET || coarsen->period == 0) {
-        return plan;
-    }
-    const Plan *lifetime = coarsen->inputs[0]->kind == PLAN_LIFETIME ? coarsen->inputs[0] : NULL;
-    const Plan *stream = lifetime != NULL ? lifetime->inputs[0] : coarsen->inputs[0];
-    int64_t ticks = lifetime != NULL ? lifetime->ticks : 0;
-
-    /* A range shorter than its slide skips rows, and those must not raise incidents. */
-    bool skips_rows = ticks > 0 && ticks < coarsen->period;
-    if (stream->properties.expiry != EXPIRY_NEVER || !can_be_merged(plan) ||
-        (skips_rows && any_step_can_fail(plan, coarsen)) || !rule_applies(planner, RULE_SLICING)) {
-        return plan;
-    }
-    Plan slice = {.kind = PLAN_SLICE,
-                  .inputs = {row_steps_over(planner, plan->inputs[0], coarsen, stream)},
-                  .keys = {plan->keys[0]},
-                  .aggregate_count = plan->aggregate_count,
-                  .ticks = ticks,
-                  .period = coarsen->period};
-    Plan merge = *plan;
-    if (!split_aggregate(planner, plan, &slice, &merge)) {
-        return NULL;
-    }
-    const Plan *parts = plan_make(planner, slice);
-    parts = lifetime != NULL ? plan_over(planner, lifetime, parts, NULL) : parts;
-    merge.inputs[0] = plan_over(planner, coarsen, parts, NULL);
-    return plan_make(planner, merge);
-}
-
 /* Whether its output at an instant follows from its input at that instant alone. */
 static bool is_timeless(const Plan *plan)
 {
@@ -209,12 +123,14 @@ static const Plan *coarsen_below(Planner *planner, const Plan *coarsen, const Pl
 
 /*
  * For an operator f that has no memory of time, coarsen(f(A)) = coarsen(f(coarsen(A))), and f then
- * sees each row at most once a period.
+ * sees each row at most once a period. Windows that close only at the multiples of a grain look at
+ * their input no more often than a coarsening does.
  */
 const Plan *push_coarsening(Planner *planner, const Plan *plan)
 {
-    if (plan->kind != PLAN_NET || plan->period == 0) {
+    if ((plan->kind != PLAN_NET && plan->kind != PLAN_TIMER) || plan->period == 0) {
         return plan;
     }
-    return plan_over(planner, plan, coarsen_below(planner, plan, plan->inputs[0], false), NULL);
+    Plan coarsen = {.kind = PLAN_NET, .period = plan->period, .waits_for_close = true};
+    return plan_over(planner, plan, coarsen_below(planner, &coarsen, plan->inputs[0], false), NULL);
 }
