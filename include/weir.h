@@ -230,8 +230,13 @@ const char *weir_rows_format(weir_rows *rows, weir_format format, size_t *length
 
 /*
  * Runs statements in order, up to the first that fails. SUBSCRIBE, and a query that depends on a
- * source, are continuous: they keep calling a copy of `handler` (which may be NULL) from later
- * calls. Other queries answer at once. Sources are not read until `weir_poll`.
+ * source or on TICK, are continuous: they keep calling a copy of `handler` (which may be NULL) from
+ * later calls. Other queries, and RETURNING, answer at once. Sources are not read until
+ * `weir_poll`.
+ *
+ * Each write commits by itself, unless BEGIN has opened a transaction. That belongs to the engine:
+ * it lasts across calls, and prepared statements and appenders join it. After an error it takes
+ * only ROLLBACK, or a COMMIT that rolls back.
  */
 weir_status weir_execute(weir *engine, const char *sql, const weir_handler *handler);
 
@@ -242,10 +247,16 @@ weir_status weir_execute(weir *engine, const char *sql, const weir_handler *hand
  */
 weir_status weir_poll(weir *engine, int timeout_ms);
 
-/* Ends one input, or with NULL each input that has no source. It then holds no query back. */
+/*
+ * Ends one input, which then holds no query back. NULL ends each input that has no source, and
+ * rolls back an open transaction.
+ */
 weir_status weir_end_input(weir *engine, const char *name);
 
-/* Ends all inputs, read through or not: the last instants close, and so does every result. */
+/*
+ * Ends all inputs, read through or not: the last instants close, and so does every result. An open
+ * transaction is rolled back.
+ */
 weir_status weir_finish(weir *engine);
 
 /*
@@ -254,7 +265,10 @@ weir_status weir_finish(weir *engine);
  */
 void weir_interrupt(weir *engine);
 
-/* Closes the instants of an event-time input through `time`, in its ticks. */
+/*
+ * Closes the instants of an event-time input through `time`, in its ticks. It is refused inside a
+ * transaction.
+ */
 weir_status weir_heartbeat(weir *engine, const char *input, int64_t time);
 
 /* ---- Prepared statements, and results by polling -------------------------------------------- */
@@ -288,6 +302,7 @@ weir_status weir_appender_open(weir *engine, const char *input, weir_appender **
 
 /*
  * Each adds the next value, in the order of the declared columns; the last one completes a row.
+ * Computed columns are skipped. Every other column needs a value, even if it has a DEFAULT.
  * An int64 stands for what `weir_rows_int64` would give, and a text for any type. A value that
  * does not fit its column is an error, and drops the row that it was part of.
  */
@@ -296,7 +311,11 @@ weir_status weir_append_int64(weir_appender *appender, int64_t value);
 weir_status weir_append_double(weir_appender *appender, double value);
 weir_status weir_append_text(weir_appender *appender, const char *text, size_t length);
 
-/* Hands the rows to the input as one INSERT would, and delivers what follows from them. */
+/*
+ * Hands the rows to the input as one INSERT would, and delivers what follows from them. If one
+ * breaks a constraint, all are dropped. In an open transaction they wait for its COMMIT, and a
+ * failure to hand them over dooms it.
+ */
 weir_status weir_appender_commit(weir_appender *appender);
 
 /* Frees the appender, with any rows that were not committed. */
