@@ -71,12 +71,91 @@ static void a_set_operation(void **state)
                    "SUBSCRIBE SELECT k FROM s [RANGE 900] EXCEPT ALL SELECT k FROM s [NOW]");
 }
 
+static void a_band_join(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT a.v, b.v FROM s a JOIN s b"
+                           " ON a.k = b.k AND b.t BETWEEN a.t - 20 AND a.t + 10");
+}
+
+static void a_band_join_without_a_key(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT a.k FROM s a JOIN s b ON b.t > a.t AND b.t < a.t + 2");
+}
+
+static void an_outer_band_join(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT a.v, b.v FROM s a LEFT JOIN s b"
+                           " ON a.k = b.k AND b.t > a.t AND b.t <= a.t + 10");
+}
+
+static void closed_tumbling_windows(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT k, sum(v), max(v), count(DISTINCT v)"
+                           " FROM TUMBLE(s, t, 100) GROUP BY k, window_start, window_end"
+                           " EMIT ON WINDOW CLOSE");
+}
+
+static void closed_hopping_windows(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT min(k) FROM HOP(s, t, 50, 100) GROUP BY window_end"
+                           " EMIT ON WINDOW CLOSE");
+}
+
+static void the_top_of_each_window(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT k FROM (SELECT k, window_end, row_number() OVER"
+                           " (PARTITION BY window_end ORDER BY v DESC) AS place"
+                           " FROM TUMBLE(s, t, 100)) WHERE place <= 3 EMIT ON WINDOW CLOSE");
+}
+
+static void closed_sessions(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT k, count(*) FROM SESSION(s PARTITION BY k, t, 10)"
+                           " GROUP BY k, window_start, window_end EMIT ON WINDOW CLOSE");
+}
+
+static void frames_that_look_back(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT lag(k, 3) OVER (ORDER BY t), sum(v) OVER (ORDER BY t),"
+                           " max(k) OVER (ORDER BY t ROWS 20 PRECEDING) FROM s");
+}
+
+static void ranges_that_look_back_for_each_key(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT avg(v) OVER"
+                           " (PARTITION BY k ORDER BY t RANGE 100 PRECEDING) FROM s");
+}
+
+static void groups_under_a_condition_on_now(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT k, max(v) FROM s WHERE t > now() - 1000 GROUP BY k");
+}
+
+static void a_refreshed_condition_on_now(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT k, v FROM s WHERE t BETWEEN now() - 900 AND now() - 50"
+                           " ORDER BY v LIMIT 5 REFRESH EVERY 300");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        HARNESS_TEST(groups_of_a_range),         HARNESS_TEST(slices),
-        HARNESS_TEST(partitions_within_a_range), HARNESS_TEST(joins_of_windows),
+        HARNESS_TEST(groups_of_a_range),
+        HARNESS_TEST(slices),
+        HARNESS_TEST(partitions_within_a_range),
+        HARNESS_TEST(joins_of_windows),
         HARNESS_TEST(a_set_operation),
+        HARNESS_TEST(a_band_join),
+        HARNESS_TEST(a_band_join_without_a_key),
+        HARNESS_TEST(an_outer_band_join),
+        HARNESS_TEST(closed_tumbling_windows),
+        HARNESS_TEST(closed_hopping_windows),
+        HARNESS_TEST(the_top_of_each_window),
+        HARNESS_TEST(closed_sessions),
+        HARNESS_TEST(frames_that_look_back),
+        HARNESS_TEST(ranges_that_look_back_for_each_key),
+        HARNESS_TEST(groups_under_a_condition_on_now),
+        HARNESS_TEST(a_refreshed_condition_on_now),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,6 +111,58 @@ static void the_greatest_text_is_not_copied_for_each_row(void **state)
     assert_in_range(atomic_load(&harness->allocation_count) - allocations_before, 0, 200);
 }
 
+/* `large` keeps a long text for each row of the table, `above` reads it, and `small` does not. */
+static void outgrow_the_limit(Harness *harness)
+{
+    harness_set(harness, "memory", "2MB");
+    harness_execute(harness, "CREATE TABLE r (n BIGINT, k BIGINT);"
+                             "CREATE MATERIALIZED VIEW large AS"
+                             " SELECT n, repeat('z', 2000) || n AS filler FROM r;"
+                             "CREATE INDEX ON large (n);"
+                             "CREATE MATERIALIZED VIEW above AS SELECT count(*) AS c FROM large;"
+                             "CREATE MATERIALIZED VIEW small AS SELECT count(*) AS c FROM r");
+    append_rows(harness, "r", 3000, 7);
+}
+
+static void a_view_stops_with_its_dependants(void **state)
+{
+    Harness *harness = *state;
+    weir *engine = harness->engine;
+    outgrow_the_limit(harness);
+    assert_int_equal(weir_incident_count(engine), 2);
+    harness_assert_error(harness, weir_execute(engine, "SELECT n FROM large", NULL), "55000");
+    harness_assert_error(harness, weir_execute(engine, "SUBSCRIBE above", NULL), "55000");
+
+    harness_execute(harness, "DELETE FROM r WHERE n > 10; SELECT c FROM small;"
+                             "SELECT kind, object FROM weir_incidents ORDER BY object");
+    harness_assert_output(harness, "10\nstopped,above\nstopped,large\n");
+}
+
+static void a_stopped_view_starts_again_when_it_is_replaced(void **state)
+{
+    Harness *harness = *state;
+    outgrow_the_limit(harness);
+    harness_execute(harness,
+                    "DELETE FROM r WHERE n > 10;"
+                    "CREATE OR REPLACE MATERIALIZED VIEW large AS"
+                    " SELECT n, repeat('z', 2000) || n AS filler FROM r;"
+                    "CREATE OR REPLACE MATERIALIZED VIEW above AS SELECT count(*) AS c FROM large;"
+                    "INSERT INTO r VALUES (11, 0); SELECT c FROM above;"
+                    "SELECT length(filler) FROM large WHERE n = 10");
+    harness_assert_output(harness, "11\n2002\n");
+    assert_int_equal(weir_incident_count(harness->engine), 2);
+}
+
+static void a_stopped_view_can_be_dropped(void **state)
+{
+    Harness *harness = *state;
+    outgrow_the_limit(harness);
+    harness_execute(harness, "DROP MATERIALIZED VIEW large CASCADE;"
+                             "CREATE MATERIALIZED VIEW above AS SELECT max(n) FROM r;"
+                             "SELECT * FROM above");
+    harness_assert_output(harness, "3000\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +172,9 @@ int main(void)
         HARNESS_TEST(a_subquery_on_system_time_keeps_its_rows_to_itself),
         HARNESS_TEST(a_union_does_not_queue_a_long_gap_of_ticks),
         HARNESS_TEST(the_greatest_text_is_not_copied_for_each_row),
+        HARNESS_TEST(a_view_stops_with_its_dependants),
+        HARNESS_TEST(a_stopped_view_starts_again_when_it_is_replaced),
+        HARNESS_TEST(a_stopped_view_can_be_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
