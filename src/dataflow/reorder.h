@@ -29,6 +29,11 @@ void reorder_release(Reorder *reorder);
 bool reorder_admit(Reorder *reorder, const Batch *batch, Time watermark, BatchVisitor visitor,
                    Arena *arena);
 
+static inline bool reorder_holds_rows(const Reorder *reorder)
+{
+    return row_queue_count(&reorder->in_order) > 0 || reorder->straggler_times.count > 0;
+}
+
 bool reorder_drain(Reorder *reorder, Time watermark, BatchVisitor visitor, Arena *arena);
 
 #endif

@@ -22,6 +22,10 @@ int64_t sequencer_read_clock(Sequencer *sequencer)
 
 Time sequencer_stamp(const Sequencer *sequencer)
 {
+    if (sequencer->holds_instant &&
+        sequencer->system_clock.released > sequencer->system_clock.closed) {
+        return sequencer->system_clock.released;
+    }
     return time_max(sequencer->now_ns, sequencer->system_clock.closed + STAMP_SPACING_NS);
 }
 
@@ -111,6 +115,9 @@ static bool carry_out(weir *engine, Event event)
         return input_end(event.input);
     case EVENT_SUBSCRIBE:
         return subscribe(event.query);
+    case EVENT_CLOSE:
+        engine->sequencer.system_clock.closed = engine->sequencer.system_clock.released;
+        return run_all_queries(engine);
     case EVENT_TICK:
         return tick(engine);
     case EVENT_PUBLISH:

@@ -23,6 +23,7 @@ typedef enum EventKind {
     EVENT_HEARTBEAT,
     EVENT_END,       /* of an input */
     EVENT_SUBSCRIBE, /* a query, and the subqueries listed after it, begin to read */
+    EVENT_CLOSE,     /* of the system instant that was held open */
     EVENT_TICK,      /* the wall clock has moved */
     EVENT_PUBLISH,   /* nothing more has come: show what is known of the open instants */
     EVENT_READ,      /* the same, for just the view that is the input */
@@ -41,6 +42,7 @@ typedef struct Sequencer {
     uint64_t event_count;
     int64_t now_ns;        /* the wall clock at the latest event; never goes back */
     Frontier system_clock; /* closed at the latest stamp, except while its rows are released */
+    bool holds_instant;    /* views are being replaced, all at one instant */
     bool has_unpublished;
 } Sequencer;
 
@@ -55,7 +57,8 @@ bool sequencer_publish(weir *engine);
 /* The wall clock, for a statement that asks for it. It never goes back. */
 int64_t sequencer_read_clock(Sequencer *sequencer);
 
-/* A system time later than any so far. The ones after it are free too. */
+/* The instant that is held open; or else a system time later than any so far. The ones after it are
+ * free too. */
 Time sequencer_stamp(const Sequencer *sequencer);
 
 /*

@@ -404,6 +404,13 @@ const Expr *expr_trusted(ExprBuilder builder, const Expr *expr)
     return finish(builder, node);
 }
 
+const Expr *expr_with_operands(ExprBuilder builder, const Expr *expr, const Expr *const *operands)
+{
+    Expr node = *expr;
+    node.operands = operands;
+    return finish(builder, node);
+}
+
 const Expr *expr_substitute(ExprBuilder builder, const Expr *expr, Substitution substitution)
 {
     const Expr *replaced = expr == NULL ? NULL : substitution.replace(substitution.context, expr);
@@ -419,7 +426,5 @@ const Expr *expr_substitute(ExprBuilder builder, const Expr *expr, Substitution 
         operands[i] = expr_substitute(builder, expr->operands[i], substitution);
         has_changed |= operands[i] != expr->operands[i];
     }
-    Expr node = *expr;
-    node.operands = operands;
-    return has_changed ? finish(builder, node) : expr;
+    return has_changed ? expr_with_operands(builder, expr, operands) : expr;
 }

@@ -84,6 +84,9 @@ const Expr *expr_in(ExprBuilder builder, const Expr *const *operands, size_t cou
 /* The same value, in a form that is identical wherever SQL finds two values equal. */
 const Expr *expr_as_key(ExprBuilder builder, const Expr *operand);
 
+/* The same node on other operands, of the same types. */
+const Expr *expr_with_operands(ExprBuilder builder, const Expr *expr, const Expr *const *operands);
+
 /* A copy that the caller knows cannot fail, whatever its function says. */
 const Expr *expr_trusted(ExprBuilder builder, const Expr *expr);
 

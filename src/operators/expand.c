@@ -150,10 +150,11 @@ static bool expand_row(Expansion *expansion, size_t row)
             all_have_ended &= expansion->calls[i].has_ended;
             columns += spec->calls[i].function.column_count;
         }
-        if (all_have_ended) {
+        if (all_have_ended && (number > 1 || !spec->keeps_rows_without_any)) {
             return true;
         }
-        ((int64_t *)columns->values)[expansion->count] = number;
+        Value ordinal = all_have_ended ? value_null() : value_of_integer(number);
+        vector_set(columns, expansion->count, &ordinal);
         expansion->sources[expansion->count++] = (uint32_t)row;
         if (expansion->count == expansion->self->environment->batch_rows && !flush(expansion)) {
             return false;

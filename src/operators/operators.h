@@ -184,6 +184,7 @@ typedef struct ExpandCall {
 typedef struct ExpandSpec {
     const ExpandCall *calls;
     size_t call_count;
+    bool keeps_rows_without_any; /* once, with NULLs, as a left join does */
 } ExpandSpec;
 
 extern const OperatorClass EXPAND_OPERATOR;

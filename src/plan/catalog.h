@@ -3,6 +3,7 @@
 #define WEIR_PLAN_CATALOG_H
 
 #include "base/arena.h"
+#include "data/sort.h"
 #include "data/time.h"
 #include "data/value_text.h"
 #include "dataflow/watermark.h"
@@ -54,6 +55,7 @@ typedef struct InputSchema {
      * own. */
     bool is_derived;
     bool counts_in_arrival_order;
+    SortOrder shown_order;
     const int64_t *periods;
     size_t period_count;
     struct QueryPlan *feeder; /* of such a subquery */

@@ -180,11 +180,26 @@ static Trend trend_of_sum(Trend left, Trend right)
     return left == right ? left : TREND_UNKNOWN;
 }
 
+static bool may_have_months(const Expr *interval)
+{
+    if (interval->kind == EXPR_CONSTANT) {
+        return interval->constant.as.interval.months != 0;
+    }
+    bool is_arithmetic = expr_is_call(interval, "+") || expr_is_call(interval, "-") ||
+                         expr_is_call(interval, "*") || expr_is_call(interval, "/");
+    bool may = !is_arithmetic;
+    for (size_t i = 0; !may && i < interval->operand_count; i++) {
+        may = interval->operands[i]->type.kind == TYPE_INTERVAL &&
+              may_have_months(interval->operands[i]);
+    }
+    return may;
+}
+
 /* A month later than 31 January comes before a month later than the evening of the 30th. */
 static bool may_add_months(const Expr *operand, const Expr *sum)
 {
     return operand->type.kind == TYPE_INTERVAL && type_is_datetime(sum->type) &&
-           (operand->kind != EXPR_CONSTANT || operand->constant.as.interval.months != 0);
+           may_have_months(operand);
 }
 
 static Trend trend_of_addition(const Expr *expr)
@@ -240,7 +255,8 @@ static const Expr *rising_operand(const Expr *expr)
     }
     bool extracts = expr_is_call(expr, "extract") || expr_is_call(expr, "date_part");
     bool truncates = expr_is_call(expr, "date_trunc") || expr_is_call(expr, "date_bin");
-    if ((truncates && type_is_datetime(expr->type)) || (extracts && is_text(first, "epoch"))) {
+    if ((truncates && type_is_datetime(expr->type)) || (extracts && is_text(first, "epoch")) ||
+        (expr_is_call(expr, "timezone") && is_text(first, "UTC"))) {
         return expr->operands[1];
     }
     return NULL;

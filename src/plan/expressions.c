@@ -49,6 +49,37 @@ bool plan_can_fail(const Plan *plan, size_t input)
     return plan->kind != PLAN_TIMER && any_expr(plan, input, can_fail, NULL);
 }
 
+bool expr_can_fail_on(const Expr *expr, Ids columns)
+{
+    bool fails =
+        expr->kind == EXPR_CALL && expr->function.can_fail && expr_reads_any(expr, columns);
+    for (size_t i = 0; !fails && expr->can_fail && i < expr->operand_count; i++) {
+        fails = expr_can_fail_on(expr->operands[i], columns);
+    }
+    return fails;
+}
+
+static bool can_fail_on(void *context, const Expr *expr)
+{
+    return expr_can_fail_on(expr, *(const Ids *)context);
+}
+
+static bool reads_any(void *context, const Expr *expr)
+{
+    return expr_reads_any(expr, *(const Ids *)context);
+}
+
+bool plan_can_fail_on(const Plan *plan, Ids columns)
+{
+    bool fails = any_expr(
+        plan, 0, plan->kind == PLAN_EXPAND && plan_can_fail(plan, 0) ? reads_any : can_fail_on,
+        &columns);
+    for (size_t i = 0; !fails && i < plan_input_count(plan->kind); i++) {
+        fails = plan_can_fail_on(plan->inputs[i], columns);
+    }
+    return fails;
+}
+
 static bool reads_clock(void *context, const Expr *expr)
 {
     (void)context;

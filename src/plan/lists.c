@@ -172,3 +172,13 @@ bool plan_replace_columns(Planner *planner, Plan *node, Ids columns, Exprs value
     return plan_substitute(planner, node,
                            (Substitution){replace_column, &(Replacement){columns, values}});
 }
+
+bool exprs_are_equal(Exprs left, Exprs right)
+{
+    for (size_t i = 0; left.count == right.count && i < left.count; i++) {
+        if (!expr_equals(left.items[i], right.items[i])) {
+            return false;
+        }
+    }
+    return left.count == right.count;
+}

@@ -108,6 +108,11 @@ const Plan *plan_unit(Planner *planner)
     return plan_make(planner, (Plan){.kind = PLAN_VALUES, .row_count = 1});
 }
 
+bool plan_is_unit(const Plan *plan)
+{
+    return plan->kind == PLAN_VALUES && plan->row_count == 1 && plan->columns.count == 0;
+}
+
 const Plan *plan_whole_join(Planner *planner, Plan node)
 {
     node.kind = PLAN_JOIN;

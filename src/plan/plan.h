@@ -128,6 +128,7 @@ typedef struct Plan {
 
     ExpandCall *expansions; /* EXPAND */
     size_t expansion_count;
+    bool keeps_rows_without_any;
     TimerMode timer_mode;
 
     int64_t ticks;        /* LIFETIME, RANK, SLICE */
@@ -181,6 +182,7 @@ bool ids_of_plain_columns(Planner *planner, Exprs exprs, Ids *ids);
 /* A position, or NO_COLUMN. */
 size_t ids_find(Ids ids, size_t id);
 size_t exprs_find(Exprs exprs, const Expr *expr);
+bool exprs_are_equal(Exprs left, Exprs right);
 bool ids_include(Ids ids, Ids subset);
 bool expr_reads_only(const Expr *expr, Ids ids);
 bool expr_reads_any(const Expr *expr, Ids ids);
@@ -207,6 +209,7 @@ const Plan *plan_filter(Planner *planner, const Plan *input, Exprs conjuncts);
 
 /* One row without columns. */
 const Plan *plan_unit(Planner *planner);
+bool plan_is_unit(const Plan *plan);
 
 /* A join that has all the columns of the sides that it gives. */
 const Plan *plan_whole_join(Planner *planner, Plan node);
@@ -270,6 +273,10 @@ bool plan_add_free_columns(Planner *planner, const Plan *plan, Ids *free);
 /* Whether one of the node's own expressions can fail on a row of that input. */
 bool plan_can_fail(const Plan *plan, size_t input);
 bool plan_reads_clock(const Plan *plan);
+
+/* Whether the values of these columns can make a call fail, anywhere in it. */
+bool expr_can_fail_on(const Expr *expr, Ids columns);
+bool plan_can_fail_on(const Plan *plan, Ids columns);
 
 /* Whether the contents of the whole plan depend on when its rows came, and not just on which. */
 bool plan_depends_on_instants(const Plan *plan);

@@ -153,7 +153,9 @@ const Expr *row_binder_bind(RowBinder *binder, const AstExpr *ast, const char *c
 {
     const Expr *expr =
         bind_expr(&binder->binder, &(ExprContext){&binder->scope, .clause = clause}, ast);
-    if (expr != NULL && type.kind == TYPE_UNKNOWN) {
+    if (type.kind != TYPE_UNKNOWN) {
+        expr = json_field_as(planner_builder(&binder->planner), expr, type);
+    } else if (expr != NULL) {
         type = expr->type.kind == TYPE_UNKNOWN ? type_of(TYPE_TEXT) : expr->type;
     }
     expr = expr_cast(planner_builder(&binder->planner), expr, type, CAST_ASSIGNMENT);

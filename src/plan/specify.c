@@ -274,7 +274,9 @@ static const void *specify_expand(Planner *planner, const Plan *plan)
     Plan node = *plan;
     Layout layout = {planner, plan->columns};
     return plan_substitute(planner, &node, (Substitution){to_position, &layout})
-               ? arena_copy(planner->arena, &(ExpandSpec){node.expansions, node.expansion_count},
+               ? arena_copy(planner->arena,
+                            &(ExpandSpec){node.expansions, node.expansion_count,
+                                          node.keeps_rows_without_any},
                             sizeof(ExpandSpec))
                : NULL;
 }

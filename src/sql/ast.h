@@ -112,6 +112,8 @@ struct AstExpr {
     bool is_distinct;  /* f(DISTINCT x) */
     const char *label; /* the column name that PostgreSQL gives this syntax, if it is not `text` */
     AstQuery *query;
+    const char *query_text; /* as it is written in the script; it does not end in a NUL */
+    size_t query_length;
     bool is_all;
     /* What may follow the arguments of a call. */
     AstOrder *order;

@@ -27,6 +27,8 @@ typedef struct Parser {
     Token token;
     Token next;
     size_t depth;
+    const char
+        *exists_start; /* the first token of the latest EXISTS, whose select list may be empty */
     Arena *arena;
     Error *error;
 

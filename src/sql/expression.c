@@ -227,6 +227,20 @@ static AstExpr *parse_subscript_suffix(Parser *parser, Operation operation)
     return parse_subscript(parser, operation.place, operation.left);
 }
 
+static AstExpr *parse_field_suffix(Parser *parser, Operation operation)
+{
+    AstName name;
+    if (!parser_take_name(parser, "the name of a field", &name)) {
+        return NULL;
+    }
+    AstExpr *call =
+        node_add(parser, node_leaf(parser, AST_CALL, operation.place, "."), operation.left);
+    if (call != NULL) {
+        call->label = name.text;
+    }
+    return node_add(parser, call, node_leaf(parser, AST_STRING, name.place, name.text));
+}
+
 static AstExpr *parse_zone(Parser *parser, Operation operation)
 {
     AstExpr *call = node_leaf(parser, AST_CALL, operation.place, "timezone");
@@ -279,6 +293,7 @@ static const Infix infixes[] = {
     {"::", PRECEDENCE_CAST, parse_cast_suffix, NULL, false},
     {"OVERLAPS", PRECEDENCE_OVERLAPS, parse_overlaps, NULL, false},
     {"[", PRECEDENCE_SUBSCRIPT, parse_subscript_suffix, NULL, false},
+    {".", PRECEDENCE_SUBSCRIPT, parse_field_suffix, NULL, false},
 };
 
 static const Infix other_operator = {NULL, PRECEDENCE_OTHER, parse_binary, NULL, false};

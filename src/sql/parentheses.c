@@ -23,11 +23,26 @@ static bool parse_contents(Parser *parser, AstExpr *expr)
            (!parser_accept(parser, ",") || parse_expression_list(parser, &expr->operands));
 }
 
+static void note_query_text(const Parser *parser, AstExpr *expr, const char *start)
+{
+    expr->query_text = start;
+    expr->query_length = (size_t)(parser->previous.start + parser->previous.length - start);
+}
+
+static void parse_subquery(Parser *parser, AstExpr *expr)
+{
+    const char *start = parser->token.start;
+    expr->query = parse_parenthesized_query(parser);
+    note_query_text(parser, expr, start);
+}
+
 bool parse_query_or_list(Parser *parser, AstExpr *expr)
 {
+    const char *start = parser->token.start;
     if (expr == NULL || !parser_expect(parser, "(") || !parse_contents(parser, expr)) {
         return false;
     }
+    note_query_text(parser, expr, start);
     return expr->query == NULL && expr->operands.count > 1 ? parser_end_list(parser)
                                                            : parser_expect(parser, ")");
 }
@@ -74,7 +89,8 @@ AstExpr *parse_exists(Parser *parser)
         return NULL;
     }
     parser_advance(parser);
-    exists->query = parse_parenthesized_query(parser);
+    parser->exists_start = parser->next.start;
+    parse_subquery(parser, exists);
     return exists->query != NULL ? exists : NULL;
 }
 
@@ -98,7 +114,7 @@ AstExpr *parse_array(Parser *parser)
     }
     parser_advance(parser);
     if (parser_at(parser, "(")) {
-        array->query = parse_parenthesized_query(parser);
+        parse_subquery(parser, array);
         return array->query != NULL ? array : NULL;
     }
     if (!parse_elements(parser, array)) {

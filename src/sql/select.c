@@ -59,7 +59,10 @@ bool parse_select_items(Parser *parser, AstSelectItem **items, size_t *count)
 
 static bool parse_items(Parser *parser, AstSelect *select)
 {
-    return parse_select_items(parser, &select->items, &select->item_count);
+    bool may_be_empty =
+        parser->exists_start != NULL && parser->previous.start == parser->exists_start;
+    return (may_be_empty && parser_at(parser, "FROM")) ||
+           parse_select_items(parser, &select->items, &select->item_count);
 }
 
 static bool parse_quantifier(Parser *parser, AstSelect *select)

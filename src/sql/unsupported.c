@@ -136,7 +136,7 @@ static const Feature operands[] = {
 static const Feature operators[] = {
     {"=>", "a named argument"},
     {"|>", "pipe syntax"},
-    {". name", "a field of a nested value, or a name with a schema"},
+
     {"COLLATE", NULL},
     {0},
 };

@@ -138,7 +138,7 @@ static void later_expressions_are_named(void **state)
 {
     (void)state;
     assert_unsupported("SELECT f(a §=> 1)", "a named argument");
-    assert_unsupported("SELECT (a)§.b", "a field of a nested value, or a name with a schema");
+
     assert_unsupported("SELECT §TIME '12:00'", "the type TIME");
     assert_unsupported("SELECT INTERVAL '1.5' §HOUR", "this use of an interval field");
     assert_unsupported("SELECT §x'FF'", "quoting with B, X or U&");

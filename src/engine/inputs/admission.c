@@ -187,19 +187,25 @@ bool input_admit(const NewRows *rows, Time stamp)
     return true;
 }
 
-bool inputs_commit(const NewRows *rows)
+static bool admit_parts(const NewRows *rows, Time stamp, bool on_system_time)
 {
-    Time stamp = sequencer_stamp(&rows->input->engine->sequencer);
     for (const NewRows *part = rows; part != NULL; part = part->next) {
-        if (!input_admit(part, stamp)) {
-            return false;
-        }
-    }
-    for (const NewRows *part = rows; part != NULL; part = part->next) {
-        if (part->input->schema.time_kind == TIME_SYSTEM &&
-            !input_close_instant(part->input, stamp)) {
+        if ((part->input->schema.time_kind == TIME_SYSTEM) == on_system_time &&
+            !input_admit(part, stamp)) {
             return false;
         }
     }
     return true;
+}
+
+/* Rows on event time move clocks, so they come last: no instant may close on half of the rest. */
+bool inputs_commit(const NewRows *rows)
+{
+    Time stamp = sequencer_stamp(&rows->input->engine->sequencer);
+    bool is_done = admit_parts(rows, stamp, true);
+    for (const NewRows *part = rows; is_done && part != NULL; part = part->next) {
+        is_done =
+            part->input->schema.time_kind != TIME_SYSTEM || input_close_instant(part->input, stamp);
+    }
+    return is_done && admit_parts(rows, stamp, false);
 }

@@ -87,6 +87,35 @@ static bool read_like(const Input *input, const Delta *delta, const Batch *probe
            read_store(input, &delta->added, probe, visitor);
 }
 
+static bool are_pinned(const Input *input, const Value *const *pins, const size_t *positions,
+                       size_t count)
+{
+    size_t pinned = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t field = 0; field < input->schema.column_count; field++) {
+            pinned += pins[field] != NULL && input->positions[field] == positions[i];
+        }
+    }
+    return count > 0 && pinned == count;
+}
+
+const char *table_access_path(const Input *input, const Value *const *pins)
+{
+    size_t pinned = 0;
+    for (size_t i = 0; i < input->schema.key_count; i++) {
+        pinned += pins[input->schema.key[i]] != NULL;
+    }
+    if (pinned > 0 && pinned == input->schema.key_count) {
+        return "its primary key";
+    }
+    for (const TableIndex *index = input->indexes; index != NULL; index = index->next) {
+        if (are_pinned(input, pins, index->positions.items, index->index.shape.key_count)) {
+            return index->name;
+        }
+    }
+    return NULL;
+}
+
 bool table_read(Input *input, const Value *const *pins, bool sees_delta, BatchVisitor visitor)
 {
     Batch probe;

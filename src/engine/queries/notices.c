@@ -50,8 +50,7 @@ static bool notice_join_with_table(const Query *query, const Plan *plan)
         const Input *table = find_input(query, plan->inputs[1 - side], true);
         if (stream != NULL && table != NULL) {
             engine_notice(query->engine,
-                          "that is the mode RETROACTIVE; a window on the stream limits how far "
-                          "back a change reaches",
+                          "a window on the stream limits how far back a change reaches",
                           "%s joins stream \"%s\" to table \"%s\" with no mode, so a change to the "
                           "table applies to past rows too",
                           query_name(query).text, stream->schema.name, table->schema.name);

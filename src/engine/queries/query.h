@@ -31,7 +31,7 @@ struct Query {
     weir_result *result;
     Input *target; /* of a materialized view; or of a subquery that runs apart, whose plan is its
                       reader's */
-    Time repeats_until; /* a stream's new query is silent through this instant */
+    bool is_repeating; /* a stream's new query is making what the old one has given already */
     uint64_t delivered_batches;
 
     Frontier frontier;
@@ -111,6 +111,9 @@ bool query_subscribe(Query *query);
  * Steps as far as its clock allows. A failure of its own ends the query, and is not the engine's.
  */
 bool query_run(Query *query, bool publishes);
+
+/* Only running out of memory is a failure of the engine, and gives false. */
+bool query_end_after_failure(Query *query);
 
 int64_t query_next_wake_ns(const Query *query);
 

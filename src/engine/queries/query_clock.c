@@ -249,8 +249,7 @@ static bool follow_clock(Query *query, bool publishes)
     return !query->has_started || run_to(query, clock, publishes);
 }
 
-/* Only running out of memory is a failure of the engine. */
-static bool end_after_failure(Query *query)
+bool query_end_after_failure(Query *query)
 {
     weir *engine = query->engine;
     if (query->has_ended || query->result->is_refused || engine->health != ENGINE_WELL) {
@@ -280,7 +279,7 @@ bool query_run(Query *query, bool publishes)
     query->is_running = false;
     arena_rewind(&query->engine->scratch, mark);
     if (!is_done) {
-        return end_after_failure(query);
+        return query_end_after_failure(query);
     }
     return query->has_ended || !query_is_view(query) ||
            view_catch_up(query->target,
@@ -341,24 +340,16 @@ static bool starts_at_once(const Query *query)
            (has_rows || query->target != NULL || survey->has_tick || survey->reads_clock);
 }
 
-/* A stream's old query has given the rows that the new one makes from what is there already. */
-static void silence_repeats(Query *query)
-{
-    Input *view = query->target;
-    if (!view->schema.is_table && view->frontier.released != TIME_BEFORE_ALL &&
-        first_instant(query) != TIME_NEVER) {
-        query->repeats_until = query->clock == TIME_SYSTEM
-                                   ? query->engine->sequencer.system_clock.closed
-                                   : view->frontier.released;
-    }
-}
-
 bool query_subscribe(Query *query)
 {
     Sequencer *sequencer = &query->engine->sequencer;
     Time stamp = sequencer_stamp(sequencer);
     bool starts = starts_at_once(query);
-    sequencer->system_clock = starts ? frontier_closed_at(stamp) : sequencer->system_clock;
+    bool replaces = query_is_view(query) && query->target->last_instant != TIME_BEFORE_ALL;
+    if (starts) {
+        sequencer->system_clock =
+            sequencer->holds_instant ? frontier_open_at(stamp) : frontier_closed_at(stamp);
+    }
     if (!views_pull(query)) {
         return false;
     }
@@ -372,15 +363,12 @@ bool query_subscribe(Query *query)
         query_end(query);
         return true;
     }
-    if (query_is_view(query)) {
-        silence_repeats(query);
-    }
     if (starts && !start(query, time_min(stamp, first_instant(query)))) {
-        return end_after_failure(query);
+        return query_end_after_failure(query);
     }
-    bool is_early = query_is_view(query) && !starts && first_instant(query) == TIME_NEVER;
-    return (!is_early || view_hold_early_answer(query->target) || end_after_failure(query)) &&
-           query_run(query, false);
+    return query_is_view(query)
+               ? view_begin(query->target, starts || first_instant(query) != TIME_NEVER, replaces)
+               : query_run(query, false);
 }
 
 int64_t query_next_wake_ns(const Query *query)

@@ -181,7 +181,7 @@ static Query *add_query(weir *engine, const QueryPlan *plan, Position position)
     query->engine = engine;
     query->plan = plan;
     query->position = position;
-    query->repeats_until = TIME_BEFORE_ALL;
+
     query->first_inexact = TIME_NEVER;
     query->clock = plan->planner.clock;
     query->periods = plan->bound.lineage.periods;

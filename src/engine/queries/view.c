@@ -74,7 +74,11 @@ static bool keep_rows(Input *view, const Batch *changes)
 bool view_accept(Input *view, const Batch *changes)
 {
     Arena *scratch = &view->engine->scratch;
-    size_t repeated = batch_count_through(changes, view->producer->repeats_until);
+    size_t repeated =
+        view->producer->is_repeating
+            ? changes->count
+            : batch_count_through(changes,
+                                  view->schema.is_table ? TIME_BEFORE_ALL : view->frontier.closed);
     Batch fresh;
     if (repeated == changes->count) {
         return true;
@@ -131,11 +135,40 @@ static bool keep_early_rows(void *context, const Batch *rows)
     return keep_rows(context, rows);
 }
 
-bool view_hold_early_answer(Input *view)
+static bool accept_early_rows(void *context, const Batch *rows)
 {
-    bool is_new = view->schema.is_table && view->readers == NULL && view->table.rows.count == 0;
-    return !is_new ||
+    Input *view = context;
+    Batch timed = *rows;
+    timed.times = (Series){.all = view->frontier.closed + 1};
+    return view_accept(view, &timed);
+}
+
+/* Readers that have had no instant of the view yet keep the answer that they were given. */
+static bool show_early_answer(Input *view)
+{
+    if (view->last_instant != TIME_BEFORE_ALL) {
+        return view_start(view, view->last_instant) &&
+               query_visit_early_answer(view->producer, (BatchVisitor){accept_early_rows, view});
+    }
+    if (view->readers != NULL) {
+        return true;
+    }
+    row_table_clear(&view->table.rows);
+    input_release_indexes(view);
+    return input_restart_indexes(view) &&
            query_visit_early_answer(view->producer, (BatchVisitor){keep_early_rows, view});
+}
+
+bool view_begin(Input *view, bool has_first_instant, bool replaces)
+{
+    Query *query = view->producer;
+    if (view->schema.is_table && !has_first_instant && !show_early_answer(view)) {
+        return query_end_after_failure(query);
+    }
+    query->is_repeating = !view->schema.is_table && replaces;
+    bool is_done = query_run(query, query->is_repeating);
+    query->is_repeating = false;
+    return is_done;
 }
 
 bool view_catch_up(Input *view, Frontier frontier)

@@ -29,8 +29,8 @@ bool view_accept(Input *view, const Batch *changes);
 /* At its query's first instant: takes out what was there before. */
 bool view_start(Input *view, Time first_instant);
 
-/* Before that instant: holds the answer on empty streams, for readers that start sooner. */
-bool view_hold_early_answer(Input *view);
+/* Runs its new query for the first time. Until that has an instant, its early answer stands. */
+bool view_begin(Input *view, bool has_first_instant, bool replaces);
 
 /* After its query has run: moves its frontier on to the query's, and runs its readers. */
 bool view_catch_up(Input *view, Frontier frontier);

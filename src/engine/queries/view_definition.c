@@ -47,7 +47,10 @@ static bool describe(InputSchema *schema, const AstStatement *statement, const Q
     schema->period_count = bound->lineage.period_count;
     schema->periods =
         arena_copy(arena, bound->lineage.periods, schema->period_count * sizeof(int64_t));
-    return schema->columns != NULL && schema->periods != NULL;
+    SortOrder order = visible_order(bound);
+    schema->shown_order =
+        (SortOrder){arena_copy(arena, order.keys, order.count * sizeof(SortKey)), order.count};
+    return schema->columns != NULL && schema->periods != NULL && schema->shown_order.keys != NULL;
 }
 
 /* Whether the queries that were planned for the old view are right for the new one. */
@@ -220,6 +223,14 @@ bool view_define(const Execution *execution, bool acts)
     if (!acts) {
         return true;
     }
-    return is_reused ? start(execution, plan, old, NULL)
-                     : start(execution, plan, create_input(execution, plan), old);
+    if (!is_reused) {
+        return start(execution, plan, create_input(execution, plan), old);
+    }
+    /* Later readers go by the new query's periods and order. */
+    InputSchema renewed = old->schema;
+    if (!describe(&renewed, statement, plan, &old->arena) || !start(execution, plan, old, NULL)) {
+        return false;
+    }
+    old->schema = renewed;
+    return true;
 }

@@ -178,7 +178,10 @@ static bool create_definition(const Execution *execution, Reference reference)
     }
     definition_free(replaced);
     notice_subscribers(engine, reference);
-    return redefine_all(engine, users, true);
+    engine->sequencer.holds_instant = true;
+    bool is_done = redefine_all(engine, users, true);
+    engine->sequencer.holds_instant = false;
+    return (users.count == 0 || sequencer_submit(engine, (Event){.kind = EVENT_CLOSE})) && is_done;
 }
 
 /* A running view whose text has not changed keeps its state. */

@@ -154,8 +154,10 @@ static bool insert_one(Upsert *upsert, const Batch *row)
 bool insert_row_by_row(Write *write, const Batch *rows)
 {
     Upsert upsert = {write, .ast = &write->execution->statement->write};
-    bool is_done = check_target(write) &&
-                   (upsert.ast->on_conflict != AST_CONFLICT_UPDATES || bind_update(&upsert));
+    bool is_done =
+        check_target(write) &&
+        (upsert.ast->on_conflict == AST_CONFLICT_FAILS || write_check_sees_all_rows(write)) &&
+        (upsert.ast->on_conflict != AST_CONFLICT_UPDATES || bind_update(&upsert));
     for (size_t i = 0; is_done && i < rows->count; i++) {
         Batch row;
         is_done = write_take_row(write, rows, i, &row) && insert_one(&upsert, &row);

@@ -2,6 +2,7 @@
 
 #include "engine/queries/query.h"
 #include "engine/statements/transaction.h"
+#include "plan/lookup.h"
 #include "sql/parser.h"
 
 static bool answer_once(const Execution *execution, QueryPlan *plan)
@@ -53,6 +54,22 @@ static bool answer_with_lines(const Execution *execution, const Buffer *text)
                          &(Batch){count, &column, 1, {0}, {.all = 1}});
 }
 
+static bool explain_lookups(const Execution *execution, const QueryPlan *plan, Buffer *text)
+{
+    for (size_t i = 0; i < plan->planner.input_count; i++) {
+        const Input *input = input_of(plan->planner.inputs[i]);
+        const Value **pins = find_pinned_fields(&plan->planner, plan->root, i, execution->arena);
+        if (pins == NULL) {
+            return false;
+        }
+        const char *path = input->source == NULL ? table_access_path(input, pins) : NULL;
+        if (path != NULL) {
+            buffer_format(text, "Answered once, it looks %s up by %s\n", input->schema.name, path);
+        }
+    }
+    return true;
+}
+
 static bool execute_explain(const Execution *execution)
 {
     QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
@@ -62,7 +79,8 @@ static bool execute_explain(const Execution *execution)
     Buffer text;
     buffer_init(&text, &execution->engine->memory);
     plan_explain(plan, &text);
-    bool is_done = !text.failed && answer_with_lines(execution, &text);
+    bool is_done = explain_lookups(execution, plan, &text) && !text.failed &&
+                   answer_with_lines(execution, &text);
     buffer_release(&text);
     return is_done;
 }

@@ -67,19 +67,25 @@ static bool check_sources_are_read(const Execution *execution, const Survey *sur
                                    Inputs upstream)
 {
     Error *error = &execution->engine->error;
+    const AstStatement *statement = execution->statement;
     const char *cause = survey->has_tick ? "TICK" : NULL;
     for (size_t i = 0; i < upstream.count; i++) {
         const Input *input = upstream.items[i];
         bool is_read = input->has_ended || (input->source_is_started && input->source_is_dry);
-        cause = input->source != NULL && !is_read ? "a source" : cause;
+        cause = input->source != NULL && !is_read ? input->schema.name : cause;
     }
     if (cause == NULL) {
         return true;
     }
-    error_at(error, execution->statement->query->place, SQLSTATE_NOT_SUPPORTED,
-             "%s from a query that reads %s is not supported yet",
-             execution->statement->kind == AST_INSERT ? "INSERT" : "a change", cause);
-    return error_hint(error, "CREATE VIEW gives such a query a name that others can read");
+    if (statement->kind == AST_INSERT) {
+        error_at(error, statement->query->place, SQLSTATE_NOT_SUPPORTED,
+                 "INSERT from a query that reads a source is not supported yet");
+        return error_hint(error, "CREATE VIEW gives such a query a name that others can read");
+    }
+    error_at(error, statement->place, SQLSTATE_WRONG_STATE,
+             "this change reads \"%s\", whose rows have not all come yet", cause);
+    return error_hint(error, "sources are read after a script's last statement; select the changed "
+                             "rows in a view instead");
 }
 
 /* A plain view or a function is checked as if it were answered at once, which asks the least. */

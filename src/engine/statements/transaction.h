@@ -55,6 +55,9 @@ bool delta_remove(Input *input, const Batch *row, int64_t *copies, Place place);
 bool table_columns_of(const Input *input, const Batch *fields, Batch *own, Arena *arena);
 Vector *table_fields_of(const Input *input, const Batch *own, Arena *arena);
 
+/* What `table_read` would go by: "its primary key", an index's name, or NULL for all the rows. */
+const char *table_access_path(const Input *input, const Value *const *pins);
+
 /* Visits the table's own rows: all, or at least those with the values in `pins`, by field. */
 bool table_read(Input *input, const Value *const *pins, bool sees_delta, BatchVisitor visitor);
 

@@ -83,7 +83,8 @@ static bool update(Write *write)
 {
     const AstStatement *statement = write->execution->statement;
     Ids assigned = {0};
-    bool is_done = check_is_table(write->input, statement->name);
+    bool is_done =
+        check_is_table(write->input, statement->name) && write_check_sees_all_rows(write);
     for (size_t i = 0; is_done && i < statement->write.assignment_count; i++) {
         const AstAssignment *assignment = &statement->write.assignments[i];
         is_done = write_add_field(write, assignment->column, assignment->value, &assigned);

@@ -2,6 +2,21 @@
 
 #include "engine/queries/result.h"
 
+bool write_check_sees_all_rows(const Write *write)
+{
+    const Input *input = write->input;
+    Error *error = &input->engine->error;
+    if (!input->schema.is_table || !reorder_holds_rows(&input->reorder)) {
+        return true;
+    }
+    error_at(error, write->execution->statement->place, SQLSTATE_WRONG_STATE,
+             "changes to \"%s\" still wait for its watermark, and this statement would miss them",
+             input->schema.name);
+    return error_hint(
+        error, "release them first with HEARTBEAT %s AT ..., or INSERT a new version of the row",
+        input->schema.name);
+}
+
 bool write_init_binder(Write *write, RowBinder *binder)
 {
     const Execution *execution = write->execution;
@@ -83,8 +98,10 @@ static bool bind_returning(Write *write)
     row_buffer_init(&write->affected, (RowType){types, schema->column_count},
                     &execution->engine->memory);
     return types != NULL && write_init_binder(write, &write->returning_binder) &&
-           row_binder_bind_list(&write->returning_binder, ast->returning, ast->returning_count,
-                                &write->returning);
+           (row_binder_bind_list(&write->returning_binder, ast->returning, ast->returning_count,
+                                 &write->returning) ||
+            error_detail(&execution->engine->error,
+                         "RETURNING reads only the row of \"%s\" that is written", schema->name));
 }
 
 static bool evaluate_returning(Write *write, Batch *answer)

@@ -18,6 +18,9 @@ typedef struct Write {
 /* Runs `body` on the statement's target, ends the statement, and answers its RETURNING. */
 bool write_run(const Execution *execution, bool (*body)(Write *write));
 
+/* A statement that depends on the rows that are there cannot see those that are still held back. */
+bool write_check_sees_all_rows(const Write *write);
+
 /* A binder for expressions on the target's fields. */
 bool write_init_binder(Write *write, RowBinder *binder);
 

@@ -16,25 +16,13 @@ typedef struct Phrase {
 
 /* Parts of PostgreSQL that Weir lacks, as shell patterns. */
 static const char *const MISSING_FUNCTIONS[] = {
-    "array_dims",
-    "array_fill",
-    "current_time*",
-    "json_object",
-    "jsonb_object",
-    "json*_populate_*",
-    "json*_to_record*",
-    "jsonb_path_*",
-    "jsonb_set_lax",
-    "row_to_json",
-    "localtime*",
-    "make_time",
-    "normalize",
-    "[gs]et_bit",
-    "set_byte",
-    "sha224",
-    "to_ascii",
-    "unistr",
-    NULL,
+    "array_dims",       "array_fill",   "current_time*",
+    "json_object",      "jsonb_object", "json*_populate_*",
+    "json*_to_record*", "jsonb_path_*", "jsonb_set_lax",
+
+    "localtime*",       "make_time",    "normalize",
+    "[gs]et_bit",       "set_byte",     "sha224",
+    "to_ascii",         "unistr",       NULL,
 };
 
 static const char *const MISSING_OPERATORS[] = {"@?", "@@", NULL};

@@ -26,13 +26,31 @@ bool bind_aggregate_call(Binder *binder, const ExprContext *inner, const AstExpr
                             .has_star = ast->has_star,
                             .is_distinct = ast->is_distinct,
                             .is_within_group = ast->is_within_group};
-    if (!bind_exprs(binder, inner, ast->operands, &call->arguments) ||
+    if (!bind_arguments(binder, inner, ast, &call->arguments) ||
         !bind_sort_items(binder, inner, ast->order, ast->order_count, &call->order_values,
                          &call->order)) {
         return false;
     }
     call->filter = ast->filter == NULL ? NULL : bind_condition(binder, inner, ast->filter);
     return ast->filter == NULL || call->filter != NULL;
+}
+
+/* An aggregate that has no use for JSONB reads a field as a number, or failing that as a text. */
+const Expr *lower_call_on_fields(Binder *binder, AggregateCall call, AggregateCalls *calls)
+{
+    static const TypeKind kinds[] = {TYPE_DOUBLE, TYPE_TEXT};
+    Planner *planner = binder->planner;
+    Exprs *values = call.is_within_group ? &call.order_values : &call.arguments;
+    Exprs original = *values;
+    const Expr *result = lower_aggregate_call(planner, &call, calls);
+    for (size_t i = 0;
+         result == NULL && error_is_set(planner->error) && i < sizeof kinds / sizeof *kinds &&
+         json_fields_as(binder, original, kinds[i], values);
+         i++) {
+        error_clear(planner->error);
+        result = lower_aggregate_call(planner, &call, calls);
+    }
+    return result;
 }
 
 static bool reads_scope(const AggregateCall *call, const Scope *scope, Planner *planner,
@@ -92,7 +110,8 @@ const Expr *bind_aggregate(Binder *binder, const ExprContext *context, const Ast
     }
     Origin origin = owner->origin;
     call.time = origin.time;
-    call.ties = (Exprs){&origin.arrival, origin.arrival != NULL};
+    const Expr *tie = origin.arrival != NULL ? origin.arrival : origin.position;
+    call.ties = (Exprs){&tie, tie != NULL};
     call.tie_order = (SortOrder){&ascending, call.ties.count};
-    return lower_aggregate_call(planner, &call, owner->aggregates);
+    return lower_call_on_fields(binder, call, owner->aggregates);
 }

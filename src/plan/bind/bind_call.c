@@ -17,6 +17,13 @@ static bool check_is_plain_call(const AstExpr *ast, Error *error)
     return error_hint(error, "leave that out, or call an aggregate such as count or sum");
 }
 
+/* As in PostgreSQL, a function's types have no length, precision or scale. */
+static Type without_modifiers(Type type)
+{
+    return type.kind == TYPE_ARRAY ? type_array_of(type_of(type_element(type).kind))
+                                   : type_of(type.kind);
+}
+
 static bool cast_arguments(Binder *binder, const AstStatement *definition, Exprs *arguments,
                            Scope *scope)
 {
@@ -30,8 +37,8 @@ static bool cast_arguments(Binder *binder, const AstStatement *definition, Exprs
     }
     for (size_t i = 0; i < arguments->count; i++) {
         const AstColumn *parameter = &function->parameters[i];
-        arguments->items[i] =
-            expr_cast(binder_builder(binder), arguments->items[i], parameter->type, CAST_IMPLICIT);
+        arguments->items[i] = expr_cast(binder_builder(binder), arguments->items[i],
+                                        without_modifiers(parameter->type), CAST_IMPLICIT);
         ScopeColumn column = {definition->name.text, parameter->name.text,
                               .expr = arguments->items[i]};
         if (arguments->items[i] == NULL ||
@@ -57,7 +64,7 @@ static const Expr *bind_result(Binder *binder, const ExprContext *caller,
         error_hint(error, "select just its result");
         return NULL;
     }
-    if (body.plan->kind == PLAN_VALUES && body.plan->columns.count == 0) {
+    if (plan_is_unit(body.plan)) {
         return body.outputs.items[0];
     }
     if (caller->with == NULL) {
@@ -85,7 +92,8 @@ const Expr *bind_function_body(Binder *binder, const ExprContext *context,
     const Expr *result = bind_result(
         binder, context, function, &(WithScope){.enclosing = &(ExprContext){.scope = &parameters}});
     binder->arguments = outer_arguments;
-    result = expr_cast(builder, result, function->function.result, CAST_ASSIGNMENT);
+    result =
+        expr_cast(builder, result, without_modifiers(function->function.result), CAST_ASSIGNMENT);
     for (size_t i = 0; function->function.is_strict && i < arguments.count; i++) {
         result = expr_when(builder, expr_not(builder, expr_is_null(builder, arguments.items[i])),
                            result);
@@ -111,22 +119,37 @@ static const Expr *bind_set_returning_call(Binder *binder, const ExprContext *co
     return NULL;
 }
 
-static const Expr *make_call(Binder *binder, const ExprContext *context, const char *name,
-                             Exprs operands)
+static const Expr *inline_function(Binder *binder, const ExprContext *context, const AstExpr *ast,
+                                   const Definition *function, Exprs operands)
 {
     Planner *planner = binder->planner;
+    const Expr *known = find_known_subquery(context, ast, operands);
+    Exprs arguments = {0};
+    if (known != NULL || !exprs_append_all(planner, &arguments, operands)) {
+        return known;
+    }
+    const Expr *result = bind_function_body(
+        binder, context, definition_parse(function, planner->arena, planner->error), arguments);
+    return remember_subquery(binder, context, (KnownSubquery){ast, operands, result});
+}
+
+static const Expr *make_call(Binder *binder, const ExprContext *context, const AstExpr *ast,
+                             Exprs operands)
+{
+    const char *name = ast->text;
     ExprBuilder builder = binder_builder(binder);
     const Definition *function =
         binder->catalog == NULL ? NULL
                                 : catalog_find_definition(binder->catalog, (Reference){name, true});
     if (function != NULL) {
-        return bind_function_body(
-            binder, context, definition_parse(function, planner->arena, planner->error), operands);
+        return inline_function(binder, context, ast, function, operands);
     }
     if (strcmp(name, "now") == 0 && operands.count == 0) {
         return bind_now(binder);
     }
     if (strcmp(name, "coalesce") == 0 && operands.count > 0) {
+        operands.items[0] =
+            json_field_like(builder, operands.items[0], operands.items[operands.count - 1]);
         return expr_coalesce(builder, operands.items, operands.count);
     }
     if (strcmp(name, "nullif") == 0 && operands.count == 2) {
@@ -138,7 +161,8 @@ static const Expr *make_call(Binder *binder, const ExprContext *context, const c
     if (strcmp(name, "grouping") == 0) {
         return bind_grouping_call(binder, context, operands);
     }
-    return expr_call(builder, name, operands.items, operands.count);
+    return call_on_json_fields(binder, strcmp(name, "row_to_json") == 0 ? "to_jsonb" : name,
+                               operands);
 }
 
 bool is_special_function_name(const char *name)
@@ -161,7 +185,11 @@ const Expr *bind_call(Binder *binder, const ExprContext *context, const AstExpr 
         return bind_set_returning_call(binder, context, ast);
     }
     Exprs operands;
-    return bind_exprs(binder, context, ast->operands, &operands)
-               ? make_call(binder, context, ast->text, operands)
+    if (strcmp(ast->text, ".") == 0) {
+        return json_field(binder, bind_expr(binder, context, ast->operands.items[0]),
+                          ast->operands.items[1]->text);
+    }
+    return bind_arguments(binder, context, ast, &operands)
+               ? make_call(binder, context, ast, operands)
                : NULL;
 }

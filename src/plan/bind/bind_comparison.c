@@ -40,6 +40,8 @@ static const Expr *compare_values(ExprBuilder builder, const char *symbol, const
                                   const Expr *right)
 {
     bool is_equality = strcmp(symbol, "=") == 0;
+    left = json_field_like(builder, left, right);
+    right = json_field_like(builder, right, left);
     if (left == NULL || right == NULL || !(left->reads_clock || right->reads_clock) ||
         !(is_equality || strcmp(symbol, "<>") == 0)) {
         return expr_binary(builder, symbol, left, right);
@@ -122,32 +124,42 @@ const Expr *compare_rows(Binder *binder, const char *symbol, Exprs left, Exprs r
     return expr_case(builder, arms.items, arms.count);
 }
 
+/* A subquery that stands for a row is read once for each of its columns. */
 static const Expr *compare_with(Binder *binder, const ExprContext *context, const char *symbol,
                                 Exprs left, const AstExpr *ast)
 {
     Exprs right;
-    return bind_fields(binder, context, ast, &right) ? compare_rows(binder, symbol, left, right)
-                                                     : NULL;
+    bool is_bound = left.count > 1 && ast->kind == AST_SUBQUERY
+                        ? bind_row_subquery(binder, context, ast, &right)
+                        : bind_fields(binder, context, ast, &right);
+    return is_bound ? compare_rows(binder, symbol, left, right) : NULL;
 }
 
+/* A list of plain values can be searched. Any other is a choice of comparisons. */
 static const Expr *bind_in_list(Binder *binder, const ExprContext *context, const AstExpr *ast,
                                 Exprs left)
 {
-    bool is_plain = left.count == 1 && !left.items[0]->reads_clock;
+    AstExprs list = {ast->operands.items + 1, ast->operands.count - 1};
     Exprs items = {0};
-    if (is_plain && !exprs_append(binder->planner, &items, left.items[0])) {
+    Exprs values = {0};
+    if (left.count == 1 && (!bind_exprs(binder, context, list, &values) ||
+                            !exprs_append_all(binder->planner, &items, left) ||
+                            !exprs_append_all(binder->planner, &items, values))) {
         return NULL;
     }
-    for (size_t i = 1; i < ast->operands.count; i++) {
-        const AstExpr *item = ast->operands.items[i];
-        if (!exprs_append(binder->planner, &items,
-                          is_plain ? bind_expr(binder, context, item)
-                                   : compare_with(binder, context, "=", left, item))) {
+    if (left.count == 1 && !exprs_read_clock(items) && !expr_is_call(left.items[0], ".")) {
+        return expr_in(binder_builder(binder), items.items, items.count);
+    }
+    Exprs tests = {0};
+    for (size_t i = 0; i < list.count; i++) {
+        const Expr *test = left.count == 1
+                               ? compare_rows(binder, "=", left, (Exprs){values.items + i, 1})
+                               : compare_with(binder, context, "=", left, list.items[i]);
+        if (!exprs_append(binder->planner, &tests, test)) {
             return NULL;
         }
     }
-    return is_plain ? expr_in(binder_builder(binder), items.items, items.count)
-                    : expr_connect(binder_builder(binder), EXPR_OR, items.items, items.count);
+    return expr_connect(binder_builder(binder), EXPR_OR, tests.items, tests.count);
 }
 
 static const char *opposite_symbol(const char *symbol)

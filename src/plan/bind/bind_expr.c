@@ -71,7 +71,8 @@ static const Expr *bind_parameter(Binder *binder, const AstExpr *ast)
 const Expr *bind_condition(Binder *binder, const ExprContext *context, const AstExpr *ast)
 {
     Error *error = binder->planner->error;
-    const Expr *expr = bind_expr(binder, context, ast);
+    const Expr *expr = json_field_as(binder_builder(binder), bind_expr(binder, context, ast),
+                                     type_of(TYPE_BOOLEAN));
     if (expr != NULL && expr->type.kind != TYPE_BOOLEAN && expr->type.kind != TYPE_UNKNOWN) {
         error_at(error, ast->place, SQLSTATE_TYPE_MISMATCH,
                  "a condition must be of type boolean, not %s", type_name(expr->type).text);
@@ -125,13 +126,21 @@ static const Expr *bind_case(Binder *binder, const ExprContext *context, const A
         const Expr *arm = is_test && subject == NULL ? bind_condition(binder, context, operand)
                                                      : bind_expr(binder, context, operand);
         if (is_test && subject != NULL) {
-            arm = expr_binary(binder_builder(binder), "=", subject, arm);
+            arm = arm == NULL ? NULL
+                              : compare_rows(binder, "=", (Exprs){&subject, 1}, (Exprs){&arm, 1});
         }
         if (!exprs_append(binder->planner, &arms, arm)) {
             return NULL;
         }
     }
     return expr_case(binder_builder(binder), arms.items, arms.count);
+}
+
+static const Expr *bind_cast(Binder *binder, const ExprContext *context, const AstExpr *ast)
+{
+    ExprBuilder builder = binder_builder(binder);
+    const Expr *operand = bind_expr(binder, context, ast->operands.items[0]);
+    return expr_cast(builder, json_field_as(builder, operand, ast->type), ast->type, CAST_EXPLICIT);
 }
 
 /* An empty ARRAY[] has no type until a cast gives it one. */
@@ -191,8 +200,7 @@ static const Expr *bind_node(Binder *binder, const ExprContext *context, const A
     case AST_CASE:
         return bind_case(binder, context, ast);
     case AST_CAST:
-        return expr_cast(binder_builder(binder), bind_expr(binder, context, ast->operands.items[0]),
-                         ast->type, CAST_EXPLICIT);
+        return bind_cast(binder, context, ast);
     case AST_ARRAY:
         return ast->query != NULL ? bind_subquery(binder, context, ast)
                                   : bind_array(binder, context, ast);

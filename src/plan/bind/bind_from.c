@@ -14,6 +14,23 @@ static bool add_scanned_column(Binder *binder, Plan *scan, const InputSchema *in
                                    .matches_any_case = input->is_inferred});
 }
 
+SortOrder visible_order(const BoundQuery *query)
+{
+    SortOrder order = {query->order.keys, 0};
+    while (order.count < query->order.count &&
+           order.keys[order.count].column < query->visible_count) {
+        order.count++;
+    }
+    return order;
+}
+
+static bool note_shown_order(Binder *binder, SortOrder order, BoundFrom *bound)
+{
+    bound->shown_order.order = order;
+    return order.count == 0 ||
+           planner_columns(binder->planner, bound->plan->columns, &bound->shown_order.values);
+}
+
 /* Notes the table's key on each of its columns, and which of those say when a row came. */
 static bool describe_scan(Binder *binder, const InputSchema *input, const Plan *scan,
                           BoundFrom *bound)
@@ -33,7 +50,7 @@ static bool describe_scan(Binder *binder, const InputSchema *input, const Plan *
     size_t arrival = ids_find(scan->fields, input->column_count);
     bound->origin = (Origin){
         arrival == NO_COLUMN ? NULL : planner_column(planner, scan->columns.items[arrival]),
-        time == NO_COLUMN ? NULL : planner_column(planner, scan->columns.items[time])};
+        .time = time == NO_COLUMN ? NULL : planner_column(planner, scan->columns.items[time])};
     Lineage own = {.periods = (int64_t *)input->periods, .period_count = input->period_count};
     return (arrival == NO_COLUMN || bound->origin.arrival != NULL) &&
            (time == NO_COLUMN || bound->origin.time != NULL) &&
@@ -65,7 +82,8 @@ bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound)
     bound->is_stream = !input->is_table;
     bound->counts_in_arrival_order =
         !input->is_table && (!input->is_derived || input->counts_in_arrival_order);
-    return bound->plan != NULL && describe_scan(binder, input, bound->plan, bound);
+    return bound->plan != NULL && describe_scan(binder, input, bound->plan, bound) &&
+           note_shown_order(binder, input->shown_order, bound);
 }
 
 static bool rename_columns(Binder *binder, Scope *scope, AstNames aliases)
@@ -95,15 +113,15 @@ static bool project_with_origin(Binder *binder, const BoundQuery *query, BoundFr
         return false;
     }
     Plan node = *visible;
-    const Expr **parts[] = {&bound->origin.arrival, &bound->origin.time};
+    const Expr **parts[] = {&bound->origin.arrival, &bound->origin.position, &bound->origin.time};
     bound->origin = query->origin;
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         if (*parts[i] == NULL) {
             continue;
         }
         if (!exprs_append(planner, &node.exprs, *parts[i]) ||
-            !planner_add_column(planner, i == 0 ? "_seq" : "_time", (*parts[i])->type,
-                                &node.columns)) {
+            !planner_add_column(planner, parts[i] == &bound->origin.time ? "_time" : "_seq",
+                                (*parts[i])->type, &node.columns)) {
             return false;
         }
         *parts[i] = planner_column(planner, planner->column_count - 1);
@@ -144,7 +162,8 @@ static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *n
             return false;
         }
     }
-    return rename_columns(binder, &bound->scope, named->column_aliases);
+    return note_shown_order(binder, visible_order(&query), bound) &&
+           rename_columns(binder, &bound->scope, named->column_aliases);
 }
 
 /* A row's time is copied into a column before any window, which would change it. */

@@ -22,7 +22,9 @@ typedef struct Groups {
     Ids key_columns;
     Ids *sets; /* each has positions in `keys` */
     size_t set_count;
-    size_t set_column; /* with several sets */
+    size_t set_column;    /* with several sets */
+    Ids constant_outputs; /* that are keys, at these positions */
+    Ids constant_keys;
 } Groups;
 
 /* The first operand, which is no real column, keeps it from being folded, as a call of constants
@@ -58,9 +60,13 @@ static const Expr *refuse_grouping_call(void *context, const Expr *expr)
     return NULL;
 }
 
-bool check_no_grouping_call(Selection *selection, Slots slots)
+bool check_no_grouping_call(Selection *selection)
 {
     ExprBuilder builder = binder_builder(selection->binder);
+    Slots slots;
+    if (!list_upper_slots(selection, &slots)) {
+        return false;
+    }
     for (size_t i = 0; i < slots.count; i++) {
         if (expr_substitute(builder, *slots.items[i].expr,
                             (Substitution){refuse_grouping_call, builder.error}) == NULL) {
@@ -72,8 +78,7 @@ bool check_no_grouping_call(Selection *selection, Slots slots)
 
 static bool reads_later_columns(const Selection *selection, const Expr *expr)
 {
-    bool reads = expr_reads_any(expr, selection->aggregates.columns) ||
-                 expr_reads_any(expr, selection->expansions.columns);
+    bool reads = expr_reads_any(expr, selection->aggregates.columns);
     for (size_t i = 0; i < selection->windows.count; i++) {
         reads |= expr_reads_any(expr, selection->windows.items[i].columns);
     }
@@ -81,7 +86,7 @@ static bool reads_later_columns(const Selection *selection, const Expr *expr)
 }
 
 /* A name is first that of a column of FROM, and only then that of a selected one. */
-static const Expr *bind_group_key(Selection *selection, const AstExpr *item)
+static const Expr *bind_group_key(Selection *selection, const AstExpr *item, size_t *named)
 {
     Binder *binder = selection->binder;
     const ScopeColumn *column = NULL;
@@ -92,24 +97,28 @@ static const Expr *bind_group_key(Selection *selection, const AstExpr *item)
         return NULL;
     }
     if (output == NO_COLUMN) {
-        return bind_expr(
-            binder,
-            &(ExprContext){&selection->from.scope, selection->context.with, .clause = "GROUP BY"},
-            item);
+        ExprContext context = {&selection->from.scope, selection->context.with, "GROUP BY",
+                               .expansions = &selection->expansions,
+                               .subqueries = &selection->subqueries};
+        return bind_expr(binder, &context, item);
     }
     const Expr *key = selection->bound->outputs.items[output];
     if (reads_later_columns(selection, key)) {
         error_at(binder->planner->error, item->place, SQLSTATE_GROUPING_ERROR,
-                 "an aggregate is not allowed in GROUP BY, nor is a window or a table function");
+                 "an aggregate is not allowed in GROUP BY, nor is a window function");
         error_hint(binder->planner->error, "compute it in a subquery in FROM");
         return NULL;
     }
+    *named = output;
     return key;
 }
 
 static bool add_key(Groups *groups, const Expr *key, size_t *position)
 {
     Planner *planner = groups->planner;
+    if (key != NULL && key->type.kind == TYPE_UNKNOWN) {
+        key = expr_cast(planner_builder(planner), key, type_of(TYPE_TEXT), CAST_IMPLICIT);
+    }
     *position = key == NULL ? NO_COLUMN : exprs_find(groups->keys, key);
     if (key == NULL || *position != NO_COLUMN) {
         return key != NULL;
@@ -122,6 +131,14 @@ static bool add_key(Groups *groups, const Expr *key, size_t *position)
                           : planner_add_column(planner, "key", key->type, &groups->key_columns));
 }
 
+/* Constants are not matched with keys, but an output that is one is NULL outside its sets too. */
+static bool show_constant_key(Groups *groups, size_t output, size_t key)
+{
+    return groups->keys.items[key]->kind != EXPR_CONSTANT ||
+           (ids_append(groups->planner, &groups->constant_outputs, output) &&
+            ids_append(groups->planner, &groups->constant_keys, key));
+}
+
 static bool bind_keys(Groups *groups)
 {
     Planner *planner = groups->planner;
@@ -129,9 +146,12 @@ static bool bind_keys(Groups *groups)
     Ids positions = {0};
     for (size_t i = 0; i < select->group_by.count; i++) {
         size_t position;
-        if (!add_key(groups, bind_group_key(groups->selection, select->group_by.items[i]),
+        size_t named = NO_COLUMN;
+        if (!add_key(groups, bind_group_key(groups->selection, select->group_by.items[i], &named),
                      &position) ||
-            !ids_append(planner, &positions, position)) {
+            !ids_append(planner, &positions, position) ||
+            (named != NO_COLUMN && select->set_count > 1 &&
+             !show_constant_key(groups, named, position))) {
             return false;
         }
     }
@@ -252,7 +272,7 @@ static const Expr *read_from_groups(void *context, const Expr *expr)
     if (key != NO_COLUMN) {
         return planner_column(groups->planner, groups->key_columns.items[key]);
     }
-    if (expr == origin->arrival) {
+    if (expr == origin->arrival || expr == origin->position) {
         /* The binder put it there to settle ties, which it cannot do between groups. */
         return expr_constant(planner_builder(groups->planner), expr->type, value_null());
     }
@@ -441,11 +461,42 @@ static const Plan *plan_groups(const Groups *groups)
     return parts[0];
 }
 
-bool apply_grouping(Selection *selection, Slots slots)
+/* Table functions that make keys run before the grouping. */
+static bool expand_keys(Groups *groups)
+{
+    Selection *selection = groups->selection;
+    Ids read = {0};
+    bool makes_keys = false;
+    for (size_t i = 0; i < groups->keys.count; i++) {
+        makes_keys |= expr_reads_any(groups->keys.items[i], selection->expansions.columns);
+        if (!ids_add_read(groups->planner, &read, groups->keys.items[i])) {
+            return false;
+        }
+    }
+    if (makes_keys && !ids_include(read, selection->expansions.columns)) {
+        error_at(groups->planner->error, selection->place, SQLSTATE_NOT_SUPPORTED,
+                 "either all the functions that give rows are in GROUP BY, or none is");
+        return error_hint(groups->planner->error, "call those that make keys in FROM");
+    }
+    if (makes_keys && !apply_expansions(selection)) {
+        return false;
+    }
+    selection->from.plan = makes_keys ? selection->stage.plan : selection->from.plan;
+    return true;
+}
+
+bool apply_grouping(Selection *selection)
 {
     Planner *planner = selection->binder->planner;
     Groups groups = {selection, .planner = planner};
-    bool is_done = bind_keys(&groups);
+    Slots slots = {0};
+    bool is_done =
+        bind_keys(&groups) && expand_keys(&groups) && list_upper_slots(selection, &slots);
+    for (size_t i = 0; is_done && i < groups.constant_outputs.count; i++) {
+        const Expr **output = &selection->bound->outputs.items[groups.constant_outputs.items[i]];
+        *output = planner_column(planner, groups.key_columns.items[groups.constant_keys.items[i]]);
+        is_done = *output != NULL;
+    }
     for (size_t i = 0; is_done && i < slots.count; i++) {
         const Expr **expr = slots.items[i].expr;
         *expr = expr_substitute(planner_builder(planner), *expr,

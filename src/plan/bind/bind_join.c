@@ -168,6 +168,23 @@ static const Plan *plan_full_in_halves(Binder *binder, const Plan *left, const P
     return plan_union_all(planner, halves, 2, columns);
 }
 
+static bool is_lone_call(const Plan *plan)
+{
+    return plan->kind == PLAN_EXPAND && plan_is_unit(plan->inputs[0]) &&
+           !plan->keeps_rows_without_any;
+}
+
+static bool are_all_true(Exprs conjuncts)
+{
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        if (conjuncts.items[i]->kind != EXPR_CONSTANT ||
+            conjuncts.items[i]->constant.as.integer == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static const Plan *plan_outer_join(Binder *binder, const AstFrom *from, const Plan *left,
                                    const Plan *right, Exprs conjuncts)
 {
@@ -176,6 +193,12 @@ static const Plan *plan_outer_join(Binder *binder, const AstFrom *from, const Pl
         if (conjuncts.items[i] == NULL) {
             return NULL;
         }
+    }
+    if (from->join_kind == AST_LEFT && is_lone_call(right) && are_all_true(conjuncts)) {
+        Plan padded = *right;
+        padded.inputs[0] = left;
+        padded.keeps_rows_without_any = true;
+        return plan_make(binder->planner, padded);
     }
     if (from->join_kind != AST_FULL) {
         bool is_left = from->join_kind == AST_LEFT;
@@ -207,8 +230,7 @@ static const Plan *plan_inner_join(Binder *binder, const AstFrom *from, const Bo
     Stage stage = {.plan = left->plan};
     if (is_lateral) {
         stage.plan = plan_dependent_join(planner, JOIN_INNER, &stage, right, (Exprs){0});
-    } else if (left->is_stream && right->kind == PLAN_EXPAND &&
-               right->inputs[0]->kind == PLAN_VALUES) {
+    } else if (left->is_stream && is_lone_call(right)) {
         stage.plan = plan_over(planner, right, left->plan, NULL);
     } else {
         stage.plan = plan_join(planner, JOIN_INNER, left->plan, right, (Exprs){0});
@@ -261,6 +283,8 @@ bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with,
     bound->is_stream =
         left.is_stream && follows_left && bound->plan->properties.expiry == EXPIRY_NEVER;
     bound->origin.time = later_time(binder_builder(binder), left.origin.time, right.origin.time);
+    bound->origin.position =
+        from->right->kind == AST_FROM_FUNCTION && is_lateral ? right.origin.arrival : NULL;
     bound->lineage = left.lineage;
     return (bound->origin.time != NULL || left.origin.time == NULL) &&
            lineage_add(binder, &bound->lineage, &right.lineage);

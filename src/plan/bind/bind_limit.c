@@ -115,14 +115,14 @@ static bool bind_count(Binder *binder, const AstExpr *ast, const ExprContext *co
                                    "%s must not be negative", context->clause);
 }
 
-bool apply_limit(Binder *binder, const AstQuery *query, BoundQuery *bound)
+bool apply_limit(Binder *binder, const AstQuery *query, const WithScope *with, BoundQuery *bound)
 {
     Plan top = {.has_ties = query->has_ties};
     int64_t limit = INT64_MAX;
     Scope nothing = {0};
-    if (!bind_count(binder, query->limit, &(ExprContext){&nothing, .clause = "LIMIT"},
+    if (!bind_count(binder, query->limit, &(ExprContext){&nothing, with, .clause = "LIMIT"},
                     SQLSTATE_INVALID_LIMIT, &limit) ||
-        !bind_count(binder, query->offset, &(ExprContext){&nothing, .clause = "OFFSET"},
+        !bind_count(binder, query->offset, &(ExprContext){&nothing, with, .clause = "OFFSET"},
                     SQLSTATE_INVALID_OFFSET, &top.start)) {
         return false;
     }

@@ -5,20 +5,10 @@
 
 #define SQLSTATE_INVALID_FRAME_OFFSET "22013"
 
-static bool lists_are_equal(Exprs left, Exprs right)
-{
-    for (size_t i = 0; left.count == right.count && i < left.count; i++) {
-        if (!expr_equals(left.items[i], right.items[i])) {
-            return false;
-        }
-    }
-    return left.count == right.count;
-}
-
 static bool windows_are_equal(const Window *left, const Window *right)
 {
-    bool are_equal = lists_are_equal(left->partition, right->partition) &&
-                     lists_are_equal(left->order_values, right->order_values);
+    bool are_equal = exprs_are_equal(left->partition, right->partition) &&
+                     exprs_are_equal(left->order_values, right->order_values);
     for (size_t i = 0; are_equal && i < left->order.count; i++) {
         are_equal = left->order.keys[i].is_descending == right->order.keys[i].is_descending &&
                     left->order.keys[i].nulls_first == right->order.keys[i].nulls_first;

@@ -194,7 +194,7 @@ bool bind_query(Binder *binder, const AstQuery *query, const WithScope *outer, B
                    bind_body(binder, query, &with, bound) &&
                    lineage_add(binder, &bound->lineage, &binder->subquery_lineage) &&
                    (!is_ordered_after || bind_outer_order(binder, query, bound)) &&
-                   apply_limit(binder, query, bound);
+                   apply_limit(binder, query, &with, bound);
     binder->subquery_lineage = outer_subqueries;
     return is_done;
 }

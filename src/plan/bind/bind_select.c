@@ -104,26 +104,37 @@ static bool settle_slots(Selection *selection, bool (*list)(Selection *, Slots *
     return true;
 }
 
+static Place place_of_having(const Selection *selection)
+{
+    return selection->select->having != NULL ? selection->select->having->place : selection->place;
+}
+
+bool list_upper_slots(Selection *selection, Slots *slots)
+{
+    *slots = (Slots){0};
+    return add_output_slots(selection, slots) && add_window_slots(selection, slots) &&
+           add_expansion_slots(selection, slots) &&
+           add_slots(selection, slots, &selection->having, 1, place_of_having(selection));
+}
+
 static bool group_if_needed(Selection *selection)
 {
+    Binder *binder = selection->binder;
     const AstSelect *select = selection->select;
     ExprContext context = selection->context;
     context.clause = "HAVING";
     context.windows = NULL;
     context.expansions = NULL;
-    if (!bind_conjuncts(selection->binder, &context, select->having, &selection->having)) {
-        return false;
+    if (select->having == NULL) {
+        bool groups =
+            select->group_by.count > 0 || select->set_count > 0 || selection->aggregates.count > 0;
+        return groups ? apply_grouping(selection) : check_no_grouping_call(selection);
     }
-    Place place = select->having != NULL ? select->having->place : selection->place;
-    Slots slots = {0};
-    bool groups = select->group_by.count > 0 || select->set_count > 0 ||
-                  selection->aggregates.count > 0 || select->having != NULL;
-    return add_output_slots(selection, &slots) && add_window_slots(selection, &slots) &&
-           add_expansion_slots(selection, &slots) &&
-           add_slots(selection, &slots, selection->having.items, selection->having.count, place) &&
-           (groups ? apply_grouping(selection, slots) : check_no_grouping_call(selection, slots)) &&
-           (!groups ||
-            stage_filter(selection->binder, &selection->stage, selection->having, place));
+    Exprs conjuncts = {0};
+    selection->having = bind_condition(binder, &context, select->having);
+    return selection->having != NULL && apply_grouping(selection) &&
+           exprs_append_conjuncts(binder->planner, &conjuncts, selection->having) &&
+           stage_filter(binder, &selection->stage, conjuncts, place_of_having(selection));
 }
 
 static bool list_from_columns(Selection *selection, Ids *columns)
@@ -143,26 +154,57 @@ static bool only_grows(const Selection *selection)
     return selection->bound->is_stream && selection->stage.plan->properties.expiry == EXPIRY_NEVER;
 }
 
-static bool apply_windows_and_expansions(Selection *selection)
+static bool apply_any_windows(Selection *selection)
+{
+    Ids ties = {0};
+    return selection->windows.count == 0 ||
+           (list_from_columns(selection, &ties) &&
+            settle_slots(selection, add_window_slots, false) &&
+            apply_windows(selection, selection->is_grouped ? selection->group_columns : ties));
+}
+
+bool apply_expansions(Selection *selection)
 {
     Planner *planner = selection->binder->planner;
-    Ids ties = {0};
-    if (selection->windows.count > 0 &&
-        (!list_from_columns(selection, &ties) ||
-         !settle_slots(selection, add_window_slots, false) ||
-         !apply_windows(selection, selection->is_grouped ? selection->group_columns : ties))) {
-        return false;
-    }
+    Origin *origin = &selection->bound->origin;
     if (selection->expansions.count == 0) {
         return true;
     }
     if (!settle_slots(selection, add_expansion_slots, false)) {
         return false;
     }
-    selection->stage.plan = plan_expand(planner, selection->stage.plan, selection->expansions);
-    selection->bound->origin.arrival = NULL;
+    const Plan *input = selection->stage.plan;
+    const Plan *plan = plan_expand(planner, input, selection->expansions);
+    origin->position =
+        plan == NULL ? NULL : planner_column(planner, plan->added.items[plan->added.count - 1]);
+    origin->arrival = plan_is_unit(input) ? origin->position : NULL;
+    selection->stage.plan = plan;
+    selection->expansions = (Expansions){0};
     selection->bound->counts_in_arrival_order = false;
-    return selection->stage.plan != NULL;
+    return origin->position != NULL;
+}
+
+/* Rows that are only read are shown in the order of the view that they are from. */
+static bool inherit_order(Selection *selection, const AstQuery *query)
+{
+    BoundQuery *bound = selection->bound;
+    const ShownOrder *shown = &selection->from.shown_order;
+    bool only_reads = query->order_count == 0 && query->limit == NULL && query->offset == NULL &&
+                      !selection->is_grouped && !bound->is_stream &&
+                      query->select.distinct_on.count == 0 && selection->binder->arguments == NULL;
+    for (size_t i = 0; only_reads && i < shown->order.count; i++) {
+        SortKey key = shown->order.keys[i];
+        key.column = exprs_find(bound->outputs, shown->values.items[key.column]);
+        if (key.column == NO_COLUMN) {
+            break;
+        }
+        bound->order.keys = i == 0 ? NULL : bound->order.keys;
+        if (!arena_append(selection->binder->planner->arena, &bound->order.keys,
+                          &bound->order.count, &key, sizeof key)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool finish_outputs(Selection *selection, const WithScope *with)
@@ -193,11 +235,13 @@ bool bind_select(Binder *binder, const AstQuery *query, const WithScope *with, B
                                       selection.from.origin,
                                       &selection.aggregates,
                                       &selection.windows,
-                                      &selection.expansions};
+                                      &selection.expansions,
+                                      &selection.subqueries};
     Ids distinct_on;
     if (!bind_select_list(&selection) || !bind_order(&selection, query) ||
         !bind_distinct_on(&selection, &distinct_on) || !group_if_needed(&selection) ||
-        !apply_windows_and_expansions(&selection) || !finish_outputs(&selection, with)) {
+        !apply_any_windows(&selection) || !apply_expansions(&selection) ||
+        !finish_outputs(&selection, with) || !inherit_order(&selection, query)) {
         return false;
     }
     if (!query->select.is_distinct) {

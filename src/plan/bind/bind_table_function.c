@@ -28,17 +28,37 @@ static bool resolve_call(Binder *binder, const char *name, Exprs operands, Expan
     return true;
 }
 
-static bool add_call(Binder *binder, const char *name, Exprs operands, Expansions *expansions)
+static bool calls_are_equal(const ExpandCall *left, const ExpandCall *right)
+{
+    return strcmp(left->function.name, right->function.name) == 0 &&
+           exprs_are_equal((Exprs){(const Expr **)left->arguments, left->argument_count},
+                           (Exprs){(const Expr **)right->arguments, right->argument_count});
+}
+
+/* Appends the ids of the call's columns. With `shares`, those are an equal call's if there is one.
+ */
+static bool add_call(Binder *binder, const char *name, Exprs operands, bool shares,
+                     Expansions *expansions, Ids *columns)
 {
     Planner *planner = binder->planner;
     ExpandCall call;
     if (!resolve_call(binder, name, operands, &call)) {
         return false;
     }
+    size_t first = 0;
+    for (size_t i = 0; i < expansions->count; i++) {
+        if (shares && calls_are_equal(&expansions->items[i], &call)) {
+            return ids_append_all(
+                planner, columns,
+                (Ids){expansions->columns.items + first, call.function.column_count});
+        }
+        first += expansions->items[i].function.column_count;
+    }
     for (size_t i = 0; i < call.function.column_count; i++) {
         const char *own = call.function.column_names[i];
         if (!planner_add_column(planner, own != NULL ? own : name, call.function.column_types[i],
-                                &expansions->columns)) {
+                                &expansions->columns) ||
+            !ids_append(planner, columns, planner->column_count - 1)) {
             return false;
         }
     }
@@ -53,7 +73,7 @@ bool bind_expansion(Binder *binder, const ExprContext *context, const AstExpr *a
     inner.expansions = NULL;
     inner.clause =
         context->expansions == NULL ? context->clause : "the argument of another such function";
-    size_t first = expansions->columns.count;
+    *columns = (Ids){0};
     Exprs operands;
     if (!bind_exprs(binder, &inner, ast->operands, &operands)) {
         return false;
@@ -61,11 +81,11 @@ bool bind_expansion(Binder *binder, const ExprContext *context, const AstExpr *a
     size_t call_count = strcmp(ast->text, "unnest") == 0 && operands.count > 1 ? operands.count : 1;
     for (size_t i = 0; i < call_count; i++) {
         if (!add_call(binder, ast->text, call_count > 1 ? (Exprs){operands.items + i, 1} : operands,
-                      expansions)) {
+                      call_count == 1, expansions, columns)) {
             return error_locate(binder->planner->error, ast->place);
         }
     }
-    *columns = (Ids){expansions->columns.items + first, expansions->columns.count - first};
+
     return true;
 }
 
@@ -126,6 +146,17 @@ static const Plan *plan_scalar_function(Binder *binder, const ExprContext *conte
     return plan;
 }
 
+/* A function's only column also goes by the name of the item, whatever `*` shows. */
+static bool name_function_item(Binder *binder, const AstFrom *from, Ids columns, BoundFrom *bound)
+{
+    ScopeColumn only = bound->scope.columns[0];
+    bound->origin.arrival = planner_column(binder->planner, columns.items[columns.count - 1]);
+    only.name = from->alias.text != NULL ? from->alias.text : from->call->text;
+    only.is_hidden = true;
+    return bound->origin.arrival != NULL &&
+           (columns.count > 2 || scope_add(binder, &bound->scope, only));
+}
+
 /* A lone column that the function gives no name of its own takes the alias. */
 bool bind_function_item(Binder *binder, const AstFrom *from, const WithScope *with,
                         BoundFrom *bound)
@@ -149,5 +180,5 @@ bool bind_function_item(Binder *binder, const AstFrom *from, const WithScope *wi
             return false;
         }
     }
-    return true;
+    return name_function_item(binder, from, columns, bound);
 }

@@ -63,9 +63,11 @@ typedef struct Binder {
     const ExprContext *beyond; /* this context and those around it belong to another plan */
 } Binder;
 
-/* What is known of where rows come from. Either may be NULL. */
+/* What is known of where rows come from. Any may be NULL. */
 typedef struct Origin {
-    const Expr *arrival; /* `_seq`, if they are a base stream's */
+    const Expr
+        *arrival; /* `_seq`, if they are a base stream's; their number, if one call made them */
+    const Expr *position; /* their number among those that a call made from one row */
     const Expr *time;
 } Origin;
 
@@ -112,6 +114,12 @@ typedef struct Session {
     bool follows_clock;
 } Session;
 
+/* The ORDER BY of a view or a subquery, as far as it is by its columns. */
+typedef struct ShownOrder {
+    SortOrder order; /* by positions in `values` */
+    Exprs values;
+} ShownOrder;
+
 typedef struct BoundFrom {
     const Plan *plan;
     Scope scope;
@@ -119,6 +127,7 @@ typedef struct BoundFrom {
     bool counts_in_arrival_order;
     Origin origin;
     Lineage lineage;
+    ShownOrder shown_order;
     Session session;
 } BoundFrom;
 
@@ -129,6 +138,18 @@ typedef struct Expansions {
     Ids columns;
 } Expansions;
 
+/* The subqueries of one SELECT, so that one that is written twice is the same expression. */
+typedef struct KnownSubquery {
+    const AstExpr *ast;
+    Exprs operands;
+    const Expr *expr;
+} KnownSubquery;
+
+typedef struct KnownSubqueries {
+    KnownSubquery *items;
+    size_t count;
+} KnownSubqueries;
+
 /* Where an expression stands. Each list is NULL where its kind of call is not allowed. */
 struct ExprContext {
     const Scope *scope;
@@ -138,6 +159,7 @@ struct ExprContext {
     AggregateCalls *aggregates;
     Windows *windows;
     Expansions *expansions;
+    KnownSubqueries *subqueries; /* may be NULL anywhere */
 };
 
 /* A plan that subqueries are being joined to. */
@@ -185,7 +207,7 @@ bool find_output(Binder *binder, const BoundQuery *bound, const AstExpr *item, s
 
 /* bind_limit.c */
 
-bool apply_limit(Binder *binder, const AstQuery *query, BoundQuery *bound);
+bool apply_limit(Binder *binder, const AstQuery *query, const WithScope *with, BoundQuery *bound);
 
 /* Keeps the first row for each value of the outputs at these positions. */
 bool apply_distinct_on(Binder *binder, Ids positions, BoundQuery *bound);
@@ -205,6 +227,9 @@ bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with,
                const ExprContext *lateral, BoundFrom *bound);
 bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with,
                const ExprContext *lateral, BoundFrom *bound);
+
+/* The leading keys of its order that are visible outputs. */
+SortOrder visible_order(const BoundQuery *query);
 
 /* The input is one of the planner's. */
 bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound);
@@ -261,6 +286,20 @@ bool is_special_function_name(const char *name);
 const Expr *bind_function_body(Binder *binder, const ExprContext *context,
                                const AstStatement *function, Exprs arguments);
 
+/* bind_json.c */
+
+const Expr *json_field(Binder *binder, const Expr *document, const char *name);
+
+/* These two leave any expression but such a field as it is. */
+const Expr *json_field_as(ExprBuilder builder, const Expr *expr, Type type);
+const Expr *json_field_like(ExprBuilder builder, const Expr *expr, const Expr *other);
+
+/* False if none is such a field, too. */
+bool json_fields_as(Binder *binder, Exprs exprs, TypeKind kind, Exprs *converted);
+const Expr *call_on_json_fields(Binder *binder, const char *name, Exprs operands);
+bool bind_arguments(Binder *binder, const ExprContext *context, const AstExpr *call,
+                    Exprs *arguments);
+
 /* bind_aggregate.c */
 
 const Expr *bind_aggregate(Binder *binder, const ExprContext *context, const AstExpr *ast);
@@ -268,6 +307,7 @@ const Expr *bind_aggregate(Binder *binder, const ExprContext *context, const Ast
 /* `inner` is the context of the arguments. */
 bool bind_aggregate_call(Binder *binder, const ExprContext *inner, const AstExpr *ast,
                          AggregateCall *call);
+const Expr *lower_call_on_fields(Binder *binder, AggregateCall call, AggregateCalls *calls);
 bool bind_sort_items(Binder *binder, const ExprContext *context, const AstOrder *items,
                      size_t count, Exprs *values, SortOrder *order);
 
@@ -299,10 +339,18 @@ const Expr *freeze_clock(ExprBuilder builder, const Expr *expr, Value now);
 
 const Expr *bind_subquery(Binder *binder, const ExprContext *context, const AstExpr *ast);
 const Expr *bind_scalar_subquery(Binder *binder, BoundQuery *query, Place place);
+bool bind_row_subquery(Binder *binder, const ExprContext *context, const AstExpr *ast,
+                       Exprs *fields);
 bool expr_has_subquery(const Expr *expr);
+
+/* For a subquery, and for a call of a function that may have one. */
+const Expr *find_known_subquery(const ExprContext *context, const AstExpr *ast, Exprs operands);
+const Expr *remember_subquery(Binder *binder, const ExprContext *context, KnownSubquery known);
 
 /* If the expression is such a call: the outer columns that its query reads. Otherwise NULL. */
 const Ids *subquery_free_columns(const Expr *expr);
+
+/* join_subqueries.c */
 
 /* Joins the expression's subqueries to the stage, and gives the expression over its columns. */
 const Expr *join_subqueries(Binder *binder, Stage *stage, const Expr *expr);
@@ -344,6 +392,9 @@ bool scope_column_belongs_to(const ScopeColumn *column, const char *table);
 /* `*found` is NULL if there is no such column. Two of them are an error. */
 bool scope_find(Binder *binder, const Scope *scope, const char *table, AstName name,
                 const ScopeColumn **found);
+
+/* The innermost scope that has the table; or else the context's own. */
+const Scope *scope_of_table(const ExprContext *context, const char *table);
 
 /* Looks in the context, and then in those around it. */
 const Expr *bind_column(Binder *binder, const ExprContext *context, const AstExpr *reference);

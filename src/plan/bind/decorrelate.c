@@ -325,9 +325,8 @@ static const Plan *unnest(const Unnesting *unnesting, const Plan *plan, bool may
     }
     if (!reads_outer) {
         const Plan *domain = plan_domain(unnesting, own);
-        bool is_unit =
-            plan->kind == PLAN_VALUES && plan->row_count == 1 && plan->columns.count == 0;
-        return is_unit ? domain : plan_join(planner, JOIN_INNER, plan, domain, (Exprs){0});
+        return plan_is_unit(plan) ? domain
+                                  : plan_join(planner, JOIN_INNER, plan, domain, (Exprs){0});
     }
     /* A condition may meet any row of its tables. No other expression may fail on one in vain. */
     may_overreach &= plan->kind == PLAN_FILTER || !plan_can_fail(plan, 0);
@@ -420,9 +419,7 @@ static const Plan *steps_over_product(Planner *planner, const Plan *left, const 
                                       const Plan *base)
 {
     if (plan == base) {
-        bool is_unit =
-            base->kind == PLAN_VALUES && base->row_count == 1 && base->columns.count == 0;
-        return is_unit ? left : plan_join(planner, JOIN_INNER, left, base, (Exprs){0});
+        return plan_is_unit(base) ? left : plan_join(planner, JOIN_INNER, left, base, (Exprs){0});
     }
     Plan node = *plan;
     node.inputs[0] = steps_over_product(planner, left, plan->inputs[0], base);

@@ -108,6 +108,16 @@ static bool scope_has_table(const Scope *scope, const char *table)
     return false;
 }
 
+const Scope *scope_of_table(const ExprContext *context, const char *table)
+{
+    for (const ExprContext *at = context; at != NULL; at = context_around(at)) {
+        if (scope_has_table(at->scope, table)) {
+            return at->scope;
+        }
+    }
+    return context->scope;
+}
+
 static bool check_is_in_reach(Binder *binder, const ExprContext *context, AstName name)
 {
     for (const ExprContext *other = binder->beyond; other != NULL; other = context_around(other)) {
@@ -141,7 +151,6 @@ static bool find_in_contexts(Binder *binder, const ExprContext **context, const 
 static bool bind_json_field(Binder *binder, const ExprContext *context, const AstExpr *reference,
                             const Expr **field)
 {
-    ExprBuilder builder = binder_builder(binder);
     const ScopeColumn *document = NULL;
     *field = NULL;
     if (reference->qualifier == NULL || scope_has_table(context->scope, reference->qualifier)) {
@@ -154,9 +163,7 @@ static bool bind_json_field(Binder *binder, const ExprContext *context, const As
     if (document == NULL || document->expr->type.kind != TYPE_JSONB) {
         return true;
     }
-    Value key = value_of_string(reference->text, strlen(reference->text));
-    *field =
-        expr_binary(builder, "->", document->expr, expr_constant(builder, type_of(TYPE_TEXT), key));
+    *field = json_field(binder, document->expr, reference->text);
     return *field != NULL;
 }
 
@@ -177,6 +184,13 @@ const Expr *bind_column(Binder *binder, const ExprContext *context, const AstExp
     }
     if (is_bare_now || found != NULL) {
         return is_bare_now ? bind_now(binder) : found->expr;
+    }
+    if (reference->qualifier == NULL && scope_has_table(context->scope, reference->text)) {
+        Error *error = binder->planner->error;
+        error_set(error, SQLSTATE_NOT_SUPPORTED, "\"%s\" is a whole row, which is not a value here",
+                  reference->text);
+        error_hint(error, "name one of its columns, or write to_jsonb(%s)", reference->text);
+        return NULL;
     }
     const Expr *field;
     if (bind_json_field(binder, context, reference, &field) && field == NULL) {

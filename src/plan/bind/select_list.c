@@ -59,7 +59,7 @@ static bool add_output(Selection *selection, const Expr *expr, const char *name,
 
 static bool expand_star(Selection *selection, const AstExpr *star)
 {
-    const Scope *scope = &selection->from.scope;
+    const Scope *scope = scope_of_table(&selection->context, star->qualifier);
     size_t before = selection->bound->outputs.count;
     for (size_t i = 0; i < scope->count; i++) {
         const ScopeColumn *column = &scope->columns[i];
@@ -77,7 +77,8 @@ static bool expand_star(Selection *selection, const AstExpr *star)
     }
     Error *error = selection->binder->planner->error;
     error_at(error, star->place, SQLSTATE_SYNTAX_ERROR, "there are no columns for * to stand for");
-    return error_hint(error, "add a FROM, with an input that has columns");
+    return error_hint(error, scope->count > 0 ? "name a hidden column, such as _time"
+                                              : "add a FROM, with an input that has columns");
 }
 
 static bool bind_select_item(Selection *selection, const AstSelectItem *item)

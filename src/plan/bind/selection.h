@@ -43,10 +43,19 @@ typedef struct Selection {
     AggregateCalls aggregates;
     Windows windows;
     Expansions expansions;
-    Exprs having;
+    KnownSubqueries subqueries;
+    const Expr *having;
     bool is_grouped;
     Ids group_columns;
 } Selection;
+
+/* bind_select.c */
+
+/* The expressions that are computed after any grouping. */
+bool list_upper_slots(Selection *selection, Slots *slots);
+
+/* Adds the table functions to the stage, and forgets them. */
+bool apply_expansions(Selection *selection);
 
 /* select_list.c */
 
@@ -61,9 +70,9 @@ bool bind_distinct_on(Selection *selection, Ids *positions);
 /* A call that stands for GROUPING(...) until the keys are known. */
 const Expr *bind_grouping_call(Binder *binder, const ExprContext *context, Exprs operands);
 
-/* Groups the stage, and makes the expressions in the slots read the groups. */
-bool apply_grouping(Selection *selection, Slots slots);
-bool check_no_grouping_call(Selection *selection, Slots slots);
+/* Groups the stage, and makes the expressions above it read the groups. */
+bool apply_grouping(Selection *selection);
+bool check_no_grouping_call(Selection *selection);
 
 /* window_functions.c */
 

@@ -264,7 +264,7 @@ static const Expr *lower_aggregate(WindowCall *call)
     AggregateCalls parts = {0};
     const Expr *result = bind_aggregate_call(call->binder, &call->context, call->ast, &aggregate) &&
                                  order_by_window(call, &aggregate)
-                             ? lower_aggregate_call(planner, &aggregate, &parts)
+                             ? lower_call_on_fields(call->binder, aggregate, &parts)
                              : NULL;
     Exprs columns = {0};
     for (size_t i = 0; result != NULL && i < parts.count; i++) {
@@ -281,6 +281,12 @@ static const Expr *lower_aggregate(WindowCall *call)
 static bool check_call(const ExprContext *context, const AstExpr *ast,
                        const WindowFunction *function, Error *error)
 {
+    if (ast->is_within_group && function != NULL) {
+        error_set(error, SQLSTATE_NOT_SUPPORTED,
+                  "%s as a hypothetical-set aggregate is not supported", ast->text);
+        return error_hint(error,
+                          "count the rows before the value, with count(*) FILTER (WHERE ...)");
+    }
     if (ast->over == NULL) {
         error_set(error, SQLSTATE_WRONG_OBJECT_TYPE, "window function %s needs an OVER clause",
                   ast->text);
