@@ -45,19 +45,32 @@ static bool start_source(Input *input)
     return input->source->class->start(input->source, fields, count, &input->engine->error);
 }
 
-static bool report_computing_failure(void *context, const Error *failure, Time time)
+typedef struct Failures {
+    const char **messages; /* the first of each row */
+    Arena *arena;
+} Failures;
+
+static bool note_failure(void *context, const Error *failure, Time row)
 {
-    const Input *input = context;
-    (void)time;
-    engine_report_incident(
-        input->engine,
-        (weir_incident){
-            .kind = "expression",
-            .object = input->schema.name,
-            .position = input->source_name,
-            .message = failure->message,
-            .hint = "the computed column is NULL there; guard its expression with CASE or NULLIF"});
-    return input->engine->health == ENGINE_WELL;
+    const Failures *failures = context;
+    if (failures->messages[row] == NULL) {
+        failures->messages[row] =
+            arena_copy_text(failures->arena, failure->message, strlen(failure->message));
+    }
+    return failures->messages[row] != NULL;
+}
+
+/* A failure is reported when its row's turn comes. */
+static bool compute_fields(NewRows *rows, Vector *fields)
+{
+    weir *engine = rows->input->engine;
+    Failures failures = {arena_allocate_zeroed(&engine->scratch, rows->count, sizeof(char *)),
+                         &engine->scratch};
+    rows->failures = failures.messages;
+    return failures.messages != NULL &&
+           input_compute_fields(rows->input, fields, rows->count,
+                                sequencer_read_clock(&engine->sequencer),
+                                (FailureHandler){note_failure, &failures}, &engine->scratch);
 }
 
 static bool submit_rows(Input *input, const Arrival *arrival)
@@ -81,10 +94,7 @@ static bool submit_rows(Input *input, const Arrival *arrival)
                     .operations = input->schema.is_table ? next : NULL,
                     .continues_record = arrival->continues_record,
                     .weights.all = 1};
-    return (input->feeds_computed == NULL ||
-            input_compute_fields(
-                input, fields, rows.count, sequencer_read_clock(&engine->sequencer),
-                (FailureHandler){report_computing_failure, input}, &engine->scratch)) &&
+    return (input->feeds_computed == NULL || compute_fields(&rows, fields)) &&
            sequencer_submit(engine, (Event){.kind = EVENT_ROWS, .rows = &rows});
 }
 
@@ -147,16 +157,43 @@ static bool is_ahead(const Input *input)
 }
 
 /* A live table's initial load is what it gives before it first pauses. */
+static bool is_on_first_load(const Input *input)
+{
+    return is_live(input) && input->schema.is_table && input->schema.time_kind == TIME_SYSTEM &&
+           !input->is_loaded;
+}
+
+/* Marks the queries that read the input, through any views. Stops at one that has `sought`. */
+static bool mark_readers(const Input *input, uint64_t mark, uint64_t sought)
+{
+    for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+        Query *query = reader->query;
+        if (query->last_walk == sought) {
+            return true;
+        }
+        bool is_new = query->last_walk != mark;
+        query->last_walk = mark;
+        if (is_new && query->target != NULL && mark_readers(query->target, mark, sought)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool are_read_together(const Input *first, const Input *second)
+{
+    uint64_t mark = first->engine->walk_count + 1;
+    first->engine->walk_count += 2;
+    mark_readers(first, mark, UINT64_MAX);
+    return mark_readers(second, mark + 1, mark);
+}
+
 static bool waits_for_a_table(const Input *input)
 {
-    for (const Reader *reader = input->readers; reader != NULL && !input->schema.is_table;
-         reader = reader->next) {
-        for (size_t i = 0; i < reader->query->input_count; i++) {
-            const Input *other = reader->query->readers[i].input;
-            if (is_live(other) && other->schema.is_table &&
-                other->schema.time_kind == TIME_SYSTEM && !other->is_loaded) {
-                return true;
-            }
+    for (const Input *other = input->engine->inputs; other != NULL && !input->schema.is_table;
+         other = other->next) {
+        if (is_on_first_load(other) && are_read_together(input, other)) {
+            return true;
         }
     }
     return false;
@@ -218,7 +255,9 @@ static bool read_sources(weir *engine, bool *has_read)
 static bool has_endless_ticks(const weir *engine)
 {
     for (const Query *query = engine->queries; query != NULL; query = query->next) {
-        if (!query->has_ended && query->input_count == 0 && query->plan->survey.has_tick) {
+        bool is_seen = query->target == NULL || query->target->readers != NULL;
+        if (!query->has_ended && is_seen && query->input_count == 0 &&
+            query->plan->survey.has_tick) {
             return true;
         }
     }

@@ -1,7 +1,7 @@
 #include "engine/sequencer.h"
 
 #include "engine/inputs/input.h"
-#include "engine/queries/query.h"
+#include "engine/queries/view.h"
 
 void sequencer_init(Sequencer *sequencer, WallClock wall_clock)
 {
@@ -123,7 +123,7 @@ static bool carry_out(weir *engine, Event event)
     case EVENT_PUBLISH:
         return publish(engine);
     case EVENT_READ:
-        return query_run(event.input->producer, true);
+        return view_refresh_early_answer(event.input) && query_run(event.input->producer, true);
     }
     return false;
 }

@@ -51,6 +51,38 @@ const Expr *expr_time_plus(ExprBuilder builder, const Expr *time, int64_t length
                            : expr_constant(builder, type_of(TYPE_INTERVAL), interval));
 }
 
+static bool shift_or_saturate(Call *call)
+{
+    const int64_t *times = call->arguments[0].values;
+    int64_t length = *(const int64_t *)call->arguments[1].values;
+    for (size_t row = 0; row < call->count; row++) {
+        ((int64_t *)call->result->values)[row] = time_add(times[row], length);
+    }
+    return true;
+}
+
+static bool shift_or_give_null(Call *call)
+{
+    const int64_t *times = call->arguments[0].values;
+    int64_t length = *(const int64_t *)call->arguments[1].values;
+    for (size_t row = 0; row < call->count; row++) {
+        if (__builtin_add_overflow(times[row], length, (int64_t *)call->result->values + row) &&
+            !call_set_null(call, row)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const Expr *expr_shift(ExprBuilder builder, const Expr *time, int64_t length, bool saturates)
+{
+    Type type = type_of(type_is_integer(time->type) ? TYPE_BIGINT : time->type.kind);
+    Function function = {"shift", saturates ? shift_or_saturate : shift_or_give_null, type,
+                         .is_strict = true};
+    const Expr *operands[] = {time, expr_integer(builder, length)};
+    return expr_apply(builder, function, operands, 2);
+}
+
 /* The latest window comes first. */
 static Generated next_hop(Generator *generator, Value *row)
 {

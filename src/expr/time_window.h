@@ -11,6 +11,12 @@ const Expr *expr_window_floor(ExprBuilder builder, const Expr *time, int64_t per
 /* The time plus a length in its own units. */
 const Expr *expr_time_plus(ExprBuilder builder, const Expr *time, int64_t length);
 
+/*
+ * The same, and it cannot fail: past the range of 64 bits it is NULL, or else the end of that
+ * range. Its name is "shift".
+ */
+const Expr *expr_shift(ExprBuilder builder, const Expr *time, int64_t length, bool saturates);
+
 /* Takes a time, a slide and a size, and gives the start of each window that holds the time. */
 TableFunction hop_function(Type time);
 bool is_hop_function(const TableFunction *function);

@@ -62,8 +62,7 @@ bool align_operands(Planner *planner, const Expr *const operands[2], const Expr 
     return aligned[0] != NULL && aligned[1] != NULL;
 }
 
-/* Whether it is a constant that moves a value of that type by a fixed length. */
-static bool is_fixed_length(const Expr *expr, Type moved, int64_t *length)
+bool is_fixed_length(const Expr *expr, Type moved, int64_t *length)
 {
     if (expr->kind != EXPR_CONSTANT || expr->constant.is_null) {
         return false;
@@ -96,7 +95,9 @@ const Expr *expr_without_offset(const Expr *expr, int64_t *offset)
         int64_t length = 0;
         const Expr *inner = NULL;
         if ((expr_is_call(expr, "cast") && keeps_value(expr)) ||
-            ((adds || subtracts) && is_fixed_length(expr->operands[1], expr->type, &length))) {
+            ((adds || subtracts) && is_fixed_length(expr->operands[1], expr->type, &length)) ||
+            (expr_is_call(expr, "shift") &&
+             is_fixed_length(expr->operands[1], expr->operands[1]->type, &length))) {
             inner = expr->operands[0];
         } else if (adds && is_fixed_length(expr->operands[0], expr->type, &length)) {
             inner = expr->operands[1];
@@ -246,8 +247,7 @@ static const Expr *rising_operand(const Expr *expr)
             return first;
         }
     }
-    if (expr_is_call(expr, "cast") || expr_is_call(expr, "date") ||
-        expr_is_call(expr, "to_timestamp")) {
+    if (expr_is_call(expr, "cast") || expr_is_call(expr, "to_timestamp")) {
         bool keeps_order = type_is_numeric(expr->type) || type_is_datetime(expr->type);
         return keeps_order && (type_is_numeric(first->type) || type_is_datetime(first->type))
                    ? first
@@ -301,4 +301,12 @@ bool expr_is_timed_comparison(const Expr *expr)
     Inequality inequality;
     return expr->reads_clock && expr_as_inequality(expr, &inequality) &&
            expr_trend(expr) != TREND_UNKNOWN;
+}
+
+void report_restless_clock(Error *error)
+{
+    error_set(error, SQLSTATE_NOT_SUPPORTED,
+              "this use of now() could change the answer at every tick");
+    error_hint(error, "compare a value with now() plus or minus a fixed length, and add any months "
+                      "to the value instead; or end the query with REFRESH EVERY and a period");
 }

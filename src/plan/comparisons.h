@@ -18,6 +18,9 @@ const char *inequality_symbol(Inequality inequality);
 bool align_operands(Planner *planner, const Expr *const operands[2], const Expr *aligned[2],
                     bool *is_exact);
 
+/* Whether it is a constant that moves a value of that type by a fixed length. */
+bool is_fixed_length(const Expr *expr, Type moved, int64_t *length);
+
 /* Strips constants of a fixed length that are added, and gives their sum: in µs for timestamps. */
 const Expr *expr_without_offset(const Expr *expr, int64_t *offset);
 
@@ -35,5 +38,8 @@ Trend expr_trend(const Expr *expr);
 
 /* Whether it is an inequality that the clock can turn only once. */
 bool expr_is_timed_comparison(const Expr *expr);
+
+/* The error for any other use of now() without a period. */
+void report_restless_clock(Error *error);
 
 #endif

@@ -6,6 +6,10 @@
 #include "expr/time_window.h"
 #include "plan/comparisons.h"
 
+enum {
+    LONGEST_ZONE_OFFSET_DAYS = 7, /* that a POSIX zone can be written with */
+};
+
 /* The most that a call takes off its operand, if it rounds a time down. */
 static const Expr *rounded_operand(const Expr *expr, int64_t *most)
 {
@@ -19,6 +23,22 @@ static const Expr *rounded_operand(const Expr *expr, int64_t *most)
     if (expr_is_call(expr, "window_floor")) {
         *most = expr->operands[1]->constant.as.integer - 1;
         return expr->operands[0];
+    }
+    if (expr_is_call(expr, "timezone") ||
+        (expr_is_call(expr, "cast") && expr->type.kind == TYPE_DATE)) {
+        *most = MICROSECONDS_PER_DAY;
+        const Expr *time = expr->operands[expr->operand_count - 1];
+        *most *= expr->operand_count == 1 ? 1 : LONGEST_ZONE_OFFSET_DAYS;
+        bool is_named_zone =
+            expr->operand_count == 1 ||
+            (expr->operands[0]->kind == EXPR_CONSTANT && expr->operands[0]->type.kind == TYPE_TEXT);
+        return is_named_zone && type_is_datetime(time->type) ? time : NULL;
+    }
+    if (expr_is_call(expr, "date_bin")) {
+        return is_fixed_length(expr->operands[0], expr->type, most) &&
+                       expr->operands[2]->kind == EXPR_CONSTANT
+                   ? expr->operands[1]
+                   : NULL;
     }
     if (!expr_is_call(expr, "date_trunc") || expr->operand_count != 2 ||
         expr->operands[0]->kind != EXPR_CONSTANT) {
@@ -56,6 +76,13 @@ bool find_horizon(const Plan *plan, const Expr *expr, Horizon *horizon)
         *horizon = (Horizon){.is_exact = true};
     } else if (rounded != NULL && find_horizon(plan, rounded, horizon)) {
         *horizon = (Horizon){.lag = time_add(horizon->lag, rounding)};
+    } else if (expr_is_call(base, "least") && base->operand_count == 2) {
+        Horizon other;
+        if (!find_horizon(plan, base->operands[0], horizon) ||
+            !find_horizon(plan, base->operands[1], &other)) {
+            return false;
+        }
+        *horizon = (Horizon){.lag = time_max(horizon->lag, other.lag)};
     } else if (base->kind != EXPR_COLUMN ||
                !find_in(plan->properties.horizons, base->column, horizon)) {
         return false;
@@ -134,7 +161,7 @@ static bool derive_from_union(Planner *planner, const Plan *plan, Horizons *hori
     return true;
 }
 
-static const Expr *port_column(const Plan *join, size_t side, size_t index)
+const Expr *join_port_column(const Plan *join, size_t side, size_t index)
 {
     size_t key_count = join->keys[side].count;
     return index < key_count ? join->keys[side].items[index]
@@ -150,7 +177,7 @@ static bool find_reach(const Plan *join, size_t side, size_t index, int64_t *lag
         index < key_count || join->inequalities[index - key_count].is_less == (side == 1);
     Horizon other;
     if (!is_at_least_other ||
-        !find_horizon(join->inputs[1 - side], port_column(join, 1 - side, index), &other)) {
+        !find_horizon(join->inputs[1 - side], join_port_column(join, 1 - side, index), &other)) {
         return false;
     }
     *lag = other.lag;
@@ -164,7 +191,7 @@ static bool derive_from_join_side(Planner *planner, const Plan *plan, size_t sid
         int64_t offset;
         int64_t reach;
         Horizon own;
-        const Expr *base = expr_without_offset(port_column(plan, side, i), &offset);
+        const Expr *base = expr_without_offset(join_port_column(plan, side, i), &offset);
         if (base->kind == EXPR_COLUMN && find_reach(plan, side, i, &reach) &&
             find_in(plan->inputs[side]->properties.horizons, base->column, &own) &&
             !add_horizon(planner, horizons, base->column,
@@ -185,15 +212,26 @@ static bool derive_from_hop(Planner *planner, const Plan *plan, Horizons *horizo
                        time_add(time.lag, call->arguments[2]->constant.as.integer - 1), false);
 }
 
-/* A row of a closed window comes just at its end. */
+/* A timer changes a row when the clock passes its value. A closed window's comes just then. */
 static bool derive_from_timer(Planner *planner, const Plan *plan, Horizons *horizons)
 {
+    const Expr *comparison = plan->exprs.items[0];
+    comparison = expr_is_call(comparison, "not") ? comparison->operands[0] : comparison;
+    size_t side = comparison->operands[1]->reads_clock;
+    int64_t clock_offset;
     int64_t offset;
-    const Expr *end = plan->timer_mode == TIMER_CLOSE
-                          ? expr_without_offset(plan->exprs.items[0]->operands[1], &offset)
-                          : NULL;
-    return end == NULL || end->kind != EXPR_COLUMN ||
-           add_horizon(planner, horizons, end->column, offset, true);
+    const Expr *clock = expr_without_offset(comparison->operands[side], &clock_offset);
+    const Expr *value = expr_without_offset(comparison->operands[1 - side], &offset);
+    Horizon own;
+    if (clock->kind != EXPR_NOW || value->kind != EXPR_COLUMN) {
+        return true;
+    }
+    if (plan->timer_mode == TIMER_CLOSE) {
+        return add_horizon(planner, horizons, value->column, offset, true);
+    }
+    return !find_in(plan->inputs[0]->properties.horizons, value->column, &own) ||
+           add_horizon(planner, horizons, value->column,
+                       time_max(own.lag, offset - clock_offset + 1), false);
 }
 
 bool derive_horizons(Planner *planner, const Plan *plan, Horizons *horizons)
@@ -239,14 +277,18 @@ bool derive_horizons(Planner *planner, const Plan *plan, Horizons *horizons)
     }
 }
 
-/* A date counts days, and the clock does not. */
+/* A date counts days. Two more make up for rounding the lag and the clock to them. */
 static Retention shorter(const Planner *planner, Retention best, const Expr *expr, size_t column,
                          int64_t lag)
 {
-    if (expr->type.kind == TYPE_DATE || (retention_is_limited(best) && best.lag <= lag)) {
-        return best;
+    Retention own = {column, lag, time_kind_ticks_per_unit(planner->clock)};
+    if (expr->type.kind == TYPE_DATE) {
+        own = (Retention){column, lag / MICROSECONDS_PER_DAY + 2,
+                          own.ticks_per_unit * MICROSECONDS_PER_DAY};
     }
-    return (Retention){column, lag, time_kind_ticks_per_unit(planner->clock)};
+    bool is_shorter = !retention_is_limited(best) ||
+                      (Int128)own.lag * own.ticks_per_unit < (Int128)best.lag * best.ticks_per_unit;
+    return is_shorter ? own : best;
 }
 
 /* A row is dead once it can neither be matched nor be retracted. */
@@ -256,7 +298,7 @@ static Retention retention_of_join(const Planner *planner, const Plan *plan, siz
     Retention best = {0};
     for (size_t i = 0;
          !plan->uses_threshold && i < plan->keys[side].count + plan->operands[side].count; i++) {
-        const Expr *expr = port_column(plan, side, i);
+        const Expr *expr = join_port_column(plan, side, i);
         Horizon own = {.lag = INT64_MIN};
         int64_t reach;
         if (find_reach(plan, side, i, &reach) &&

@@ -7,6 +7,9 @@
 /* Whether an expression over the plan's columns has a horizon. `column` is left unset. */
 bool find_horizon(const Plan *plan, const Expr *expr, Horizon *horizon);
 
+/* One of a side's keys, or after those of its operands. */
+const Expr *join_port_column(const Plan *join, size_t side, size_t index);
+
 bool derive_horizons(Planner *planner, const Plan *plan, Horizons *horizons);
 
 /*

@@ -1,6 +1,7 @@
 /* What is known of each node's output, derived from what is known of its inputs. */
 #include "plan/plan.h"
 
+#include "plan/comparisons.h"
 #include "plan/horizons.h"
 #include <math.h>
 
@@ -104,7 +105,12 @@ static Bound retained(const Planner *planner, const Plan *plan, size_t side, Bou
     if (!retention_is_limited(retention) || bound.growth <= GROWTH_WINDOWED) {
         return bound;
     }
-    int64_t lag = time_min(time_max(retention.lag, 0), TIME_LIMIT / retention.ticks_per_unit);
+    int64_t ahead = 0;
+    if (plan->kind == PLAN_JOIN) {
+        expr_without_offset(join_port_column(plan, side, retention.column), &ahead);
+    }
+    int64_t lag = time_min(time_max(time_add(retention.lag, ahead), 0),
+                           TIME_LIMIT / retention.ticks_per_unit);
     return (Bound){GROWTH_WINDOWED, 0, (lag + 1) * retention.ticks_per_unit};
 }
 

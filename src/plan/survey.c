@@ -107,7 +107,7 @@ static bool survey_expr(void *context, const AstExpr *expr)
     Surveyor *surveyor = place->surveyor;
     bool is_call = expr->kind == AST_CALL;
     if ((is_call || (expr->kind == AST_COLUMN && expr->qualifier == NULL)) &&
-        strcmp(expr->text, "now") == 0) {
+        (strcmp(expr->text, "now") == 0 || strcmp(expr->text, "transaction_timestamp") == 0)) {
         surveyor->survey->reads_clock = true;
     }
     const Definition *function =

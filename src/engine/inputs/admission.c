@@ -159,6 +159,11 @@ static bool admit_run(const Admission *admission, size_t start, size_t end)
                             input_close_instant(input, admission->times[end - 1]));
 }
 
+static size_t start_of_record(const NewRows *rows, size_t row)
+{
+    return rows->continues_record != NULL && rows->continues_record[row] ? row - 1 : row;
+}
+
 bool input_admit(const NewRows *rows, Time stamp)
 {
     Input *input = rows->input;
@@ -173,13 +178,16 @@ bool input_admit(const NewRows *rows, Time stamp)
         while (end < rows->count && admission.faults[end] == FAULT_NONE) {
             end++;
         }
-        if (!admit_run(&admission, start, end)) {
+        bool stays_in = end < rows->count && admission.faults[end] == FAULT_COMPUTED;
+        size_t next = stays_in ? start_of_record(rows, end) : end + 1;
+        if (!admit_run(&admission, start, stays_in ? next : end)) {
             return false;
         }
         if (end < rows->count) {
             admission_report_fault(&admission, end);
+            admission.faults[end] = FAULT_NONE;
         }
-        start = end + 1;
+        start = next;
     }
     input->heard_ns = engine->sequencer.now_ns;
     input->tracks_wall_clock = admission_tracks_wall_clock(&admission);

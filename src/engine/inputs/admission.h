@@ -12,6 +12,8 @@ typedef enum Fault {
     FAULT_NULL,
     FAULT_TIME_OUT_OF_RANGE,
     FAULT_TIME_AHEAD,
+    FAULT_IN_RECORD, /* another row of its record is unfit */
+    FAULT_COMPUTED,  /* the only one that leaves its row in */
 } Fault;
 
 typedef struct Admission {

@@ -175,7 +175,10 @@ static bool continues_change(const Admission *admission, size_t row)
            (is_revision(admission, row) && is_revision(admission, row - 1));
 }
 
-/* The removals of a change come with its insertions, so that no instant has neither. */
+/*
+ * The removals of a change come with its insertions, so that no instant has neither, and
+ * so that a record is late as a whole or not at all.
+ */
 static void time_removals(Admission *admission)
 {
     const Watermark *watermark = &admission->input->watermark;
@@ -194,8 +197,36 @@ static void time_removals(Admission *admission)
         /* Before any row there is nothing to remove, and no time to do it at. */
         Time now = time_max(time_max(highest, -TIME_LIMIT), watermark->frontier.closed + 1);
         for (size_t row = start; row < end; row++) {
+            bool is_of_record = row + 1 < end && !is_revision(admission, row);
+            Time shared = is_of_record ? admission->times[end - 1] : now;
             admission->times[row] =
-                takes_highest_time(admission, row) ? now : admission->times[row];
+                takes_highest_time(admission, row) ? shared : admission->times[row];
+        }
+    }
+}
+
+/* A record is left out whole, and is reported once. */
+static void spread_faults(Admission *admission)
+{
+    const bool *continues = admission->rows->continues_record;
+    uint8_t *faults = admission->faults;
+    for (size_t row = 1; continues != NULL && row < admission->rows->count; row++) {
+        if (continues[row] && faults[row] != FAULT_NONE) {
+            faults[row - 1] = FAULT_IN_RECORD;
+        } else if (continues[row] && faults[row - 1] != FAULT_NONE) {
+            faults[row] = FAULT_IN_RECORD;
+        }
+    }
+}
+
+/* A removal may have only a key, and its row's failure was reported when that came. */
+static void mark_failures(Admission *admission)
+{
+    const char *const *failures = admission->rows->failures;
+    for (size_t row = 0; failures != NULL && row < admission->rows->count; row++) {
+        if (failures[row] != NULL && admission->faults[row] == FAULT_NONE &&
+            !admission_is_removal(admission, row)) {
+            admission->faults[row] = FAULT_COMPUTED;
         }
     }
 }
@@ -217,9 +248,11 @@ bool admission_check(Admission *admission)
     if (schema->time_column < schema->column_count) {
         read_event_times(admission);
     }
+    spread_faults(admission);
     if (schema->time_column < schema->column_count && schema->is_table) {
         time_removals(admission);
     }
+    mark_failures(admission);
     return true;
 }
 

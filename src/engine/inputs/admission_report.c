@@ -25,6 +25,14 @@ void admission_report_fault(const Admission *admission, size_t row)
     weir_incident incident = {.kind = "malformed", .message = message};
     size_t field = 0;
     switch (admission->faults[row]) {
+    case FAULT_IN_RECORD:
+        return;
+    case FAULT_COMPUTED:
+        incident.kind = "expression";
+        incident.message = admission->rows->failures[row];
+        incident.hint =
+            "the computed column is NULL there; guard its expression with CASE or NULLIF";
+        break;
     case FAULT_OPERATION: {
         const String *word = vector_at(&admission->rows->operations[0], row);
         snprintf(message, sizeof message, "\"%s\" is not an _op",
@@ -64,11 +72,17 @@ void admission_report_fault(const Admission *admission, size_t row)
         incident.hint = "a time is within 2^62 ticks of zero; check the unit after IN";
         break;
     }
-    report(admission, row, incident, true);
+    report(admission, row, incident, admission->faults[row] != FAULT_COMPUTED);
 }
 
+/* A record of two rows is reported at the second. */
 void admission_report_late(const Admission *admission, size_t row)
 {
+    const NewRows *rows = admission->rows;
+    if (rows->continues_record != NULL && row + 1 < rows->count &&
+        rows->continues_record[row + 1]) {
+        return;
+    }
     const Input *input = admission->input;
     const Watermark *watermark = &input->watermark;
     Time time = admission->times[row];

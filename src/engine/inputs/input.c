@@ -88,7 +88,8 @@ Input *input_find(weir *engine, AstName name)
     InputSchema *schema = catalog_find_input(&engine->catalog, name.text, false);
     const Definition *definition =
         catalog_find_definition(&engine->catalog, (Reference){name.text, false});
-    if (definition != NULL || strcmp(name.text, INCIDENTS_NAME) == 0) {
+    if ((definition != NULL && definition->kind > AST_OBJECT_TABLE) ||
+        strcmp(name.text, INCIDENTS_NAME) == 0) {
         error_at(error, name.place, SQLSTATE_WRONG_OBJECT_TYPE,
                  "\"%s\" is %s %s, not a stream or a table that takes rows", name.text,
                  definition != NULL && definition->kind == AST_OBJECT_INDEX ? "an" : "a",

@@ -55,6 +55,8 @@ struct NewRows {
     bool are_from_source;
     const Vector *operations; /* `_op` and `_diff`, for a table */
     const bool *continues_record;
+    const char *const
+        *failures; /* NULL, or for each row why a computed column failed, if one did */
 
     /* A commit is one instant. A revision changes rows that are there, so it is never late. */
     Series weights;
@@ -198,9 +200,9 @@ Input *input_create_fed(weir *engine, const InputSchema *schema);
 /* input_columns.c */
 
 /* Binds the expressions of DEFAULT and of computed columns, and gives those their types. */
-bool input_declare_expressions(Input *input, const AstStatement *statement);
+bool input_declare_expressions(Input *input, const AstStatement *statement, References *functions);
 
-/* Fills in the computed ones among a batch's fields, as of a moment. */
+/* Fills in the computed ones among the fields, as of a moment. A failure's time is its row. */
 bool input_compute_fields(const Input *input, Vector *fields, size_t count, int64_t now_ns,
                           FailureHandler failures, Arena *arena);
 
@@ -232,6 +234,10 @@ bool input_declare_time(Input *input, const AstTime *time);
 /* Chooses the time of an inferred input for a statement. It stays open until a query runs on it. */
 bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey *survey);
 
+/* Fails if the statement would have given an inferred input a time, and it is too late for that. */
+bool input_check_settled_time(const Input *input, const SurveyedInput *surveyed,
+                              const Survey *survey);
+
 /* admission.c */
 
 /* A commit on system time has `stamp` for its time, and leaves that instant open. */
@@ -247,6 +253,10 @@ bool input_close_instant(Input *input, Time time);
 
 /* Keeps a view's changes for its readers, and runs none of them. */
 bool input_enqueue(Input *input, const Batch *changes);
+
+/* The same for changes that have no time yet. */
+bool input_hold_for_readers(Input *input, const Batch *changes);
+
 void input_note_instants(Input *input, Time first, Time last);
 bool input_run_readers(Input *input);
 

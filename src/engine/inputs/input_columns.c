@@ -65,7 +65,7 @@ static bool declare_computed(Input *input, const AstCreateInput *definition, Row
 }
 
 /* Expressions borrow their texts from the syntax tree, so the input gets a tree of its own. */
-bool input_declare_expressions(Input *input, const AstStatement *statement)
+bool input_declare_expressions(Input *input, const AstStatement *statement, References *functions)
 {
     weir *engine = input->engine;
     size_t offset = statement->place.offset;
@@ -99,6 +99,11 @@ bool input_declare_expressions(Input *input, const AstStatement *statement)
             is_done = column->default_value != NULL;
         }
     }
+    *functions = on_row.binder.functions;
+    for (size_t i = 0; is_done && i < on_nothing.binder.functions.count; i++) {
+        is_done = arena_append(&input->arena, &functions->items, &functions->count,
+                               &on_nothing.binder.functions.items[i], sizeof(Reference));
+    }
     return is_done;
 }
 
@@ -106,18 +111,26 @@ bool input_compute_fields(const Input *input, Vector *fields, size_t count, int6
                           FailureHandler failures, Arena *arena)
 {
     const InputSchema *schema = &input->schema;
-    Batch batch = {count, fields, schema->column_count, {.all = now_ns}, {.all = 1}};
+    ExprBuilder builder = {arena, &input->engine->error};
+    Time *rows = arena_allocate(arena, count * sizeof *rows);
+    for (size_t row = 0; rows != NULL && row < count; row++) {
+        rows[row] = (Time)row;
+    }
+    Batch batch = {count, fields, schema->column_count, {.each = rows}, {.all = 1}};
     Evaluation evaluation = {&batch, arena, failures};
-    for (size_t i = 0; input->feeds_computed != NULL && count > 0 && i < schema->column_count;
-         i++) {
-        Vector values;
-        if (schema->columns[i].computed == NULL) {
+    for (size_t i = 0; rows != NULL && count > 0 && i < schema->column_count; i++) {
+        const Expr *computed = schema->columns[i].computed;
+        if (computed == NULL) {
             continue;
         }
-        if (!expr_evaluate(&evaluation, schema->columns[i].computed, &values)) {
+        Vector values;
+        computed = computed->reads_clock
+                       ? freeze_clock(builder, computed, value_of_integer(now_ns / 1000))
+                       : computed;
+        if (computed == NULL || !expr_evaluate(&evaluation, computed, &values)) {
             return false;
         }
         fields[i] = values;
     }
-    return true;
+    return rows != NULL;
 }

@@ -276,6 +276,14 @@ static bool declare_key(Input *input, AstNames key)
                      key.items[i].text);
             return error_hint(error, "list each of the key's columns once");
         }
+        Type type = schema->columns[field].type;
+        if (type.kind == TYPE_INTERVAL || type.element == TYPE_INTERVAL) {
+            error_at(error, key.items[i].place, SQLSTATE_NOT_SUPPORTED,
+                     "an interval cannot be part of a primary key");
+            return error_hint(
+                error,
+                "'1 day' and '24 hours' are equal, but not the same; use a number of seconds");
+        }
         schema->columns[field].is_not_null = true;
         if (!arena_append(&input->arena, &schema->key, &schema->key_count, &field, sizeof field)) {
             return false;
@@ -292,6 +300,18 @@ static bool finish_definition(Input *input, const AstCreateInput *definition)
            catalog_add_input(&input->engine->catalog, &input->schema);
 }
 
+/* An input has a definition in the catalog only to say which functions it depends on. */
+static bool note_functions(Input *input, const AstStatement *statement, References functions)
+{
+    Catalog *catalog = &input->engine->catalog;
+    AstObjectKind kind = input->schema.is_table ? AST_OBJECT_TABLE : AST_OBJECT_STREAM;
+    Definition *replaced;
+    return functions.count == 0 ||
+           catalog_put_definition(
+               catalog, definition_create(catalog, kind, input->schema.name, statement, functions),
+               &replaced);
+}
+
 bool input_create_declared(weir *engine, const AstStatement *statement)
 {
     const AstCreateInput *definition = &statement->input;
@@ -305,12 +325,14 @@ bool input_create_declared(weir *engine, const AstStatement *statement)
         return false;
     }
     input->schema.is_table = definition->is_table;
+    References functions = {0};
     InferenceRequest request = {.checks_all = true, .checks_times = true};
-    if (!declare_columns(input, definition) || !input_declare_expressions(input, statement) ||
+    if (!declare_columns(input, definition) ||
+        !input_declare_expressions(input, statement, &functions) ||
         (definition->source.text != NULL && !open_source(input, definition)) ||
         (definition->column_count == 0 &&
          !infer_columns(input, &request, definition->source.place)) ||
-        !finish_definition(input, definition)) {
+        !finish_definition(input, definition) || !note_functions(input, statement, functions)) {
         return error_locate(&engine->error, statement->name.place);
     }
     input->is_anonymous = false;

@@ -43,6 +43,7 @@ static bool hold_for_stamp(Reader *reader, const Batch *changes)
 {
     Batch timeless = *changes;
     timeless.times = (Series){0};
+    reader->query->has_early_answer = false;
     if (reader->input->schema.is_table && !reader->query->has_started) {
         return netter_add(&reader->early, &timeless, &reader->input->engine->scratch);
     }
@@ -57,6 +58,16 @@ void input_note_instants(Input *input, Time first, Time last)
             *reader->start = time_min(*reader->start, first);
         }
     }
+}
+
+bool input_hold_for_readers(Input *input, const Batch *changes)
+{
+    for (Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+        if (reader->is_scanned && !hold_for_stamp(reader, changes)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* The changes are in the backlog already. */

@@ -164,7 +164,7 @@ static bool has_any_value(const Input *input)
 /* A file is read in a moment, so such a window holds all of it. */
 static void notice_window_on_arrival(const Input *input, const SurveyedInput *surveyed)
 {
-    if (surveyed->is_under_time_window && !input->schema.is_inferred &&
+    if (surveyed->is_under_time_window && !input->schema.is_inferred && !input->schema.is_table &&
         input->schema.time_kind == TIME_SYSTEM && input->source != NULL &&
         !input->source->is_live) {
         engine_notice(input->engine,
@@ -175,13 +175,20 @@ static void notice_window_on_arrival(const Input *input, const SurveyedInput *su
 }
 
 /* An earlier query that needed no time has put the input on the system clock. */
-static bool check_settled_time(const Input *input, const SurveyedInput *surveyed)
+bool input_check_settled_time(const Input *input, const SurveyedInput *surveyed,
+                              const Survey *survey)
 {
     const char *column;
     bool was_chosen = input->engine->settings.time_column != NULL;
-    if (!input->schema.is_inferred || input->schema.time_kind != TIME_SYSTEM || was_chosen ||
-        !surveyed->is_under_time_window ||
-        (input->source->is_live && find_candidates(input, &column).count == 0)) {
+    if (!input->schema.is_inferred || input->source == NULL ||
+        input->schema.time_kind != TIME_SYSTEM || was_chosen) {
+        return true;
+    }
+    size_t candidates = find_candidates(input, &column).count;
+    bool would_take_time = surveyed->is_under_time_window
+                               ? candidates > 0 || !input->source->is_live
+                               : survey->reads_clock && !input->schema.is_table && candidates == 1;
+    if (!would_take_time) {
         return true;
     }
     error_at(&input->engine->error, surveyed->name.place, SQLSTATE_WRONG_STATE,
@@ -195,7 +202,7 @@ bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey
 {
     if (!input->time_is_open) {
         notice_window_on_arrival(input, surveyed);
-        return check_settled_time(input, surveyed);
+        return input_check_settled_time(input, surveyed, survey);
     }
     input->schema.time_kind = TIME_SYSTEM;
     input->schema.time_column = NO_COLUMN;
@@ -216,7 +223,8 @@ bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey
         time.column.text = windowed;
         return !has_any_value(input) || take_time_from(input, &time, "the window");
     }
-    if (!(survey->needs_time || survey->reads_clock) || !has_any_value(input)) {
+    if (!(survey->needs_time || (survey->reads_clock && !input->schema.is_table)) ||
+        !has_any_value(input)) {
         return true;
     }
     NameList candidates = find_candidates(input, &time.column.text);

@@ -33,12 +33,14 @@ struct Query {
                       reader's */
     bool is_repeating; /* a stream's new query is making what the old one has given already */
     uint64_t delivered_batches;
+    uint64_t last_walk;
 
     Frontier frontier;
     Time first_inexact;    /* under `strict`, nothing is delivered from this instant on */
     size_t batches_in_run; /* emitted since `query_run` was called */
     bool is_cut_off;
     bool is_running;
+    bool has_early_answer; /* its view has the one for the tables as they are */
     bool has_started;
     bool has_ended;
 };
@@ -105,17 +107,29 @@ static inline bool query_restamps(const Query *query, const Input *input)
     return input->schema.time_kind == TIME_SYSTEM && query->clock != TIME_SYSTEM;
 }
 
-bool query_subscribe(Query *query);
+/* A visitor, whose context is a Reader. The rows enter at the query's open instant. */
+bool reader_hold_unstamped(void *context, const Batch *batch);
+
+/* TIME_NEVER while it is not known. */
+Time query_first_instant(const Query *query);
+bool query_start(Query *query, Time first);
+
+/* Only running out of memory is a failure of the engine, and gives false. */
+bool query_end_after_failure(Query *query);
 
 /*
  * Steps as far as its clock allows. A failure of its own ends the query, and is not the engine's.
  */
 bool query_run(Query *query, bool publishes);
 
-/* Only running out of memory is a failure of the engine, and gives false. */
-bool query_end_after_failure(Query *query);
+/* For the query of a view that has ended: steps on to a later instant. */
+bool query_coast(Query *query, Frontier target, bool publishes);
 
 int64_t query_next_wake_ns(const Query *query);
+
+/* query_subscribe.c */
+
+bool query_subscribe(Query *query);
 
 /* query_once.c */
 

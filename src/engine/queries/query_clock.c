@@ -23,8 +23,9 @@ static Frontier furthest_input(const Query *query)
     for (size_t i = 0; i < query->input_count; i++) {
         const Input *input = query->readers[i].input;
         if (!query_restamps(query, input)) {
-            furthest = frontier_max(
-                furthest, frontier_max(input->frontier, frontier_open_at(input->last_instant)));
+            bool may_coast = input->has_ended && input_is_view(input);
+            furthest = frontier_max(furthest, may_coast ? furthest : input->frontier);
+            furthest = frontier_max(furthest, frontier_open_at(input->last_instant));
         }
     }
     return furthest;
@@ -45,7 +46,7 @@ static Frontier clock_of_inputs(const Query *query)
     return lowest.released == TIME_NEVER ? furthest_input(query) : lowest;
 }
 
-static Time first_instant(const Query *query)
+Time query_first_instant(const Query *query)
 {
     Time first = TIME_NEVER;
     for (size_t i = 0; i < query->input_count; i++) {
@@ -140,6 +141,9 @@ static bool step_toward(Query *query, Frontier target, bool publishes, bool *has
 
 static bool run_to(Query *query, Frontier target, bool publishes)
 {
+    if (!views_coast(query, target, publishes) || query->has_ended) {
+        return false;
+    }
     for (size_t i = 0; i < query->input_count; i++) {
         if (!feed_unstamped(query, i)) {
             return false;
@@ -156,17 +160,20 @@ static bool run_to(Query *query, Frontier target, bool publishes)
     return true;
 }
 
-static bool hold_unstamped(void *context, const Batch *batch)
+bool reader_hold_unstamped(void *context, const Batch *batch)
 {
     Reader *reader = context;
     return row_queue_push(&reader->unstamped, batch);
 }
 
-static bool start(Query *query, Time first)
+bool query_start(Query *query, Time first)
 {
+    if (query_is_view(query) && !view_start(query->target, first)) {
+        return false;
+    }
     for (size_t i = 0; i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
-        if (!netter_drain(&reader->early, 0, (BatchVisitor){hold_unstamped, reader},
+        if (!netter_drain(&reader->early, 0, (BatchVisitor){reader_hold_unstamped, reader},
                           &query->engine->scratch)) {
             return false;
         }
@@ -174,24 +181,23 @@ static bool start(Query *query, Time first)
     }
     query->has_started = true;
     query->frontier = frontier_open_at(first);
-    return (!query_is_view(query) || view_start(query->target, first)) &&
-           graph_start(&query->graph, first);
+    return graph_start(&query->graph, first);
 }
 
 /* With no time on any input, changes have no instant to be shown at. Contents need none. */
-static bool start_without_input(Query *query)
+static bool start_without_input(Query *query, Time last_of_input)
 {
     Time first = query->until;
     if (query->clock == TIME_SYSTEM) {
         first = query->engine->sequencer.now_ns;
     } else if (first == TIME_BEFORE_ALL && query->target == NULL &&
                query->result->prefix_count == 0 && query->result->kind != WEIR_RESULT_COUNT) {
-        first = 0;
+        first = last_of_input == TIME_BEFORE_ALL ? 0 : last_of_input;
     }
     for (size_t i = 0; i < query->input_count; i++) {
         query->input_starts[i] = first;
     }
-    return first == TIME_BEFORE_ALL || start(query, first);
+    return first == TIME_BEFORE_ALL || query_start(query, first);
 }
 
 static Time last_instant_after(const Query *query, Time last_of_input)
@@ -214,20 +220,43 @@ static bool run_to_end(Query *query, Time last)
             return false;
         }
         last = graph_last_instant(&query->graph, query->frontier.closed);
-    } while (query->until == TIME_BEFORE_ALL && last > query->frontier.closed);
+    } while (query->until == TIME_BEFORE_ALL && query->engine->health == ENGINE_WELL &&
+             last > query->frontier.closed);
+    return true;
+}
+
+static bool can_change_with_time(const Query *query)
+{
+    bool can = query->has_started && graph_next_wake(&query->graph) != TIME_NEVER;
+    for (size_t i = 0; i < query->input_count; i++) {
+        can |= query->has_started && query->readers[i].input->producer != NULL;
+    }
+    return can;
+}
+
+/* Its readers run once this has returned, since they may make it coast. */
+static bool finish_view(Query *query)
+{
+    Input *view = query->target;
+    if (!view_refresh_early_answer(view)) {
+        return false;
+    }
+    view->last_instant = time_max(view->last_instant, query->frontier.released);
+    view->has_ended = true;
+    view->has_news = true;
     return true;
 }
 
 static bool finish(Query *query, Time last_of_input)
 {
-    if ((!query->has_started && !start_without_input(query)) ||
+    if ((!query->has_started && !start_without_input(query, last_of_input)) ||
         (query->has_started &&
          !run_to_end(query, time_max(last_of_input, query->frontier.released))) ||
         !result_deliver_contents(query->result)) {
         return false;
     }
-    if (query_is_view(query) && !view_catch_up(query->target, query->frontier)) {
-        return false;
+    if (query_is_view(query)) {
+        return finish_view(query);
     }
     if (query->target != NULL && !input_end(query->target)) {
         return false;
@@ -236,11 +265,26 @@ static bool finish(Query *query, Time last_of_input)
     return true;
 }
 
+static bool refresh_early_answers(const Query *query)
+{
+    for (size_t i = 0; i < query->input_count; i++) {
+        if (!view_refresh_early_answer(query->readers[i].input)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool follow_clock(Query *query, bool publishes)
 {
+    if (query_is_view(query) && query->target->has_ended) {
+        return query->clock != TIME_SYSTEM || !query->has_started ||
+               run_to(query, query->engine->sequencer.system_clock, publishes);
+    }
     Frontier clock = clock_of_inputs(query);
-    Time first = first_instant(query);
-    if (!query->has_started && first <= clock.released && !start(query, first)) {
+    Time first = query_first_instant(query);
+    if ((!query->has_started && first <= clock.released && !query_start(query, first)) ||
+        (query->has_started && !refresh_early_answers(query))) {
         return false;
     }
     if (all_inputs_have_ended(query)) {
@@ -267,7 +311,20 @@ bool query_end_after_failure(Query *query)
     return true;
 }
 
-bool query_run(Query *query, bool publishes)
+static bool tell_readers(Query *query)
+{
+    Input *view = query->target;
+    bool is_done =
+        view_catch_up(view, query->has_started ? query->frontier : clock_of_inputs(query));
+    if (view->has_ended && !query->has_ended && !query->is_running &&
+        !can_change_with_time(query)) {
+        query_end(query);
+    }
+    return is_done;
+}
+
+/* Without a target, it follows its own clock. */
+static bool run(Query *query, const Frontier *target, bool publishes)
 {
     if (query->has_ended || query->is_running) {
         return true;
@@ -275,100 +332,26 @@ bool query_run(Query *query, bool publishes)
     ArenaMark mark = arena_mark(&query->engine->scratch);
     query->batches_in_run = 0;
     query->is_running = true;
-    bool is_done = views_pull(query) && (query->has_ended || follow_clock(query, publishes));
+    bool is_done = views_pull(query) &&
+                   (query->has_ended || (target != NULL ? run_to(query, *target, publishes)
+                                                        : follow_clock(query, publishes)));
     query->is_running = false;
     arena_rewind(&query->engine->scratch, mark);
     if (!is_done) {
         return query_end_after_failure(query);
     }
-    return query->has_ended || !query_is_view(query) ||
-           view_catch_up(query->target,
-                         query->has_started ? query->frontier : clock_of_inputs(query));
+    return query->has_ended || !query_is_view(query) || tell_readers(query);
 }
 
-static bool hold_history(Reader *reader)
+bool query_run(Query *query, bool publishes)
 {
-    RowQueue *backlog = &reader->input->backlog;
-    Arena *scratch = &reader->input->engine->scratch;
-    ArenaMark mark = arena_mark(scratch);
-    while (reader->position < backlog->end) {
-        Strand strand;
-        if (!row_queue_peek(backlog, reader->position, TIME_NEVER,
-                            reader->query->environment.batch_rows, &strand, scratch)) {
-            return false;
-        }
-        strand.batch.times = (Series){0};
-        reader->position += strand.batch.count;
-        if (reader->is_scanned && !hold_unstamped(reader, &strand.batch)) {
-            return false;
-        }
-        arena_rewind(scratch, mark);
-    }
-    return true;
+    return run(query, NULL, publishes);
 }
 
-/* A table counts as having always been as it is now, so its rows are there at the first instant. */
-static bool take_snapshot(Query *query, Reader *reader, Time stamp)
+bool query_coast(Query *query, Frontier target, bool publishes)
 {
-    Input *input = reader->input;
-    bool has_rows = input->table.rows.count > 0 && reader->is_scanned;
-    if (!query_restamps(query, input)) {
-        Time latest = query->clock == TIME_SYSTEM ? stamp : input->last_instant;
-        bool is_under_way = latest != TIME_BEFORE_ALL && (has_rows || input_is_view(input));
-        latest = input_is_view(input) ? time_max(latest, input->frontier.released) : latest;
-        *reader->start = time_min(row_queue_time_at(&input->backlog, reader->position),
-                                  is_under_way ? latest : TIME_NEVER);
-    } else if (!hold_history(reader)) {
-        return false;
-    }
-    return !has_rows ||
-           table_store_visit(&input->table, query->environment.batch_rows,
-                             (BatchVisitor){hold_unstamped, reader}, &query->engine->scratch);
-}
-
-/* Its first rows need not be waited for, since time alone can give it something to show. */
-static bool starts_at_once(const Query *query)
-{
-    const Survey *survey = &query->plan->survey;
-    bool has_rows = false;
-    for (size_t i = 0; i < query->input_count; i++) {
-        const Input *input = query->readers[i].input;
-        has_rows |= input_is_view(input) || row_queue_count(&input->backlog) > 0 ||
-                    (input->table.rows.count > 0 && query->readers[i].is_scanned);
-    }
-    return query->clock == TIME_SYSTEM &&
-           (has_rows || query->target != NULL || survey->has_tick || survey->reads_clock);
-}
-
-bool query_subscribe(Query *query)
-{
-    Sequencer *sequencer = &query->engine->sequencer;
-    Time stamp = sequencer_stamp(sequencer);
-    bool starts = starts_at_once(query);
-    bool replaces = query_is_view(query) && query->target->last_instant != TIME_BEFORE_ALL;
-    if (starts) {
-        sequencer->system_clock =
-            sequencer->holds_instant ? frontier_open_at(stamp) : frontier_closed_at(stamp);
-    }
-    if (!views_pull(query)) {
-        return false;
-    }
-    for (size_t i = 0; i < query->input_count; i++) {
-        input_attach(query->readers[i].input, &query->readers[i]);
-        if (!take_snapshot(query, &query->readers[i], stamp)) {
-            return false;
-        }
-    }
-    if (!result_open(query->result)) {
-        query_end(query);
-        return true;
-    }
-    if (starts && !start(query, time_min(stamp, first_instant(query)))) {
-        return query_end_after_failure(query);
-    }
-    return query_is_view(query)
-               ? view_begin(query->target, starts || first_instant(query) != TIME_NEVER, replaces)
-               : query_run(query, false);
+    bool is_behind = !frontier_equals(frontier_max(query->frontier, target), query->frontier);
+    return !query->has_started || !(is_behind || publishes) || run(query, &target, publishes);
 }
 
 int64_t query_next_wake_ns(const Query *query)

@@ -94,9 +94,6 @@ static bool feed_input(OneTimeQuery *query, Input *input)
     if (!input->schema.is_table) {
         return query->is_early_answer || feed_history(query, input);
     }
-    if (input->producer != NULL && !input->producer->has_started) {
-        return query_visit_early_answer(input->producer, visitor);
-    }
     const Value **pins = find_pinned_fields(&query->plan->planner, query->plan->root,
                                             query->input_index, &query->engine->scratch);
     return pins != NULL && table_read(input, pins, !query->is_early_answer, visitor);
@@ -166,6 +163,12 @@ static void choose_instants(OneTimeQuery *query)
                              ? query->engine->sequencer.system_clock.closed
                              : TIME_BEFORE_ALL;
         query->last = time_max(present_instant(query->engine, &plan->survey), committed);
+        for (size_t i = 0; i < plan->planner.input_count; i++) {
+            const Input *input = input_at(plan, i);
+            query->last = input->has_ended && is_replayed(query, input)
+                              ? time_max(query->last, input->last_instant)
+                              : query->last;
+        }
     }
     query->first = query->replays ? time_min(start, query->last) : query->last;
 }

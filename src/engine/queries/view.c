@@ -8,7 +8,8 @@ static bool walk_upstream(Input *input, Arena *arena, Inputs *inputs)
         return true;
     }
     input->last_walk = input->engine->walk_count;
-    for (size_t i = 0; input->producer != NULL && i < input->producer->input_count; i++) {
+    for (size_t i = 0;
+         input->producer != NULL && !input->has_ended && i < input->producer->input_count; i++) {
         if (!walk_upstream(input->producer->readers[i].input, arena, inputs)) {
             return false;
         }
@@ -93,91 +94,96 @@ bool view_accept(Input *view, const Batch *changes)
     return keep_rows(view, &fresh) && input_enqueue(view, &fresh);
 }
 
-typedef struct Retraction {
+/* Changes to a view's rows that do not come from its graph. */
+typedef struct Revision {
     Input *view;
-    Time time;
-} Retraction;
+    Time time; /* TIME_NEVER if the view has had no instant: each reader then gives them its own */
+    int64_t sign;
+} Revision;
 
-static bool retract(void *context, const Batch *rows)
+static bool pass_revision_on(void *context, const Batch *rows)
 {
-    const Retraction *retraction = context;
-    Input *view = retraction->view;
+    const Revision *revision = context;
+    Input *view = revision->view;
     int64_t *weights = arena_allocate(&view->engine->scratch, rows->count * sizeof *weights);
     for (size_t row = 0; weights != NULL && row < rows->count; row++) {
-        weights[row] = -batch_weight(rows, row);
+        weights[row] = revision->sign * batch_weight(rows, row);
     }
-    Batch removals = {rows->count,
-                      rows->columns,
-                      rows->column_count,
-                      {.all = retraction->time},
-                      {.each = weights}};
-    return weights != NULL && input_update_indexes(view, &removals) &&
-           input_enqueue(view, &removals);
+    Batch changes = {
+        rows->count, rows->columns, rows->column_count, {.all = revision->time}, {.each = weights}};
+    if (weights == NULL ||
+        !(revision->sign > 0 ? keep_rows(view, &changes) : input_update_indexes(view, &changes))) {
+        return false;
+    }
+    if (revision->time == TIME_NEVER) {
+        return input_hold_for_readers(view, &changes);
+    }
+    view->frontier = frontier_max(view->frontier, frontier_open_at(revision->time));
+    view->has_news = true;
+    return input_enqueue(view, &changes);
+}
+
+static bool retract_all(Input *view, Time time)
+{
+    weir *engine = view->engine;
+    Revision removal = {view, time, -1};
+    bool is_done = table_store_visit(&view->table, engine->settings.batch_rows,
+                                     (BatchVisitor){pass_revision_on, &removal}, &engine->scratch);
+    row_table_clear(&view->table.rows);
+    return is_done;
+}
+
+static bool replace_with_early_answer(Input *view)
+{
+    Query *query = view->producer;
+    for (size_t i = 0; i < query->input_count; i++) {
+        if (!view_refresh_early_answer(query->readers[i].input)) {
+            return false;
+        }
+    }
+    if (query->has_early_answer || !view->schema.is_table) {
+        return true;
+    }
+    Revision addition = {
+        view, view->last_instant == TIME_BEFORE_ALL ? TIME_NEVER : view->frontier.closed + 1, 1};
+    query->has_early_answer = true;
+    return retract_all(view, addition.time) &&
+           query_visit_early_answer(query, (BatchVisitor){pass_revision_on, &addition});
+}
+
+bool view_refresh_early_answer(Input *view)
+{
+    Query *query = view->producer;
+    if (query == NULL || query->has_started) {
+        return true;
+    }
+    ArenaMark mark = arena_mark(&view->engine->scratch);
+    bool is_done = replace_with_early_answer(view);
+    arena_rewind(&view->engine->scratch, mark);
+    return is_done;
 }
 
 bool view_start(Input *view, Time first_instant)
 {
-    Retraction retraction = {view, time_max(first_instant, time_add(view->frontier.closed, 1))};
-    input_note_instants(view, retraction.time, first_instant);
-    if (!view->schema.is_table || view->table.rows.count == 0) {
-        return true;
+    Time time = time_max(first_instant, time_add(view->frontier.closed, 1));
+    bool is_seen_early = view->readers != NULL && view->last_instant == TIME_BEFORE_ALL &&
+                         view->schema.time_kind != TIME_SYSTEM;
+    if (is_seen_early && !view_refresh_early_answer(view)) {
+        return false;
     }
-    bool is_done = table_store_visit(&view->table, view->engine->settings.batch_rows,
-                                     (BatchVisitor){retract, &retraction}, &view->engine->scratch);
-    row_table_clear(&view->table.rows);
-    view->frontier = frontier_max(view->frontier, frontier_open_at(retraction.time));
-    view->has_news = true;
-    return is_done;
-}
-
-static bool keep_early_rows(void *context, const Batch *rows)
-{
-    return keep_rows(context, rows);
-}
-
-static bool accept_early_rows(void *context, const Batch *rows)
-{
-    Input *view = context;
-    Batch timed = *rows;
-    timed.times = (Series){.all = view->frontier.closed + 1};
-    return view_accept(view, &timed);
-}
-
-/* Readers that have had no instant of the view yet keep the answer that they were given. */
-static bool show_early_answer(Input *view)
-{
-    if (view->last_instant != TIME_BEFORE_ALL) {
-        return view_start(view, view->last_instant) &&
-               query_visit_early_answer(view->producer, (BatchVisitor){accept_early_rows, view});
-    }
-    if (view->readers != NULL) {
-        return true;
-    }
-    row_table_clear(&view->table.rows);
-    input_release_indexes(view);
-    return input_restart_indexes(view) &&
-           query_visit_early_answer(view->producer, (BatchVisitor){keep_early_rows, view});
-}
-
-bool view_begin(Input *view, bool has_first_instant, bool replaces)
-{
-    Query *query = view->producer;
-    if (view->schema.is_table && !has_first_instant && !show_early_answer(view)) {
-        return query_end_after_failure(query);
-    }
-    query->is_repeating = !view->schema.is_table && replaces;
-    bool is_done = query_run(query, query->is_repeating);
-    query->is_repeating = false;
-    return is_done;
+    input_note_instants(view, time, first_instant);
+    return !view->schema.is_table || retract_all(view, time);
 }
 
 bool view_catch_up(Input *view, Frontier frontier)
 {
     const Query *producer = view->producer;
-    for (size_t i = 0; producer->has_started && i < producer->input_count; i++) {
+    for (size_t i = 0; producer->has_started && !view->has_ended && i < producer->input_count;
+         i++) {
         const Input *input = producer->readers[i].input;
         if (!query_restamps(producer, input)) {
-            view->last_instant = time_max(view->last_instant, input->last_instant);
+            view->last_instant =
+                time_max(view->last_instant, time_min(input->last_instant, frontier.released));
         }
     }
     frontier = frontier_max(view->frontier, frontier);
@@ -189,6 +195,18 @@ bool view_catch_up(Input *view, Frontier frontier)
     bool is_done = input_run_readers(view);
     input_trim_backlog(view);
     return is_done;
+}
+
+bool views_coast(const Query *query, Frontier target, bool publishes)
+{
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
+        if (input->has_ended && input->producer != NULL && !query_restamps(query, input) &&
+            !query_coast(input->producer, target, publishes)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool views_pull(const Query *query)
@@ -253,5 +271,6 @@ void view_stop(Input *view)
     }
     table_store_release(&view->table);
     input_release_indexes(view);
-    input_trim_backlog(view);
+    row_queue_release(&view->backlog);
+    row_queue_init(&view->backlog, view->released_type, &view->backlog_memory);
 }

@@ -29,11 +29,20 @@ bool view_accept(Input *view, const Batch *changes);
 /* At its query's first instant: takes out what was there before. */
 bool view_start(Input *view, Time first_instant);
 
-/* Runs its new query for the first time. Until that has an instant, its early answer stands. */
-bool view_begin(Input *view, bool has_first_instant, bool replaces);
+/*
+ * Until that instant a relation holds its early answer, the one on empty streams. That is a whole
+ * one-time query, so it is brought up to date only when something is about to see it.
+ */
+bool view_refresh_early_answer(Input *view);
 
 /* After its query has run: moves its frontier on to the query's, and runs its readers. */
 bool view_catch_up(Input *view, Frontier frontier);
+
+/*
+ * A view whose inputs have ended holds no reader back, but its rows may still expire. It coasts:
+ * each reader runs it on as far as that reader is about to go.
+ */
+bool views_coast(const Query *query, Frontier target, bool publishes);
 
 /* Brings the views on system time that a query reads up to the system clock. */
 bool views_pull(const Query *query);

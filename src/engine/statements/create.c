@@ -36,6 +36,7 @@ static bool check_name_is_free(const Execution *execution, Reference reference, 
     const AstStatement *statement = execution->statement;
     const Definition *definition = catalog_find_definition(&engine->catalog, reference);
     bool is_replaceable = definition != NULL && definition->kind == created_kind(statement) &&
+                          definition->kind > AST_OBJECT_TABLE &&
                           definition->kind != AST_OBJECT_INDEX;
     *is_needless = is_taken(engine, reference) && statement->if_not_exists;
     if (*is_needless) {
@@ -94,9 +95,15 @@ static const QueryPlan *check_definition(const Execution *execution)
 /* Binds a definition again. With `acts`, a materialized view then gets the new query. */
 static bool redefine(weir *engine, Reference reference, bool acts)
 {
+    const Definition *definition = catalog_find_definition(&engine->catalog, reference);
+    if (definition->kind <= AST_OBJECT_TABLE) {
+        error_set(&engine->error, SQLSTATE_HAS_DEPENDENTS,
+                  "the columns of \"%s\" are computed with this function, so it cannot change",
+                  reference.name);
+        return error_hint(&engine->error, "give the new function another name");
+    }
     Arena arena;
     arena_init(&arena, &engine->memory);
-    const Definition *definition = catalog_find_definition(&engine->catalog, reference);
     Execution execution = {engine, definition_parse(definition, &arena, &engine->error),
                            .arena = &arena};
     bool is_materialized = definition->kind == AST_OBJECT_MATERIALIZED_VIEW;
@@ -123,7 +130,7 @@ static bool list_users(const Execution *execution, Reference reference, Referenc
         user.name = arena_copy_text(execution->arena, user.name, strlen(user.name));
         if (user.name == NULL ||
             !arena_append(execution->arena, &users->items, &users->count, &user, sizeof user) ||
-            (definition->kind != AST_OBJECT_MATERIALIZED_VIEW &&
+            ((definition->kind == AST_OBJECT_VIEW || user.is_function) &&
              !list_users(execution, user, users))) {
             return false;
         }

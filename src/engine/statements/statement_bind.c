@@ -5,6 +5,20 @@
 
 #include "engine/statements/transaction.h"
 
+static bool check_time_upstream(const Execution *execution, SurveyedInput *view,
+                                const Survey *survey)
+{
+    Inputs upstream = {0};
+    bool is_done = view->input->time_kind != TIME_SYSTEM ||
+                   list_upstream(execution->engine, &(Survey){.inputs = view, .input_count = 1},
+                                 execution->arena, &upstream);
+    for (size_t i = 0; is_done && i < upstream.count; i++) {
+        is_done = upstream.items[i]->schema.is_table ||
+                  input_check_settled_time(upstream.items[i], view, survey);
+    }
+    return is_done;
+}
+
 /*
  * A file is inferred for the columns of one statement, and so belongs to that one. Standard input
  * and pipes cannot be read twice, and stay in the catalog.
@@ -30,7 +44,8 @@ static bool settle_input(const Execution *execution, SurveyedInput *surveyed, co
     }
     Input *input = input_of(surveyed->input);
     input->schema.estimated_rows = input->table.rows.count;
-    return input_is_view(input) || input_settle_time(input, surveyed, survey);
+    return input_is_view(input) ? check_time_upstream(execution, surveyed, survey)
+                                : input_settle_time(input, surveyed, survey);
 }
 
 static bool create_fed_inputs(weir *engine, Planner *planner)

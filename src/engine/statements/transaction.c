@@ -175,7 +175,11 @@ bool transaction_commit(weir *engine)
         return true;
     }
     bool is_done = submit_deltas(engine);
-    forget(engine);
+    if (is_done) {
+        forget(engine);
+    } else {
+        transaction_roll_back(engine);
+    }
     return is_done;
 }
 

@@ -83,6 +83,21 @@ bool write_add_row(Write *write, const Batch *row, int64_t copies, bool is_revis
     return delta_add(input, row, copies, is_revision, place) && write_note_affected(write, &added);
 }
 
+static bool check_returns_own_row(const AstStatement *statement, Error *error)
+{
+    const AstFrom *from = statement->kind == AST_INSERT ? NULL : statement->query->select.from;
+    for (size_t i = 0;
+         from != NULL && from->kind == AST_FROM_JOIN && i < statement->write.returning_count; i++) {
+        const AstExpr *item = statement->write.returning[i].expr;
+        if (item->kind == AST_STAR && item->qualifier == NULL) {
+            error_at(error, item->place, SQLSTATE_NOT_SUPPORTED,
+                     "RETURNING cannot show the columns of FROM or USING");
+            return error_hint(error, "put the table's name before the *");
+        }
+    }
+    return true;
+}
+
 static bool bind_returning(Write *write)
 {
     const Execution *execution = write->execution;
@@ -97,7 +112,9 @@ static bool bind_returning(Write *write)
     }
     row_buffer_init(&write->affected, (RowType){types, schema->column_count},
                     &execution->engine->memory);
-    return types != NULL && write_init_binder(write, &write->returning_binder) &&
+    return types != NULL &&
+           check_returns_own_row(execution->statement, &execution->engine->error) &&
+           write_init_binder(write, &write->returning_binder) &&
            (row_binder_bind_list(&write->returning_binder, ast->returning, ast->returning_count,
                                  &write->returning) ||
             error_detail(&execution->engine->error,

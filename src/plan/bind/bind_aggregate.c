@@ -88,9 +88,16 @@ static const ExprContext *find_owner(Binder *binder, const ExprContext *context,
     return context;
 }
 
-const Expr *bind_aggregate(Binder *binder, const ExprContext *context, const AstExpr *ast)
+void break_ties_by_origin(AggregateCall *call, Origin *origin)
 {
     static const SortKey ascending = {0};
+    const Expr **tie = origin->arrival != NULL ? &origin->arrival : &origin->position;
+    call->ties = (Exprs){tie, *tie != NULL};
+    call->tie_order = (SortOrder){&ascending, call->ties.count};
+}
+
+const Expr *bind_aggregate(Binder *binder, const ExprContext *context, const AstExpr *ast)
+{
     Planner *planner = binder->planner;
     ExprContext inner = {context->scope, context->with,
                          .clause = "the argument of another aggregate"};
@@ -110,8 +117,6 @@ const Expr *bind_aggregate(Binder *binder, const ExprContext *context, const Ast
     }
     Origin origin = owner->origin;
     call.time = origin.time;
-    const Expr *tie = origin.arrival != NULL ? origin.arrival : origin.position;
-    call.ties = (Exprs){&tie, tie != NULL};
-    call.tie_order = (SortOrder){&ascending, call.ties.count};
+    break_ties_by_origin(&call, &origin);
     return lower_call_on_fields(binder, call, owner->aggregates);
 }

@@ -119,13 +119,33 @@ static const Expr *bind_set_returning_call(Binder *binder, const ExprContext *co
     return NULL;
 }
 
+/* As in PostgreSQL, some types have a function of their name, as in date(x). */
+static TypeKind kind_of_cast_function(const char *name)
+{
+    static const char *const names[] = {
+        [TYPE_BOOLEAN] = "bool", [TYPE_SMALLINT] = "int2", [TYPE_INTEGER] = "int4",
+        [TYPE_BIGINT] = "int8",  [TYPE_REAL] = "float4",   [TYPE_DOUBLE] = "float8",
+        [TYPE_TEXT] = "text",    [TYPE_DATE] = "date",     [TYPE_TIMESTAMPTZ] = "timestamptz",
+        [TYPE_JSONB] = "jsonb",
+    };
+    for (size_t kind = 0; kind < sizeof names / sizeof *names; kind++) {
+        if (names[kind] != NULL && strcmp(name, names[kind]) == 0) {
+            return (TypeKind)kind;
+        }
+    }
+    return TYPE_UNKNOWN;
+}
+
 static const Expr *inline_function(Binder *binder, const ExprContext *context, const AstExpr *ast,
                                    const Definition *function, Exprs operands)
 {
     Planner *planner = binder->planner;
     const Expr *known = find_known_subquery(context, ast, operands);
     Exprs arguments = {0};
-    if (known != NULL || !exprs_append_all(planner, &arguments, operands)) {
+    Reference reference = definition_reference(function);
+    if (known != NULL || !exprs_append_all(planner, &arguments, operands) ||
+        !arena_append(planner->arena, &binder->functions.items, &binder->functions.count,
+                      &reference, sizeof reference)) {
         return known;
     }
     const Expr *result = bind_function_body(
@@ -144,8 +164,14 @@ static const Expr *make_call(Binder *binder, const ExprContext *context, const A
     if (function != NULL) {
         return inline_function(binder, context, ast, function, operands);
     }
-    if (strcmp(name, "now") == 0 && operands.count == 0) {
+    if ((strcmp(name, "now") == 0 || strcmp(name, "transaction_timestamp") == 0) &&
+        operands.count == 0) {
         return bind_now(binder);
+    }
+    TypeKind cast = operands.count == 1 ? kind_of_cast_function(name) : TYPE_UNKNOWN;
+    if (cast != TYPE_UNKNOWN) {
+        return expr_cast(builder, json_field_as(builder, operands.items[0], type_of(cast)),
+                         type_of(cast), CAST_EXPLICIT);
     }
     if (strcmp(name, "coalesce") == 0 && operands.count > 0) {
         operands.items[0] =

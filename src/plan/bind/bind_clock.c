@@ -32,11 +32,7 @@ static const Expr *settle_use(void *context, const Expr *expr)
     if (settling->has_row_time) {
         return expr_time(settling->builder, expr->type, expr->ticks_per_unit);
     }
-    Error *error = settling->builder.error;
-    error_set(error, SQLSTATE_NOT_SUPPORTED,
-              "this use of now() could change the answer at every tick");
-    error_hint(error, "compare a value with now() plus or minus a fixed length, or end the query "
-                      "with REFRESH EVERY and a period");
+    report_restless_clock(settling->builder.error);
     return NULL;
 }
 

@@ -133,6 +133,26 @@ static bool project_with_origin(Binder *binder, const BoundQuery *query, BoundFr
     return bound->plan != NULL;
 }
 
+/*
+ * A value of the clock can be kept current only where it is compared. So those of a query without
+ * FROM stand in the places where they are used, and NULLs are left in the query.
+ */
+static bool take_clock_values(Binder *binder, BoundQuery *query, Exprs *values)
+{
+    if (!plan_is_unit(query->plan) || binder->may_be_padded) {
+        return true;
+    }
+    bool is_done = exprs_append_all(binder->planner, values, query->outputs);
+    for (size_t i = 0; is_done && i < query->outputs.count; i++) {
+        const Expr **output = &query->outputs.items[i];
+        *output = (*output)->reads_clock
+                      ? expr_constant(binder_builder(binder), (*output)->type, value_null())
+                      : *output;
+        is_done = *output != NULL;
+    }
+    return is_done;
+}
+
 /* A window reads each instant of its query, whatever period is around it. */
 static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *named,
                              BoundFrom *bound)
@@ -147,7 +167,9 @@ static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *n
         query.origin = (Origin){0};
     }
     Ids free = {0};
-    if (!is_bound || !project_with_origin(binder, &query, bound) ||
+    Exprs in_place = {0};
+    if (!is_bound || !take_clock_values(binder, &query, &in_place) ||
+        !project_with_origin(binder, &query, bound) ||
         (named->scope.enclosing != NULL && !plan_add_free_columns(planner, bound->plan, &free))) {
         return false;
     }
@@ -158,6 +180,8 @@ static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *n
         ScopeColumn column = {.name = query.names[i],
                               .expr = planner_column(planner, bound->plan->columns.items[i]),
                               .matches_any_case = query.matches_any_case[i]};
+        column.expr =
+            in_place.count > 0 && in_place.items[i]->reads_clock ? in_place.items[i] : column.expr;
         if (!scope_add(binder, &bound->scope, column)) {
             return false;
         }

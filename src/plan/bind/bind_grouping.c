@@ -334,7 +334,8 @@ static bool groups_sessions(const Groups *groups)
     const Session *session = &selection->from.session;
     Ids end = {(size_t *)&session->end, 1};
     bool fits = session->time != NULL && selection->select->where == NULL &&
-                ids_find(groups->key_columns, session->start) != NO_COLUMN;
+                (ids_find(groups->key_columns, session->start) != NO_COLUMN ||
+                 ids_find(groups->key_columns, session->end) != NO_COLUMN);
     for (size_t i = 0; fits && i < session->partition.count; i++) {
         fits = exprs_find(groups->keys, session->partition.items[i]) != NO_COLUMN;
     }
@@ -362,7 +363,8 @@ static const Plan *plan_session_groups(Groups *groups)
     AggregateCall call = {"max", .arguments = {(const Expr **)&session->time, 1}};
     const Expr *latest = lower_aggregate_call(planner, &call, &selection->aggregates);
     Plan node;
-    bool is_done = latest != NULL && begin_aggregate(groups, &node);
+    bool is_done = latest != NULL && add_key_to_every_set(groups, session->start) &&
+                   begin_aggregate(groups, &node);
     for (size_t i = 0; is_done && i < groups->keys.count; i++) {
         size_t column = groups->key_columns.items[i];
         is_done =

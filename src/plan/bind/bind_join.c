@@ -256,9 +256,12 @@ bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with,
     WithScope beside = {.outer = with, .enclosing = lateral != NULL ? lateral : with->enclosing};
     ExprContext left_context = {&left.scope, &beside, .clause = "FROM"};
     bool is_lateral;
-    if (!bind_from(binder, from->left, with, lateral, &left) ||
-        !bind_from(binder, from->right, with, &left_context, &right) ||
-        !reads_left_side(planner, left.plan, right.plan, &is_lateral)) {
+    bool was_padded = binder->may_be_padded;
+    binder->may_be_padded |= from->join_kind != AST_INNER;
+    bool is_bound = bind_from(binder, from->left, with, lateral, &left) &&
+                    bind_from(binder, from->right, with, &left_context, &right);
+    binder->may_be_padded = was_padded;
+    if (!is_bound || !reads_left_side(planner, left.plan, right.plan, &is_lateral)) {
         return false;
     }
     if (is_lateral && from->join_kind > AST_LEFT) {

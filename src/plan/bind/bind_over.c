@@ -1,6 +1,7 @@
 /* OVER clauses: their windows and frames, and the over that each window becomes. */
 #include "plan/bind/selection.h"
 
+#include "expr/time_window.h"
 #include "plan/horizons.h"
 
 #define SQLSTATE_INVALID_FRAME_OFFSET "22013"
@@ -91,7 +92,10 @@ static bool bind_range_edge(Binder *binder, const ExprContext *context, AstFrame
     const Expr *key = window->order_values.items[0];
     bool subtracts = (ast.kind == AST_PRECEDING) != window->order.keys[0].is_descending;
     const Expr *value =
-        expr_binary(builder, subtracts ? "-" : "+", key, expr_constant(builder, type, offset));
+        type_is_integer(type)
+            ? expr_shift(builder, key, subtracts ? -offset.as.integer : offset.as.integer, false)
+            : expr_binary(builder, subtracts ? "-" : "+", key,
+                          expr_constant(builder, type, offset));
     window->is_irregular |=
         type.kind == TYPE_INTERVAL && offset.as.interval.months != 0 && key->type.kind != TYPE_DATE;
     *edge = (FrameEdge){.unit = FRAME_RANGE, .offset = ast.kind == AST_PRECEDING ? -1 : 1};

@@ -92,10 +92,9 @@ static bool settle_slots(Selection *selection, bool (*list)(Selection *, Slots *
     }
     for (size_t i = 0; i < slots.count; i++) {
         const Expr **expr = slots.items[i].expr;
-        /* In a function's body it is for the caller to say what the clock may be used for. */
-        *expr = binder->arguments != NULL && selection->select->from == NULL
-                    ? *expr
-                    : settle_clock(binder, *expr, has_row_time);
+        /* Without FROM it may be put in the place of its use, which then decides about the clock.
+         */
+        *expr = selection->select->from == NULL ? *expr : settle_clock(binder, *expr, has_row_time);
         *expr = join_subqueries(binder, &selection->stage, *expr);
         if (*expr == NULL) {
             return error_locate(binder->planner->error, slots.items[i].place);

@@ -58,7 +58,9 @@ const Expr *bind_scalar_subquery(Binder *binder, BoundQuery *query, Place place)
 {
     Subquery subquery = {place, query->plan, .is_scalar = true,
                          .expr = as_typed(binder_builder(binder), query->outputs.items[0])};
-    return subquery.expr == NULL ? NULL : stand_for(binder->planner, subquery, (Exprs){0});
+    return subquery.expr == NULL || (query->plan != NULL && plan_is_unit(query->plan))
+               ? subquery.expr
+               : stand_for(binder->planner, subquery, (Exprs){0});
 }
 
 static const Expr *bind_array_subquery(Binder *binder, BoundQuery *query, Place place)
@@ -76,6 +78,7 @@ static const Expr *bind_array_subquery(Binder *binder, BoundQuery *query, Place 
         keys[i].column = i;
     }
     call.order = (SortOrder){keys, query->order.count};
+    break_ties_by_origin(&call, &query->origin);
     const Expr *choices[] = {
         keys == NULL ? NULL : lower_aggregate_call(planner, &call, &calls),
         expr_constant(builder, type_of(TYPE_UNKNOWN), value_of_string("{}", 2))};

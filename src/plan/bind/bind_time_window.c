@@ -38,10 +38,13 @@ static bool bind_time(TimeWindow *window)
         return false;
     }
     Horizon horizon;
-    window->is_on_time_column =
-        find_horizon(bound->plan, time, &horizon) || is_time_column(planner, bound->plan, time);
-    if (window->is_on_time_column && bound->is_stream && type_is_numeric(time->type) &&
-        planner->clock != TIME_INTEGER) {
+    bool keeps_up = find_horizon(bound->plan, time, &horizon) && horizon.lag <= 0;
+    window->is_on_time_column = keeps_up || is_time_column(planner, bound->plan, time);
+
+    /* The column may count other units, or be behind the time that a late row was taken at. */
+    bool has_unit = type_is_numeric(time->type) && planner->clock != TIME_INTEGER;
+    if (window->is_on_time_column && !keeps_up && bound->is_stream &&
+        (has_unit || binder->closes_windows)) {
         time = bound->origin.time;
     }
     if (time->reads_clock || !(type_is_integer(time->type) || type_is_datetime(time->type))) {
@@ -129,13 +132,19 @@ static const Expr *to_local(const TimeWindow *window, const Expr *time)
                              expr_cast(builder, time, type_of(TYPE_TIMESTAMPTZ), CAST_IMPLICIT));
 }
 
-static const Expr *from_local(const TimeWindow *window, const Expr *local)
+/* Where midnight comes twice, timezone() gives the second, and the moment before it the first. */
+static const Expr *from_local(const TimeWindow *window, const Expr *midnight)
 {
     ExprBuilder builder = binder_builder(window->binder);
-    return window->zone == NULL
-               ? local
-               : expr_cast(builder, expr_binary(builder, "timezone", window->zone, local),
-                           window->time->type, CAST_EXPLICIT);
+    if (window->zone == NULL) {
+        return midnight;
+    }
+    const Expr *eve =
+        expr_binary(builder, "timezone", window->zone, expr_time_plus(builder, midnight, -1));
+    const Expr *first =
+        expr_binary(builder, "least", expr_binary(builder, "timezone", window->zone, midnight),
+                    expr_time_plus(builder, eve, 1));
+    return expr_cast(builder, first, window->time->type, CAST_EXPLICIT);
 }
 
 static const Expr *plan_local_starts(TimeWindow *window)

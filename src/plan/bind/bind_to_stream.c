@@ -133,8 +133,11 @@ bool bind_timed_query(Binder *binder, const AstQuery *query, const WithScope *wi
         return false;
     }
     int64_t outer_period = binder->refresh_period;
+    bool closed_windows = binder->closes_windows;
     binder->refresh_period = period;
+    binder->closes_windows |= query->kind == AST_EMIT_ON_CLOSE;
     bool is_bound = bind_query(binder, query->left, with, bound);
+    binder->closes_windows = closed_windows;
     binder->refresh_period = outer_period;
     bound->counts_in_arrival_order = false;
     if (!is_bound || query->kind == AST_REFRESH) {

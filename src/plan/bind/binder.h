@@ -55,10 +55,13 @@ typedef struct Binder {
     Preset *presets;
     size_t preset_count;
     WindowColumns window_columns;
+    References functions; /* that have been put in their callers' places */
 
     /* These depend on the part that is being bound. */
     Lineage subquery_lineage;  /* of the subqueries in its expressions */
     int64_t refresh_period;    /* 0 outside REFRESH EVERY */
+    bool may_be_padded;        /* it is in a side of an outer join */
+    bool closes_windows;       /* it is under EMIT ON WINDOW CLOSE */
     const Exprs *arguments;    /* $1 and on, in the body of a function */
     const ExprContext *beyond; /* this context and those around it belong to another plan */
 } Binder;
@@ -303,6 +306,9 @@ bool bind_arguments(Binder *binder, const ExprContext *context, const AstExpr *c
 /* bind_aggregate.c */
 
 const Expr *bind_aggregate(Binder *binder, const ExprContext *context, const AstExpr *ast);
+
+/* Rows that the call's order leaves equal stand as they arrived. The call borrows from `origin`. */
+void break_ties_by_origin(AggregateCall *call, Origin *origin);
 
 /* `inner` is the context of the arguments. */
 bool bind_aggregate_call(Binder *binder, const ExprContext *inner, const AstExpr *ast,

@@ -11,6 +11,10 @@
 #include "plan/comparisons.h"
 #include "plan/rewrite/rewrite.h"
 
+enum {
+    LARGEST_REPEATED_PLAN = 200, /* operators */
+};
+
 typedef struct Unnesting {
     Planner *planner;
     const Plan *source; /* has the outer columns */
@@ -352,6 +356,36 @@ static const Plan *unnest(const Unnesting *unnesting, const Plan *plan, bool may
     }
 }
 
+static bool passes_on(const Plan *plan, Ids columns)
+{
+    for (size_t i = 0; plan->kind == PLAN_PROJECT && i < columns.count; i++) {
+        const Expr *value = plan->exprs.items[ids_find(plan->columns, columns.items[i])];
+        if (value->kind != EXPR_COLUMN || value->column != columns.items[i]) {
+            return false;
+        }
+    }
+    return ids_include(plan->inputs[0]->columns, columns);
+}
+
+/*
+ * The lowest part of the plan that has the same values in those columns, so that a domain does not
+ * repeat the subqueries before it. In a large plan, a part that has more values will do.
+ */
+static const Plan *narrow_source(const Plan *plan, Ids columns, bool may_overreach)
+{
+    for (;; plan = plan->inputs[0]) {
+        bool is_join = plan->kind == PLAN_JOIN;
+        bool keeps_all =
+            plan->kind == PLAN_PROJECT ||
+            (is_join && (plan->join_kind == JOIN_LEFT || plan->join_kind == JOIN_MARK));
+        bool keeps_some = plan->kind == PLAN_FILTER || (is_join && plan->join_kind != JOIN_FULL);
+        if (!(keeps_all || (keeps_some && may_overreach && plan->size > LARGEST_REPEATED_PLAN)) ||
+            !passes_on(plan, columns)) {
+            return plan;
+        }
+    }
+}
+
 bool decorrelate(Planner *planner, const Stage *stage, const Plan *plan, bool may_overreach,
                  Decorrelated *result)
 {
@@ -366,7 +400,8 @@ bool decorrelate(Planner *planner, const Stage *stage, const Plan *plan, bool ma
     }
     bool has_cheaper =
         stage->domain != NULL && ids_include(stage->domain->columns, unnesting.outer);
-    unnesting.source = has_cheaper ? stage->domain : stage->plan;
+    unnesting.source = narrow_source(has_cheaper ? stage->domain : stage->plan, unnesting.outer,
+                                     may_overreach && !plan_can_fail_on(plan, unnesting.outer));
     Ids own;
     result->plan = unnest(&unnesting, plan, may_overreach, &own);
     return result->plan != NULL && planner_columns(planner, own, &result->own) &&

@@ -9,6 +9,7 @@
  * that could fail on their values, it is given NULLs in their place.
  */
 #include "plan/bind/subquery.h"
+#include "plan/rewrite/rewrite.h"
 
 static bool check_is_one(Call *call)
 {
@@ -272,6 +273,11 @@ bool stage_filter(Binder *binder, Stage *stage, Exprs conjuncts, Place place)
         }
     }
     *stage = (Stage){.plan = plan_filter(planner, stage->plan, plain)};
+
+    /* This spares IN its second join, for the rows that make it NULL. */
+    if (!simplify_conjuncts(planner, nested, &nested)) {
+        return false;
+    }
     for (size_t i = 0; stage->plan != NULL && i < nested.count; i++) {
         Exprs joined = {0};
         if (!exprs_append(planner, &joined, join_subqueries(binder, stage, nested.items[i]))) {

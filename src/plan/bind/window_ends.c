@@ -15,8 +15,10 @@ bool is_time_column(const Planner *planner, const Plan *plan, const Expr *expr)
         return plan->exprs.items[position]->kind == EXPR_TIME ||
                is_time_column(planner, plan->inputs[0], plan->exprs.items[position]);
     case PLAN_JOIN:
-        return is_time_column(planner, plan->inputs[0], expr) ||
-               is_time_column(planner, plan->inputs[1], expr);
+        /* A row of a join of streams comes at the time of the later of its two halves. */
+        return plan->properties.expiry != EXPIRY_NEVER &&
+               (is_time_column(planner, plan->inputs[0], expr) ||
+                is_time_column(planner, plan->inputs[1], expr));
     default:
         return (plan->kind >= PLAN_FILTER || plan->kind == PLAN_RANK) &&
                is_time_column(planner, plan->inputs[0], expr);

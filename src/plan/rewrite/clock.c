@@ -108,6 +108,10 @@ static const Plan *lower_conjuncts(Planner *planner, const Plan *filter, Exprs *
 static const Expr *sample_clock(Lowering *lowering, const Expr *now)
 {
     Planner *planner = lowering->planner;
+    if (now->sample_period == 0) {
+        report_restless_clock(planner->error);
+        return NULL;
+    }
     Extension ticks = {
         .input = plan_make(planner, (Plan){.kind = PLAN_TICK, .period = now->sample_period})};
     size_t id;

@@ -1,0 +1,92 @@
+/* How a new query begins to read: with the rows that its inputs have already. */
+#include "engine/queries/view.h"
+
+static bool hold_history(Reader *reader)
+{
+    RowQueue *backlog = &reader->input->backlog;
+    Arena *scratch = &reader->input->engine->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    while (reader->position < backlog->end) {
+        Strand strand;
+        if (!row_queue_peek(backlog, reader->position, TIME_NEVER,
+                            reader->query->environment.batch_rows, &strand, scratch)) {
+            return false;
+        }
+        strand.batch.times = (Series){0};
+        reader->position += strand.batch.count;
+        if (reader->is_scanned && !reader_hold_unstamped(reader, &strand.batch)) {
+            return false;
+        }
+        arena_rewind(scratch, mark);
+    }
+    return true;
+}
+
+/* A table counts as having always been as it is now, so its rows are there at the first instant. */
+static bool take_snapshot(Query *query, Reader *reader, Time stamp)
+{
+    Input *input = reader->input;
+    bool has_rows = input->table.rows.count > 0 && reader->is_scanned;
+    if (!query_restamps(query, input)) {
+        Time latest = query->clock == TIME_SYSTEM ? stamp : input->last_instant;
+        bool is_under_way = latest != TIME_BEFORE_ALL && (has_rows || input_is_view(input));
+        latest = input_is_view(input) ? time_max(latest, input->frontier.released) : latest;
+        *reader->start = time_min(row_queue_time_at(&input->backlog, reader->position),
+                                  is_under_way ? latest : TIME_NEVER);
+    } else if (!hold_history(reader)) {
+        return false;
+    }
+    return !has_rows || table_store_visit(&input->table, query->environment.batch_rows,
+                                          (BatchVisitor){reader_hold_unstamped, reader},
+                                          &query->engine->scratch);
+}
+
+/* Its first rows need not be waited for, since time alone can give it something to show. */
+static bool starts_at_once(const Query *query)
+{
+    const Survey *survey = &query->plan->survey;
+    bool has_rows = false;
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
+        has_rows |= input_is_view(input) || row_queue_count(&input->backlog) > 0 ||
+                    (input->table.rows.count > 0 && query->readers[i].is_scanned);
+    }
+    return query->clock == TIME_SYSTEM &&
+           (has_rows || query->target != NULL || survey->has_tick || survey->reads_clock);
+}
+
+bool query_subscribe(Query *query)
+{
+    Sequencer *sequencer = &query->engine->sequencer;
+    Time stamp = sequencer_stamp(sequencer);
+    bool starts = starts_at_once(query);
+    bool replaces = query_is_view(query) && query->target->last_instant != TIME_BEFORE_ALL;
+    if (starts) {
+        sequencer->system_clock =
+            sequencer->holds_instant ? frontier_open_at(stamp) : frontier_closed_at(stamp);
+    }
+    if (!views_pull(query)) {
+        return false;
+    }
+    for (size_t i = 0; i < query->input_count; i++) {
+        input_attach(query->readers[i].input, &query->readers[i]);
+        if (!take_snapshot(query, &query->readers[i], stamp)) {
+            return false;
+        }
+    }
+    if (!result_open(query->result)) {
+        query_end(query);
+        return true;
+    }
+    if (starts && !query_start(query, time_min(stamp, query_first_instant(query)))) {
+        return query_end_after_failure(query);
+    }
+    if (replaces && query_first_instant(query) == TIME_NEVER &&
+        !view_refresh_early_answer(query->target)) {
+        return query_end_after_failure(query);
+    }
+    query->is_repeating = replaces && !query->target->schema.is_table;
+    bool is_done = query_run(query, query->is_repeating);
+    query->is_repeating = false;
+    return is_done;
+}
