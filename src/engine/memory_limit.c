@@ -39,17 +39,27 @@ static bool report_input_too_large(weir *engine, const Input *input)
                                           : "raise the limit, or lower its lateness");
 }
 
+/* NULL if no query holds anything. */
+static Query *find_largest_query(const weir *engine, size_t *most_bytes)
+{
+    Query *largest = NULL;
+    *most_bytes = 0;
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        size_t bytes = query->has_ended ? 0 : bytes_held_by(query);
+        if (bytes > *most_bytes) {
+            largest = query;
+            *most_bytes = bytes;
+        }
+    }
+    return largest;
+}
+
 bool engine_enforce_memory_limit(weir *engine)
 {
     while (engine->settings.memory_bytes != SIZE_MAX &&
            counted_bytes(engine) > engine->settings.memory_bytes) {
-        Query *largest = NULL;
-        size_t most_bytes = 0;
-        for (Query *query = engine->queries; query != NULL; query = query->next) {
-            size_t bytes = query->has_ended ? 0 : bytes_held_by(query);
-            largest = bytes > most_bytes ? query : largest;
-            most_bytes = bytes > most_bytes ? bytes : most_bytes;
-        }
+        size_t most_bytes;
+        Query *largest = find_largest_query(engine, &most_bytes);
         for (const Input *input = engine->inputs; input != NULL; input = input->next) {
             size_t bytes = input->producer != NULL ? 0 : memory_used_bytes(&input->memory);
             if (bytes > most_bytes && bytes > engine->settings.memory_bytes / 2) {

@@ -186,7 +186,8 @@ static bool consume(Operator *self, const Weave *weave)
 {
     Threshold *threshold = (Threshold *)self;
     const Batch *batches[] = {&weave->first, &weave->second};
-    void **keys[2] = {NULL, NULL};
+    void *no_keys[1] = {NULL};
+    void **keys[2] = {no_keys, no_keys};
     for (size_t side = 0; side < 2; side++) {
         if (batches[side]->count == 0) {
             continue;

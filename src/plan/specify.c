@@ -174,8 +174,9 @@ static bool order_join_side(Planner *planner, const Plan *plan, size_t side, siz
         ends_walk[i] &= rise_together(operands.items[i], operands.items[leading]);
     }
     spec->ends_walk = ends_walk;
-    spec->order = (SortOrder){&first, 1};
-    return complete_order(planner, &spec->order, plan->keys[side].count, width);
+    spec->order = (SortOrder){arena_copy(planner->arena, &first, sizeof first), 1};
+    return spec->order.keys != NULL &&
+           complete_order(planner, &spec->order, plan->keys[side].count, width);
 }
 
 static const void *specify_join(Planner *planner, const Plan *plan, const Plan *const ports[2])

@@ -116,7 +116,7 @@ static const Expr *bind_group_key(Selection *selection, const AstExpr *item, siz
 static bool add_key(Groups *groups, const Expr *key, size_t *position)
 {
     Planner *planner = groups->planner;
-    if (key != NULL && key->type.kind == TYPE_UNKNOWN) {
+    if (key->type.kind == TYPE_UNKNOWN) {
         key = expr_cast(planner_builder(planner), key, type_of(TYPE_TEXT), CAST_IMPLICIT);
     }
     *position = key == NULL ? NO_COLUMN : exprs_find(groups->keys, key);
@@ -134,9 +134,8 @@ static bool add_key(Groups *groups, const Expr *key, size_t *position)
 /* Constants are not matched with keys, but an output that is one is NULL outside its sets too. */
 static bool show_constant_key(Groups *groups, size_t output, size_t key)
 {
-    return groups->keys.items[key]->kind != EXPR_CONSTANT ||
-           (ids_append(groups->planner, &groups->constant_outputs, output) &&
-            ids_append(groups->planner, &groups->constant_keys, key));
+    return ids_append(groups->planner, &groups->constant_outputs, output) &&
+           ids_append(groups->planner, &groups->constant_keys, key);
 }
 
 static bool bind_keys(Groups *groups)
@@ -147,11 +146,13 @@ static bool bind_keys(Groups *groups)
     for (size_t i = 0; i < select->group_by.count; i++) {
         size_t position;
         size_t named = NO_COLUMN;
-        if (!add_key(groups, bind_group_key(groups->selection, select->group_by.items[i], &named),
-                     &position) ||
-            !ids_append(planner, &positions, position) ||
-            (named != NO_COLUMN && select->set_count > 1 &&
-             !show_constant_key(groups, named, position))) {
+        const Expr *key = bind_group_key(groups->selection, select->group_by.items[i], &named);
+        if (key == NULL || !add_key(groups, key, &position) ||
+            !ids_append(planner, &positions, position)) {
+            return false;
+        }
+        if (key->kind == EXPR_CONSTANT && named != NO_COLUMN && select->set_count > 1 &&
+            !show_constant_key(groups, named, position)) {
             return false;
         }
     }

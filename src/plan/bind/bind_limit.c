@@ -56,9 +56,12 @@ static bool add_key_column(Planner *planner, Extension *extension, const Expr *o
         *id = output->column;
         return true;
     }
-    size_t position =
-        output->kind == EXPR_COLUMN ? ids_find(extension->columns, output->column) : NO_COLUMN;
-    const Expr *value = position == NO_COLUMN ? output : extension->exprs.items[position];
+    const Expr *value = output;
+    for (size_t i = 0; output->kind == EXPR_COLUMN && i < extension->exprs.count; i++) {
+        if (extension->columns.items[i] == output->column) {
+            value = extension->exprs.items[i];
+        }
+    }
     return extension_add(planner, extension, expr_as_key(planner_builder(planner), value), "key",
                          id);
 }

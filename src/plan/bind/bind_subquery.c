@@ -115,7 +115,7 @@ static const Expr *test_for_unknown(Planner *planner, Subquery *subquery, Exprs 
                                     const Expr *test)
 {
     ExprBuilder builder = planner_builder(planner);
-    if (left.count > 1) {
+    if (left.count != 1) {
         return expr_is_null(builder, test);
     }
     const Expr *tests[] = {expr_is_null(builder, right.items[0]),
@@ -174,7 +174,8 @@ static bool bind_inner_query(Binder *binder, const ExprContext *context, const A
     if (context->with == NULL) {
         error_set(error, SQLSTATE_NOT_SUPPORTED, "a subquery is not allowed in %s",
                   context->clause);
-        return error_hint(error, "compute its value in a query of its own");
+        error_hint(error, "compute its value in a query of its own");
+        return false;
     }
     return bind_part(binder, ast->query, &(WithScope){.outer = context->with, .enclosing = context},
                      query) &&
@@ -187,14 +188,17 @@ bool bind_row_subquery(Binder *binder, const ExprContext *context, const AstExpr
     BoundQuery query;
     *fields = (Exprs){0};
     do {
+        /* Each field is a scalar subquery of its own, with its own columns. */
         if (!bind_inner_query(binder, context, ast, &query)) {
             return false;
         }
         query.outputs.items += fields->count;
-    } while (
-        exprs_append(binder->planner, fields, bind_scalar_subquery(binder, &query, ast->place)) &&
-        fields->count < query.visible_count);
-    return fields->count == query.visible_count;
+        const Expr *field = bind_scalar_subquery(binder, &query, ast->place);
+        if (!exprs_append(binder->planner, fields, field)) {
+            return false;
+        }
+    } while (fields->count < query.visible_count);
+    return true;
 }
 
 static const Expr *bind_new_subquery(Binder *binder, const ExprContext *context, const AstExpr *ast,

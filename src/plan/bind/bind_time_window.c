@@ -51,8 +51,9 @@ static bool bind_time(TimeWindow *window)
         error_at(planner->error, ast->place, SQLSTATE_TYPE_MISMATCH,
                  "the time of a window cannot be %s",
                  time->reads_clock ? "now()" : type_name(time->type).text);
-        return error_hint(planner->error,
-                          "use a timestamp, a date or an integer; to_timestamp() converts seconds");
+        error_hint(planner->error,
+                   "use a timestamp, a date or an integer; to_timestamp() converts seconds");
+        return false;
     }
     TypeKind kind = type_is_integer(time->type) ? TYPE_BIGINT : time->type.kind;
     window->time = expr_cast(binder_builder(binder), time,

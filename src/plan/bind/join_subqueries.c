@@ -187,7 +187,7 @@ static const Expr *join_guarded(Planner *planner, Stage *stage, const Subquery *
                                             : expr_when(builder, is_reached,
                                                         join(planner, &inner, subquery, operands));
     restore.inputs[0] = inner.plan;
-    if (!exprs_append(planner, &restore.exprs, result) ||
+    if (result == NULL || !exprs_append(planner, &restore.exprs, result) ||
         !planner_add_column(planner, "subquery", result->type, &restore.columns)) {
         return NULL;
     }

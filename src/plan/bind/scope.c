@@ -110,12 +110,13 @@ static bool scope_has_table(const Scope *scope, const char *table)
 
 const Scope *scope_of_table(const ExprContext *context, const char *table)
 {
+    const Scope *own = context->scope;
     for (const ExprContext *at = context; at != NULL; at = context_around(at)) {
         if (scope_has_table(at->scope, table)) {
             return at->scope;
         }
     }
-    return context->scope;
+    return own;
 }
 
 static bool check_is_in_reach(Binder *binder, const ExprContext *context, AstName name)
