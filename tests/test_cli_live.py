@@ -48,6 +48,27 @@ class LivePipes(CommandLineTest):
         output.wait_for("total\n3\n")
         self.assertIsNone(process.poll())
 
+    def test_a_view_of_a_finished_table_still_follows_the_wall_clock(self):
+        process, output = self.start_live(
+            PIPE_STREAM + "CREATE TABLE x (ts TIMESTAMPTZ); INSERT INTO x VALUES (now());"
+            "CREATE MATERIALIZED VIEW m AS SELECT 'gone' AS k FROM x"
+            "  WHERE ts < now() - INTERVAL '200 ms';"
+            "SELECT ISTREAM(k) FROM (SELECT k FROM m UNION ALL SELECT k FROM s) both_of_them")
+        output.wait_for("k\ngone\n")
+        self.assertIsNone(process.poll())
+
+    def test_a_stream_waits_for_a_table_that_it_reads_through_a_view(self):
+        self.write("e.csv", "t,k\n1,a\n2,a\n")
+        process, output = self.start_live(
+            "CREATE TABLE names (k TEXT, name TEXT) FROM stdin;"
+            "CREATE STREAM e (t BIGINT, k TEXT) TIME BY t FROM 'e.csv';"
+            "CREATE MATERIALIZED VIEW m AS SELECT * FROM names;"
+            "SELECT ISTREAM(t, name) FROM e [NOW] JOIN m USING (k)")
+        time.sleep(0.3)
+        process.stdin.write(b"k,name\na,Ann\n")
+        process.stdin.close()
+        self.assertEqual(output.read_to_end(), "_time,t,name\n1,1,Ann\n2,2,Ann\n")
+
     def test_a_type_guessed_from_a_pipe_never_cuts_a_value_short(self):
         for first, later in [("2024-01-01", "2024-01-02 13:45:00"),
                              ("2024-01-01 10:00:00", "2024-01-01 13:45:00+05")]:

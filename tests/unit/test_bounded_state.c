@@ -137,6 +137,25 @@ static void a_refreshed_condition_on_now(void **state)
                            " ORDER BY v LIMIT 5 REFRESH EVERY 300");
 }
 
+static void sessions_grouped_by_their_end(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT k, count(*) FROM SESSION(s PARTITION BY k, t, 10)"
+                           " GROUP BY k, window_end EMIT ON WINDOW CLOSE");
+}
+
+static void a_band_written_as_a_difference(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT a.v, b.v FROM s a JOIN s b"
+                           " ON a.k = b.k AND a.t - b.t BETWEEN 0 AND 20");
+}
+
+static void an_alert_on_a_missing_reply(void **state)
+{
+    assert_bounded(*state,
+                   "SUBSCRIBE SELECT ISTREAM(a.k) FROM s a WHERE a.t < now() - 20 AND NOT EXISTS"
+                   " (SELECT FROM s b WHERE b.k = a.k AND b.t BETWEEN a.t + 1 AND a.t + 20)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +175,9 @@ int main(void)
         HARNESS_TEST(ranges_that_look_back_for_each_key),
         HARNESS_TEST(groups_under_a_condition_on_now),
         HARNESS_TEST(a_refreshed_condition_on_now),
+        HARNESS_TEST(sessions_grouped_by_their_end),
+        HARNESS_TEST(a_band_written_as_a_difference),
+        HARNESS_TEST(an_alert_on_a_missing_reply),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
