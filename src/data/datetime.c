@@ -32,6 +32,18 @@ static int64_t date_add_months(int64_t days, int64_t months)
     return date_of_calendar(date);
 }
 
+bool timestamp_round(Type type, int64_t *microseconds)
+{
+    static const int64_t units[SECOND_DIGITS + 1] = {1, 10, 100, 1000, 10000, 100000, 1000000};
+
+    /* PostgreSQL rounds a half away from its own epoch, the start of the year 2000. */
+    const int64_t epoch = 10957 * MICROSECONDS_PER_DAY;
+    int64_t unit = units[type.length];
+    int64_t half = *microseconds >= epoch ? unit / 2 : (unit - 1) / 2;
+    *microseconds = floor_divide(*microseconds + half, unit) * unit;
+    return timestamp_is_in_range(*microseconds);
+}
+
 bool timestamp_add(int64_t timestamp, Interval interval, int64_t *result)
 {
     int64_t days = interval.days;

@@ -93,6 +93,9 @@ static inline int date_weekday(int64_t days)
     return (int)floor_modulo(days + 3, 7);
 }
 
+/* To the precision of the type. False if that carries it out of range. */
+bool timestamp_round(Type type, int64_t *microseconds);
+
 /* Adds months, keeping to the month's end, then days, then time. False if out of range. */
 bool timestamp_add(int64_t timestamp, Interval interval, int64_t *result);
 

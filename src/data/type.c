@@ -37,6 +37,9 @@ TypeName type_name(Type type)
         snprintf(name.text, sizeof name.text, "numeric(%d,%d)", type.precision, type.scale);
     } else if (type.kind == TYPE_TEXT && type.length > 0) {
         snprintf(name.text, sizeof name.text, "character varying(%u)", (unsigned)type.length);
+    } else if (type_is_datetime(type) && type.length > 0) {
+        snprintf(name.text, sizeof name.text, "timestamp(%d)%s", SECOND_DIGITS - (int)type.length,
+                 type.kind == TYPE_TIMESTAMPTZ ? " with time zone" : "");
     } else {
         snprintf(name.text, sizeof name.text, "%s", KIND_NAMES[type.kind]);
     }

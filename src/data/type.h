@@ -36,11 +36,14 @@ typedef enum Storage {
 enum {
     DECIMAL_MAX_DIGITS = 38,
     DECIMAL_FREE_SCALE = 16, /* of a bare NUMERIC and of a quotient */
+    SECOND_DIGITS = 6,       /* after the point, in a timestamp or an interval */
 };
 
 /*
  * A DECIMAL with a precision of 0 is "free": it holds 38 digits at its scale, and prints without
  * trailing zeros. Any other prints all of its scale.
+ *
+ * The `length` of a TIMESTAMP(p) or TIMESTAMPTZ(p) is 6 - p: the digits that are rounded away.
  */
 typedef struct Type {
     TypeKind kind;
@@ -115,6 +118,14 @@ static inline bool type_is_numeric(Type type)
 static inline bool type_is_datetime(Type type)
 {
     return type.kind >= TYPE_DATE && type.kind <= TYPE_TIMESTAMPTZ;
+}
+
+/* The type without the (p) of a timestamp, for a value that is computed from one. */
+static inline Type type_without_rounding(Type type)
+{
+    bool is_timed = type_is_datetime(type.kind == TYPE_ARRAY ? type_element(type) : type);
+    type.length = is_timed ? 0 : type.length;
+    return type;
 }
 
 /* Whether it holds other values. Its bytes are then not its text. */

@@ -4,6 +4,7 @@
 
 #include "data/array_text.h"
 #include "data/bytea_text.h"
+#include "data/datetime.h"
 #include "data/datetime_text.h"
 #include "data/decimal.h"
 #include "data/decimal_text.h"
@@ -65,6 +66,18 @@ static ParseResult text_parse(const char *text, size_t length, uint32_t limit, S
     return PARSE_OK;
 }
 
+static ParseResult rounded_timestamp_parse(Type type, const char *text, size_t length,
+                                           int64_t *microseconds)
+{
+    ParseResult result = type.kind == TYPE_TIMESTAMP
+                             ? timestamp_parse(text, length, microseconds)
+                             : timestamptz_parse(text, length, microseconds);
+    if (result == PARSE_OK && type.length > 0 && !timestamp_round(type, microseconds)) {
+        return PARSE_OUT_OF_RANGE;
+    }
+    return result;
+}
+
 static ParseResult nested_parse(Type type, const char *text, size_t length, Arena *arena,
                                 String *value)
 {
@@ -115,9 +128,8 @@ ParseResult value_parse(Type type, const char *text, size_t length, Arena *arena
     case TYPE_DATE:
         return date_parse(text, length, &datum->integer);
     case TYPE_TIMESTAMP:
-        return timestamp_parse(text, length, &datum->integer);
     case TYPE_TIMESTAMPTZ:
-        return timestamptz_parse(text, length, &datum->integer);
+        return rounded_timestamp_parse(type, text, length, &datum->integer);
     case TYPE_INTERVAL:
         return interval_parse(text, length, &datum->interval);
     }

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "data/array_text.h"
+#include "data/datetime.h"
 #include "data/datetime_text.h"
 #include "data/float_text.h"
 #include "data/integer_text.h"
@@ -76,7 +77,8 @@ static size_t convert_timestamps(const Cell *cells, size_t row, size_t count, co
     TypeKind widest = field->is_guessed ? field->type.kind : TYPE_TIMESTAMPTZ;
     for (; row < count; row++) {
         TypeKind written = timestamp_memo_read(&memo, cells[row], &values[row]);
-        if (written == TYPE_UNKNOWN || written > widest) {
+        if (written == TYPE_UNKNOWN || written > widest ||
+            (field->type.length > 0 && !timestamp_round(field->type, &values[row]))) {
             break;
         }
     }

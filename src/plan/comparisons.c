@@ -83,7 +83,8 @@ static bool keeps_value(const Expr *cast)
     if (type_is_integer(from) && type_is_integer(cast->type)) {
         return from.kind <= cast->type.kind;
     }
-    return type_is_datetime(from) && type_is_datetime(cast->type) && cast->type.kind != TYPE_DATE;
+    return type_is_datetime(from) && type_is_datetime(cast->type) && cast->type.kind != TYPE_DATE &&
+           cast->type.length <= from.length;
 }
 
 const Expr *expr_without_offset(const Expr *expr, int64_t *offset)

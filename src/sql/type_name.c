@@ -56,12 +56,15 @@ static bool parse_bits(Parser *parser, Type *type)
     return true;
 }
 
-/* The precision is checked and dropped: every timestamp keeps microseconds. */
+/* As in PostgreSQL, a precision finer than microseconds means microseconds. */
 static bool parse_second_digits(Parser *parser, Type *type)
 {
-    (void)type;
     int64_t digits;
-    return parser_take_integer(parser, "a precision", 0, MOST_SECOND_DIGITS, &digits);
+    if (!parser_take_integer(parser, "a precision", 0, MOST_SECOND_DIGITS, &digits)) {
+        return false;
+    }
+    type->length = digits < SECOND_DIGITS ? (uint32_t)(SECOND_DIGITS - digits) : 0;
+    return true;
 }
 
 /* A phrase comes before any that it starts with. */
@@ -94,7 +97,7 @@ static const Spelling spellings[] = {
     {"DATE", TYPE_DATE, NULL, 0},
     {"TIMESTAMP", TYPE_TIMESTAMP, parse_second_digits, 0},
     {"TIMESTAMPTZ", TYPE_TIMESTAMPTZ, parse_second_digits, 0},
-    {"INTERVAL", TYPE_INTERVAL, NULL, 0},
+    {"INTERVAL", TYPE_INTERVAL, parse_second_digits, 0},
     {"JSONB", TYPE_JSONB, NULL, 0},
     {"JSON", TYPE_JSONB, NULL, 0},
 };
@@ -188,8 +191,8 @@ bool parse_type(Parser *parser, Type *type)
         type->kind = accept_zone(parser);
     }
     if (type->kind == TYPE_INTERVAL &&
-        (parser_at_any(parser, interval_fields) || parser_at(parser, "( number"))) {
-        return report_unsupported(parser, "an INTERVAL type with fields or a precision",
+        (parser_at_any(parser, interval_fields) || type->length > 0)) {
+        return report_unsupported(parser, "an INTERVAL type with fields or a precision below 6",
                                   "write INTERVAL alone");
     }
     return parse_dimensions(parser, type);

@@ -103,7 +103,7 @@ static void types_have_many_spellings(void **state)
     assert_expr("a::char", "(::character varying(1) a)");
     assert_expr("CHAR 'abc'", "(::text 'abc')");
     assert_expr("CHARACTER VARYING(3) 'abc'", "(::character varying(3) 'abc')");
-    assert_expr("TIMESTAMP(3) WITH TIME ZONE 'x'", "(::timestamp with time zone 'x')");
+    assert_expr("TIMESTAMP(3) WITH TIME ZONE 'x'", "(::timestamp(3) with time zone 'x')");
     assert_expr("DATE 'x' + date", "(+ (::date 'x') date)");
     assert_expr("INTERVAL '1' HOUR + INTERVAL '2' DAYS",
                 "(+ (::interval '1 hour') (::interval '2 days'))");

@@ -215,6 +215,18 @@ static bool timestamp_to_date(Call *call)
     return each_row(call, timestamp_to_date_row);
 }
 
+static bool round_timestamp_row(Call *call, size_t row)
+{
+    int64_t microseconds = integer_at(call, 0, row);
+    return timestamp_round(call->result->type, &microseconds) ? put_integer(call, row, microseconds)
+                                                              : fail_out_of_range(call, row);
+}
+
+static bool round_timestamp(Call *call)
+{
+    return each_row(call, round_timestamp_row);
+}
+
 static bool put_parsed(Call *call, size_t row, Text text)
 {
     Type type = call->result->type;
@@ -355,9 +367,12 @@ static Cast cast_between_numbers(Type from, Type to)
 
 static Cast cast_between_datetimes(Type from, Type to)
 {
-    CastContext context = from.kind < to.kind ? CAST_IMPLICIT : CAST_ASSIGNMENT;
+    CastContext context = from.kind <= to.kind ? CAST_IMPLICIT : CAST_ASSIGNMENT;
     if (from.kind == TYPE_DATE) {
         return (Cast){date_to_timestamp, context, NEVER_FAILS};
+    }
+    if (to.length > from.length) {
+        return (Cast){round_timestamp, context, CAN_FAIL};
     }
     return (Cast){to.kind == TYPE_DATE ? timestamp_to_date : pass_through, context, NEVER_FAILS};
 }

@@ -180,5 +180,7 @@ bool function_resolve(const char *name, Argument *arguments, size_t count, Funct
         .is_strict = (signature->traits & TAKES_NULLS) == 0,
         .can_fail = (signature->traits & CAN_FAIL) != 0,
     };
-    return signature->refine == NULL || signature->refine(&resolution);
+    bool is_resolved = signature->refine == NULL || signature->refine(&resolution);
+    function->result = type_without_rounding(function->result);
+    return is_resolved;
 }

@@ -25,7 +25,7 @@ static bool unify_arrays(Type left, Type right, Type *common)
 bool type_unify(Type left, Type right, Type *common)
 {
     if (type_equals(left, right)) {
-        *common = left;
+        *common = type_without_rounding(left);
         return true;
     }
 

@@ -34,7 +34,7 @@ static const char *default_name(const AstExpr *ast)
     }
     if (ast->kind == AST_CAST) {
         Type type = ast->type.kind == TYPE_ARRAY ? type_element(ast->type) : ast->type;
-        return type.length > 0 ? "varchar" : type_labels[type.kind];
+        return type.kind == TYPE_TEXT && type.length > 0 ? "varchar" : type_labels[type.kind];
     }
     return ast->kind == AST_CASE ? "case" : "?column?";
 }
