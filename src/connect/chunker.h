@@ -32,6 +32,7 @@ typedef struct Chunk {
 
 typedef struct Chunker {
     const FileSet *set;
+    OperationRule operation_rule;
     FieldList fields;
     size_t chunk_bytes;
     Arena arena; /* the bindings, which last until the chunker is released */

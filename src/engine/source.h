@@ -32,6 +32,13 @@ typedef struct SourceObserver {
 } SourceObserver;
 
 /* The source copies what it keeps of this. */
+/* What a source of change events asks of the fields, lest old rows be taken for new ones. */
+typedef enum OperationRule {
+    OPERATION_IS_OPTIONAL,
+    OPERATION_IS_LISTED, /* `_op` is one of them */
+    OPERATION_IS_NEEDED, /* and it is read */
+} OperationRule;
+
 typedef struct SourceConfig {
     Memory *memory;
     const char *const *locations; /* paths, read one after another; none for standard input */
@@ -41,6 +48,7 @@ typedef struct SourceConfig {
     size_t option_count;
     size_t threads; /* the caller's included: with 1, none is started */
     SourceObserver observer;
+    OperationRule operation_rule;
 } SourceConfig;
 
 /* The fields whose types must fit a whole finite source, besides all dates and timestamps. */

@@ -126,6 +126,7 @@ static bool open_source(Input *input, const AstCreateInput *definition)
 {
     weir *engine = input->engine;
     AstName location = definition->source;
+    bool is_implicit = input->schema.is_file || strcmp(input->schema.name, "stdin") == 0;
     SourceConfig config = {
         .memory = &engine->memory,
         .locations = &location.text,
@@ -133,6 +134,7 @@ static bool open_source(Input *input, const AstCreateInput *definition)
         .directory = engine->settings.directory,
         .threads = engine->settings.threads,
         .observer = {report_progress, input},
+        .operation_rule = is_implicit ? OPERATION_IS_NEEDED : OPERATION_IS_LISTED,
     };
     if (strcmp(location.text, "stdin") == 0) {
         config.locations = engine->stdin_files;
