@@ -2,6 +2,22 @@
 
 #include <string.h>
 
+/* RECURSIVE brings into sight the queries of a list that a plain WITH hides. */
+static bool refuse_recursion(const WithScope *scope, AstName name, Error *error)
+{
+    size_t end = scope->items == NULL ? 0 : scope->items[0].recursive_count;
+    for (size_t i = scope->count; i < end; i++) {
+        if (strcmp(scope->items[i].name.text, name.text) == 0) {
+            error_at(
+                error, name.place, SQLSTATE_NOT_SUPPORTED,
+                "a query of WITH RECURSIVE that names itself or a later one is not supported yet");
+            return error_hint(error,
+                              "write one query for each level, each after those that it reads");
+        }
+    }
+    return true;
+}
+
 bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom *from, Arena *arena,
                   Named *named, Error *error)
 {
@@ -11,7 +27,7 @@ bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom 
         named->input = catalog_find_input(catalog, name, true);
         return true;
     }
-    for (; scope != NULL; scope = scope->outer) {
+    for (; scope != NULL && !from->has_schema; scope = scope->outer) {
         for (size_t i = 0; i < scope->count; i++) {
             if (strcmp(scope->items[i].name.text, name) == 0) {
                 named->query = scope->items[i].query;
@@ -19,6 +35,9 @@ bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom 
                 named->scope = (WithScope){scope->items, i, scope->outer, scope->enclosing};
                 return true;
             }
+        }
+        if (!refuse_recursion(scope, from->name, error)) {
+            return false;
         }
     }
     const Definition *view = catalog_find_definition(catalog, (Reference){name, false});

@@ -1,4 +1,5 @@
 #include "plan/survey.h"
+#include "sql/parser.h"
 #include "sql/walk.h"
 
 #include <string.h>
@@ -10,6 +11,7 @@ typedef struct Surveyor {
     Error *error;
     Survey *survey;
     size_t depth;
+    size_t chain_length; /* how much of the depth is set operations, passed on their left */
     size_t parts;
     size_t definition_depth;
     bool closes_windows;
@@ -173,7 +175,10 @@ static bool survey_from(Surveyor *surveyor, const AstFrom *from, const WithScope
 
 static bool check_limits(Surveyor *surveyor, const AstQuery *query)
 {
-    if (surveyor->depth > MAX_QUERY_DEPTH) {
+    if (surveyor->chain_length > SQL_MAX_SET_OPERATIONS) {
+        return report_long_chain(surveyor->error, query->place);
+    }
+    if (surveyor->depth - surveyor->chain_length > MAX_QUERY_DEPTH) {
         error_at(surveyor->error, query->place, SQLSTATE_TOO_COMPLEX,
                  "queries are nested more than %d deep, counting views", MAX_QUERY_DEPTH);
         return error_hint(surveyor->error, "merge some of the levels");
@@ -185,6 +190,16 @@ static bool check_limits(Surveyor *surveyor, const AstQuery *query)
         return error_hint(surveyor->error, "split it into several queries");
     }
     return true;
+}
+
+static bool survey_left(Surveyor *surveyor, const AstQuery *query, const WithScope *scope,
+                        bool is_timed)
+{
+    size_t links = ast_is_set_operation(query->kind) ? 1 : 0;
+    surveyor->chain_length += links;
+    bool is_done = survey_query(surveyor, query->left, scope, is_timed);
+    surveyor->chain_length -= links;
+    return is_done;
 }
 
 static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithScope *outer,
@@ -201,7 +216,7 @@ static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithSc
     bool is_done =
         check_limits(surveyor, query) &&
         (from == NULL || survey_from(surveyor, from, &scope, is_timed)) &&
-        (query->left == NULL || survey_query(surveyor, query->left, &scope, is_timed)) &&
+        (query->left == NULL || survey_left(surveyor, query, &scope, is_timed)) &&
         (query->right == NULL || survey_query(surveyor, query->right, &scope, is_timed)) &&
         ast_walk_query(query, (AstVisitor){survey_expr, &(ExprSurvey){surveyor, &scope}});
     surveyor->depth--;

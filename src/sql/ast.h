@@ -170,6 +170,7 @@ typedef struct AstFrom {
     AstFromKind kind;
     Place place;
     AstName name;
+    bool has_schema; /* so the name is not that of a WITH query */
     AstQuery *query;
     AstWindow *window;
     AstName alias;
@@ -219,6 +220,7 @@ typedef struct AstWith {
     AstName name;
     AstNames column_aliases;
     AstQuery *query;
+    size_t recursive_count; /* the length of its list, if that says RECURSIVE; else 0 */
 } AstWith;
 
 typedef enum AstQueryKind {
@@ -234,6 +236,11 @@ typedef enum AstQueryKind {
     AST_REFRESH, /* `left` REFRESH EVERY `period` */
     AST_EMIT_ON_CLOSE, /* `left` EMIT ON WINDOW CLOSE */
 } AstQueryKind;
+
+static inline bool ast_is_set_operation(AstQueryKind kind)
+{
+    return kind == AST_UNION || kind == AST_EXCEPT || kind == AST_INTERSECT;
+}
 
 struct AstQuery {
     AstQueryKind kind;

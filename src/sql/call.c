@@ -131,12 +131,55 @@ static bool parse_trim_arguments(Parser *parser, AstExpr *call)
     return node_append(parser, &call->operands, first) && parse_more_arguments(parser, call);
 }
 
+/* Named arguments go to their positions, and zeros fill those before them. */
+static bool parse_interval_arguments(Parser *parser, AstExpr *call)
+{
+    static const char *const names[] = {"YEARS =>", "MONTHS =>", "WEEKS =>", "DAYS =>",
+                                        "HOURS =>", "MINS =>",   "SECS =>"};
+    enum {
+        COUNT = sizeof names / sizeof names[0]
+    };
+    AstExpr *named[COUNT] = {0};
+    size_t end = 0;
+    for (bool has_more = !parser_at(parser, ")"); has_more; has_more = parser_accept(parser, ",")) {
+        if (end == 0 && !parser_at(parser, "name =>")) {
+            if (!parse_argument(parser, call)) {
+                return false;
+            }
+            continue;
+        }
+        size_t i = call->operands.count;
+        while (i < COUNT && (named[i] != NULL || !parser_accept(parser, names[i]))) {
+            i++;
+        }
+        if (i >= COUNT) {
+            return parser_expected(parser, "the name of an argument that has no value yet");
+        }
+        named[i] = parse_expression(parser);
+        if (named[i] == NULL) {
+            return false;
+        }
+        end = i < end ? end : i + 1;
+    }
+    for (size_t i = call->operands.count; i < end; i++) {
+        AstExpr *value =
+            named[i] != NULL ? named[i] : node_leaf(parser, AST_NUMBER, call->place, "0");
+        if (!node_append(parser, &call->operands, value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static const Form *form_of(Token name)
 {
     static const Form plain = {NULL, parse_plain_arguments, "the form is: function(a, b)"};
     static const Form forms[] = {
         {"CAST", parse_cast_arguments, "the form is: CAST(value AS type)"},
         {"EXTRACT", parse_extract_arguments, "the form is: EXTRACT(HOUR FROM value)"},
+        {"MAKE_INTERVAL", parse_interval_arguments,
+         "the form is: make_interval(days => 3), with years, months, weeks, days, hours, mins or "
+         "secs"},
         {"OVERLAY", parse_overlay_arguments,
          "the form is: OVERLAY(text PLACING part FROM start [FOR count])"},
         {"POSITION", parse_position_arguments, "the form is: POSITION(part IN text)"},

@@ -91,9 +91,12 @@ static bool parse_constraints(Parser *parser, AstCreateInput *input, AstColumn *
         "CONSTRAINT", "NOT NULL", "NULL", "DEFAULT", "AS", "GENERATED", "PRIMARY", NULL,
     };
     bool is_nullable = false;
+    if (!skip_collation(parser)) {
+        return false;
+    }
     while (parser_at_any(parser, beginnings)) {
         if (!skip_constraint_name(parser) || !refuse_unsupported(parser, AT_COLUMN_CONSTRAINT) ||
-            !parse_constraint(parser, input, column, &is_nullable)) {
+            !parse_constraint(parser, input, column, &is_nullable) || !skip_collation(parser)) {
             return false;
         }
     }

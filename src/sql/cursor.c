@@ -82,6 +82,14 @@ bool parser_at_any(const Parser *parser, const char *const *phrases)
     return false;
 }
 
+bool parser_at_quoted(const Parser *parser, const char *name)
+{
+    Token token = parser->token;
+    size_t length = strlen(name);
+    return token.kind == TOKEN_QUOTED_NAME && token.length == length + 2 &&
+           memcmp(token.start + 1, name, length) == 0;
+}
+
 bool parser_at_statement_end(const Parser *parser)
 {
     return parser->token.kind == TOKEN_END || parser_at(parser, ";");

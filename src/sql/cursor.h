@@ -43,6 +43,7 @@ Place parser_place(const Parser *parser);
 
 bool parser_at(const Parser *parser, const char *phrase);
 bool parser_accept(Parser *parser, const char *phrase);
+bool parser_at_quoted(const Parser *parser, const char *name); /* in double quotes */
 bool parser_at_statement_end(const Parser *parser);
 
 /* `phrases` ends in NULL. */

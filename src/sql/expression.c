@@ -369,7 +369,8 @@ static bool check_operator(Parser *parser)
     if (parser_at(parser, "==")) {
         return parser_fail(parser, "SQL has no == operator", "compare with a single =");
     }
-    return refuse_unsupported(parser, AT_OPERATOR);
+    return skip_collation(parser) && refuse_all_fields(parser) &&
+           refuse_unsupported(parser, AT_OPERATOR);
 }
 
 static AstExpr *parse_chain(Parser *parser, Precedence floor)

@@ -9,10 +9,26 @@
 static AstFrom *parse_joins(Parser *parser, AstFrom *first);
 static AstFrom *parse_item(Parser *parser);
 
+static bool at_public_schema(const Parser *parser)
+{
+    return token_is(parser->next, ".") &&
+           (parser_at(parser, "PUBLIC") || parser_at_quoted(parser, "public"));
+}
+
+void skip_schema_of_call(Parser *parser)
+{
+    if (at_public_schema(parser) && parser_at(parser, "name . name (")) {
+        parser_accept(parser, "name .");
+    }
+}
+
 bool parse_object_name(Parser *parser, const char *what, AstName *name)
 {
+    if (at_public_schema(parser)) {
+        parser_accept(parser, "name .");
+    }
     if (parser_at(parser, "name .")) {
-        return report_unsupported(parser, "a name with a schema", "leave the schema out");
+        return report_unsupported(parser, "a schema other than public", "leave the schema out");
     }
     return parser_take_name(parser, what, name);
 }
@@ -28,6 +44,7 @@ static AstFrom *parse_name(Parser *parser)
     if (is_file) {
         return parser_take(parser, &from->name) ? from : NULL;
     }
+    from->has_schema = at_public_schema(parser);
     if (!refuse_path_without_quotes(parser) ||
         !parse_object_name(parser, "a stream, a table, a 'file' or a subquery", &from->name) ||
         !refuse_unsupported(parser, AT_TABLE_MODE)) {
@@ -105,6 +122,7 @@ static AstFrom *parse_source(Parser *parser)
     if (!refuse_unsupported(parser, AT_FROM_ITEM)) {
         return NULL;
     }
+    skip_schema_of_call(parser);
     if (!parser_at(parser, "name (")) {
         return parse_name(parser);
     }
@@ -169,6 +187,12 @@ static bool parse_optional_alias(Parser *parser, AstFrom *from)
     if (!parser_accept(parser, "AS") && !parser_at_alias(parser)) {
         return true;
     }
+    if (from->kind == AST_FROM_FUNCTION &&
+        (parser_at(parser, "( name name") || parser_at(parser, "name ( name name"))) {
+        return report_unsupported(
+            parser, "a column definition list",
+            "give only names, as in f(x) AS t (a), and cast in the select list");
+    }
     if (!parser_take_name(parser, "an alias", &from->alias)) {
         return false;
     }
@@ -226,7 +250,10 @@ static bool parse_join_condition(Parser *parser, AstFrom *join)
         return join->on != NULL;
     }
     if (parser_accept(parser, "USING")) {
-        return parser_take_column_names(parser, &join->using_columns);
+        return parser_take_column_names(parser, &join->using_columns) &&
+               (!parser_at(parser, "AS") ||
+                report_unsupported(parser, "an alias after USING",
+                                   "leave it out, and name the shared columns without a table"));
     }
     return parser_expected(parser, "ON or USING");
 }

@@ -68,6 +68,7 @@ AstFrom *parse_from_list(Parser *parser);
 AstFrom *parse_more_from(Parser *parser, AstFrom *first, const char *separator);
 AstFrom *parse_windowed_input(Parser *parser); /* the first argument of TUMBLE and its kin */
 AstQuery *parse_name_as_query(Parser *parser);
+void skip_schema_of_call(Parser *parser); /* the "public." of public.f(x) */
 bool parse_object_name(Parser *parser, const char *what, AstName *name);
 
 /* from_function.c */

@@ -60,13 +60,19 @@ static AstExpr *parse_column(Parser *parser)
     if (column == NULL || !parser_accept(parser, ".")) {
         return column;
     }
+    if (parser_at(parser, "*")) {
+        report_unsupported(
+            parser, "name.* inside an expression",
+            "name a column; to count a table's rows in an outer join, count its key");
+        return NULL;
+    }
     if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED_NAME) {
         parser_expected(parser, "a column name");
         parser_hint(parser, "write name.column; name.* stands only by itself in a select list");
         return NULL;
     }
     if (token_is(parser->next, "(")) {
-        report_unsupported(parser, "a function name with a schema", "leave the schema out");
+        report_unsupported(parser, "a schema other than public", "leave the schema out");
         return NULL;
     }
     AstName name;
@@ -156,6 +162,7 @@ static AstExpr *parse_named_operand(Parser *parser)
     if (parser_at_typed_literal(parser)) {
         return parse_typed_literal(parser);
     }
+    skip_schema_of_call(parser);
     if (parser_at_call(parser)) {
         return parse_call(parser);
     }

@@ -7,7 +7,8 @@
 #include "sql/ast.h"
 
 enum {
-    SQL_MAX_DEPTH = 200, /* of any path down the tree, so that its readers may recurse */
+    SQL_MAX_DEPTH = 200,           /* of any path down the tree, so that its readers may recurse */
+    SQL_MAX_SET_OPERATIONS = 1000, /* that a path passes on their left, which add no depth */
 };
 
 /*
@@ -19,5 +20,8 @@ bool sql_parse_statement(const Script *script, size_t *offset, Arena *arena,
 
 /* Parses a whole text as a duration: "30 seconds", "30s", "1 hour", "5", "unbounded". */
 bool sql_parse_duration(const char *text, Arena *arena, AstDuration *duration, Error *error);
+
+/* The error for a chain longer than SQL_MAX_SET_OPERATIONS. */
+bool report_long_chain(Error *error, Place place);
 
 #endif

@@ -117,11 +117,19 @@ static AstQuery *parse_term(Parser *parser)
     return NULL;
 }
 
+bool report_long_chain(Error *error, Place place)
+{
+    error_at(error, place, SQLSTATE_TOO_COMPLEX, "more than %d set operations are chained",
+             SQL_MAX_SET_OPERATIONS);
+    return error_hint(error,
+                      "write constant rows as VALUES, or put groups of the queries in parentheses");
+}
+
 /* Takes the operator. `length` counts those of a chain, each of which adds a level to the tree. */
 static AstQuery *extend_chain(Parser *parser, AstQueryKind kind, AstQuery *left, size_t length)
 {
-    if (length == SQL_MAX_DEPTH) {
-        parser_too_deep(parser->error, parser_place(parser));
+    if (length > SQL_MAX_SET_OPERATIONS) {
+        report_long_chain(parser->error, parser_place(parser));
         return NULL;
     }
     AstQuery *query = node_query_over(parser, kind, parser_place(parser), left);
@@ -185,10 +193,8 @@ static bool parse_with_item(Parser *parser, AstWith *with)
 
 bool parse_with(Parser *parser, WithClause *with)
 {
-    if (parser_at(parser, "WITH RECURSIVE name")) {
-        return report_unsupported(parser, "WITH RECURSIVE", NULL);
-    }
-    if (!parser_accept(parser, "WITH")) {
+    bool is_recursive = parser_at(parser, "WITH RECURSIVE name");
+    if (!parser_accept(parser, is_recursive ? "WITH RECURSIVE" : "WITH")) {
         return true;
     }
     do {
@@ -199,6 +205,9 @@ bool parse_with(Parser *parser, WithClause *with)
                                "the form is: WITH a AS (SELECT ...), b AS (...) SELECT ...");
         }
     } while (parser_accept(parser, ","));
+    for (size_t i = 0; is_recursive && i < with->count; i++) {
+        with->items[i].recursive_count = with->count;
+    }
     return true;
 }
 

@@ -1,7 +1,8 @@
 /*
  * One walk over a finished tree. It notes the columns and parameters that are mentioned, and
- * proves that later readers may recurse: no path is deeper than SQL_MAX_DEPTH, and a full walk
- * takes time in proportion to the text, although BETWEEN SYMMETRIC and named windows share nodes.
+ * proves that later readers may recurse: no path is deeper than SQL_MAX_DEPTH and
+ * SQL_MAX_SET_OPERATIONS allow, and a full walk takes time in proportion to the text, although
+ * BETWEEN SYMMETRIC and named windows share nodes.
  */
 #include "sql/grammar.h"
 
@@ -16,6 +17,7 @@ typedef struct Survey {
     Arena *arena;
     Error *error;
     size_t visits_left;
+    size_t chain_length;
 } Survey;
 
 static bool survey_query(Survey *survey, const AstQuery *query, size_t depth);
@@ -186,6 +188,20 @@ static bool check_defaults(Survey *survey, const AstQuery *values, AstExprs row)
     return true;
 }
 
+static bool survey_left(Survey *survey, const AstQuery *query, size_t depth)
+{
+    if (!ast_is_set_operation(query->kind)) {
+        return survey_query(survey, query->left, depth + 1);
+    }
+    if (survey->chain_length == SQL_MAX_SET_OPERATIONS) {
+        return report_long_chain(survey->error, query->place);
+    }
+    survey->chain_length++;
+    bool is_sound = survey_query(survey, query->left, depth);
+    survey->chain_length--;
+    return is_sound;
+}
+
 static bool survey_query(Survey *survey, const AstQuery *query, size_t depth)
 {
     if (query == NULL) {
@@ -201,8 +217,7 @@ static bool survey_query(Survey *survey, const AstQuery *query, size_t depth)
                    survey_exprs(survey, query->rows[i], depth + 1);
     }
     return is_sound && survey_select(survey, &query->select, depth + 1) &&
-           survey_query(survey, query->left, depth + 1) &&
-           survey_query(survey, query->right, depth + 1) &&
+           survey_left(survey, query, depth) && survey_query(survey, query->right, depth + 1) &&
            survey_order(survey, query->order, query->order_count, depth + 1) &&
            survey_expr(survey, query->limit, depth + 1) &&
            survey_expr(survey, query->offset, depth + 1);
@@ -238,7 +253,7 @@ static bool survey_write(Survey *survey, const AstWrite *write)
 bool survey_statement(AstStatement *statement, Arena *arena, Error *error)
 {
     size_t length = statement->end - statement->place.offset;
-    Survey survey = {statement, arena, error, length * VISITS_FOR_EACH_BYTE};
+    Survey survey = {statement, arena, error, .visits_left = length * VISITS_FOR_EACH_BYTE};
     bool is_view =
         statement->kind == AST_CREATE_VIEW || statement->kind == AST_CREATE_MATERIALIZED_VIEW;
     mention_all_if(&survey, is_view && statement->columns.count > 0);

@@ -63,7 +63,6 @@ static const Feature column_definitions[] = {
 
 static const Feature column_constraints[] = {
     {"CHECK", NULL},
-    {"COLLATE", NULL},
     {"REFERENCES", NULL},
     {"UNIQUE", NULL},
     {"GENERATED ALWAYS AS IDENTITY", "an identity column"},
@@ -136,8 +135,6 @@ static const Feature operands[] = {
 static const Feature operators[] = {
     {"=>", "a named argument"},
     {"|>", "pipe syntax"},
-
-    {"COLLATE", NULL},
     {0},
 };
 
@@ -250,6 +247,26 @@ bool refuse_unsupported(Parser *parser, Position position)
         }
     }
     return true;
+}
+
+bool skip_collation(Parser *parser)
+{
+    if (!parser_accept(parser, "COLLATE")) {
+        return true;
+    }
+    if (!parser_at_quoted(parser, "C") && !parser_at_quoted(parser, "POSIX")) {
+        return report_unsupported(parser, "a collation other than \"C\"",
+                                  "text compares by bytes; to ignore case, compare lower(...)");
+    }
+    parser_advance(parser);
+    return true;
+}
+
+bool refuse_all_fields(Parser *parser)
+{
+    return !parser_at(parser, ". *") ||
+           report_unsupported(parser, "(value).*",
+                              "call the function in FROM: SELECT f.* FROM t, f(t.x) AS f");
 }
 
 bool report_unsupported(Parser *parser, const char *feature, const char *hint)

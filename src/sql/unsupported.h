@@ -40,4 +40,10 @@ bool refuse_unsupported(Parser *parser, Position position);
 /* Reports that `feature`, at the token, is not supported. Returns false. `hint` may be NULL. */
 bool report_unsupported(Parser *parser, const char *feature, const char *hint);
 
+/* Takes a COLLATE that changes nothing, and refuses any other. */
+bool skip_collation(Parser *parser);
+
+/* Refuses ".*" after a value. */
+bool refuse_all_fields(Parser *parser);
+
 #endif

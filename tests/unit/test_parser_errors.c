@@ -127,10 +127,12 @@ static void later_clauses_are_not_taken_for_aliases(void **state)
     assert_unsupported("SELECT * FROM t§((a) ACTUAL)", "a table mode for each column");
     assert_unsupported("SELECT * FROM t u §(RETROACTIVE)", "the table mode RETROACTIVE");
     assert_unsupported("SELECT * FROM §STREAM(t)", "STREAM(...)");
-    assert_unsupported("SELECT * FROM §public.t", "a name with a schema");
+    assert_unsupported("SELECT * FROM §other.t", "a schema other than public");
+    assert_unsupported("SELECT * FROM a JOIN b USING (k) §AS j", "an alias after USING");
+    assert_unsupported("SELECT * FROM f(x) AS §t (a int)", "a column definition list");
+    assert_unsupported("SELECT * FROM f(x) AS §(a text, b int)", "a column definition list");
     assert_unsupported("SELECT * FROM a §|> WHERE b", "pipe syntax");
     assert_unsupported("SELECT a FROM s GROUP BY §ALL", "GROUP BY ALL");
-    assert_unsupported("§WITH RECURSIVE a AS (SELECT 1) TABLE a", "WITH RECURSIVE");
     assert_unsupported("§EVER(SELECT 1)", "EVER");
 }
 
@@ -138,7 +140,11 @@ static void later_expressions_are_named(void **state)
 {
     (void)state;
     assert_unsupported("SELECT f(a §=> 1)", "a named argument");
-
+    assert_unsupported("SELECT count(t.§*) FROM t", "name.* inside an expression");
+    assert_unsupported("SELECT (f(x))§.*", "(value).*");
+    assert_unsupported("SELECT a COLLATE §\"en_US\"", "a collation other than \"C\"");
+    assert_unsupported("SELECT a::interval(3)§",
+                       "an INTERVAL type with fields or a precision below 6");
     assert_unsupported("SELECT §TIME '12:00'", "the type TIME");
     assert_unsupported("SELECT INTERVAL '1.5' §HOUR", "this use of an interval field");
     assert_unsupported("SELECT §x'FF'", "quoting with B, X or U&");

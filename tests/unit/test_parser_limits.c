@@ -85,8 +85,7 @@ static void depth_is_bounded(void **state)
         {"", "ISTREAM(", "SELECT 1", ")"},
         {"", "WITH w AS (", "SELECT 1", ") SELECT 1"},
         {"", "SELECT * FROM (", "SELECT 1", ")"},
-        {"", "", "SELECT 1", " UNION SELECT 1"},
-        {"", "", "SELECT 1", " INTERSECT SELECT 1"},
+        {"", "SELECT 1 UNION (", "SELECT 1", ")"},
         {"SELECT * FROM ", "(", "SELECT 1", ")"},
         {"SELECT * FROM ", "", "t", ", t"},
         {"SELECT * FROM ", "", "t", " JOIN t ON a = b"},
@@ -121,6 +120,21 @@ static void the_depths_of_chains_add_up(void **state)
     assert_outcome(sum, SQL_MAX_DEPTH - 2, "");
     assert_outcome(sum, SQL_MAX_DEPTH - 1, SQLSTATE_TOO_COMPLEX);
     assert_outcome((Shape){"SELECT ", "(", "1", " + 1 + 1 + 1)"}, 80, SQLSTATE_TOO_COMPLEX);
+}
+
+static void set_operations_have_a_limit_of_their_own(void **state)
+{
+    (void)state;
+    static const Shape shapes[] = {
+        {"", "", "SELECT 1", " UNION SELECT 1"},
+        {"", "", "SELECT 1", " INTERSECT SELECT 1"},
+    };
+    for (size_t i = 0; i < sizeof shapes / sizeof shapes[0]; i++) {
+        assert_outcome(shapes[i], SQL_MAX_SET_OPERATIONS, "");
+        assert_outcome(shapes[i], SQL_MAX_SET_OPERATIONS + 1, SQLSTATE_TOO_COMPLEX);
+    }
+    Shape both = {"", "SELECT 1 INTERSECT ", "SELECT 1", " UNION SELECT 1"};
+    assert_outcome(both, SQL_MAX_SET_OPERATIONS / 2 + 1, SQLSTATE_TOO_COMPLEX);
 }
 
 static void shared_operands_cannot_multiply(void **state)
@@ -254,6 +268,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(depth_is_bounded),
         cmocka_unit_test(the_depths_of_chains_add_up),
+        cmocka_unit_test(set_operations_have_a_limit_of_their_own),
         cmocka_unit_test(shared_operands_cannot_multiply),
         cmocka_unit_test(named_windows_cannot_multiply),
         cmocka_unit_test(grouping_sets_are_bounded),

@@ -38,9 +38,24 @@ static bool match_columns(Binder *binder, const AstQuery *query, BoundQuery side
     return true;
 }
 
+static bool is_whole_union(const BoundQuery *bound)
+{
+    Ids columns = bound->plan->columns;
+    bool is_whole = bound->plan->kind == PLAN_UNION && columns.count == bound->visible_count;
+    for (size_t i = 0; is_whole && i < columns.count; i++) {
+        const Expr *output = bound->outputs.items[i];
+        is_whole = output->kind == EXPR_COLUMN && output->column == columns.items[i];
+    }
+    return is_whole;
+}
+
 /* With `has_marks`, two more columns follow, of which each side fills its own. */
 static const Plan *plan_arm(Planner *planner, const BoundQuery *bound, size_t side, bool has_marks)
 {
+    /* A projection between the links of a chain would double the depth of its plan. */
+    if (!has_marks && is_whole_union(bound)) {
+        return bound->plan;
+    }
     Exprs exprs = {0};
     const char **names = arena_allocate(planner->arena, (bound->visible_count + 2) * sizeof *names);
     for (size_t i = 0; names != NULL && i < bound->visible_count; i++) {
