@@ -43,6 +43,7 @@ typedef struct Site {
     bool is_grouped;
     Ties ties;
     const char *total_order; /* sort keys that tell apart any two rows which differ */
+    const char *arrival;     /* the `_seq` that TIES_BY_ARRIVAL goes by */
     const char *time;        /* the time of a base stream that is the first source, or NULL */
 } Site;
 
@@ -126,6 +127,7 @@ typedef struct Source {
     const char *text;
     Scope columns;
     const char *total_order;
+    const char *arrival;
     Ties ties;
     bool is_stream;
     const char *time;

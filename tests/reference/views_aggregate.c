@@ -119,7 +119,7 @@ static const char *make_string_agg(Call call)
     if (site->ties == TIES_UNSTATED || chance(60)) {
         order = joined(order, ", ", value);
     } else if (site->ties == TIES_BY_ARRIVAL) {
-        tie = site->total_order;
+        tie = site->arrival;
     }
     const char *weir = text_of("string_agg(%s, '/'%s)", value, headed(" ORDER BY ", order));
     const char *sqlite = text_of("string_agg(%s, %d, %s, %s, '/')", value, is_descending, key, tie);

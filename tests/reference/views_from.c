@@ -173,6 +173,7 @@ Joined make_joins(Site *site, Form form)
     joiner.allows_tick = is_outermost && !is_on_system_time(site->writer->scenario);
     site->own = first.columns;
     site->total_order = first.total_order;
+    site->arrival = first.arrival;
     site->ties = first.ties;
     site->time = first.time;
 

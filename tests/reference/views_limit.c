@@ -45,7 +45,7 @@ static const char *make_ties(Sorter *sorter)
         return by_values;
     }
     if (sorter->site->ties == TIES_BY_ARRIVAL) {
-        return by_dialect("", hide(sorter, sorter->site->total_order, NEVER_CUT));
+        return by_dialect("", hide(sorter, sorter->site->arrival, NEVER_CUT));
     }
     return by_dialect("", by_values);
 }

@@ -119,7 +119,8 @@ static void refer_to_input(Builder *builder, const Node *node, bool may_window)
         source->key = input->key_width == 1 ? source->columns.terms[0].text : NULL;
         return;
     }
-    source->total_order = unless_cut(builder->part, ascending(qualified(builder, "_seq")), "");
+    source->arrival = qualified(builder, "_seq");
+    source->total_order = unless_cut(builder->part, ascending(source->arrival), "");
     if (source->is_stream) {
         source->time = qualified(builder, time_column(input));
         bool is_in_order = input->disorder == DISORDER_NONE && !input->is_ordered_per_group;
