@@ -14,6 +14,7 @@ typedef struct OneTimeQuery {
     const QueryPlan *plan;
     BatchVisitor output;
     bool is_early_answer; /* streams count as empty, and a bad value as NULL */
+    Reader *readers;      /* of the query whose early answer it is; NULL within a feeder */
     bool replays;
     Time first;
     Time last;
@@ -82,6 +83,24 @@ static bool feed_history(OneTimeQuery *query, Input *input)
     return true;
 }
 
+/* The table itself may have rows from the first instant on, which an early answer must not show. */
+static bool visit_held_rows(Reader *reader, BatchVisitor visitor)
+{
+    Arena *scratch = &reader->input->engine->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    RowQueue *held = &reader->unstamped;
+    Strand strand;
+    for (uint64_t position = held->head; position < held->end; position += strand.batch.count) {
+        if (!row_queue_peek(held, position, TIME_NEVER, reader->query->environment.batch_rows,
+                            &strand, scratch) ||
+            !visitor.visit(visitor.context, &strand.batch)) {
+            return false;
+        }
+        arena_rewind(scratch, mark);
+    }
+    return netter_read(&reader->early, 0, visitor, scratch);
+}
+
 static bool run(OneTimeQuery *query);
 
 static bool feed_input(OneTimeQuery *query, Input *input)
@@ -93,6 +112,9 @@ static bool feed_input(OneTimeQuery *query, Input *input)
     }
     if (!input->schema.is_table) {
         return query->is_early_answer || feed_history(query, input);
+    }
+    if (query->readers != NULL) {
+        return visit_held_rows(&query->readers[query->input_index], visitor);
     }
     const Value **pins = find_pinned_fields(&query->plan->planner, query->plan->root,
                                             query->input_index, &query->engine->scratch);
@@ -207,7 +229,8 @@ static bool run(OneTimeQuery *query)
 
 bool query_visit_early_answer(const Query *query, BatchVisitor visitor)
 {
-    OneTimeQuery early = {query->engine, query->plan, visitor, .is_early_answer = true};
+    OneTimeQuery early = {query->engine, query->plan, visitor, .is_early_answer = true,
+                          .readers = query->readers};
     return run(&early);
 }
 
