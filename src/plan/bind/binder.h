@@ -377,12 +377,20 @@ typedef struct Decorrelated {
 bool decorrelate(Planner *planner, const Stage *stage, const Plan *plan, bool may_overreach,
                  Decorrelated *result);
 
-/* A join whose right side may read the columns of the stage. */
-const Plan *plan_dependent_join(Planner *planner, JoinKind kind, const Stage *left,
-                                const Plan *right, Exprs conjuncts);
+/* Those of the candidates that are free in the plan. */
+bool find_outer_columns(Planner *planner, const Plan *plan, Ids candidates, Ids *outer);
+
+/* Puts the columns that a list lacks before it, and for `exprs` each as an expression. */
+bool prepend_columns(Planner *planner, Ids own, Ids *columns, Exprs *exprs);
 
 /* Gives the results of an aggregate their values on no rows, where an outer join has NULLs. */
 const Expr *fill_empty_results(Planner *planner, const Plan *aggregate, const Expr *expr);
+
+/* dependent_join.c */
+
+/* A join whose right side may read the columns of the stage. */
+const Plan *plan_dependent_join(Planner *planner, JoinKind kind, const Stage *left,
+                                const Plan *right, Exprs conjuncts);
 
 /* Whether a conjunct compares the clock with columns of both sides, which no outer join can. */
 bool has_clock_on_both_sides(Exprs conjuncts, const Plan *left, const Plan *right);
