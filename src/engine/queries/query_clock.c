@@ -305,6 +305,8 @@ bool query_end_after_failure(Query *query)
     } else if (error_is_set(&query->error)) {
         query_stop(query, query->error.message, query->error.hint);
     } else {
+        /* A reader that ran it just ends with it, and would not pass the failure on. */
+        engine_fail(engine, ENGINE_BROKEN);
         query_abandon(query);
         return false;
     }

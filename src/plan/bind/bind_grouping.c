@@ -124,17 +124,19 @@ static bool bind_keys(Groups *groups)
 {
     Planner *planner = groups->planner;
     const AstSelect *select = groups->selection->select;
-    Ids positions = {0};
+    Ids positions = {arena_allocate(planner->arena, select->group_by.count * sizeof(size_t)),
+                     select->group_by.count};
+    if (positions.items == NULL) {
+        return false;
+    }
     for (size_t i = 0; i < select->group_by.count; i++) {
-        size_t position;
         size_t named = NO_COLUMN;
         const Expr *key = bind_group_key(groups->selection, select->group_by.items[i], &named);
-        if (key == NULL || !add_key(groups, key, &position) ||
-            !ids_append(planner, &positions, position)) {
+        if (key == NULL || !add_key(groups, key, &positions.items[i])) {
             return false;
         }
         if (key->kind == EXPR_CONSTANT && named != NO_COLUMN && select->set_count > 1 &&
-            !show_constant_key(groups, named, position)) {
+            !show_constant_key(groups, named, positions.items[i])) {
             return false;
         }
     }
