@@ -179,3 +179,10 @@ bool plan_constant(const AstExpr *ast, Parameters parameters, Type type, Arena *
     return (expr != NULL && expr_evaluate_constant(expr, arena, value, error)) ||
            error_locate(error, ast->place);
 }
+
+/* State that is dead by the clock would be alive for a row that was fed after its time. */
+bool plan_needs_instants(const QueryPlan *plan)
+{
+    return rule_set_has(plan->planner.applied_rules, RULE_DEAD_STATE) ||
+           plan_depends_on_instants(plan->root);
+}

@@ -48,6 +48,10 @@ bool plan_finish(QueryPlan *plan, Delivery delivery);
 /* The part of `plan_bind` that comes before the statement is looked at. */
 bool plan_begin(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error);
 
+/* Of a finished plan: whether each row must be fed at its own instant for the contents to be right.
+ */
+bool plan_needs_instants(const QueryPlan *plan);
+
 /* The clock of a query on these inputs. */
 TimeKind survey_clock(const Survey *survey);
 

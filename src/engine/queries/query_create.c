@@ -166,8 +166,7 @@ static bool set_up(Query *query, const QueryPlan *plan, ResultShape shape,
         netter_init(&query->contents, shape.type, plan->order, query->environment.hasher,
                     query->environment.batch_rows, &query->memory);
         query->result->contents = &query->contents;
-        query->merges_instants =
-            !engine->settings.is_strict && !plan_depends_on_instants(plan->root);
+        query->merges_instants = !engine->settings.is_strict && !plan_needs_instants(plan);
     }
     return query_give_notices(query);
 }

@@ -178,7 +178,7 @@ static void choose_instants(OneTimeQuery *query)
 {
     const QueryPlan *plan = query->plan;
     Time start = query->is_early_answer ? TIME_NEVER : start_of_history(plan);
-    query->replays = start != TIME_NEVER && plan_depends_on_instants(plan->root);
+    query->replays = start != TIME_NEVER && plan_needs_instants(plan);
     query->last = query->is_early_answer ? -1 : 0;
     if (query->replays) {
         Time committed = plan->planner.clock == TIME_SYSTEM
