@@ -272,7 +272,7 @@ static void refer_to_series(Builder *builder)
                                step == 1 ? "" : text_of(", %d", step), builder->alias);
     const char *sqlite = text_of("json_each(series(%s, %d)) %s", ends, step, builder->alias);
     builder->source.text = by_dialect(weir, sqlite);
-    builder->source.ties = TIES_BY_VALUES;
+    builder->source.ties = TIES_UNSTATED;
     const char *value = by_dialect(qualified(builder, "n"), qualified(builder, "value"));
     expose(builder, (Column){"n", TYPE_INTEGER}, value, NEVER_CUT);
 }
