@@ -185,9 +185,11 @@ const AstStatement *definition_parse(const Definition *definition, Arena *arena,
 const char *object_kind_name(AstObjectKind kind)
 {
     static const char *const names[] = {
-        [AST_OBJECT_STREAM] = "stream", [AST_OBJECT_TABLE] = "table",
-        [AST_OBJECT_VIEW] = "view",     [AST_OBJECT_MATERIALIZED_VIEW] = "materialized view",
-        [AST_OBJECT_INDEX] = "index",   [AST_OBJECT_FUNCTION] = "function",
+        [AST_OBJECT_STREAM] = "stream",       [AST_OBJECT_TABLE] = "table",
+        [AST_OBJECT_VIEW] = "view",           [AST_OBJECT_MATERIALIZED_VIEW] = "materialized view",
+        [AST_OBJECT_INDEX] = "index",         [AST_OBJECT_FUNCTION] = "function",
+        [AST_OBJECT_AGGREGATE] = "aggregate", [AST_OBJECT_SINK] = "sink",
+        [AST_OBJECT_RULE] = "rule",
     };
     return names[kind];
 }

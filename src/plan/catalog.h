@@ -80,6 +80,7 @@ typedef struct Definition {
     AstObjectKind kind;
     const char *name;
     References references;
+    struct Routine *routine; /* of a function or an aggregate in C */
     Script script;
     size_t offset;
     size_t name_offset;

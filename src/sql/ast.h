@@ -157,6 +157,9 @@ typedef enum AstFromKind {
     AST_FROM_TICK,     /* TICK(size) */
     AST_FROM_HOP,      /* HOP(left, time, slide, size [, zone]); TUMBLE's slide is its size */
     AST_FROM_SESSION,  /* SESSION(left [PARTITION BY partition], time, size) */
+    AST_FROM_STREAM,   /* STREAM(query); STREAM(t) has the query SELECT * FROM t, and t in `name` */
+    AST_FROM_CONTINUE, /* left CONTINUE right */
+    AST_FROM_STEPS,    /* the steps of a pipe before this one: `query` */
 } AstFromKind;
 
 typedef enum AstJoinKind {
@@ -165,6 +168,35 @@ typedef enum AstJoinKind {
     AST_RIGHT,
     AST_FULL,
 } AstJoinKind;
+
+typedef enum AstMode {
+    AST_NO_MODE,
+    AST_RETROACTIVE,
+    AST_ACTUAL,
+    AST_ORIGINAL,
+    AST_ORIGINAL_RESTART,
+} AstMode;
+
+typedef struct AstColumnMode {
+    AstName column;
+    AstMode mode;
+} AstColumnMode;
+
+/* What a change to a table does: one mode for all of it, or else modes by column. */
+typedef struct AstModes {
+    Place place;
+    AstMode mode;
+    AstColumnMode *columns;
+    size_t column_count;
+    AstExpr *as_of; /* of FOR SYSTEM_TIME AS OF, whose mode is ACTUAL */
+} AstModes;
+
+/* TABLESAMPLE BERNOULLI (percent) [REPEATABLE (seed)] */
+typedef struct AstSample {
+    Place place;
+    AstExpr *percent;
+    AstExpr *seed;
+} AstSample;
 
 typedef struct AstFrom {
     AstFromKind kind;
@@ -175,6 +207,8 @@ typedef struct AstFrom {
     AstWindow *window;
     AstName alias;
     AstNames column_aliases;
+    AstModes *modes; /* of a name or a subquery */
+    AstSample *sample;
 
     struct AstFrom *left;
     struct AstFrom *right;
@@ -182,6 +216,7 @@ typedef struct AstFrom {
     AstNames using_columns;
     bool is_natural;
     AstJoinKind join_kind;
+    bool is_asof; /* then it is inner or LEFT, and has ON or USING */
     bool is_lateral;
     AstExpr *call;
     bool has_ordinality;
@@ -232,10 +267,31 @@ typedef enum AstQueryKind {
     AST_ISTREAM, /* of `left`, in either spelling */
     AST_DSTREAM,
     AST_RSTREAM,
+    AST_EVER,
     AST_NESTED,  /* `left`, where it and the parentheses around it have clauses that cannot merge */
     AST_REFRESH, /* `left` REFRESH EVERY `period` */
     AST_EMIT_ON_CLOSE, /* `left` EMIT ON WINDOW CLOSE */
+    AST_LOOP,          /* `left` FOR `loop` */
 } AstQueryKind;
+
+/* WindowIs(stream, left, right). The stream is a name, an alias or a 'file' in the query's FROM. */
+typedef struct AstLoopWindow {
+    AstName stream;
+    AstExpr *left;
+    AstExpr *right;
+} AstLoopWindow;
+
+/* FOR (variable = start; condition; step) { windows } */
+typedef struct AstLoop {
+    AstName variable;
+    AstExpr *start;
+    AstExpr *condition; /* NULL if it is empty */
+    AstExpr *step;      /* what += or -= has; NULL for ++ and -- */
+    bool counts_down;
+    Place step_place;
+    AstLoopWindow *windows; /* at least one */
+    size_t window_count;
+} AstLoop;
 
 static inline bool ast_is_set_operation(AstQueryKind kind)
 {
@@ -259,6 +315,7 @@ struct AstQuery {
     AstExpr *offset;
     bool has_ties; /* FETCH ... WITH TIES */
     AstDuration period;
+    AstLoop *loop;
 };
 
 typedef struct AstColumn {
@@ -286,16 +343,64 @@ typedef struct AstOption {
     AstName value;
 } AstOption;
 
+/* INTERVAL EVENTS [PER (per)] [UNTIL until] */
+typedef struct AstEvents {
+    Place place;
+    AstNames per;
+    AstName until;
+} AstEvents;
+
+/* RETAIN range, or RETAIN rows ROWS. */
+typedef struct AstRetain {
+    Place place;
+    AstDuration range; /* absent if it counts rows */
+    int64_t rows;
+} AstRetain;
+
 typedef struct AstCreateInput {
     bool is_table;
     AstColumn *columns; /* none if they are to be inferred */
     size_t column_count;
     AstNames primary_key; /* from either spelling */
     AstTime time;
+    AstEvents *events; /* these two only of a stream */
+    AstRetain *retain;
     AstName source; /* a path, or "stdin" with or without quotes */
     AstOption *options;
     size_t option_count;
 } AstCreateInput;
+
+/* 'name' [WITH (options)] */
+typedef struct AstTarget {
+    AstName name; /* a path, or "stdout" with or without quotes */
+    AstOption *options;
+    size_t option_count;
+} AstTarget;
+
+typedef enum AstActionKind {
+    AST_NO_ACTION,
+    AST_ACTION_CALL,   /* CALL `call` */
+    AST_ACTION_INSERT, /* INSERT INTO `stream` [(`columns`)] */
+    AST_ACTION_SEND,   /* SEND TO `target` */
+} AstActionKind;
+
+typedef struct AstAction {
+    AstActionKind kind;
+    Place place;
+    AstExpr *call;
+    AstName stream;
+    AstNames columns;
+    AstTarget target;
+} AstAction;
+
+/* The statement's query is what follows IF. A sink has only `then`, which sends to its target. */
+typedef struct AstRule {
+    AstNames inputs; /* of ON */
+    AstNames per;
+    AstDuration after;
+    AstAction then;
+    AstAction on_clear;
+} AstRule;
 
 typedef struct AstAssignment {
     AstName column;
@@ -325,12 +430,21 @@ typedef struct AstWrite {
     size_t returning_count;
 } AstWrite;
 
-/* CREATE FUNCTION in SQL. The statement's query is the body; RETURN e is SELECT e. */
+/*
+ * CREATE FUNCTION and CREATE AGGREGATE. In SQL, the statement's query is the body, and RETURN e is
+ * SELECT e. In C it has no query.
+ */
 typedef struct AstFunction {
     AstColumn *parameters; /* a name may be absent */
     size_t parameter_count;
     Type result;
     bool is_strict;
+    bool is_aggregate;
+    bool is_action; /* RETURNS VOID */
+    bool says_volatile;
+    bool says_stable; /* or IMMUTABLE */
+    AstName library;  /* of LANGUAGE C */
+    AstName symbol;   /* absent if it is the function's name */
 } AstFunction;
 
 typedef enum AstObjectKind {
@@ -340,6 +454,9 @@ typedef enum AstObjectKind {
     AST_OBJECT_MATERIALIZED_VIEW,
     AST_OBJECT_INDEX,
     AST_OBJECT_FUNCTION,
+    AST_OBJECT_AGGREGATE,
+    AST_OBJECT_SINK,
+    AST_OBJECT_RULE,
 } AstObjectKind;
 
 typedef enum AstStatementKind {
@@ -351,8 +468,11 @@ typedef enum AstStatementKind {
     AST_CREATE_MATERIALIZED_VIEW,
     AST_CREATE_INDEX, /* `name`, which may be absent, ON `objects` (`columns`) */
     AST_CREATE_FUNCTION,
-    AST_DROP,   /* `objects` */
-    AST_INSERT, /* DEFAULT VALUES is a VALUES of one row with no cells */
+    AST_CREATE_SINK,
+    AST_CREATE_RULE,
+    AST_RESTART, /* ALTER MATERIALIZED VIEW `name` RESTART; or RULE or SINK: `object_kind` */
+    AST_DROP,    /* `objects` */
+    AST_INSERT,  /* DEFAULT VALUES is a VALUES of one row with no cells */
     AST_UPDATE,
     AST_DELETE,
     AST_TRUNCATE, /* `objects` */
@@ -373,6 +493,7 @@ typedef struct AstStatement {
     AstExpr *time; /* of HEARTBEAT */
     AstWrite write;
     AstFunction function;
+    AstRule rule;
     AstObjectKind object_kind; /* of DROP */
     AstNames objects;
     bool if_exists;

@@ -154,6 +154,8 @@ static bool execute(const Execution *execution)
         return end_transaction(execution);
     case AST_HEARTBEAT:
         return execute_heartbeat(execution);
+    default:
+        break;
     }
     return false;
 }

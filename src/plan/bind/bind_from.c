@@ -290,3 +290,21 @@ bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with,
            apply_alias(binder, from, own_name(from), &bound->scope) &&
            (from->window == NULL || apply_window(binder, from->window, bound));
 }
+
+bool bind_from_where(Binder *binder, const AstSelect *select, const WithScope *with,
+                     BoundFrom *bound, const Plan **plan)
+{
+    if (select->from == NULL) {
+        *bound = (BoundFrom){.plan = plan_unit(binder->planner)};
+    } else if (!bind_from(binder, select->from, with, NULL, bound)) {
+        return false;
+    }
+    Exprs conjuncts = {0};
+    ExprContext context = {&bound->scope, with, .clause = "WHERE"};
+    Stage stage = {.plan = bound->plan};
+    bool is_done =
+        stage.plan != NULL && bind_conjuncts(binder, &context, select->where, &conjuncts) &&
+        (select->where == NULL || stage_filter(binder, &stage, conjuncts, select->where->place));
+    *plan = stage.plan;
+    return is_done;
+}

@@ -9,24 +9,16 @@
 
 static bool bind_source(Selection *selection, const WithScope *with)
 {
-    Binder *binder = selection->binder;
-    const AstSelect *select = selection->select;
     BoundFrom *from = &selection->from;
-    if (select->from == NULL) {
-        from->plan = plan_unit(binder->planner);
-    } else if (!bind_from(binder, select->from, with, NULL, from)) {
+    if (!bind_from_where(selection->binder, selection->select, with, from,
+                         &selection->stage.plan)) {
         return false;
     }
-    Exprs conjuncts = {0};
-    ExprContext context = {&from->scope, with, .clause = "WHERE"};
     *selection->bound = (BoundQuery){.is_stream = from->is_stream,
                                      .counts_in_arrival_order = from->counts_in_arrival_order,
                                      .origin = from->origin,
                                      .lineage = from->lineage};
-    selection->stage.plan = from->plan;
-    return from->plan != NULL && bind_conjuncts(binder, &context, select->where, &conjuncts) &&
-           (select->where == NULL ||
-            stage_filter(binder, &selection->stage, conjuncts, select->where->place));
+    return true;
 }
 
 static bool add_slots(Selection *selection, Slots *slots, const Expr *const *exprs, size_t count,

@@ -63,6 +63,7 @@ typedef struct Binder {
     bool may_be_padded;        /* it is in a side of an outer join */
     bool closes_windows;       /* it is under EMIT ON WINDOW CLOSE */
     const Exprs *arguments;    /* $1 and on, in the body of a function */
+    const struct Demux *demux; /* NULL outside DEMUX ... MUX */
     const ExprContext *beyond; /* this context and those around it belong to another plan */
 } Binder;
 
@@ -230,6 +231,10 @@ bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with,
                const ExprContext *lateral, BoundFrom *bound);
 bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with,
                const ExprContext *lateral, BoundFrom *bound);
+
+/* FROM and WHERE together, since WHERE may hold the condition of a join. `plan` is filtered. */
+bool bind_from_where(Binder *binder, const AstSelect *select, const WithScope *with,
+                     BoundFrom *bound, const Plan **plan);
 
 /* The leading keys of its order that are visible outputs. */
 SortOrder visible_order(const BoundQuery *query);
