@@ -16,6 +16,7 @@ typedef struct Surveyor {
     size_t definition_depth;
     bool closes_windows;
     const char *windowed_column;
+    const AstLoop *loop; /* the nearest one around */
 } Surveyor;
 
 static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithScope *outer,
@@ -92,8 +93,9 @@ static bool survey_definition(Surveyor *surveyor, const AstStatement *definition
         return false;
     }
     surveyor->definition_depth++;
-    bool is_done = note_columns(surveyor, definition) &&
-                   survey_query(surveyor, definition->query, NULL, is_timed);
+    bool is_done =
+        note_columns(surveyor, definition) &&
+        (definition->query == NULL || survey_query(surveyor, definition->query, NULL, is_timed));
     surveyor->definition_depth--;
     return is_done;
 }
@@ -127,6 +129,27 @@ static bool is_time_window(const AstWindow *window)
                               window->slide.kind != AST_DURATION_ABSENT);
 }
 
+static bool is_named(AstName name, const char *text)
+{
+    return name.text != NULL && strcmp(name.text, text) == 0;
+}
+
+static bool is_looped_over(const AstLoop *loop, const AstFrom *from)
+{
+    for (size_t i = 0; loop != NULL && i < loop->window_count; i++) {
+        const char *stream = loop->windows[i].stream.text;
+        if (is_named(from->name, stream) || is_named(from->alias, stream)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_as_of(const AstFrom *from)
+{
+    return from->modes != NULL && from->modes->as_of != NULL;
+}
+
 static bool survey_name(Surveyor *surveyor, const AstFrom *from, const WithScope *scope,
                         bool is_timed)
 {
@@ -146,12 +169,15 @@ static bool survey_name(Surveyor *surveyor, const AstFrom *from, const WithScope
 static bool survey_from(Surveyor *surveyor, const AstFrom *from, const WithScope *scope,
                         bool is_timed)
 {
-    is_timed |= is_time_window(from->window);
-    surveyor->survey->needs_time |= is_timed;
+    is_timed |=
+        is_time_window(from->window) || from->is_asof || is_looped_over(surveyor->loop, from);
+    surveyor->survey->needs_time |= is_timed || has_as_of(from);
+    surveyor->survey->makes_streams |= from->kind == AST_FROM_STREAM;
     surveyor->survey->has_tick |= from->kind == AST_FROM_TICK;
     switch (from->kind) {
     case AST_FROM_JOIN:
-        return survey_from(surveyor, from->left, scope, is_timed) &&
+    case AST_FROM_CONTINUE:
+        return survey_from(surveyor, from->left, scope, is_timed || has_as_of(from->right)) &&
                survey_from(surveyor, from->right, scope, is_timed);
     case AST_FROM_HOP:
     case AST_FROM_SESSION: {
@@ -164,7 +190,10 @@ static bool survey_from(Surveyor *surveyor, const AstFrom *from, const WithScope
         return is_done;
     }
     case AST_FROM_QUERY:
+    case AST_FROM_STEPS:
         return survey_query(surveyor, from->query, scope, is_timed);
+    case AST_FROM_STREAM:
+        return survey_query(surveyor, from->query, scope, false);
     case AST_FROM_NAME:
     case AST_FROM_FILE:
         return survey_name(surveyor, from, scope, is_timed);
@@ -207,9 +236,12 @@ static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithSc
 {
     WithScope scope = {query->with, query->with_count, outer, NULL};
     const AstFrom *from = query->kind == AST_SELECT ? query->select.from : NULL;
-    surveyor->survey->makes_streams |=
-        query->kind == AST_ISTREAM || query->kind == AST_DSTREAM || query->kind == AST_RSTREAM;
-    surveyor->survey->needs_time |= query->kind == AST_REFRESH;
+    surveyor->survey->makes_streams |= query->kind == AST_ISTREAM || query->kind == AST_DSTREAM ||
+                                       query->kind == AST_RSTREAM || query->kind == AST_EVER ||
+                                       query->kind == AST_LOOP;
+    surveyor->survey->needs_time |= query->kind == AST_REFRESH || query->kind == AST_LOOP;
+    const AstLoop *outer_loop = surveyor->loop;
+    surveyor->loop = query->loop != NULL ? query->loop : outer_loop;
     bool closed_windows = surveyor->closes_windows;
     surveyor->closes_windows |= query->kind == AST_EMIT_ON_CLOSE;
     surveyor->depth++;
@@ -221,6 +253,7 @@ static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithSc
         ast_walk_query(query, (AstVisitor){survey_expr, &(ExprSurvey){surveyor, &scope}});
     surveyor->depth--;
     surveyor->closes_windows = closed_windows;
+    surveyor->loop = outer_loop;
     return is_done;
 }
 
@@ -229,8 +262,12 @@ bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena 
 {
     *survey = (Survey){0};
     Surveyor surveyor = {catalog, statement, arena, error, .survey = survey};
-    bool is_done = note_columns(&surveyor, statement) &&
-                   survey_query(&surveyor, statement->query, NULL, false);
+    AstVisitor calls = {survey_expr, &(ExprSurvey){&surveyor, NULL}};
+    bool is_done =
+        note_columns(&surveyor, statement) &&
+        (statement->query == NULL || survey_query(&surveyor, statement->query, NULL, false)) &&
+        ast_walk_expr(statement->rule.then.call, calls) &&
+        ast_walk_expr(statement->rule.on_clear.call, calls);
     survey->needs_time |= survey->has_tick;
     return is_done;
 }

@@ -26,7 +26,7 @@ typedef struct Survey {
     bool has_tick;
     References references;     /* what the statement itself names */
     References all_references; /* and what the views and functions among those do */
-    bool makes_streams;        /* it has ISTREAM or its kin */
+    bool makes_streams;        /* it has ISTREAM or its kin, a loop, or STREAM(...) */
 } Survey;
 
 /* A definition is refused if it would come to read itself. */

@@ -1,16 +1,54 @@
-/* CREATE: the choice of what, and views and indexes. */
+/* CREATE: the choice of what, the clauses that several kinds share, and views and indexes. */
 #include "sql/grammar.h"
 
 #include "sql/unsupported.h"
 
+bool parse_if_not_exists(Parser *parser, AstStatement *statement)
+{
+    if (statement->or_replace && parser_at(parser, "IF NOT EXISTS")) {
+        return parser_fail(parser, "OR REPLACE and IF NOT EXISTS contradict each other",
+                           "keep one");
+    }
+    statement->if_not_exists = parser_accept(parser, "IF NOT EXISTS");
+    return true;
+}
+
+static bool parse_option(Parser *parser, AstOption *option)
+{
+    if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED_NAME &&
+        parser->token.kind != TOKEN_STRING) {
+        return parser_expected(parser, "an option's name");
+    }
+    if (!parser_take(parser, &option->name) || !parser_expect(parser, "=")) {
+        return false;
+    }
+    if (parser->token.kind != TOKEN_STRING && parser->token.kind != TOKEN_NUMBER &&
+        parser->token.kind != TOKEN_WORD) {
+        return parser_expected(parser, "a 'string', a number or a word");
+    }
+    return parser_take(parser, &option->value);
+}
+
+bool parse_options(Parser *parser, AstOption **options, size_t *count)
+{
+    if (!parser_accept(parser, "WITH")) {
+        return true;
+    }
+    bool is_sound = parser_expect(parser, "(");
+    do {
+        AstOption option;
+        is_sound = is_sound && parse_option(parser, &option) &&
+                   arena_append(parser->arena, options, count, &option, sizeof option);
+    } while (is_sound && parser_accept(parser, ","));
+    return (is_sound && parser_end_list(parser)) ||
+           parser_hint(parser, "the form is: WITH (format = 'csv', header = true)");
+}
+
 static bool parse_view(Parser *parser, AstStatement *statement)
 {
-    if (statement->kind == AST_CREATE_MATERIALIZED_VIEW && parser_at(parser, "IF NOT EXISTS")) {
-        if (statement->or_replace) {
-            return parser_fail(parser, "OR REPLACE and IF NOT EXISTS contradict each other",
-                               "keep one");
-        }
-        statement->if_not_exists = parser_accept(parser, "IF NOT EXISTS");
+    if (statement->kind == AST_CREATE_MATERIALIZED_VIEW &&
+        !parse_if_not_exists(parser, statement)) {
+        return false;
     }
     if (!parse_object_name(parser, "a name", &statement->name) ||
         (parser_at(parser, "(") && !parser_take_column_names(parser, &statement->columns)) ||
@@ -87,16 +125,26 @@ bool parse_create(Parser *parser, AstStatement *statement)
         statement->kind = AST_CREATE_MATERIALIZED_VIEW;
         return parser_expect(parser, "VIEW") && parse_view(parser, statement);
     }
-    if (parser_accept(parser, "FUNCTION")) {
+    statement->function.is_aggregate = parser_accept(parser, "AGGREGATE");
+    if (statement->function.is_aggregate || parser_accept(parser, "FUNCTION")) {
         statement->kind = AST_CREATE_FUNCTION;
         return parse_create_function(parser, statement);
+    }
+    if (parser_accept(parser, "SINK")) {
+        statement->kind = AST_CREATE_SINK;
+        return parse_create_sink(parser, statement);
+    }
+    if (parser_accept(parser, "RULE")) {
+        statement->kind = AST_CREATE_RULE;
+        return parse_create_rule(parser, statement);
     }
     if (!refuse_unsupported(parser, AT_CREATED_KIND)) {
         return false;
     }
     if (statement->or_replace) {
-        parser_expected(parser, "VIEW, MATERIALIZED VIEW or FUNCTION");
-        return parser_hint(parser, "only a view or a function can be replaced");
+        parser_expected(parser, "VIEW, MATERIALIZED VIEW, SINK, RULE, FUNCTION or AGGREGATE");
+        return parser_hint(parser,
+                           "a stream, a table or an index cannot be replaced: DROP it first");
     }
     if (parser_accept(parser, "INDEX")) {
         statement->kind = AST_CREATE_INDEX;
@@ -105,7 +153,7 @@ bool parse_create(Parser *parser, AstStatement *statement)
     statement->kind = AST_CREATE_INPUT;
     statement->input.is_table = parser_accept(parser, "TABLE");
     if (!statement->input.is_table && !parser_accept(parser, "STREAM")) {
-        return parser_expected(parser, "STREAM, TABLE, VIEW, MATERIALIZED VIEW, INDEX or FUNCTION");
+        return parser_expected(parser, OBJECT_KINDS);
     }
     return parse_create_input(parser, statement);
 }

@@ -1,4 +1,4 @@
-/* CREATE FUNCTION, with a body in SQL. */
+/* CREATE FUNCTION, with a body in SQL or in C, and CREATE AGGREGATE. */
 #include "sql/grammar.h"
 
 #include <string.h>
@@ -10,9 +10,13 @@ enum {
     MOST_FUNCTION_PARAMETERS = 100, /* as in PostgreSQL */
 };
 
+#define AGGREGATE_FORM                                                                             \
+    "the form is: CREATE AGGREGATE g(type) RETURNS type LANGUAGE C AS 'library', 'symbol'"
+
 /* The clauses that were met. They come in any order, so a quoted body waits for the language. */
 typedef struct Clauses {
     bool has_language;
+    bool is_in_c;
     Token quoted_body;
     AstName body;
 } Clauses;
@@ -78,18 +82,16 @@ bool parse_function_parameters(Parser *parser, AstFunction *function)
 static bool parse_language(Parser *parser, Clauses *clauses)
 {
     clauses->has_language = true;
-    if (parser_accept(parser, "SQL")) {
-        return true;
-    }
     if (!parser_at(parser, "name") && !parser_at(parser, "string")) {
-        return parser_expected(parser, "SQL");
+        return parser_expected(parser, "SQL or C");
     }
     const char *name = token_text(parser->token, parser->arena, parser->error);
     if (name == NULL) {
         return error_locate(parser->error, parser_place(parser));
     }
-    if (strcmp(name, "sql") != 0) {
-        return report_unsupported(parser, "a function in a language other than SQL", NULL);
+    clauses->is_in_c = strcmp(name, "c") == 0;
+    if (!clauses->is_in_c && strcmp(name, "sql") != 0) {
+        return report_unsupported(parser, "a function in a language other than SQL or C", NULL);
     }
     parser_advance(parser);
     return true;
@@ -160,18 +162,22 @@ static AstQuery *parse_quoted_body(const Parser *parser, const Clauses *clauses)
     return query;
 }
 
+static bool take_string(Parser *parser, const char *what, AstName *string)
+{
+    return parser_at(parser, "string") ? parser_take(parser, string)
+                                       : parser_expected(parser, what);
+}
+
 static bool parse_body(Parser *parser, AstStatement *statement, Clauses *clauses)
 {
     if (statement->query != NULL || clauses->body.text != NULL) {
         return refuse(parser, parser_place(parser), "the function already has a body", "keep one");
     }
     if (parser_accept(parser, "AS")) {
-        if (parser_at(parser, "string , string")) {
-            return report_unsupported(parser, "a function in a language other than SQL", NULL);
-        }
         clauses->quoted_body = parser->token;
-        return parser_at(parser, "string") ? parser_take(parser, &clauses->body)
-                                           : parser_expected(parser, "the body, in quotes");
+        return take_string(parser, "the body, in quotes", &clauses->body) &&
+               (!parser_accept(parser, ",") ||
+                take_string(parser, "a symbol, in quotes", &statement->function.symbol));
     }
     if (parser_accept(parser, "RETURN")) {
         statement->query = parse_returned_value(parser);
@@ -185,8 +191,8 @@ static bool parse_body(Parser *parser, AstStatement *statement, Clauses *clauses
 static bool accept_advice(Parser *parser)
 {
     static const char *const phrases[] = {
-        "IMMUTABLE",   "STABLE",        "VOLATILE",        "LEAKPROOF",           "NOT LEAKPROOF",
-        "COST number", "PARALLEL SAFE", "PARALLEL UNSAFE", "PARALLEL RESTRICTED",
+        "LEAKPROOF",     "NOT LEAKPROOF",   "COST number",
+        "PARALLEL SAFE", "PARALLEL UNSAFE", "PARALLEL RESTRICTED",
     };
     for (size_t i = 0; i < sizeof phrases / sizeof phrases[0]; i++) {
         if (parser_accept(parser, phrases[i])) {
@@ -196,10 +202,31 @@ static bool accept_advice(Parser *parser)
     return false;
 }
 
+static bool parse_volatility(Parser *parser, AstFunction *function)
+{
+    if (function->says_volatile || function->says_stable) {
+        return parser_fail(parser, "a function takes one of VOLATILE, STABLE and IMMUTABLE",
+                           "keep one");
+    }
+    function->says_volatile = parser_at(parser, "VOLATILE");
+    function->says_stable = !function->says_volatile;
+    parser_advance(parser);
+    return true;
+}
+
+static bool has_result(const AstFunction *function)
+{
+    return function->result.kind != TYPE_UNKNOWN || function->is_action;
+}
+
 static bool parse_clause(Parser *parser, AstStatement *statement, Clauses *clauses)
 {
     static const char *const bodies[] = {"AS", "RETURN", "BEGIN", NULL};
+    static const char *const volatilities[] = {"VOLATILE", "STABLE", "IMMUTABLE", NULL};
     AstFunction *function = &statement->function;
+    if (parser_at_any(parser, volatilities)) {
+        return parse_volatility(parser, function);
+    }
     if (parser_accept(parser, "STRICT") || parser_accept(parser, "RETURNS NULL ON NULL INPUT")) {
         function->is_strict = true;
         return true;
@@ -211,8 +238,9 @@ static bool parse_clause(Parser *parser, AstStatement *statement, Clauses *claus
     if (!refuse_unsupported(parser, AT_FUNCTION_CLAUSE)) {
         return false;
     }
-    if (function->result.kind == TYPE_UNKNOWN && parser_accept(parser, "RETURNS")) {
-        return parse_type(parser, &function->result);
+    if (!has_result(function) && parser_accept(parser, "RETURNS")) {
+        function->is_action = parser_accept(parser, "VOID");
+        return function->is_action || parse_type(parser, &function->result);
     }
     if (parser_accept(parser, "LANGUAGE")) {
         return parse_language(parser, clauses);
@@ -223,11 +251,57 @@ static bool parse_clause(Parser *parser, AstStatement *statement, Clauses *claus
     return accept_advice(parser) || parser_expected(parser, "LANGUAGE, AS or RETURN");
 }
 
-bool parse_create_function(Parser *parser, AstStatement *statement)
+static bool finish_in_c(Parser *parser, AstStatement *statement, const Clauses *clauses)
 {
+    AstFunction *function = &statement->function;
+    Place place = statement->name.place;
+    if (clauses->body.text == NULL) {
+        return refuse(parser, place, "a function in C needs its library",
+                      "end it with AS 'library', 'symbol'");
+    }
+    if (function->is_aggregate && function->is_action) {
+        return refuse(parser, place, "an aggregate must return a value", AGGREGATE_FORM);
+    }
+    function->library = clauses->body;
+    return true;
+}
+
+static bool finish_in_sql(Parser *parser, AstStatement *statement, const Clauses *clauses)
+{
+    const AstFunction *function = &statement->function;
+    Place place = statement->name.place;
+    if (function->is_aggregate) {
+        return refuse(parser, place, "an aggregate is written in C", AGGREGATE_FORM);
+    }
+    if (function->symbol.text != NULL) {
+        return refuse(parser, function->symbol.place, "only a function in C has a symbol",
+                      "write LANGUAGE C");
+    }
+    if (function->is_action) {
+        return refuse(parser, place, "only a function in C can return nothing",
+                      "give it a result type, or write LANGUAGE C AS 'library', 'symbol'");
+    }
+    if (clauses->body.text == NULL) {
+        return statement->query != NULL ||
+               refuse(parser, place, "the function has no body", "end it with RETURN and a value");
+    }
+    if (!clauses->has_language) {
+        return refuse(parser, place, "a body in quotes needs a language",
+                      "add LANGUAGE SQL, or LANGUAGE C for a library");
+    }
+    statement->query = parse_quoted_body(parser, clauses);
+    return statement->query != NULL;
+}
+
+static bool parse_definition(Parser *parser, AstStatement *statement)
+{
+    AstFunction *function = &statement->function;
     if (!parse_object_name(parser, "a name", &statement->name) ||
-        !parse_function_parameters(parser, &statement->function)) {
+        !parse_function_parameters(parser, function)) {
         return false;
+    }
+    if (function->is_aggregate && parser_at(parser, "(")) {
+        return report_unsupported(parser, "an aggregate made of SFUNC and STYPE", AGGREGATE_FORM);
     }
     Clauses clauses = {0};
     while (!parser_at_statement_end(parser)) {
@@ -235,17 +309,16 @@ bool parse_create_function(Parser *parser, AstStatement *statement)
             return false;
         }
     }
-    Place place = statement->name.place;
-    if (statement->function.result.kind == TYPE_UNKNOWN) {
-        return refuse(parser, place, "the function has no result type", "add RETURNS and a type");
+    if (!has_result(function)) {
+        return refuse(parser, statement->name.place, "the function has no result type",
+                      "add RETURNS and a type");
     }
-    if (clauses.body.text == NULL) {
-        return statement->query != NULL ||
-               refuse(parser, place, "the function has no body", "end it with RETURN and a value");
-    }
-    if (!clauses.has_language) {
-        return refuse(parser, place, "a body in quotes needs a language", "add LANGUAGE SQL");
-    }
-    statement->query = parse_quoted_body(parser, &clauses);
-    return statement->query != NULL;
+    return clauses.is_in_c ? finish_in_c(parser, statement, &clauses)
+                           : finish_in_sql(parser, statement, &clauses);
+}
+
+bool parse_create_function(Parser *parser, AstStatement *statement)
+{
+    return parse_definition(parser, statement) ||
+           (statement->function.is_aggregate && parser_hint(parser, AGGREGATE_FORM));
 }

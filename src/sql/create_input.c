@@ -200,36 +200,59 @@ static bool parse_time(Parser *parser, AstTime *time)
                                               parse_positive_duration(parser, &time->idle_timeout));
 }
 
-static bool parse_option(Parser *parser, AstCreateInput *input)
+static bool parse_events(Parser *parser, AstCreateInput *input)
 {
-    AstOption option;
-    if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED_NAME &&
-        parser->token.kind != TOKEN_STRING) {
-        return parser_expected(parser, "an option's name");
+    AstEvents events = {.place = parser_place(parser)};
+    if (input->is_table) {
+        return refuse_definition(parser, "only a stream has interval events",
+                                 "write CREATE STREAM; a table's rows last until they are changed");
     }
-    if (!parser_take(parser, &option.name) || !parser_expect(parser, "=")) {
-        return false;
+    if (input->events != NULL) {
+        return refuse_definition(parser, "INTERVAL EVENTS is already declared", "keep one");
     }
-    if (parser->token.kind != TOKEN_STRING && parser->token.kind != TOKEN_NUMBER &&
-        parser->token.kind != TOKEN_WORD) {
-        return parser_expected(parser, "a 'string', a number or a word");
+    bool is_sound = parser_expect(parser, "INTERVAL EVENTS");
+    while (is_sound) {
+        if (events.per.count == 0 && parser_accept(parser, "PER")) {
+            is_sound = parser_take_column_names(parser, &events.per);
+        } else if (events.until.text == NULL && parser_accept(parser, "UNTIL")) {
+            is_sound = parser_take_name(parser, "the column that ends an event", &events.until);
+        } else {
+            input->events = arena_copy(parser->arena, &events, sizeof events);
+            return input->events != NULL;
+        }
     }
-    return parser_take(parser, &option.value) &&
-           arena_append(parser->arena, &input->options, &input->option_count, &option,
-                        sizeof option);
+    return parser_hint(parser, "the form is: INTERVAL EVENTS [PER (columns)] [UNTIL column]");
 }
 
-static bool parse_options(Parser *parser, AstCreateInput *input)
+static bool parse_retained(Parser *parser, AstRetain *retain)
 {
-    if (!parser_expect(parser, "(")) {
+    if (!parser_at(parser, "number ROWS") && !parser_at(parser, "number ROW")) {
+        return parse_duration(parser, &retain->range);
+    }
+    if (!parser_take_integer(parser, "a number of rows", 0, LONGEST_LENGTH, &retain->rows)) {
         return false;
     }
-    do {
-        if (!parse_option(parser, input)) {
-            return false;
-        }
-    } while (parser_accept(parser, ","));
-    return parser_end_list(parser);
+    parser_advance(parser);
+    return true;
+}
+
+static bool parse_retain(Parser *parser, AstCreateInput *input)
+{
+    AstRetain retain = {.place = parser_place(parser)};
+    if (input->is_table) {
+        return refuse_definition(parser, "only a stream takes RETAIN",
+                                 "leave it out: a table keeps its rows until they are deleted");
+    }
+    if (input->retain != NULL) {
+        return refuse_definition(parser, "RETAIN is already declared",
+                                 "keep one: RETAIN 1 HOUR, or RETAIN 1000 ROWS");
+    }
+    parser_advance(parser);
+    if (!parse_retained(parser, &retain)) {
+        return false;
+    }
+    input->retain = arena_copy(parser->arena, &retain, sizeof retain);
+    return input->retain != NULL;
 }
 
 static bool parse_source(Parser *parser, AstCreateInput *input)
@@ -241,11 +264,28 @@ static bool parse_source(Parser *parser, AstCreateInput *input)
         parser_expected(parser, "a path in single quotes, or stdin");
         return parser_hint(parser, "write FROM 'readings.csv'");
     }
-    if (!parser_take(parser, &input->source)) {
-        return false;
+    return parser_take(parser, &input->source) &&
+           parse_options(parser, &input->options, &input->option_count);
+}
+
+/* They come in any order. */
+static bool parse_clauses(Parser *parser, AstCreateInput *input)
+{
+    bool is_sound = true;
+    while (is_sound) {
+        if (parser_at(parser, "TIME")) {
+            is_sound = parse_time(parser, &input->time);
+        } else if (parser_at(parser, "INTERVAL")) {
+            is_sound = parse_events(parser, input);
+        } else if (parser_at(parser, "RETAIN")) {
+            is_sound = parse_retain(parser, input);
+        } else if (input->source.text == NULL && parser_accept(parser, "FROM")) {
+            is_sound = parse_source(parser, input);
+        } else {
+            return refuse_unsupported(parser, AT_INPUT_CLAUSE);
+        }
     }
-    return !parser_accept(parser, "WITH") || parse_options(parser, input) ||
-           parser_hint(parser, "the form is: WITH (format = 'csv', header = true)");
+    return false;
 }
 
 bool parse_create_input(Parser *parser, AstStatement *statement)
@@ -259,11 +299,5 @@ bool parse_create_input(Parser *parser, AstStatement *statement)
         return parser_hint(parser,
                            "columns look like (ts TIMESTAMP NOT NULL, price NUMERIC(9, 2))");
     }
-    if (parser_at(parser, "TIME") && !parse_time(parser, &input->time)) {
-        return false;
-    }
-    if (!refuse_unsupported(parser, AT_INPUT_CLAUSE)) {
-        return false;
-    }
-    return !parser_accept(parser, "FROM") || parse_source(parser, input);
+    return parse_clauses(parser, input);
 }

@@ -29,6 +29,8 @@ typedef struct Parser {
     size_t depth;
     const char
         *exists_start; /* the first token of the latest EXISTS, whose select list may be empty */
+    bool is_in_loop;   /* where == compares, and 5 MINUTES is an expression */
+    bool is_in_rule;   /* where == compares, and PER and AFTER end a query */
     Arena *arena;
     Error *error;
 

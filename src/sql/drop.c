@@ -1,14 +1,16 @@
-/* DROP and TRUNCATE. */
+/* DROP, TRUNCATE and ALTER. */
 #include "sql/grammar.h"
 
 #include "sql/unsupported.h"
 
-static bool parse_kind(Parser *parser, AstObjectKind *kind)
+static bool accept_kind(Parser *parser, AstObjectKind *kind)
 {
     static const char *const phrases[] = {
-        [AST_OBJECT_STREAM] = "STREAM", [AST_OBJECT_TABLE] = "TABLE",
-        [AST_OBJECT_VIEW] = "VIEW",     [AST_OBJECT_MATERIALIZED_VIEW] = "MATERIALIZED VIEW",
-        [AST_OBJECT_INDEX] = "INDEX",   [AST_OBJECT_FUNCTION] = "FUNCTION",
+        [AST_OBJECT_STREAM] = "STREAM",       [AST_OBJECT_TABLE] = "TABLE",
+        [AST_OBJECT_VIEW] = "VIEW",           [AST_OBJECT_MATERIALIZED_VIEW] = "MATERIALIZED VIEW",
+        [AST_OBJECT_INDEX] = "INDEX",         [AST_OBJECT_FUNCTION] = "FUNCTION",
+        [AST_OBJECT_AGGREGATE] = "AGGREGATE", [AST_OBJECT_SINK] = "SINK",
+        [AST_OBJECT_RULE] = "RULE",
     };
     for (size_t i = 0; i < sizeof phrases / sizeof phrases[0]; i++) {
         if (parser_accept(parser, phrases[i])) {
@@ -16,22 +18,28 @@ static bool parse_kind(Parser *parser, AstObjectKind *kind)
             return true;
         }
     }
-    return refuse_unsupported(parser, AT_DROPPED_KIND) &&
-           parser_expected(parser, "STREAM, TABLE, VIEW, MATERIALIZED VIEW, INDEX or FUNCTION");
+    return false;
+}
+
+static bool parse_name_of(Parser *parser, AstObjectKind kind, AstName *name)
+{
+    return kind == AST_OBJECT_RULE ? parse_rule_name(parser, name)
+                                   : parse_object_name(parser, "a name", name);
 }
 
 static bool parse_objects(Parser *parser, AstStatement *statement)
 {
     AstNames *objects = &statement->objects;
+    AstObjectKind kind = statement->object_kind;
     do {
         AstName name;
-        if (!parse_object_name(parser, "a name", &name) ||
+        if (!parse_name_of(parser, kind, &name) ||
             !arena_append(parser->arena, &objects->items, &objects->count, &name, sizeof name)) {
             return false;
         }
         AstFunction ignored = {0};
-        if (statement->object_kind == AST_OBJECT_FUNCTION && parser_at(parser, "(") &&
-            !parse_function_parameters(parser, &ignored)) {
+        if ((kind == AST_OBJECT_FUNCTION || kind == AST_OBJECT_AGGREGATE) &&
+            parser_at(parser, "(") && !parse_function_parameters(parser, &ignored)) {
             return false;
         }
     } while (parser_accept(parser, ","));
@@ -41,11 +49,26 @@ static bool parse_objects(Parser *parser, AstStatement *statement)
 
 bool parse_drop(Parser *parser, AstStatement *statement)
 {
-    if (!parse_kind(parser, &statement->object_kind)) {
-        return false;
+    if (!accept_kind(parser, &statement->object_kind)) {
+        return refuse_unsupported(parser, AT_DROPPED_KIND) && parser_expected(parser, OBJECT_KINDS);
     }
     statement->if_exists = parser_accept(parser, "IF EXISTS");
     return parse_objects(parser, statement);
+}
+
+bool parse_alter(Parser *parser, AstStatement *statement)
+{
+    static const char *const running[] = {"MATERIALIZED VIEW", "RULE", "SINK", NULL};
+    if (parser_at_any(parser, running) && accept_kind(parser, &statement->object_kind)) {
+        if (!parse_name_of(parser, statement->object_kind, &statement->name)) {
+            return false;
+        }
+        if (parser_at(parser, "RESTART") || parser_at_statement_end(parser)) {
+            return parser_expect(parser, "RESTART");
+        }
+    }
+    return report_unsupported(parser, "this form of ALTER",
+                              "ALTER can only RESTART a MATERIALIZED VIEW, a RULE or a SINK");
 }
 
 bool parse_truncate(Parser *parser, AstStatement *statement)

@@ -5,6 +5,7 @@
 
 #include "data/time_unit.h"
 #include "data/value_text.h"
+#include "sql/node.h"
 
 #define MICROSECOND_NS INT64_C(1000)
 #define SECOND_NS (MICROSECONDS_PER_SECOND * MICROSECOND_NS)
@@ -15,8 +16,8 @@ enum {
 
 /* Any other word after a number was meant as its unit, unless it is reserved. */
 static const char *const words_after_ticks[] = {
-    "EMIT",  "IDLE",    "INCLUSIVE", "INTERVAL", "LATENESS", "PARTITION", "PER",
-    "RANGE", "REFRESH", "ROWS",      "RETAIN",   "SLACK",    "SLIDE",     NULL,
+    "EMIT",    "IDLE", "INCLUSIVE", "INTERVAL", "LATENESS", "PARTITION", "PER", "RANGE",
+    "REFRESH", "ROWS", "RETAIN",    "SLACK",    "SLIDE",    "TIME",      NULL,
 };
 
 /* Empty unless the token is all letters. */
@@ -172,6 +173,23 @@ bool parse_positive_duration(Parser *parser, AstDuration *duration)
     return duration->amount > 0 ||
            refuse(parser, duration->place, "this duration cannot be zero or unbounded",
                   "give a length such as 1 SECOND, or leave the clause out");
+}
+
+bool parser_at_bare_interval(const Parser *parser)
+{
+    return parser_at(parser, "number") && token_is_time_unit(parser->next);
+}
+
+AstExpr *parse_bare_interval(Parser *parser)
+{
+    AstName number;
+    AstName unit;
+    if (!parser_take(parser, &number) || !parser_take(parser, &unit)) {
+        return NULL;
+    }
+    const char *text = arena_format(parser->arena, "%s %s", number.text, unit.text);
+    AstExpr *string = text == NULL ? NULL : node_leaf(parser, AST_STRING, number.place, text);
+    return node_cast(parser, number.place, string, type_of(TYPE_INTERVAL));
 }
 
 bool parse_epoch_unit(Parser *parser, int64_t *unit_ns)

@@ -263,6 +263,7 @@ static const Infix infixes[] = {
     {"ISNULL", PRECEDENCE_IS, parse_null_test, NULL, false},
     {"NOTNULL", PRECEDENCE_IS, parse_null_test, NULL, true},
     {"=", PRECEDENCE_COMPARISON, parse_binary, "=", false},
+    {"==", PRECEDENCE_COMPARISON, parse_binary, "=", false},
     {"<>", PRECEDENCE_COMPARISON, parse_binary, "<>", false},
     {"!=", PRECEDENCE_COMPARISON, parse_binary, "<>", false},
     {"<", PRECEDENCE_COMPARISON, parse_binary, "<", false},
@@ -366,7 +367,8 @@ static AstExpr *parse_prefixed(Parser *parser)
 
 static bool check_operator(Parser *parser)
 {
-    if (parser_at(parser, "==")) {
+    /* TelegraphCQ's loops and dQUOB's rules are written with it. */
+    if (parser_at(parser, "==") && !parser->is_in_loop && !parser->is_in_rule) {
         return parser_fail(parser, "SQL has no == operator", "compare with a single =");
     }
     return skip_collation(parser) && refuse_all_fields(parser) &&

@@ -1,4 +1,4 @@
-/* The FROM clause: inputs with their aliases and windows, and joins. */
+/* The FROM clause: inputs, CONTINUE and joins. */
 #include "sql/grammar.h"
 
 #include "sql/mistakes.h"
@@ -17,7 +17,9 @@ static bool at_public_schema(const Parser *parser)
 
 void skip_schema_of_call(Parser *parser)
 {
-    if (at_public_schema(parser) && parser_at(parser, "name . name (")) {
+    Parser ahead = *parser;
+    if (at_public_schema(parser) && parser_accept(&ahead, "name . name") &&
+        parser_at(&ahead, "(") && !parser_at_modes(&ahead)) {
         parser_accept(parser, "name .");
     }
 }
@@ -33,6 +35,12 @@ bool parse_object_name(Parser *parser, const char *what, AstName *name)
     return parser_take_name(parser, what, name);
 }
 
+bool parse_input_name(Parser *parser, AstName *name)
+{
+    return parser_at(parser, "string") ? parser_take(parser, name)
+                                       : parse_object_name(parser, "a stream", name);
+}
+
 static AstFrom *parse_name(Parser *parser)
 {
     bool is_file = parser->token.kind == TOKEN_STRING;
@@ -46,8 +54,7 @@ static AstFrom *parse_name(Parser *parser)
     }
     from->has_schema = at_public_schema(parser);
     if (!refuse_path_without_quotes(parser) ||
-        !parse_object_name(parser, "a stream, a table, a 'file' or a subquery", &from->name) ||
-        !refuse_unsupported(parser, AT_TABLE_MODE)) {
+        !parse_object_name(parser, "a stream, a table, a 'file' or a subquery", &from->name)) {
         return NULL;
     }
     return from;
@@ -70,7 +77,7 @@ static AstFrom *from_query(Parser *parser, Place place, AstQuery *query)
 static bool is_bare_query(const AstFrom *from)
 {
     return from->kind == AST_FROM_QUERY && from->alias.text == NULL && from->window == NULL &&
-           !from->is_lateral;
+           from->modes == NULL && from->sample == NULL && !from->is_lateral;
 }
 
 /*
@@ -105,6 +112,25 @@ static AstFrom *parse_parenthesized(Parser *parser)
     return from;
 }
 
+static AstFrom *parse_stream_of(Parser *parser)
+{
+    AstFrom *from = node_from(parser, AST_FROM_STREAM, parser_place(parser));
+    if (from == NULL) {
+        return NULL;
+    }
+    parser_accept(parser, "STREAM (");
+    bool is_name = !parser_at_query(parser) && !parser_at(parser, "(");
+    from->query = is_name ? parse_name_as_query(parser) : parse_query(parser);
+    if (from->query == NULL || !parser_expect(parser, ")")) {
+        parser_hint(parser, "the forms are: STREAM(table) and STREAM(SELECT ...)");
+        return NULL;
+    }
+    if (is_name) {
+        from->name = from->query->select.from->name;
+    }
+    return from;
+}
+
 static AstFrom *parse_source(Parser *parser)
 {
     Place place = parser_place(parser);
@@ -114,6 +140,9 @@ static AstFrom *parse_source(Parser *parser)
     }
     if (parser_at(parser, "(")) {
         return parse_parenthesized(parser);
+    }
+    if (parser_at(parser, "STREAM (")) {
+        return parse_stream_of(parser);
     }
     if (parser_at_query(parser)) {
         parser_fail(parser, "a subquery needs parentheses", "write FROM (SELECT ...)");
@@ -128,10 +157,10 @@ static AstFrom *parse_source(Parser *parser)
     }
     Parser ahead = *parser;
     parser_advance(&ahead);
-    if (!refuse_unsupported(&ahead, AT_TABLE_MODE) || !refuse_window_without_brackets(&ahead)) {
-        return NULL;
+    if (parser_at_modes(&ahead)) {
+        return parse_name(parser);
     }
-    return parse_from_function(parser);
+    return refuse_window_without_brackets(&ahead) ? parse_from_function(parser) : NULL;
 }
 
 static AstFrom *parse_lateral_source(Parser *parser)
@@ -162,48 +191,11 @@ AstFrom *parse_windowed_input(Parser *parser)
     if (parser_at(parser, "(")) {
         return from_query(parser, place, parse_parenthesized_query(parser));
     }
+    if (parser_at(parser, "STREAM (")) {
+        return parse_stream_of(parser);
+    }
     parser_accept(parser, "TABLE");
     return parse_name(parser);
-}
-
-/* Takes a window if there is one, and makes sure that what follows is not misread as an alias. */
-static bool parse_optional_window(Parser *parser, AstFrom *from)
-{
-    while (parser_at(parser, "[")) {
-        if (from->window != NULL) {
-            return parser_fail(parser, "a stream takes only one window",
-                               "one window can have both limits: [ROWS 10 RANGE 1 HOUR]");
-        }
-        from->window = parse_window(parser);
-        if (from->window == NULL) {
-            return false;
-        }
-    }
-    return refuse_window_without_brackets(parser) && refuse_unsupported(parser, AT_CLAUSE);
-}
-
-static bool parse_optional_alias(Parser *parser, AstFrom *from)
-{
-    if (!parser_accept(parser, "AS") && !parser_at_alias(parser)) {
-        return true;
-    }
-    if (from->kind == AST_FROM_FUNCTION &&
-        (parser_at(parser, "( name name") || parser_at(parser, "name ( name name"))) {
-        return report_unsupported(
-            parser, "a column definition list",
-            "give only names, as in f(x) AS t (a), and cast in the select list");
-    }
-    if (!parser_take_name(parser, "an alias", &from->alias)) {
-        return false;
-    }
-    if (!parser_at(parser, "(")) {
-        return true;
-    }
-    if (from->kind == AST_FROM_NAME && !refuse_unsupported(parser, AT_TABLE_MODE)) {
-        return false;
-    }
-    return refuse_window_without_brackets(parser) &&
-           parser_take_column_names(parser, &from->column_aliases);
 }
 
 static AstFrom *parse_decorated_source(Parser *parser)
@@ -214,14 +206,39 @@ static AstFrom *parse_decorated_source(Parser *parser)
     }
     /* (a JOIN b) AS j, and (s AS a) AS b, hide the names inside just as a subquery does. */
     bool has_names_inside = from->kind == AST_FROM_JOIN || from->alias.text != NULL;
-    bool is_decorated =
-        parser_at(parser, "AS") || parser_at_alias(parser) || parser_at(parser, "[");
-    if (has_names_inside && is_decorated) {
+    if (has_names_inside && parser_at_from_suffix(parser)) {
         from = from_query(parser, from->place, node_select_all(parser, from));
     }
-    if (from == NULL || !parse_optional_window(parser, from) ||
-        !parse_optional_alias(parser, from) || !parse_optional_window(parser, from)) {
+    return from != NULL && parse_from_suffixes(parser, from) ? from : NULL;
+}
+
+/* `length` counts the links of a chain, each of which adds a level to the tree. */
+static AstFrom *extend_chain(Parser *parser, AstFromKind kind, AstFrom *left, size_t length)
+{
+    if (length == SQL_MAX_DEPTH) {
+        parser_too_deep(parser->error, parser_place(parser));
         return NULL;
+    }
+    AstFrom *link = node_from(parser, kind, parser_place(parser));
+    if (link != NULL) {
+        link->left = left;
+    }
+    return link;
+}
+
+static AstFrom *parse_continuations(Parser *parser)
+{
+    AstFrom *from = parse_decorated_source(parser);
+    for (size_t length = 1; from != NULL && parser_at(parser, "CONTINUE"); length++) {
+        from = extend_chain(parser, AST_FROM_CONTINUE, from, length);
+        if (from == NULL) {
+            return NULL;
+        }
+        parser_advance(parser);
+        from->right = parse_decorated_source(parser);
+        if (from->right == NULL) {
+            return NULL;
+        }
     }
     return from;
 }
@@ -231,15 +248,15 @@ static AstFrom *parse_item(Parser *parser)
     if (!parser_descend(parser)) {
         return NULL;
     }
-    AstFrom *from = parse_decorated_source(parser);
+    AstFrom *from = parse_continuations(parser);
     parser->depth--;
     return from;
 }
 
 static bool at_join(const Parser *parser)
 {
-    static const char *const beginnings[] = {"JOIN", "INNER", "CROSS", "NATURAL",
-                                             "LEFT", "RIGHT", "FULL",  NULL};
+    static const char *const beginnings[] = {"JOIN",  "INNER", "CROSS", "NATURAL", "LEFT",
+                                             "RIGHT", "FULL",  "ASOF",  NULL};
     return parser_at_any(parser, beginnings);
 }
 
@@ -275,14 +292,26 @@ static AstJoinKind parse_join_kind(Parser *parser)
     return AST_INNER;
 }
 
+/* ASOF may stand before or after LEFT. */
+static bool parse_join_words(Parser *parser, AstFrom *join)
+{
+    join->is_natural = parser_accept(parser, "NATURAL");
+    join->is_asof = parser_accept(parser, "ASOF");
+    join->join_kind = parse_join_kind(parser);
+    join->is_asof = join->is_asof || parser_accept(parser, "ASOF");
+    if (join->is_asof && (join->is_natural || join->join_kind > AST_LEFT)) {
+        error_at(parser->error, join->place, SQLSTATE_SYNTAX_ERROR,
+                 "an ASOF join cannot be NATURAL, RIGHT or FULL");
+        return parser_hint(parser,
+                           "the form is: a ASOF [LEFT] JOIN b ON a.k = b.k AND a.ts >= b.ts");
+    }
+    return true;
+}
+
 static bool parse_join(Parser *parser, AstFrom *join)
 {
     bool is_cross = parser_accept(parser, "CROSS");
-    if (!is_cross) {
-        join->is_natural = parser_accept(parser, "NATURAL");
-        join->join_kind = parse_join_kind(parser);
-    }
-    if (!refuse_unsupported(parser, AT_CLAUSE) || !parser_expect(parser, "JOIN")) {
+    if ((!is_cross && !parse_join_words(parser, join)) || !parser_expect(parser, "JOIN")) {
         return false;
     }
     join->right = parse_item(parser);
@@ -298,25 +327,11 @@ static bool parse_join(Parser *parser, AstFrom *join)
     return join->right != NULL && parse_join_condition(parser, join);
 }
 
-/* `length` counts the joins of a chain, each of which adds a level to the tree. */
-static AstFrom *extend_chain(Parser *parser, AstFrom *left, size_t length)
-{
-    if (length == SQL_MAX_DEPTH) {
-        parser_too_deep(parser->error, parser_place(parser));
-        return NULL;
-    }
-    AstFrom *join = node_from(parser, AST_FROM_JOIN, parser_place(parser));
-    if (join != NULL) {
-        join->left = left;
-    }
-    return join;
-}
-
 static AstFrom *parse_joins(Parser *parser, AstFrom *first)
 {
     AstFrom *from = first;
     for (size_t length = 1; from != NULL && at_join(parser); length++) {
-        from = extend_chain(parser, from, length);
+        from = extend_chain(parser, AST_FROM_JOIN, from, length);
         if (from == NULL || !parse_join(parser, from)) {
             parser_hint(parser, "the forms are: a [LEFT | RIGHT | FULL] JOIN b ON a.k = b.k, "
                                 "a JOIN b USING (k), a NATURAL JOIN b, a CROSS JOIN b");
@@ -331,7 +346,7 @@ AstFrom *parse_more_from(Parser *parser, AstFrom *first, const char *separator)
     AstFrom *from = first;
     for (size_t length = 1; from != NULL && parser_accept(parser, length == 1 ? separator : ",");
          length++) {
-        from = extend_chain(parser, from, length);
+        from = extend_chain(parser, AST_FROM_JOIN, from, length);
         if (from == NULL) {
             return NULL;
         }

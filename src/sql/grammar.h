@@ -16,6 +16,8 @@
 #define LONGEST_LENGTH (TIME_LIMIT / 2)
 
 #define SELECT_FORM "the form is: SELECT a, b FROM s WHERE ... GROUP BY ... HAVING ... ORDER BY ..."
+#define OBJECT_KINDS                                                                               \
+    "STREAM, TABLE, VIEW, MATERIALIZED VIEW, INDEX, SINK, RULE, FUNCTION or AGGREGATE"
 #define DEFAULT_HINT "DEFAULT stands alone, as a value in an INSERT's VALUES or after SET column ="
 
 /* expression.c: operators */
@@ -57,6 +59,8 @@ bool parse_duration(Parser *parser, AstDuration *duration);
 bool parse_positive_duration(Parser *parser, AstDuration *duration);
 bool parse_epoch_unit(Parser *parser, int64_t *unit_ns);
 bool token_is_time_unit(Token token);
+bool parser_at_bare_interval(const Parser *parser);
+AstExpr *parse_bare_interval(Parser *parser); /* 5 MINUTES, as a cast to INTERVAL */
 
 /* window.c */
 bool parser_at_window(const Parser *parser);
@@ -70,6 +74,13 @@ AstFrom *parse_windowed_input(Parser *parser); /* the first argument of TUMBLE a
 AstQuery *parse_name_as_query(Parser *parser);
 void skip_schema_of_call(Parser *parser); /* the "public." of public.f(x) */
 bool parse_object_name(Parser *parser, const char *what, AstName *name);
+bool parse_input_name(Parser *parser, AstName *name); /* or a 'file' */
+
+/* from_suffix.c: aliases, windows, modes and samples */
+bool parser_at_modes(const Parser *parser);
+bool parser_at_from_suffix(const Parser *parser);
+bool parse_from_suffixes(Parser *parser, AstFrom *from);
+AstSample *parse_sample(Parser *parser);
 
 /* from_function.c */
 AstFrom *parse_from_function(Parser *parser);
@@ -87,6 +98,9 @@ bool parser_at_alias(const Parser *parser); /* a name that starts no clause */
 bool parse_direction(Parser *parser, AstOrder *order);
 bool parse_order_by(Parser *parser, AstOrder **order, size_t *count);
 AstQuery *parse_query_tail(Parser *parser, AstQuery *body);
+
+/* loop.c */
+AstQuery *parse_loop(Parser *parser, AstQuery *query); /* just `query`, if no loop follows it */
 
 /* query.c: WITH, set operations, VALUES, ISTREAM and its kin */
 typedef struct WithClause {
@@ -115,16 +129,24 @@ bool parse_delete(Parser *parser, AstStatement *statement);
 
 /* create.c */
 bool parse_create(Parser *parser, AstStatement *statement);
+bool parse_if_not_exists(Parser *parser, AstStatement *statement);
+bool parse_options(Parser *parser, AstOption **options, size_t *count); /* [WITH (a = 1)] */
+
+/* create_rule.c: from after RULE or SINK */
+bool parse_create_rule(Parser *parser, AstStatement *statement);
+bool parse_create_sink(Parser *parser, AstStatement *statement);
+bool parse_rule_name(Parser *parser, AstName *name); /* which may be C:2, as in dQUOB */
 
 /* create_input.c: from after STREAM or TABLE */
 bool parse_create_input(Parser *parser, AstStatement *statement);
 
-/* create_function.c: from after FUNCTION */
+/* create_function.c: from after FUNCTION or AGGREGATE */
 bool parse_create_function(Parser *parser, AstStatement *statement);
 bool parse_function_parameters(Parser *parser, AstFunction *function);
 
 /* drop.c */
 bool parse_drop(Parser *parser, AstStatement *statement);
+bool parse_alter(Parser *parser, AstStatement *statement);
 bool parse_truncate(Parser *parser, AstStatement *statement);
 
 /* survey.c: checks a finished tree's depth, and fills in what the statement mentions */

@@ -284,7 +284,7 @@ static Token scan_here(const char *at, const char *end)
     if (is_operator_byte(*at)) {
         return scan_operator(at, end);
     }
-    if (is_one_of(*at, "()[],;.:")) {
+    if (is_one_of(*at, "()[]{},;.:")) {
         return token_of(TOKEN_PUNCTUATION, at, starts_with(at, end, "::") ? at + 2 : at + 1);
     }
     return invalid(at, &stray_character);

@@ -177,6 +177,9 @@ AstExpr *parse_operand(Parser *parser)
 {
     switch (parser->token.kind) {
     case TOKEN_NUMBER:
+        if (parser->is_in_loop && parser_at_bare_interval(parser)) {
+            return parse_bare_interval(parser);
+        }
         return refuse_letters_after_digits(parser) ? take_leaf(parser, AST_NUMBER) : NULL;
     case TOKEN_PARAMETER:
         return refuse_letters_after_digits(parser) ? parse_parameter(parser) : NULL;

@@ -37,17 +37,7 @@ static bool refuse(Parser *parser, Place place, const char *message, const char 
 
 static AstExpr *parse_offset(Parser *parser)
 {
-    if (!parser_at(parser, "number") || !token_is_time_unit(parser->next)) {
-        return parse_expression(parser);
-    }
-    AstName number;
-    AstName unit;
-    if (!parser_take(parser, &number) || !parser_take(parser, &unit)) {
-        return NULL;
-    }
-    const char *text = arena_format(parser->arena, "%s %s", number.text, unit.text);
-    AstExpr *string = text == NULL ? NULL : node_leaf(parser, AST_STRING, number.place, text);
-    return node_cast(parser, number.place, string, type_of(TYPE_INTERVAL));
+    return parser_at_bare_interval(parser) ? parse_bare_interval(parser) : parse_expression(parser);
 }
 
 static bool parse_edge(Parser *parser, bool is_start, AstFrameEdge *edge)

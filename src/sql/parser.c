@@ -73,7 +73,7 @@ static const StatementRule rules[] = {
     {"HEARTBEAT", AST_HEARTBEAT, parse_heartbeat},  {"INSERT", AST_INSERT, parse_insert},
     {"ROLLBACK", AST_ROLLBACK, parse_transaction},  {"START", AST_BEGIN, parse_start},
     {"SUBSCRIBE", AST_SUBSCRIBE, parse_subscribed}, {"TRUNCATE", AST_TRUNCATE, parse_truncate},
-    {"UPDATE", AST_UPDATE, parse_update},
+    {"UPDATE", AST_UPDATE, parse_update},           {"ALTER", AST_RESTART, parse_alter},
 };
 
 static const StatementRule *rule_at(const Parser *parser)
@@ -142,9 +142,10 @@ static bool parse_body(Parser *parser, AstStatement *statement)
     if (refuse_unsupported(parser, AT_STATEMENT) && refuse_unsupported(parser, AT_QUERY)) {
         parser_expected(parser, "a statement");
     }
-    return parser_hint(parser, "a statement is a query, or starts with CREATE, DROP, INSERT, "
-                               "UPDATE, DELETE, TRUNCATE, BEGIN, COMMIT, ROLLBACK, HEARTBEAT, "
-                               "SUBSCRIBE or EXPLAIN");
+    return parser_hint(parser,
+                       "a statement is a query, or starts with CREATE, ALTER, DROP, INSERT, "
+                       "UPDATE, DELETE, TRUNCATE, BEGIN, COMMIT, ROLLBACK, HEARTBEAT, "
+                       "SUBSCRIBE or EXPLAIN");
 }
 
 static bool check_end(Parser *parser)
@@ -164,8 +165,15 @@ static const char *form_of(AstStatementKind kind)
     switch (kind) {
     case AST_CREATE_INPUT:
         return "the form is: CREATE STREAM name (columns) [TIME BY column [IN SECONDS] "
-               "[LATENESS d | SLACK n] [PER (columns)] [IDLE TIMEOUT d]] [FROM 'path' [WITH "
-               "(...)]]";
+               "[LATENESS d | SLACK n] [PER (columns)] [IDLE TIMEOUT d]] [INTERVAL EVENTS] "
+               "[RETAIN d] [FROM 'path' [WITH (...)]]";
+    case AST_CREATE_SINK:
+        return "the form is: CREATE SINK name TO 'target' [WITH (...)] AS query";
+    case AST_CREATE_RULE:
+        return "the form is: CREATE RULE name [ON inputs] IF query [PER (columns) [AFTER d]] "
+               "THEN action [ON CLEAR action]";
+    case AST_RESTART:
+        return "the form is: ALTER MATERIALIZED VIEW name RESTART";
     case AST_INSERT:
         return "the form is: INSERT INTO name [(columns)] VALUES (1, 'a'), or a query for VALUES";
     case AST_UPDATE:

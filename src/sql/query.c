@@ -13,6 +13,8 @@ bool parser_at_to_stream(const Parser *parser, AstQueryKind *kind)
         *kind = AST_DSTREAM;
     } else if (parser_at(parser, "RSTREAM (")) {
         *kind = AST_RSTREAM;
+    } else if (parser_at(parser, "EVER (")) {
+        *kind = AST_EVER;
     } else {
         return false;
     }

@@ -159,8 +159,14 @@ static AstQuery *parse_emit(Parser *parser, AstQuery *query)
 
 bool parser_at_alias(const Parser *parser)
 {
-    static const char *const clauses[] = {"REFRESH EVERY", "EMIT ON WINDOW", NULL};
-    return parser_at(parser, "name") && !parser_at_any(parser, clauses);
+    static const char *const clauses[] = {
+        "REFRESH EVERY",   "EMIT ON WINDOW", "ASOF JOIN", "ASOF INNER",
+        "ASOF LEFT",       "ASOF RIGHT",     "ASOF FULL", "CONTINUE name",
+        "CONTINUE string", "CONTINUE (",     NULL,
+    };
+    static const char *const rule_clauses[] = {"PER (", "AFTER number", "AFTER INTERVAL", NULL};
+    return parser_at(parser, "name") && !parser_at_any(parser, clauses) &&
+           !(parser->is_in_rule && parser_at_any(parser, rule_clauses));
 }
 
 AstQuery *parse_query_tail(Parser *parser, AstQuery *body)
@@ -169,6 +175,6 @@ AstQuery *parse_query_tail(Parser *parser, AstQuery *body)
     if (query == NULL || !parse_slice(parser, query)) {
         return NULL;
     }
-    query = parse_emit(parser, parse_refresh(parser, query));
+    query = parse_loop(parser, parse_emit(parser, parse_refresh(parser, query)));
     return query != NULL && refuse_unsupported(parser, AT_CLAUSE) ? query : NULL;
 }

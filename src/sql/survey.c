@@ -134,15 +134,37 @@ static bool survey_expr(Survey *survey, const AstExpr *expr, size_t depth)
            survey_over(survey, expr->over, depth + 1);
 }
 
+static bool survey_modes(Survey *survey, const AstModes *modes, size_t depth)
+{
+    if (modes == NULL) {
+        return true;
+    }
+    for (size_t i = 0; i < modes->column_count; i++) {
+        if (!mention(survey, modes->columns[i].column)) {
+            return false;
+        }
+    }
+    return survey_expr(survey, modes->as_of, depth);
+}
+
+static bool survey_sample(Survey *survey, const AstSample *sample, size_t depth)
+{
+    return sample == NULL || (mention(survey, (AstName){"_seq", sample->place}) &&
+                              survey_expr(survey, sample->percent, depth) &&
+                              survey_expr(survey, sample->seed, depth));
+}
+
 static bool survey_from(Survey *survey, const AstFrom *from, size_t depth)
 {
     if (from == NULL) {
         return true;
     }
     bool renames_columns = from->column_aliases.count > 0 && from->kind != AST_FROM_FUNCTION;
-    mention_all_if(survey, from->is_natural || renames_columns);
+    mention_all_if(survey, from->is_natural || renames_columns || from->kind == AST_FROM_CONTINUE);
     return visit(survey, from->place, depth) && survey_query(survey, from->query, depth + 1) &&
            (from->window == NULL || survey_exprs(survey, from->window->partition, depth + 1)) &&
+           survey_modes(survey, from->modes, depth + 1) &&
+           survey_sample(survey, from->sample, depth + 1) &&
            survey_from(survey, from->left, depth + 1) &&
            survey_from(survey, from->right, depth + 1) &&
            survey_expr(survey, from->on, depth + 1) && mention_each(survey, from->using_columns) &&
@@ -188,6 +210,21 @@ static bool check_defaults(Survey *survey, const AstQuery *values, AstExprs row)
     return true;
 }
 
+static bool survey_loop(Survey *survey, const AstLoop *loop, size_t depth)
+{
+    if (loop == NULL) {
+        return true;
+    }
+    for (size_t i = 0; i < loop->window_count; i++) {
+        if (!survey_expr(survey, loop->windows[i].left, depth) ||
+            !survey_expr(survey, loop->windows[i].right, depth)) {
+            return false;
+        }
+    }
+    return survey_expr(survey, loop->start, depth) && survey_expr(survey, loop->condition, depth) &&
+           survey_expr(survey, loop->step, depth);
+}
+
 static bool survey_left(Survey *survey, const AstQuery *query, size_t depth)
 {
     if (!ast_is_set_operation(query->kind)) {
@@ -220,7 +257,8 @@ static bool survey_query(Survey *survey, const AstQuery *query, size_t depth)
            survey_left(survey, query, depth) && survey_query(survey, query->right, depth + 1) &&
            survey_order(survey, query->order, query->order_count, depth + 1) &&
            survey_expr(survey, query->limit, depth + 1) &&
-           survey_expr(survey, query->offset, depth + 1);
+           survey_expr(survey, query->offset, depth + 1) &&
+           survey_loop(survey, query->loop, depth + 1);
 }
 
 static bool survey_input(Survey *survey, const AstCreateInput *input)
@@ -230,6 +268,10 @@ static bool survey_input(Survey *survey, const AstCreateInput *input)
             !survey_expr(survey, input->columns[i].computed, 1)) {
             return false;
         }
+    }
+    const AstEvents *events = input->events;
+    if (events != NULL && !(mention_each(survey, events->per) && mention(survey, events->until))) {
+        return false;
     }
     return mention_each(survey, input->primary_key) && mention(survey, input->time.column) &&
            mention_each(survey, input->time.per);
@@ -250,6 +292,12 @@ static bool survey_write(Survey *survey, const AstWrite *write)
            survey_items(survey, write->returning, write->returning_count, 1);
 }
 
+static bool survey_rule(Survey *survey, const AstRule *rule)
+{
+    return mention_each(survey, rule->per) && survey_expr(survey, rule->then.call, 1) &&
+           survey_expr(survey, rule->on_clear.call, 1);
+}
+
 bool survey_statement(AstStatement *statement, Arena *arena, Error *error)
 {
     size_t length = statement->end - statement->place.offset;
@@ -259,5 +307,6 @@ bool survey_statement(AstStatement *statement, Arena *arena, Error *error)
     mention_all_if(&survey, is_view && statement->columns.count > 0);
     return (is_view || mention_each(&survey, statement->columns)) &&
            survey_input(&survey, &statement->input) && survey_expr(&survey, statement->time, 1) &&
-           survey_query(&survey, statement->query, 1) && survey_write(&survey, &statement->write);
+           survey_query(&survey, statement->query, 1) && survey_write(&survey, &statement->write) &&
+           survey_rule(&survey, &statement->rule);
 }

@@ -7,38 +7,23 @@ typedef struct Feature {
 } Feature;
 
 static const Feature statements[] = {
-    {"ALTER", NULL},
-    {"ANALYZE", NULL},
-    {"CALL", NULL},
-    {"CLOSE", NULL},
-    {"COMMENT", NULL},
-    {"COPY", NULL},
-    {"DEALLOCATE", NULL},
-    {"DECLARE", NULL},
-    {"DESCRIBE", NULL},
-    {"EXECUTE", NULL},
-    {"FETCH", NULL},
-    {"GRANT", NULL},
-    {"MERGE", NULL},
-    {"PREPARE", NULL},
-    {"REFRESH MATERIALIZED VIEW", NULL},
-    {"RELEASE", NULL},
-    {"RESET", NULL},
-    {"REVOKE", NULL},
-    {"SAVEPOINT", NULL},
-    {"SET", NULL},
-    {"SHOW", NULL},
-    {"VACUUM", NULL},
-    {0},
+    {"ANALYZE", NULL}, {"CALL", NULL},
+    {"CLOSE", NULL},   {"COMMENT", NULL},
+    {"COPY", NULL},    {"DEALLOCATE", NULL},
+    {"DECLARE", NULL}, {"DESCRIBE", NULL},
+    {"EXECUTE", NULL}, {"FETCH", NULL},
+    {"GRANT", NULL},   {"MERGE", NULL},
+    {"PREPARE", NULL}, {"REFRESH MATERIALIZED VIEW", NULL},
+    {"RELEASE", NULL}, {"RESET", NULL},
+    {"REVOKE", NULL},  {"SAVEPOINT", NULL},
+    {"SET", NULL},     {"SHOW", NULL},
+    {"VACUUM", NULL},  {0},
 };
 
 static const Feature created_kinds[] = {
-    {"AGGREGATE", "CREATE AGGREGATE"},
     {"RECURSIVE", "CREATE RECURSIVE VIEW"},
-    {"RULE", "CREATE RULE"},
     {"SCHEMA", "CREATE SCHEMA"},
     {"SEQUENCE", "CREATE SEQUENCE"},
-    {"SINK", "CREATE SINK"},
     {"TEMP", "CREATE TEMPORARY"},
     {"TEMPORARY", "CREATE TEMPORARY"},
     {"TRIGGER", "CREATE TRIGGER"},
@@ -72,13 +57,10 @@ static const Feature column_constraints[] = {
 
 static const Feature input_clauses[] = {
     {"AS", "creating a stream or a table from a query"},
-    {"INTERVAL EVENTS", NULL},
-    {"RETAIN", NULL},
     {0},
 };
 
 static const Feature queries[] = {
-    {"EVER (", "EVER"},
     {"FROM", "pipe syntax (a query that starts with FROM)"},
     {"DELETE FROM", "DELETE inside another statement"},
     {"INSERT INTO", "INSERT inside another statement"},
@@ -87,14 +69,10 @@ static const Feature queries[] = {
 };
 
 static const Feature clauses[] = {
-    {"ASOF JOIN", NULL},
-    {"ASOF LEFT", "ASOF JOIN"},
-    {"CONTINUE name", "CONTINUE"},
-    {"CONTINUE string", "CONTINUE"},
-    {"CONTINUE (", "CONTINUE"},
-    {"TABLESAMPLE", NULL},
-    {"FOR SYSTEM_TIME", NULL},
-    {"FOR", NULL},
+    {"FOR UPDATE", NULL},
+    {"FOR NO KEY UPDATE", NULL},
+    {"FOR SHARE", NULL},
+    {"FOR KEY SHARE", NULL},
     {"INTO", "SELECT INTO"},
     {"|>", "pipe syntax"},
     {0},
@@ -102,19 +80,7 @@ static const Feature clauses[] = {
 
 static const Feature from_items[] = {
     {"ONLY", NULL},
-    {"EVER (", "EVER"},
     {"ROWS FROM (", "ROWS FROM"},
-    {"STREAM (", "STREAM(...)"},
-    {0},
-};
-
-static const Feature table_modes[] = {
-    {"( ACTUAL )", "the table mode ACTUAL"},
-    {"( ORIGINAL )", "the table mode ORIGINAL"},
-    {"( ORIGINAL RESTART", "the table mode ORIGINAL RESTART"},
-    {"( RETROACTIVE )", "the table mode RETROACTIVE"},
-    {"( ( name ) name", "a table mode for each column"},
-    {"( ( name ,", "a table mode for each column"},
     {0},
 };
 
@@ -125,11 +91,9 @@ static const Feature group_by_modes[] = {
 };
 
 static const Feature operands[] = {
-    {"CURRENT_CATALOG", NULL}, {"CURRENT_ROLE", NULL},
-    {"CURRENT_SCHEMA", NULL},  {"CURRENT_TIME", NULL},
-    {"CURRENT_USER", NULL},    {"EVER (", "EVER"},
-    {"LOCALTIME", NULL},       {"SESSION_USER", NULL},
-    {"VARIADIC", NULL},        {0},
+    {"CURRENT_CATALOG", NULL}, {"CURRENT_ROLE", NULL}, {"CURRENT_SCHEMA", NULL},
+    {"CURRENT_TIME", NULL},    {"CURRENT_USER", NULL}, {"LOCALTIME", NULL},
+    {"SESSION_USER", NULL},    {"VARIADIC", NULL},     {0},
 };
 
 static const Feature operators[] = {
@@ -160,10 +124,11 @@ static const Feature types[] = {
 };
 
 static const Feature dropped_kinds[] = {
-    {"AGGREGATE", "DROP AGGREGATE"}, {"RULE", "DROP RULE"},
-    {"SCHEMA", "DROP SCHEMA"},       {"SEQUENCE", "DROP SEQUENCE"},
-    {"SINK", "DROP SINK"},           {"TRIGGER", "DROP TRIGGER"},
-    {"TYPE", "DROP TYPE"},           {0},
+    {"SCHEMA", "DROP SCHEMA"},
+    {"SEQUENCE", "DROP SEQUENCE"},
+    {"TRIGGER", "DROP TRIGGER"},
+    {"TYPE", "DROP TYPE"},
+    {0},
 };
 
 static const Feature view_ends[] = {
@@ -191,7 +156,6 @@ static const Feature function_clauses[] = {
     {"RETURNS TABLE", "a function that returns rows"},
     {"RETURNS RECORD", "a function that returns a record"},
     {"RETURNS TRIGGER", "a trigger function"},
-    {"RETURNS VOID", "a function that returns nothing"},
     {"SECURITY", "a function with SECURITY"},
     {"SET", "a function with SET"},
     {0},
@@ -223,7 +187,6 @@ static const Feature *const features_at[] = {
     [AT_QUERY] = queries,
     [AT_CLAUSE] = clauses,
     [AT_FROM_ITEM] = from_items,
-    [AT_TABLE_MODE] = table_modes,
     [AT_GROUP_BY] = group_by_modes,
     [AT_OPERAND] = operands,
     [AT_OPERATOR] = operators,

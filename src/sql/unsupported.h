@@ -19,7 +19,6 @@ typedef enum Position {
     AT_QUERY,
     AT_CLAUSE, /* where an alias, a join or the next clause could stand */
     AT_FROM_ITEM,
-    AT_TABLE_MODE,
     AT_GROUP_BY,
     AT_OPERAND,
     AT_OPERATOR,

@@ -41,6 +41,12 @@ bool ast_walk_expr(const AstExpr *expr, AstVisitor visitor)
            ast_walk_expr(expr->filter, visitor) && walk_over(expr->over, visitor);
 }
 
+static bool walk_sample(const AstSample *sample, AstVisitor visitor)
+{
+    return sample == NULL ||
+           (ast_walk_expr(sample->percent, visitor) && ast_walk_expr(sample->seed, visitor));
+}
+
 static bool walk_from(const AstFrom *from, AstVisitor visitor)
 {
     if (from == NULL) {
@@ -49,7 +55,8 @@ static bool walk_from(const AstFrom *from, AstVisitor visitor)
     return walk_from(from->left, visitor) && walk_from(from->right, visitor) &&
            ast_walk_expr(from->on, visitor) && ast_walk_expr(from->call, visitor) &&
            walk_exprs(from->partition, visitor) && ast_walk_expr(from->time, visitor) &&
-           ast_walk_expr(from->zone, visitor) &&
+           ast_walk_expr(from->zone, visitor) && walk_sample(from->sample, visitor) &&
+           (from->modes == NULL || ast_walk_expr(from->modes->as_of, visitor)) &&
            (from->window == NULL || walk_exprs(from->window->partition, visitor));
 }
 
@@ -67,6 +74,21 @@ static bool walk_select(const AstSelect *select, AstVisitor visitor)
            walk_exprs(select->group_by, visitor) && ast_walk_expr(select->having, visitor);
 }
 
+static bool walk_loop(const AstLoop *loop, AstVisitor visitor)
+{
+    if (loop == NULL) {
+        return true;
+    }
+    for (size_t i = 0; i < loop->window_count; i++) {
+        if (!ast_walk_expr(loop->windows[i].left, visitor) ||
+            !ast_walk_expr(loop->windows[i].right, visitor)) {
+            return false;
+        }
+    }
+    return ast_walk_expr(loop->start, visitor) && ast_walk_expr(loop->condition, visitor) &&
+           ast_walk_expr(loop->step, visitor);
+}
+
 bool ast_walk_query(const AstQuery *query, AstVisitor visitor)
 {
     for (size_t i = 0; i < query->row_count; i++) {
@@ -76,5 +98,6 @@ bool ast_walk_query(const AstQuery *query, AstVisitor visitor)
     }
     return walk_select(&query->select, visitor) &&
            walk_order(query->order, query->order_count, visitor) &&
-           ast_walk_expr(query->limit, visitor) && ast_walk_expr(query->offset, visitor);
+           ast_walk_expr(query->limit, visitor) && ast_walk_expr(query->offset, visitor) &&
+           walk_loop(query->loop, visitor);
 }
