@@ -11,6 +11,17 @@ find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_path(MD_INCLUDE_DIR sha2.h REQUIRED)
 find_library(MD_LIBRARY md REQUIRED)
 
+# libpcap is optional. Only its header is needed here: the library is loaded when a capture is read.
+option(WEIR_PCAP "Read packet captures, if libpcap's header is there" ON)
+find_path(PCAP_INCLUDE_DIR pcap/pcap.h)
+if(WEIR_PCAP AND PCAP_INCLUDE_DIR)
+    set_source_files_properties(src/format/packets/libpcap.c PROPERTIES
+        COMPILE_DEFINITIONS WEIR_HAS_PCAP
+        INCLUDE_DIRECTORIES ${PCAP_INCLUDE_DIR})
+elseif(WEIR_PCAP)
+    message(WARNING "libpcap's header is missing, so this build will not read packet captures")
+endif()
+
 add_library(weir_headers INTERFACE)
 target_include_directories(weir_headers SYSTEM INTERFACE
     ${FAST_FLOAT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
@@ -19,4 +30,4 @@ target_link_libraries(weir_headers INTERFACE dragonbox::dragonbox)
 
 add_library(weir_dependencies INTERFACE)
 target_link_libraries(weir_dependencies INTERFACE
-    Threads::Threads ${UTF8PROC_LIBRARY} ${PCRE2_LIBRARY} ${MD_LIBRARY} m)
+    Threads::Threads ${UTF8PROC_LIBRARY} ${PCRE2_LIBRARY} ${MD_LIBRARY} ${CMAKE_DL_LIBS} m)

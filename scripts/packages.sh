@@ -10,10 +10,10 @@ packages_of() {
     build)
         echo make gcc g++ libc6-dev binutils cmake ninja-build
         echo libdragonbox-dev libfast-float-dev libutf8proc-dev libxxhash-dev
-        echo libpcre2-dev libmd-dev tzdata
+        echo libpcre2-dev libmd-dev libpcap-dev tzdata
         ;;
     test)
-        echo python3 libcmocka-dev libmd-dev libsqlite3-dev
+        echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump
         ;;
     bench)
         echo python3

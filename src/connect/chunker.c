@@ -2,23 +2,26 @@
 
 #include <strings.h>
 
+#include "connect/capture_chunker.h"
+
 enum {
     /* A record of two bytes still takes a value in every column, so wide rows get less text. */
     MOST_BYTES_TIMES_COLUMNS = 16 << 20,
     SMALLEST_CHUNK_BYTES = 1 << 10,
-    KEPT_OF_LONG_RECORD_BYTES = 1 << 10,
 };
 
 void chunker_init(Chunker *chunker, const FileSet *set)
 {
     *chunker = (Chunker){.set = set, .bytes.descriptor = -1};
     arena_init(&chunker->arena, set->memory);
+    capture_init(&chunker->capture, set->memory);
 }
 
 void chunker_release(Chunker *chunker)
 {
     file_bytes_close(&chunker->bytes);
     arena_release(&chunker->arena);
+    capture_release(&chunker->capture);
 }
 
 static void end_file(Chunker *chunker)
@@ -28,6 +31,7 @@ static void end_file(Chunker *chunker)
     chunker->binding = NULL;
     chunker->is_at_start = false;
     chunker->is_skipping = false;
+    buffer_clear(&chunker->capture.headers);
     file_bytes_close(&chunker->bytes);
 }
 
@@ -95,6 +99,9 @@ static Detection begin_file(Chunker *chunker, Error *error)
         !binding_init(binding, &layout, chunker->fields, head.file, &chunker->arena, error)) {
         return DETECTION_FAILED;
     }
+    if (layout.format == FORMAT_PCAP) {
+        file_bytes_keep_exact(&chunker->bytes);
+    }
     file_bytes_skip(&chunker->bytes, layout.start);
     chunker->binding = binding;
     chunker->is_at_start = true;
@@ -136,7 +143,8 @@ static ChunkKind refuse_long_record(Chunker *chunker, Chunk *chunk)
     chunk->skipped_lines = count_byte(chunk->text.bytes, chunk->text.length, '\n') + 1;
     chunk->text.length = KEPT_OF_LONG_RECORD_BYTES;
     chunker->is_skipping = true;
-    return CHUNK_TOO_LONG;
+    chunk->fault = (Fault){.kind = FAULT_TOO_LONG};
+    return CHUNK_MALFORMED;
 }
 
 /* Takes one chunk's worth of bytes, and more only for as long as they hold no whole record. */
@@ -176,6 +184,9 @@ static ChunkKind fill(Chunker *chunker, Chunk *chunk)
     }
     switch (chunker->binding != NULL ? DETECTION_DONE : begin_file(chunker, &chunk->error)) {
     case DETECTION_DONE:
+        if (chunker->binding->layout.format == FORMAT_PCAP) {
+            return chunker_take_packets(chunker, chunk);
+        }
         return chunker->is_skipping ? skip_long_line(chunker, chunk) : take_records(chunker, chunk);
     case DETECTION_EMPTY:
         return CHUNK_END;

@@ -5,16 +5,19 @@
 #include "connect/file_bytes.h"
 #include "format/binding.h"
 #include "format/framer.h"
+#include "format/packets/capture.h"
 
 enum {
     /* With its index and its vectors, a chunk stays in a core's second-level cache. */
     CHUNK_BYTES = 128 << 10,
+    KEPT_OF_LONG_RECORD_BYTES = 1 << 10,
 };
 
 typedef enum ChunkKind {
-    CHUNK_LINES,    /* possibly none */
-    CHUNK_TOO_LONG, /* `text` is the start of one record that is over the limit */
-    CHUNK_WAITING,  /* a live file has no whole record; fill this same chunk again */
+    CHUNK_LINES,     /* possibly none */
+    CHUNK_PACKETS,   /* possibly none; `text` is a capture of its own */
+    CHUNK_MALFORMED, /* `text` is one record, or its start, that is too long or has no end */
+    CHUNK_WAITING,   /* a live file has no whole record; fill this same chunk again */
     CHUNK_END,
     CHUNK_FAILED,
 } ChunkKind;
@@ -25,7 +28,9 @@ typedef struct Chunk {
     const File *file;
     const Binding *binding;
     bool starts_file;
-    size_t skipped_lines; /* of a record that is too long */
+    size_t packet_count;
+    Fault fault;          /* of a malformed record */
+    size_t skipped_lines; /* likewise */
     uint64_t done_bytes;  /* of all the files */
     Error error;
 } Chunk;
@@ -42,6 +47,7 @@ typedef struct Chunker {
     FileBytes bytes;
     Binding *binding; /* NULL until the file's layout is known */
     Framer framer;
+    Capture capture;
     bool is_at_start;
     bool is_skipping; /* the rest of a line that is too long */
 } Chunker;

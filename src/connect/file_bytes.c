@@ -86,7 +86,7 @@ static bool read_descriptor(FileBytes *bytes, size_t size, Buffer *text, Error *
         } else if (count == 0) {
             bytes->has_ended = true;
             text->bytes[text->length] = '\n';
-            text->length += bytes->is_within_line;
+            text->length += bytes->is_within_line && !bytes->is_binary;
         } else if (errno == EAGAIN && bytes->file->is_live) {
             break;
         } else if (errno != EINTR) {
@@ -113,6 +113,18 @@ void file_bytes_skip(FileBytes *bytes, size_t size)
     }
     buffer_clear(&bytes->ahead);
     bytes->ahead_start = 0;
+}
+
+void file_bytes_keep_exact(FileBytes *bytes)
+{
+    bytes->is_binary = true;
+    bytes->ahead.length -= bytes->has_ended && bytes->is_within_line;
+}
+
+void file_bytes_abandon(FileBytes *bytes)
+{
+    bytes->has_ended = true;
+    file_bytes_skip(bytes, ahead_length(bytes));
 }
 
 bool file_bytes_take(FileBytes *bytes, size_t size, Buffer *text, Error *error)

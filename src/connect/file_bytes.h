@@ -14,6 +14,7 @@ typedef struct FileBytes {
     int descriptor;
     uint64_t read_bytes;
     bool is_within_line;
+    bool is_binary;
     bool has_ended; /* the descriptor has; some bytes may still lie ahead */
     Buffer ahead;   /* comes before what the descriptor gives */
     size_t ahead_start;
@@ -30,6 +31,12 @@ bool file_bytes_give_back(FileBytes *bytes, Buffer *text, size_t length);
 
 /* Makes the head longer, if more has come. Only before anything is taken or skipped. */
 bool file_bytes_look_ahead(FileBytes *bytes, Head *head, Error *error);
+
+/* Says that the file is not text, and is owed no line feed. Only before anything is taken. */
+void file_bytes_keep_exact(FileBytes *bytes);
+
+/* Ends the file here, whatever is left of it. */
+void file_bytes_abandon(FileBytes *bytes);
 
 /* Drops the first `size` bytes of the head. */
 void file_bytes_skip(FileBytes *bytes, size_t size);

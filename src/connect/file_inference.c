@@ -1,6 +1,7 @@
 #include "connect/file_inference.h"
 
 #include "connect/file_pass.h"
+#include "format/packets/packets.h"
 
 enum {
     WAIT_MS = 100,
@@ -69,7 +70,22 @@ static void settle_layout(FileInference *inference, const Layout *layout)
         .header = is_by_position ? HEADER_ABSENT : HEADER_PRESENT,
         .null_text = set->options.null_text,
     };
-    inference->has_all_names = layout->format == FORMAT_CSV;
+    inference->has_all_names = layout->format == FORMAT_CSV || layout->format == FORMAT_PCAP;
+}
+
+static bool is_capture(const FileInference *inference)
+{
+    return inference->set->sampled_options.format == FORMAT_PCAP;
+}
+
+/* A capture's columns are known before its first packet has come. */
+static Sampling describe_capture(FileInference *inference, Arena *scratch, Error *error)
+{
+    settle_layout(inference, &(Layout){.format = FORMAT_PCAP});
+    Survey survey;
+    bool is_done = packets_describe(scratch, &survey) &&
+                   schema_merge(&inference->schema, &survey, false, "", error);
+    return is_done ? SAMPLING_DONE : SAMPLING_FAILED;
 }
 
 static Sampling try_sample(FileInference *inference, Arena *scratch, Error *error)
@@ -77,6 +93,10 @@ static Sampling try_sample(FileInference *inference, Arena *scratch, Error *erro
     Head head;
     Layout layout;
     Detection detection = chunker_look_ahead(inference->chunker, scratch, &head, &layout, error);
+    if ((detection == DETECTION_DONE && layout.format == FORMAT_PCAP) ||
+        (detection == DETECTION_EMPTY && inference->set->options.format == FORMAT_PCAP)) {
+        return describe_capture(inference, scratch, error);
+    }
     if (detection == DETECTION_EMPTY) {
         inference->has_all_names = true;
         return SAMPLING_DONE;
@@ -136,6 +156,16 @@ static bool may_be_time(const SchemaColumn *column)
     return kind == TYPE_UNKNOWN || type_is_datetime(type_of(kind));
 }
 
+/* A capture's types are sure. All that a pass can add is the disorder of what may be its time. */
+static bool is_worth_checking(const FileInference *inference, const InferenceRequest *request,
+                              const SchemaColumn *column)
+{
+    Type type = type_of(column->finding.evidence.kind);
+    bool has_order = type_is_datetime(type) || type_is_integer(type);
+    return !column->is_checked &&
+           (!is_capture(inference) || (has_order && !request->ignores_order));
+}
+
 /* Returns whether the files must be read. The columns that are to be checked start afresh. */
 static bool choose_fields(FileInference *inference, const InferenceRequest *request, Field *fields)
 {
@@ -153,9 +183,11 @@ static bool choose_fields(FileInference *inference, const InferenceRequest *requ
         SchemaColumn *column = &schema->columns[i];
         bool is_wanted = fields[i].is_needed || request->checks_all ||
                          (request->checks_times && may_be_time(column));
-        fields[i] = (Field){column->finding.name, .is_needed = is_wanted && !column->is_checked};
+        is_wanted = is_wanted && is_worth_checking(inference, request, column);
+        fields[i] = (Field){column->finding.name, .is_needed = is_wanted};
         if (fields[i].is_needed) {
-            column->finding.evidence = (Evidence){0};
+            Evidence *evidence = &column->finding.evidence;
+            *evidence = (Evidence){.kind = is_capture(inference) ? evidence->kind : TYPE_UNKNOWN};
             column->is_checked = true;
             must_read = true;
         }

@@ -8,7 +8,6 @@ static const char *const UNSUPPORTED_FORMATS[] = {
     "json",
     "lines",
     "access_log",
-    "pcap",
 };
 
 static bool is_word(const char *text, const char *word)
@@ -35,6 +34,10 @@ static bool read_format(const SourceOption *option, FormatOptions *options, Erro
         options->format = FORMAT_DEBEZIUM;
         return true;
     }
+    if (is_word(name, "pcap") || is_word(name, "pcapng")) {
+        options->format = FORMAT_PCAP;
+        return true;
+    }
     if (is_word(name, "csv") || is_word(name, "tsv")) {
         options->format = FORMAT_CSV;
         if (is_word(name, "tsv") && options->separator == '\0') {
@@ -50,7 +53,8 @@ static bool read_format(const SourceOption *option, FormatOptions *options, Erro
                                      "JSON object on each line");
         }
     }
-    return refuse_value(option, "the formats are 'csv', 'tsv', 'jsonl' and 'debezium'", error);
+    return refuse_value(option, "the formats are 'csv', 'tsv', 'jsonl', 'debezium' and 'pcap'",
+                        error);
 }
 
 static bool read_separator(const SourceOption *option, FormatOptions *options, Error *error)
@@ -112,10 +116,10 @@ bool file_options_read(const SourceOption *given, size_t count, Arena *arena,
         }
         csv_option = is_word(given[i].name, "format") ? csv_option : &given[i];
     }
-    bool is_json = options->format == FORMAT_JSON_LINES || options->format == FORMAT_DEBEZIUM;
-    if (csv_option != NULL && is_json) {
+    if (csv_option != NULL && options->format != FORMAT_DETECT && options->format != FORMAT_CSV) {
         return error_at(error, csv_option->place, SQLSTATE_INVALID_PARAMETER,
-                        "option \"%s\" is for CSV, not for JSON Lines", csv_option->name);
+                        "option \"%s\" is for CSV, not for %s", csv_option->name,
+                        options->format == FORMAT_PCAP ? "a packet capture" : "JSON Lines");
     }
     if (options->separator != '\0') {
         options->format = FORMAT_CSV;

@@ -1,5 +1,7 @@
 #include "connect/file_pass.h"
 
+#include "format/packets/packets.h"
+
 enum {
     CHUNKS_PER_THREAD = 2, /* the least that is worth starting one for */
     REPORT_INTERVAL_BYTES = 2 << 20,
@@ -46,22 +48,37 @@ static bool fill_piece(void *context, size_t slot)
     return !is_last(&piece->chunk);
 }
 
-static bool describe_long_record(Piece *piece)
+static bool describe_malformed_record(Piece *piece)
 {
     Records *records = &piece->records;
-    Fault fault = {.kind = FAULT_TOO_LONG};
     if (!records_init(records, piece->chunk.skipped_lines, false, &piece->arena)) {
         return false;
     }
     records->spans[records->count++] = (Span){0, (uint32_t)piece->chunk.text.length};
-    return records_reject(records, 0, &fault, &piece->arena);
+    return records_reject(records, 0, &piece->chunk.fault, &piece->arena);
+}
+
+static bool process_packets(PassKind kind, Piece *piece)
+{
+    Chunk *chunk = &piece->chunk;
+    Packets packets = {chunk->file->name, chunk->text.bytes, chunk->text.length,
+                       chunk->packet_count};
+    if (kind == PASS_SURVEY) {
+        return packets_survey(chunk->binding, packets, &piece->arena, &piece->survey,
+                              &chunk->error);
+    }
+    return packets_decode(chunk->binding, packets, &piece->arena, &piece->records, &piece->columns,
+                          &chunk->error);
 }
 
 static bool process(PassKind kind, Piece *piece)
 {
     const Chunk *chunk = &piece->chunk;
-    if (chunk->kind == CHUNK_TOO_LONG) {
-        return describe_long_record(piece);
+    if (chunk->kind == CHUNK_MALFORMED) {
+        return describe_malformed_record(piece);
+    }
+    if (chunk->kind == CHUNK_PACKETS && chunk->packet_count > 0) {
+        return process_packets(kind, piece);
     }
     Lines lines = {chunk->text.bytes, chunk->text.length};
     if (chunk->kind != CHUNK_LINES || lines.length == 0) {

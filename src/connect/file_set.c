@@ -109,6 +109,11 @@ FormatOptions file_set_options(const FileSet *set, const File *file)
     FormatOptions options = set->options;
     if (set->sampled_file != NULL) {
         options.header = set->sampled_options.header;
+
+        /* A capture's types are taken on trust, so they hold only for other captures. */
+        if (set->sampled_options.format == FORMAT_PCAP) {
+            options.format = FORMAT_PCAP;
+        }
     }
     return options;
 }

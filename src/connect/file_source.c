@@ -79,11 +79,12 @@ static Record record(Source *source, size_t row)
     Span span = piece->records.spans[self->arrival_row + row];
     const char *bytes = piece->chunk.text.bytes + span.start;
     size_t length = span.end - span.start;
+    bool is_text = piece->chunk.binding->layout.format != FORMAT_PCAP;
     return (Record){
         .file = piece->chunk.file->name,
         .line = line_of(self, self->arrival_row + row),
         .bytes = bytes,
-        .length = length - (length > 0 && bytes[length - 1] == '\r'),
+        .length = length - (is_text && length > 0 && bytes[length - 1] == '\r'),
     };
 }
 

@@ -56,13 +56,14 @@ typedef struct InferenceRequest {
     bool checks_all;
     const char *const *names; /* matched ignoring case */
     size_t name_count;
-    bool checks_times; /* without this, dates and timestamps too are checked only if named */
+    bool checks_times;  /* without this, dates and timestamps too are checked only if named */
+    bool ignores_order; /* no field will be the time, so `disorder` need not be measured */
 } InferenceRequest;
 
 /* A record as it was written, without its line ending. */
 typedef struct Record {
     const char *file; /* as the user named it, or "stdin" */
-    uint64_t line;    /* where it starts, from 1 */
+    uint64_t line;    /* where it starts, from 1; in a capture, the packet's number */
     const char *bytes;
     size_t length;
 } Record;

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "format/packets/columns.h"
+
 static bool report_missing(const Layout *layout, const Field *field, const char *file, Error *error)
 {
     char names[sizeof error->detail - 64];
@@ -56,6 +58,22 @@ static bool bind_keys(Binding *binding, FieldList list, Arena *arena)
     return true;
 }
 
+static bool bind_packet_columns(Binding *binding, FieldList list, const char *file, Error *error)
+{
+    size_t slot = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        const Field *field = &list.fields[i];
+        if (!field->is_optional && !packet_column_check(field, file, error)) {
+            return false;
+        }
+        if (field->is_needed) {
+            binding->columns[slot++] =
+                field->is_optional ? BINDING_NOWHERE : packet_column_find(field->name);
+        }
+    }
+    return true;
+}
+
 bool binding_init(Binding *binding, const Layout *layout, FieldList list, const char *file,
                   Arena *arena, Error *error)
 {
@@ -69,6 +87,9 @@ bool binding_init(Binding *binding, const Layout *layout, FieldList list, const 
         if (list.fields[i].is_needed) {
             binding->needed[binding->needed_count++] = &list.fields[i];
         }
+    }
+    if (layout->format == FORMAT_PCAP) {
+        return bind_packet_columns(binding, list, file, error);
     }
     return layout->format == FORMAT_CSV ? bind_columns(binding, list, file, error)
                                         : bind_keys(binding, list, arena);

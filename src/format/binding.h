@@ -10,7 +10,7 @@ typedef struct Binding {
     Layout layout;
     const Field **needed;
     size_t needed_count;
-    size_t *columns; /* CSV: the column of each needed field, or nowhere */
+    size_t *columns; /* CSV, pcap: the column of each needed field, or nowhere */
     NameTable keys;  /* JSON: every field's place among the needed ones, or nowhere */
 } Binding;
 

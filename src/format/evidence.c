@@ -261,6 +261,18 @@ void evidence_add(Evidence *evidence, const Cell *cells, size_t count)
     }
 }
 
+void evidence_add_numbers(Evidence *evidence, const Vector *vector, size_t count)
+{
+    const int64_t *numbers = vector->values;
+    Spread spread = evidence->spread;
+    for (size_t row = 0; row < count; row++) {
+        if (!vector_is_null(vector, row)) {
+            spread_add(&spread, numbers[row]);
+        }
+    }
+    evidence->spread = spread;
+}
+
 void evidence_merge(Evidence *evidence, const Evidence *later)
 {
     bool is_first = evidence->kind == TYPE_UNKNOWN;
@@ -290,7 +302,7 @@ void evidence_conclude(const Evidence *evidence, InferredField *field)
     field->has_values = evidence->kind != TYPE_UNKNOWN;
 
     uint64_t disorder = evidence->spread.disorder / (kind == TYPE_DATE ? MICROSECONDS_PER_DAY : 1);
-    bool is_ordered_type = kind == TYPE_BIGINT || type_is_datetime(field->type);
+    bool is_ordered_type = type_is_integer(field->type) || type_is_datetime(field->type);
     field->disorder = 0;
     if (is_ordered_type) {
         field->disorder = disorder > INT64_MAX ? INT64_MAX : (int64_t)disorder;

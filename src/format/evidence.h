@@ -10,6 +10,7 @@
 #ifndef WEIR_FORMAT_EVIDENCE_H
 #define WEIR_FORMAT_EVIDENCE_H
 
+#include "data/vector.h"
 #include "format/cell.h"
 #include "format/field.h"
 #include "format/timestamp_memo.h"
@@ -34,6 +35,10 @@ typedef struct Evidence {
 
 /* Empty cells say nothing. */
 void evidence_add(Evidence *evidence, const Cell *cells, size_t count);
+
+/* For integers or timestamps whose type is already known. It adds only to the spread. */
+void evidence_add_numbers(Evidence *evidence, const Vector *vector, size_t count);
+
 void evidence_merge(Evidence *evidence, const Evidence *later);
 
 /* Sets all but the name. */

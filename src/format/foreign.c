@@ -30,10 +30,6 @@ static const Signature SIGNATURES[] = {
     {"PK\x03\x04", 4, {"a zip archive or a spreadsheet", NULL}},
     {"\xD0\xCF\x11\xE0", 4, {"a spreadsheet", NULL}},
     {"PAR1\x15", 5, {"a Parquet file", NULL}},
-    {"\xD4\xC3\xB2\xA1", 4, {"a packet capture", NULL}},
-    {"\xA1\xB2\xC3\xD4", 4, {"a packet capture", NULL}},
-    {"\x4D\x3C\xB2\xA1", 4, {"a packet capture", NULL}},
-    {"\x0A\x0D\x0D\x0A", 4, {"a packet capture", NULL}},
     {"<?xml", 5, {"XML", NULL}},
 };
 
@@ -107,6 +103,12 @@ static const Foreign *judge_first_line(const Head *head)
         line_length = (size_t)(quote - head->bytes);
     }
     return has_bare_return(head->bytes, line_length) ? &BARE_RETURNS : NULL;
+}
+
+bool refuse_foreign_signature(const Head *head, Error *error)
+{
+    const Foreign *foreign = judge_by_signature(head);
+    return foreign == NULL || refuse(head->file, foreign, error);
 }
 
 bool refuse_foreign_bytes(const Head *head, Error *error)

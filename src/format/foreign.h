@@ -4,6 +4,9 @@
 
 #include "format/layout.h"
 
+/* Fails on a file whose first bytes show it to be compressed, or of a format that is not read. */
+bool refuse_foreign_signature(const Head *head, Error *error);
+
 /* Fails on compressed and binary files, wide encodings, and lines that end in a bare return. */
 bool refuse_foreign_bytes(const Head *head, Error *error);
 

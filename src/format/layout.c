@@ -3,6 +3,8 @@
 #include "format/csv_layout.h"
 #include "format/debezium_event.h"
 #include "format/foreign.h"
+#include "format/packets/capture.h"
+#include "format/packets/libpcap.h"
 
 enum {
     LINES_TO_JUDGE = 8,
@@ -85,9 +87,46 @@ static Detection detect_without_lines(const Head *head, Layout *layout, Error *e
     return DETECTION_FAILED;
 }
 
+static bool starts_capture(const Head *head)
+{
+    return head->length >= CAPTURE_MAGIC_BYTES && capture_has_magic(head->bytes);
+}
+
+/* For a file that starts as a capture does, or that is said to be one. */
+static Detection detect_capture(const Head *head, Format format, Layout *layout, Error *error)
+{
+    if (format != FORMAT_DETECT && format != FORMAT_PCAP) {
+        error_set(error, SQLSTATE_BAD_FILE_FORMAT, "\"%s\" is a packet capture, not text",
+                  head->file);
+        error_hint(error, "leave out the options, or say WITH (format = 'pcap')");
+        return DETECTION_FAILED;
+    }
+    if (starts_capture(head)) {
+        *layout = (Layout){.format = FORMAT_PCAP};
+        return libpcap_load(head->file, error) ? DETECTION_DONE : DETECTION_FAILED;
+    }
+    if (head->length < CAPTURE_MAGIC_BYTES && !head->is_complete) {
+        return DETECTION_NEEDS_MORE;
+    }
+    if (head->length == 0) {
+        return DETECTION_EMPTY;
+    }
+    if (refuse_foreign_signature(head, error)) {
+        error_set(error, SQLSTATE_BAD_FILE_FORMAT,
+                  "\"%s\" is not a packet capture: it starts with neither pcap's nor pcapng's "
+                  "magic number",
+                  head->file);
+        error_hint(error, "tcpdump writes a capture only with -w FILE, or with -w - to a pipe");
+    }
+    return DETECTION_FAILED;
+}
+
 Detection layout_detect(const Head *head, const FormatOptions *options, FieldList declared,
                         Arena *arena, Layout *layout, Error *error)
 {
+    if (options->format == FORMAT_PCAP || starts_capture(head)) {
+        return detect_capture(head, options->format, layout, error);
+    }
     if (!refuse_foreign_bytes(head, error)) {
         return DETECTION_FAILED;
     }

@@ -13,6 +13,7 @@ typedef enum Format {
     FORMAT_CSV,
     FORMAT_JSON_LINES,
     FORMAT_DEBEZIUM,
+    FORMAT_PCAP, /* pcapng too */
 } Format;
 
 typedef enum HeaderChoice {

@@ -135,7 +135,7 @@ static void obeys_options(void **state)
 static void refuses_bad_options(void **state)
 {
     static const char *const cases[][3] = {
-        {"format", "xml", "invalid value"},   {"format", "pcap", "not supported"},
+        {"format", "xml", "invalid value"},   {"format", "lines", "not supported"},
         {"delimiter", "::", "invalid value"}, {"separator", "\"", "invalid value"},
         {"header", "maybe", "invalid value"}, {"quote", "'", "no option \"quote\""},
     };

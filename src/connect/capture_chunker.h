@@ -1,0 +1,10 @@
+/* The chunker's way with a packet capture. */
+#ifndef WEIR_CONNECT_CAPTURE_CHUNKER_H
+#define WEIR_CONNECT_CAPTURE_CHUNKER_H
+
+#include "connect/chunker.h"
+
+/* Takes one chunk's worth of bytes, and more only for as long as they hold no whole record. */
+ChunkKind chunker_take_packets(Chunker *chunker, Chunk *chunk);
+
+#endif
