@@ -197,7 +197,16 @@ uint64_t weir_result_row_count(const weir_result *result);
 void weir_result_set_data(weir_result *result, void *data);
 void *weir_result_data(const weir_result *result);
 
-/* The CSV header line, valid as long as the result. */
+/* Whether its rows are those that sinks and rules send to `stdout`. */
+bool weir_result_is_sent(const weir_result *result);
+
+/* Whether that target's options ask for a format, and if so which. */
+bool weir_result_asks_for_format(const weir_result *result, weir_format *format);
+
+/*
+ * The CSV header line, valid as long as the result. It and `weir_rows_format` follow a target's
+ * `delimiter`, and under `header = false` it is empty.
+ */
 const char *weir_result_csv_header(const weir_result *result);
 
 /*

@@ -52,6 +52,7 @@ struct weir {
     Query *queries;
     weir_statement *statements;
     weir_appender *appenders;
+    struct Target *targets;
 
     Arena stdin_arena;
     const char **stdin_files;

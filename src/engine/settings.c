@@ -84,24 +84,31 @@ static bool set_flag(const Change *change, bool *flag)
     return true;
 }
 
-/* Units count in powers of 1024, as PostgreSQL's do. */
-static bool set_size(const Change *change, size_t *bytes)
+bool settings_parse_size(const char *text, size_t *bytes)
 {
     static const char prefixes[] = "KMGT";
-    size_t digits = strspn(change->value, "0123456789. ");
-    const char *unit = change->value + digits;
+    size_t digits = strspn(text, "0123456789. ");
+    const char *unit = text + digits;
     const char *prefix = *unit == '\0' ? NULL : strchr(prefixes, toupper((unsigned char)*unit));
     const char *suffix = prefix == NULL ? unit : unit + 1;
     bool is_unit = *suffix == '\0' || strcasecmp(suffix, "B") == 0 ||
                    (prefix != NULL && strcasecmp(suffix, "iB") == 0);
     Datum number;
-    if (is_unit && parses_as(TYPE_DOUBLE, change->value, digits, &number)) {
+    if (is_unit && parses_as(TYPE_DOUBLE, text, digits, &number)) {
         double size =
             ldexp(number.floating, prefix == NULL ? 0 : 10 * (int)(prefix - prefixes + 1));
         if (size >= 1 && size < (double)PTRDIFF_MAX) {
             *bytes = (size_t)size;
             return true;
         }
+    }
+    return false;
+}
+
+static bool set_size(const Change *change, size_t *bytes)
+{
+    if (settings_parse_size(change->value, bytes)) {
+        return true;
     }
     refuse(change);
     return error_hint(change->error, "write a size such as 512MB or 2GB");

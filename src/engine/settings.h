@@ -37,4 +37,7 @@ void settings_release(Settings *settings);
 bool settings_set(Settings *settings, const char *name, const char *value, Memory *memory,
                   Error *error);
 
+/* A size such as "512MB". Units count in powers of 1024, as PostgreSQL's do. */
+bool settings_parse_size(const char *text, size_t *bytes);
+
 #endif
