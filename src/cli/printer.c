@@ -16,7 +16,9 @@ struct Printout {
     Printout *next;
     weir_result *result; /* NULL once it has closed */
     bool is_plan;
+    OutputFormat format;
     bool is_table;
+    bool is_sent;
     bool is_live;
     bool has_begun;
     Table table;
@@ -27,6 +29,7 @@ void printer_init(Printer *printer, OutputFormat format, Output *output, Memory 
                   Error *error)
 {
     *printer = (Printer){.format = format, .output = output, .error = error};
+    printer->start_ms = system_steady_ms();
     buffer_init(&printer->lines, memory);
 }
 
@@ -121,7 +124,7 @@ static bool write_header(Printer *printer, Printout *printout)
         table_write_header(&printout->table, &printer->lines);
         return write_lines(printer, printout);
     }
-    if (printout->is_plan || printer->format != OUTPUT_CSV) {
+    if (printout->is_plan || printout->format != OUTPUT_CSV) {
         return true;
     }
     const char *header = weir_result_csv_header(printout->result);
@@ -180,13 +183,22 @@ static bool write_plan_rows(Printer *printer, Printout *printout, const weir_row
 
 static bool write_formatted_rows(Printer *printer, Printout *printout, weir_rows *rows)
 {
-    weir_format format = printer->format == OUTPUT_CSV ? WEIR_CSV : WEIR_JSON_LINES;
+    weir_format format = printout->format == OUTPUT_CSV ? WEIR_CSV : WEIR_JSON_LINES;
     size_t length;
     const char *text = weir_rows_format(rows, format, &length);
     return text != NULL && write_text(printer, printout, text, length);
 }
 
 /* ---- A result's life ----------------------------------------------------------------------- */
+
+static OutputFormat format_of(const Printer *printer, const weir_result *result)
+{
+    weir_format format;
+    if (!weir_result_asks_for_format(result, &format)) {
+        return printer->format;
+    }
+    return format == WEIR_CSV ? OUTPUT_CSV : OUTPUT_JSON_LINES;
+}
 
 bool printer_open(Printer *printer, weir_result *result)
 {
@@ -198,7 +210,9 @@ bool printer_open(Printer *printer, weir_result *result)
     weir_result_kind kind = weir_result_get_kind(result);
     printout->result = result;
     printout->is_plan = kind == WEIR_RESULT_PLAN;
-    printout->is_table = printer->format == OUTPUT_TABLE && !printout->is_plan;
+    printout->format = format_of(printer, result);
+    printout->is_sent = weir_result_is_sent(result);
+    printout->is_table = printout->format == OUTPUT_TABLE && !printout->is_plan;
     printout->is_live = weir_result_is_live(result) && kind != WEIR_RESULT_CONTENTS;
     spool_init(&printout->spool, memory);
 
@@ -245,12 +259,12 @@ bool printer_close(Printer *printer, weir_result *result)
     return is_complete;
 }
 
-static bool has_rows_behind_a_live_result(const Printer *printer)
+static bool has_rows_behind_a_live_result(const Printer *printer, bool counts_only_sent)
 {
     bool is_live = false;
     for (const Printout *printout = printer->first; printout != NULL; printout = printout->next) {
         is_live |= printout->is_live && printout->result != NULL;
-        if (is_live && must_wait(printer, printout) &&
+        if (is_live && must_wait(printer, printout) && (printout->is_sent || !counts_only_sent) &&
             (printout->has_begun || printout->table.row_count > 0)) {
             return true;
         }
@@ -260,11 +274,13 @@ static bool has_rows_behind_a_live_result(const Printer *printer)
 
 static bool has_waited_too_long(Printer *printer)
 {
-    if (!has_rows_behind_a_live_result(printer)) {
+    if (!has_rows_behind_a_live_result(printer, false)) {
         printer->patience_ends_ms = 0;
         return false;
     }
-    if (printer->patience_ends_ms == 0) {
+    if (has_rows_behind_a_live_result(printer, true)) {
+        printer->patience_ends_ms = printer->start_ms + PATIENCE_MS;
+    } else if (printer->patience_ends_ms == 0) {
         printer->patience_ends_ms = system_steady_ms() + PATIENCE_MS;
     }
     return system_steady_ms() >= printer->patience_ends_ms;

@@ -5,7 +5,8 @@
  * interleaved, so only the first unfinished result prints as it goes, and the others are spooled.
  *
  * A live result may never end. Once rows have waited behind one for a moment, all results print as
- * they go instead, and each run of rows is a block with its own header.
+ * they go instead, and each run of rows is a block with its own header. What sinks and rules send
+ * does not wait at all, once the run has lasted that moment.
  */
 #ifndef WEIR_CLI_PRINTER_H
 #define WEIR_CLI_PRINTER_H
@@ -29,6 +30,7 @@ typedef struct Printer {
     const Printout *block_owner; /* whose rows were printed last, if it is unfinished */
     bool has_printed_block;
     bool is_interleaved;
+    int64_t start_ms;
     int64_t patience_ends_ms; /* 0 while no rows wait behind a live result */
     Buffer lines;
 } Printer;

@@ -23,7 +23,8 @@ bool target_check(weir *engine, const TargetRequest *request);
 
 /*
  * NULL on failure. A file starts empty, unless another target has it open: then they share it, and
- * must have the same columns and options.
+ * must have the same columns and options. Its old contents go only when rows or a flush reach it,
+ * so a target that is just opened and closed destroys nothing.
  */
 Target *target_open(weir *engine, const TargetRequest *request);
 
@@ -33,7 +34,16 @@ bool target_write(Target *target, const Batch *rows, Error *error);
 /* Nothing more is coming for now, so all that was written must become visible. */
 bool target_flush(Target *target, Error *error);
 
+/* Whether the handler of `stdout` wants no more. What is written then is dropped. */
+bool target_is_refused(const Target *target);
+
 /* Frees it, and loses what was not flushed. It may be NULL. */
 void target_close(Target *target);
+
+/* No target calls its handler after this, not even when it is closed. */
+void targets_silence(weir *engine);
+
+/* Fails if a target writes a file that a source reads. For when a source has been opened. */
+bool targets_check_sources(weir *engine);
 
 #endif

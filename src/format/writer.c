@@ -30,9 +30,9 @@ static inline uint64_t mark_equal(uint64_t word, unsigned char byte)
     return mark_below(word ^ repeat_byte(byte), 1);
 }
 
-static inline bool is_special_in_csv(char byte)
+static inline bool is_special_in_csv(char byte, char separator)
 {
-    return byte == ',' || byte == '"' || byte == '\n' || byte == '\r';
+    return byte == separator || byte == '"' || byte == '\n' || byte == '\r';
 }
 
 static inline bool is_special_in_json(char byte)
@@ -40,19 +40,20 @@ static inline bool is_special_in_json(char byte)
     return (unsigned char)byte < ' ' || byte == '"' || byte == '\\';
 }
 
-/* How many bytes at the start need neither quotes nor an escape. */
-static inline size_t plain_length(const char *text, size_t length, bool is_json)
+/* How many bytes at the start need neither quotes nor an escape. JSON has no `separator`. */
+static inline size_t plain_length(const char *text, size_t length, char separator)
 {
+    bool is_json = separator == '\0';
     size_t offset = 0;
     for (; offset + 8 <= length; offset += 8) {
         uint64_t word = load_word(text + offset);
         if (mark_below(word, ' ') | mark_equal(word, '"') |
-            mark_equal(word, is_json ? '\\' : ',')) {
+            mark_equal(word, is_json ? '\\' : (unsigned char)separator)) {
             break;
         }
     }
-    while (offset < length &&
-           !(is_json ? is_special_in_json(text[offset]) : is_special_in_csv(text[offset]))) {
+    while (offset < length && !(is_json ? is_special_in_json(text[offset])
+                                        : is_special_in_csv(text[offset], separator))) {
         offset++;
     }
     return offset;
@@ -102,9 +103,9 @@ static inline void commit(Buffer *buffer, const char *end)
 
 /* ---- CSV ------------------------------------------------------------------------------------ */
 
-static char *put_csv_text(char *end, const char *text, size_t length)
+static char *put_csv_text(char *end, const char *text, size_t length, char separator)
 {
-    if (length > 0 && plain_length(text, length, false) == length) {
+    if (length > 0 && plain_length(text, length, separator) == length) {
         return put_bytes(end, text, length);
     }
     *end++ = '"';
@@ -118,22 +119,37 @@ static char *put_csv_text(char *end, const char *text, size_t length)
     return end;
 }
 
-static inline char *put_csv_value(char *end, const Vector *column, size_t row, DayMemo *memo)
+/* For the text of a number, a time or a bytea, which has no quotes but may have a '.' or a ' '. */
+static inline char *quote_if_split(char *start, char *end, char separator)
+{
+    size_t length = (size_t)(end - start);
+    if (separator == ',' || separator == '\t' || memchr(start, separator, length) == NULL) {
+        return end;
+    }
+    memmove(start + 1, start, length);
+    start[0] = '"';
+    end[1] = '"';
+    return end + 2;
+}
+
+static inline char *put_csv_value(char *end, const Vector *column, size_t row, char separator,
+                                  DayMemo *memo)
 {
     if (vector_is_null(column, row)) {
         return end;
     }
     if (type_storage(column->type) != STORAGE_STRING) {
-        return put_fixed(end, column->type, vector_at(column, row), memo);
+        return quote_if_split(end, put_fixed(end, column->type, vector_at(column, row), memo),
+                              separator);
     }
     const String *string = vector_at(column, row);
     return column->type.kind == TYPE_BYTEA
-               ? put_hex(end, "\\x", string)
-               : put_csv_text(end, string_bytes(string), string->length);
+               ? quote_if_split(end, put_hex(end, "\\x", string), separator)
+               : put_csv_text(end, string_bytes(string), string->length, separator);
 }
 
 /* Its text is made at the end of the buffer, and then moved out of the way of its quoted form. */
-static char *put_csv_nested(Buffer *buffer, Type type, const String *value)
+static char *put_csv_nested(Buffer *buffer, Type type, const String *value, char separator)
 {
     size_t start = buffer->length;
     value_format(buffer, type, value);
@@ -143,20 +159,22 @@ static char *put_csv_nested(Buffer *buffer, Type type, const String *value)
         return NULL;
     }
     char *end = buffer->bytes + start;
-    return put_csv_text(end, memcpy(end + room, end, length), length);
+    return put_csv_text(end, memcpy(end + room, end, length), length, separator);
 }
 
 /* Leaves room for a separator. NULL if memory ran out. */
-static inline char *put_csv_field(Buffer *buffer, const Vector *column, size_t row, DayMemo *memo)
+static inline char *put_csv_field(Buffer *buffer, const Vector *column, size_t row, char separator,
+                                  DayMemo *memo)
 {
     if (type_is_nested(column->type) && !vector_is_null(column, row)) {
-        return put_csv_nested(buffer, column->type, vector_at(column, row));
+        return put_csv_nested(buffer, column->type, vector_at(column, row), separator);
     }
     char *end = buffer_reserve(buffer, room_for(column, row, 2));
-    return end == NULL ? NULL : put_csv_value(end, column, row, memo);
+    return end == NULL ? NULL : put_csv_value(end, column, row, separator, memo);
 }
 
-void write_csv_header(Buffer *buffer, const char *const *names, size_t column_count)
+void write_separated_header(Buffer *buffer, const char *const *names, size_t column_count,
+                            char separator)
 {
     for (size_t column = 0; column < column_count; column++) {
         size_t length = strlen(names[column]);
@@ -164,22 +182,23 @@ void write_csv_header(Buffer *buffer, const char *const *names, size_t column_co
         if (end == NULL) {
             return;
         }
-        *end = ',';
-        commit(buffer, put_csv_text(end + (column > 0), names[column], length));
+        *end = separator;
+        commit(buffer, put_csv_text(end + (column > 0), names[column], length, separator));
     }
     buffer_append_byte(buffer, '\n');
 }
 
-void write_csv_rows(Buffer *buffer, const Vector *columns, size_t column_count, size_t row_count)
+void write_separated_rows(Buffer *buffer, const Vector *columns, size_t column_count,
+                          size_t row_count, char separator)
 {
     DayMemo memo = {0};
     for (size_t row = 0; row < row_count; row++) {
         for (size_t column = 0; column < column_count; column++) {
-            char *end = put_csv_field(buffer, &columns[column], row, &memo);
+            char *end = put_csv_field(buffer, &columns[column], row, separator, &memo);
             if (end == NULL) {
                 return;
             }
-            *end++ = column + 1 < column_count ? ',' : '\n';
+            *end++ = (char)(column + 1 < column_count ? separator : '\n');
             commit(buffer, end);
         }
         if (column_count == 0) {
@@ -209,7 +228,7 @@ static char *put_json_text(char *end, const char *text, size_t length)
 {
     *end++ = '"';
     for (size_t offset = 0; offset < length;) {
-        size_t plain = plain_length(text + offset, length - offset, true);
+        size_t plain = plain_length(text + offset, length - offset, '\0');
         end = put_bytes(end, text + offset, plain);
         offset += plain;
         if (offset < length) {

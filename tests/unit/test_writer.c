@@ -52,7 +52,7 @@ static void writes_each_type(void **state)
         const Example *example = &EXAMPLES[i];
         Vector columns[] = {vector_of(example, arena), vector_of(example, arena)};
         buffer_clear(text);
-        write_csv_header(text, NAMES, 2);
+        write_separated_header(text, NAMES, 2, ',');
         write_csv_rows(text, columns, 2, 1);
         assert_string_equal(buffer_text(text), arena_format(arena, "a,\"b,\"\"c\"\"\"\n%s,%s\n",
                                                             example->csv, example->csv));
@@ -73,7 +73,7 @@ static void leaves_a_failure_in_the_buffer(void **state)
         reading->failing_allocation++;
         Buffer text;
         buffer_init(&text, &reading->memory);
-        write_csv_header(&text, NAMES, 2);
+        write_separated_header(&text, NAMES, 2, ',');
         write_csv_rows(&text, &column, 1, 100);
         write_json_rows(&text, NAMES, &column, 1, 100);
         has_failed = reading->allocation_count >= reading->failing_allocation;

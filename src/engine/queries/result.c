@@ -2,6 +2,8 @@
 
 #include "format/writer.h"
 
+static const TextStyle PLAIN_STYLE = {.separator = ',', .has_header = true};
+
 static bool add_column(weir_result *result, const char *name, Type type)
 {
     result->types[result->column_count] = type;
@@ -26,7 +28,12 @@ static bool add_columns(weir_result *result, const ResultShape *shape)
             return false;
         }
     }
-    write_csv_header(&result->text, result->names, result->column_count);
+    if (!result->style.has_header) {
+        result->csv_header = "";
+        return true;
+    }
+    write_separated_header(&result->text, result->names, result->column_count,
+                           result->style.separator);
     if (!result->text.failed) {
         result->csv_header =
             arena_copy_text(&result->arena, result->text.bytes, result->text.length);
@@ -46,6 +53,8 @@ weir_result *result_create(weir *engine, const ResultShape *shape, const weir_ha
         .clock = shape->clock,
         .is_continuous = shape->is_continuous,
         .is_live = shape->is_live,
+        .is_sent = shape->target_style != NULL,
+        .style = shape->target_style != NULL ? *shape->target_style : PLAIN_STYLE,
         .handler = handler != NULL ? *handler : (weir_handler){0},
         .holders = 1,
     };
@@ -64,6 +73,16 @@ void result_release(weir_result *result)
         arena_release(&result->arena);
         buffer_release(&result->text);
         memory_free(result);
+    }
+}
+
+void result_write_lines(const weir_result *result, weir_format format, const Vector *columns,
+                        size_t count, Buffer *lines)
+{
+    if (format == WEIR_CSV) {
+        write_separated_rows(lines, columns, result->column_count, count, result->style.separator);
+    } else {
+        write_json_rows(lines, result->names, columns, result->column_count, count);
     }
 }
 

@@ -11,6 +11,14 @@ struct weir_rows {
     const Vector *columns;
 };
 
+/* How rows become lines. */
+typedef struct TextStyle {
+    bool has_format; /* else the application chooses */
+    weir_format format;
+    char separator;
+    bool has_header;
+} TextStyle;
+
 typedef struct ResultShape {
     weir_result_kind kind;
     const char *const *names;
@@ -20,6 +28,7 @@ typedef struct ResultShape {
     TimeKind clock;
     bool is_continuous;
     bool is_live;
+    const TextStyle *target_style; /* NULL but for the result inside a target */
 } ResultShape;
 
 struct weir_result {
@@ -29,6 +38,8 @@ struct weir_result {
     TimeKind clock;
     bool is_continuous;
     bool is_live;
+    bool is_sent;
+    TextStyle style;
     size_t prefix_count; /* of `_time` and `_diff`, ahead of the query's columns */
     const char **names;
     Type *types;
@@ -57,6 +68,10 @@ void result_release(weir_result *result);
 bool result_open(weir_result *result);
 bool result_deliver(weir_result *result, const Batch *batch);
 void result_close(weir_result *result);
+
+/* Appends `count` rows as lines, which take their values from `columns`. */
+void result_write_lines(const weir_result *result, weir_format format, const Vector *columns,
+                        size_t count, Buffer *lines);
 
 /* Delivers all of `contents`, if there are any. */
 bool result_deliver_contents(weir_result *result);

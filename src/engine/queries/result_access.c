@@ -3,7 +3,6 @@
 
 #include "data/decimal.h"
 #include "data/value_text.h"
-#include "format/writer.h"
 
 _Static_assert((int)WEIR_BOOLEAN == (int)TYPE_BOOLEAN && (int)WEIR_ARRAY == (int)TYPE_ARRAY,
                "the public types are numbered as the engine's own");
@@ -21,6 +20,17 @@ bool weir_result_is_continuous(const weir_result *result)
 bool weir_result_is_live(const weir_result *result)
 {
     return result->is_live;
+}
+
+bool weir_result_is_sent(const weir_result *result)
+{
+    return result->is_sent;
+}
+
+bool weir_result_asks_for_format(const weir_result *result, weir_format *format)
+{
+    *format = result->style.format;
+    return result->style.has_format;
 }
 
 size_t weir_result_column_count(const weir_result *result)
@@ -128,11 +138,6 @@ const char *weir_rows_format(weir_rows *rows, weir_format format, size_t *length
 {
     weir_result *result = rows->result;
     buffer_clear(&result->text);
-    if (format == WEIR_CSV) {
-        write_csv_rows(&result->text, rows->columns, result->column_count, rows->count);
-    } else {
-        write_json_rows(&result->text, result->names, rows->columns, result->column_count,
-                        rows->count);
-    }
+    result_write_lines(result, format, rows->columns, rows->count, &result->text);
     return with_length(buffer_text(&result->text), result->text.length, length);
 }

@@ -1,0 +1,53 @@
+/* What a connector gives to `targets.c`, and what all targets have in common. */
+#ifndef WEIR_CONNECT_TARGETS_TARGET_CLASS_H
+#define WEIR_CONNECT_TARGETS_TARGET_CLASS_H
+
+#include <sys/stat.h>
+
+#include "connect/targets/target_options.h"
+#include "connect/targets/target_path.h"
+
+typedef struct TargetClass {
+    size_t size; /* of a struct that starts with a Target; all but that is zeroed at first */
+
+    /* Whether the two, which may be of different classes, must be one target. */
+    bool (*meets)(const Target *target, const Target *other);
+
+    bool (*start)(Target *target, Error *error);
+    bool (*write)(Target *target, const Batch *rows, Error *error);
+    bool (*flush)(Target *target, Error *error);
+
+    /* Called also if `start` failed. */
+    void (*close)(Target *target);
+} TargetClass;
+
+struct Target {
+    const TargetClass *class;
+    weir *engine;
+    Target *next;
+    size_t holders; /* how many times it was opened and not closed */
+    Arena arena;
+    const char *name; /* as the user wrote it */
+    TargetOptions options;
+    weir_result *result; /* its columns, with `_time` and `_diff` */
+    TargetPath path;     /* zeros unless it writes files */
+    struct stat file;    /* of the one file that it writes; zeros if there is none */
+};
+
+extern const TargetClass STDOUT_TARGET_CLASS;
+extern const TargetClass FILE_TARGET_CLASS;
+extern const TargetClass SPLIT_TARGET_CLASS;
+
+/* Passes the rows to the handler of its result, as they are printed. */
+bool target_present(Target *target, const Batch *rows, Error *error);
+
+/* Whether the rows of either would make sense under the header of the other. */
+bool target_has_same_columns(const Target *target, const Target *other);
+
+/* The `meets` of those that write files. */
+bool target_has_same_path(const Target *target, const Target *other);
+
+/* What each of its files starts with. It may be empty. */
+const char *target_header(const Target *target);
+
+#endif

@@ -1,0 +1,301 @@
+#include "connect/targets/target_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "connect/targets/file_guard.h"
+
+enum {
+    OPEN_PATIENCE_MS = 2000,   /* for a FIFO to get a reader */
+    WRITE_PATIENCE_MS = 10000, /* for a reader to take anything */
+    PAUSE_MS = 10,
+};
+
+static const char *cure_for(int number)
+{
+    switch (number) {
+    case ENOENT:
+        return "make its folder first, or correct the path";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "choose a file and a folder that you may write to";
+    case ENOSPC:
+    case EDQUOT:
+        return "free some space, or write to another disk";
+    case EFBIG:
+        return "raise the limit on a file's size, or use the option roll_size";
+    case EISDIR:
+        return "name a file in that folder";
+    case ENXIO:
+    case EPIPE:
+        return "start the program that reads it first, and keep that running";
+    case EAGAIN:
+        return "make the program that reads it keep up, or write to a regular file";
+    default:
+        return "check the path and the device, or write to another file";
+    }
+}
+
+bool target_file_error(const char *name, int number, Error *error)
+{
+    char text[128];
+    const char *cause = strerror_r(number, text, sizeof text);
+    if (number == ENXIO || number == EPIPE) {
+        cause = "nothing is reading it";
+    } else if (number == EAGAIN) {
+        cause = "its reader has stopped taking rows";
+    }
+    error_set(error, number == ENOENT ? SQLSTATE_UNDEFINED_FILE : SQLSTATE_IO_ERROR,
+              "could not write to \"%s\": %s", name, cause);
+    return error_hint(error, "%s", cure_for(number));
+}
+
+static bool is_interrupted(const TargetFile *file)
+{
+    return atomic_load(&file->target->engine->is_interrupted);
+}
+
+void target_file_init(TargetFile *file, const Target *target, const char *name, const char *path)
+{
+    *file = (TargetFile){.target = target, .name = name, .path = path, .descriptor = -1};
+    buffer_init(&file->unsent, &target->engine->memory);
+}
+
+static void close_descriptor(TargetFile *file)
+{
+    if (file->descriptor >= 0) {
+        close(file->descriptor);
+        file->descriptor = -1;
+    }
+}
+
+void target_file_release(TargetFile *file)
+{
+    close_descriptor(file);
+    buffer_release(&file->unsent);
+}
+
+/* ---- Opening -------------------------------------------------------------------------------- */
+
+/* What the process itself prints to must be neither emptied nor written at another offset. */
+static int inherited_descriptor(const struct stat *status)
+{
+    if (S_ISREG(status->st_mode) || S_ISSOCK(status->st_mode)) {
+        for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+            if (file_is_at_descriptor(status, descriptor)) {
+                return descriptor;
+            }
+        }
+    }
+    return -1;
+}
+
+static int open_path(const TargetFile *file, int patience_ms)
+{
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    int descriptor = open(file->path, flags, 0666);
+    for (; descriptor < 0 && errno == ENXIO && patience_ms > 0 && !is_interrupted(file);
+         patience_ms -= PAUSE_MS) {
+        poll(NULL, 0, PAUSE_MS);
+        descriptor = open(file->path, flags, 0666);
+    }
+    return descriptor;
+}
+
+static bool open_within(TargetFile *file, int patience_ms, Error *error)
+{
+    int inherited = stat(file->path, &file->status) == 0 ? inherited_descriptor(&file->status) : -1;
+    file->descriptor =
+        inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, 0) : open_path(file, patience_ms);
+    if (file->descriptor < 0 || fstat(file->descriptor, &file->status) != 0) {
+        target_file_error(file->name, errno, error);
+        close_descriptor(file);
+        return false;
+    }
+    file->is_seekable = inherited < 0 && S_ISREG(file->status.st_mode);
+    file->is_stalled = false;
+    buffer_clear(&file->unsent);
+    if (!file->is_seekable) {
+        buffer_append_text(&file->unsent, target_header(file->target));
+    }
+    if (file->unsent.failed) {
+        close_descriptor(file);
+    }
+    return !file->unsent.failed;
+}
+
+/* Whether the file starts as one of ours would. A header may end in CR LF. */
+static bool starts_alike(const TargetFile *file, int descriptor)
+{
+    bool is_json = file->target->options.style.format == WEIR_JSON_LINES;
+    const char *start = is_json ? "{" : target_header(file->target);
+    for (off_t offset = 0; start[offset] != '\0'; offset++) {
+        char byte = '\n';
+        if (pread(descriptor, &byte, 1, offset) < 0 ||
+            (byte != start[offset] && !(byte == '\r' && start[offset] == '\n'))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool refuse_other_contents(const TargetFile *file, Error *error)
+{
+    const char *header = target_header(file->target);
+    if (header[0] == '\0') {
+        error_set(error, SQLSTATE_BAD_FILE_FORMAT,
+                  "cannot append to \"%s\": it does not hold JSON Lines", file->name);
+    } else {
+        error_set(error, SQLSTATE_BAD_FILE_FORMAT, "cannot append to \"%s\": its header is not %s",
+                  file->name, excerpt_of(header, strlen(header) - 1).text);
+    }
+    return error_hint(error, "write the same columns in the same format, or name another file");
+}
+
+/* Checks that rows can be appended to what is there. */
+static bool examine_contents(const TargetFile *file, bool *ends_in_line_feed, Error *error)
+{
+    *ends_in_line_feed = true;
+    if (!file->is_seekable || !file->target->options.appends) {
+        return true;
+    }
+    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return target_file_error(file->name, errno, error);
+    }
+    off_t size = lseek(descriptor, 0, SEEK_END);
+    char last;
+    *ends_in_line_feed = size <= 0 || pread(descriptor, &last, 1, size - 1) != 1 || last == '\n';
+    bool fits = size <= 0 || starts_alike(file, descriptor);
+    close(descriptor);
+    return fits || refuse_other_contents(file, error);
+}
+
+bool target_file_open(TargetFile *file, Error *error)
+{
+    bool ends_in_line_feed;
+    return open_within(file, OPEN_PATIENCE_MS, error) &&
+           examine_contents(file, &ends_in_line_feed, error);
+}
+
+/* ---- Writing -------------------------------------------------------------------------------- */
+
+/* As write(2), but the signal that may come with a failure never reaches the application. */
+static ssize_t write_without_signal(int descriptor, const char *bytes, size_t length)
+{
+    sigset_t signals;
+    sigset_t before;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    ssize_t written = write(descriptor, bytes, length);
+    int number = errno;
+    if (written < (ssize_t)length) {
+        sigtimedwait(&signals, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = number;
+    return written;
+}
+
+/* Returns 0 or an errno, which is EAGAIN if the reader has stalled. */
+static int send_bytes(TargetFile *file, const char *bytes, size_t length, size_t *sent)
+{
+    int waited_ms = 0;
+    for (*sent = 0; *sent < length;) {
+        ssize_t written = write_without_signal(file->descriptor, bytes + *sent, length - *sent);
+        if (written > 0) {
+            *sent += (size_t)written;
+            file->is_stalled = false;
+            waited_ms = 0;
+            continue;
+        }
+        if (written < 0 && errno != EAGAIN && errno != EINTR) {
+            return errno;
+        }
+        if (file->is_stalled || waited_ms >= WRITE_PATIENCE_MS || is_interrupted(file)) {
+            file->is_stalled = true;
+            return EAGAIN;
+        }
+        poll(&(struct pollfd){.fd = file->descriptor, .events = POLLOUT}, 1, PAUSE_MS);
+        waited_ms += PAUSE_MS;
+    }
+    return 0;
+}
+
+static int send_text(TargetFile *file, const char *text)
+{
+    size_t sent;
+    return send_bytes(file, text, strlen(text), &sent);
+}
+
+/* A source may have been opened since the file was, so it is looked for again. */
+static bool begin(TargetFile *file, Error *error)
+{
+    bool ends_in_line_feed;
+    if (!file_guard_check(file->target->engine, file->name, &file->status, error) ||
+        !examine_contents(file, &ends_in_line_feed, error)) {
+        return false;
+    }
+    int number = ends_in_line_feed ? 0 : send_text(file, "\n");
+    if (file->is_seekable && !file->target->options.appends &&
+        ftruncate(file->descriptor, 0) != 0) {
+        number = errno;
+    }
+    file->has_begun = number == 0;
+    return file->has_begun || target_file_error(file->name, number, error);
+}
+
+static int write_to_disk(TargetFile *file, const Buffer *lines)
+{
+    off_t size = lseek(file->descriptor, 0, SEEK_END);
+    if (size < 0) {
+        return errno;
+    }
+    size_t sent;
+    int number = size == 0 ? send_text(file, target_header(file->target)) : 0;
+    if (number == 0) {
+        number = send_bytes(file, lines->bytes, lines->length, &sent);
+    }
+    if (number != 0 && ftruncate(file->descriptor, size) != 0) {
+        /* The torn line stays, so let it at least end. */
+        send_text(file, "\n");
+    }
+    return number;
+}
+
+static int write_to_pipe(TargetFile *file, const Buffer *lines)
+{
+    Buffer *unsent = &file->unsent;
+    size_t sent;
+    int number = send_bytes(file, unsent->bytes, unsent->length, &sent);
+    if (sent > 0) {
+        unsent->length -= sent;
+        memmove(unsent->bytes, unsent->bytes + sent, unsent->length);
+    }
+    if (number == 0) {
+        number = send_bytes(file, lines->bytes, lines->length, &sent);
+        if (number == EAGAIN) {
+            buffer_append(unsent, lines->bytes + sent, lines->length - sent);
+        }
+    }
+    if (unsent->failed || (number != 0 && number != EAGAIN)) {
+        close_descriptor(file);
+    }
+    return number;
+}
+
+bool target_file_write(TargetFile *file, const Buffer *lines, Error *error)
+{
+    if ((file->descriptor < 0 && !open_within(file, 0, error)) ||
+        (!file->has_begun && !begin(file, error))) {
+        return false;
+    }
+    int number = file->is_seekable ? write_to_disk(file, lines) : write_to_pipe(file, lines);
+    return number == 0 || target_file_error(file->name, number, error);
+}

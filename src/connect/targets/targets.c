@@ -1,0 +1,260 @@
+/* Picks the connector for a target, and makes one target of those that write to one place. */
+#include <stdio.h>
+
+#include "connect/targets/file_guard.h"
+#include "connect/targets/target_class.h"
+
+/* The message leaves out the rest of the URI, which may hold a password. */
+static bool check_name(AstName name, Error *error)
+{
+    if (name.text[0] == '\0') {
+        error_at(error, name.place, SQLSTATE_INVALID_PARAMETER, "the target has no name");
+        return error_hint(error, "give the path of a file, or stdout");
+    }
+    const char *mark = strstr(name.text, "://");
+    if (mark == NULL || strchr(name.text, '/') != mark + 1) {
+        return true;
+    }
+    error_set(error, SQLSTATE_NOT_SUPPORTED, "targets at %s:// are not supported",
+              excerpt_of(name.text, (size_t)(mark - name.text)).text);
+    return error_hint(error, "send the rows to stdout or to a FIFO, and pipe them to a client");
+}
+
+static bool is_standard_output(const char *name)
+{
+    return strcmp(name, "stdout") == 0 || strcmp(name, "-") == 0 ||
+           strcmp(name, "/dev/stdout") == 0;
+}
+
+static const TargetClass *choose_class(const AstTarget *ast)
+{
+    if (is_standard_output(ast->name.text)) {
+        return &STDOUT_TARGET_CLASS;
+    }
+    return target_options_split_files(ast) ? &SPLIT_TARGET_CLASS : &FILE_TARGET_CLASS;
+}
+
+static void discard(Target *target)
+{
+    result_release(target->result);
+    arena_release(&target->arena);
+    memory_free(target);
+}
+
+static bool describe(Target *target, const TargetRequest *request)
+{
+    weir *engine = target->engine;
+    const AstTarget *ast = request->ast;
+    bool is_file = target->class != &STDOUT_TARGET_CLASS;
+    target->name = arena_copy_text(&target->arena, ast->name.text, strlen(ast->name.text));
+    if (target->name == NULL ||
+        !target_options_read(&target->options, request, is_file, &target->arena, &engine->error)) {
+        return false;
+    }
+    ResultShape shape = *request->shape;
+    shape.is_continuous = true;
+    shape.target_style = &target->options.style;
+    target->result = result_create(engine, &shape, is_file ? NULL : request->handler);
+    return target->result != NULL &&
+           target_options_find_partitions(&target->options, ast, target->result, &target->arena,
+                                          &engine->error);
+}
+
+/* A target that has not started. */
+static Target *create(weir *engine, const TargetRequest *request)
+{
+    if (!check_name(request->ast->name, &engine->error)) {
+        return NULL;
+    }
+    const TargetClass *class = choose_class(request->ast);
+    Target *target = memory_allocate_zeroed(&engine->memory, 1, class->size);
+    if (target == NULL) {
+        return NULL;
+    }
+    *target = (Target){.class = class, .engine = engine, .holders = 1};
+    arena_init(&target->arena, &engine->memory);
+    if (!describe(target, request)) {
+        discard(target);
+        return NULL;
+    }
+    return target;
+}
+
+bool target_check(weir *engine, const TargetRequest *request)
+{
+    Target *target = create(engine, request);
+    if (target == NULL) {
+        return false;
+    }
+    discard(target);
+    return true;
+}
+
+/* ---- Sharing -------------------------------------------------------------------------------- */
+
+static bool are_alike(Type left, Type right)
+{
+    return left.kind == right.kind || (type_is_numeric(left) && type_is_numeric(right));
+}
+
+bool target_has_same_columns(const Target *target, const Target *other)
+{
+    const weir_result *left = target->result;
+    const weir_result *right = other->result;
+    bool uses_time = left->prefix_count > 0 || target->options.roll_ticks > 0;
+    if (left->kind != right->kind || left->column_count != right->column_count ||
+        left->prefix_count != right->prefix_count || (uses_time && left->clock != right->clock)) {
+        return false;
+    }
+    for (size_t i = 0; i < left->column_count; i++) {
+        if (strcmp(left->names[i], right->names[i]) != 0 ||
+            !are_alike(left->types[i], right->types[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool target_has_same_path(const Target *target, const Target *other)
+{
+    return other->path.whole != NULL && (strcmp(target->path.whole, other->path.whole) == 0 ||
+                                         file_is_same(&target->file, &other->file));
+}
+
+static NameList list_columns(const weir_result *result)
+{
+    NameList list = {0};
+    for (size_t i = 0; i < result->column_count; i++) {
+        char column[160];
+        snprintf(column, sizeof column, "%.100s %s", result->names[i],
+                 type_name(result->types[i]).text);
+        name_list_add(&list, column);
+    }
+    return list;
+}
+
+static bool check_sharing(const Target *target, const Target *other, Error *error)
+{
+    const char *option = target_options_difference(&target->options, &other->options);
+    if (!target_has_same_columns(target, other)) {
+        error_set(error, SQLSTATE_INVALID_DEFINITION,
+                  "\"%s\" is already being written with other columns", target->name);
+        error_detail(error, "it has (%.230s), and these are (%.230s)",
+                     list_columns(other->result).text, list_columns(target->result).text);
+        if (target->result->clock != other->result->clock) {
+            error_hint(error, "their kinds of time differ, so name another file");
+        }
+    } else if (option != NULL) {
+        error_set(error, SQLSTATE_INVALID_DEFINITION,
+                  "\"%s\" is already being written with another %s option", target->name, option);
+    } else {
+        return true;
+    }
+    return error_hint(error, "make the two agree, name another file, or first drop the sink or "
+                             "rule that writes it");
+}
+
+/* The target that serves in place of `target`, or that one itself, started. */
+static Target *join_or_start(Target *target)
+{
+    weir *engine = target->engine;
+    Error *error = &engine->error;
+    if (target->class != &STDOUT_TARGET_CLASS && !target_locate(target, error)) {
+        return NULL;
+    }
+    for (Target *other = engine->targets; other != NULL; other = other->next) {
+        if (!target->class->meets(target, other)) {
+            continue;
+        }
+        if (!check_sharing(target, other, error)) {
+            return NULL;
+        }
+        other->holders++;
+        return other;
+    }
+    if (!target->class->start(target, error)) {
+        target->class->close(target);
+        return NULL;
+    }
+    target->next = engine->targets;
+    engine->targets = target;
+    return target;
+}
+
+Target *target_open(weir *engine, const TargetRequest *request)
+{
+    Target *target = create(engine, request);
+    if (target == NULL) {
+        return NULL;
+    }
+    Target *opened = join_or_start(target);
+    if (opened != target) {
+        discard(target);
+    }
+    if (opened == NULL) {
+        error_locate(&engine->error, request->ast->name.place);
+    }
+    return opened;
+}
+
+/* ---- Writing -------------------------------------------------------------------------------- */
+
+bool target_present(Target *target, const Batch *rows, Error *error)
+{
+    weir_result *result = target->result;
+    if (result_deliver(result, rows)) {
+        return true;
+    }
+    if (result->is_cut_off) {
+        result->is_cut_off = false;
+        return error_set(error, SQLSTATE_CANCELED, "interrupted");
+    }
+    return result->is_refused;
+}
+
+const char *target_header(const Target *target)
+{
+    return target->options.style.format == WEIR_CSV ? target->result->csv_header : "";
+}
+
+bool target_write(Target *target, const Batch *rows, Error *error)
+{
+    Arena *scratch = &target->engine->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    bool is_written = target_is_refused(target) || target->class->write(target, rows, error);
+    arena_rewind(scratch, mark);
+    return is_written;
+}
+
+bool target_flush(Target *target, Error *error)
+{
+    return target->class->flush(target, error);
+}
+
+bool target_is_refused(const Target *target)
+{
+    return target->result->is_refused;
+}
+
+void target_close(Target *target)
+{
+    if (target == NULL || --target->holders > 0) {
+        return;
+    }
+    Target **link = &target->engine->targets;
+    while (*link != target) {
+        link = &(*link)->next;
+    }
+    *link = target->next;
+    target->class->close(target);
+    discard(target);
+}
+
+void targets_silence(weir *engine)
+{
+    for (Target *target = engine->targets; target != NULL; target = target->next) {
+        if (target->class == &STDOUT_TARGET_CLASS) {
+            target->result->handler = (weir_handler){0};
+        }
+    }
+}
