@@ -1,5 +1,6 @@
 #include "cli/rejects.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -64,21 +65,42 @@ static bool path_of_literal(const char *literal, const char *directory, char pat
  * The sources are not known until the SQL has run, and by then the file must be open. So every
  * quote is taken to open a path, which errs on the side of refusing.
  */
-static bool sql_names(const char *sql, const char *directory, const struct stat *file)
+static bool sql_names(const Options *options, const Program *program, const struct stat *file,
+                      bool (*matches)(const char *path, const struct stat *file))
 {
+    const char *setting = options_setting(options, "directory");
+    const char *directory = setting != NULL ? setting : program->directory;
+    const char *sql = program->sql;
     char path[PATH_MAX];
     for (const char *quote = strchr(sql, '\''); quote != NULL; quote = strchr(quote + 1, '\'')) {
-        if (path_of_literal(quote + 1, directory, path) && pattern_matches(path, file)) {
+        if (path_of_literal(quote + 1, directory, path) && matches(path, file)) {
             return true;
         }
     }
     return false;
 }
 
+/* A sink may be about to make the file. It is made for a moment, so that paths can be compared. */
+static bool sql_names_new_file(const Options *options, const Program *program)
+{
+    int descriptor = open(options->rejects_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        return false;
+    }
+    struct stat file;
+    bool is_named = fstat(descriptor, &file) == 0 && sql_names(options, program, &file, path_is);
+    close(descriptor);
+    unlink(options->rejects_path);
+    return is_named;
+}
+
 bool rejects_would_overwrite(const Options *options, const Program *program)
 {
     struct stat file;
-    if (stat(options->rejects_path, &file) != 0 || !S_ISREG(file.st_mode)) {
+    if (stat(options->rejects_path, &file) != 0) {
+        return sql_names_new_file(options, program);
+    }
+    if (!S_ISREG(file.st_mode)) {
         return false;
     }
     if (descriptor_is(STDIN_FILENO, &file) || descriptor_is(STDOUT_FILENO, &file)) {
@@ -92,8 +114,7 @@ bool rejects_would_overwrite(const Options *options, const Program *program)
             return true;
         }
     }
-    const char *directory = options_setting(options, "directory");
-    return sql_names(program->sql, directory != NULL ? directory : program->directory, &file);
+    return sql_names(options, program, &file, pattern_matches);
 }
 
 void rejects_keep(Output *rejects, const char *record, size_t length)

@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "cli/program.h"
 
-/* Whether the file exists, and is one that the run reads or prints its results to. */
+/* Whether the file is one that the run reads, or writes its results to. */
 bool rejects_would_overwrite(const Options *options, const Program *program);
 
 /* Writes the record, and a line break if it has none at its end. */

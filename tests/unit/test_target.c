@@ -197,6 +197,28 @@ static void shares_a_result_on_stdout(void **state)
     assert_int_equal(harness->output.closed_count, 1);
 }
 
+static bool refuse_rows(void *context, weir_result *result, weir_rows *rows)
+{
+    (void)result;
+    *(size_t *)context += weir_rows_count(rows);
+    return false;
+}
+
+static void stops_when_the_handler_refuses(void **state)
+{
+    Harness *harness = *state;
+    size_t row_count = 0;
+    ResultShape shape = sending_shape();
+    weir_handler handler = {&row_count, .rows = refuse_rows};
+    AstTarget ast = {.name.text = "stdout"};
+    Target *target = target_open(harness->engine, &(TargetRequest){&ast, &shape, &handler});
+    sending_send(target, "a", 1);
+    assert_true(target_is_refused(target));
+    sending_send(target, "b", 2);
+    sending_finish(target);
+    assert_int_equal(row_count, 1);
+}
+
 static void reports_a_full_disk(void **state)
 {
     Target *target = sending_open(*state, "/dev/full", NULL);
@@ -308,6 +330,7 @@ int main(void)
         SENDING_TEST(keeps_off_sources),
         SENDING_TEST(shares_a_file),
         SENDING_TEST(shares_a_result_on_stdout),
+        SENDING_TEST(stops_when_the_handler_refuses),
         SENDING_TEST(reports_a_full_disk),
         SENDING_TEST(leaves_no_torn_row),
         SENDING_TEST(outlives_the_reader_of_a_fifo),
