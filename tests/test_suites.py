@@ -13,6 +13,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from command import ROOT, CommandTest
+from tcpdump import TcpdumpTest
 
 SUITES = ROOT.parent / "shared" / "suites"
 STANFORD = SUITES / "stanford-stream"
@@ -20,6 +21,7 @@ SPECTRUM = SUITES / "csv-spectrum"
 SENSORS = SUITES / "nab-sensors"
 JSON_TEXTS = SUITES / "json"
 DEBEZIUM = SUITES / "debezium"
+CAPTURES = SUITES / "pcap"
 
 
 def read_csv(text: str) -> list[list[str]]:
@@ -225,6 +227,10 @@ class JsonTexts(CommandTest):
             self.assertEqual(read_csv(output), [["value"], [expected]])
 
 
+class Captures(TcpdumpTest):
+    """Real traffic from tcpdump's own tests."""
+
+
 def add_suite(tests: type[CommandTest], folder: Path, pattern: str, *checks: str) -> None:
     def skip(_test: CommandTest) -> None:
         raise unittest.SkipTest(f"{folder} is absent")
@@ -243,3 +249,4 @@ add_suite(CsvSpectrum, SPECTRUM, "csvs/*.csv", "check_file", "check_inferred_fil
 add_suite(NabSensors, SENSORS, "*/*.csv", "check_file")
 add_suite(Debezium, DEBEZIUM, "*/debezium*", "check_stream", "check_table")
 add_suite(JsonTexts, JSON_TEXTS, "*.json", "check_file")
+add_suite(Captures, CAPTURES, "*.pcap", "check_capture")

@@ -235,6 +235,25 @@ const char *reading_run_text(Reading *reading, const char *text, const char *fie
     return reading_run(reading, fields);
 }
 
+void reading_sweep(Reading *reading, const char *fields)
+{
+    reading->allocation_count = 0;
+    reading->failing_allocation = 0;
+    const char *first = reading_run(reading, fields);
+    assert_true(reading->has_ended);
+    const char *expected = arena_copy_text(&reading->arena, first, strlen(first));
+
+    long count = reading->allocation_count;
+    for (long failing = 1; failing <= count; failing++) {
+        reading->allocation_count = 0;
+        reading->failing_allocation = failing;
+        const char *transcript = reading_run(reading, fields);
+        assert_string_equal(transcript, reading->has_ended ? expected : "");
+        reading_close(reading);
+        assert_int_equal(memory_used_bytes(&reading->memory), 0);
+    }
+}
+
 void assert_has_text(const char *text, const char *part)
 {
     if (strstr(text, part) == NULL) {

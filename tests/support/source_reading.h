@@ -83,6 +83,9 @@ const char *reading_run(Reading *reading, const char *fields);
 /* The same for one file with this text, in place of any others. */
 const char *reading_run_text(Reading *reading, const char *text, const char *fields);
 
+/* Each allocation in turn is the one that fails: the run is right, or says that memory ran out. */
+void reading_sweep(Reading *reading, const char *fields);
+
 void assert_has_text(const char *text, const char *part);
 
 /* A number below `count`, from a sequence that `seed` fixes. */

@@ -72,26 +72,6 @@ static void needs_no_more_memory_for_a_longer_file(void **state)
     assert_true(used[1] <= used[0] + used[0] / 4);
 }
 
-/* Each allocation in turn is the one that fails: the run is right, or says that memory ran out. */
-static void sweep(Reading *reading, const char *fields)
-{
-    reading->allocation_count = 0;
-    reading->failing_allocation = 0;
-    const char *first = reading_run(reading, fields);
-    assert_true(reading->has_ended);
-    const char *expected = arena_copy_text(&reading->arena, first, strlen(first));
-
-    long count = reading->allocation_count;
-    for (long failing = 1; failing <= count; failing++) {
-        reading->allocation_count = 0;
-        reading->failing_allocation = failing;
-        const char *transcript = reading_run(reading, fields);
-        assert_string_equal(transcript, reading->has_ended ? expected : "");
-        reading_close(reading);
-        assert_int_equal(memory_used_bytes(&reading->memory), 0);
-    }
-}
-
 static void survives_each_allocation_failing(void **state)
 {
     Reading *reading = *state;
@@ -99,21 +79,21 @@ static void survives_each_allocation_failing(void **state)
                     "1,\"x\"\"y\",,2.5\n2\n3,5\" disk,,\n4,\"5\" disk,,\n", 200, "5,\"open");
     reading_add_text(reading, "a;\"b\"\"\";;a\n6;z;2024-03-01;1\n");
     reading_add_option(reading, "null", "NA");
-    sweep(reading, NULL);
-    sweep(reading, "a:bytea ?_op:text");
+    reading_sweep(reading, NULL);
+    reading_sweep(reading, "a:bytea ?_op:text");
 
     add_filled_file(reading, "", "{\"\\u0061\":\"x\\ny\",\"n\":null}\n{\n{\"b\":[1],\"n\":1}\n",
                     200, "{\"late\":1}");
-    sweep(reading, NULL);
-    sweep(reading, "a:integer b:text");
+    reading_sweep(reading, NULL);
+    reading_sweep(reading, "a:integer b:text");
 
     add_filled_file(reading, "",
                     "{\"schema\":{\"fields\":[{\"field\":\"after\",\"fields\":[{\"field\":\"a\","
                     "\"name\":\"io.debezium.time.Date\"}]}]},\"payload\":{\"op\":\"u\","
                     "\"before\":{\"a\":1,\"b\":\"\\/w==\"},\"after\":{\"a\":2}}}\n{\"op\":\"t\"}\n",
                     200, "null");
-    sweep(reading, NULL);
-    sweep(reading, "a:date b:bytea ?_op:text");
+    reading_sweep(reading, NULL);
+    reading_sweep(reading, "a:date b:bytea ?_op:text");
 }
 
 int main(void)

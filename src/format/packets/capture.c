@@ -7,8 +7,9 @@
 /* The layouts are those of pcap-savefile(5) and of the IETF's draft on pcapng. */
 #define MAGIC_MICROSECONDS UINT32_C(0xA1B2C3D4)
 #define MAGIC_NANOSECONDS UINT32_C(0xA1B23C4D)
-#define MAGIC_LONG_HEADERS UINT32_C(0xA1B2CD34) /* Kuznetzov's variant, which some routers write   \
-                                                 */
+#define MAGIC_LONG_HEADERS                                                                         \
+    UINT32_C(0xA1B2CD34) /* Kuznetzov's variant, which some routers write                          \
+                          */
 
 enum {
     FILE_HEADER_BYTES = 24,
