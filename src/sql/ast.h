@@ -209,6 +209,7 @@ typedef struct AstFrom {
     AstNames column_aliases;
     AstModes *modes; /* of a name or a subquery */
     AstSample *sample;
+    size_t key_count; /* of AST_FROM_STEPS: so many leading columns are those of DEMUX */
 
     struct AstFrom *left;
     struct AstFrom *right;
@@ -293,6 +294,29 @@ typedef struct AstLoop {
     size_t window_count;
 } AstLoop;
 
+typedef enum AstStepKind {
+    AST_NO_STEP,
+    AST_STEP_SELECT,
+    AST_STEP_AGGREGATE, /* the items are the keys of GROUP BY, and then the aggregates */
+
+    /* These keep their input's columns, with no * among their items. */
+    AST_STEP_ROWS, /* no items: FROM, JOIN, WHERE, DISTINCT, ORDER BY, LIMIT, MUX and the like */
+    AST_STEP_EXTEND,
+    AST_STEP_SET,    /* each item's alias names a column */
+    AST_STEP_DROP,   /* each item is a column */
+    AST_STEP_RENAME, /* each item is a column, with its new name as the alias */
+    AST_STEP_AS,
+    AST_STEP_DEMUX, /* the items are the new keys */
+} AstStepKind;
+
+/* How a SELECT that is a step of a pipe differs from a plain one. */
+typedef struct AstStep {
+    AstStepKind kind;
+    bool keeps_order; /* of an ORDER BY before it */
+    size_t key_count; /* of each DEMUX around it, which a set operation has too */
+    AstName alias;    /* of AS */
+} AstStep;
+
 static inline bool ast_is_set_operation(AstQueryKind kind)
 {
     return kind == AST_UNION || kind == AST_EXCEPT || kind == AST_INTERSECT;
@@ -316,6 +340,7 @@ struct AstQuery {
     bool has_ties; /* FETCH ... WITH TIES */
     AstDuration period;
     AstLoop *loop;
+    AstStep step;
 };
 
 typedef struct AstColumn {

@@ -302,7 +302,7 @@ static const Infix no_operator = {NULL, PRECEDENCE_NONE, NULL, NULL, false};
 
 static const Infix *infix_at(const Parser *parser)
 {
-    if (parser_at_window(parser)) {
+    if (parser_at_window(parser) || parser_at(parser, "|>")) {
         return &no_operator;
     }
     for (size_t i = 0; i < sizeof infixes / sizeof infixes[0]; i++) {

@@ -90,9 +90,6 @@ static AstFrom *parse_inside_parentheses(Parser *parser, Place opening)
     if (parser_at_query(parser) && !parser_at_to_stream(parser, &kind)) {
         return from_query(parser, opening, parse_query(parser));
     }
-    if (parser_at(parser, "FROM") && !refuse_unsupported(parser, AT_QUERY)) {
-        return NULL;
-    }
     AstFrom *from = parse_joins(parser, parse_item(parser));
     if (from != NULL && is_bare_query(from)) {
         return from_query(parser, opening, parse_rest_of_query(parser, from->query));
@@ -253,7 +250,7 @@ static AstFrom *parse_item(Parser *parser)
     return from;
 }
 
-static bool at_join(const Parser *parser)
+bool parser_at_join(const Parser *parser)
 {
     static const char *const beginnings[] = {"JOIN",  "INNER", "CROSS", "NATURAL", "LEFT",
                                              "RIGHT", "FULL",  "ASOF",  NULL};
@@ -327,16 +324,27 @@ static bool parse_join(Parser *parser, AstFrom *join)
     return join->right != NULL && parse_join_condition(parser, join);
 }
 
+static AstFrom *add_join(Parser *parser, AstFrom *left, size_t length)
+{
+    AstFrom *join = extend_chain(parser, AST_FROM_JOIN, left, length);
+    if (join == NULL || !parse_join(parser, join)) {
+        parser_hint(parser, "the forms are: a [LEFT | RIGHT | FULL] JOIN b ON a.k = b.k, "
+                            "a JOIN b USING (k), a NATURAL JOIN b, a CROSS JOIN b");
+        return NULL;
+    }
+    return join;
+}
+
+AstFrom *parse_next_join(Parser *parser, AstFrom *left)
+{
+    return add_join(parser, left, 1);
+}
+
 static AstFrom *parse_joins(Parser *parser, AstFrom *first)
 {
     AstFrom *from = first;
-    for (size_t length = 1; from != NULL && at_join(parser); length++) {
-        from = extend_chain(parser, AST_FROM_JOIN, from, length);
-        if (from == NULL || !parse_join(parser, from)) {
-            parser_hint(parser, "the forms are: a [LEFT | RIGHT | FULL] JOIN b ON a.k = b.k, "
-                                "a JOIN b USING (k), a NATURAL JOIN b, a CROSS JOIN b");
-            return NULL;
-        }
+    for (size_t length = 1; from != NULL && parser_at_join(parser); length++) {
+        from = add_join(parser, from, length);
     }
     return from != NULL && refuse_unsupported(parser, AT_CLAUSE) ? from : NULL;
 }

@@ -71,6 +71,8 @@ bool parse_partition_by(Parser *parser, AstExprs *keys);
 AstFrom *parse_from_list(Parser *parser);
 AstFrom *parse_more_from(Parser *parser, AstFrom *first, const char *separator);
 AstFrom *parse_windowed_input(Parser *parser); /* the first argument of TUMBLE and its kin */
+bool parser_at_join(const Parser *parser);
+AstFrom *parse_next_join(Parser *parser, AstFrom *left);
 AstQuery *parse_name_as_query(Parser *parser);
 void skip_schema_of_call(Parser *parser); /* the "public." of public.f(x) */
 bool parse_object_name(Parser *parser, const char *what, AstName *name);
@@ -86,18 +88,33 @@ AstSample *parse_sample(Parser *parser);
 AstFrom *parse_from_function(Parser *parser);
 
 /* group_by.c */
+typedef struct KeyVisitor {
+    bool (*visit)(Parser *parser, AstExpr *key, void *context); /* may take what follows the key */
+    void *context;
+} KeyVisitor;
+
 bool parse_group_by(Parser *parser, AstSelect *select);
+bool parse_group_keys(Parser *parser, AstSelect *select, KeyVisitor visitor); /* from BY */
 
 /* select.c */
 AstQuery *parse_select(Parser *parser);
 bool parse_select_items(Parser *parser, AstSelectItem **items, size_t *count);
+bool parse_quantifier(Parser *parser, AstSelect *select); /* ALL, DISTINCT, or nothing */
+bool parse_label(Parser *parser, AstName *label);         /* [[AS] name] */
 bool parse_condition(Parser *parser, const char *keyword, AstExpr **condition);
 
 /* query_tail.c */
 bool parser_at_alias(const Parser *parser); /* a name that starts no clause */
 bool parse_direction(Parser *parser, AstOrder *order);
 bool parse_order_by(Parser *parser, AstOrder **order, size_t *count);
+bool parse_slice(Parser *parser, AstQuery *query);       /* LIMIT and its kin */
+AstQuery *parse_timing(Parser *parser, AstQuery *query); /* any REFRESH EVERY, EMIT and FOR */
 AstQuery *parse_query_tail(Parser *parser, AstQuery *body);
+
+/* pipe.c and pipe_aggregate.c */
+AstQuery *parse_from_query(Parser *parser);
+AstQuery *parse_steps(Parser *parser, AstQuery *first); /* just `first`, if no |> follows it */
+bool parse_aggregate_step(Parser *parser, AstQuery *query);
 
 /* loop.c */
 AstQuery *parse_loop(Parser *parser, AstQuery *query); /* just `query`, if no loop follows it */
@@ -109,6 +126,8 @@ typedef struct WithClause {
 } WithClause;
 
 bool parser_at_query(const Parser *parser); /* not counting one in parentheses */
+AstQueryKind token_to_stream(Token token);  /* AST_SELECT unless it is ISTREAM or its kin */
+AstQuery *parse_set_operator(Parser *parser, AstQuery *left);
 bool parser_at_to_stream(const Parser *parser, AstQueryKind *kind);
 AstQuery *parse_to_stream(Parser *parser, AstQueryKind kind);
 AstExpr *parse_cell(Parser *parser);               /* an expression, or DEFAULT */

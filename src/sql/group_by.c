@@ -184,8 +184,18 @@ static bool multiply(Parser *parser, const AstExprs *keys, Sets *sets, Sets fact
     return true;
 }
 
+static bool visit_keys(Parser *parser, const AstExprs *keys, size_t first, KeyVisitor visitor)
+{
+    for (size_t i = first; visitor.visit != NULL && i < keys->count; i++) {
+        if (!visitor.visit(parser, keys->items[i], visitor.context)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Elements of one set are gathered in `shared`, so that a long list multiplies only once. */
-static bool parse_elements(Parser *parser, AstSelect *select)
+static bool parse_elements(Parser *parser, AstSelect *select, KeyVisitor visitor)
 {
     static const char *const set_syntax[] = {"ROLLUP (", "CUBE (", "GROUPING SETS", "( )", NULL};
     AstExprs *keys = &select->group_by;
@@ -196,7 +206,8 @@ static bool parse_elements(Parser *parser, AstSelect *select)
     do {
         has_sets = has_sets || parser_at_any(parser, set_syntax);
         Sets element = {0};
-        if (!parse_element(parser, keys, &element)) {
+        size_t first = keys->count;
+        if (!parse_element(parser, keys, &element) || !visit_keys(parser, keys, first, visitor)) {
             return false;
         }
         if (element.count == 1 ? !add_positions(parser, &shared, element.items[0])
@@ -217,11 +228,13 @@ static bool parse_elements(Parser *parser, AstSelect *select)
     return true;
 }
 
+bool parse_group_keys(Parser *parser, AstSelect *select, KeyVisitor visitor)
+{
+    return parser_expect(parser, "BY") && refuse_unsupported(parser, AT_GROUP_BY) &&
+           parse_elements(parser, select, visitor);
+}
+
 bool parse_group_by(Parser *parser, AstSelect *select)
 {
-    if (!parser_accept(parser, "GROUP")) {
-        return true;
-    }
-    return parser_expect(parser, "BY") && refuse_unsupported(parser, AT_GROUP_BY) &&
-           parse_elements(parser, select);
+    return !parser_accept(parser, "GROUP") || parse_group_keys(parser, select, (KeyVisitor){0});
 }

@@ -231,7 +231,8 @@ static Token scan_operator(const char *start, const char *end)
 {
     bool is_standard = true;
     const char *at = start;
-    while (at < end && is_operator_byte(*at) && !starts_comment(at, end)) {
+    while (at < end && is_operator_byte(*at) && !starts_comment(at, end) &&
+           (at == start || !starts_with(at, end, "|>"))) {
         is_standard = is_standard && is_one_of(*at, "+-*/<>=");
         at++;
     }

@@ -73,8 +73,8 @@ static void hint_at_typo(Parser *parser, Token word)
 static bool follows_trailing_comma(const Parser *parser)
 {
     static const char *const endings[] = {
-        ")",        "]",      ";",     "FROM",   "WHERE",     "GROUP BY",
-        "ORDER BY", "HAVING", "UNION", "EXCEPT", "INTERSECT", NULL,
+        ")",      "]",     ";",      "FROM",      "WHERE", "GROUP BY", "ORDER BY",
+        "HAVING", "UNION", "EXCEPT", "INTERSECT", "|>",    NULL,
     };
     return token_is(parser->previous, ",") && !token_is(parser->next, ",") &&
            (parser->token.kind == TOKEN_END || parser_at_any(parser, endings));

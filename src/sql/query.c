@@ -5,25 +5,31 @@
 #include "sql/parser.h"
 #include "sql/unsupported.h"
 
+AstQueryKind token_to_stream(Token token)
+{
+    static const char *const keywords[] = {
+        [AST_ISTREAM] = "ISTREAM",
+        [AST_DSTREAM] = "DSTREAM",
+        [AST_RSTREAM] = "RSTREAM",
+        [AST_EVER] = "EVER",
+    };
+    for (AstQueryKind kind = AST_ISTREAM; kind <= AST_EVER; kind++) {
+        if (token_is(token, keywords[kind])) {
+            return kind;
+        }
+    }
+    return AST_SELECT;
+}
+
 bool parser_at_to_stream(const Parser *parser, AstQueryKind *kind)
 {
-    if (parser_at(parser, "ISTREAM (")) {
-        *kind = AST_ISTREAM;
-    } else if (parser_at(parser, "DSTREAM (")) {
-        *kind = AST_DSTREAM;
-    } else if (parser_at(parser, "RSTREAM (")) {
-        *kind = AST_RSTREAM;
-    } else if (parser_at(parser, "EVER (")) {
-        *kind = AST_EVER;
-    } else {
-        return false;
-    }
-    return true;
+    *kind = token_to_stream(parser->token);
+    return *kind != AST_SELECT && token_is(parser->next, "(");
 }
 
 bool parser_at_query(const Parser *parser)
 {
-    static const char *const beginnings[] = {"SELECT", "WITH", "TABLE", "VALUES (", NULL};
+    static const char *const beginnings[] = {"SELECT", "FROM", "WITH", "TABLE", "VALUES (", NULL};
     AstQueryKind kind;
     return parser_at_any(parser, beginnings) || parser_at_to_stream(parser, &kind);
 }
@@ -100,6 +106,9 @@ static AstQuery *parse_term(Parser *parser)
     if (parser_at(parser, "SELECT")) {
         return parse_select(parser);
     }
+    if (parser_at(parser, "FROM")) {
+        return parse_from_query(parser);
+    }
     if (parser_at(parser, "VALUES")) {
         return parse_values(parser);
     }
@@ -114,7 +123,7 @@ static AstQuery *parse_term(Parser *parser)
     }
     if (refuse_unsupported(parser, AT_QUERY)) {
         parser_expected(parser, "a query");
-        parser_hint(parser, "a query starts with SELECT, VALUES or WITH: SELECT * FROM name");
+        parser_hint(parser, "a query starts with SELECT, FROM, VALUES or WITH: SELECT * FROM name");
     }
     return NULL;
 }
@@ -127,13 +136,10 @@ bool report_long_chain(Error *error, Place place)
                       "write constant rows as VALUES, or put groups of the queries in parentheses");
 }
 
-/* Takes the operator. `length` counts those of a chain, each of which adds a level to the tree. */
-static AstQuery *extend_chain(Parser *parser, AstQueryKind kind, AstQuery *left, size_t length)
+AstQuery *parse_set_operator(Parser *parser, AstQuery *left)
 {
-    if (length > SQL_MAX_SET_OPERATIONS) {
-        report_long_chain(parser->error, parser_place(parser));
-        return NULL;
-    }
+    AstQueryKind kind = parser_at(parser, "UNION") ? AST_UNION : AST_EXCEPT;
+    kind = parser_at(parser, "INTERSECT") ? AST_INTERSECT : kind;
     AstQuery *query = node_query_over(parser, kind, parser_place(parser), left);
     if (query != NULL) {
         parser_advance(parser);
@@ -142,11 +148,21 @@ static AstQuery *extend_chain(Parser *parser, AstQueryKind kind, AstQuery *left,
     return query;
 }
 
+/* Takes the operator. `length` counts those of a chain, each of which adds a level to the tree. */
+static AstQuery *extend_chain(Parser *parser, AstQuery *left, size_t length)
+{
+    if (length > SQL_MAX_SET_OPERATIONS) {
+        report_long_chain(parser->error, parser_place(parser));
+        return NULL;
+    }
+    return parse_set_operator(parser, left);
+}
+
 static AstQuery *parse_intersections(Parser *parser, AstQuery *first)
 {
     AstQuery *query = first;
     for (size_t length = 1; query != NULL && parser_at(parser, "INTERSECT"); length++) {
-        query = extend_chain(parser, AST_INTERSECT, query, length);
+        query = extend_chain(parser, query, length);
         if (query == NULL) {
             return NULL;
         }
@@ -163,8 +179,7 @@ static AstQuery *parse_set_operations(Parser *parser, AstQuery *first)
     static const char *const operators[] = {"UNION", "EXCEPT", NULL};
     AstQuery *query = parse_intersections(parser, first);
     for (size_t length = 1; query != NULL && parser_at_any(parser, operators); length++) {
-        AstQueryKind kind = parser_at(parser, "UNION") ? AST_UNION : AST_EXCEPT;
-        query = extend_chain(parser, kind, query, length);
+        query = extend_chain(parser, query, length);
         if (query == NULL) {
             return NULL;
         }
@@ -232,7 +247,7 @@ AstQuery *attach_with(Parser *parser, AstQuery *query, WithClause with)
 AstQuery *parse_rest_of_query(Parser *parser, AstQuery *first)
 {
     AstQuery *body = parse_set_operations(parser, first);
-    return body == NULL ? NULL : parse_query_tail(parser, body);
+    return body == NULL ? NULL : parse_steps(parser, parse_query_tail(parser, body));
 }
 
 static AstQuery *parse_after_with(Parser *parser, WithClause with)
@@ -246,13 +261,14 @@ static AstQuery *parse_after_with(Parser *parser, WithClause with)
     /* In SELECT ISTREAM(...), the clauses that follow belong inside the operator. */
     if (starts_with_select && body == first && body->kind != AST_SELECT) {
         body->left = parse_query_tail(parser, body->left);
-        return body->left == NULL ? NULL : attach_with(parser, body, with);
+        return body->left == NULL ? NULL : attach_with(parser, parse_steps(parser, body), with);
     }
     /* An ORDER BY is not buried under the node that a second WITH needs. */
     if (with.count > 0 && body->with_count > 0 && parser_at(parser, "ORDER")) {
         body = node_query_over(parser, AST_NESTED, body->place, body);
     }
-    return body == NULL ? NULL : attach_with(parser, parse_query_tail(parser, body), with);
+    AstQuery *query = body == NULL ? NULL : parse_query_tail(parser, body);
+    return attach_with(parser, parse_steps(parser, query), with);
 }
 
 AstQuery *parse_query_under(Parser *parser, WithClause with)

@@ -122,7 +122,7 @@ static bool parse_slice_clause(Parser *parser, AstQuery *query)
     return query->offset != NULL;
 }
 
-static bool parse_slice(Parser *parser, AstQuery *query)
+bool parse_slice(Parser *parser, AstQuery *query)
 {
     static const char *const beginnings[] = {"LIMIT", "OFFSET", "FETCH", NULL};
     while (parser_at_any(parser, beginnings)) {
@@ -157,6 +157,11 @@ static AstQuery *parse_emit(Parser *parser, AstQuery *query)
     return node_query_over(parser, AST_EMIT_ON_CLOSE, place, query);
 }
 
+AstQuery *parse_timing(Parser *parser, AstQuery *query)
+{
+    return parse_loop(parser, parse_emit(parser, parse_refresh(parser, query)));
+}
+
 bool parser_at_alias(const Parser *parser)
 {
     static const char *const clauses[] = {
@@ -175,6 +180,6 @@ AstQuery *parse_query_tail(Parser *parser, AstQuery *body)
     if (query == NULL || !parse_slice(parser, query)) {
         return NULL;
     }
-    query = parse_loop(parser, parse_emit(parser, parse_refresh(parser, query)));
+    query = parse_timing(parser, query);
     return query != NULL && refuse_unsupported(parser, AT_CLAUSE) ? query : NULL;
 }

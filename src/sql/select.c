@@ -16,7 +16,7 @@ static AstExpr *parse_star(Parser *parser)
     return parser_expect(parser, qualifier.text == NULL ? "*" : ". *") ? star : NULL;
 }
 
-static bool parse_label(Parser *parser, AstName *label)
+bool parse_label(Parser *parser, AstName *label)
 {
     if (parser_accept(parser, "AS")) {
         return parser->token.kind == TOKEN_WORD ? parser_take(parser, label)
@@ -65,7 +65,7 @@ static bool parse_items(Parser *parser, AstSelect *select)
            parse_select_items(parser, &select->items, &select->item_count);
 }
 
-static bool parse_quantifier(Parser *parser, AstSelect *select)
+bool parse_quantifier(Parser *parser, AstSelect *select)
 {
     bool is_repeated = select->is_distinct || select->distinct_on.count > 0;
     if (is_repeated && parser_at(parser, "DISTINCT")) {

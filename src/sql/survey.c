@@ -18,6 +18,7 @@ typedef struct Survey {
     Error *error;
     size_t visits_left;
     size_t chain_length;
+    const AstQuery *passed_on; /* a step that gives the next one only the columns that it names */
 } Survey;
 
 static bool survey_query(Survey *survey, const AstQuery *query, size_t depth);
@@ -154,11 +155,42 @@ static bool survey_sample(Survey *survey, const AstSample *sample, size_t depth)
                               survey_expr(survey, sample->seed, depth));
 }
 
+/* Whether a step has all the columns of its pipe's inputs, as if it began with SELECT *. */
+static bool has_all_columns(const AstQuery *query)
+{
+    for (; query->step.kind >= AST_STEP_ROWS; query = query->select.from->query) {
+        if (query->select.from->kind != AST_FROM_STEPS) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* LIMIT, DISTINCT and a window of rows may compare whole rows. */
+static bool only_passes_on(const AstFrom *from)
+{
+    const AstQuery *query = from->query;
+    return from->kind == AST_FROM_STEPS && query->limit == NULL && query->offset == NULL &&
+           !query->select.is_distinct && (from->window == NULL || !from->window->has_rows);
+}
+
+static bool survey_step(Survey *survey, const AstQuery *query)
+{
+    mention_all_if(survey, query != survey->passed_on && has_all_columns(query));
+    for (size_t i = 0; query->step.kind == AST_STEP_SET && i < query->select.item_count; i++) {
+        if (!mention(survey, query->select.items[i].alias)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool survey_from(Survey *survey, const AstFrom *from, size_t depth)
 {
     if (from == NULL) {
         return true;
     }
+    survey->passed_on = only_passes_on(from) ? from->query : NULL;
     bool renames_columns = from->column_aliases.count > 0 && from->kind != AST_FROM_FUNCTION;
     mention_all_if(survey, from->is_natural || renames_columns || from->kind == AST_FROM_CONTINUE);
     return visit(survey, from->place, depth) && survey_query(survey, from->query, depth + 1) &&
@@ -244,7 +276,7 @@ static bool survey_query(Survey *survey, const AstQuery *query, size_t depth)
     if (query == NULL) {
         return true;
     }
-    bool is_sound = visit(survey, query->place, depth);
+    bool is_sound = visit(survey, query->place, depth) && survey_step(survey, query);
     for (size_t i = 0; is_sound && i < query->with_count; i++) {
         mention_all_if(survey, query->with[i].column_aliases.count > 0);
         is_sound = survey_query(survey, query->with[i].query, depth + 1);

@@ -61,7 +61,6 @@ static const Feature input_clauses[] = {
 };
 
 static const Feature queries[] = {
-    {"FROM", "pipe syntax (a query that starts with FROM)"},
     {"DELETE FROM", "DELETE inside another statement"},
     {"INSERT INTO", "INSERT inside another statement"},
     {"UPDATE name", "UPDATE inside another statement"},
@@ -69,13 +68,13 @@ static const Feature queries[] = {
 };
 
 static const Feature clauses[] = {
-    {"FOR UPDATE", NULL},
-    {"FOR NO KEY UPDATE", NULL},
-    {"FOR SHARE", NULL},
-    {"FOR KEY SHARE", NULL},
-    {"INTO", "SELECT INTO"},
-    {"|>", "pipe syntax"},
-    {0},
+    {"FOR UPDATE", NULL},    {"FOR NO KEY UPDATE", NULL}, {"FOR SHARE", NULL},
+    {"FOR KEY SHARE", NULL}, {"INTO", "SELECT INTO"},     {0},
+};
+
+static const Feature steps[] = {
+    {"ASSERT", "the step ASSERT"},   {"CALL", "the step CALL"}, {"PIVOT", "the step PIVOT"},
+    {"UNPIVOT", "the step UNPIVOT"}, {"WITH", "the step WITH"}, {0},
 };
 
 static const Feature from_items[] = {
@@ -98,7 +97,6 @@ static const Feature operands[] = {
 
 static const Feature operators[] = {
     {"=>", "a named argument"},
-    {"|>", "pipe syntax"},
     {0},
 };
 
@@ -186,6 +184,7 @@ static const Feature *const features_at[] = {
     [AT_INPUT_CLAUSE] = input_clauses,
     [AT_QUERY] = queries,
     [AT_CLAUSE] = clauses,
+    [AT_STEP] = steps,
     [AT_FROM_ITEM] = from_items,
     [AT_GROUP_BY] = group_by_modes,
     [AT_OPERAND] = operands,

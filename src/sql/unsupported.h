@@ -18,6 +18,7 @@ typedef enum Position {
     AT_INPUT_CLAUSE,
     AT_QUERY,
     AT_CLAUSE, /* where an alias, a join or the next clause could stand */
+    AT_STEP,   /* after |> */
     AT_FROM_ITEM,
     AT_GROUP_BY,
     AT_OPERAND,

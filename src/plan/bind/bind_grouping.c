@@ -5,6 +5,8 @@
  */
 #include "plan/bind/groups.h"
 
+#include "plan/bind/steps.h"
+
 enum {
     MAX_GROUPING_ARGUMENTS = 31,
 };
@@ -168,6 +170,16 @@ bool groups_add_key_to_every_set(Groups *groups, size_t column)
     return is_done;
 }
 
+static bool add_demux_keys(Groups *groups)
+{
+    Exprs keys = {0};
+    bool is_done = prepend_keys(groups->selection->binder, &groups->selection->from.scope, &keys);
+    for (size_t i = 0; is_done && i < keys.count; i++) {
+        is_done = groups_add_key_to_every_set(groups, keys.items[i]->column);
+    }
+    return is_done;
+}
+
 static bool depends_on_keys(const Groups *groups, size_t column)
 {
     const Scope *scope = &groups->selection->from.scope;
@@ -284,8 +296,8 @@ bool apply_grouping(Selection *selection)
     Planner *planner = selection->binder->planner;
     Groups groups = {selection, .planner = planner};
     Slots slots = {0};
-    bool is_done =
-        bind_keys(&groups) && expand_keys(&groups) && list_upper_slots(selection, &slots);
+    bool is_done = bind_keys(&groups) && add_demux_keys(&groups) && expand_keys(&groups) &&
+                   list_upper_slots(selection, &slots);
     for (size_t i = 0; is_done && i < groups.constant_outputs.count; i++) {
         const Expr **output = &selection->bound->outputs.items[groups.constant_outputs.items[i]];
         *output = planner_column(planner, groups.key_columns.items[groups.constant_keys.items[i]]);

@@ -130,5 +130,11 @@ bool apply_limit(Binder *binder, const AstQuery *query, const WithScope *with, B
         return false;
     }
     top.end = time_add(top.start, limit);
-    return (top.start == 0 && top.end == INT64_MAX) || apply_top(binder, top, (Ids){0}, bound);
+    Ids demux_keys = {0};
+    while (demux_keys.count < query->step.key_count) {
+        if (!ids_append(binder->planner, &demux_keys, demux_keys.count)) {
+            return false;
+        }
+    }
+    return (top.start == 0 && top.end == INT64_MAX) || apply_top(binder, top, demux_keys, bound);
 }

@@ -7,6 +7,8 @@
  */
 #include "plan/bind/selection.h"
 
+#include "plan/bind/steps.h"
+
 static bool bind_source(Selection *selection, const WithScope *with)
 {
     BoundFrom *from = &selection->from;
@@ -116,9 +118,15 @@ static bool group_if_needed(Selection *selection)
     context.clause = "HAVING";
     context.windows = NULL;
     context.expansions = NULL;
+    AstStepKind step = selection->step->kind;
+    if (step != AST_NO_STEP && step != AST_STEP_AGGREGATE && selection->aggregates.count > 0) {
+        error_at(binder->planner->error, selection->place, SQLSTATE_GROUPING_ERROR,
+                 "in a pipe, only the step AGGREGATE takes an aggregate");
+        return error_hint(binder->planner->error, "write |> AGGREGATE sum(v) AS total GROUP BY k");
+    }
     if (select->having == NULL) {
-        bool groups =
-            select->group_by.count > 0 || select->set_count > 0 || selection->aggregates.count > 0;
+        bool groups = select->group_by.count > 0 || select->set_count > 0 ||
+                      selection->aggregates.count > 0 || step == AST_STEP_AGGREGATE;
         return groups ? apply_grouping(selection) : check_no_grouping_call(selection);
     }
     Exprs conjuncts = {0};
@@ -148,6 +156,12 @@ static bool only_grows(const Selection *selection)
 static bool apply_any_windows(Selection *selection)
 {
     Ids ties = {0};
+    for (size_t i = 0; i < selection->windows.count; i++) {
+        if (!prepend_keys(selection->binder, &selection->from.scope,
+                          &selection->windows.items[i].partition)) {
+            return false;
+        }
+    }
     return selection->windows.count == 0 ||
            (list_from_columns(selection, &ties) &&
             settle_slots(selection, add_window_slots, false) &&
@@ -178,6 +192,9 @@ bool apply_expansions(Selection *selection)
 /* Rows that are only read are shown in the order of the view that they are from. */
 static bool inherit_order(Selection *selection, const AstQuery *query)
 {
+    if (query->step.keeps_order && query->order_count == 0) {
+        return keep_step_order(selection);
+    }
     BoundQuery *bound = selection->bound;
     const ShownOrder *shown = &selection->from.shown_order;
     bool only_reads = query->order_count == 0 && query->limit == NULL && query->offset == NULL &&
@@ -214,25 +231,37 @@ static bool finish_outputs(Selection *selection, const WithScope *with)
     return true;
 }
 
-bool bind_select(Binder *binder, const AstQuery *query, const WithScope *with, BoundQuery *bound)
+static bool bind_list(Selection *selection, const WithScope *with)
 {
-    Selection selection = {binder, &query->select, query->place, .bound = bound};
-    if (!bind_source(&selection, with)) {
-        return false;
+    selection->context = (ExprContext){&selection->from.scope,
+                                       with,
+                                       "SELECT",
+                                       selection->from.origin,
+                                       &selection->aggregates,
+                                       &selection->windows,
+                                       &selection->expansions,
+                                       &selection->subqueries};
+    if (selection->step->kind == AST_STEP_AGGREGATE) {
+        selection->context.clause = "AGGREGATE";
+        selection->context.windows = NULL;
     }
-    selection.context = (ExprContext){&selection.from.scope,
-                                      with,
-                                      "SELECT",
-                                      selection.from.origin,
-                                      &selection.aggregates,
-                                      &selection.windows,
-                                      &selection.expansions,
-                                      &selection.subqueries};
+    return selection->step->kind == AST_NO_STEP ? bind_select_list(selection)
+                                                : bind_step_list(selection);
+}
+
+bool bind_selection(Selection *selection, const AstQuery *query, const WithScope *with)
+{
+    Binder *binder = selection->binder;
+    BoundQuery *bound = selection->bound;
+    selection->select = &query->select;
+    selection->step = &query->step;
+    selection->place = query->place;
     Ids distinct_on;
-    if (!bind_select_list(&selection) || !bind_order(&selection, query) ||
-        !bind_distinct_on(&selection, &distinct_on) || !group_if_needed(&selection) ||
-        !apply_any_windows(&selection) || !apply_expansions(&selection) ||
-        !finish_outputs(&selection, with) || !inherit_order(&selection, query)) {
+    if (!bind_source(selection, with) || !bind_list(selection, with) ||
+        !bind_order(selection, query) || !bind_distinct_on(selection, &distinct_on) ||
+        !group_if_needed(selection) || !apply_any_windows(selection) ||
+        !apply_expansions(selection) || !finish_outputs(selection, with) ||
+        !inherit_order(selection, query)) {
         return false;
     }
     if (!query->select.is_distinct) {
@@ -241,4 +270,18 @@ bool bind_select(Binder *binder, const AstQuery *query, const WithScope *with, B
     bound->counts_in_arrival_order = false;
     const Plan *rows = bound_query_project(binder, bound, bound->visible_count);
     return bound_query_take_plan(binder, bound, plan_distinct(binder->planner, rows));
+}
+
+bool bind_select(Binder *binder, const AstQuery *query, const WithScope *with, BoundQuery *bound)
+{
+    Selection selection = {binder, .bound = bound};
+    if (!bind_selection(&selection, query, with)) {
+        return false;
+    }
+    if (query->step.kind == AST_NO_STEP || bound->visible_count > 0) {
+        return true;
+    }
+    Error *error = binder->planner->error;
+    error_at(error, query->place, SQLSTATE_SYNTAX_ERROR, "this step leaves no columns");
+    return error_hint(error, "keep one, or add one: |> SELECT _time");
 }

@@ -4,7 +4,7 @@
  * All start from the union of both sides. EXCEPT and INTERSECT mark each row with its side, count
  * the marks of each distinct row, and repeat the row as often as the two counts say.
  */
-#include "plan/bind/binder.h"
+#include "plan/bind/steps.h"
 
 static const char *operation_name(AstQueryKind kind)
 {
@@ -162,7 +162,9 @@ bool bind_set_operation(Binder *binder, const AstQuery *query, const WithScope *
     Planner *planner = binder->planner;
     BoundQuery sides[2];
     if (!bind_part(binder, query->left, with, &sides[0]) ||
-        !bind_part(binder, query->right, with, &sides[1]) || !match_columns(binder, query, sides)) {
+        !bind_part(binder, query->right, with, &sides[1]) ||
+        (query->step.key_count > 0 && !align_keys(binder, query, sides)) ||
+        !match_columns(binder, query, sides)) {
         return false;
     }
     const Plan *plan = query->kind == AST_UNION ? plan_union(planner, sides, false)

@@ -5,10 +5,15 @@
  *   [RANGE d SLIDE p]            Net with a period, over that
  *   [PARTITION BY k ROWS n ...]  Rank
  */
-#include "plan/bind/binder.h"
+#include "plan/bind/steps.h"
 
 static bool report_window_on_relation(Error *error, const AstFrom *from)
 {
+    if (from->kind == AST_FROM_STEPS) {
+        error_at(error, from->window->place, SQLSTATE_WINDOWING_ERROR,
+                 "a window needs a stream, but the steps before it give a relation");
+        return error_hint(error, "put |> ISTREAM before it, for the stream of their new rows");
+    }
     if (from->kind != AST_FROM_NAME && from->kind != AST_FROM_FILE) {
         error_at(error, from->window->place, SQLSTATE_WINDOWING_ERROR,
                  "a window needs a stream, but this subquery is a relation");
@@ -18,6 +23,20 @@ static bool report_window_on_relation(Error *error, const AstFrom *from)
              "a window needs a stream, but \"%s\" is a relation", from->name.text);
     return error_hint(error, "ISTREAM(SELECT * FROM %s) is the stream of its new rows",
                       from->name.text);
+}
+
+/* All the plan's columns, but those that * stands for first. */
+static bool list_values(Planner *planner, const BoundFrom *bound, Ids *columns)
+{
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < bound->scope.count; i++) {
+        const ScopeColumn *column = &bound->scope.columns[i];
+        is_done = !scope_column_is_shown(column) || ids_add_read(planner, columns, column->expr);
+    }
+    for (size_t i = 0; is_done && i < bound->plan->columns.count; i++) {
+        is_done = ids_add(planner, columns, bound->plan->columns.items[i]);
+    }
+    return is_done;
 }
 
 /* Any row of an instant may be the first by value, so the sort waits for the close. */
@@ -31,7 +50,9 @@ bool prepare_for_window(Binder *binder, const AstFrom *from, BoundFrom *bound)
         return true;
     }
     Plan sort = {.kind = PLAN_NET, .inputs = {bound->plan}, .waits_for_close = true};
-    if (!sort_order_by_values(planner, (SortOrder){0}, bound->plan->columns, &sort.order)) {
+    Ids columns = {0};
+    if (!list_values(planner, bound, &columns) ||
+        !sort_order_by_values(planner, (SortOrder){0}, columns, &sort.order)) {
         return false;
     }
     bound->plan = plan_make(planner, sort);
@@ -67,9 +88,14 @@ static bool apply_slide(Binder *binder, AstDuration slide, BoundFrom *bound)
 static bool bind_partition(Binder *binder, const AstWindow *window, const Scope *scope, Exprs *keys)
 {
     ExprContext context = {.scope = scope, .clause = "PARTITION BY"};
-    for (size_t i = 0; i < window->partition.count; i++) {
-        const Expr *key = bind_expr(binder, &context, window->partition.items[i]);
-        if (key != NULL && key->reads_clock) {
+    Exprs values;
+    if (!bind_exprs(binder, &context, window->partition, &values) ||
+        !prepend_keys(binder, scope, &values)) {
+        return false;
+    }
+    for (size_t i = 0; i < values.count; i++) {
+        const Expr *key = values.items[i];
+        if (key->reads_clock) {
             return error_at(binder->planner->error, window->place, SQLSTATE_NOT_SUPPORTED,
                             "now() is not allowed in a window's PARTITION BY");
         }

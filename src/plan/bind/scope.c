@@ -1,5 +1,5 @@
 /* The columns that an expression can name. */
-#include "plan/bind/binder.h"
+#include "plan/bind/steps.h"
 
 #include <strings.h>
 
@@ -21,6 +21,22 @@ bool scope_column_belongs_to(const ScopeColumn *column, const char *table)
         return !column->needs_qualifier;
     }
     return column->table != NULL && strcmp(column->table, table) == 0;
+}
+
+bool scope_column_is_shown(const ScopeColumn *column)
+{
+    return !column->is_hidden && !column->needs_qualifier;
+}
+
+bool scope_has_time_column(const Scope *scope)
+{
+    for (size_t i = 0; i < scope->count; i++) {
+        const ScopeColumn *column = &scope->columns[i];
+        if (column->is_hidden && !column->needs_qualifier && strcmp(column->name, "_time") == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool scope_find(Binder *binder, const Scope *scope, const char *table, AstName name,
@@ -60,7 +76,7 @@ bool report_unknown_table(Binder *binder, const Scope *scope, const AstExpr *ref
     const char *last = NULL;
     for (size_t i = 0; i < scope->count; i++) {
         const char *table = scope->columns[i].table;
-        if (table != NULL && table != last) {
+        if (table != NULL && table != last && !scope_column_is_key(&scope->columns[i])) {
             name_list_add(&tables, table);
             last = table;
         }

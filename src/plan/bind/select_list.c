@@ -21,7 +21,8 @@ static const char *default_name(const AstExpr *ast)
     while (inner->kind == AST_CAST) {
         inner = inner->operands.items[0];
     }
-    if (inner->kind == AST_SUBQUERY && inner->query->kind == AST_SELECT) {
+    if (inner->kind == AST_SUBQUERY && inner->query->kind == AST_SELECT &&
+        inner->query->step.kind < AST_STEP_ROWS) {
         const AstSelectItem *only = &inner->query->select.items[0];
         return only->alias.text != NULL ? only->alias.text : default_name(only->expr);
     }
@@ -39,8 +40,8 @@ static const char *default_name(const AstExpr *ast)
     return ast->kind == AST_CASE ? "case" : "?column?";
 }
 
-static bool add_output(Selection *selection, const Expr *expr, const char *name,
-                       bool matches_any_case, Place place)
+bool selection_add_output(Selection *selection, const Expr *expr, const char *name,
+                          bool matches_any_case, Place place)
 {
     Planner *planner = selection->binder->planner;
     BoundQuery *bound = selection->bound;
@@ -64,8 +65,8 @@ static bool expand_star(Selection *selection, const AstExpr *star)
     for (size_t i = 0; i < scope->count; i++) {
         const ScopeColumn *column = &scope->columns[i];
         if (!column->is_hidden && scope_column_belongs_to(column, star->qualifier) &&
-            !add_output(selection, column->expr, column->name, column->matches_any_case,
-                        star->place)) {
+            !selection_add_output(selection, column->expr, column->name, column->matches_any_case,
+                                  star->place)) {
             return false;
         }
     }
@@ -90,13 +91,13 @@ static bool bind_select_item(Selection *selection, const AstSelectItem *item)
     const Expr *expr = bind_expr(selection->binder, &selection->context, ast);
     if (expr == NULL || item->alias.text != NULL || ast->kind != AST_COLUMN) {
         const char *name = item->alias.text != NULL ? item->alias.text : default_name(ast);
-        return expr != NULL && add_output(selection, expr, name, false, ast->place);
+        return expr != NULL && selection_add_output(selection, expr, name, false, ast->place);
     }
     const ScopeColumn *column;
     return scope_find(selection->binder, &selection->from.scope, ast->qualifier,
                       (AstName){ast->text, ast->place}, &column) &&
-           add_output(selection, expr, column == NULL ? ast->text : column->name,
-                      column != NULL && column->matches_any_case, ast->place);
+           selection_add_output(selection, expr, column == NULL ? ast->text : column->name,
+                                column != NULL && column->matches_any_case, ast->place);
 }
 
 bool bind_select_list(Selection *selection)
@@ -172,7 +173,7 @@ static bool find_or_add_output(Selection *selection, const AstExpr *item, size_t
         return error_hint(error, "add it to the select list");
     }
     *position = bound->outputs.count;
-    return add_output(selection, expr, "?column?", false, item->place);
+    return selection_add_output(selection, expr, "?column?", false, item->place);
 }
 
 bool bind_order(Selection *selection, const AstQuery *query)
@@ -195,6 +196,11 @@ bool bind_distinct_on(Selection *selection, Ids *positions)
     Planner *planner = selection->binder->planner;
     AstExprs items = selection->select->distinct_on;
     *positions = (Ids){0};
+    for (size_t i = 0; items.count > 0 && i < selection->step->key_count; i++) {
+        if (!ids_append(planner, positions, i)) {
+            return false;
+        }
+    }
     for (size_t i = 0; i < items.count; i++) {
         size_t position;
         if (!find_or_add_output(selection, items.items[i], &position) ||

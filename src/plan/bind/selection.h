@@ -47,9 +47,14 @@ typedef struct Selection {
     const Expr *having;
     bool is_grouped;
     Ids group_columns;
+    const AstStep *step;
+    Scope passed; /* of a step: what the next one can name. The shown columns are the outputs. */
 } Selection;
 
 /* bind_select.c */
+
+/* All of the query but its LIMIT. The selection starts with only `binder` and `bound`. */
+bool bind_selection(Selection *selection, const AstQuery *query, const WithScope *with);
 
 /* The expressions that are computed after any grouping. */
 bool list_upper_slots(Selection *selection, Slots *slots);
@@ -59,11 +64,20 @@ bool apply_expansions(Selection *selection);
 
 /* select_list.c */
 
+bool selection_add_output(Selection *selection, const Expr *expr, const char *name,
+                          bool matches_any_case, Place place);
 bool bind_select_list(Selection *selection);
 bool bind_order(Selection *selection, const AstQuery *query);
 
 /* The positions of the outputs that DISTINCT ON names, which are added if need be. */
 bool bind_distinct_on(Selection *selection, Ids *positions);
+
+/* step_list.c */
+
+bool bind_step_list(Selection *selection);
+
+/* Orders the outputs as the input is ordered, by hidden ones where need be. */
+bool keep_step_order(Selection *selection);
 
 /* bind_grouping.c */
 
