@@ -26,7 +26,20 @@ function(add_programs folder)
     endforeach()
 endfunction()
 
+# Makes NAME.so, which knows only weir.h.
+function(add_plugin target source folder)
+    cmake_path(GET source STEM name)
+    add_library(${target} MODULE ${source})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    set_target_properties(${target} PROPERTIES
+        PREFIX ""
+        OUTPUT_NAME ${name}
+        LIBRARY_OUTPUT_DIRECTORY ${folder})
+endfunction()
+
+add_plugin(example_plugin examples/plugin/atmosphere.c examples/plugin)
 add_programs(examples weir_static)
+add_dependencies(examples_programs example_plugin)
 add_programs(bench m)
 target_link_libraries(bench_changes PRIVATE weir_static)
 

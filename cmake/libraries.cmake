@@ -8,6 +8,8 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 file(GLOB_RECURSE client_sources CONFIGURE_DEPENDS src/cli/*)
 list(REMOVE_ITEM core_sources ${client_sources})
 
+target_link_libraries(weir_dependencies INTERFACE ${CMAKE_DL_LIBS})
+
 add_library(weir_objects OBJECT ${core_sources})
 target_include_directories(weir_objects PRIVATE include src)
 target_link_libraries(weir_objects PRIVATE weir_headers)

@@ -330,6 +330,176 @@ weir_status weir_appender_commit(weir_appender *appender);
 /* Frees the appender, with any rows that were not committed. */
 void weir_appender_close(weir_appender *appender);
 
+/* ---- Functions, aggregates and actions in C ------------------------------------------------- */
+
+/*
+ * A routine is described by a `weir_routine`. A program hands that to `weir_register`; a shared
+ * library exports it, for CREATE FUNCTION or CREATE AGGREGATE to name as its symbol. A routine
+ * reaches the engine only through its `weir_call`, so such a library links with nothing of Weir's.
+ *
+ * Threads. An action runs on the thread that called the engine. So do functions and aggregates
+ * while `threads` is 1; with more, they must bear being called from several threads at once.
+ *
+ * A routine may call `allocate` and `fail` of its call, and `weir_interrupt`. It must return: no
+ * exception or longjmp may leave it. All that a call points to is valid until then, and no longer.
+ *
+ * Weir chooses how rows are divided among calls, and how often a routine that is not volatile
+ * sees a row: again when the row is retracted, or just once, while planning, for constants. So its
+ * result for a row, and whether that fails, must follow from that row's arguments alone.
+ */
+
+/* "weir" and a number, which changes whenever one of the structs below does. */
+#define WEIR_ROUTINE_VERSION UINT64_C(0x7765697200000001)
+
+#define WEIR_MAX_ARGUMENTS 16
+#define WEIR_MAX_STATE_BYTES 1048576
+#define WEIR_ALL_ROWS SIZE_MAX
+
+/* Stands before the definition of a `weir_routine` that a shared library exports. */
+#ifdef __cplusplus
+#define WEIR_EXPORT extern "C" __attribute__((visibility("default")))
+#else
+#define WEIR_EXPORT __attribute__((visibility("default")))
+#endif
+
+/* No NUL follows the bytes. */
+typedef struct weir_string {
+    const char *bytes;
+    size_t length;
+} weir_string;
+
+typedef struct weir_interval {
+    int64_t microseconds;
+    int32_t days;
+    int32_t months;
+} weir_interval;
+
+/*
+ * One argument, for all the rows of a call. Its type says which array it has:
+ *
+ *   integers    BOOLEAN (0 or 1), SMALLINT, INTEGER and BIGINT; DATE in days since 1970, and
+ *               TIMESTAMP and TIMESTAMPTZ in microseconds
+ *   doubles     REAL and DOUBLE
+ *   strings     TEXT and BYTEA, which point at the engine's own bytes; DECIMAL and JSONB as text
+ *   intervals   INTERVAL
+ *
+ * An ARRAY cannot be passed.
+ */
+typedef struct weir_argument {
+    union {
+        const int64_t *integers;
+        const double *doubles;
+        const weir_string *strings;
+        const weir_interval *intervals;
+    };
+    const bool *nulls; /* always there. The value of a NULL is zero, or the empty string */
+} weir_argument;
+
+/*
+ * Room for a result for each row, in the same forms. It starts zeroed. Strings are copied once the
+ * routine has returned, so they may point into an argument, a state, a constant or what `allocate`
+ * gave, but not at its local variables. A value that its type cannot hold fails its row: a number
+ * or a time out of range, or a text that is not UTF-8 or has a NUL.
+ */
+typedef struct weir_output {
+    union {
+        int64_t *integers;
+        double *doubles;
+        weir_string *strings;
+        weir_interval *intervals;
+    };
+    bool *nulls;
+} weir_output;
+
+typedef struct weir_call weir_call;
+
+struct weir_call {
+    void *context; /* the routine's */
+    size_t count;  /* of rows; at least 1 */
+    const weir_argument *arguments;
+    weir_output result; /* for a function's `run` and an aggregate's `finish` */
+
+    /*
+     * Memory that is aligned to 16, and that Weir frees. If it gives NULL, just return: the
+     * statement or the query then fails for want of memory.
+     */
+    void *(*allocate)(weir_call *call, size_t size);
+
+    /*
+     * Fails one row, or WEIR_ALL_ROWS. The message is copied. A one-time query ends with that
+     * error. Elsewhere each such row is an incident, its result is NULL, and the query goes on.
+     */
+    void (*fail)(weir_call *call, size_t row, const char *message);
+};
+
+typedef enum weir_routine_kind {
+    WEIR_FUNCTION = 1,
+    WEIR_AGGREGATE,
+    WEIR_ACTION, /* for a rule's CALL: it has no result, and sees each row once, NULLs included */
+} weir_routine_kind;
+
+/* Leave zero what does not apply. */
+typedef struct weir_routine {
+    uint64_t version; /* WEIR_ROUTINE_VERSION */
+    weir_routine_kind kind;
+    weir_type arguments[WEIR_MAX_ARGUMENTS]; /* up to the first zero */
+    weir_type result;
+    void *context;
+
+    /*
+     * Without this, or with STRICT in SQL, a row that has a NULL argument is never passed: a
+     * function gives NULL for it, and an aggregate leaves it out.
+     */
+    bool takes_nulls;
+
+    /*
+     * Of a function whose result can differ for the same arguments, or that has an effect. It is
+     * called at most once for each row, and only where its result is never retracted.
+     */
+    bool is_volatile;
+
+    /* Of a function or an action. It is not passed the rows that a CASE or an AND guards it from.
+     */
+    void (*run)(weir_call *call);
+
+    /*
+     * Of an aggregate, which has at least one argument, and is NULL on no rows.
+     *
+     * A state starts zeroed and is aligned to 16. `add` takes rows of one group into it, and must
+     * leave out any that it fails. `finish` writes the result to row 0; it also sees groups whose
+     * rows have not all come yet.
+     *
+     * These two are enough, under deletes too. Weir then keeps the group's rows. For each result
+     * it passes all of them to one `add` on a fresh state, in the order that string_agg would have,
+     * and what `allocate` gave lasts through the `finish` that follows.
+     */
+    size_t state_bytes;
+    void (*add)(void *state, weir_call *call);
+    void (*finish)(const void *state, weir_call *call);
+
+    /*
+     * A promise that the result is the same to the last bit in whatever order the rows are added,
+     * over however many calls, and that a state has no pointers, so that its bytes can be copied
+     * and saved. A sum of doubles is not, since it rounds. Where no row leaves, Weir then keeps
+     * just the state. Each of the next two may be NULL, and needs this promise.
+     */
+    bool ignores_order;
+
+    /* Undoes `add` exactly, and fails the same rows. Weir keeps just the state under deletes too.
+     */
+    void (*remove)(void *state, weir_call *call);
+
+    /* Adds the rows of another state. A window with a SLIDE then keeps a state for each slice. */
+    void (*merge)(void *state, const void *other);
+} weir_routine;
+
+/*
+ * Gives a routine a name in SQL, as CREATE OR REPLACE would. The name is taken as if it were
+ * quoted, so write it in lower case. `routine` is copied; its code and its context must last until
+ * `weir_close`.
+ */
+weir_status weir_register(weir *engine, const char *name, const weir_routine *routine);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

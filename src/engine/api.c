@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "engine/handles.h"
 #include "engine/queries/query.h"
+#include "engine/routines/routines.h"
 #include "engine/statements/statement.h"
 #include "engine/statements/transaction.h"
 
@@ -57,6 +58,7 @@ void weir_close(weir *engine)
     }
     inputs_free_all(engine);
     catalog_release(&engine->catalog);
+    routines_free_unused(engine);
     settings_release(&engine->settings);
     row_buffer_release(&engine->incidents.waiting);
     arena_release(&engine->transaction.arena);

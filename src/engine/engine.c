@@ -4,6 +4,7 @@
 
 #include "engine/inputs/input.h"
 #include "engine/queries/query.h"
+#include "engine/routines/routines.h"
 
 static void explain_silent_failure(Error *error)
 {
@@ -25,6 +26,7 @@ weir_status engine_leave(weir *engine, bool is_done)
 {
     queries_free_ended(engine);
     inputs_free_unused(engine);
+    routines_free_unused(engine);
     arena_clear(&engine->scratch);
     engine->is_in_call = false;
     if (!is_done) {

@@ -54,6 +54,8 @@ struct weir {
     weir_appender *appenders;
     struct Target *targets;
 
+    struct Routine *routines; /* those that are defined, or that a running query may still call */
+
     Arena stdin_arena;
     const char **stdin_files;
     size_t stdin_file_count;

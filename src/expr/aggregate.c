@@ -1,6 +1,7 @@
 #include "expr/aggregate.h"
 
 #include "expr/aggregates/accumulators.h"
+#include "expr/aggregates/routine_aggregate.h"
 
 const char *aggregate_name(AggregateKind kind)
 {
@@ -15,6 +16,7 @@ const char *aggregate_name(AggregateKind kind)
         [AGGREGATE_MOMENTS] = "moments",
         [AGGREGATE_JOINT_MOMENTS] = "joint_moments",
         [AGGREGATE_APPROX_COUNT_DISTINCT] = "approx_count_distinct",
+        [AGGREGATE_ROUTINE] = "routine",
         [AGGREGATE_APPROX_PERCENTILE] = "approx_percentile",
         [AGGREGATE_PERCENTILE_CONT] = "percentile_cont",
         [AGGREGATE_PERCENTILE_DISC] = "percentile_disc",
@@ -25,6 +27,11 @@ const char *aggregate_name(AggregateKind kind)
         [AGGREGATE_JSONB_OBJECT_AGG] = "jsonb_object_agg",
     };
     return names[kind];
+}
+
+const char *aggregate_label(const Aggregate *aggregate)
+{
+    return aggregate->routine != NULL ? aggregate->routine->name : aggregate_name(aggregate->kind);
 }
 
 static bool sum_type(Type argument, Type *result)
@@ -59,6 +66,8 @@ static Type result_type(const Aggregate *aggregate)
     case AGGREGATE_MOMENTS:
     case AGGREGATE_JOINT_MOMENTS:
         return type_of(TYPE_BYTEA);
+    case AGGREGATE_ROUTINE:
+        return routine_passed_type(aggregate->routine->result);
     case AGGREGATE_STRING_AGG:
         return aggregate->packed_types[0];
     case AGGREGATE_ARRAY_AGG:
@@ -98,7 +107,7 @@ bool aggregate_equals(const Aggregate *left, const Aggregate *right)
 {
     return left->kind == right->kind && left->is_distinct == right->is_distinct &&
            left->keeps_first == right->keeps_first && left->merges_parts == right->merges_parts &&
-           left->is_descending == right->is_descending &&
+           left->is_descending == right->is_descending && left->routine == right->routine &&
            type_equals(left->result, right->result) &&
            are_absent_or_equal(left->argument, right->argument) &&
            are_absent_or_equal(left->fraction, right->fraction);
@@ -106,7 +115,7 @@ bool aggregate_equals(const Aggregate *left, const Aggregate *right)
 
 Type aggregate_partial_type(const Aggregate *aggregate)
 {
-    if (aggregate->kind == AGGREGATE_APPROX_COUNT_DISTINCT) {
+    if (aggregate->kind == AGGREGATE_APPROX_COUNT_DISTINCT || aggregate->routine != NULL) {
         return type_of(TYPE_BYTEA);
     }
     if (aggregate->kind != AGGREGATE_SUM) {
@@ -124,6 +133,9 @@ static bool sorts_values(AggregateKind kind)
 
 bool aggregate_has_parts(const Aggregate *aggregate)
 {
+    if (aggregate->routine != NULL && !routine_has_parts(aggregate->routine)) {
+        return false;
+    }
     return !aggregate->is_distinct && !aggregate->keeps_first && !sorts_values(aggregate->kind);
 }
 
@@ -131,6 +143,9 @@ bool aggregate_keeps_values(const Aggregate *aggregate, Expiry expiry)
 {
     if (aggregate->is_distinct) {
         return true;
+    }
+    if (aggregate->routine != NULL) {
+        return routine_keeps_rows(aggregate, expiry);
     }
     if (aggregate->kind == AGGREGATE_MIN || aggregate->kind == AGGREGATE_MAX) {
         return expiry != EXPIRY_NEVER && aggregate->result.kind != TYPE_BOOLEAN;
@@ -164,6 +179,9 @@ Accumulator aggregate_accumulator(const Aggregate *aggregate, Expiry expiry)
         return moments_accumulator(aggregate);
     case AGGREGATE_APPROX_COUNT_DISTINCT:
         return cardinality_accumulator();
+    case AGGREGATE_ROUTINE:
+        return routine_keeps_rows(aggregate, expiry) ? routine_rows_accumulator()
+                                                     : routine_state_accumulator();
     case AGGREGATE_APPROX_PERCENTILE:
     case AGGREGATE_PERCENTILE_CONT:
     case AGGREGATE_PERCENTILE_DISC:

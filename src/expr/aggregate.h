@@ -19,6 +19,7 @@ typedef enum AggregateKind {
     AGGREGATE_MOMENTS,
     AGGREGATE_JOINT_MOMENTS, /* of a pack of y and x */
     AGGREGATE_APPROX_COUNT_DISTINCT,
+    AGGREGATE_ROUTINE, /* written in C */
 
     /* These keep their arguments sorted. */
     AGGREGATE_APPROX_PERCENTILE, /* of values that have been rounded */
@@ -42,9 +43,13 @@ typedef struct Aggregate {
     const Expr *fraction; /* of a percentile: a constant DOUBLE, or an array of them */
     bool is_descending;   /* of a percentile or a mode */
     Type packed_types[2]; /* of the values that a list is made from */
+    const struct Routine *routine;
 } Aggregate;
 
 const char *aggregate_name(AggregateKind kind);
+
+/* As EXPLAIN shows it. */
+const char *aggregate_label(const Aggregate *aggregate);
 
 /* Derives `result`. An error has no place. */
 bool aggregate_resolve(Aggregate *aggregate, Error *error);

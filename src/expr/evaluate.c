@@ -2,6 +2,23 @@
 
 #include <assert.h>
 
+/* What a volatile call has given so far. Its other rows are NULL. */
+typedef struct Draw {
+    const Expr *call;
+    Vector values;
+    bool *is_drawn;
+    struct Draw *next;
+} Draw;
+
+/*
+ * What the static functions here are really given as their Evaluation. The draws lie in its arena,
+ * which is therefore not rewound over a volatile expression.
+ */
+typedef struct Pass {
+    Evaluation base;
+    Draw *draws;
+} Pass;
+
 /* `wanted` marks the rows whose failures count. NULL stands for all of them. */
 static bool evaluate(Evaluation *evaluation, const Expr *expr, const bool *wanted, Vector *result);
 
@@ -90,6 +107,62 @@ static bool *copy_wanted(const bool *wanted, size_t count, Arena *arena)
     return copy;
 }
 
+static Draw *find_draw(Pass *pass, const Expr *call)
+{
+    for (Draw *draw = pass->draws; draw != NULL; draw = draw->next) {
+        if (expr_equals(draw->call, call)) {
+            return draw;
+        }
+    }
+    size_t count = pass->base.batch->count;
+    Arena *arena = pass->base.arena;
+    Draw draw = {call, .is_drawn = arena_allocate_zeroed(arena, count, 1), .next = pass->draws};
+    Value null = value_null();
+    if (draw.is_drawn == NULL ||
+        !vector_of_constant(&draw.values, call->type, &null, count, arena)) {
+        return NULL;
+    }
+    draw.values.is_constant = false;
+    pass->draws = arena_copy(arena, &draw, sizeof draw);
+    return pass->draws;
+}
+
+/* BETWEEN, a function in SQL and the like copy their operands, but a row has one result. */
+static bool evaluate_volatile(Evaluation *evaluation, const Expr *expr, const bool *wanted,
+                              Vector *result)
+{
+    size_t count = evaluation->batch->count;
+    Draw *draw = find_draw((Pass *)evaluation, expr);
+    bool *missing = copy_wanted(wanted, count, evaluation->arena);
+    if (draw == NULL || missing == NULL) {
+        return false;
+    }
+    for (size_t row = 0; row < count; row++) {
+        missing[row] &= !draw->is_drawn[row];
+    }
+    Vector fresh;
+    if (!evaluate_call(evaluation, expr, missing, &fresh)) {
+        return false;
+    }
+    for (size_t row = 0; row < count; row++) {
+        if (missing[row]) {
+            Value value = vector_get(&fresh, row);
+            vector_set(&draw->values, row, &value);
+            draw->is_drawn[row] = true;
+        }
+    }
+    *result = draw->values;
+    vector_drop_unused_nulls(result, count);
+    return true;
+}
+
+static void rewind_after(const Expr *expr, Arena *arena, ArenaMark mark)
+{
+    if (!expr->is_volatile) {
+        arena_rewind(arena, mark);
+    }
+}
+
 /* An operand decides a row of AND by being false, and of OR by being true. */
 static bool evaluate_connective(Evaluation *evaluation, const Expr *expr, const bool *wanted,
                                 Vector *result)
@@ -115,7 +188,7 @@ static bool evaluate_connective(Evaluation *evaluation, const Expr *expr, const 
             unknown[row] |= is_null;
             open[row] &= is_null | (truths[row] != deciding);
         }
-        arena_rewind(arena, mark);
+        rewind_after(expr, arena, mark);
     }
     int64_t *results = result->values;
     for (size_t row = 0; row < count; row++) {
@@ -144,7 +217,7 @@ static bool take_arm(Evaluation *evaluation, const Expr *arm, const bool *taking
         }
     }
     if (type_storage(arm->type) != STORAGE_STRING || arm->operand_count == 0) {
-        arena_rewind(evaluation->arena, mark);
+        rewind_after(arm, evaluation->arena, mark);
     }
     return true;
 }
@@ -162,7 +235,7 @@ static bool choose_rows(Evaluation *evaluation, const Expr *condition, bool *ope
         taking[row] = open[row] & (truths[row] != 0);
         open[row] &= truths[row] == 0;
     }
-    arena_rewind(evaluation->arena, mark);
+    rewind_after(condition, evaluation->arena, mark);
     return true;
 }
 
@@ -271,7 +344,9 @@ static bool evaluate(Evaluation *evaluation, const Expr *expr, const bool *wante
     case EXPR_NOW:
         return evaluate_time(evaluation, expr, result);
     case EXPR_CALL:
-        return evaluate_call(evaluation, expr, wanted, result);
+        return expr->function.volatile_site != NULL
+                   ? evaluate_volatile(evaluation, expr, wanted, result)
+                   : evaluate_call(evaluation, expr, wanted, result);
     case EXPR_AND:
     case EXPR_OR:
         return evaluate_connective(evaluation, expr, wanted, result);
@@ -286,7 +361,8 @@ static bool evaluate(Evaluation *evaluation, const Expr *expr, const bool *wante
 
 bool expr_evaluate(Evaluation *evaluation, const Expr *expr, Vector *result)
 {
-    return evaluate(evaluation, expr, NULL, result);
+    Pass pass = {.base = *evaluation};
+    return evaluate(&pass.base, expr, NULL, result);
 }
 
 bool expr_evaluate_all(Evaluation *evaluation, const Expr *const *exprs, size_t count,
@@ -296,8 +372,9 @@ bool expr_evaluate_all(Evaluation *evaluation, const Expr *const *exprs, size_t 
     if (columns == NULL) {
         return false;
     }
+    Pass pass = {.base = *evaluation};
     for (size_t i = 0; i < count; i++) {
-        if (!evaluate(evaluation, exprs[i], NULL, &columns[i])) {
+        if (!evaluate(&pass.base, exprs[i], NULL, &columns[i])) {
             return false;
         }
     }
@@ -311,7 +388,7 @@ bool expr_select(Evaluation *evaluation, const Expr *condition, uint32_t **rows,
     size_t row_count = evaluation->batch->count;
     uint32_t *selected = arena_allocate(evaluation->arena, row_count * sizeof *selected);
     Vector vector;
-    if (selected == NULL || !evaluate(evaluation, condition, NULL, &vector)) {
+    if (selected == NULL || !expr_evaluate(evaluation, condition, &vector)) {
         return false;
     }
     const int64_t *truths = vector.values;
@@ -354,7 +431,7 @@ bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *value, Error 
     Batch one_row = {.count = 1, .weights.all = 1};
     Evaluation evaluation = {&one_row, arena, failure_handler_that_stops(error)};
     Vector vector;
-    if (!evaluate(&evaluation, expr, NULL, &vector)) {
+    if (!expr_evaluate(&evaluation, expr, &vector)) {
         return false;
     }
     *value = vector_get(&vector, 0);

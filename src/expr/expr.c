@@ -45,7 +45,8 @@ static const Expr *finish(ExprBuilder builder, Expr node)
         return NULL;
     }
     node.size = 1;
-    node.can_fail = node.kind == EXPR_CALL && node.function.can_fail;
+    node.is_volatile = node.kind == EXPR_CALL && node.function.volatile_site != NULL;
+    node.can_fail = node.is_volatile || (node.kind == EXPR_CALL && node.function.can_fail);
     node.reads_time = node.kind == EXPR_TIME;
     node.reads_clock = node.kind == EXPR_NOW;
     for (size_t i = 0; i < node.operand_count; i++) {
@@ -53,6 +54,7 @@ static const Expr *finish(ExprBuilder builder, Expr node)
         node.can_fail |= node.operands[i]->can_fail;
         node.reads_time |= node.operands[i]->reads_time;
         node.reads_clock |= node.operands[i]->reads_clock;
+        node.is_volatile |= node.operands[i]->is_volatile;
     }
     if (node.size > EXPR_MAX_SIZE) {
         error_set(builder.error, SQLSTATE_TOO_COMPLEX, "an expression has more than %d parts",
@@ -62,10 +64,9 @@ static const Expr *finish(ExprBuilder builder, Expr node)
     }
     node.operands = arena_copy(builder.arena, node.operands, node.operand_count * sizeof(Expr *));
     const Expr *expr = node.operands == NULL ? NULL : arena_copy(builder.arena, &node, sizeof node);
-    if (expr != NULL && node.operand_count > 0 && all_constant(node.operands, node.operand_count)) {
-        return fold(builder, expr);
-    }
-    return expr;
+    bool is_constant = expr != NULL && node.operand_count > 0 && !node.is_volatile &&
+                       all_constant(node.operands, node.operand_count);
+    return is_constant ? fold(builder, expr) : expr;
 }
 
 const Expr *expr_column(ExprBuilder builder, size_t column, Type type)

@@ -42,6 +42,7 @@ typedef struct Expr {
     bool can_fail;
     bool reads_time;
     bool reads_clock;
+    bool is_volatile; /* it has a volatile call, and so counts as able to fail too */
 } Expr;
 
 typedef struct ExprBuilder {
@@ -109,6 +110,12 @@ bool expr_all_columns(const Expr *expr, bool (*test)(void *context, size_t colum
 
 bool expr_is_call(const Expr *expr, const char *name);
 bool expr_equals(const Expr *left, const Expr *right);
+
+/*
+ * For GROUP BY and ORDER BY, which take a volatile call that is written twice for one. The position
+ * of an equal expression, or else of one that is written alike, or else SIZE_MAX.
+ */
+size_t expr_find_as_written(const Expr *const *list, size_t count, const Expr *expr);
 
 /* As SQL. `names` is indexed by column. */
 void expr_format(Buffer *buffer, const Expr *expr, const char *const *names);

@@ -25,7 +25,7 @@ typedef struct Call {
     Arena *arena; /* for the bytes of long strings, which may also borrow from the arguments */
 
     Evaluation *evaluation; /* private to `call_fail` */
-    const bool *wanted;
+    const bool *wanted;     /* the rows whose results will be used; NULL if all will */
 
     const void *prepared; /* the function's */
 } Call;
@@ -77,6 +77,13 @@ struct Function {
      */
     const void *prepared;
     Preparer *prepare; /* may be NULL */
+
+    /*
+     * NULL unless the result can differ for the same arguments. It is where the call is written,
+     * and its address tells two such calls apart. The copies of one share their results within an
+     * evaluation.
+     */
+    const Place *volatile_site;
 };
 
 /*

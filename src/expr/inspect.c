@@ -40,19 +40,39 @@ static bool nodes_are_equal(const Expr *left, const Expr *right)
     }
 }
 
-bool expr_equals(const Expr *left, const Expr *right)
+static bool trees_match(const Expr *left, const Expr *right, bool compares_sites)
 {
     if (left->kind != right->kind || left->size != right->size ||
         left->operand_count != right->operand_count || !type_equals(left->type, right->type) ||
-        !nodes_are_equal(left, right)) {
+        !nodes_are_equal(left, right) ||
+        (compares_sites && left->function.volatile_site != right->function.volatile_site)) {
         return false;
     }
     for (size_t i = 0; i < left->operand_count; i++) {
-        if (!expr_equals(left->operands[i], right->operands[i])) {
+        if (!trees_match(left->operands[i], right->operands[i], compares_sites)) {
             return false;
         }
     }
     return true;
+}
+
+bool expr_equals(const Expr *left, const Expr *right)
+{
+    return trees_match(left, right, true);
+}
+
+size_t expr_find_as_written(const Expr *const *list, size_t count, const Expr *expr)
+{
+    size_t alike = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        if (expr_equals(list[i], expr)) {
+            return i;
+        }
+        if (alike == SIZE_MAX && expr->is_volatile && trees_match(list[i], expr, false)) {
+            alike = i;
+        }
+    }
+    return alike;
 }
 
 static void format_constant(Buffer *buffer, const Expr *expr)

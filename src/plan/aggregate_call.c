@@ -56,6 +56,9 @@ static bool check_arguments(const AggregateForm *form, const AggregateCall *call
 
 const Expr *lower_aggregate_call(Planner *planner, const AggregateCall *call, AggregateCalls *calls)
 {
+    if (call->routine != NULL) {
+        return lower_routine(&(Lowering){planner, planner_builder(planner), NULL, *call, calls});
+    }
     const AggregateForm *form = find_form(call->name);
     if (!check_clauses(form, call, planner->error) ||
         !check_arguments(form, call, planner->error)) {

@@ -24,6 +24,7 @@ typedef struct AggregateCall {
     Exprs ties;          /* what settles an open order, ahead of the arguments' own values */
     SortOrder tie_order; /* by positions in `ties` */
     const Expr *time;    /* of the row, for first and last; NULL if the rows have none */
+    const struct Routine *routine; /* of an aggregate in C, else NULL */
 } AggregateCall;
 
 bool is_aggregate_name(const char *name);

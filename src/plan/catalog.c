@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "expr/routine.h"
 #include "sql/parser.h"
 
 void catalog_init(Catalog *catalog, Memory *memory)
@@ -13,10 +14,14 @@ void catalog_init(Catalog *catalog, Memory *memory)
 
 void definition_free(Definition *definition)
 {
-    if (definition != NULL) {
-        arena_release(&definition->arena);
-        memory_free(definition);
+    if (definition == NULL) {
+        return;
     }
+    if (definition->routine != NULL) {
+        definition->routine->is_defined = false;
+    }
+    arena_release(&definition->arena);
+    memory_free(definition);
 }
 
 void catalog_release(Catalog *catalog)
@@ -40,7 +45,8 @@ InputSchema *catalog_find_input(const Catalog *catalog, const char *name, bool i
 
 Reference definition_reference(const Definition *definition)
 {
-    return (Reference){definition->name, definition->kind == AST_OBJECT_FUNCTION};
+    return (Reference){definition->name, definition->kind == AST_OBJECT_FUNCTION ||
+                                             definition->kind == AST_OBJECT_AGGREGATE};
 }
 
 static bool are_the_same(Reference left, Reference right)
@@ -123,7 +129,8 @@ Definition *definition_create(const Catalog *catalog, AstObjectKind kind, const 
     definition->kind = kind;
     definition->name = arena_copy_text(arena, name, strlen(name));
     References *own = &definition->references;
-    bool is_done = definition->name != NULL && copy_text(definition, statement);
+    bool has_text = statement->place.script != NULL; /* not if `weir_register` made it up */
+    bool is_done = definition->name != NULL && (!has_text || copy_text(definition, statement));
     for (size_t i = 0; is_done && i < references.count; i++) {
         Reference copy = references.items[i];
         copy.name = arena_copy_text(arena, copy.name, strlen(copy.name));

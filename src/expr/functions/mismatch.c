@@ -27,7 +27,7 @@ static const char *const MISSING_FUNCTIONS[] = {
 
 static const char *const MISSING_OPERATORS[] = {"@?", "@@", NULL};
 
-/* These would give another value when their row is retracted. */
+/* The binder has already found any call of these that Weir knows. */
 static const char *const VOLATILE_FUNCTIONS[] = {
     "clock_timestamp", "gen_random_uuid", "random", "setseed", "timeofday", NULL,
 };
@@ -130,9 +130,8 @@ static bool report_missing_feature(const char *name, size_t count, Phrase call, 
 {
     const char *hint = "docs/functions.md lists the functions";
     if (is_among(name, VOLATILE_FUNCTIONS)) {
-        error_set(error, SQLSTATE_NOT_SUPPORTED,
-                  "%s is not supported: a row must give the same value each time", call.text);
-        hint = "use now() for the time, or md5 of the row's key for a value that looks random";
+        error_set(error, SQLSTATE_NOT_SUPPORTED, "%s is not supported", call.text);
+        hint = "the volatile functions are random(), gen_random_uuid() and clock_timestamp()";
     } else if (strcmp(name, "age") == 0 && count == 1) {
         error_set(error, SQLSTATE_NOT_SUPPORTED, "%s is not supported yet", call.text);
         hint = "give both times, as in age(now(), t)";

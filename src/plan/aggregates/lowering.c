@@ -29,7 +29,7 @@ const Expr *lowering_accumulate(Lowering *lowering, Aggregate aggregate)
         }
     }
     if (!arena_append(planner->arena, &calls->items, &calls->count, &aggregate, sizeof aggregate) ||
-        !planner_add_column(planner, aggregate_name(aggregate.kind), aggregate.result,
+        !planner_add_column(planner, aggregate_label(&aggregate), aggregate.result,
                             &calls->columns)) {
         return NULL;
     }

@@ -52,6 +52,13 @@ const Expr *lowering_as_double(const Lowering *lowering, const Expr *value, cons
 /* The value in the form in which the call tells it from others. */
 const Expr *lowering_distinct_form(const Lowering *lowering, const Expr *value);
 
+/* sequence.c. A pack of the call's order, what settles its ties, and these values. */
+const Expr *lowering_pack_in_order(const Lowering *lowering, const Expr *const *values,
+                                   size_t count);
+
+/* routine.c. The call has no form, and its arguments are already as the routine takes them. */
+const Expr *lower_routine(Lowering *lowering);
+
 /* Sets the error for a value of the wrong type, and gives NULL. */
 const Expr *lowering_refuse(const Lowering *lowering, const Expr *value, const char *wanted);
 

@@ -37,7 +37,8 @@ static bool append_keys(const Lowering *lowering, Exprs values, SortOrder order,
 }
 
 /* With DISTINCT there are no ties: rows with the same values must have the same pack. */
-static const Expr *pack_in_order(const Lowering *lowering, const Expr *const *values, size_t count)
+const Expr *lowering_pack_in_order(const Lowering *lowering, const Expr *const *values,
+                                   size_t count)
 {
     const AggregateCall *call = &lowering->call;
     SortOrder tie_order = call->is_distinct ? (SortOrder){0} : call->tie_order;
@@ -60,7 +61,7 @@ static const Expr *pack_in_order(const Lowering *lowering, const Expr *const *va
 
 static const Expr *accumulate_list(Lowering *lowering, const Expr *const *values, size_t count)
 {
-    Aggregate list = {lowering->form->kind, pack_in_order(lowering, values, count),
+    Aggregate list = {lowering->form->kind, lowering_pack_in_order(lowering, values, count),
                       .is_distinct = lowering->call.is_distinct};
     for (size_t i = 0; i < count; i++) {
         if (values[i] == NULL) {
@@ -148,7 +149,8 @@ static const Expr *lower_end(Lowering *lowering)
     if (value == NULL || (lowering->call.order.count == 0 && !order_by_time(lowering))) {
         return NULL;
     }
-    Aggregate end = {.kind = lowering->form->kind, .argument = pack_in_order(lowering, &value, 1)};
+    Aggregate end = {.kind = lowering->form->kind,
+                     .argument = lowering_pack_in_order(lowering, &value, 1)};
     return expr_unpack(lowering->builder, lowering_accumulate(lowering, end), value->type);
 }
 

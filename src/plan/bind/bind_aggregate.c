@@ -1,6 +1,6 @@
 /* Calls of aggregates. Each becomes columns of the Aggregate node of the SELECT that it belongs to.
  */
-#include "plan/bind/binder.h"
+#include "plan/bind/routines.h"
 
 #include <string.h>
 
@@ -29,6 +29,11 @@ bool bind_aggregate_call(Binder *binder, const ExprContext *inner, const AstExpr
     if (!bind_arguments(binder, inner, ast, &call->arguments) ||
         !bind_sort_items(binder, inner, ast->order, ast->order_count, &call->order_values,
                          &call->order)) {
+        return false;
+    }
+    call->routine = find_routine(binder, ast->text);
+    if (call->routine != NULL &&
+        !pass_routine_arguments(binder, call->routine, ast, &call->arguments)) {
         return false;
     }
     call->filter = ast->filter == NULL ? NULL : bind_condition(binder, inner, ast->filter);

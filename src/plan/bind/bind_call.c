@@ -3,7 +3,10 @@
 
 #include <string.h>
 
-static bool check_is_plain_call(const AstExpr *ast, Error *error)
+#include "expr/functions/volatile.h"
+#include "plan/bind/routines.h"
+
+bool check_is_plain_call(const AstExpr *ast, Error *error)
 {
     const char *part = ast->has_star ? "*" : NULL;
     part = ast->is_distinct ? "DISTINCT" : part;
@@ -162,7 +165,13 @@ static const Expr *make_call(Binder *binder, const ExprContext *context, const A
         binder->catalog == NULL ? NULL
                                 : catalog_find_definition(binder->catalog, (Reference){name, true});
     if (function != NULL) {
-        return inline_function(binder, context, ast, function, operands);
+        return function->routine != NULL
+                   ? bind_routine_call(binder, function->routine, ast, operands)
+                   : inline_function(binder, context, ast, function, operands);
+    }
+    Function built_in;
+    if (operands.count == 0 && volatile_function_find(name, &ast->place, &built_in)) {
+        return expr_apply(builder, built_in, NULL, 0);
     }
     if ((strcmp(name, "now") == 0 || strcmp(name, "transaction_timestamp") == 0) &&
         operands.count == 0) {
@@ -201,7 +210,7 @@ const Expr *bind_call(Binder *binder, const ExprContext *context, const AstExpr 
     if (ast->over != NULL || is_window_function_name(ast->text)) {
         return bind_window_call(binder, context, ast);
     }
-    if (is_aggregate_name(ast->text)) {
+    if (names_aggregate(binder, ast->text)) {
         return bind_aggregate(binder, context, ast);
     }
     if (!check_is_plain_call(ast, binder->planner->error)) {

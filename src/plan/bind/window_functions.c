@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "plan/bind/routines.h"
+
 typedef struct WindowCall {
     Binder *binder;
     ExprContext context; /* of the arguments */
@@ -278,9 +280,10 @@ static const Expr *lower_aggregate(WindowCall *call)
     return replace_columns(planner, result, parts.columns, columns);
 }
 
-static bool check_call(const ExprContext *context, const AstExpr *ast,
-                       const WindowFunction *function, Error *error)
+static bool check_call(const Binder *binder, const ExprContext *context, const AstExpr *ast,
+                       const WindowFunction *function)
 {
+    Error *error = binder->planner->error;
     if (ast->is_within_group && function != NULL) {
         error_set(error, SQLSTATE_NOT_SUPPORTED,
                   "%s as a hypothetical-set aggregate is not supported", ast->text);
@@ -292,7 +295,7 @@ static bool check_call(const ExprContext *context, const AstExpr *ast,
                   ast->text);
         return error_hint(error, "write %s(...) OVER (ORDER BY ...)", ast->text);
     }
-    if (function == NULL && !is_aggregate_name(ast->text)) {
+    if (function == NULL && !names_aggregate(binder, ast->text)) {
         error_set(error, SQLSTATE_WRONG_OBJECT_TYPE,
                   "%s is neither a window function nor an aggregate, so it takes no OVER",
                   ast->text);
@@ -322,7 +325,7 @@ static bool check_call(const ExprContext *context, const AstExpr *ast,
 const Expr *bind_window_call(Binder *binder, const ExprContext *context, const AstExpr *ast)
 {
     const WindowFunction *function = find_window_function(ast->text);
-    if (!check_call(context, ast, function, binder->planner->error)) {
+    if (!check_call(binder, context, ast, function)) {
         return NULL;
     }
     WindowCall call = {binder, *context, .ast = ast};
