@@ -350,9 +350,12 @@ static bool request_name(Arena *arena, InferenceRequest *request, const char *na
 Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const Survey *survey,
                              bool checks_all)
 {
+    bool may_take_time = survey->needs_time || survey->reads_clock;
     InferenceRequest request = {
         .checks_all = checks_all || survey->reads_all_columns,
-        .checks_times = survey->needs_time,
+        .checks_times = may_take_time,
+        .ignores_order = !may_take_time && engine->settings.time_column == NULL &&
+                         surveyed->windowed_column == NULL,
     };
     for (size_t i = 0; i < survey->column_count; i++) {
         if (!request_name(&engine->scratch, &request, survey->columns[i])) {
