@@ -166,3 +166,41 @@ bool batch_visit_rows(const Batch *source, const uint32_t *rows, size_t count, s
     }
     return true;
 }
+
+static bool visit_copies(const Batch *source, const uint32_t *rows, size_t count,
+                         BatchVisitor visitor, Arena *arena)
+{
+    ArenaMark mark = arena_mark(arena);
+    int64_t *signs = arena_allocate(arena, count * sizeof *signs);
+    Batch piece;
+    if (signs == NULL || !batch_gather(&piece, source, rows, count, arena)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        signs[i] = batch_weight(source, rows[i]) < 0 ? -1 : 1;
+    }
+    piece.weights = (Series){.each = signs};
+    bool goes_on = visitor.visit(visitor.context, &piece);
+    arena_rewind(arena, mark);
+    return goes_on;
+}
+
+bool batch_visit_copies(const Batch *source, size_t piece_rows, BatchVisitor visitor, Arena *arena)
+{
+    if (source->weights.each == NULL && source->weights.all == 1) {
+        return visitor.visit(visitor.context, source);
+    }
+    uint32_t *rows = arena_allocate(arena, piece_rows * sizeof *rows);
+    size_t count = 0;
+    for (uint32_t row = 0; rows != NULL && row < source->count; row++) {
+        int64_t weight = batch_weight(source, row);
+        for (int64_t copies = weight < 0 ? -weight : weight; copies > 0; copies--) {
+            rows[count++] = row;
+            if (count == piece_rows && !visit_copies(source, rows, count, visitor, arena)) {
+                return false;
+            }
+            count %= piece_rows;
+        }
+    }
+    return rows != NULL && (count == 0 || visit_copies(source, rows, count, visitor, arena));
+}

@@ -81,4 +81,7 @@ typedef struct BatchVisitor {
 bool batch_visit_rows(const Batch *source, const uint32_t *rows, size_t count, size_t piece_rows,
                       BatchVisitor visitor, Arena *arena);
 
+/* Likewise for each row as often as its weight says, with a weight of 1 or -1. */
+bool batch_visit_copies(const Batch *source, size_t piece_rows, BatchVisitor visitor, Arena *arena);
+
 #endif

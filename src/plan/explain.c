@@ -75,8 +75,8 @@ static void write_grouping(const Explainer *explainer, const Plan *plan)
 {
     for (size_t i = 0; i < plan->aggregate_count; i++) {
         const Aggregate *aggregate = &plan->aggregates[i];
-        buffer_format(explainer->text, "%s%s(%s%s", i > 0 ? ", " : " ",
-                      aggregate_name(aggregate->kind), aggregate->is_distinct ? "DISTINCT " : "",
+        buffer_format(explainer->text, "%s%s(%s%s", i > 0 ? ", " : " ", aggregate_label(aggregate),
+                      aggregate->is_distinct ? "DISTINCT " : "",
                       aggregate->merges_parts ? "partial " : "");
         if (aggregate->argument == NULL) {
             write_text(explainer, "*");

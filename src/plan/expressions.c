@@ -91,6 +91,21 @@ bool plan_reads_clock(const Plan *plan)
     return any_expr(plan, 0, reads_clock, NULL);
 }
 
+static bool keep_if_volatile(void *context, const Expr *expr)
+{
+    *(const Expr **)context = expr;
+    return expr->is_volatile;
+}
+
+const Expr *plan_find_volatile(const Plan *plan)
+{
+    const Expr *found;
+    return any_expr(plan, 0, keep_if_volatile, &found) ||
+                   any_expr(plan, 1, keep_if_volatile, &found)
+               ? found
+               : NULL;
+}
+
 static bool reads_time(void *context, const Expr *expr)
 {
     (void)context;

@@ -127,7 +127,7 @@ bool exprs_read_clock(Exprs exprs)
 bool exprs_read_time(Exprs exprs)
 {
     for (size_t i = 0; i < exprs.count; i++) {
-        if (exprs.items[i]->reads_time) {
+        if (exprs.items[i]->reads_time || exprs.items[i]->is_volatile) {
             return true;
         }
     }

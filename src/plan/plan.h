@@ -188,7 +188,7 @@ bool expr_reads_only(const Expr *expr, Ids ids);
 bool expr_reads_any(const Expr *expr, Ids ids);
 bool ids_add_read(Planner *planner, Ids *ids, const Expr *expr);
 bool exprs_read_clock(Exprs exprs);
-bool exprs_read_time(Exprs exprs);
+bool exprs_read_time(Exprs exprs); /* or, being volatile, depend on when they are computed */
 
 /* Appends the parts of a boolean expression that AND joins. */
 bool exprs_append_conjuncts(Planner *planner, Exprs *conjuncts, const Expr *expr);
@@ -273,6 +273,9 @@ bool plan_add_free_columns(Planner *planner, const Plan *plan, Ids *free);
 /* Whether one of the node's own expressions can fail on a row of that input. */
 bool plan_can_fail(const Plan *plan, size_t input);
 bool plan_reads_clock(const Plan *plan);
+
+/* One of the node's own expressions that is volatile, or NULL. */
+const Expr *plan_find_volatile(const Plan *plan);
 
 /* Whether the values of these columns can make a call fail, anywhere in it. */
 bool expr_can_fail_on(const Expr *expr, Ids columns);

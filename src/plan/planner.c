@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "plan/rewrite/rewrite.h"
+#include "plan/rewrite/volatile_calls.h"
 
 static bool choose_clock(Planner *planner, const Survey *survey)
 {
@@ -151,6 +152,26 @@ static bool selects_its_plan(const BoundQuery *bound, size_t count)
     return is_same;
 }
 
+static Running running_of(const QueryPlan *plan)
+{
+    if (plan->binder.now == NULL) {
+        return RUNS_CONTINUOUSLY;
+    }
+    return plan_needs_instants(plan) ? RUNS_THROUGH_HISTORY : RUNS_AT_ONE_INSTANT;
+}
+
+/* Whether a volatile call is allowed must not depend on the rules, so the plain plan is checked. */
+static bool rewrite_root(QueryPlan *plan, const Plan *plain)
+{
+    Planner *planner = &plan->planner;
+    plan->root = pin_volatile_calls(planner, plain);
+    if (plan->root == NULL || !check_volatile_calls(planner, plan->root, running_of(plan))) {
+        return false;
+    }
+    plan->root = rewrite_plan(planner, plan->root);
+    return plan->root != NULL && check_volatile_calls(planner, plan->root, running_of(plan));
+}
+
 bool plan_finish(QueryPlan *plan, Delivery delivery)
 {
     const BoundQuery *bound = &plan->bound;
@@ -163,8 +184,7 @@ bool plan_finish(QueryPlan *plan, Delivery delivery)
     const Plan *plain = selects_its_plan(bound, count)
                             ? bound->plan
                             : bound_query_project(&plan->binder, bound, count);
-    plan->root = rewrite_plan(&plan->planner, plain);
-    return plan->root != NULL && add_output(plan, delivery, order_by) &&
+    return rewrite_root(plan, plain) && add_output(plan, delivery, order_by) &&
            plan_build(&plan->planner, plan->root, &plan->blueprint);
 }
 

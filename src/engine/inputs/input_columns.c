@@ -27,6 +27,11 @@ static bool note_operands(Input *input, const AstCreateInput *definition, RowBin
                  "a row with a computed now() could not be found again to be deleted");
         return error_hint(error, "use DEFAULT now(), or give the table a PRIMARY KEY");
     }
+    if (computed->is_volatile && input->schema.is_table) {
+        error_at(error, ast->place, SQLSTATE_INVALID_DEFINITION,
+                 "a computed column of a table cannot be volatile, since it is computed again");
+        return error_hint(error, "make the expression the column's DEFAULT");
+    }
     bool is_done = ids_add_read(&binder->planner, &read, computed);
     for (size_t i = 0; is_done && i < read.count; i++) {
         size_t operand = read.items[i];

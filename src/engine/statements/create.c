@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/routines/routines.h"
 #include "engine/statements/transaction.h"
 
 static AstObjectKind created_kind(const AstStatement *statement)
@@ -15,7 +16,7 @@ static AstObjectKind created_kind(const AstStatement *statement)
     case AST_CREATE_INDEX:
         return AST_OBJECT_INDEX;
     case AST_CREATE_FUNCTION:
-        return AST_OBJECT_FUNCTION;
+        return statement->function.is_aggregate ? AST_OBJECT_AGGREGATE : AST_OBJECT_FUNCTION;
     default:
         return statement->input.is_table ? AST_OBJECT_TABLE : AST_OBJECT_STREAM;
     }
@@ -161,16 +162,22 @@ static void notice_subscribers(weir *engine, Reference reference)
     }
 }
 
+static Definition *define(const Execution *execution, const char *name)
+{
+    const AstStatement *statement = execution->statement;
+    if (statement->kind == AST_CREATE_FUNCTION && statement->query == NULL) {
+        return routine_define(execution, execution->registered);
+    }
+    const QueryPlan *plan = check_definition(execution);
+    return plan == NULL ? NULL
+                        : definition_create(&execution->engine->catalog, created_kind(statement),
+                                            name, statement, plan->survey.references);
+}
+
 static bool create_definition(const Execution *execution, Reference reference)
 {
     weir *engine = execution->engine;
-    const QueryPlan *plan = check_definition(execution);
-    if (plan == NULL) {
-        return false;
-    }
-    Definition *definition =
-        definition_create(&engine->catalog, created_kind(execution->statement), reference.name,
-                          execution->statement, plan->survey.references);
+    Definition *definition = define(execution, reference.name);
     Definition *replaced;
     References users = {0};
     if (!catalog_put_definition(&engine->catalog, definition, &replaced)) {

@@ -152,7 +152,8 @@ bool execute_drop(const Execution *execution)
 {
     const AstStatement *statement = execution->statement;
     AstNames names = statement->objects;
-    bool is_function = statement->object_kind == AST_OBJECT_FUNCTION;
+    bool is_function = statement->object_kind == AST_OBJECT_FUNCTION ||
+                       statement->object_kind == AST_OBJECT_AGGREGATE;
     bool is_allowed = transaction_refuse(execution->engine, "DROP");
     for (size_t i = 0; is_allowed && i < names.count; i++) {
         Reference reference = {names.items[i].text, is_function};

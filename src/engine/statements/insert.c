@@ -133,6 +133,11 @@ static bool fill_with_default(const Write *write, size_t field, size_t count, Ve
     const Column *column = &write->input->schema.columns[field];
     ExprBuilder builder = {write->execution->arena, &write->execution->engine->error};
     const Expr *expr = column_default(builder, column, write->now.as.integer * 1000);
+    if (expr != NULL && expr->is_volatile) {
+        Evaluation evaluation = {&(Batch){.count = count, .weights.all = 1}, builder.arena,
+                                 failure_handler_that_stops(builder.error)};
+        return expr_evaluate(&evaluation, expr, vector);
+    }
     Value value;
     return expr != NULL && expr_evaluate_constant(expr, builder.arena, &value, builder.error) &&
            vector_of_constant(vector, column->type, &value, count, builder.arena);

@@ -11,7 +11,8 @@ typedef struct Execution {
     Arena *arena; /* has its tree and its plan; a continuous query takes it over */
     Parameters parameters;
     const weir_handler *handler;
-    bool is_last; /* nothing in its script comes after it */
+    bool is_last;                   /* nothing in its script comes after it */
+    const weir_routine *registered; /* of the CREATE that stands for `weir_register` */
 } Execution;
 
 /* statement.c */

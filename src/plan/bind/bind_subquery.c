@@ -56,6 +56,12 @@ static const Expr *as_typed(ExprBuilder builder, const Expr *expr)
 
 const Expr *bind_scalar_subquery(Binder *binder, BoundQuery *query, Place place)
 {
+    /* As in PostgreSQL, (SELECT random()) is one value for all rows. */
+    const Expr *output = query->outputs.items[0];
+    if (output->is_volatile && expr_reads_only(output, (Ids){0}) &&
+        !bound_query_take_plan(binder, query, bound_query_project(binder, query, 1))) {
+        return NULL;
+    }
     Subquery subquery = {place, query->plan, .is_scalar = true,
                          .expr = as_typed(binder_builder(binder), query->outputs.items[0])};
     return subquery.expr == NULL || (query->plan != NULL && plan_is_unit(query->plan))
