@@ -1,5 +1,5 @@
 /* The items of FROM. */
-#include "plan/bind/binder.h"
+#include "plan/bind/steps.h"
 
 static bool add_scanned_column(Binder *binder, Plan *scan, const InputSchema *input, size_t field,
                                Column column, Scope *scope)
@@ -249,6 +249,8 @@ static bool bind_rows(Binder *binder, const AstFrom *from, const WithScope *with
     case AST_FROM_SESSION:
         return bind_from(binder, from->left, with, NULL, bound) &&
                apply_time_window(binder, from, bound);
+    case AST_FROM_STEPS:
+        return bind_steps(binder, from, with, bound);
     case AST_FROM_QUERY:
         return bind_named_query(binder, from, &named, bound);
     default:
@@ -283,11 +285,13 @@ bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with,
         return bind_join(binder, from, with, lateral, bound) &&
                (from->alias.text == NULL || apply_alias(binder, from, NULL, &bound->scope));
     }
-    bool has_time_column = from->kind == AST_FROM_HOP || from->kind == AST_FROM_SESSION;
     return bind_rows(binder, from, with, lateral, bound) &&
+           apply_sample(binder, from->sample, with, bound) &&
            (from->window == NULL || prepare_for_window(binder, from, bound)) &&
-           (!bound->is_stream || has_time_column || add_time_column(binder, bound)) &&
-           apply_alias(binder, from, own_name(from), &bound->scope) &&
+           (!bound->is_stream || scope_has_time_column(&bound->scope) ||
+            add_time_column(binder, bound)) &&
+           (from->kind == AST_FROM_STEPS ||
+            apply_alias(binder, from, own_name(from), &bound->scope)) &&
            (from->window == NULL || apply_window(binder, from->window, bound));
 }
 
