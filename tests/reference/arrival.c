@@ -85,33 +85,76 @@ static int64_t time_of_row(Arrivals *arrivals, const Event *event, int64_t seque
     return arrivals->last_time;
 }
 
-const Arrivals *arrivals_of(const Scenario *scenario, const Input *input)
+static void admit(Arrivals *arrivals, Event event)
+{
+    if (event.row == NULL) {
+        arrivals->watermark = later_of(arrivals->watermark, event.time + 1);
+        note_time(arrivals, event.time);
+        return;
+    }
+    arrivals->row_count++;
+    event.time = time_of_row(arrivals, &event, arrivals->row_count);
+    if (event.time < arrivals->watermark) {
+        arrivals->late_count++;
+        return;
+    }
+    release(arrivals, event, arrivals->row_count);
+    arrivals->watermark =
+        later_of(arrivals->watermark, lowest_group_watermark(event.input, arrivals));
+}
+
+/* It enters at the stream's watermark. Its row has the `_seq` of the stream's next row. */
+static void admit_on_system_time(Arrivals *arrivals, Event event, const Arrivals *stream)
+{
+    Row *row = copy_of_row(event.row);
+    row->sequence = stream->row_count + 1;
+    event.row = row;
+    event.time = stream->watermark;
+    arrivals->released[arrivals->count++] = event;
+    arrivals->last_time = event.time;
+}
+
+static Arrivals *start_arrivals(void)
 {
     Arrivals *arrivals = allocate_scratch(sizeof(Arrivals));
     arrivals->first_time = INT64_MAX;
     arrivals->last_time = INT64_MIN;
+    arrivals->watermark = NO_WATERMARK;
+    return arrivals;
+}
 
-    int64_t watermark = NO_WATERMARK;
-    int64_t sequence = 0;
+const Arrivals *arrivals_of(const Scenario *scenario, const Input *input)
+{
+    Arrivals *arrivals = start_arrivals();
+    Arrivals *stream = start_arrivals();
     for (size_t index = 0; index < scenario->event_count; index++) {
         Event event = scenario->events[index];
-        if (event.input != input) {
-            continue;
+        if (event.input == input && has_event_time(input)) {
+            admit(arrivals, event);
+        } else if (event.input == input) {
+            admit_on_system_time(arrivals, event, stream);
+        } else if (input->timing == TIMED_BY_STATEMENT && has_event_time(event.input)) {
+            admit(stream, event);
         }
-        if (event.row == NULL) {
-            watermark = later_of(watermark, event.time + 1);
-            note_time(arrivals, event.time);
-            continue;
-        }
-
-        sequence++;
-        event.time = time_of_row(arrivals, &event, sequence);
-        if (event.time < watermark) {
-            arrivals->late_count++;
-            continue;
-        }
-        release(arrivals, event, sequence);
-        watermark = later_of(watermark, lowest_group_watermark(input, arrivals));
     }
     return arrivals;
+}
+
+bool apply_change(const Event *event, Bag *held)
+{
+    const Input *input = event->input;
+    if (event->diff > 0 && input->key_width > 0) {
+        remove_from_bag(held, event->row, input->key_width);
+    }
+    for (int copy = 0; copy < event->diff; copy++) {
+        add_to_bag(held, event->row);
+    }
+
+    bool goes_by_key = input->key_width > 0 && input->changelog != CHANGELOG_DIFF;
+    size_t width = goes_by_key ? input->key_width : event->row->width;
+    bool finds_all = true;
+    for (int copy = 0; copy < -event->diff; copy++) {
+        finds_all = remove_from_bag(held, event->row, width) && finds_all;
+    }
+    return finds_all;
 }

@@ -11,8 +11,13 @@ typedef struct Arrivals {
     int64_t first_time;        /* of a row or a heartbeat; INT64_MAX if there is none */
     int64_t last_time;         /* INT64_MIN if there is none */
     bool has_timeless_removal; /* it takes the highest time so far, but there was none */
+    int64_t watermark;
+    int64_t row_count; /* late ones too */
 } Arrivals;
 
 const Arrivals *arrivals_of(const Scenario *scenario, const Input *input);
+
+/* Changes what the input holds. False if a row that it removes is not there. */
+bool apply_change(const Event *event, Bag *held);
 
 #endif

@@ -76,6 +76,14 @@ void add_all_to_bag(Bag *bag, Bag more)
     }
 }
 
+Bag bag_plus(Bag left, Bag right)
+{
+    Bag both = {0};
+    add_all_to_bag(&both, left);
+    add_all_to_bag(&both, right);
+    return both;
+}
+
 bool remove_from_bag(Bag *bag, const Row *row, size_t width)
 {
     for (size_t index = 0; index < bag->count; index++) {
@@ -85,6 +93,39 @@ bool remove_from_bag(Bag *bag, const Row *row, size_t width)
         }
     }
     return false;
+}
+
+Bag rows_since(Bag stream, int64_t time)
+{
+    Bag rows = {0};
+    for (size_t index = 0; index < stream.count; index++) {
+        if (stream.rows[index]->time >= time) {
+            add_to_bag(&rows, stream.rows[index]);
+        }
+    }
+    return rows;
+}
+
+Bag rows_with_prefix(Bag bag, const Row *row, size_t width)
+{
+    Bag rows = {0};
+    for (size_t index = 0; index < bag.count; index++) {
+        if (have_equal_prefix(bag.rows[index], row, width)) {
+            add_to_bag(&rows, bag.rows[index]);
+        }
+    }
+    return rows;
+}
+
+Bag first_of_each_prefix(Bag bag, size_t width)
+{
+    Bag firsts = {0};
+    for (size_t index = 0; index < bag.count; index++) {
+        if (rows_with_prefix(firsts, bag.rows[index], width).count == 0) {
+            add_to_bag(&firsts, bag.rows[index]);
+        }
+    }
+    return firsts;
 }
 
 Bag sorted_bag(Bag bag)

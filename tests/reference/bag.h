@@ -23,6 +23,7 @@ typedef struct Row {
     size_t width;
     int64_t time;
     int64_t sequence;
+    int64_t until; /* the first instant at which a version of a table's row is gone */
 } Row;
 
 /* A bag remembers the order in which its rows were added. Rows are shared, and never changed. */
@@ -40,8 +41,18 @@ Row *copy_of_row(const Row *row);
 void add_to_bag(Bag *bag, const Row *row);
 void add_all_to_bag(Bag *bag, Bag more);
 
+Bag bag_plus(Bag left, Bag right);
+
 /* Removes one row whose first `width` cells are those of `row`. False if there is none. */
 bool remove_from_bag(Bag *bag, const Row *row, size_t width);
+
+Bag rows_since(Bag stream, int64_t time);
+
+/* Those whose first `width` cells are those of `row`, in their order. */
+Bag rows_with_prefix(Bag bag, const Row *row, size_t width);
+
+/* The first row with each such prefix. */
+Bag first_of_each_prefix(Bag bag, size_t width);
 
 /* Both results are in the order of their values. */
 Bag sorted_bag(Bag bag);

@@ -118,6 +118,10 @@ static const char *compare_contents(const Scenario *scenario, const Answer *answ
 
 static const char *compare_incidents(const Answer *answer, const Observation *observation)
 {
+    /* Nothing says how much of the input is read once the only query has stopped. */
+    if (answer->stops) {
+        return observation->stop != NULL ? NULL : "the query was not stopped";
+    }
     if (answer->late_count != observation->late_count) {
         return text_of("%zu rows are late, but %zu were reported", answer->late_count,
                        observation->late_count);
@@ -133,6 +137,9 @@ const char *find_difference(const Scenario *scenario, Settings settings, const A
                             const Observation *observation)
 {
     const char *difference = observation->fault;
+    if (difference == NULL && observation->stop != NULL && !answer->stops) {
+        difference = text_of("the query was stopped: %s", observation->stop);
+    }
     size_t result_count = is_on_system_time(scenario) ? answer->instant_count : 1;
     if (difference == NULL &&
         (observation->opened_count != result_count || observation->closed_count != result_count)) {

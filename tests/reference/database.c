@@ -26,6 +26,7 @@ struct Database {
     Table tables[MAX_NODES];
     int checks_left;
     int64_t now;
+    int64_t pass;
 };
 
 static _Noreturn void fail(const Database *database, const char *sql)
@@ -59,8 +60,8 @@ static void run(const Database *database, sqlite3_stmt *statement)
 
 static void create_table(Database *database, const Node *node)
 {
-    const char *names = "_time, _seq";
-    const char *parameters = "?, ?";
+    const char *names = "_time, _seq, _until";
+    const char *parameters = "?, ?, ?";
     for (size_t index = 0; index < node->columns.count; index++) {
         names = joined(names, ", ", node->columns.items[index].name);
         parameters = joined(parameters, ", ", "?");
@@ -92,7 +93,7 @@ static void prepare_for_views(Database *database)
 {
     sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, database->connection, ALL_OPTIMIZATIONS);
     execute(database, "PRAGMA automatic_index = OFF");
-    register_functions(database->connection, &database->now);
+    register_functions(database->connection, &database->now, &database->pass);
     register_aggregates(database->connection);
     database->checks_left = MAX_VIEWS_CHECKS;
 }
@@ -106,7 +107,7 @@ Database *open_database(const Scenario *scenario)
     database->scenario = scenario;
     database->checks_left = MAX_CQL_CHECKS;
     execute(database, "PRAGMA case_sensitive_like = ON; PRAGMA temp_store = MEMORY");
-    if (scenario->family == FAMILY_VIEWS) {
+    if (scenario->family != FAMILY_CQL) {
         prepare_for_views(database);
     }
     if (!is_on_system_time(scenario)) {
@@ -131,6 +132,11 @@ Database *open_database(const Scenario *scenario)
 void set_now(Database *database, int64_t now)
 {
     database->now = now;
+}
+
+void set_pass(Database *database, int64_t variable)
+{
+    database->pass = variable;
 }
 
 bool run_transaction(Database *database, const Transaction *transaction)
@@ -173,9 +179,10 @@ void store_rows(Database *database, const Node *node, Bag rows)
         const Row *row = rows.rows[index];
         sqlite3_bind_int64(table->insert, 1, row->time);
         sqlite3_bind_int64(table->insert, 2, row->sequence);
+        sqlite3_bind_int64(table->insert, 3, row->until);
         for (size_t column = 0; column < row->width; column++) {
             Type type = node->columns.items[column].type;
-            bind_cell(table->insert, (int)column + 3, type, &row->cells[column]);
+            bind_cell(table->insert, (int)column + 4, type, &row->cells[column]);
         }
         run(database, table->insert);
     }

@@ -11,6 +11,7 @@ Database *open_database(const Scenario *scenario);
 void close_database(Database *database);
 
 void set_now(Database *database, int64_t now);
+void set_pass(Database *database, int64_t variable);
 
 /* False if a statement is refused, which can happen only once the scenario has been cut down. */
 bool run_transaction(Database *database, const Transaction *transaction);

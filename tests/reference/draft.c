@@ -1,5 +1,6 @@
 #include "draft.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -129,6 +130,9 @@ static const char *render(Rendering *rendering, const char *draft)
         return "";
     }
     const char *opening = strchr(draft, '{');
+    while (opening != NULL && !isdigit((unsigned char)opening[1])) {
+        opening = strchr(opening + 1, '{');
+    }
     if (opening == NULL) {
         return draft;
     }
@@ -161,15 +165,23 @@ static bool finish_node(Scenario *scenario, const Node *draft)
     node->is_materialized = draft->is_materialized && !scenario->is_cut[draft->materialization];
 
     memset(node->reads, 0, sizeof(node->reads));
+    memset(node->names, 0, sizeof(node->names));
     node->reads[node->id] = true;
     if (draft->operand != NULL) {
         node->operand = scenario->nodes[draft->operand->id];
         add_operand(node, node->operand);
     }
+    if (draft->sequel != NULL) {
+        node->sequel = scenario->nodes[draft->sequel->id];
+        add_operand(node, node->sequel);
+    }
 
     Rendering rendering = {.scenario = scenario, .reader = node};
     if (draft->weir != NULL) {
         node->weir = render(&rendering, draft->weir);
+    }
+    if (draft->preamble != NULL) {
+        node->preamble = render(&rendering, draft->preamble);
     }
     rendering.is_for_sqlite = true;
     if (draft->sqlite != NULL) {

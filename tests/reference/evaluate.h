@@ -18,6 +18,7 @@ typedef struct Answer {
     size_t change_count;
     size_t late_count;
     bool misses_removal;
+    bool stops; /* at a change to what is ORIGINAL, with nothing from then on */
 } Answer;
 
 /* False if the scenario makes no test: it is too large, or the language leaves its answer open. */

@@ -19,12 +19,12 @@ Cell cell_of_value(sqlite3_value *value)
     }
 }
 
-static void give_now(sqlite3_context *context, int count, sqlite3_value **arguments)
+static void give_integer(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
     (void)arguments;
-    const int64_t *now = sqlite3_user_data(context);
-    sqlite3_result_int64(context, *now);
+    const int64_t *value = sqlite3_user_data(context);
+    sqlite3_result_int64(context, *value);
 }
 
 /* series(first, last, step) is a JSON array. */
@@ -86,9 +86,10 @@ static void add_function(sqlite3 *connection, const char *name, int count, Funct
     }
 }
 
-void register_functions(sqlite3 *connection, int64_t *now)
+void register_functions(sqlite3 *connection, int64_t *now, int64_t *pass)
 {
-    add_function(connection, "now", 0, give_now, now);
+    add_function(connection, "now", 0, give_integer, now);
+    add_function(connection, "pass", 0, give_integer, pass);
     add_function(connection, "series", 3, give_series, NULL);
     add_function(connection, "holds_for_any", 3, give_any, NULL);
 }

@@ -14,7 +14,7 @@ enum {
 Cell cell_of_value(sqlite3_value *value);
 
 /* now(), which reads `*now`; series and holds_for_any. */
-void register_functions(sqlite3 *connection, int64_t *now);
+void register_functions(sqlite3 *connection, int64_t *now, int64_t *pass);
 void register_aggregates(sqlite3 *connection);
 
 #endif

@@ -11,7 +11,8 @@ enum {
 
 /* ---- generate_history.c ---- */
 
-/* A scenario with inputs and events, but no query yet. For CQL the first input is a stream. */
+/* A scenario with inputs and events, but no query yet. The first input is a stream, but for
+ * `views`. */
 Scenario *make_history(Family family);
 
 /* A scenario with only its inputs: tables on system time. */

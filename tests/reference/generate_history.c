@@ -20,6 +20,8 @@ typedef struct Producer {
     const Input *input;
     int disorder_percent;
     Bag inserted;
+    int revision_percent;
+    int silence_percent;
     int64_t last_heartbeat;
 } Producer;
 
@@ -115,14 +117,74 @@ static void add_input(Scenario *scenario, Feed feed)
     add_input_node(scenario, input);
 }
 
+static void choose_intervals(Input *input)
+{
+    static const size_t key_widths[] = {0, 1, 1, 1, 2};
+    input->has_intervals = true;
+    input->interval_key_width = ONE_OF(key_widths);
+    if (chance(65)) {
+        input->stop_column = input->columns.count;
+        input->columns.items[input->columns.count++] = (Column){"stop", TYPE_INTEGER};
+    }
+}
+
+/* The first is a plain stream, and the second a table. */
+static void add_model_input(Scenario *scenario, Feed feed)
+{
+    size_t id = scenario->input_count;
+    Input *input = start_input(scenario, feed, id == 1 || (id > 1 && chance(20)));
+    if (id > 1 && !input->is_table && chance(50)) {
+        choose_intervals(input);
+    }
+    if (input->is_table && chance(20)) {
+        input->timing = TIMED_BY_LOADING;
+    } else {
+        choose_timing(scenario, input);
+        choose_disorder(scenario, input);
+    }
+    if (input->is_table) {
+        choose_table_form(input);
+    }
+    if (input->is_table && feed != FEED_STATEMENTS && chance(35)) {
+        input->key_width = 1;
+    }
+    add_input_node(scenario, input);
+}
+
+/* With one stream, each query has the same clock, and so the same instant for a change. */
+static void add_stream_and_live_tables(Scenario *scenario)
+{
+    Input *stream = start_input(scenario, FEED_STATEMENTS, false);
+    stream->columns.items[stream->columns.count++] = (Column){"t", TYPE_INTEGER};
+    if (chance(30)) {
+        stream->disorder = DISORDER_LATENESS;
+        stream->lateness = random_between(1, 3);
+    }
+    add_input_node(scenario, stream);
+
+    for (int left = random_between(1, 2); left > 0; left--) {
+        Input *table = start_input(scenario, FEED_STATEMENTS, true);
+        table->timing = TIMED_BY_STATEMENT;
+        table->key_width = table->columns.count > 2 && chance(30) ? 2 : 1;
+        add_input_node(scenario, table);
+    }
+}
+
 static void add_inputs(Scenario *scenario)
 {
     static const Feed files[] = {FEED_CSV, FEED_CSV, FEED_JSON_LINES};
     static const int statement_percents[] = {0, 0, 0, 0, 40, 100};
 
     int statement_percent = ONE_OF(statement_percents);
-    for (int left = random_between(1, MAX_INPUTS); left > 0; left--) {
-        add_input(scenario, chance(statement_percent) ? FEED_STATEMENTS : ONE_OF(files));
+    bool has_models = scenario->family == FAMILY_MODELS;
+    int fewest = has_models ? random_between(2, 3) : 1;
+    for (int left = random_between(fewest, MAX_INPUTS); left > 0; left--) {
+        Feed feed = chance(statement_percent) ? FEED_STATEMENTS : ONE_OF(files);
+        if (has_models) {
+            add_model_input(scenario, feed);
+        } else {
+            add_input(scenario, feed);
+        }
     }
 }
 
@@ -151,7 +213,23 @@ const Row *make_row(const Input *input, int64_t time)
     if (input->timing == TIMED_BY_LAST_COLUMN || input->timing == TIMED_BY_SYSTEM) {
         row.cells[row.width - 1] = (Cell){.number = (double)time};
     }
+    if (input->stop_column > 0) {
+        Cell stop = {.number = (double)(time + random_between(-1, 6))};
+        row.cells[input->stop_column] = chance(30) ? (Cell){.is_null = true} : stop;
+    }
     return copy_of_row(&row);
+}
+
+/* An earlier row again, with at most one value changed besides its time. */
+static const Row *make_revision(const Producer *producer, const Row *fresh)
+{
+    Row *row = copy_of_row(producer->inserted.rows[random_index(producer->inserted.count)]);
+    size_t column = random_index(row->width);
+    row->cells[column] = fresh->cells[column];
+    if (producer->input->timing == TIMED_BY_LAST_COLUMN) {
+        row->cells[row->width - 1] = fresh->cells[row->width - 1];
+    }
+    return row;
 }
 
 static const Row *only_key(const Input *input, const Row *row)
@@ -175,6 +253,10 @@ static Event make_insertion(Producer *producer, int64_t time)
     const Input *input = producer->input;
 
     Event event = {.input = input, .time = time, .row = make_row(input, time)};
+    if (producer->revision_percent > 0 && producer->inserted.count > 0 &&
+        chance(producer->revision_percent)) {
+        event.row = make_revision(producer, event.row);
+    }
     event.diff = make_count(input);
     event.op = input->key_width > 0 && chance(30) ? "=" : ONE_OF(ops);
     event.shares_statement = chance(50);
@@ -214,14 +296,16 @@ static Event make_heartbeat(Producer *producer, int64_t now)
 static Event make_event(const Scenario *scenario, Producer *producer, int64_t now)
 {
     const Input *input = producer->input;
-    if (input->feed == FEED_STATEMENTS && input->timing != TIMED_BY_SEQUENCE && chance(12)) {
+    bool takes_heartbeats = input->timing != TIMED_BY_SEQUENCE && has_event_time(input);
+    if (input->feed == FEED_STATEMENTS && takes_heartbeats && chance(12)) {
         return make_heartbeat(producer, now);
     }
     int64_t time = now;
     if (chance(producer->disorder_percent)) {
         time -= random_between(1, 4) * scenario->step;
     }
-    if (input->changelog != CHANGELOG_NONE && producer->inserted.count > 0 && chance(35)) {
+    bool may_remove = input->changelog != CHANGELOG_NONE || input->timing == TIMED_BY_STATEMENT;
+    if (may_remove && producer->inserted.count > 0 && chance(35)) {
         return make_removal(producer, time);
     }
     return make_insertion(producer, time);
@@ -244,6 +328,18 @@ static int64_t make_origin(const Scenario *scenario)
     return (scenario->has_timestamps ? MARCH_2024_SECONDS + steps : steps) * scenario->step;
 }
 
+/* Modes show most on a table that is filled at first, and then changes seldom or little. */
+static void open_table(Scenario *scenario, Producer *producer, int64_t origin)
+{
+    static const int silence_percents[] = {0, 0, 50, 80, 95};
+    producer->silence_percent = ONE_OF(silence_percents);
+    int64_t time = chance(60) ? origin : origin - random_between(1, 4);
+    for (int left = chance(85) ? random_between(2, 5) : 0; left > 0; left--) {
+        scenario->events[scenario->event_count++] = make_insertion(producer, time);
+    }
+    producer->revision_percent = chance(50) ? 35 : 80;
+}
+
 static void add_events(Scenario *scenario)
 {
     Producer producers[MAX_INPUTS];
@@ -255,8 +351,18 @@ static void add_events(Scenario *scenario)
     int events_per_input = is_dense ? random_between(16, 30) : random_between(3, 12);
     int advance_percent = (is_dense ? 40 : 70) / (int)scenario->input_count;
     int64_t now = make_origin(scenario);
-    while (scenario->event_count < (size_t)events_per_input * scenario->input_count) {
+    for (size_t id = 0; scenario->family == FAMILY_MODELS && id < scenario->input_count; id++) {
+        if (scenario->inputs[id]->is_table) {
+            open_table(scenario, &producers[id], now);
+        }
+    }
+
+    size_t total = scenario->event_count + (size_t)events_per_input * scenario->input_count;
+    while (scenario->event_count < total && scenario->event_count < MAX_EVENTS) {
         Producer *producer = &producers[random_index(scenario->input_count)];
+        if (producer->silence_percent > 0 && chance(producer->silence_percent)) {
+            continue;
+        }
         scenario->events[scenario->event_count++] = make_event(scenario, producer, now);
         if (chance(advance_percent)) {
             now += (chance(20) ? random_between(2, 7) : 1) * scenario->step;
@@ -300,7 +406,11 @@ Scenario *make_history(Family family)
     scenario->has_timestamps = family == FAMILY_CQL && chance(20);
     scenario->step = scenario->has_timestamps ? MICROSECONDS_PER_SECOND : 1;
     scenario->subscribes = chance(30);
-    add_inputs(scenario);
+    if (family == FAMILY_MODELS && chance(12)) {
+        add_stream_and_live_tables(scenario);
+    } else {
+        add_inputs(scenario);
+    }
     add_events(scenario);
     return scenario;
 }

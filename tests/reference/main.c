@@ -4,17 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "models.h"
 #include "random.h"
 #include "script.h"
 #include "shrink.h"
-#include "views.h"
 
 enum {
     FAILURES_IN_FULL = 3
 };
 
 static const char USAGE[] =
-    "usage: reference [--family cql|views] [--count N] [--seed S] [--brief] [--write FOLDER]\n"
+    "usage: reference [--family cql|views|models] [--count N] [--seed S] [--brief]\n"
+    "                 [--write FOLDER]\n"
     "Tries the N seeds from S on (300, from 1). --brief prints one line for each failure, and\n"
     "cuts none down. --write leaves the last scenario's files in FOLDER.\n";
 
@@ -56,6 +57,9 @@ static Family parse_family(const char *text)
     if (strcmp(text, "views") == 0) {
         return FAMILY_VIEWS;
     }
+    if (strcmp(text, "models") == 0) {
+        return FAMILY_MODELS;
+    }
     if (strcmp(text, "cql") != 0) {
         refuse_usage();
     }
@@ -93,8 +97,11 @@ static Options parse_options(int count, char **arguments)
     return options;
 }
 
-static Scenario *make_cql_scenario(Request request)
+static Scenario *make_candidate(Family family, Request request)
 {
+    if (family != FAMILY_CQL) {
+        return family == FAMILY_VIEWS ? make_views_scenario() : make_models_scenario();
+    }
     Scenario *scenario = make_history(FAMILY_CQL);
     scenario->query = make_query(scenario, request);
     return scenario;
@@ -106,8 +113,7 @@ static Scenario *make_scenario(Family family, Answer *answer)
     static const int depths[] = {0, 0, 1, 1, 1, 2, 2, 3};
     Request request = {.depth = ONE_OF(depths)};
     for (;;) {
-        Scenario *scenario =
-            family == FAMILY_CQL ? make_cql_scenario(request) : make_views_scenario();
+        Scenario *scenario = make_candidate(family, request);
         if (evaluate_scenario(scenario, answer) && (answer->change_count > 2 || chance(10))) {
             return scenario;
         }

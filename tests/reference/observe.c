@@ -186,6 +186,8 @@ static void on_incident(void *context, const weir_incident *incident)
         observer->observation.late_count++;
     } else if (strcmp(incident->kind, "missing") == 0) {
         observer->observation.misses_removal = true;
+    } else if (strcmp(incident->kind, "stopped") == 0 && observer->observation.stop == NULL) {
+        observer->observation.stop = text_of("%s", incident->message);
     } else {
         note_fault(observer, text_of("incident at %s: %s", incident->position, incident->message));
     }
@@ -231,7 +233,7 @@ static weir_result_kind expected_kind(const Scenario *scenario, Settings setting
 Observation observe_weir(const Scenario *scenario, Settings settings, const char *folder)
 {
     Observer observer = {.scenario = scenario, .query = scenario->query};
-    observer.may_be_stream = scenario->family == FAMILY_VIEWS && !is_on_system_time(scenario);
+    observer.may_be_stream = scenario->family != FAMILY_CQL && !is_on_system_time(scenario);
     observer.kind = expected_kind(scenario, settings);
     observer.last_link = &observer.observation.changes;
 

@@ -26,6 +26,7 @@ typedef struct Observation {
     size_t closed_count;
     size_t late_count;
     bool misses_removal;
+    const char *stop; /* why the query was stopped; else NULL */
 } Observation;
 
 /* The scenario's files must be in `folder`. */

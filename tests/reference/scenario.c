@@ -19,6 +19,7 @@ Node *add_node(Scenario *scenario, NodeKind kind)
 
 void add_operand(Node *node, const Node *operand)
 {
+    node->names[operand->id] = true;
     for (size_t id = 0; id <= operand->id; id++) {
         node->reads[id] = node->reads[id] || operand->reads[id];
     }
@@ -65,12 +66,27 @@ bool is_on_system_time(const Scenario *scenario)
     return scenario->transaction_count > 0;
 }
 
+bool has_event_time(const Input *input)
+{
+    return input->timing < TIMED_BY_SYSTEM;
+}
+
+bool has_live_tables(const Scenario *scenario)
+{
+    return scenario->inputs[scenario->input_count - 1]->timing == TIMED_BY_STATEMENT;
+}
+
 bool is_read_after(const Scenario *scenario, size_t transaction, Part read)
 {
     return transaction >= scenario->query->made_after && !scenario->is_cut[read];
 }
 
-static bool follows_clock(const Scenario *scenario, const Node *query)
+int64_t period_under(const Scenario *scenario, const Node *node, size_t id)
+{
+    return node->reads[id] ? scenario->nodes[id]->window.period : 0;
+}
+
+bool follows_clock(const Scenario *scenario, const Node *query)
 {
     for (size_t id = scenario->input_count; id <= query->id; id++) {
         const Node *node = scenario->nodes[id];
@@ -79,6 +95,20 @@ static bool follows_clock(const Scenario *scenario, const Node *query)
         }
     }
     return false;
+}
+
+static bool has_loop_and_period(const Scenario *scenario)
+{
+    bool has_loop = false;
+    bool has_period = false;
+    for (size_t id = 0; id <= scenario->query->id; id++) {
+        const Node *node = scenario->nodes[id];
+        if (scenario->query->reads[id]) {
+            has_loop = has_loop || node->kind == NODE_LOOP || node->kind == NODE_ALERT;
+            has_period = has_period || node->window.period > 0;
+        }
+    }
+    return has_loop && has_period;
 }
 
 bool needs_until(const Scenario *scenario)
@@ -91,7 +121,7 @@ bool needs_until(const Scenario *scenario)
             return true;
         }
     }
-    return false;
+    return has_loop_and_period(scenario);
 }
 
 int64_t last_multiple(int64_t time, int64_t period)

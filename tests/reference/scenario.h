@@ -18,13 +18,16 @@ enum {
     MAX_TRANSACTIONS = 24,
     MAX_NODES = 128,
     MAX_PARTS = 2048,
+    MAX_LOOPED = 2,
     NEVER_CUT = 0,
+    PLACES_PER_TICK = 1000, /* a live table has versions in these units, to place them among rows */
     MICROSECONDS_PER_SECOND = 1000000
 };
 
 typedef enum Family {
     FAMILY_CQL,
     FAMILY_VIEWS,
+    FAMILY_MODELS,
 } Family;
 
 /* Something in a scenario that the shrinker may cut: see draft.h. */
@@ -61,7 +64,9 @@ typedef enum Timing {
     TIMED_BY_LAST_COLUMN,
     TIMED_BY_HIDDEN_COLUMN,
     TIMED_BY_SEQUENCE,
-    TIMED_BY_SYSTEM, /* its last column is like a time, and never NULL */
+    TIMED_BY_SYSTEM,    /* its last column is like a time, and never NULL */
+    TIMED_BY_LOADING,   /* a table on system time that is whole before the query starts */
+    TIMED_BY_STATEMENT, /* one that statements change amid the rows of the only stream */
 } Timing;
 
 typedef enum Disorder {
@@ -89,6 +94,9 @@ typedef struct Input {
     bool is_ordered_per_group; /* PER the first column */
     size_t key_width;          /* the primary key is this many leading columns */
     Changelog changelog;
+    bool has_intervals;
+    size_t interval_key_width; /* INTERVAL EVENTS PER this many leading columns */
+    size_t stop_column;        /* UNTIL this one; 0 for none */
 } Input;
 
 typedef struct Event {
@@ -120,6 +128,24 @@ typedef struct Window {
     bool partitions_by[MAX_COLUMNS];
 } Window;
 
+/* One end of a loop's window: factor * t + offset. */
+typedef struct End {
+    int factor;
+    int64_t offset;
+} End;
+
+/* FOR (t = first; t comparison bound; t += step) */
+typedef struct Loop {
+    int64_t first;
+    const char *comparison; /* NULL if the condition is empty */
+    int64_t bound;
+    int64_t step;
+    size_t window_count;
+    const Input *streams[MAX_LOOPED];
+    End lefts[MAX_LOOPED];
+    End rights[MAX_LOOPED];
+} Loop;
+
 typedef enum NodeKind {
     NODE_INPUT,
     NODE_WINDOW,
@@ -130,6 +156,16 @@ typedef enum NodeKind {
     NODE_REFRESH, /* its window has just the period */
     NODE_TICK,
     NODE_CLOSING, /* EMIT ON WINDOW CLOSE; its window's range is the longest wait for that */
+    NODE_EVER,
+    NODE_SNAPSHOT, /* STREAM(q) */
+    NODE_CONTINUE,
+    NODE_LOOP,       /* SQLite's text is one pass, with pass() for the variable */
+    NODE_ALERT,      /* what a rule inserts, after a column that says `fired` or `cleared` */
+    NODE_VALID,      /* the interval events that are valid */
+    NODE_VERSIONS,   /* each row that a relation has held, from its `_time` to its `_until` */
+    NODE_FIRST_SEEN, /* for each key that a table has had, its first row */
+    NODE_LAST_SEEN,
+    NODE_ORIGINAL, /* SQLite's text selects what must not change */
 } NodeKind;
 
 /* A SELECT in three pieces, between which a to-stream operator can be written. */
@@ -146,15 +182,23 @@ typedef struct Node {
     Columns columns;
     bool is_stream;
     bool is_in_arrival_order;
-    bool reads[MAX_NODES]; /* itself and all that is under it, by id */
+    bool has_settled_order; /* within an instant, whatever is cut from its draft */
+    bool reads[MAX_NODES];  /* itself and all that is under it, by id */
+    bool names[MAX_NODES];  /* what it reads with no view between */
 
     const Input *input;
     const struct Node *operand; /* of a window, a to-stream operator or REFRESH EVERY */
+    const struct Node *sequel;  /* what CONTINUE goes on with */
     Window window;
     int64_t tick_interval;
+    const Loop *loop;
+    int64_t alert_delay;
+    bool restarts;      /* ORIGINAL RESTART */
+    size_t demux_width; /* it runs apart for each value of this many leading columns */
     const char *sqlite;
 
-    const char *weir; /* NULL for an input and a window, which are not queries */
+    const char *weir;     /* NULL for an input and a window, which are not queries */
+    const char *preamble; /* the statements that it needs first, or NULL */
     SelectText select;
     bool is_view;
     bool is_materialized;
@@ -193,9 +237,19 @@ const char *add_column(Columns *columns, Type type);
 bool is_input_used(const Scenario *scenario, const Input *input);
 size_t count_used_inputs(const Scenario *scenario, Feed feed);
 bool is_on_system_time(const Scenario *scenario);
+bool has_event_time(const Input *input);
+
+/* Then the first input is a stream, and all others are tables that are TIMED_BY_STATEMENT. */
+bool has_live_tables(const Scenario *scenario);
 
 /* Whether the transaction is followed by that read: its `view_read` or its `query_run`. */
 bool is_read_after(const Scenario *scenario, size_t transaction, Part read);
+
+/* 0 unless that node is a window with a period, somewhere under `node`. */
+int64_t period_under(const Scenario *scenario, const Node *node, size_t id);
+
+/* Whether the query's answer can change while its inputs do not. */
+bool follows_clock(const Scenario *scenario, const Node *query);
 
 /* Whether the language leaves open how far an inner query's clock runs at the end of input. */
 bool needs_until(const Scenario *scenario);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "arrival.h"
 #include "scratch.h"
 
 /* An event's fields, with the hidden ones that its input has. */
@@ -218,6 +219,9 @@ static const char *time_clause(const Scenario *scenario, const Input *input)
         [TIMED_BY_HIDDEN_COLUMN] = "_time",
         [TIMED_BY_SEQUENCE] = "_seq",
     };
+    if (!has_event_time(input)) {
+        return "";
+    }
     const char *order = disorder_clause(scenario, input);
     if (input->is_ordered_per_group) {
         order = text_of("%s PER (%s)", order, input->columns.items[0].name);
@@ -226,6 +230,20 @@ static const char *time_clause(const Scenario *scenario, const Input *input)
         return "";
     }
     return text_of(" TIME BY %s%s", columns[input->timing], order);
+}
+
+static const char *interval_clause(const Input *input)
+{
+    if (!input->has_intervals) {
+        return "";
+    }
+    const char *key = "";
+    for (size_t index = 0; index < input->interval_key_width; index++) {
+        key = joined(key, ", ", input->columns.items[index].name);
+    }
+    const char *stop = input->columns.items[input->stop_column].name;
+    return text_of(" INTERVAL EVENTS%s%s", key[0] != '\0' ? text_of(" PER (%s)", key) : "",
+                   input->stop_column > 0 ? text_of(" UNTIL %s", stop) : "");
 }
 
 static const char *definition_of(const Scenario *scenario, const Node *node)
@@ -239,13 +257,51 @@ static const char *definition_of(const Scenario *scenario, const Node *node)
     if (input->feed != FEED_STATEMENTS) {
         source = text_of(" FROM '%s'", file_name(input));
     }
-    return text_of("CREATE %s %s (%s)%s%s", input->is_table ? "TABLE" : "STREAM", input->name,
-                   column_definitions(scenario, input), time_clause(scenario, input), source);
+    return text_of("CREATE %s %s (%s)%s%s%s", input->is_table ? "TABLE" : "STREAM", input->name,
+                   column_definitions(scenario, input), time_clause(scenario, input),
+                   interval_clause(input), source);
+}
+
+static bool is_key_present(const Scenario *scenario, const Event *event)
+{
+    Bag held = {0};
+    for (const Event *earlier = scenario->events; earlier < event; earlier++) {
+        if (earlier->input == event->input) {
+            apply_change(earlier, &held);
+        }
+    }
+    return rows_with_prefix(held, event->row, event->input->key_width).count > 0;
+}
+
+static const char *equations(const Event *event, size_t first, size_t end, const char *separator)
+{
+    const char *list = "";
+    for (size_t index = first; index < end; index++) {
+        Column column = event->input->columns.items[index];
+        const char *value = literal_text(column.type, &event->row->cells[index]);
+        list = joined(list, separator, text_of("%s = %s", column.name, value));
+    }
+    return list;
+}
+
+static const char *update_or_delete(const Event *event)
+{
+    const Input *table = event->input;
+    const char *key = equations(event, 0, table->key_width, " AND ");
+    if (event->diff < 0) {
+        return text_of("DELETE FROM %s WHERE %s", table->name, key);
+    }
+    return text_of("UPDATE %s SET %s WHERE %s", table->name,
+                   equations(event, table->key_width, table->columns.count, ", "), key);
 }
 
 static const char *statement_of(const Scenario *scenario, const Event *event)
 {
     const Input *input = event->input;
+    if (input->timing == TIMED_BY_STATEMENT &&
+        (event->diff < 0 || is_key_present(scenario, event))) {
+        return update_or_delete(event);
+    }
     if (event->row != NULL) {
         return text_of("INSERT INTO %s (%s) VALUES (%s)", input->name, field_names(scenario, input),
                        record_text(scenario, event));
@@ -255,13 +311,15 @@ static const char *statement_of(const Scenario *scenario, const Event *event)
                    scenario->has_timestamps ? text_of("TIMESTAMP '%s'", time) : time);
 }
 
-static const char *feeding_statements(const Scenario *scenario)
+/* Those that load tables before the query is made, or else the others. */
+static const char *feeding_statements(const Scenario *scenario, bool loads)
 {
     const char *text = "";
     const Input *open_insert = NULL;
     for (size_t index = 0; index < scenario->event_count; index++) {
         const Event *event = &scenario->events[index];
-        if (event->input->feed != FEED_STATEMENTS || !is_input_used(scenario, event->input)) {
+        if (event->input->feed != FEED_STATEMENTS || !is_input_used(scenario, event->input) ||
+            (event->input->timing == TIMED_BY_LOADING) != loads) {
             continue;
         }
         if (event->shares_statement && event->input == open_insert) {
@@ -269,7 +327,7 @@ static const char *feeding_statements(const Scenario *scenario)
         } else {
             text = joined(text, ";\n", statement_of(scenario, event));
         }
-        open_insert = event->row != NULL ? event->input : NULL;
+        open_insert = event->row != NULL && event->input->key_width == 0 ? event->input : NULL;
     }
     return text;
 }
@@ -281,10 +339,17 @@ static const char *script_text(const Scenario *scenario)
         if (scenario->query->reads[id]) {
             text = joined(text, ";\n", definition_of(scenario, scenario->nodes[id]));
         }
+        if (id + 1 == scenario->input_count) {
+            text = joined(text, ";\n", feeding_statements(scenario, true));
+        }
     }
     bool subscribes = scenario->subscribes || count_used_inputs(scenario, FEED_STATEMENTS) > 0;
+    if (scenario->query->preamble != NULL) {
+        text = joined(text, ";\n", scenario->query->preamble);
+        subscribes = true;
+    }
     text = text_of("%s;\n%s%s", text, subscribes ? "SUBSCRIBE " : "", scenario->query->weir);
-    return text_of("%s;\n", joined(text, ";\n", feeding_statements(scenario)));
+    return text_of("%s;\n", joined(text, ";\n", feeding_statements(scenario, false)));
 }
 
 /* ---- Scripts on system time ---- */

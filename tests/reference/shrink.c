@@ -124,7 +124,7 @@ void shrink_scenario(Scenario *scenario, Failure *failure)
     while (has_shrunk) {
         size_t count_before = scenario->event_count;
         try_inner_queries(&shrinker);
-        has_shrunk = scenario->family == FAMILY_VIEWS && try_without_parts(&shrinker);
+        has_shrunk = scenario->family != FAMILY_CQL && try_without_parts(&shrinker);
         try_without_until(&shrinker);
         for (size_t index = count_before; index > 0; index--) {
             try_without_event(&shrinker, index - 1);

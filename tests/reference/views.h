@@ -9,6 +9,9 @@ typedef struct Writer {
     Scenario *scenario;
     int query_budget; /* how many more queries may be nested by chance */
     size_t alias_count;
+    size_t name_count;  /* of the columns that pipes have named */
+    size_t model_count; /* of the forms that only the family `models` has */
+    const Loop *loop;   /* whose query is being written, or NULL */
 } Writer;
 
 typedef struct Query {
@@ -16,8 +19,8 @@ typedef struct Query {
     Columns columns;
     bool is_stream; /* false also where the language does not say */
     bool is_grouped;
-    bool is_correlated;
-    Node *node; /* NULL until it has one */
+    bool is_correlated; /* or it depends on the pass of a loop */
+    Node *node;         /* NULL until it has one */
 } Query;
 
 /* What is asked of a query. */
@@ -45,6 +48,7 @@ typedef struct Site {
     const char *total_order; /* sort keys that tell apart any two rows which differ */
     const char *arrival;     /* the `_seq` that TIES_BY_ARRIVAL goes by */
     const char *time;        /* the time of a base stream that is the first source, or NULL */
+    const Scope *factors;    /* two sides of a join, for aggregates of their products; or NULL */
 } Site;
 
 typedef enum SourceChoice {
@@ -85,8 +89,20 @@ typedef enum Limit {
     LIMIT_ONE_ROW,
 } Limit;
 
+/* A FROM clause of the family `models`. */
+typedef enum Model {
+    MODEL_NONE,
+    MODEL_RETROACTIVE,
+    MODEL_ACTUAL,
+    MODEL_ANY_MODE,
+    MODEL_INTERVALS,
+    MODEL_ASOF,
+    MODEL_LOOPED, /* it has each stream of the writer's loop */
+} Model;
+
 /* The clauses of one SELECT. */
 typedef struct Form {
+    Model model;
     SourceChoice source;
     size_t join_count;
     bool joins_by_band;
@@ -109,9 +125,15 @@ Scenario *make_views_scenario(void);
 /* True with that chance, while the budget lasts. */
 bool may_nest(Writer *writer, int percent);
 
+Form with_chance_clauses(Form form);
 Query make_view_query(Wish wish);
 Query make_one_row_query(Wish wish, bool is_aggregate);
 Node *node_of(Writer *writer, Query query);
+Query query_of(Node *node);
+
+/* It has its operand's columns. */
+Node *add_operator(Scenario *scenario, NodeKind kind, const Node *operand);
+Query to_stream(Writer *writer, NodeKind kind, const char *keyword, Query operand);
 
 /* Each name is put into the pattern, wherever that has a question mark. */
 const char *list_columns(const Columns *columns, const char *pattern);
@@ -123,6 +145,7 @@ Query make_view_select(Wish wish, Form form);
 /* ---- views_source.c ---- */
 
 typedef struct Source {
+    const char *alias;
     const char *with;
     const char *text;
     Scope columns;
@@ -138,11 +161,27 @@ typedef struct Source {
     const Input *input; /* NULL unless it has just that input's columns */
 } Source;
 
+typedef bool InputTest(const Input *input);
+
 const char *make_alias(Writer *writer);
+
+/* NULL if no input passes the test. */
+Node *pick_input(const Scenario *scenario, InputTest *test);
+bool is_plain_stream(const Input *input);
+const char *time_column(const Input *input);
+
+/* The node's table, which the query around it is then known to read. */
+const char *sqlite_name(const Node *node);
 
 /* The source leaves the query with `part`. A lateral one may refer to the site's own columns. */
 Source make_source(const Site *site, SourceChoice choice, Part part);
 Source make_tick(const Site *site, Part part);
+
+/* `weir` is the node's text there. Without one, the node is an input or a query. */
+Source make_node_source(const Site *site, Node *node, const char *weir, bool may_window, Part part);
+
+/* With an alias and these columns, but no text yet. */
+Source make_blank_source(const Site *site, const Columns *columns, Part part);
 
 /* ---- views_from.c ---- */
 
@@ -152,10 +191,16 @@ typedef struct Joined {
     const char *text;
     const char *where;
     bool is_stream;
+    bool takes_no_filter; /* one more in WHERE could be read as part of a join condition */
 } Joined;
 
 /* Fills in the site's own columns and their order. */
 Joined make_joins(Site *site, Form form);
+Joined start_joins(Site *site, Source first);
+
+/* Adds all of the source but its text. */
+void absorb_source(Site *site, Joined *from, const Source *source);
+const char *make_join_test(const Site *left, const Source *right);
 
 /* ---- views_condition.c ---- */
 

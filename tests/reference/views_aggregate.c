@@ -10,9 +10,26 @@ typedef struct Call {
     bool is_over;
 } Call;
 
+static const char *make_product(const Scope sides[2], Type type)
+{
+    static const char *const symbols[] = {"*", "*", "*", "*", "+", "-"};
+    size_t first = random_index(2);
+    const char *left = make_expression(&sides[first], type, 1);
+    const char *right = make_expression(&sides[1 - first], chance(50) ? type : TYPE_INTEGER, 1);
+    const char *product = text_of("%s %s %s", left, ONE_OF(symbols), right);
+    if (chance(20)) {
+        const char *third = make_expression(&sides[first], TYPE_INTEGER, 0);
+        product = optional(text_of("%s %s %s", product, ONE_OF(symbols), third), product);
+    }
+    return optional(product, left);
+}
+
 /* An aggregate of nothing but outer columns would belong to the outer query. */
 static const char *make_argument(const Site *site, Type type)
 {
+    if (site->factors != NULL && (type == TYPE_INTEGER || type == TYPE_DOUBLE) && chance(75)) {
+        return make_product(site->factors, type);
+    }
     const char *own = pick_term_of_type(&site->own, type);
     if (own != NULL && site->outer != NULL && type == TYPE_INTEGER && chance(15)) {
         return optional(text_of("%s + %s", own, make_expression(site->outer, type, 0)), own);
@@ -153,6 +170,13 @@ static const Maker MAKERS[] = {
     {make_logic, TYPE_BOOLEAN, 100},     {make_average, TYPE_MEAN, 100},
 };
 
+/* The planner may move these below a join. */
+static bool is_decomposable(Maker maker)
+{
+    return maker.make == make_count || maker.make == make_sum || maker.make == make_min_or_max ||
+           maker.make == make_average || maker.make == make_logic;
+}
+
 const char *make_aggregate_call(const Site *site, Type type, const char *over)
 {
     Call call = {site, type, over, over[0] != '\0'};
@@ -162,6 +186,9 @@ const char *make_aggregate_call(const Site *site, Type type, const char *over)
     }
     for (;;) {
         Maker maker = ONE_OF(MAKERS);
+        if (site->factors != NULL && !is_decomposable(maker) && chance(85)) {
+            continue;
+        }
         const char *text = maker.type == type && chance(maker.weight) ? maker.make(call) : NULL;
         if (text != NULL) {
             return text;

@@ -46,7 +46,7 @@ static const char *make_main_link(const Site *left, const Source *right)
     return make_link(&left->own, &right->columns, chance(75));
 }
 
-static const char *make_join_condition(const Site *left, const Source *right)
+const char *make_join_test(const Site *left, const Source *right)
 {
     const char *condition = optional(make_main_link(left, right), "");
     if (chance(30)) {
@@ -62,16 +62,15 @@ static const char *make_join_condition(const Site *left, const Source *right)
     return text_of("(%s)", optional(condition, "TRUE"));
 }
 
-static void absorb(Joiner *joiner, const Source *source)
+void absorb_source(Site *site, Joined *from, const Source *source)
 {
-    Site *site = joiner->site;
     add_terms(&site->own, &source->columns);
     site->total_order = listed(site->total_order, ", ", source->total_order);
     if (site->ties != TIES_BY_VALUES || source->ties != TIES_BY_VALUES) {
         site->ties = TIES_UNSTATED;
     }
-    joiner->from.with = listed(joiner->from.with, ", ", source->with);
-    joiner->from.is_stream = joiner->from.is_stream && source->is_stream;
+    from->with = listed(from->with, ", ", source->with);
+    from->is_stream = from->is_stream && source->is_stream;
 }
 
 static void append(Joiner *joiner, Part part, const char *text)
@@ -97,7 +96,7 @@ static Source make_pair(Joiner *joiner, Part part)
     Source right = make_source(&site, SOURCE_ANY, part);
     site.own = pair.columns;
     const char *keyword = make_keyword(joiner, false);
-    const char *condition = make_join_condition(&site, &right);
+    const char *condition = make_join_test(&site, &right);
 
     pair.text = text_of("(%s %s %s ON %s)", pair.text, keyword, right.text, condition);
     pair.with = listed(pair.with, ", ", right.with);
@@ -113,7 +112,7 @@ static void join_by_name(Joiner *joiner, const Source *source, Part part)
     Term merged = source->columns.terms[random_index(2)];
     const char *keyword = make_keyword(joiner, false);
     append(joiner, part, text_of(" %s %s USING (%s)", keyword, source->text, merged.name));
-    absorb(joiner, source);
+    absorb_source(joiner->site, &joiner->from, source);
     add_term(&joiner->site->own, (Term){.text = merged.name, .type = merged.type});
     joiner->site->ties = TIES_UNSTATED;
 }
@@ -121,7 +120,7 @@ static void join_by_name(Joiner *joiner, const Source *source, Part part)
 static void join_by_condition(Joiner *joiner, const Source *source, Part part, bool is_lateral)
 {
     bool is_free = chance(is_lateral ? 70 : 6);
-    const char *condition = is_free ? "" : make_join_condition(joiner->site, source);
+    const char *condition = is_free ? "" : make_join_test(joiner->site, source);
     joiner->uses_commas = joiner->uses_commas || chance(12);
     if (joiner->uses_commas) {
         append(joiner, part, text_of(", %s", source->text));
@@ -133,7 +132,7 @@ static void join_by_condition(Joiner *joiner, const Source *source, Part part, b
         append(joiner, part,
                text_of(" %s %s ON %s", keyword, source->text, is_free ? "TRUE" : condition));
     }
-    absorb(joiner, source);
+    absorb_source(joiner->site, &joiner->from, source);
 }
 
 /* Returns how many sources it took. */
@@ -164,18 +163,23 @@ static size_t add_join(Joiner *joiner, Form form, size_t position)
     return 1;
 }
 
-Joined make_joins(Site *site, Form form)
+Joined start_joins(Site *site, Source first)
 {
-    bool is_outermost = site->writer->alias_count == 0;
-    Source first = make_source(site, form.source, NEVER_CUT);
-    Joiner joiner = {.site = site, .from = {first, first.with, first.text, "", first.is_stream}};
-    joiner.allows_lateral = form.joins_laterally || (form.join_count > 1 && chance(10));
-    joiner.allows_tick = is_outermost && !is_on_system_time(site->writer->scenario);
     site->own = first.columns;
     site->total_order = first.total_order;
     site->arrival = first.arrival;
     site->ties = first.ties;
     site->time = first.time;
+    return (Joined){first, first.with, first.text, "", first.is_stream, false};
+}
+
+Joined make_joins(Site *site, Form form)
+{
+    bool is_outermost = site->writer->alias_count == 0;
+    Source first = make_source(site, form.source, NEVER_CUT);
+    Joiner joiner = {.site = site, .from = start_joins(site, first)};
+    joiner.allows_lateral = form.joins_laterally || (form.join_count > 1 && chance(10));
+    joiner.allows_tick = is_outermost && !is_on_system_time(site->writer->scenario);
 
     size_t position = 0;
     while (position < form.join_count) {

@@ -1,8 +1,8 @@
 /* Whole queries. Besides the general forms, SHAPES lists those that the planner treats apart. */
 #include <string.h>
 
+#include "models.h"
 #include "random.h"
-#include "views.h"
 
 typedef struct Shape {
     Form form;
@@ -71,7 +71,7 @@ Node *node_of(Writer *writer, Query query)
 
 /* ---- Selects ---- */
 
-static Form with_chance_clauses(Form form)
+Form with_chance_clauses(Form form)
 {
     static const Groups groups[] = {GROUPS_TOTAL, GROUPS_BY_KEYS, GROUPS_BY_KEYS, GROUPS_BY_SETS};
     if (form.where == TEST_NONE && chance(30)) {
@@ -187,7 +187,7 @@ static Query make_set_operation(Wish wish)
 
 /* ---- Operators that depend on time ---- */
 
-static Query query_of(Node *node)
+Query query_of(Node *node)
 {
     const char *sqlite =
         text_of("SELECT %s FROM %s", list_columns(&node->columns, "?"), node->name);
@@ -199,18 +199,17 @@ static Query query_of(Node *node)
     };
 }
 
-static Node *add_operator(Writer *writer, NodeKind kind, Query query)
+Node *add_operator(Scenario *scenario, NodeKind kind, const Node *operand)
 {
-    const Node *operand = node_of(writer, query);
-    Node *node = add_node(writer->scenario, kind);
+    Node *node = add_node(scenario, kind);
     node->operand = operand;
     node->columns = operand->columns;
     return node;
 }
 
-static Query to_stream(Writer *writer, NodeKind kind, const char *keyword, Query operand)
+Query to_stream(Writer *writer, NodeKind kind, const char *keyword, Query operand)
 {
-    Node *node = add_operator(writer, kind, operand);
+    Node *node = add_operator(writer->scenario, kind, node_of(writer, operand));
     node->is_stream = true;
     node->weir = text_of("%s(%s)", keyword, node->operand->weir);
     return query_of(node);
@@ -219,7 +218,7 @@ static Query to_stream(Writer *writer, NodeKind kind, const char *keyword, Query
 static Query make_refresh(Wish wish)
 {
     Query operand = make_view_query(wish);
-    Node *node = add_operator(wish.writer, NODE_REFRESH, operand);
+    Node *node = add_operator(wish.writer->scenario, NODE_REFRESH, node_of(wish.writer, operand));
     int period = random_between(1, 5);
     node->window.period = period;
     const char *text = node->operand->weir;
@@ -260,8 +259,11 @@ static Query make_timed_query(Wish wish)
 
 Query make_view_query(Wish wish)
 {
-    bool has_event_time = !is_on_system_time(wish.writer->scenario);
-    if (has_event_time && may_nest(wish.writer, wish.outer == NULL ? 16 : 3)) {
+    if (wish.writer->scenario->family == FAMILY_MODELS && may_nest(wish.writer, 40)) {
+        return make_model_query(wish);
+    }
+    bool may_be_timed = !is_on_system_time(wish.writer->scenario) && wish.writer->loop == NULL;
+    if (may_be_timed && may_nest(wish.writer, wish.outer == NULL ? 16 : 3)) {
         return make_timed_query(wish);
     }
     if (may_nest(wish.writer, wish.outer == NULL ? 7 : 15)) {

@@ -1,6 +1,6 @@
 /* One SELECT: its list and filter, and whether it is a stream. */
+#include "models.h"
 #include "random.h"
-#include "views.h"
 
 static const char *bound_rank(const Site *site)
 {
@@ -157,11 +157,19 @@ static Node *add_closing_node(Writer *writer, Query query, const Joined *from)
 Query make_view_select(Wish wish, Form form)
 {
     Site site = {.writer = wish.writer, .outer = wish.outer, .is_plain = form.is_plain};
-    Joined from = make_joins(&site, form);
+    Joined from =
+        form.model == MODEL_NONE ? make_joins(&site, form) : make_model_joins(&site, form);
+
+    /* An aggregate of just the loop's variable and outer columns would be the outer query's. */
+    if (site.outer == NULL || form.groups == GROUPS_NONE) {
+        add_loop_terms(&site);
+    }
     if (form.over == OVER_IN_TIME_ORDER && site.time == NULL) {
         form.over = OVER_ANY;
     }
-    add_filters(&site, &from, &form);
+    if (!from.takes_no_filter) {
+        add_filters(&site, &from, &form);
+    }
 
     Select select = {.is_distinct = form.is_distinct, .list = ""};
     if (form.groups == GROUPS_NONE) {
@@ -169,6 +177,7 @@ Query make_view_select(Wish wish, Form form)
     } else {
         Columns types = wish.columns != NULL ? *wish.columns : pick_aggregate_types(&site);
         select.tail = make_groups(&site, &from, form, &types);
+        add_loop_terms(&site);
     }
     make_list(&site, form, wish.columns, &select);
     if (form.groups != GROUPS_NONE) {
@@ -183,7 +192,7 @@ Query make_view_select(Wish wish, Form form)
         .columns = select.columns,
         .is_stream = can_only_grow(&site, &from, form),
         .is_grouped = form.groups != GROUPS_NONE,
-        .is_correlated = wish.outer != NULL,
+        .is_correlated = wish.outer != NULL || wish.writer->loop != NULL,
     };
     if (form.source == SOURCE_CLOSING && from.first.window_end != NULL) {
         query.node = add_closing_node(wish.writer, query, &from);

@@ -1,10 +1,8 @@
 /* What stands in FROM: inputs, views, subqueries and table functions. */
 #include <string.h>
 
+#include "models.h"
 #include "random.h"
-#include "views.h"
-
-typedef bool InputTest(const Input *input);
 
 /* A source under construction. */
 typedef struct Builder {
@@ -27,7 +25,7 @@ static Builder start_source(const Site *site, Part part)
 {
     Builder builder = {.site = site, .scenario = site->writer->scenario, .part = part};
     builder.alias = make_alias(site->writer);
-    builder.source = (Source){.with = "", .total_order = ""};
+    builder.source = (Source){.alias = builder.alias, .with = "", .total_order = ""};
     return builder;
 }
 
@@ -65,7 +63,7 @@ static void expose_all(Builder *builder, const Columns *columns)
 
 /* ---- Nodes ---- */
 
-static const char *sqlite_name(const Node *node)
+const char *sqlite_name(const Node *node)
 {
     return text_of("%s%s", reading(node), node->name);
 }
@@ -77,14 +75,15 @@ static WindowChoice pick_window(const Node *stream)
     if (chance(40)) {
         return WINDOW_UNBOUNDED;
     }
-    return stream->kind == NODE_INPUT ? WINDOW_ANY : ONE_OF(timed);
+    return stream->kind == NODE_INPUT || stream->has_settled_order ? WINDOW_ANY : ONE_OF(timed);
 }
 
 static void refer_to_node(Builder *builder, const Node *node, const char *weir, bool may_window)
 {
-    const char *sqlite = sqlite_name(node);
-    builder->source.is_stream = node->is_stream;
-    if (node->is_stream && may_window) {
+    const char *looped = looped_rows(builder->site->writer, node);
+    const char *sqlite = looped != NULL ? looped : sqlite_name(node);
+    builder->source.is_stream = node->is_stream && looped == NULL;
+    if (builder->source.is_stream && may_window) {
         const char *window = "";
         const Node *windowed = make_window(builder->scenario, node, pick_window(node), &window);
         Part part = add_part();
@@ -102,7 +101,7 @@ static void refer_to_node(Builder *builder, const Node *node, const char *weir, 
     }
 }
 
-static const char *time_column(const Input *input)
+const char *time_column(const Input *input)
 {
     return input->timing == TIMED_BY_HIDDEN_COLUMN || input->timing == TIMED_BY_SEQUENCE ? "_time"
                                                                                          : "t";
@@ -158,8 +157,7 @@ static void refer_to_query(Builder *builder, Query query)
     }
 }
 
-/* NULL if no input passes the test. */
-static const Node *pick_input(const Scenario *scenario, InputTest *test)
+Node *pick_input(const Scenario *scenario, InputTest *test)
 {
     size_t start = random_index(scenario->input_count);
     for (size_t offset = 0; offset < scenario->input_count; offset++) {
@@ -171,9 +169,9 @@ static const Node *pick_input(const Scenario *scenario, InputTest *test)
     return NULL;
 }
 
-static bool is_stream(const Input *input)
+bool is_plain_stream(const Input *input)
 {
-    return !input->is_table;
+    return !input->is_table && !input->has_intervals;
 }
 
 static bool is_keyed(const Input *input)
@@ -183,18 +181,20 @@ static bool is_keyed(const Input *input)
 
 static bool has_time_column(const Input *input)
 {
-    return input->timing != TIMED_BY_HIDDEN_COLUMN || !input->is_table;
+    return input->is_table
+               ? input->timing == TIMED_BY_LAST_COLUMN || input->timing == TIMED_BY_SYSTEM
+               : !input->has_intervals;
 }
 
 static void refer_to_name(Builder *builder)
 {
     for (;;) {
         const Node *node = builder->scenario->nodes[random_index(builder->scenario->node_count)];
-        if (node->kind == NODE_INPUT) {
+        if (node->kind == NODE_INPUT && !node->input->has_intervals) {
             refer_to_input(builder, node, true);
             return;
         }
-        if (node->is_view) {
+        if (node->is_view && builder->site->writer->loop == NULL) {
             refer_to_node(builder, node, node->name, true);
             return;
         }
@@ -307,11 +307,11 @@ static bool refer_to_special_input(Builder *builder, SourceChoice choice)
 {
     const Node *node = NULL;
     if (choice == SOURCE_STREAM || choice == SOURCE_KEYED) {
-        node = pick_input(builder->scenario, choice == SOURCE_STREAM ? is_stream : is_keyed);
+        node = pick_input(builder->scenario, choice == SOURCE_STREAM ? is_plain_stream : is_keyed);
         if (node != NULL) {
             refer_to_input(builder, node, false);
         }
-    } else if (choice != SOURCE_ANY || chance(3)) {
+    } else if (builder->site->writer->loop == NULL && (choice != SOURCE_ANY || chance(3))) {
         node = pick_input(builder->scenario, has_time_column);
         if (node != NULL) {
             refer_to_time_windows(builder, node, choice == SOURCE_CLOSING);
@@ -322,6 +322,9 @@ static bool refer_to_special_input(Builder *builder, SourceChoice choice)
 
 Source make_source(const Site *site, SourceChoice choice, Part part)
 {
+    if (site->writer->scenario->family == FAMILY_MODELS && choice == SOURCE_ANY && chance(20)) {
+        return make_model_source(site, part);
+    }
     Builder builder = start_source(site, part);
     if (choice == SOURCE_LATERAL && chance(30)) {
         refer_to_series(&builder);
@@ -337,6 +340,24 @@ Source make_source(const Site *site, SourceChoice choice, Part part)
     } else {
         refer_to_name(&builder);
     }
+    return builder.source;
+}
+
+Source make_node_source(const Site *site, Node *node, const char *weir, bool may_window, Part part)
+{
+    Builder builder = start_source(site, part);
+    if (node->kind == NODE_INPUT) {
+        refer_to_input(&builder, node, may_window);
+    } else {
+        refer_to_node(&builder, node, weir != NULL ? weir : name_query(&builder, node), may_window);
+    }
+    return builder.source;
+}
+
+Source make_blank_source(const Site *site, const Columns *columns, Part part)
+{
+    Builder builder = start_source(site, part);
+    expose_all(&builder, columns);
     return builder.source;
 }
 
