@@ -116,6 +116,9 @@ static bool survey_expr(void *context, const AstExpr *expr)
     }
     const Definition *function =
         is_call ? catalog_find_definition(surveyor->catalog, (Reference){expr->text, true}) : NULL;
+    if (function != NULL && function->routine != NULL) {
+        return note_reference(surveyor, definition_reference(function));
+    }
     if (function != NULL) {
         return survey_definition(
             surveyor, definition_parse(function, surveyor->arena, surveyor->error), false);

@@ -237,7 +237,9 @@ static const Expr *read_from_groups(void *context, const Expr *expr)
 {
     Groups *groups = context;
     const Origin *origin = &groups->selection->from.origin;
-    size_t key = expr->kind == EXPR_CONSTANT ? NO_COLUMN : exprs_find(groups->keys, expr);
+    size_t key = expr->kind == EXPR_CONSTANT
+                     ? NO_COLUMN
+                     : expr_find_as_written(groups->keys.items, groups->keys.count, expr);
     if (key != NO_COLUMN) {
         return planner_column(groups->planner, groups->key_columns.items[key]);
     }

@@ -163,7 +163,9 @@ static bool find_or_add_output(Selection *selection, const AstExpr *item, size_t
         return true;
     }
     const Expr *expr = bind_expr(selection->binder, &selection->context, item);
-    *position = expr == NULL ? NO_COLUMN : exprs_find(bound->outputs, expr);
+    *position = expr == NULL
+                    ? NO_COLUMN
+                    : expr_find_as_written(bound->outputs.items, bound->outputs.count, expr);
     if (expr == NULL || *position != NO_COLUMN) {
         return expr != NULL;
     }
