@@ -340,8 +340,9 @@ void weir_appender_close(weir_appender *appender);
  * Threads. An action runs on the thread that called the engine. So do functions and aggregates
  * while `threads` is 1; with more, they must bear being called from several threads at once.
  *
- * A routine may call `allocate` and `fail` of its call, and `weir_interrupt`. It must return: no
- * exception or longjmp may leave it. All that a call points to is valid until then, and no longer.
+ * A routine may call `allocate` and `set_error` of its call, and `weir_interrupt`. It must return:
+ * no exception or longjmp may leave it. All that a call points to is valid until then, and no
+ * longer.
  *
  * Weir chooses how rows are divided among calls, and how often a routine that is not volatile
  * sees a row: again when the row is retracted, or just once, while planning, for constants. So its
@@ -429,7 +430,7 @@ struct weir_call {
      * Fails one row, or WEIR_ALL_ROWS. The message is copied. A one-time query ends with that
      * error. Elsewhere each such row is an incident, its result is NULL, and the query goes on.
      */
-    void (*fail)(weir_call *call, size_t row, const char *message);
+    void (*set_error)(weir_call *call, size_t row, const char *message);
 };
 
 typedef enum weir_routine_kind {

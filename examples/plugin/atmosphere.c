@@ -14,7 +14,7 @@ static void convert_to_celsius(weir_call *call)
     const double *kelvin = call->arguments[0].doubles;
     for (size_t row = 0; row < call->count; row++) {
         if (kelvin[row] < 0) {
-            call->fail(call, row, "the temperature is below absolute zero");
+            call->set_error(call, row, "the temperature is below absolute zero");
         }
         call->result.doubles[row] = kelvin[row] - 273.15;
     }
@@ -71,7 +71,7 @@ static void count_bearings(WindRose *rose, weir_call *call, int64_t step)
     const int64_t *degrees = call->arguments[0].integers;
     for (size_t row = 0; row < call->count; row++) {
         if (degrees[row] < 0 || degrees[row] > 360) {
-            call->fail(call, row, "a bearing is from 0 to 360 degrees");
+            call->set_error(call, row, "a bearing is from 0 to 360 degrees");
         } else {
             rose->readings[(degrees[row] * POINT_COUNT + 180) / 360 % POINT_COUNT] += step;
         }
@@ -131,10 +131,10 @@ static void print_warnings(weir_call *call)
     const weir_argument *degrees = &call->arguments[1];
     for (size_t row = 0; row < call->count; row++) {
         if (degrees->nulls[row]) {
-            call->fail(call, row, "there is no temperature to warn of");
+            call->set_error(call, row, "there is no temperature to warn of");
         } else if (fprintf(stderr, "frost at %.*s: %.1f C\n", (int)stations[row].length,
                            stations[row].bytes, degrees->doubles[row]) < 0) {
-            call->fail(call, row, "the warning could not be written");
+            call->set_error(call, row, "the warning could not be written");
         }
     }
 }

@@ -56,7 +56,7 @@ static const char *printable_message(const RoutineCall *call, const char *messag
     return arena_format(call->arena, "%s: %.*s", call->routine->name, (int)length, message);
 }
 
-static void fail(weir_call *base, size_t row, const char *message)
+static void set_error(weir_call *base, size_t row, const char *message)
 {
     RoutineCall *call = (RoutineCall *)base;
     bool is_one = row < base->count;
@@ -70,7 +70,7 @@ void routine_call_init(RoutineCall *call, const Routine *routine, Arena *arena)
     call->base = (weir_call){.context = routine->code.context,
                              .arguments = call->arguments,
                              .allocate = allocate,
-                             .fail = fail};
+                             .set_error = set_error};
 }
 
 static const weir_string *expose_strings(const String *strings, size_t count, Arena *arena)
