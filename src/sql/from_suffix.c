@@ -183,7 +183,10 @@ static bool parse_alias(Parser *parser, AstFrom *from)
     if (!parser_take_name(parser, "an alias", &from->alias)) {
         return false;
     }
-    if (!parser_at(parser, "(") || (!is_function && parser_at_modes(parser))) {
+    /* What cannot change takes no mode, so there (actual) names a column, as in PostgreSQL. */
+    bool is_fixed =
+        is_function || (from->kind == AST_FROM_QUERY && from->query->kind == AST_VALUES);
+    if (!parser_at(parser, "(") || (!is_fixed && parser_at_modes(parser))) {
         return true;
     }
     return refuse_window_without_brackets(parser) &&

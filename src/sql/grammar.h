@@ -111,10 +111,9 @@ bool parse_slice(Parser *parser, AstQuery *query);       /* LIMIT and its kin */
 AstQuery *parse_timing(Parser *parser, AstQuery *query); /* any REFRESH EVERY, EMIT and FOR */
 AstQuery *parse_query_tail(Parser *parser, AstQuery *body);
 
-/* pipe.c and pipe_aggregate.c */
+/* pipe.c */
 AstQuery *parse_from_query(Parser *parser);
 AstQuery *parse_steps(Parser *parser, AstQuery *first); /* just `first`, if no |> follows it */
-bool parse_aggregate_step(Parser *parser, AstQuery *query);
 
 /* loop.c */
 AstQuery *parse_loop(Parser *parser, AstQuery *query); /* just `query`, if no loop follows it */

@@ -4,19 +4,10 @@
  * Each step becomes a query that reads the one before it. Where a clause of that one is still free,
  * the step fills it instead, so FROM s |> WHERE c |> AGGREGATE a is the SELECT that it stands for.
  */
-#include "sql/grammar.h"
+#include "sql/pipe.h"
 
 #include "sql/node.h"
 #include "sql/unsupported.h"
-
-typedef struct Pipe {
-    Parser *parser;
-    AstQuery *query; /* the steps so far */
-    Place place;     /* of the step that is being read */
-    size_t key_count;
-    size_t *outer_key_counts; /* for each DEMUX that is open, the count before it */
-    size_t demux_count;
-} Pipe;
 
 /* Whether the query is so far only FROM and WHERE. */
 static bool is_open(const Pipe *pipe)
@@ -52,8 +43,7 @@ static bool add_level(Pipe *pipe, AstStepKind kind)
     return true;
 }
 
-/* Makes the query a step of this kind, with all but its FROM and WHERE still to be filled in. */
-static bool begin_step(Pipe *pipe, AstStepKind kind)
+bool pipe_begin_step(Pipe *pipe, AstStepKind kind)
 {
     if (!is_open(pipe)) {
         return add_level(pipe, kind);
@@ -68,7 +58,7 @@ static bool begin_from(Pipe *pipe)
     return is_only_from(pipe) || add_level(pipe, AST_STEP_ROWS);
 }
 
-static bool add_item(Pipe *pipe, AstExpr *expr, AstName alias)
+bool pipe_add_item(Pipe *pipe, AstExpr *expr, AstName alias)
 {
     AstSelect *select = &pipe->query->select;
     AstSelectItem item = {expr, alias};
@@ -81,12 +71,12 @@ static bool filter_after_windows(Pipe *pipe, AstExpr *condition)
 {
     AstName name = {"", condition->place};
     AstExpr *column = node_leaf(pipe->parser, AST_COLUMN, name.place, name.text);
-    if (column == NULL || !begin_step(pipe, AST_STEP_EXTEND) || !add_item(pipe, condition, name) ||
-        !add_level(pipe, AST_STEP_DROP)) {
+    if (column == NULL || !pipe_begin_step(pipe, AST_STEP_EXTEND) ||
+        !pipe_add_item(pipe, condition, name) || !add_level(pipe, AST_STEP_DROP)) {
         return false;
     }
     pipe->query->select.where = column;
-    return add_item(pipe, column, (AstName){0});
+    return pipe_add_item(pipe, column, (AstName){0});
 }
 
 static bool parse_where(Pipe *pipe)
@@ -103,108 +93,14 @@ static bool parse_where(Pipe *pipe)
     return true;
 }
 
-static bool parse_items(Pipe *pipe)
-{
-    Parser *parser = pipe->parser;
-    AstSelect *select = &pipe->query->select;
-    const WrittenWindow *mark = parser->unresolved_windows;
-    WrittenWindow *windows = NULL;
-    return parse_select_items(parser, &select->items, &select->item_count) &&
-           parse_window_clause(parser, &windows) && resolve_windows(parser, mark, windows);
-}
-
-static bool parse_select_step(Pipe *pipe)
-{
-    if (!begin_step(pipe, AST_STEP_SELECT) ||
-        !parse_quantifier(pipe->parser, &pipe->query->select)) {
-        return false;
-    }
-    pipe->query->step.keeps_order &= !pipe->query->select.is_distinct;
-    return parse_items(pipe);
-}
-
-static bool parse_extend(Pipe *pipe)
-{
-    return begin_step(pipe, AST_STEP_EXTEND) && parse_items(pipe);
-}
-
-static bool parse_assignment(Pipe *pipe)
-{
-    AstName column;
-    return parser_take_name(pipe->parser, "a column name", &column) &&
-           parser_expect(pipe->parser, "=") &&
-           add_item(pipe, parse_expression(pipe->parser), column);
-}
-
-static AstExpr *parse_plain_column(Parser *parser)
-{
-    AstName name;
-    return parser_take_name(parser, "a column name", &name)
-               ? node_leaf(parser, AST_COLUMN, name.place, name.text)
-               : NULL;
-}
-
-static bool parse_dropped(Pipe *pipe)
-{
-    return add_item(pipe, parse_plain_column(pipe->parser), (AstName){0});
-}
-
-static bool parse_renamed(Pipe *pipe)
-{
-    AstExpr *column = parse_plain_column(pipe->parser);
-    AstName name;
-    parser_accept(pipe->parser, "AS");
-    return column != NULL && parser_take_name(pipe->parser, "its new name", &name) &&
-           add_item(pipe, column, name);
-}
-
-static bool parse_edits(Pipe *pipe, AstStepKind kind, bool (*parse_edit)(Pipe *pipe))
-{
-    bool is_sound = begin_step(pipe, kind) && parse_edit(pipe);
-    while (is_sound && parser_accept(pipe->parser, ",")) {
-        is_sound = parse_edit(pipe);
-    }
-    return is_sound;
-}
-
-static bool parse_set(Pipe *pipe)
-{
-    return parse_edits(pipe, AST_STEP_SET, parse_assignment);
-}
-
-static bool parse_drop_step(Pipe *pipe)
-{
-    return parse_edits(pipe, AST_STEP_DROP, parse_dropped);
-}
-
-static bool parse_rename(Pipe *pipe)
-{
-    return parse_edits(pipe, AST_STEP_RENAME, parse_renamed);
-}
-
-static bool parse_as(Pipe *pipe)
-{
-    return begin_step(pipe, AST_STEP_AS) &&
-           parser_take_name(pipe->parser, "an alias", &pipe->query->step.alias);
-}
-
 static bool parse_distinct(Pipe *pipe)
 {
-    if (!begin_step(pipe, AST_STEP_ROWS)) {
+    if (!pipe_begin_step(pipe, AST_STEP_ROWS)) {
         return false;
     }
     pipe->query->select.is_distinct = true;
     pipe->query->step.keeps_order = false;
     return true;
-}
-
-static bool parse_aggregate(Pipe *pipe)
-{
-    if (!begin_step(pipe, AST_STEP_AGGREGATE)) {
-        return false;
-    }
-    pipe->query->step.keeps_order = false;
-    return parse_aggregate_step(pipe->parser, pipe->query);
 }
 
 static bool parse_join_step(Pipe *pipe)
@@ -245,7 +141,7 @@ static bool parse_set_operation_step(Pipe *pipe)
 
 static bool parse_order(Pipe *pipe)
 {
-    if (!begin_step(pipe, AST_STEP_ROWS)) {
+    if (!pipe_begin_step(pipe, AST_STEP_ROWS)) {
         return false;
     }
     AstQuery *query = pipe->query;
@@ -268,7 +164,7 @@ static bool parse_limit_step(Pipe *pipe)
     const AstQuery *query = pipe->query;
     bool follows_order = query->step.kind == AST_STEP_ROWS && query->order_count > 0 &&
                          query->limit == NULL && query->offset == NULL && query->with_count == 0;
-    return (follows_order || begin_step(pipe, AST_STEP_ROWS)) &&
+    return (follows_order || pipe_begin_step(pipe, AST_STEP_ROWS)) &&
            parse_slice(pipe->parser, pipe->query);
 }
 
@@ -304,7 +200,7 @@ static bool parse_sample_step(Pipe *pipe)
 
 static bool parse_demux(Pipe *pipe)
 {
-    if (!parser_expect(pipe->parser, "BY") || !begin_step(pipe, AST_STEP_DEMUX)) {
+    if (!parser_expect(pipe->parser, "BY") || !pipe_begin_step(pipe, AST_STEP_DEMUX)) {
         return false;
     }
     AstSelect *select = &pipe->query->select;
@@ -357,13 +253,14 @@ typedef struct StepRule {
 static const StepRule rules[] = {
     {"WHERE", parse_where, false, "WHERE condition"},
     {"SELECT", parse_select_step, false, "SELECT [DISTINCT] a, b + 1 AS c"},
-    {"EXTEND", parse_extend, false, "EXTEND a + b AS c"},
-    {"SET", parse_set, false, "SET a = a + 1, b = 0"},
+    {"EXTEND", parse_extend_step, false, "EXTEND a + b AS c"},
+    {"SET", parse_set_step, false, "SET a = a + 1, b = 0"},
     {"DROP", parse_drop_step, false, "DROP a, b"},
-    {"RENAME", parse_rename, false, "RENAME a AS b"},
-    {"AS", parse_as, false, "AS name"},
+    {"RENAME", parse_rename_step, false, "RENAME a AS b"},
+    {"AS", parse_as_step, false, "AS name"},
     {"DISTINCT", parse_distinct, false, "DISTINCT"},
-    {"AGGREGATE", parse_aggregate, false, "AGGREGATE sum(v) AS total [GROUP BY a, b / 10 AS c]"},
+    {"AGGREGATE", parse_aggregate_step, false,
+     "AGGREGATE sum(v) AS total [GROUP BY a, b / 10 AS c]"},
     {"UNION", parse_set_operation_step, true, "UNION [ALL] (query), (query)"},
     {"INTERSECT", parse_set_operation_step, true, "INTERSECT [ALL] (query)"},
     {"EXCEPT", parse_set_operation_step, true, "EXCEPT [ALL] (query)"},

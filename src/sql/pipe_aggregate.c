@@ -6,7 +6,7 @@
  *
  * It is a SELECT whose list has the keys and then the aggregates, and is ordered likewise.
  */
-#include "sql/grammar.h"
+#include "sql/pipe.h"
 
 #include "sql/node.h"
 
@@ -70,8 +70,14 @@ static bool append_columns(Parser *parser, Columns *columns, const Columns *more
     return is_done;
 }
 
-bool parse_aggregate_step(Parser *parser, AstQuery *query)
+bool parse_aggregate_step(Pipe *pipe)
 {
+    if (!pipe_begin_step(pipe, AST_STEP_AGGREGATE)) {
+        return false;
+    }
+    Parser *parser = pipe->parser;
+    AstQuery *query = pipe->query;
+    query->step.keeps_order = false;
     Columns aggregates = {0};
     bool has_more = !parser_at(parser, "GROUP");
     while (has_more) {

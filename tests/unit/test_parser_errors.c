@@ -18,7 +18,7 @@ static void bad_tokens_are_explained(void **state)
     assert_syntax_error("SELECT §\"\"", "cannot be empty", "single quotes");
     assert_syntax_error("SELECT §`a`", "kind of quote", "double quotes");
     assert_syntax_error("SELECT §‘a’", "kind of quote", "single quotes");
-    assert_syntax_error("SELECT §{", "no meaning", "remove it");
+    assert_syntax_error("SELECT §\\", "no meaning", "remove it");
     assert_syntax_error("SELECT §0x10", "neither a number nor a name", "double quotes");
     assert_syntax_error("SELECT §E'\\uD83D'", "Unicode escape", "uXXXX");
 }
@@ -103,37 +103,22 @@ static void bad_values_have_their_own_codes(void **state)
 static void later_statements_are_named(void **state)
 {
     (void)state;
-    assert_unsupported("§ALTER TABLE t ADD COLUMN a INT", "ALTER");
+    assert_unsupported("ALTER §TABLE t ADD COLUMN a INT", "this form of ALTER");
     assert_unsupported("§copy t FROM stdin", "COPY");
-    assert_unsupported("CREATE OR REPLACE §RULE r IF SELECT 1 THEN CALL f()", "CREATE RULE");
-    assert_unsupported("CREATE §SINK k TO 'a' AS SELECT 1", "CREATE SINK");
-    assert_unsupported("DROP §SINK k", "DROP SINK");
     assert_unsupported("EXPLAIN §ANALYZE SELECT 1", "EXPLAIN ANALYZE");
     assert_unsupported("EXPLAIN §UPDATE t SET a = 1", "EXPLAIN UPDATE");
     assert_unsupported("CREATE STREAM s (a §UUID)", "the type UUID");
-    assert_unsupported("CREATE STREAM s TIME BY t LATENESS 5 §RETAIN 5 ROWS", "RETAIN");
-    assert_unsupported("CREATE STREAM s TIME BY t LATENESS 5 §INTERVAL EVENTS", "INTERVAL EVENTS");
 }
 
 static void later_clauses_are_not_taken_for_aliases(void **state)
 {
     (void)state;
-    assert_unsupported("SELECT * FROM a §ASOF JOIN b ON x", "ASOF JOIN");
-    assert_unsupported("SELECT * FROM a §ASOF LEFT JOIN b ON x", "ASOF JOIN");
-    assert_unsupported("SELECT * FROM a §CONTINUE b", "CONTINUE");
-    assert_unsupported("SELECT * FROM a WHERE b §FOR (t = 1; t < 2; t++) { }", "FOR");
-    assert_unsupported("SELECT * FROM a LIMIT 1 §FOR UPDATE", "FOR");
-    assert_unsupported("SELECT * FROM a JOIN t§(ACTUAL) ON x", "the table mode ACTUAL");
-    assert_unsupported("SELECT * FROM t§((a) ACTUAL)", "a table mode for each column");
-    assert_unsupported("SELECT * FROM t u §(RETROACTIVE)", "the table mode RETROACTIVE");
-    assert_unsupported("SELECT * FROM §STREAM(t)", "STREAM(...)");
+    assert_unsupported("SELECT * FROM a LIMIT 1 §FOR UPDATE", "FOR UPDATE");
     assert_unsupported("SELECT * FROM §other.t", "a schema other than public");
     assert_unsupported("SELECT * FROM a JOIN b USING (k) §AS j", "an alias after USING");
     assert_unsupported("SELECT * FROM f(x) AS §t (a int)", "a column definition list");
     assert_unsupported("SELECT * FROM f(x) AS §(a text, b int)", "a column definition list");
-    assert_unsupported("SELECT * FROM a §|> WHERE b", "pipe syntax");
     assert_unsupported("SELECT a FROM s GROUP BY §ALL", "GROUP BY ALL");
-    assert_unsupported("§EVER(SELECT 1)", "EVER");
 }
 
 static void later_expressions_are_named(void **state)

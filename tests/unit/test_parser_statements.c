@@ -51,7 +51,7 @@ static void an_index_is_a_list_of_columns(void **state)
     assert_unsupported("CREATE INDEX ON t (§lower(a))", "an index on an expression");
     assert_unsupported("CREATE INDEX ON t (a) §WHERE b", "a partial index");
     assert_unsupported("CREATE INDEX ON t §USING gin (a)", "an index other than btree or hash");
-    assert_syntax_error("CREATE OR REPLACE §INDEX ON t (a)", "expected VIEW", "can be replaced");
+    assert_syntax_error("CREATE OR REPLACE §INDEX ON t (a)", "expected VIEW", "DROP it first");
 }
 
 static void a_function_has_three_kinds_of_body(void **state)
@@ -84,7 +84,7 @@ static void a_bad_function_is_explained(void **state)
     assert_refused("CREATE FUNCTION f() RETURNS INT LANGUAGE SQL AS $$SELECT 1 §2$$", "42601",
                    "the end of the function's body");
     assert_unsupported("CREATE FUNCTION f() RETURNS INT AS $$BEGIN$$ LANGUAGE §plpgsql",
-                       "a function in a language other than SQL");
+                       "a function in a language other than SQL or C");
     assert_unsupported("CREATE FUNCTION f() RETURNS INT LANGUAGE SQL AS 'SELECT 1; §SELECT 2'",
                        "a function of several statements");
     assert_unsupported("CREATE FUNCTION f() §RETURNS SETOF INT RETURN 1",
