@@ -26,11 +26,13 @@ function(add_programs folder)
     endforeach()
 endfunction()
 
-# Makes NAME.so, which knows only weir.h.
+# Makes NAME.so, which knows only weir.h, and needs no symbol of its host, not even a sanitizer's.
 function(add_plugin target source folder)
     cmake_path(GET source STEM name)
     add_library(${target} MODULE ${source})
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+    target_link_options(${target} PRIVATE -fno-sanitize=all)
     set_target_properties(${target} PROPERTIES
         PREFIX ""
         OUTPUT_NAME ${name}
