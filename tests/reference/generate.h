@@ -9,6 +9,13 @@ enum {
     MAX_TERMS = 64
 };
 
+/* ---- generate_inputs.c ---- */
+
+void add_inputs(Scenario *scenario);
+
+/* On system time, for transactions. */
+void add_tables(Scenario *scenario);
+
 /* ---- generate_history.c ---- */
 
 /* A scenario with inputs and events, but no query yet. The first input is a stream, but for

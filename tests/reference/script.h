@@ -2,7 +2,7 @@
 #ifndef REFERENCE_SCRIPT_H
 #define REFERENCE_SCRIPT_H
 
-#include "scenario.h"
+#include "records.h"
 
 typedef struct File {
     const char *name;
@@ -17,15 +17,7 @@ typedef struct Files {
 
 Files files_of(const Scenario *scenario);
 
-const char *duration_text(const Scenario *scenario, int64_t ticks);
-const char *time_text(const Scenario *scenario, int64_t time);
-
-const char *literal_text(Type type, const Cell *cell);
-
 /* With its columns and its key, and no more. */
 const char *table_definition(const Scenario *scenario, const Input *input);
-
-/* As a line of CSV, without its ending. */
-const char *row_text(const Columns *columns, const Row *row);
 
 #endif
