@@ -145,7 +145,7 @@ static const Expr *inline_function(Binder *binder, const ExprContext *context, c
     Planner *planner = binder->planner;
     const Expr *known = find_known_subquery(context, ast, operands);
     Exprs arguments = {0};
-    Reference reference = definition_reference(function);
+    Reference reference = {ast->text, true}; /* the plan can outlive the definition */
     if (known != NULL || !exprs_append_all(planner, &arguments, operands) ||
         !arena_append(planner->arena, &binder->functions.items, &binder->functions.count,
                       &reference, sizeof reference)) {

@@ -51,7 +51,7 @@ bool pass_routine_arguments(Binder *binder, const Routine *routine, const AstExp
             return hint_at_parameters(routine, planner->error);
         }
     }
-    Reference reference = {routine->name, true};
+    Reference reference = {call->text, true};
     return arena_append(planner->arena, &binder->functions.items, &binder->functions.count,
                         &reference, sizeof reference);
 }
