@@ -117,7 +117,7 @@ static bool survey_expr(void *context, const AstExpr *expr)
     const Definition *function =
         is_call ? catalog_find_definition(surveyor->catalog, (Reference){expr->text, true}) : NULL;
     if (function != NULL && function->routine != NULL) {
-        return note_reference(surveyor, definition_reference(function));
+        return note_reference(surveyor, (Reference){expr->text, true});
     }
     if (function != NULL) {
         return survey_definition(
