@@ -78,12 +78,13 @@ SAME_AS_SQL = {
                      "|> AGGREGATE sum(v) AS total |> MUX |> AGGREGATE max(total) |> MUX",
                      "SELECT k, max(total) FROM (SELECT k, sum(v) AS total "
                      "FROM s [PARTITION BY k, g % 2 ROWS 2] GROUP BY k, g % 2) GROUP BY k"),
-    "limit_after_mux": ("FROM s |> DEMUX BY k |> AGGREGATE sum(v) |> MUX |> ORDER BY sum |> LIMIT 1",
+    "limit_after_mux": ("FROM s |> DEMUX BY k |> AGGREGATE sum(v) |> MUX "
+                        "|> ORDER BY sum |> LIMIT 1",
                         "SELECT k, sum(v) FROM s GROUP BY k ORDER BY 2 LIMIT 1"),
     "union_divides_by_name": ("FROM s |> SELECT v, k |> DEMUX BY k |> UNION (SELECT w, k FROM u) "
                               "|> AGGREGATE count(*) |> MUX",
-                              "SELECT k, count(*) FROM (SELECT k, v FROM s UNION SELECT k, w FROM u) "
-                              "GROUP BY k"),
+                              "SELECT k, count(*) FROM (SELECT k, v FROM s "
+                              "UNION SELECT k, w FROM u) GROUP BY k"),
 }
 
 # None of these shows k. An aggregate's input never runs empty, since then its part would end.
@@ -175,7 +176,8 @@ class Samples(CommandTest):
         for shift in (0, 1, -1):
             self.assert_share(len(first & {number + shift for number in second}), 0.25)
         for shift in (1, 2, 1024):
-            self.assert_share(len(first & {(number + shift) % self.COUNT for number in first}), 0.25)
+            shifted = {(number + shift) % self.COUNT for number in first}
+            self.assert_share(len(first & shifted), 0.25)
 
     def test_a_smaller_sample_is_part_of_a_larger_one(self) -> None:
         self.assertLess(self.sample("BERNOULLI (10)"), self.sample("BERNOULLI (20) REPEATABLE (0)"))

@@ -78,6 +78,31 @@ static bool repeat_for_each_key(Binder *binder, size_t count, BoundQuery sides[2
     return sides[1].plan != NULL && planner_columns(planner, values->columns, keys);
 }
 
+/* Finds the right side's own keys: their positions, and their values. */
+static bool find_own_keys(Binder *binder, const AstQuery *query, const BoundQuery sides[2],
+                          Ids *own, Exprs *keys)
+{
+    Planner *planner = binder->planner;
+    size_t count = query->step.key_count;
+    for (size_t key = 0; key < count; key++) {
+        size_t position = find_namesake(sides, key);
+        if (position == NO_COLUMN) {
+            error_at(planner->error, query->right->place, SQLSTATE_INVALID_COLUMN_REFERENCE,
+                     "this query lacks \"%s\" of DEMUX, and is not as wide as a part",
+                     sides[0].names[key]);
+            return error_hint(planner->error,
+                              "select the columns of DEMUX to divide its rows among the parts, or "
+                              "just the other %zu to give each part all its rows",
+                              sides[0].visible_count - count);
+        }
+        if (!ids_append(planner, own, position) ||
+            !exprs_append(planner, keys, sides[1].outputs.items[position])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool align_keys(Binder *binder, const AstQuery *query, BoundQuery sides[2])
 {
     Planner *planner = binder->planner;
@@ -85,21 +110,9 @@ bool align_keys(Binder *binder, const AstQuery *query, BoundQuery sides[2])
     size_t count = query->step.key_count;
     Ids own = {0};
     Exprs outputs = {0};
-    for (size_t key = 0; key < count; key++) {
-        size_t position = find_namesake(sides, key);
-        if (position != NO_COLUMN &&
-            !(ids_append(planner, &own, position) &&
-              exprs_append(planner, &outputs, right->outputs.items[position]))) {
-            return false;
-        }
-    }
-    if (own.count > 0 && own.count < count) {
-        error_at(planner->error, query->right->place, SQLSTATE_INVALID_COLUMN_REFERENCE,
-                 "this query has only some of the columns of DEMUX");
-        return error_hint(planner->error, "select all of them to divide its rows among the parts, "
-                                          "or none to give each part all its rows");
-    }
-    if (own.count == 0 && !repeat_for_each_key(binder, count, sides, &outputs)) {
+    bool is_as_wide_as_a_part = right->visible_count + count == sides[0].visible_count;
+    if (is_as_wide_as_a_part ? !repeat_for_each_key(binder, count, sides, &outputs)
+                             : !find_own_keys(binder, query, sides, &own, &outputs)) {
         return false;
     }
     for (size_t i = 0; i < right->visible_count; i++) {

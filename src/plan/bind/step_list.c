@@ -193,7 +193,8 @@ static void apply_step_alias(Scope *scope, const char *alias)
 /* A key that ROLLUP or its kin names several times is still one column. */
 static void hide_repeated_keys(const AstSelect *select, Scope items)
 {
-    for (size_t i = 0; select->set_count > 0 && i < select->group_by.count; i++) {
+    size_t key_count = select->set_count > 0 ? select->group_by.count : 0;
+    for (size_t i = 0; i < key_count && i < items.count; i++) {
         items.columns[i].needs_qualifier = is_among(&items.columns[i], items.columns, i);
     }
 }
