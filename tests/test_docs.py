@@ -51,6 +51,7 @@ class Docs(CommandTest):
     def check_page(self, page: Path) -> None:
         """A page's commands share a folder, so one may use a file that an earlier one wrote."""
         shutil.copytree(ROOT / "examples", self.folder / "examples")
+        (self.folder / "include").symlink_to(ROOT / "include")
         (self.folder / "build").mkdir()
         (self.folder / "build" / "weir").symlink_to(WEIR)
         for block in CONSOLE_BLOCK.findall(page.read_text()):
