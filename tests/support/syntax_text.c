@@ -180,7 +180,9 @@ static void write_join(Buffer *out, const AstFrom *join)
     };
     buffer_append_text(out, "(");
     write_from(out, join->left);
-    buffer_format(out, "%s %s ", kinds[join->join_kind], join->is_natural ? "NATURAL" : "JOIN");
+    write_flag(out, join->is_asof, " ASOF");
+    const char *word = join->kind == AST_FROM_CONTINUE ? "CONTINUE" : "JOIN";
+    buffer_format(out, "%s %s ", kinds[join->join_kind], join->is_natural ? "NATURAL" : word);
     write_from(out, join->right);
     write_clause(out, " ON ", join->on);
     write_names(out, " USING ", join->using_columns);
@@ -199,10 +201,24 @@ static void write_window_function(Buffer *out, const AstFrom *from)
     buffer_append_text(out, ")");
 }
 
+static void write_modes(Buffer *out, const AstModes *modes)
+{
+    static const char *const names[] = {
+        [AST_NO_MODE] = "",           [AST_RETROACTIVE] = " RETROACTIVE",  [AST_ACTUAL] = " ACTUAL",
+        [AST_ORIGINAL] = " ORIGINAL", [AST_ORIGINAL_RESTART] = " RESTART",
+    };
+    buffer_append_text(out, names[modes->mode]);
+    write_clause(out, " AT ", modes->as_of);
+    for (size_t i = 0; i < modes->column_count; i++) {
+        write_name(out, " ", modes->columns[i].column);
+        buffer_append_text(out, names[modes->columns[i].mode]);
+    }
+}
+
 static void write_from(Buffer *out, const AstFrom *from)
 {
     write_flag(out, from->is_lateral, "LATERAL ");
-    if (from->kind == AST_FROM_JOIN) {
+    if (from->kind == AST_FROM_JOIN || from->kind == AST_FROM_CONTINUE) {
         write_join(out, from);
     } else if (from->kind == AST_FROM_HOP || from->kind == AST_FROM_SESSION) {
         write_window_function(out, from);
@@ -211,7 +227,8 @@ static void write_from(Buffer *out, const AstFrom *from)
     } else if (from->kind == AST_FROM_FUNCTION) {
         syntax_write_expr(out, from->call);
         write_flag(out, from->has_ordinality, " ORDINALITY");
-    } else if (from->kind == AST_FROM_QUERY) {
+    } else if (from->query != NULL) {
+        write_flag(out, from->kind == AST_FROM_STREAM, "STREAM");
         write_query(out, from->query);
     } else {
         write_name(out, from->kind == AST_FROM_FILE ? "FILE " : "", from->name);
@@ -221,6 +238,13 @@ static void write_from(Buffer *out, const AstFrom *from)
     }
     write_name(out, " AS ", from->alias);
     write_names(out, ":", from->column_aliases);
+    if (from->modes != NULL) {
+        write_modes(out, from->modes);
+    }
+    if (from->sample != NULL) {
+        write_clause(out, " SAMPLE ", from->sample->percent);
+        write_clause(out, " SEED ", from->sample->seed);
+    }
 }
 
 static void write_items(Buffer *out, const char *before, const AstSelectItem *items, size_t count)
@@ -258,13 +282,35 @@ static void write_select(Buffer *out, const AstSelect *select)
     write_clause(out, " HAVING ", select->having);
 }
 
+static void write_loop(Buffer *out, const AstLoop *loop)
+{
+    write_name(out, " ", loop->variable);
+    write_clause(out, "=", loop->start);
+    write_clause(out, " WHILE ", loop->condition);
+    buffer_append_text(out, loop->counts_down ? " DOWN" : " UP");
+    write_clause(out, " ", loop->step);
+    for (size_t i = 0; i < loop->window_count; i++) {
+        write_name(out, "; ", loop->windows[i].stream);
+        write_clause(out, " ", loop->windows[i].left);
+        write_clause(out, " ", loop->windows[i].right);
+    }
+}
+
 static void write_query(Buffer *out, const AstQuery *query)
 {
+    static const char *const steps[] = {
+        [AST_STEP_SELECT] = "|SELECT", [AST_STEP_AGGREGATE] = "|AGGREGATE",
+        [AST_STEP_ROWS] = "|ROWS",     [AST_STEP_EXTEND] = "|EXTEND",
+        [AST_STEP_SET] = "|SET",       [AST_STEP_DROP] = "|DROP",
+        [AST_STEP_RENAME] = "|RENAME", [AST_STEP_AS] = "|AS",
+        [AST_STEP_DEMUX] = "|DEMUX",
+    };
     static const char *const names[] = {
         [AST_SELECT] = "SELECT",   [AST_VALUES] = "VALUES",       [AST_UNION] = "UNION",
         [AST_EXCEPT] = "EXCEPT",   [AST_INTERSECT] = "INTERSECT", [AST_ISTREAM] = "ISTREAM",
         [AST_DSTREAM] = "DSTREAM", [AST_RSTREAM] = "RSTREAM",     [AST_NESTED] = "NESTED",
-        [AST_REFRESH] = "REFRESH", [AST_EMIT_ON_CLOSE] = "EMIT",
+        [AST_REFRESH] = "REFRESH", [AST_EMIT_ON_CLOSE] = "EMIT",  [AST_EVER] = "EVER",
+        [AST_LOOP] = "LOOP",
     };
     buffer_append_text(out, "{");
     for (size_t i = 0; i < query->with_count; i++) {
@@ -273,7 +319,12 @@ static void write_query(Buffer *out, const AstQuery *query)
         write_arm(out, query->with[i].query);
         buffer_append_text(out, " ");
     }
-    buffer_append_text(out, names[query->kind]);
+    AstStepKind step = query->step.kind;
+    buffer_append_text(out, step == AST_NO_STEP ? names[query->kind] : steps[step]);
+    if (query->step.key_count > 0) {
+        buffer_format(out, "/%zu", query->step.key_count);
+    }
+    write_name(out, " ", query->step.alias);
     write_flag(out, query->is_all, " ALL");
     write_select(out, &query->select);
     for (size_t i = 0; i < query->row_count; i++) {
@@ -286,6 +337,9 @@ static void write_query(Buffer *out, const AstQuery *query)
     write_flag(out, query->has_ties, " TIES");
     write_clause(out, " OFFSET ", query->offset);
     write_duration(out, " EVERY ", query->period);
+    if (query->loop != NULL) {
+        write_loop(out, query->loop);
+    }
     buffer_append_text(out, "}");
 }
 
@@ -316,15 +370,49 @@ static void write_columns(Buffer *out, const AstColumn *columns, size_t count)
     }
 }
 
+static void write_options(Buffer *out, const AstOption *options, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_format(out, " %s=%s", options[i].name.text, options[i].value.text);
+    }
+}
+
 static void write_input(Buffer *out, const AstCreateInput *input)
 {
     write_columns(out, input->columns, input->column_count);
     write_names(out, " KEY ", input->primary_key);
     write_time(out, &input->time);
-    write_name(out, " FROM ", input->source);
-    for (size_t i = 0; i < input->option_count; i++) {
-        buffer_format(out, " %s=%s", input->options[i].name.text, input->options[i].value.text);
+    if (input->events != NULL) {
+        buffer_append_text(out, " EVENTS");
+        write_names(out, " PER ", input->events->per);
+        write_name(out, " UNTIL ", input->events->until);
     }
+    if (input->retain != NULL && input->retain->range.kind == AST_DURATION_ABSENT) {
+        buffer_format(out, " RETAIN %" PRId64 " ROWS", input->retain->rows);
+    } else if (input->retain != NULL) {
+        write_duration(out, " RETAIN ", input->retain->range);
+    }
+    write_name(out, " FROM ", input->source);
+    write_options(out, input->options, input->option_count);
+}
+
+static void write_action(Buffer *out, const AstAction *action)
+{
+    write_clause(out, " CALL ", action->call);
+    write_name(out, " INTO ", action->stream);
+    write_names(out, ":", action->columns);
+    write_name(out, " TO ", action->target.name);
+    write_options(out, action->target.options, action->target.option_count);
+}
+
+static void write_rule(Buffer *out, const AstRule *rule)
+{
+    write_names(out, " ON ", rule->inputs);
+    write_names(out, " PER ", rule->per);
+    write_duration(out, " AFTER ", rule->after);
+    write_action(out, &rule->then);
+    write_flag(out, rule->on_clear.kind != AST_NO_ACTION, " CLEAR");
+    write_action(out, &rule->on_clear);
 }
 
 static void write_function(Buffer *out, const AstFunction *function)
@@ -332,6 +420,11 @@ static void write_function(Buffer *out, const AstFunction *function)
     write_columns(out, function->parameters, function->parameter_count);
     write_type(out, " RETURNS ", function->result);
     write_flag(out, function->is_strict, " STRICT");
+    write_flag(out, function->is_aggregate, " AGGREGATE");
+    write_flag(out, function->is_action, " ACTION");
+    write_flag(out, function->says_volatile, " VOLATILE");
+    write_name(out, " IN ", function->library);
+    write_name(out, " AS ", function->symbol);
 }
 
 static void write_write(Buffer *out, const AstWrite *write)
@@ -366,18 +459,24 @@ void syntax_write_statement(Buffer *out, const AstStatement *statement)
         [AST_BEGIN] = "BEGIN",
         [AST_COMMIT] = "COMMIT",
         [AST_ROLLBACK] = "ROLLBACK",
+        [AST_CREATE_SINK] = "SINK",
+        [AST_CREATE_RULE] = "RULE",
+        [AST_RESTART] = "RESTART",
     };
     static const char *const object_kinds[] = {
-        [AST_OBJECT_STREAM] = " STREAM", [AST_OBJECT_TABLE] = " TABLE",
-        [AST_OBJECT_VIEW] = " VIEW",     [AST_OBJECT_MATERIALIZED_VIEW] = " MATERIALIZED",
-        [AST_OBJECT_INDEX] = " INDEX",   [AST_OBJECT_FUNCTION] = " FUNCTION",
+        [AST_OBJECT_STREAM] = " STREAM",       [AST_OBJECT_TABLE] = " TABLE",
+        [AST_OBJECT_VIEW] = " VIEW",           [AST_OBJECT_MATERIALIZED_VIEW] = " MATERIALIZED",
+        [AST_OBJECT_INDEX] = " INDEX",         [AST_OBJECT_FUNCTION] = " FUNCTION",
+        [AST_OBJECT_AGGREGATE] = " AGGREGATE", [AST_OBJECT_SINK] = " SINK",
+        [AST_OBJECT_RULE] = " RULE",
     };
     if (statement->kind == AST_QUERY) {
         write_query(out, statement->query);
         return;
     }
     buffer_append_text(out, statement->input.is_table ? "TABLE" : names[statement->kind]);
-    write_flag(out, statement->kind == AST_DROP, object_kinds[statement->object_kind]);
+    write_flag(out, statement->kind == AST_DROP || statement->kind == AST_RESTART,
+               object_kinds[statement->object_kind]);
     write_flag(out, statement->if_exists, " IF EXISTS");
     write_flag(out, statement->or_replace, " OR REPLACE");
     write_flag(out, statement->if_not_exists, " IF NOT EXISTS");
@@ -392,6 +491,7 @@ void syntax_write_statement(Buffer *out, const AstStatement *statement)
     }
     write_arm(out, statement->query);
     write_write(out, &statement->write);
+    write_rule(out, &statement->rule);
     write_flag(out, statement->cascades, " CASCADE");
     write_flag(out, statement->resets, " RESET");
 }
