@@ -46,56 +46,82 @@ bool operator_emit_rows(Operator *self, const Batch *batch, const uint32_t *rows
                             operator_emitter(self), operator_scratch(self));
 }
 
+/* Its consumer must be there already. */
+static bool create_operator(Graph *graph, size_t index)
+{
+    const Environment *environment = graph->environment;
+    const Node *node = &graph->blueprint.nodes[index];
+    Operator *created = memory_allocate_zeroed(environment->memory, 1, node->class->size);
+    graph->operators[index] = created;
+    if (created == NULL) {
+        return false;
+    }
+    created->node = node;
+    created->environment = environment;
+    created->consumer = node->consumer == NO_NODE ? NULL : graph->operators[node->consumer];
+    memory_init_child(&created->memory, environment->memory);
+    return node->class->init == NULL || node->class->init(created);
+}
+
+static void free_operator(Operator *freed)
+{
+    if (freed != NULL && freed->node->class->release != NULL) {
+        freed->node->class->release(freed);
+    }
+    memory_free(freed);
+}
+
 bool graph_init(Graph *graph, Blueprint blueprint, const Environment *environment)
 {
     *graph = (Graph){.blueprint = blueprint, .environment = environment};
     graph->operators =
         memory_allocate_zeroed(environment->memory, blueprint.count, sizeof(Operator *));
-    if (graph->operators == NULL) {
-        return false;
+    bool is_done = graph->operators != NULL;
+    for (size_t i = blueprint.count; is_done && i-- > 0;) {
+        is_done = create_operator(graph, i);
     }
-    for (size_t i = blueprint.count; i-- > 0;) {
-        const Node *node = &blueprint.nodes[i];
-        Operator *created = memory_allocate_zeroed(environment->memory, 1, node->class->size);
-        if (created == NULL) {
-            return false;
-        }
-        graph->operators[i] = created;
-        created->node = node;
-        created->environment = environment;
-        created->consumer = node->consumer == NO_NODE ? NULL : graph->operators[node->consumer];
-        memory_init_child(&created->memory, environment->memory);
-        if (node->class->init != NULL && !node->class->init(created)) {
-            return false;
-        }
-    }
-    return true;
+    return is_done;
 }
 
 void graph_release(Graph *graph)
 {
     for (size_t i = 0; graph->operators != NULL && i < graph->blueprint.count; i++) {
-        Operator *released = graph->operators[i];
-        if (released != NULL && released->node->class->release != NULL) {
-            released->node->class->release(released);
-        }
-        memory_free(released);
+        free_operator(graph->operators[i]);
     }
     memory_free(graph->operators);
     graph->operators = NULL;
 }
 
-bool graph_start(Graph *graph, Time first_instant)
+static bool start_operator(Graph *graph, size_t index, Time first_instant)
 {
     ArenaMark mark = arena_mark(graph->environment->scratch);
-    for (size_t i = graph->blueprint.count; i-- > 0;) {
-        const OperatorClass *class = graph->blueprint.nodes[i].class;
-        if (class->start != NULL && !class->start(graph->operators[i], first_instant)) {
-            return false;
-        }
-        arena_rewind(graph->environment->scratch, mark);
+    const OperatorClass *class = graph->blueprint.nodes[index].class;
+    bool is_done = class->start == NULL || class->start(graph->operators[index], first_instant);
+    arena_rewind(graph->environment->scratch, mark);
+    return is_done;
+}
+
+bool graph_start(Graph *graph, Time first_instant)
+{
+    bool is_done = true;
+    for (size_t i = graph->blueprint.count; is_done && i-- > 0;) {
+        is_done = start_operator(graph, i, first_instant);
     }
-    return true;
+    return is_done;
+}
+
+bool graph_restart(Graph *graph, Time first_instant)
+{
+    bool is_done = true;
+    for (size_t i = graph->blueprint.count; is_done && i-- > 0;) {
+        Renewal renewal = graph->blueprint.nodes[i].renewal;
+        if (renewal == RENEWAL_REPLACES) {
+            free_operator(graph->operators[i]);
+            is_done = create_operator(graph, i);
+        }
+        is_done = is_done && (renewal == RENEWAL_NONE || start_operator(graph, i, first_instant));
+    }
+    return is_done;
 }
 
 bool graph_feed(Graph *graph, size_t input, const Batch *batch)

@@ -22,6 +22,9 @@ void graph_release(Graph *graph);
 
 bool graph_start(Graph *graph, Time first_instant);
 
+/* Between steps: starts afresh, each operator as its node says. Tables must then be fed again. */
+bool graph_restart(Graph *graph, Time first_instant);
+
 /* A step is any number of feeds, then an advance. */
 bool graph_feed(Graph *graph, size_t input, const Batch *batch);
 bool graph_advance(Graph *graph, Step step);

@@ -20,8 +20,8 @@ bool merge_drain(Merge *merge, Time time, Operator *owner,
     Arena *scratch = operator_scratch(owner);
     ArenaMark mark = arena_mark(scratch);
     size_t batch_rows = owner->environment->batch_rows;
-    RowQueue *first = &merge->ports[0];
-    RowQueue *second = &merge->ports[1];
+    RowQueue *first = &merge->ports[merge->first_port];
+    RowQueue *second = &merge->ports[1 - merge->first_port];
     for (;;) {
         Strand strands[2];
         Weave weave;
@@ -40,4 +40,22 @@ bool merge_drain(Merge *merge, Time time, Operator *owner,
         row_queue_drop(second, weave.second.count);
         arena_rewind(scratch, mark);
     }
+}
+
+bool merge_save(Merge *merge, Snapshot *snapshot, ColumnList key, Arena *arena)
+{
+    for (int port = 0; port < 2; port++) {
+        SnapshotPart part = {snapshot, port, key};
+        if (!row_queue_visit(&merge->ports[port], snapshot_part_writer(&part), arena)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Time merge_next_time(const Merge *merge)
+{
+    const RowQueue *ports = merge->ports;
+    return time_min(row_queue_time_at(&ports[0], ports[0].head),
+                    row_queue_time_at(&ports[1], ports[1].head));
 }

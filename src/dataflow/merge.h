@@ -7,6 +7,7 @@
 
 typedef struct Merge {
     RowQueue ports[2];
+    size_t first_port; /* whose rows go first within an instant, and are `first` in a weave */
 } Merge;
 
 void merge_init(Merge *merge, Operator *owner);
@@ -15,5 +16,9 @@ void merge_release(Merge *merge);
 /* Passes the rows through `time` to `consume`, a batch's worth at a time, and forgets them. */
 bool merge_drain(Merge *merge, Time time, Operator *owner,
                  bool (*consume)(Operator *owner, const Weave *weave));
+
+/* For an owner that leaves rows there between steps. Each port is the part of its number. */
+bool merge_save(Merge *merge, Snapshot *snapshot, ColumnList key, Arena *arena);
+Time merge_next_time(const Merge *merge);
 
 #endif

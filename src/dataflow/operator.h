@@ -13,6 +13,7 @@ typedef struct Step {
     Frontier frontier;
     bool publishes; /* the inputs have nothing more for now: show what is known of the open instant
                      */
+    bool settles;   /* an epoch begins or ends: what need not wait for the close must go on now */
 } Step;
 
 /*
@@ -24,7 +25,7 @@ typedef struct OperatorClass {
     bool (*init)(Operator *self);
     void (*release)(Operator *self);
 
-    /* Once, at the first instant, consumers first. Not called again after a load. */
+    /* At the first instant, consumers first. Not called again after a load. */
     bool (*start)(Operator *self, Time first_instant);
     bool (*push)(Operator *self, size_t port, const Batch *batch);
 
@@ -45,6 +46,13 @@ typedef struct OperatorClass {
 #define NO_NODE SIZE_MAX
 #define NO_INPUT SIZE_MAX
 
+/* What becomes of an operator when its query starts afresh. */
+typedef enum Renewal {
+    RENEWAL_NONE,
+    RENEWAL_REPLACES, /* by a new one */
+    RENEWAL_STARTS,   /* it is started again, with the state that it has */
+} Renewal;
+
 /* What never changes about an operator. */
 typedef struct Node {
     const OperatorClass *class;
@@ -55,6 +63,7 @@ typedef struct Node {
     size_t input;         /* the query's input that feeds it, or NO_INPUT */
     size_t consumer;      /* a later node, or NO_NODE for the last one */
     size_t consumer_port;
+    Renewal renewal;
 } Node;
 
 /* What all the operators of a graph share. */
@@ -68,6 +77,13 @@ typedef struct Environment {
 
     /* For each input, its first instant; TIME_NEVER until that is known. */
     const Time *input_starts;
+
+    /*
+     * On event time, changes on system time enter between the rows of one instant. Where that order
+     * matters, each system instant begins an epoch, which stream rows are stamped with.
+     */
+    int64_t epoch;
+    int64_t last_stamped_epoch;
 
     BatchVisitor output;
 
@@ -105,7 +121,14 @@ static inline Arena *operator_scratch(const Operator *self)
 
 static inline Evaluation operator_evaluation(const Operator *self, const Batch *batch)
 {
-    return (Evaluation){batch, self->environment->scratch, self->environment->failures};
+    const Environment *environment = self->environment;
+    return (Evaluation){batch, environment->scratch, environment->failures, environment->epoch};
+}
+
+/* A moment is an instant, or else an epoch. This is that of a change that has just come. */
+static inline int64_t operator_moment(const Operator *self, bool counts_epochs, Time time)
+{
+    return counts_epochs ? self->environment->epoch : time;
 }
 
 #endif

@@ -275,3 +275,19 @@ bool snapshot_read(const Buffer *sections, size_t count, SnapshotReader reader, 
     arena_rewind(scratch, start);
     return true;
 }
+
+bool snapshot_write_keyed(Snapshot *snapshot, int part, const RowStore *keys, void *key,
+                          const RowStore *values, RowChange row)
+{
+    Arena *scratch = snapshot->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    size_t key_count = keys->type.count;
+    size_t count = key_count + values->type.count;
+    Vector *columns = arena_allocate(scratch, count * sizeof *columns);
+    Batch batch = {1, columns, count, {.all = row.time}, {.all = row.weight}};
+    bool is_done = columns != NULL && row_store_gather(keys, &key, 1, columns, scratch) &&
+                   row_store_gather(values, &row.row, 1, columns + key_count, scratch) &&
+                   snapshot_write(snapshot, part, (ColumnList){.count = key_count}, &batch);
+    arena_rewind(scratch, mark);
+    return is_done;
+}

@@ -45,6 +45,10 @@ bool snapshot_write(Snapshot *snapshot, int part, ColumnList key, const Batch *b
 bool snapshot_write_packed(Snapshot *snapshot, int part, const RowStore *store, void *row,
                            const Buffer *states, Time time, int64_t weight);
 
+/* One row in two halves: its key, packed in one store, and its values, in another. */
+bool snapshot_write_keyed(Snapshot *snapshot, int part, const RowStore *keys, void *key,
+                          const RowStore *values, RowChange row);
+
 typedef struct SnapshotPart {
     Snapshot *snapshot;
     int part;

@@ -429,7 +429,7 @@ FailureHandler failure_handler_that_ignores(void)
 bool expr_evaluate_constant(const Expr *expr, Arena *arena, Value *value, Error *error)
 {
     Batch one_row = {.count = 1, .weights.all = 1};
-    Evaluation evaluation = {&one_row, arena, failure_handler_that_stops(error)};
+    Evaluation evaluation = {&one_row, arena, .failures = failure_handler_that_stops(error)};
     Vector vector;
     if (!expr_evaluate(&evaluation, expr, &vector)) {
         return false;

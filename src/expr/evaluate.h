@@ -19,6 +19,7 @@ struct Evaluation {
     const Batch *batch;
     Arena *arena;
     FailureHandler failures;
+    int64_t epoch; /* see dataflow/operator.h */
 };
 
 /* The result is in the arena, or is one of the batch's own columns. */

@@ -17,7 +17,7 @@ static bool evaluate_at(const Expr *expr, const Batch *batch, const Time *times,
 {
     Batch trial = *batch;
     trial.times.each = times;
-    Evaluation evaluation = {&trial, arena, failure_handler_that_ignores()};
+    Evaluation evaluation = {&trial, arena, .failures = failure_handler_that_ignores()};
     return expr_evaluate(&evaluation, expr, result);
 }
 

@@ -107,7 +107,9 @@ static bool net_push(Operator *self, size_t port, const Batch *batch)
 static bool net_advance(Operator *self, Step step)
 {
     const NetSpec *spec = self->node->spec;
-    bool shows_open_instant = step.publishes && !spec->waits_for_close;
+    bool is_output = self->consumer == NULL;
+    bool shows_open_instant =
+        (step.publishes || (step.settles && !is_output)) && !spec->waits_for_close;
     return emit_through((Net *)self,
                         shows_open_instant ? step.frontier.released : step.frontier.closed);
 }

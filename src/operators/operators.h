@@ -6,6 +6,7 @@
 #include "dataflow/operator.h"
 #include "expr/aggregate.h"
 #include "expr/table_function.h"
+#include "operators/loop.h"
 #include "operators/retention.h"
 
 /* The spec is an array with, for each output column, its position in the input's batches. */
@@ -27,7 +28,10 @@ extern const OperatorClass PROJECT_OPERATOR;
 /* No spec: the last column is the count. */
 extern const OperatorClass REPEAT_OPERATOR;
 
-/* No spec. */
+typedef struct UnionSpec {
+    bool is_ordered; /* within an instant, the first port's rows come first */
+} UnionSpec;
+
 extern const OperatorClass UNION_OPERATOR;
 
 typedef struct LifetimeSpec {
@@ -41,6 +45,7 @@ typedef struct RankSpec {
     int64_t rows;
     int64_t slide;
     int64_t lifetime_ticks; /* 0 for no limit */
+    Retention retention;    /* of whole partitions, by an output column of their newest rows */
 } RankSpec;
 
 extern const OperatorClass RANK_OPERATOR;
@@ -86,6 +91,36 @@ extern const OperatorClass JOIN_OPERATOR;
  * side never has two rows for a key.
  */
 extern const OperatorClass THRESHOLD_OPERATOR;
+
+/*
+ * The left port has the keys, the row's moment, and the values; the right one the keys and the
+ * values. With `has_operands`, each has one more column before its values.
+ */
+typedef struct AsofSpec {
+    bool pads; /* as a left join does */
+    size_t key_count;
+    size_t strict_key_count;
+    const Expr *condition; /* over the left values and then the right */
+    size_t output_counts[2];
+    bool counts_epochs;
+    bool left_rows_leave;
+    int64_t lag; /* the most ticks by which a new left row is later than its moment */
+
+    /* For times that are finer than ticks. The right operands of a key never decrease. */
+    bool has_operands;
+    bool allows_equal;
+} AsofSpec;
+
+extern const OperatorClass ASOF_OPERATOR;
+
+/* The port has a table's primary key, and then the output's columns. */
+typedef struct RecallSpec {
+    size_t key_count;
+    bool recalls_first;
+    bool counts_epochs;
+} RecallSpec;
+
+extern const OperatorClass RECALL_OPERATOR;
 
 /* How an operator divides and orders the rows that it keeps. */
 typedef struct SortedSpec {
@@ -242,5 +277,38 @@ typedef struct RstreamSpec {
 } RstreamSpec;
 
 extern const OperatorClass RSTREAM_OPERATOR;
+
+typedef struct InitialSpec {
+    SortOrder order;
+    bool counts_epochs;
+    size_t input_count; /* of the query */
+} InitialSpec;
+
+extern const OperatorClass INITIAL_OPERATOR;
+
+/* The spec is a Loop, and the output its passes. */
+extern const OperatorClass PASSES_OPERATOR;
+
+/* The first port has a stream, and the second the passes of the loop. */
+typedef struct LoopWindowSpec {
+    const Loop *loop;
+    size_t window;
+} LoopWindowSpec;
+
+extern const OperatorClass LOOP_WINDOW_OPERATOR;
+
+/* No spec. */
+extern const OperatorClass RESTART_OPERATOR;
+
+/*
+ * The port has the keys and then the values, as net changes at the close with at most one row for
+ * a key. The output is the values, and whether the alert clears.
+ */
+typedef struct AlertSpec {
+    size_t key_count;
+    int64_t delay_ticks;
+} AlertSpec;
+
+extern const OperatorClass ALERT_OPERATOR;
 
 #endif

@@ -46,6 +46,7 @@ typedef struct Rank {
     RowStore rows;
     RankedRow *oldest;
     RankedRow *newest;
+    size_t survivors;
 
     /* Within a call: the output so far, and the rows that have left but may be in it. */
     ChangeList output;
@@ -230,49 +231,54 @@ static Time rank_next_wake(const Operator *self)
     return rank->oldest == NULL ? TIME_NEVER : rank->oldest->death;
 }
 
+/* Each key has one interval event. The timer above has let it go already, and needs no removal. */
+static void drop_dead(Rank *rank, Time now)
+{
+    Retention retention = rank->spec->retention;
+    if (!retention_is_due(retention, rank->partitions.count, rank->survivors)) {
+        return;
+    }
+    for (size_t i = rank->partitions.count; i-- > 0;) {
+        Partition *partition = rank->partitions.rows[i];
+        Value end = row_store_get(&rank->rows, partition->newest, retention.column);
+        if (end.is_null || end.as.integer >= retention_cutoff(retention, now)) {
+            continue;
+        }
+        row_store_remove(&rank->rows, partition->newest);
+        row_table_remove(&rank->partitions, partition);
+    }
+    rank->survivors = rank->partitions.count;
+}
+
 static bool rank_advance(Operator *self, Step step)
 {
     Rank *rank = (Rank *)self;
-    return begin_output(rank) && expire_through(rank, step.frontier.released) && flush_output(rank);
+    Time now = step.frontier.released;
+    drop_dead(rank, now);
+    return begin_output(rank) && expire_through(rank, now) && flush_output(rank);
 }
 
 /* A partition is saved with its count for a weight; a row with its death and its ordinal. */
 static bool save_partition(Rank *rank, Partition *partition, Snapshot *snapshot)
 {
-    Arena *scratch = operator_scratch(&rank->base);
-    size_t key_count = rank->spec->key_count;
-    size_t column_count = rank->base.node->ports[0].count;
-    Vector *columns = arena_allocate(scratch, column_count * sizeof *columns);
-    void *packed = partition;
-    Batch key = {1, columns, key_count, {0}, {.all = partition->count}};
-    if (columns == NULL ||
-        !row_store_gather(&rank->partitions.store, &packed, 1, columns, scratch) ||
-        !snapshot_write(snapshot, PART_PARTITIONS, (ColumnList){.count = key_count}, &key)) {
-        return false;
+    const RowStore *keys = &rank->partitions.store;
+    bool is_done = snapshot_write_keyed(snapshot, PART_PARTITIONS, keys, partition, &(RowStore){0},
+                                        (RowChange){.weight = partition->count});
+    for (RankedRow *row = partition->oldest; is_done && row != NULL; row = row->next) {
+        RowChange saved = {row, rank->spec->lifetime_ticks > 0 ? row->death : 0,
+                           .weight = row->ordinal};
+        is_done = snapshot_write_keyed(snapshot, PART_ROWS, keys, partition, &rank->rows, saved);
     }
-    ArenaMark mark = arena_mark(scratch);
-    for (RankedRow *row = partition->oldest; row != NULL; row = row->next) {
-        packed = row;
-        Time death = rank->spec->lifetime_ticks > 0 ? row->death : 0;
-        Batch saved = {1, columns, column_count, {.all = death}, {.all = row->ordinal}};
-        if (!row_store_gather(&rank->rows, &packed, 1, columns + key_count, scratch) ||
-            !snapshot_write(snapshot, PART_ROWS, (ColumnList){.count = key_count}, &saved)) {
-            return false;
-        }
-        arena_rewind(scratch, mark);
-    }
-    return true;
+    return is_done;
 }
 
 static bool rank_save(Operator *self, Snapshot *snapshot)
 {
     Rank *rank = (Rank *)self;
-    ArenaMark mark = arena_mark(operator_scratch(self));
     for (size_t i = 0; i < rank->partitions.count; i++) {
         if (!save_partition(rank, rank->partitions.rows[i], snapshot)) {
             return false;
         }
-        arena_rewind(operator_scratch(self), mark);
     }
     return true;
 }

@@ -42,13 +42,6 @@ typedef struct SortedState {
     Vector marks;
 } SortedState;
 
-typedef struct RowChange {
-    void *row;
-    Time time;
-    int64_t weight;
-    Value mark;
-} RowChange;
-
 bool sorted_state_init(SortedState *state, Operator *owner, SortedLayout layout);
 void sorted_state_release(SortedState *state);
 

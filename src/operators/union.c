@@ -3,7 +3,8 @@
  *
  *   d(A + B)  =  dA + dB
  *
- * State: none between steps. Within one, both sides are queued so that they leave in time order.
+ * State: within a step, both sides are queued so that they leave in time order. For CONTINUE, the
+ * second side's rows also wait while the first may have more at their instant.
  */
 #include "dataflow/merge.h"
 #include "operators/operators.h"
@@ -35,9 +36,50 @@ static bool emit_woven(Operator *self, const Weave *weave)
     return weave_to_batch(weave, &batch, operator_scratch(self)) && operator_emit(self, &batch);
 }
 
+/* Until its instant is closed, only the first port's rows can leave. */
+static bool emit_first_port(Union *self)
+{
+    RowQueue *first = &self->merge.ports[0];
+    Arena *scratch = operator_scratch(&self->base);
+    ArenaMark mark = arena_mark(scratch);
+    while (row_queue_count(first) > 0) {
+        Strand strand;
+        if (!row_queue_peek(first, first->head, TIME_NEVER, self->base.environment->batch_rows,
+                            &strand, scratch) ||
+            !operator_emit(&self->base, &strand.batch)) {
+            return false;
+        }
+        row_queue_drop(first, strand.batch.count);
+        arena_rewind(scratch, mark);
+    }
+    return true;
+}
+
 static bool union_advance(Operator *self, Step step)
 {
-    return merge_drain(&((Union *)self)->merge, step.frontier.released, self, emit_woven);
+    const UnionSpec *spec = self->node->spec;
+    Merge *merge = &((Union *)self)->merge;
+    if (!spec->is_ordered || step.publishes || step.settles) {
+        return merge_drain(merge, step.frontier.released, self, emit_woven);
+    }
+    return merge_drain(merge, step.frontier.closed, self, emit_woven) &&
+           emit_first_port((Union *)self);
+}
+
+static Time union_next_wake(const Operator *self)
+{
+    return merge_next_time(&((const Union *)self)->merge);
+}
+
+static bool union_save(Operator *self, Snapshot *snapshot)
+{
+    return merge_save(&((Union *)self)->merge, snapshot, self->node->partition,
+                      operator_scratch(self));
+}
+
+static bool union_load(Operator *self, int part, const Batch *batch)
+{
+    return union_push(self, (size_t)part, batch);
 }
 
 const OperatorClass UNION_OPERATOR = {
@@ -46,4 +88,7 @@ const OperatorClass UNION_OPERATOR = {
     .release = union_release,
     .push = union_push,
     .advance = union_advance,
+    .next_wake = union_next_wake,
+    .save = union_save,
+    .load = union_load,
 };

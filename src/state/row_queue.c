@@ -121,6 +121,21 @@ Time row_queue_time_at(const RowQueue *queue, uint64_t position)
     return chunk->rows.times[position - chunk->start];
 }
 
+uint64_t row_queue_find(const RowQueue *queue, Time time)
+{
+    uint64_t low = queue->head;
+    uint64_t high = row_queue_time_at(queue, low) >= time ? low : queue->end;
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        if (row_queue_time_at(queue, middle) < time) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 bool row_queue_peek(RowQueue *queue, uint64_t position, Time through, size_t max_rows,
                     Strand *strand, Arena *arena)
 {
@@ -166,10 +181,16 @@ void row_queue_drop(RowQueue *queue, size_t count)
 
 bool row_queue_visit(RowQueue *queue, BatchVisitor visitor, Arena *arena)
 {
+    return row_queue_visit_from(queue, queue->head, CHUNK_ROWS, visitor, arena);
+}
+
+bool row_queue_visit_from(RowQueue *queue, uint64_t position, size_t piece_rows,
+                          BatchVisitor visitor, Arena *arena)
+{
     ArenaMark mark = arena_mark(arena);
-    for (uint64_t position = queue->head; position < queue->end;) {
+    while (position < queue->end) {
         Strand strand;
-        if (!row_queue_peek(queue, position, TIME_NEVER, CHUNK_ROWS, &strand, arena) ||
+        if (!row_queue_peek(queue, position, TIME_NEVER, piece_rows, &strand, arena) ||
             !visitor.visit(visitor.context, &strand.batch)) {
             return false;
         }

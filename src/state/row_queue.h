@@ -46,6 +46,9 @@ bool row_queue_end_loan(RowQueue *queue, Arena *arena);
 /* The time of the row at `position`, or TIME_NEVER at the end. */
 Time row_queue_time_at(const RowQueue *queue, uint64_t position);
 
+/* The position of the first row whose time is `time` or later, or else the end. */
+uint64_t row_queue_find(const RowQueue *queue, Time time);
+
 /*
  * Up to `max_rows` of the rows from `position` on whose times are at or before `through`. The
  * strand continues if there are more of those. Valid until the queue is changed.
@@ -58,5 +61,7 @@ void row_queue_drop(RowQueue *queue, size_t count);
 
 /* Visits all the rows, and leaves them there. */
 bool row_queue_visit(RowQueue *queue, BatchVisitor visitor, Arena *arena);
+bool row_queue_visit_from(RowQueue *queue, uint64_t position, size_t piece_rows,
+                          BatchVisitor visitor, Arena *arena);
 
 #endif

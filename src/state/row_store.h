@@ -73,6 +73,14 @@ bool row_store_gather_column(const RowStore *store, size_t column, void *const *
 bool row_store_gather(const RowStore *store, void *const *rows, size_t count, Vector *columns,
                       Arena *arena);
 
+/* A change to a packed row, with a value for an output that has one more column. */
+typedef struct RowChange {
+    void *row;
+    Time time;
+    int64_t weight;
+    Value mark;
+} RowChange;
+
 /* Changes to packed rows, collected one at a time on their way to becoming a batch. */
 typedef struct ChangeList {
     void **rows;

@@ -66,7 +66,7 @@ bool call_on_columns(const Function *function, const Vector *arguments, size_t a
         }
     }
     Batch batch = {.count = count, .weights = {.all = 1}};
-    Evaluation evaluation = {&batch, arena, failure_handler_that_stops(error)};
+    Evaluation evaluation = {&batch, arena, .failures = failure_handler_that_stops(error)};
     Call call = {
         .count = count,
         .arguments = arguments,
