@@ -9,7 +9,7 @@ typedef struct Builder {
 } Builder;
 
 /* `partition` has the columns that the next operator with a key groups by. */
-static bool build(Builder *builder, const Plan *plan, Ids partition);
+static bool build(Builder *builder, const Plan *plan, Ids partition, bool is_renewed);
 
 static bool row_type_of(Planner *planner, Ids columns, RowType *type)
 {
@@ -47,7 +47,13 @@ static bool pass_columns(Planner *planner, Plan *node, Ids columns)
     return true;
 }
 
-/* A join or a rank wants its keys, its operands, the columns that it gives, and those it tests. */
+static bool wants_keys_first(const Plan *plan)
+{
+    return plan->kind == PLAN_JOIN || plan->kind == PLAN_ASOF || plan->kind == PLAN_RANK ||
+           plan->kind == PLAN_RECALL || plan->kind == PLAN_ALERT;
+}
+
+/* Its keys, its operands, the columns that it gives, and those that it tests. */
 static const Plan *keys_first(Planner *planner, const Plan *plan, size_t side)
 {
     Plan node = {.kind = PLAN_PROJECT, .inputs = {plan->inputs[side]}};
@@ -63,7 +69,7 @@ static const Plan *keys_first(Planner *planner, const Plan *plan, size_t side)
 
 static const Plan *arrange_port(Planner *planner, const Plan *plan, size_t side)
 {
-    if (plan->kind == PLAN_JOIN || plan->kind == PLAN_RANK) {
+    if (wants_keys_first(plan)) {
         return keys_first(planner, plan, side);
     }
     return plan->kind == PLAN_UNION ? plan_pick(planner, plan->inputs[side], plan->arms[side])
@@ -74,7 +80,7 @@ static const Plan *arrange_port(Planner *planner, const Plan *plan, size_t side)
 static bool partition_of_port(Planner *planner, const Plan *plan, const Plan *port, size_t side,
                               Ids partition, Ids *wanted)
 {
-    if (plan->kind == PLAN_JOIN || plan->kind == PLAN_RANK) {
+    if (wants_keys_first(plan)) {
         *wanted = (Ids){port->columns.items, plan->keys[side].count};
         return true;
     }
@@ -95,27 +101,46 @@ static bool partition_of_port(Planner *planner, const Plan *plan, const Plan *po
 static const OperatorClass *class_of(const Plan *plan)
 {
     static const OperatorClass *const classes[] = {
-        [PLAN_SCAN] = &SCAN_OPERATOR,       [PLAN_VALUES] = &VALUES_OPERATOR,
-        [PLAN_TICK] = &TICK_OPERATOR,       [PLAN_PROJECT] = &PROJECT_OPERATOR,
-        [PLAN_REPEAT] = &REPEAT_OPERATOR,   [PLAN_UNION] = &UNION_OPERATOR,
-        [PLAN_JOIN] = &JOIN_OPERATOR,       [PLAN_AGGREGATE] = &AGGREGATE_OPERATOR,
-        [PLAN_SLICE] = &SLICE_OPERATOR,     [PLAN_RANK] = &RANK_OPERATOR,
-        [PLAN_FILTER] = &FILTER_OPERATOR,   [PLAN_EXPAND] = &EXPAND_OPERATOR,
-        [PLAN_TOP] = &TOP_OPERATOR,         [PLAN_OVER] = &OVER_OPERATOR,
-        [PLAN_TIMER] = &TIMER_OPERATOR,     [PLAN_LIFETIME] = &LIFETIME_OPERATOR,
-        [PLAN_NET] = &NET_OPERATOR,         [PLAN_ISTREAM] = &ISTREAM_OPERATOR,
-        [PLAN_DSTREAM] = &DSTREAM_OPERATOR, [PLAN_RSTREAM] = &RSTREAM_OPERATOR,
+        [PLAN_SCAN] = &SCAN_OPERATOR,
+        [PLAN_VALUES] = &VALUES_OPERATOR,
+        [PLAN_TICK] = &TICK_OPERATOR,
+        [PLAN_PROJECT] = &PROJECT_OPERATOR,
+        [PLAN_REPEAT] = &REPEAT_OPERATOR,
+        [PLAN_UNION] = &UNION_OPERATOR,
+        [PLAN_JOIN] = &JOIN_OPERATOR,
+        [PLAN_AGGREGATE] = &AGGREGATE_OPERATOR,
+        [PLAN_SLICE] = &SLICE_OPERATOR,
+        [PLAN_RANK] = &RANK_OPERATOR,
+        [PLAN_FILTER] = &FILTER_OPERATOR,
+        [PLAN_EXPAND] = &EXPAND_OPERATOR,
+        [PLAN_TOP] = &TOP_OPERATOR,
+        [PLAN_OVER] = &OVER_OPERATOR,
+        [PLAN_TIMER] = &TIMER_OPERATOR,
+        [PLAN_LIFETIME] = &LIFETIME_OPERATOR,
+        [PLAN_NET] = &NET_OPERATOR,
+        [PLAN_ISTREAM] = &ISTREAM_OPERATOR,
+        [PLAN_DSTREAM] = &DSTREAM_OPERATOR,
+        [PLAN_RSTREAM] = &RSTREAM_OPERATOR,
+        [PLAN_PASSES] = &PASSES_OPERATOR,
+        [PLAN_ASOF] = &ASOF_OPERATOR,
+        [PLAN_RECALL] = &RECALL_OPERATOR,
+        [PLAN_INITIAL] = &INITIAL_OPERATOR,
+        [PLAN_LOOP_WINDOW] = &LOOP_WINDOW_OPERATOR,
+        [PLAN_RESTART] = &RESTART_OPERATOR,
+        [PLAN_ALERT] = &ALERT_OPERATOR,
     };
     return plan->uses_threshold ? &THRESHOLD_OPERATOR : classes[plan->kind];
 }
 
-static bool build(Builder *builder, const Plan *plan, Ids partition)
+static bool build(Builder *builder, const Plan *plan, Ids partition, bool is_renewed)
 {
     Planner *planner = builder->planner;
     Blueprint *blueprint = builder->blueprint;
     Node node = {.class = class_of(plan),
                  .input = plan->kind == PLAN_SCAN ? plan->input : NO_INPUT,
-                 .consumer = NO_NODE};
+                 .consumer = NO_NODE,
+                 .renewal = is_renewed ? RENEWAL_REPLACES : RENEWAL_NONE};
+    node.renewal = plan->kind == PLAN_RESTART ? RENEWAL_STARTS : node.renewal;
     const Plan *ports[2] = {NULL, NULL};
     size_t producers[2];
     size_t port_count = plan_input_count(plan->kind);
@@ -124,7 +149,7 @@ static bool build(Builder *builder, const Plan *plan, Ids partition)
         Ids wanted;
         if (ports[side] == NULL ||
             !partition_of_port(planner, plan, ports[side], side, partition, &wanted) ||
-            !build(builder, ports[side], wanted)) {
+            !build(builder, ports[side], wanted, node.renewal != RENEWAL_NONE)) {
             return false;
         }
         producers[side] = blueprint->count - 1;
@@ -146,5 +171,9 @@ bool plan_build(Planner *planner, const Plan *root, Blueprint *blueprint)
 {
     *blueprint = (Blueprint){0};
     Builder builder = {planner, blueprint};
-    return build(&builder, root, (Ids){0});
+    const Plan *restart = root;
+    while (restart != NULL && restart->kind != PLAN_RESTART) {
+        restart = restart->inputs[0];
+    }
+    return build(&builder, root, (Ids){0}, restart == NULL);
 }

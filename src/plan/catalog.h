@@ -34,6 +34,13 @@ typedef struct Column {
     const Expr *computed;
 } Column;
 
+/* The fields of INTERVAL EVENTS PER (...) UNTIL ... */
+typedef struct IntervalEvents {
+    size_t *per;
+    size_t per_count;
+    size_t until; /* or NO_COLUMN */
+} IntervalEvents;
+
 /* A stream or a table. A base stream's rows also have `_seq`, at the position `column_count`. */
 typedef struct InputSchema {
     const char *name;
@@ -47,8 +54,9 @@ typedef struct InputSchema {
     TimeKind time_kind;
     size_t time_column; /* or NO_COLUMN on system time */
     const WatermarkRules *order;
-    bool accepts_late;  /* so that its time column can go back */
-    bool has_time_unit; /* so that its time column is not a value of the clock */
+    bool has_loose_time;          /* a row's time can be later than its time column says */
+    int64_t time_unit_ns;         /* of a time column that is a number since the epoch; else 0 */
+    const IntervalEvents *events; /* NULL for any other input */
     size_t estimated_rows;
 
     /* For the output of a query: a materialized view, or a subquery that runs on a clock of its

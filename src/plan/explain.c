@@ -128,10 +128,28 @@ static void write_join(const Explainer *explainer, const Plan *plan)
     write_exprs(explainer, plan->exprs, " AND ");
 }
 
-static void write_sorting(const Explainer *explainer, const Plan *plan)
+static void write_asof(const Explainer *explainer, const Plan *plan)
 {
+    write_text(explainer, plan->join_kind == JOIN_LEFT ? "As-of left join" : "As-of join");
+    for (size_t i = 0; i < plan->keys[0].count; i++) {
+        write_text(explainer, i > 0 ? " AND " : " on ");
+        write_join_pair(explainer, plan->keys, i,
+                        i < plan->strict_key_count ? "=" : "IS NOT DISTINCT FROM");
+    }
+    write_text(explainer, plan->exprs.count > 0 ? " where " : "");
+    write_exprs(explainer, plan->exprs, " AND ");
+}
+
+static void write_keys(const Explainer *explainer, const char *label, const Plan *plan)
+{
+    write_text(explainer, label);
     write_text(explainer, plan->keys[0].count > 0 ? " by " : "");
     write_exprs(explainer, plan->keys[0], ", ");
+}
+
+static void write_sorting(const Explainer *explainer, const Plan *plan)
+{
+    write_keys(explainer, "", plan);
     for (size_t i = 0; i < plan->peer_count; i++) {
         SortKey key = plan->order.keys[i];
         buffer_format(explainer->text, "%s%s%s", i > 0 ? ", " : " in order of ",
@@ -178,8 +196,7 @@ static void write_rank(const Explainer *explainer, const Plan *plan)
     if (plan->slide > 1) {
         buffer_format(explainer->text, " every %lld", (long long)plan->slide);
     }
-    write_text(explainer, plan->keys[0].count > 0 ? " by " : "");
-    write_exprs(explainer, plan->keys[0], ", ");
+    write_keys(explainer, "", plan);
     if (plan->ticks > 0) {
         write_duration(explainer, " within ", plan->ticks);
     }
@@ -232,7 +249,7 @@ static void write_operator(const Explainer *explainer, const Plan *plan)
         write_text(explainer, "Repeat");
         break;
     case PLAN_UNION:
-        write_text(explainer, "Union");
+        write_text(explainer, plan->is_ordered ? "Union in order" : "Union");
         break;
     case PLAN_JOIN:
         write_join(explainer, plan);
@@ -263,6 +280,29 @@ static void write_operator(const Explainer *explainer, const Plan *plan)
     case PLAN_RSTREAM:
         write_text(explainer, "Rstream");
         break;
+    case PLAN_ASOF:
+        write_asof(explainer, plan);
+        break;
+    case PLAN_RECALL:
+        write_keys(explainer, plan->recalls_first ? "Recall the first" : "Recall the last", plan);
+        break;
+    case PLAN_INITIAL:
+        write_text(explainer, "Initial rows");
+        break;
+    case PLAN_PASSES:
+        write_text(explainer, "Passes");
+        break;
+    case PLAN_LOOP_WINDOW:
+        write_text(explainer, plan->loop->courses[plan->window].moves_forward
+                                  ? "Loop window, moving forward"
+                                  : "Loop window");
+        break;
+    case PLAN_RESTART:
+        write_text(explainer, "Restart");
+        break;
+    case PLAN_ALERT:
+        write_keys(explainer, "Alert", plan);
+        break;
     }
 }
 
@@ -271,6 +311,9 @@ static const char *unit_of_state(const Plan *plan)
 {
     if (plan->kind == PLAN_AGGREGATE || plan->kind == PLAN_SLICE) {
         return plan_keeps_values(plan) ? "the groups and values" : "the groups";
+    }
+    if (plan->kind == PLAN_ASOF) {
+        return "the versions";
     }
     const Plan *below = plan;
     while (below->kind == PLAN_NET || below->kind == PLAN_LIFETIME) {
@@ -423,6 +466,17 @@ bool plan_find_unbounded_state(const Plan *plan, const char **cause, const char 
     *cure = "put a window such as [RANGE 1 HOUR] on each stream that it reads";
     if (plan->kind == PLAN_JOIN) {
         *cause = "a join keeps every row of an input that has no window";
+    } else if (plan->kind == PLAN_ASOF) {
+        *cause = "an as-of join keeps every version, since old stream rows can still come to it";
+        *cure = "join the table to the stream itself, before any other join";
+    } else if (plan->kind == PLAN_LOOP_WINDOW) {
+        *cause = "a later pass of the loop may need any row of the stream";
+        *cure = "move the left end of the window forward, or end the loop";
+    } else if (plan->kind == PLAN_RESTART) {
+        *cause = "ORIGINAL RESTART keeps the whole answer, to take it back";
+    } else if (plan->kind == PLAN_RANK && plan->holds_events) {
+        *cause = "interval events without UNTIL keep a row for every key";
+        *cure = "give the stream an UNTIL column";
     } else if (plan->kind == PLAN_SCAN) {
         *cause = "LATENESS UNBOUNDED holds every row until the input ends";
         *cure = "give the input a LATENESS that is long enough, or send it heartbeats";

@@ -115,7 +115,8 @@ static bool reads_time(void *context, const Expr *expr)
 bool plan_depends_on_instants(const Plan *plan)
 {
     bool is_timed = plan->kind == PLAN_RANK || plan->kind == PLAN_TICK ||
-                    plan->kind == PLAN_SLICE || plan->kind >= PLAN_TIMER;
+                    plan->kind == PLAN_SLICE || plan->kind == PLAN_ASOF ||
+                    plan->kind == PLAN_RECALL || plan->kind >= PLAN_TIMER;
     bool depends =
         (is_timed && (plan->kind != PLAN_NET || plan->period > 0 || plan->order.count > 0)) ||
         any_expr(plan, 0, reads_time, NULL);
@@ -145,7 +146,7 @@ bool plan_add_columns_read(Planner *planner, const Plan *plan, Ids *read)
 {
     Reading reading = {planner, read};
     bool is_done = !any_expr(plan, 0, fails_to_add, &reading) &&
-                   (plan->kind != PLAN_JOIN || !any_expr(plan, 1, fails_to_add, &reading));
+                   (plan_input_count(plan->kind) < 2 || !any_expr(plan, 1, fails_to_add, &reading));
     for (size_t i = 0; is_done && i < plan->order.count; i++) {
         is_done = ids_add(planner, read, plan->order.keys[i].column);
     }

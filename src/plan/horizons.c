@@ -126,7 +126,7 @@ static bool derive_from_scan(Planner *planner, const Plan *plan, Horizons *horiz
 {
     const InputSchema *input = planner->inputs[plan->input];
     size_t position = ids_find(plan->fields, input->time_column);
-    return input->is_table || input->accepts_late || input->has_time_unit ||
+    return input->is_table || input->has_loose_time || input->time_unit_ns > 0 ||
            position == NO_COLUMN ||
            add_horizon(planner, horizons, plan->columns.items[position], 0, true);
 }
@@ -265,6 +265,8 @@ bool derive_horizons(Planner *planner, const Plan *plan, Horizons *horizons)
                derive_from_hop(planner, plan, horizons);
     case PLAN_TIMER:
         return derive_from_timer(planner, plan, horizons);
+    case PLAN_ASOF:
+        return derive_delayed(planner, plan, 0, horizons);
     case PLAN_FILTER:
     case PLAN_REPEAT:
     case PLAN_ISTREAM:

@@ -63,6 +63,16 @@ size_t exprs_find(Exprs exprs, const Expr *expr)
     return NO_COLUMN;
 }
 
+bool ids_overlap(Ids left, Ids right)
+{
+    for (size_t i = 0; i < right.count; i++) {
+        if (ids_find(left, right.items[i]) != NO_COLUMN) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool ids_include(Ids ids, Ids subset)
 {
     for (size_t i = 0; i < subset.count; i++) {

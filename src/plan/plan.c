@@ -36,7 +36,9 @@ size_t plan_input_count(PlanKind kind)
     if (kind <= PLAN_TICK) {
         return 0;
     }
-    return kind == PLAN_UNION || kind == PLAN_JOIN || kind == PLAN_RSTREAM ? 2 : 1;
+    bool has_two = kind == PLAN_UNION || kind == PLAN_JOIN || kind == PLAN_ASOF ||
+                   kind == PLAN_RSTREAM || kind == PLAN_LOOP_WINDOW;
+    return has_two ? 2 : 1;
 }
 
 static bool measure(Planner *planner, Plan *node)
@@ -113,9 +115,8 @@ bool plan_is_unit(const Plan *plan)
     return plan->kind == PLAN_VALUES && plan->row_count == 1 && plan->columns.count == 0;
 }
 
-const Plan *plan_whole_join(Planner *planner, Plan node)
+static const Plan *with_all_columns(Planner *planner, Plan node)
 {
-    node.kind = PLAN_JOIN;
     node.columns = (Ids){0};
     bool is_done =
         node.inputs[0] != NULL && node.inputs[1] != NULL &&
@@ -123,6 +124,18 @@ const Plan *plan_whole_join(Planner *planner, Plan node)
         ids_append_all(planner, &node.columns,
                        node.join_kind < JOIN_SEMI ? node.inputs[1]->columns : node.added);
     return is_done ? plan_make(planner, node) : NULL;
+}
+
+const Plan *plan_whole_join(Planner *planner, Plan node)
+{
+    node.kind = PLAN_JOIN;
+    return with_all_columns(planner, node);
+}
+
+const Plan *plan_whole_asof(Planner *planner, Plan node)
+{
+    node.kind = PLAN_ASOF;
+    return with_all_columns(planner, node);
 }
 
 const Plan *plan_join(Planner *planner, JoinKind kind, const Plan *left, const Plan *right,

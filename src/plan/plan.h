@@ -9,6 +9,7 @@
 enum {
     MAX_PLAN_DEPTH = 2000,
     MAX_PLAN_SIZE = 100000, /* operators, a shared part as often as it is used */
+    GUESSED_ROWS = 1000,    /* of a table that is empty so far, and of a window */
 };
 
 typedef struct Ids {
@@ -66,14 +67,17 @@ typedef struct Properties {
 typedef enum PlanKind {
     PLAN_SCAN,
     PLAN_VALUES,
+    PLAN_PASSES,
     PLAN_TICK,
     PLAN_PROJECT,
     PLAN_REPEAT,
     PLAN_UNION,
     PLAN_JOIN,
+    PLAN_ASOF,
     PLAN_AGGREGATE,
     PLAN_SLICE,
     PLAN_RANK,
+    PLAN_RECALL,
 
     /* These have all the columns of their input, and then those in `added`. */
     PLAN_FILTER,
@@ -86,6 +90,10 @@ typedef enum PlanKind {
     PLAN_ISTREAM,
     PLAN_DSTREAM,
     PLAN_RSTREAM,
+    PLAN_INITIAL,
+    PLAN_LOOP_WINDOW,
+    PLAN_RESTART,
+    PLAN_ALERT,
 } PlanKind;
 
 /*
@@ -96,28 +104,35 @@ typedef struct Plan {
     PlanKind kind;
     const struct Plan *inputs[2];
     Ids columns;
-    Ids added; /* EXPAND, OVER; the mark of a JOIN or a TIMER */
+    Ids added; /* EXPAND, OVER; the mark of a JOIN, a TIMER or an ALERT */
 
     size_t input; /* SCAN: among the query's inputs */
     Ids fields;   /* SCAN: each column's position in that input */
-    Exprs exprs; /* PROJECT: one for each column. VALUES: the cells. FILTER, JOIN: conjuncts. TIMER:
-                    its condition */
+    Exprs exprs;  /* PROJECT: one for each column. VALUES: the cells. FILTER, JOIN, ASOF: conjuncts.
+                     TIMER:  its condition */
     size_t row_count; /* VALUES */
     Ids arms[2];      /* UNION: where each column comes from */
-    Exprs keys[2];    /* JOIN: of each side. AGGREGATE, SLICE, RANK, TOP, OVER: the first */
+    bool is_ordered;  /* UNION */
+    Exprs keys[2];    /* JOIN, ASOF: of each side. Any other that has keys: the first */
 
     JoinKind join_kind;
     size_t strict_key_count;
-    Exprs operands[2]; /* JOIN: of its inequalities */
+    Exprs operands[2]; /* JOIN: of its inequalities. ASOF: the left ones start with the moment */
     Inequality *inequalities;
     bool uses_threshold; /* JOIN */
+    Ids settled_by;      /* ASOF: the left columns whose stream rows give the moment */
+    bool counts_epochs;  /* ASOF, RECALL, INITIAL */
+    bool recalls_first;  /* RECALL */
+    bool holds_events;   /* RANK: the valid rows of interval events */
+    const Loop *loop;    /* PASSES, LOOP_WINDOW */
+    size_t window;       /* LOOP_WINDOW */
 
     Aggregate *aggregates; /* AGGREGATE, SLICE: the columns after the keys */
     size_t aggregate_count;
     bool keeps_empty_group; /* AGGREGATE */
-    Retention retention;    /* AGGREGATE, OVER: where the binder knows more than horizons tell */
+    Retention retention; /* AGGREGATE, OVER, RANK: where the binder knows more than horizons tell */
 
-    SortOrder order;   /* NET, TOP, OVER */
+    SortOrder order;   /* NET, TOP, OVER, INITIAL */
     size_t peer_count; /* TOP, OVER */
     int64_t start;     /* TOP */
     int64_t end;
@@ -131,7 +146,7 @@ typedef struct Plan {
     bool keeps_rows_without_any;
     TimerMode timer_mode;
 
-    int64_t ticks;        /* LIFETIME, RANK, SLICE */
+    int64_t ticks;        /* LIFETIME, RANK, SLICE, ALERT; ASOF: how far the moment is set back */
     int64_t period;       /* NET, SLICE, TICK; the grain of a TIMER */
     int64_t rows;         /* RANK */
     int64_t slide;        /* RANK */
@@ -144,6 +159,13 @@ typedef struct Plan {
     Properties properties;
 } Plan;
 
+/* A table that is read as ORIGINAL. */
+typedef struct Watch {
+    size_t input;
+    Ids fields; /* a change that leaves these as they were does not count */
+    bool restarts;
+} Watch;
+
 /* What all the phases of planning one query share. */
 typedef struct Planner {
     Arena *arena;
@@ -153,6 +175,11 @@ typedef struct Planner {
     TimeKind clock;
     InputSchema **inputs;
     size_t input_count;
+    Ids inputs_with_mode;
+    Watch *watches;
+    size_t watch_count;
+    Time first_stamp;           /* of its loops, or TIME_NEVER */
+    bool needs_loads;           /* it must not begin while its tables are half loaded */
     const char **column_names;  /* by id; these two are only for messages and EXPLAIN */
     const char **column_tables; /* its alias in FROM, or NULL */
     Type *column_types;
@@ -184,6 +211,7 @@ size_t ids_find(Ids ids, size_t id);
 size_t exprs_find(Exprs exprs, const Expr *expr);
 bool exprs_are_equal(Exprs left, Exprs right);
 bool ids_include(Ids ids, Ids subset);
+bool ids_overlap(Ids left, Ids right);
 bool expr_reads_only(const Expr *expr, Ids ids);
 bool expr_reads_any(const Expr *expr, Ids ids);
 bool ids_add_read(Planner *planner, Ids *ids, const Expr *expr);
@@ -213,6 +241,9 @@ bool plan_is_unit(const Plan *plan);
 
 /* A join that has all the columns of the sides that it gives. */
 const Plan *plan_whole_join(Planner *planner, Plan node);
+
+/* The same for an as-of join. */
+const Plan *plan_whole_asof(Planner *planner, Plan node);
 
 /* An inner join is a filter over a product. Finding the keys of any is left to a rule. */
 const Plan *plan_join(Planner *planner, JoinKind kind, const Plan *left, const Plan *right,
@@ -287,6 +318,7 @@ bool plan_depends_on_instants(const Plan *plan);
 /* properties.c */
 
 bool plan_derive_properties(Planner *planner, Plan *plan);
+Bound bound_of_both(Bound left, Bound right, bool multiplies);
 
 /* Whether an aggregate holds values of its input, and not just something for each group. */
 bool plan_keeps_values(const Plan *plan);

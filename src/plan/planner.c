@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "plan/bind/models.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/volatile_calls.h"
 
@@ -66,7 +67,10 @@ static bool check_function(QueryPlan *plan, const AstStatement *statement)
 bool plan_begin(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error)
 {
     *plan = (QueryPlan){
-        .planner = {.arena = arena, .error = error, .disabled_rules = request->disabled_rules},
+        .planner = {.arena = arena,
+                    .error = error,
+                    .disabled_rules = request->disabled_rules,
+                    .first_stamp = TIME_NEVER},
         .binder = {&plan->planner, request->catalog, request->parameters, request->now,
                    .wall_clock_ns = request->wall_clock_ns},
         .survey = *request->survey,
@@ -184,7 +188,8 @@ bool plan_finish(QueryPlan *plan, Delivery delivery)
     const Plan *plain = selects_its_plan(bound, count)
                             ? bound->plan
                             : bound_query_project(&plan->binder, bound, count);
-    return rewrite_root(plan, plain) && add_output(plan, delivery, order_by) &&
+    return rewrite_root(plan, place_restart(&plan->planner, plain, bound->is_stream)) &&
+           add_output(plan, delivery, order_by) &&
            plan_build(&plan->planner, plan->root, &plan->blueprint);
 }
 

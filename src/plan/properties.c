@@ -3,17 +3,14 @@
 
 #include "plan/comparisons.h"
 #include "plan/horizons.h"
+#include "plan/model_properties.h"
 #include <math.h>
-
-enum {
-    GUESSED_ROWS = 1000, /* of a table that is empty so far, and of a window */
-};
 
 static const Bound NOTHING = {GROWTH_FIXED, 0, 0};
 static const Bound ONE_ROW = {GROWTH_FIXED, 1, 0};
 static const Bound UNBOUNDED = {GROWTH_UNBOUNDED, 0, 0};
 
-static Bound bound_of_both(Bound left, Bound right, bool multiplies)
+Bound bound_of_both(Bound left, Bound right, bool multiplies)
 {
     Bound both = {left.growth > right.growth ? left.growth : right.growth, 0,
                   time_max(left.ticks, right.ticks)};
@@ -72,7 +69,7 @@ static bool derive_scan(Planner *planner, const Plan *plan, Properties *own)
         }
     }
     size_t time = ids_find(plan->fields, input->time_column);
-    return input->is_table || input->accepts_late || time == NO_COLUMN ||
+    return input->is_table || input->has_loose_time || time == NO_COLUMN ||
            ids_append(planner, &own->forward, plan->columns.items[time]);
 }
 
@@ -342,6 +339,10 @@ static bool derive_rank(Planner *planner, const Plan *plan, Properties *own)
         .size = rows,
         .state = rows,
     };
+    if (has_keys && retention_is_limited(plan->retention)) {
+        own->size = (Bound){.growth = GROWTH_TIMED};
+        own->state = own->size;
+    }
     if (plan->slide > 1) {
         own->state = has_keys ? UNBOUNDED : bound_of_both(rows, rows, false);
     }
@@ -374,6 +375,7 @@ static void derive_union(const Plan *plan, Properties *own)
     *own = (Properties){
         .expiry = only_grows ? EXPIRY_NEVER : EXPIRY_ANY,
         .has_transient_rows = left->has_transient_rows || right->has_transient_rows,
+        .keeps_input_order = plan->is_ordered,
         .estimated_rows = left->estimated_rows + right->estimated_rows,
         .size = bound_of_both(left->size, right->size, false),
     };
@@ -440,9 +442,13 @@ static bool derive_by_kind(Planner *planner, const Plan *plan, Properties *own)
     case PLAN_DSTREAM:
     case PLAN_RSTREAM:
         *own = (Properties){.estimated_rows = own->estimated_rows,
+                            .keeps_input_order =
+                                plan->kind == PLAN_ISTREAM && plan->inputs[0]->order.count > 0,
                             .size = UNBOUNDED,
                             .state = plan->kind == PLAN_RSTREAM ? own->size : NOTHING};
         break;
+    default:
+        return derive_model_properties(planner, plan, own);
     }
     return true;
 }

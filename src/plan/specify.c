@@ -2,6 +2,7 @@
 
 #include "plan/comparisons.h"
 #include "plan/horizons.h"
+#include "plan/lag.h"
 #include "plan/rewrite/rewrite.h"
 
 typedef struct Layout {
@@ -179,31 +180,82 @@ static bool order_join_side(Planner *planner, const Plan *plan, size_t side, siz
            complete_order(planner, &spec->order, plan->keys[side].count, width);
 }
 
+/* The values of the ports follow their keys and operands. Those that the node gives come first. */
+static bool specify_values(Planner *planner, const Plan *plan, const Plan *const ports[2],
+                           size_t output_counts[2], const Expr **condition)
+{
+    Ids values = {0};
+    for (size_t side = 0; side < 2; side++) {
+        Ids columns = ports[side]->columns;
+        output_counts[side] = 0;
+        for (size_t i = plan->keys[side].count + plan->operands[side].count; i < columns.count;
+             i++) {
+            output_counts[side] += ids_find(plan->columns, columns.items[i]) != NO_COLUMN;
+            if (!ids_append(planner, &values, columns.items[i])) {
+                return false;
+            }
+        }
+    }
+    *condition = plan->exprs.count == 0 ? NULL : position_conjuncts(planner, plan->exprs, values);
+    return plan->exprs.count == 0 || *condition != NULL;
+}
+
+static const void *specify_asof(Planner *planner, const Plan *plan, const Plan *const ports[2])
+{
+    AsofSpec spec = {
+        .pads = plan->join_kind == JOIN_LEFT,
+        .key_count = plan->keys[0].count,
+        .strict_key_count = plan->strict_key_count,
+        .counts_epochs = plan->counts_epochs,
+        .left_rows_leave = plan->inputs[0]->properties.expiry != EXPIRY_NEVER,
+        .has_operands = plan->operands[1].count > 0,
+        .allows_equal = plan->operands[1].count > 0 && plan->inequalities[0].allows_equal,
+    };
+    if (!specify_values(planner, plan, ports, spec.output_counts, &spec.condition) ||
+        !find_moment_lag(planner, plan, &spec.lag)) {
+        return NULL;
+    }
+    spec.lag =
+        spec.lag != TIME_NEVER && rule_applies(planner, RULE_DEAD_STATE) ? spec.lag : TIME_NEVER;
+    return arena_copy(planner->arena, &spec, sizeof spec);
+}
+
 static const void *specify_join(Planner *planner, const Plan *plan, const Plan *const ports[2])
 {
     JoinSpec spec = {plan->join_kind, plan->keys[0].count, plan->strict_key_count,
                      plan->inequalities, .inequality_count = plan->operands[0].count};
-    size_t first_value = spec.key_count + spec.inequality_count;
-    Ids values = {0};
+    size_t output_counts[2];
+    if (!specify_values(planner, plan, ports, output_counts, &spec.condition)) {
+        return NULL;
+    }
     for (size_t side = 0; side < 2; side++) {
-        Ids columns = ports[side]->columns;
         JoinSide *own = &spec.sides[side];
+        own->output_count = output_counts[side];
         own->expiry = expiry_of(planner, plan->inputs[side]);
         own->retention = retention_of(planner, plan, side);
-        for (size_t i = first_value; i < columns.count; i++) {
-            own->output_count += ids_find(plan->columns, columns.items[i]) != NO_COLUMN;
-            if (!ids_append(planner, &values, columns.items[i])) {
-                return NULL;
-            }
-        }
         if (spec.inequality_count > 0 &&
-            !order_join_side(planner, plan, side, columns.count, own)) {
+            !order_join_side(planner, plan, side, ports[side]->columns.count, own)) {
             return NULL;
         }
     }
-    spec.condition =
-        plan->exprs.count == 0 ? NULL : position_conjuncts(planner, plan->exprs, values);
-    return plan->exprs.count == 0 || spec.condition != NULL
+    return arena_copy(planner->arena, &spec, sizeof spec);
+}
+
+static const void *specify_rank(Planner *planner, const Plan *plan)
+{
+    RankSpec spec = {plan->keys[0].count, plan->rows, plan->slide, plan->ticks, plan->retention};
+    spec.retention.column = ids_find(plan->columns, plan->retention.column);
+    if (!retention_is_limited(plan->retention) || spec.retention.column == NO_COLUMN ||
+        !rule_applies(planner, RULE_DEAD_STATE)) {
+        spec.retention = (Retention){0};
+    }
+    return arena_copy(planner->arena, &spec, sizeof spec);
+}
+
+static const void *specify_initial(Planner *planner, const Plan *plan)
+{
+    InitialSpec spec = {.counts_epochs = plan->counts_epochs, .input_count = planner->input_count};
+    return position_order(planner, plan, &spec.order)
                ? arena_copy(planner->arena, &spec, sizeof spec)
                : NULL;
 }
@@ -315,9 +367,24 @@ const void *specify_operator(Planner *planner, const Plan *plan, const Plan *con
     case PLAN_LIFETIME:
         return arena_copy(arena, &(LifetimeSpec){plan->ticks}, sizeof(LifetimeSpec));
     case PLAN_RANK:
-        return arena_copy(arena,
-                          &(RankSpec){plan->keys[0].count, plan->rows, plan->slide, plan->ticks},
-                          sizeof(RankSpec));
+        return specify_rank(planner, plan);
+    case PLAN_UNION:
+        return arena_copy(arena, &(UnionSpec){plan->is_ordered}, sizeof(UnionSpec));
+    case PLAN_ASOF:
+        return specify_asof(planner, plan, ports);
+    case PLAN_RECALL:
+        return arena_copy(
+            arena, &(RecallSpec){plan->keys[0].count, plan->recalls_first, plan->counts_epochs},
+            sizeof(RecallSpec));
+    case PLAN_INITIAL:
+        return specify_initial(planner, plan);
+    case PLAN_PASSES:
+        return plan->loop;
+    case PLAN_LOOP_WINDOW:
+        return arena_copy(arena, &(LoopWindowSpec){plan->loop, plan->window},
+                          sizeof(LoopWindowSpec));
+    case PLAN_ALERT:
+        return arena_copy(arena, &(AlertSpec){plan->keys[0].count, plan->ticks}, sizeof(AlertSpec));
     case PLAN_NET:
         return specify_net(planner, plan);
     case PLAN_RSTREAM:

@@ -1,9 +1,14 @@
 /* now(). */
-#include "plan/bind/binder.h"
+#include "plan/bind/models.h"
 
 #include "plan/comparisons.h"
 
 const Expr *bind_now(Binder *binder)
+{
+    return binder->loop != NULL ? loop_stamp(binder) : bind_clock(binder);
+}
+
+const Expr *bind_clock(Binder *binder)
 {
     TimeKind clock = binder->planner->clock;
     if (binder->now != NULL) {

@@ -1,5 +1,5 @@
 /* Expressions. */
-#include "plan/bind/binder.h"
+#include "plan/bind/models.h"
 
 #include "data/value_text.h"
 
@@ -188,7 +188,8 @@ static const Expr *bind_node(Binder *binder, const ExprContext *context, const A
     case AST_PARAMETER:
         return bind_parameter(binder, ast);
     case AST_COLUMN:
-        return bind_column(binder, context, ast);
+        return find_loop_variable(binder, ast) != NULL ? find_loop_variable(binder, ast)
+                                                       : bind_column(binder, context, ast);
     case AST_STAR:
         error_set(binder->planner->error, SQLSTATE_SYNTAX_ERROR,
                   "* can only be a whole select item");

@@ -1,4 +1,5 @@
 /* The items of FROM. */
+#include "plan/bind/models.h"
 #include "plan/bind/steps.h"
 
 static bool add_scanned_column(Binder *binder, Plan *scan, const InputSchema *input, size_t field,
@@ -190,24 +191,6 @@ static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *n
            rename_columns(binder, &bound->scope, named->column_aliases);
 }
 
-/* A row's time is copied into a column before any window, which would change it. */
-static bool add_time_column(Binder *binder, BoundFrom *bound)
-{
-    Planner *planner = binder->planner;
-    const Expr *time = expr_time(planner_builder(planner), time_kind_type(planner->clock),
-                                 time_kind_ticks_per_unit(planner->clock));
-    Extension timed = {.input = bound->plan};
-    size_t id;
-    if (!extension_add(planner, &timed, time, "_time", &id)) {
-        return false;
-    }
-    bound->plan = extension_finish(planner, &timed);
-    bound->origin.time = planner_column(planner, id);
-    return bound->plan != NULL &&
-           scope_add(binder, &bound->scope,
-                     (ScopeColumn){.name = "_time", .expr = bound->origin.time, .is_hidden = true});
-}
-
 static bool apply_alias(Binder *binder, const AstFrom *from, const char *name, Scope *scope)
 {
     name = from->alias.text != NULL ? from->alias.text : name;
@@ -247,8 +230,13 @@ static bool bind_rows(Binder *binder, const AstFrom *from, const WithScope *with
         return bind_tick(binder, from, bound);
     case AST_FROM_HOP:
     case AST_FROM_SESSION:
-        return bind_from(binder, from->left, with, NULL, bound) &&
+        return bind_stream_argument(binder, from->left, with, bound) &&
                apply_time_window(binder, from, bound);
+    case AST_FROM_STREAM:
+        return bind_named_query(binder, from, &named, bound) &&
+               take_initial_rows(binder, from, bound);
+    case AST_FROM_CONTINUE:
+        return bind_continue(binder, from, with, bound);
     case AST_FROM_STEPS:
         return bind_steps(binder, from, with, bound);
     case AST_FROM_QUERY:
@@ -264,6 +252,7 @@ static const char *own_name(const AstFrom *from)
 {
     switch (from->kind) {
     case AST_FROM_NAME:
+    case AST_FROM_STREAM:
         return from->name.text;
     case AST_FROM_FUNCTION:
         return from->call->text;
@@ -277,22 +266,71 @@ static const char *own_name(const AstFrom *from)
     }
 }
 
-bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with,
-               const ExprContext *lateral, BoundFrom *bound)
+/* A stream's rows stay as its window, a loop or its own definition says. */
+static bool apply_extent(Binder *binder, const AstFrom *from, const Plan *rows, BoundFrom *bound)
+{
+    bool is_in_loop;
+    if (!apply_loop_window(binder, from, bound, &is_in_loop) || is_in_loop) {
+        return is_in_loop && bound->plan != NULL;
+    }
+    if (from->window != NULL) {
+        return apply_window(binder, from->window, bound);
+    }
+    bool is_named = from->kind == AST_FROM_NAME && rows->kind == PLAN_SCAN;
+    const InputSchema *input = is_named ? binder->planner->inputs[rows->input] : NULL;
+    return input == NULL || input->events == NULL || from == binder->stream_argument ||
+           apply_interval_events(binder, rows, from, bound);
+}
+
+bool bind_open_from(Binder *binder, const AstFrom *from, const WithScope *with,
+                    const ExprContext *lateral, BoundFrom *bound)
 {
     *bound = (BoundFrom){0};
     if (from->kind == AST_FROM_JOIN) {
         return bind_join(binder, from, with, lateral, bound) &&
                (from->alias.text == NULL || apply_alias(binder, from, NULL, &bound->scope));
     }
-    return bind_rows(binder, from, with, lateral, bound) &&
-           apply_sample(binder, from->sample, with, bound) &&
+    if (!bind_rows(binder, from, with, lateral, bound)) {
+        return false;
+    }
+    const Plan *rows = bound->plan;
+    ExprContext alone = {&(Scope){0}, with, .clause = "FROM"};
+    return apply_sample(binder, from->sample, with, bound) &&
            (from->window == NULL || prepare_for_window(binder, from, bound)) &&
            (!bound->is_stream || scope_has_time_column(&bound->scope) ||
-            add_time_column(binder, bound)) &&
+            stamp_stream(binder, bound)) &&
            (from->kind == AST_FROM_STEPS ||
             apply_alias(binder, from, own_name(from), &bound->scope)) &&
-           (from->window == NULL || apply_window(binder, from->window, bound));
+           apply_extent(binder, from, rows, bound) &&
+           (from->modes == NULL ||
+            apply_modes(binder, from->modes, lateral != NULL ? lateral : &alone, bound));
+}
+
+/* A condition of a join that reads an actual waits with it, and is applied with the others. */
+static bool finish_from(Binder *binder, const WithScope *with, Exprs conjuncts, Place place,
+                        BoundFrom *bound, const Plan **filtered)
+{
+    if (!join_all_actuals(binder, with, &conjuncts, bound)) {
+        return error_locate(binder->planner->error, place);
+    }
+    Stage stage = {.plan = bound->plan};
+    bool is_done = stage_filter(binder, &stage, conjuncts, place);
+    *filtered = stage.plan;
+    return is_done;
+}
+
+bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with,
+               const ExprContext *lateral, BoundFrom *bound)
+{
+    return bind_open_from(binder, from, with, lateral, bound) &&
+           finish_from(binder, with, (Exprs){0}, from->place, bound, &bound->plan);
+}
+
+bool bind_stream_argument(Binder *binder, const AstFrom *from, const WithScope *with,
+                          BoundFrom *bound)
+{
+    binder->stream_argument = from;
+    return bind_from(binder, from, with, NULL, bound);
 }
 
 bool bind_from_where(Binder *binder, const AstSelect *select, const WithScope *with,
@@ -300,15 +338,13 @@ bool bind_from_where(Binder *binder, const AstSelect *select, const WithScope *w
 {
     if (select->from == NULL) {
         *bound = (BoundFrom){.plan = plan_unit(binder->planner)};
-    } else if (!bind_from(binder, select->from, with, NULL, bound)) {
+    } else if (!bind_open_from(binder, select->from, with, NULL, bound)) {
         return false;
     }
     Exprs conjuncts = {0};
     ExprContext context = {&bound->scope, with, .clause = "WHERE"};
-    Stage stage = {.plan = bound->plan};
-    bool is_done =
-        stage.plan != NULL && bind_conjuncts(binder, &context, select->where, &conjuncts) &&
-        (select->where == NULL || stage_filter(binder, &stage, conjuncts, select->where->place));
-    *plan = stage.plan;
-    return is_done;
+    Place place = select->from != NULL ? select->from->place : (Place){0};
+    return bound->plan != NULL && bind_conjuncts(binder, &context, select->where, &conjuncts) &&
+           finish_from(binder, with, conjuncts,
+                       select->where != NULL ? select->where->place : place, bound, plan);
 }

@@ -1,5 +1,5 @@
 /* Joins in FROM. */
-#include "plan/bind/binder.h"
+#include "plan/bind/models.h"
 
 #include <string.h>
 
@@ -211,17 +211,6 @@ static const Plan *plan_outer_join(Binder *binder, const AstFrom *from, const Pl
     return plan_join(binder->planner, JOIN_FULL, left, right, conjuncts);
 }
 
-static bool reads_left_side(Planner *planner, const Plan *left, const Plan *right, bool *reads)
-{
-    Ids free = {0};
-    bool is_done = plan_add_free_columns(planner, right, &free);
-    *reads = false;
-    for (size_t i = 0; i < free.count; i++) {
-        *reads |= ids_find(left->columns, free.items[i]) != NO_COLUMN;
-    }
-    return is_done;
-}
-
 /* A function that stands beside a stream runs on each of its rows, and leaves it a stream. */
 static const Plan *plan_inner_join(Binder *binder, const AstFrom *from, const BoundFrom *left,
                                    const Plan *right, bool is_lateral, Exprs conjuncts)
@@ -247,48 +236,144 @@ static const Expr *later_time(ExprBuilder builder, const Expr *left, const Expr 
     return expr_binary(builder, "greatest", left, right);
 }
 
+/* The two sides of a join, while it is bound. */
+typedef struct Sides {
+    BoundFrom left;
+    BoundFrom right;
+    bool is_lateral;
+} Sides;
+
+static bool close_side(Binder *binder, const WithScope *with, BoundFrom *side, Place place)
+{
+    Exprs rest = {0};
+    Stage stage = {0};
+    if (side->actuals.count == 0 || !join_all_actuals(binder, with, &rest, side)) {
+        return side->actuals.count == 0;
+    }
+    stage.plan = side->plan;
+    side->plan = stage_filter(binder, &stage, rest, place) ? stage.plan : NULL;
+    return side->plan != NULL;
+}
+
+static bool bind_sides(Binder *binder, const AstFrom *from, const WithScope *with,
+                       const ExprContext *lateral, Sides *sides)
+{
+    Planner *planner = binder->planner;
+    BoundFrom *left = &sides->left;
+    WithScope beside = {.outer = with, .enclosing = lateral != NULL ? lateral : with->enclosing};
+    ExprContext left_context = {&left->scope, &beside, .clause = "FROM"};
+    bool was_padded = binder->may_be_padded;
+    binder->may_be_padded |= from->join_kind != AST_INNER;
+    bool is_bound = bind_open_from(binder, from->left, with, lateral, left) &&
+                    bind_open_from(binder, from->right, with, &left_context, &sides->right);
+    binder->may_be_padded = was_padded;
+    Ids free = {0};
+    if (!is_bound || !plan_add_free_columns(planner, sides->right.plan, &free) ||
+        (reads_actuals(free, &left->actuals) && !close_side(binder, with, left, from->place))) {
+        return false;
+    }
+    sides->is_lateral = ids_overlap(left->plan->columns, free);
+    if (!sides->is_lateral || (from->join_kind <= AST_LEFT && !from->is_asof)) {
+        return true;
+    }
+    error_at(planner->error, from->right->place, SQLSTATE_INVALID_COLUMN_REFERENCE,
+             "the right side of a RIGHT, FULL or ASOF join cannot read the left side");
+    return error_hint(planner->error, "use an inner or a LEFT join with LATERAL");
+}
+
+static bool gather_actuals(Planner *planner, const Actuals *side, Actuals *all)
+{
+    for (size_t i = 0; i < side->count; i++) {
+        if (!arena_append(planner->arena, &all->items, &all->count, &side->items[i],
+                          sizeof *side->items)) {
+            return false;
+        }
+    }
+    return exprs_append_all(planner, &all->conjuncts, side->conjuncts);
+}
+
+static bool bind_inner_join(Binder *binder, const AstFrom *from, const WithScope *with,
+                            const Sides *sides, Exprs on, BoundFrom *bound)
+{
+    Planner *planner = binder->planner;
+    const BoundFrom *left = &sides->left;
+    const BoundFrom *right = &sides->right;
+    Exprs conjuncts = on;
+    if (!gather_actuals(planner, &left->actuals, &bound->actuals) ||
+        !gather_actuals(planner, &right->actuals, &bound->actuals) ||
+        !defer_conjuncts(planner, bound, &conjuncts)) {
+        return false;
+    }
+    if (has_only_actuals(left) || has_only_actuals(right)) {
+        const BoundFrom *other = has_only_actuals(left) ? right : left;
+        Stage stage = {.plan = other->plan};
+        bound->plan = stage_filter(binder, &stage, conjuncts, from->place) ? stage.plan : NULL;
+        bound->is_stream = other->is_stream;
+    } else {
+        bound->plan =
+            plan_inner_join(binder, from, left, right->plan, sides->is_lateral, conjuncts);
+    }
+    return bound->plan != NULL && join_ready_actuals(binder, with, on, bound);
+}
+
+/* Only a side that is padded can be settled by the other. */
+static bool bind_outer_join(Binder *binder, const AstFrom *from, const WithScope *with,
+                            Sides *sides, Exprs on, BoundFrom *bound)
+{
+    BoundFrom *kept = from->join_kind == AST_RIGHT ? &sides->right : &sides->left;
+    BoundFrom *padded = from->join_kind == AST_RIGHT ? &sides->left : &sides->right;
+    bool may_be_settled = from->join_kind != AST_FULL && !from->is_asof &&
+                          has_only_actuals(padded) && padded->actuals.count == 1;
+    if (!close_side(binder, with, kept, from->place)) {
+        return false;
+    }
+    bound->plan = kept->plan;
+    if (may_be_settled &&
+        !left_join_actual(binder, with, padded->actuals.items, on, &bound->plan)) {
+        return false;
+    }
+    if (bound->plan != kept->plan) {
+        bound->is_stream = kept->is_stream;
+        return true;
+    }
+    if (!close_side(binder, with, padded, from->place)) {
+        return false;
+    }
+    bound->plan = from->is_asof
+                      ? plan_asof_join(binder, from, kept, padded, on)
+                      : plan_outer_join(binder, from, sides->left.plan, sides->right.plan, on);
+    return bound->plan != NULL;
+}
+
 bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with,
                const ExprContext *lateral, BoundFrom *bound)
 {
-    Planner *planner = binder->planner;
-    BoundFrom left;
-    BoundFrom right;
-    WithScope beside = {.outer = with, .enclosing = lateral != NULL ? lateral : with->enclosing};
-    ExprContext left_context = {&left.scope, &beside, .clause = "FROM"};
-    bool is_lateral;
-    bool was_padded = binder->may_be_padded;
-    binder->may_be_padded |= from->join_kind != AST_INNER;
-    bool is_bound = bind_from(binder, from->left, with, lateral, &left) &&
-                    bind_from(binder, from->right, with, &left_context, &right);
-    binder->may_be_padded = was_padded;
-    if (!is_bound || !reads_left_side(planner, left.plan, right.plan, &is_lateral)) {
+    Sides sides;
+    const BoundFrom *left = &sides.left;
+    const BoundFrom *right = &sides.right;
+    if (!bind_sides(binder, from, with, lateral, &sides)) {
         return false;
     }
-    if (is_lateral && from->join_kind > AST_LEFT) {
-        error_at(planner->error, from->right->place, SQLSTATE_INVALID_COLUMN_REFERENCE,
-                 "the right side of a RIGHT or FULL join cannot read the left side");
-        return error_hint(planner->error, "use an inner or a LEFT join with LATERAL");
-    }
-    Scope sides[] = {left.scope, right.scope};
-    Exprs conjuncts = {0};
+    Scope scopes[] = {left->scope, right->scope};
+    Exprs on = {0};
     ExprContext context = {&bound->scope, with, .clause = "the condition of a join"};
-    if (!join_scopes(binder, from, sides, &bound->scope, &conjuncts) ||
-        !bind_conjuncts(binder, &context, from->on, &conjuncts)) {
+    if (!join_scopes(binder, from, scopes, &bound->scope, &on) ||
+        !bind_conjuncts(binder, &context, from->on, &on)) {
         return false;
     }
-    bound->plan = from->join_kind == AST_INNER
-                      ? plan_inner_join(binder, from, &left, right.plan, is_lateral, conjuncts)
-                      : plan_outer_join(binder, from, left.plan, right.plan, conjuncts);
-    if (bound->plan == NULL) {
-        return error_locate(planner->error, from->place);
+    bool is_call = from->right->kind == AST_FROM_FUNCTION;
+    bound->is_stream = left->is_stream && (right->is_stream || sides.is_lateral || is_call);
+    if (!(from->join_kind == AST_INNER && !from->is_asof
+              ? bind_inner_join(binder, from, with, &sides, on, bound)
+              : bind_outer_join(binder, from, with, &sides, on, bound))) {
+        return error_locate(binder->planner->error, from->place);
     }
-    bool follows_left = right.is_stream || is_lateral || from->right->kind == AST_FROM_FUNCTION;
-    bound->is_stream =
-        left.is_stream && follows_left && bound->plan->properties.expiry == EXPIRY_NEVER;
-    bound->origin.time = later_time(binder_builder(binder), left.origin.time, right.origin.time);
-    bound->origin.position =
-        from->right->kind == AST_FROM_FUNCTION && is_lateral ? right.origin.arrival : NULL;
-    bound->lineage = left.lineage;
-    return (bound->origin.time != NULL || left.origin.time == NULL) &&
-           lineage_add(binder, &bound->lineage, &right.lineage);
+    bound->is_stream &= bound->plan->properties.expiry == EXPIRY_NEVER;
+    bound->origin.time =
+        from->is_asof ? left->origin.time
+                      : later_time(binder_builder(binder), left->origin.time, right->origin.time);
+    bound->origin.position = is_call && sides.is_lateral ? right->origin.arrival : NULL;
+    bound->lineage = left->lineage;
+    return (bound->origin.time != NULL || left->origin.time == NULL) &&
+           lineage_add(binder, &bound->lineage, &right->lineage);
 }

@@ -1,5 +1,5 @@
 /* What depends on instants: the operators from relations to streams, and REFRESH EVERY. */
-#include "plan/bind/binder.h"
+#include "plan/bind/models.h"
 
 /* A row without columns for each row of the base streams. With no stream, it has no rows. */
 static const Plan *plan_pulses(Planner *planner, Ids inputs)
@@ -49,6 +49,12 @@ static const Plan *plan_closed_changes(Binder *binder, const BoundQuery *bound)
     return plan_make(planner, net);
 }
 
+const Plan *plan_insertions(Planner *planner, const Plan *relation, SortOrder order)
+{
+    Plan net = {.kind = PLAN_NET, .inputs = {relation}, .order = order, .waits_for_close = true};
+    return plan_make(planner, (Plan){.kind = PLAN_ISTREAM, .inputs = {plan_make(planner, net)}});
+}
+
 static bool check_stream_order(Binder *binder, const AstQuery *query, BoundQuery *bound)
 {
     Error *error = binder->planner->error;
@@ -78,7 +84,9 @@ static bool make_stream(Binder *binder, const AstQuery *query, BoundQuery *bound
         choose_rstream_instants(planner, &bound->lineage, &node);
     }
     bound->is_stream = true;
-    return bound_query_take_plan(binder, bound, plan_make(planner, node));
+    const Plan *stream = plan_make(planner, node);
+    return bound_query_take_plan(binder, bound,
+                                 query->kind == AST_EVER ? plan_distinct(planner, stream) : stream);
 }
 
 /* The outputs are computed first, so that a change in a column that is not selected costs nothing.
@@ -112,7 +120,7 @@ static bool close_windows(Binder *binder, const AstQuery *query, BoundQuery *bou
                           "read from TUMBLE, HOP or SESSION on the column of TIME BY, or on _time, "
                           "and keep window_end in GROUP BY and in any subquery");
     }
-    const Expr *now = bind_now(binder);
+    const Expr *now = bind_clock(binder);
     Plan timer = {.kind = binder->now == NULL ? PLAN_TIMER : PLAN_FILTER,
                   .inputs = {bound->plan},
                   .timer_mode = TIMER_CLOSE,
@@ -128,6 +136,9 @@ bool bind_timed_query(Binder *binder, const AstQuery *query, const WithScope *wi
 {
     Planner *planner = binder->planner;
     int64_t period = 0;
+    if (query->kind == AST_LOOP) {
+        return bind_loop(binder, query, with, bound);
+    }
     if (query->kind == AST_REFRESH &&
         !duration_in_ticks(query->period, planner->clock, &period, planner->error)) {
         return false;

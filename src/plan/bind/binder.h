@@ -58,13 +58,14 @@ typedef struct Binder {
     References functions; /* that have been put in their callers' places */
 
     /* These depend on the part that is being bound. */
-    Lineage subquery_lineage;  /* of the subqueries in its expressions */
-    int64_t refresh_period;    /* 0 outside REFRESH EVERY */
-    bool may_be_padded;        /* it is in a side of an outer join */
-    bool closes_windows;       /* it is under EMIT ON WINDOW CLOSE */
-    const Exprs *arguments;    /* $1 and on, in the body of a function */
-    const struct Demux *demux; /* NULL outside DEMUX ... MUX */
-    const ExprContext *beyond; /* this context and those around it belong to another plan */
+    Lineage subquery_lineage;       /* of the subqueries in its expressions */
+    int64_t refresh_period;         /* 0 outside REFRESH EVERY */
+    bool may_be_padded;             /* it is in a side of an outer join */
+    bool closes_windows;            /* it is under EMIT ON WINDOW CLOSE */
+    const Exprs *arguments;         /* $1 and on, in the body of a function */
+    const AstFrom *stream_argument; /* interval events here are read as their stream */
+    struct BoundLoop *loop;         /* the nearest FOR around it, or NULL */
+    const ExprContext *beyond;      /* this context and those around it belong to another plan */
 } Binder;
 
 /* What is known of where rows come from. Any may be NULL. */
@@ -124,8 +125,16 @@ typedef struct ShownOrder {
     Exprs values;
 } ShownOrder;
 
+/* What is read as ACTUAL, until the condition of its join is found. See bind_actual.c. */
+typedef struct Actuals {
+    struct Actual *items;
+    size_t count;
+    Exprs conjuncts; /* of the joins so far, which read them */
+} Actuals;
+
 typedef struct BoundFrom {
-    const Plan *plan;
+    const Plan *plan; /* without its `actuals`, whose columns are in the scope all the same */
+    Actuals actuals;
     Scope scope;
     bool is_stream;
     bool counts_in_arrival_order;
@@ -229,6 +238,14 @@ bool bind_set_operation(Binder *binder, const AstQuery *query, const WithScope *
 
 bool bind_from(Binder *binder, const AstFrom *from, const WithScope *with,
                const ExprContext *lateral, BoundFrom *bound);
+
+/* For the input of TUMBLE and its kin, and a side of CONTINUE. */
+bool bind_stream_argument(Binder *binder, const AstFrom *from, const WithScope *with,
+                          BoundFrom *bound);
+
+/* These two may leave `actuals` for a join around them, or for WHERE. */
+bool bind_open_from(Binder *binder, const AstFrom *from, const WithScope *with,
+                    const ExprContext *lateral, BoundFrom *bound);
 bool bind_join(Binder *binder, const AstFrom *from, const WithScope *with,
                const ExprContext *lateral, BoundFrom *bound);
 
@@ -335,7 +352,9 @@ bool bind_function_item(Binder *binder, const AstFrom *from, const WithScope *wi
 
 /* bind_clock.c */
 
+/* Inside a loop, now() is the stamp of the pass. */
 const Expr *bind_now(Binder *binder);
+const Expr *bind_clock(Binder *binder);
 
 /*
  * Checks that each use of now() can be kept current. In the select list of a stream, one that is no

@@ -315,6 +315,17 @@ static const Plan *unnest_join(const Unnesting *unnesting, const Plan *plan, boo
     return kind == JOIN_FULL ? merge_own_columns(planner, join, sides, own) : join;
 }
 
+/* The domain joins the left side, where the moment is. */
+static const Plan *unnest_asof(const Unnesting *unnesting, const Plan *plan, bool may_overreach,
+                               Ids *own)
+{
+    Plan node = *plan;
+    node.inputs[0] = unnest(unnesting, plan->inputs[0], may_overreach, own);
+    return node.inputs[0] != NULL && read_own_columns(unnesting, &node, *own)
+               ? plan_whole_asof(unnesting->planner, node)
+               : NULL;
+}
+
 static const Plan *unnest(const Unnesting *unnesting, const Plan *plan, bool may_overreach,
                           Ids *own)
 {
@@ -336,10 +347,14 @@ static const Plan *unnest(const Unnesting *unnesting, const Plan *plan, bool may
     if (may_overreach && !input_reads_outer && has_stand_ins(unnesting, plan)) {
         return use_stand_ins(unnesting, plan, own);
     }
-    if (plan->kind == PLAN_RANK || plan->kind >= PLAN_TIMER) {
+    bool is_in_versions = false;
+    if (plan->kind == PLAN_ASOF && !is_correlated(unnesting, plan->inputs[1], &is_in_versions)) {
+        return NULL;
+    }
+    if (plan->kind == PLAN_RANK || plan->kind >= PLAN_TIMER || is_in_versions) {
         error_set(planner->error, SQLSTATE_NOT_SUPPORTED,
                   "a subquery that reads outer columns cannot have them under a window, a period, "
-                  "or ISTREAM and its kin");
+                  "a mode, or ISTREAM and its kin");
         error_hint(planner->error, "test the outer columns in a WHERE around that part");
         return NULL;
     }
@@ -350,6 +365,8 @@ static const Plan *unnest(const Unnesting *unnesting, const Plan *plan, bool may
         return unnest_union(unnesting, plan, may_overreach, own);
     case PLAN_JOIN:
         return unnest_join(unnesting, plan, may_overreach, own);
+    case PLAN_ASOF:
+        return unnest_asof(unnesting, plan, may_overreach, own);
     default:
         return unnest_step(unnesting, plan, may_overreach, own);
     }

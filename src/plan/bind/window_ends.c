@@ -20,7 +20,7 @@ bool is_time_column(const Planner *planner, const Plan *plan, const Expr *expr)
                (is_time_column(planner, plan->inputs[0], expr) ||
                 is_time_column(planner, plan->inputs[1], expr));
     default:
-        return (plan->kind >= PLAN_FILTER || plan->kind == PLAN_RANK) &&
+        return (plan->kind >= PLAN_FILTER || plan->kind == PLAN_RANK || plan->kind == PLAN_ASOF) &&
                is_time_column(planner, plan->inputs[0], expr);
     }
 }

@@ -107,25 +107,15 @@ static const Plan *narrow_passing(Planner *planner, const Plan *plan, Ids needed
     return plan_make(planner, node);
 }
 
-static bool any_is_needed(Ids columns, Ids needed)
-{
-    for (size_t i = 0; i < columns.count; i++) {
-        if (ids_find(needed, columns.items[i]) != NO_COLUMN) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Whether all that the node does to its first input is to add columns, and none is needed. */
 static bool is_needless(const Plan *plan, Ids needed)
 {
     if (plan->kind == PLAN_JOIN && plan->join_kind == JOIN_LEFT) {
         return plan_is_unique_on(plan->inputs[1], plan->keys[1]) &&
-               !any_is_needed(plan->inputs[1]->columns, needed);
+               !ids_overlap(plan->inputs[1]->columns, needed);
     }
-    return plan->kind != PLAN_EXPAND && plan->added.count > 0 &&
-           !any_is_needed(plan->added, needed);
+    return plan->kind != PLAN_EXPAND && plan->kind != PLAN_ALERT && plan->added.count > 0 &&
+           !ids_overlap(plan->added, needed);
 }
 
 static const Plan *narrow_over(Planner *planner, const Plan *plan, Ids needed)
@@ -174,7 +164,7 @@ static const Plan *narrow_aggregate(Planner *planner, const Plan *plan, Ids need
 
 const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed)
 {
-    if (plan == NULL || plan->kind == PLAN_VALUES || plan->kind == PLAN_TICK) {
+    if (plan == NULL || (plan->kind != PLAN_SCAN && plan_input_count(plan->kind) == 0)) {
         return plan;
     }
     const Plan *input = plan->inputs[0];
@@ -190,7 +180,9 @@ const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed)
         return narrow_union(planner, plan, needed);
     case PLAN_FILTER:
     case PLAN_JOIN:
+    case PLAN_ASOF:
     case PLAN_RANK:
+    case PLAN_RECALL:
     case PLAN_EXPAND:
     case PLAN_TOP:
     case PLAN_TIMER:
@@ -202,9 +194,12 @@ const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed)
         return narrow_aggregate(planner, plan, needed);
     case PLAN_LIFETIME:
     case PLAN_NET:
+    case PLAN_LOOP_WINDOW:
+    case PLAN_RESTART:
         return plan_over(
             planner, plan,
-            push_exactly(planner, input, plan->order.count > 0 ? input->columns : needed), NULL);
+            push_exactly(planner, input, plan->order.count > 0 ? input->columns : needed),
+            plan->inputs[1]);
     default:
         /* The rest tell rows apart by all of their columns. */
         return plan_over(planner, plan, push_exactly(planner, input, input->columns),

@@ -135,7 +135,8 @@ static const Plan *push_through(Planner *planner, const Plan *plan, Exprs conjun
         }
     }
     return plan_filter(
-        planner, plan_over(planner, plan, push_filters(planner, plan->inputs[0], below), NULL),
+        planner,
+        plan_over(planner, plan, push_filters(planner, plan->inputs[0], below), plan->inputs[1]),
         above);
 }
 
@@ -180,7 +181,10 @@ const Plan *push_filters(Planner *planner, const Plan *plan, Exprs conjuncts)
         }
         return plan_over(planner, plan, push_into_arm(planner, plan, 0, conjuncts),
                          push_into_arm(planner, plan, 1, conjuncts));
+    case PLAN_ASOF:
+        return push_filters_into_asof(planner, plan, conjuncts);
     case PLAN_LIFETIME:
+    case PLAN_LOOP_WINDOW:
         return push_through(planner, plan, conjuncts, RULE_FILTER_WINDOW_COMMUTATION);
     case PLAN_NET:
         return push_through(planner, plan, conjuncts,
@@ -188,6 +192,7 @@ const Plan *push_filters(Planner *planner, const Plan *plan, Exprs conjuncts)
                                              : RULE_FILTER_PUSH_DOWN);
     case PLAN_ISTREAM:
     case PLAN_DSTREAM:
+    case PLAN_INITIAL:
         return push_through(planner, plan, conjuncts, RULE_FILTER_PUSH_DOWN);
     default:
         return stop_above(planner, plan, conjuncts);

@@ -121,15 +121,20 @@ static bool take_inequality(Planner *planner, Plan *join, const Expr *conjunct, 
     return add_inequality(planner, join, aligned, inequality);
 }
 
-bool take_join_conditions(Planner *planner, Plan *join, Exprs conjuncts, Exprs *rest)
+bool take_join_keys(Planner *planner, Plan *join, Exprs *conjuncts)
 {
-    *rest = (Exprs){0};
     if (join->inputs[0] == NULL || join->inputs[1] == NULL ||
-        !take_keys(planner, join, "=", &conjuncts)) {
+        !take_keys(planner, join, "=", conjuncts)) {
         return false;
     }
     join->strict_key_count = join->keys[0].count;
-    if (!take_keys(planner, join, "is_identical", &conjuncts)) {
+    return take_keys(planner, join, "is_identical", conjuncts);
+}
+
+bool take_join_conditions(Planner *planner, Plan *join, Exprs conjuncts, Exprs *rest)
+{
+    *rest = (Exprs){0};
+    if (!take_join_keys(planner, join, &conjuncts)) {
         return false;
     }
     for (size_t i = 0; i < conjuncts.count; i++) {

@@ -36,12 +36,14 @@ const Plan *push_filters(Planner *planner, const Plan *plan, Exprs conjuncts);
 const Plan *push_filters_into_join(Planner *planner, const Plan *join, Exprs conjuncts);
 const Plan *push_filters_into_outer_join(Planner *planner, const Plan *join, Exprs conjuncts);
 const Plan *push_filters_into_over(Planner *planner, const Plan *over, Exprs conjuncts);
+const Plan *push_filters_into_asof(Planner *planner, const Plan *asof, Exprs conjuncts);
 
 /* Divides conjuncts into those that can go below a node that has these columns, and the rest. */
 bool split_conjuncts(Planner *planner, Exprs conjuncts, Ids columns, Exprs *below, Exprs *above);
 
 /* Makes keys and inequalities of the conjuncts that can be, and leaves the others in `rest`. */
 bool take_join_conditions(Planner *planner, Plan *join, Exprs conjuncts, Exprs *rest);
+bool take_join_keys(Planner *planner, Plan *join, Exprs *conjuncts); /* just the keys */
 
 /* The plan with at least the needed columns, and as few others as it can do with. */
 const Plan *push_columns(Planner *planner, const Plan *plan, Ids needed);

@@ -30,12 +30,13 @@ static bool waits_for_its_inputs(const Planner *planner, const Plan *plan)
         return (planner->inputs[plan->input]->time_kind == TIME_SYSTEM) ==
                (planner->clock == TIME_SYSTEM);
     }
-    if (plan->kind == PLAN_VALUES || plan->kind == PLAN_TICK || plan->keeps_empty_group) {
+    if (plan_input_count(plan->kind) == 0 || plan->kind == PLAN_INITIAL ||
+        plan->keeps_empty_group) {
         return false;
     }
     return waits_for_its_inputs(planner, plan->inputs[0]) &&
            (plan_input_count(plan->kind) == 1 || plan->kind == PLAN_RSTREAM ||
-            waits_for_its_inputs(planner, plan->inputs[1]));
+            plan->kind == PLAN_ASOF || waits_for_its_inputs(planner, plan->inputs[1]));
 }
 
 /*
@@ -50,7 +51,7 @@ const Plan *reduce_window(Planner *planner, const Plan *plan)
         return plan;
     }
     const Plan *relation = plan->inputs[0]->inputs[0];
-    if (!waits_for_its_inputs(planner, relation)) {
+    if (!waits_for_its_inputs(planner, relation) || plan->inputs[0]->order.count > 0) {
         return plan;
     }
     if (plan->kind == PLAN_ISTREAM) {

@@ -1,0 +1,68 @@
+#include "plan/history.h"
+
+static const Past ALL = {.ticks = TIME_NEVER};
+
+/* What its input must give, if `wanted` is what it must give itself. */
+static Past past_of_input(const Plan *plan, Past wanted)
+{
+    Past earlier = wanted.rows > 0 ? ALL : (Past){time_add(wanted.ticks, plan->period), 0};
+    Bound state = plan->properties.state;
+    switch (plan->kind) {
+    case PLAN_PROJECT:
+        return wanted;
+    case PLAN_LIFETIME:
+        return (Past){time_add(earlier.ticks, plan->ticks), 0};
+    case PLAN_RANK:
+        if (plan->slide == 1 && plan->ticks > 0) {
+            return (Past){time_add(earlier.ticks, plan->ticks), 0};
+        }
+        return plan->slide == 1 && plan->keys[0].count == 0 && earlier.ticks == 0
+                   ? (Past){.rows = plan->rows}
+                   : ALL;
+    case PLAN_FILTER:
+    case PLAN_EXPAND:
+    case PLAN_UNION:
+    case PLAN_NET:
+    case PLAN_SLICE:
+    case PLAN_ASOF:
+    case PLAN_ISTREAM:
+    case PLAN_DSTREAM:
+    case PLAN_RSTREAM:
+        return earlier;
+    default:
+        return state.growth == GROWTH_FIXED && state.rows == 0 ? earlier : ALL;
+    }
+}
+
+/*
+ * `is_whole` if all that the node holds is wanted, and not just what changes in it. Of a stream
+ * that is all its past, so only a window ends the need.
+ */
+static Past find_past(const Plan *plan, size_t input, Past wanted, bool is_whole)
+{
+    if (plan->kind == PLAN_SCAN) {
+        wanted = is_whole ? ALL : wanted;
+        return plan->input == input ? wanted : (Past){0};
+    }
+    bool is_window = plan->kind == PLAN_LIFETIME || plan->kind == PLAN_RANK;
+    bool holds_input = !is_window && past_of_input(plan, (Past){0}).ticks == TIME_NEVER;
+    bool makes_stream = plan->kind >= PLAN_ISTREAM && plan->kind <= PLAN_RSTREAM;
+    Past needed = {0};
+    if (is_whole && makes_stream) {
+        wanted = ALL;
+    }
+    for (size_t side = 0; side < plan_input_count(plan->kind); side++) {
+        bool is_versioned = plan->kind == PLAN_ASOF && side == 1;
+        bool needs_whole = holds_input || is_versioned ||
+                           (plan->kind == PLAN_RSTREAM && side == 0) || (is_whole && !is_window);
+        Past own = holds_input && wanted.rows == 0 ? wanted : past_of_input(plan, wanted);
+        own = find_past(plan->inputs[side], input, own, needs_whole);
+        needed = (Past){time_max(needed.ticks, own.ticks), time_max(needed.rows, own.rows)};
+    }
+    return needed;
+}
+
+Past plan_history_needed(const Plan *root, bool is_stream, size_t input)
+{
+    return find_past(root, input, (Past){0}, !is_stream);
+}
