@@ -5,6 +5,7 @@
 #include "engine/routines/routines.h"
 #include "engine/statements/statement.h"
 #include "engine/statements/transaction.h"
+#include "engine/target.h"
 
 const char *weir_version(void)
 {
@@ -45,6 +46,8 @@ void weir_close(weir *engine)
     if (engine == NULL || !engine_enter(engine)) {
         return;
     }
+    targets_silence(engine);
+    engine->listener = (weir_listener){0};
     for (Query *query = engine->queries; query != NULL; query = query->next) {
         query->result->handler = (weir_handler){0};
         query_end(query);

@@ -5,16 +5,18 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "engine/outputs/outlet.h"
 #include "engine/queries/query.h"
 
 enum {
     NANOSECONDS_PER_MILLISECOND = 1000000,
 };
 
-/* A source that nobody reads is left alone. */
+/* A source that nobody reads is left alone, unless its rows are kept for those who will. */
 static bool is_active(const Input *input)
 {
-    return input->source != NULL && !input->has_ended && input->readers != NULL;
+    return input->source != NULL && !input->is_closed &&
+           (input->readers != NULL || input->history.rows > 0);
 }
 
 static bool is_live(const Input *input)
@@ -119,7 +121,10 @@ static bool take_arrival(Input *input)
         return false;
     }
     input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;
-    input->is_loaded |= input->source_is_dry && input->row_count > 0;
+    if (input->source_is_dry && input->row_count > 0 && !input->is_loaded) {
+        input->is_loaded = true;
+        return !input->schema.is_table || sequencer_submit(engine, (Event){.kind = EVENT_TICK});
+    }
     switch (arrival.kind) {
     case ARRIVAL_ROWS:
         return submit_rows(input, &arrival);
@@ -153,7 +158,7 @@ static bool is_ahead(const Input *input)
             return false;
         }
     }
-    return true;
+    return input->readers != NULL;
 }
 
 /* A live table's initial load is what it gives before it first pauses. */
@@ -308,7 +313,7 @@ static bool poll_once(weir *engine, int timeout_ms)
         return false;
     }
     if (has_read) {
-        return true;
+        return count_live_sources(engine) == 0 || outlets_flush(engine);
     }
     return engine->sequencer.has_unpublished ? sequencer_publish(engine)
                                              : wait_for_sources(engine, timeout_ms);

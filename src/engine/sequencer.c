@@ -1,6 +1,7 @@
 #include "engine/sequencer.h"
 
 #include "engine/inputs/input.h"
+#include "engine/outputs/outlet.h"
 #include "engine/queries/view.h"
 
 void sequencer_init(Sequencer *sequencer, WallClock wall_clock)
@@ -56,25 +57,33 @@ static bool run_all_queries(weir *engine)
     return true;
 }
 
-/* What one view shows can give another something to show, and the other queries come last. */
+static bool feeds_others(const Query *query)
+{
+    return query_is_view(query) || query->outlet != NULL;
+}
+
+/* What a view or a rule shows can give another something to show. The other queries come last. */
 static bool publish(weir *engine)
 {
     for (bool has_news = true; has_news;) {
         has_news = false;
         for (Query *query = engine->queries; query != NULL; query = query->next) {
             uint64_t before = query->delivered_batches;
-            if (query_is_view(query) && !query_run(query, true)) {
+            if (feeds_others(query) && !query_run(query, true)) {
                 return false;
             }
             has_news |= query->delivered_batches != before;
         }
-    }
-    for (Query *query = engine->queries; query != NULL; query = query->next) {
-        if (!query_is_view(query) && !query_run(query, true)) {
+        if (!inlets_settle(engine, true, &has_news)) {
             return false;
         }
     }
-    return true;
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        if (!feeds_others(query) && !query_run(query, true)) {
+            return false;
+        }
+    }
+    return outlets_flush(engine);
 }
 
 static bool tick(weir *engine)
@@ -115,6 +124,8 @@ static bool carry_out(weir *engine, Event event)
         return input_end(event.input);
     case EVENT_SUBSCRIBE:
         return subscribe(event.query);
+    case EVENT_HAND_OVER:
+        return query_hand_over(event.query);
     case EVENT_CLOSE:
         engine->sequencer.system_clock.closed = engine->sequencer.system_clock.released;
         return run_all_queries(engine);
@@ -126,6 +137,18 @@ static bool carry_out(weir *engine, Event event)
         return view_refresh_early_answer(event.input) && query_run(event.input->producer, true);
     }
     return false;
+}
+
+/* A rule may act on an incident. */
+static bool follow_up(weir *engine)
+{
+    bool has_news = false;
+    if (!inlets_settle(engine, false, &has_news) || !engine_enforce_memory_limit(engine)) {
+        return false;
+    }
+    bool has_incidents = engine->incidents.waiting.count > 0;
+    return incident_log_flush(engine) &&
+           (!has_incidents || inlets_settle(engine, false, &has_news));
 }
 
 bool sequencer_submit(weir *engine, Event event)
@@ -142,8 +165,7 @@ bool sequencer_submit(weir *engine, Event event)
 
     Health before = engine->health;
     ArenaMark mark = arena_mark(&engine->scratch);
-    if (!carry_out(engine, event) || !engine_enforce_memory_limit(engine) ||
-        !incident_log_flush(engine)) {
+    if (!carry_out(engine, event) || !follow_up(engine)) {
         engine_fail(engine, ENGINE_BROKEN);
     }
     arena_rewind(&engine->scratch, mark);

@@ -23,6 +23,7 @@ typedef enum EventKind {
     EVENT_HEARTBEAT,
     EVENT_END,       /* of an input */
     EVENT_SUBSCRIBE, /* a query, and the subqueries listed after it, begin to read */
+    EVENT_HAND_OVER, /* a query is about to be replaced */
     EVENT_CLOSE,     /* of the system instant that was held open */
     EVENT_TICK,      /* the wall clock has moved */
     EVENT_PUBLISH,   /* nothing more has come: show what is known of the open instants */

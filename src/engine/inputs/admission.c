@@ -122,7 +122,7 @@ static bool order_rows(const Admission *admission, size_t start, size_t end)
             admission_report_late(admission, late);
             admission->times[late] = input->watermark.frontier.closed + 1;
         }
-        start = input->schema.accepts_late ? late : late + 1;
+        start = input->time.accepts_late ? late : late + 1;
     }
     return true;
 }
@@ -147,6 +147,12 @@ static bool admit_run(const Admission *admission, size_t start, size_t end)
         count_up(admission->times + start, end - start, input->row_count + 1, 1);
     }
     input->row_count += (int64_t)(end - start);
+    if (admission->rows->own_times != NULL) {
+        memcpy(admission->times + start, admission->rows->own_times + start,
+               (end - start) * sizeof(Time));
+        return release_rows(admission, start, end);
+    }
+    input->has_own_rows |= start < end;
     if (input->schema.time_kind != TIME_SYSTEM) {
         return order_rows(admission, start, end);
     }
@@ -188,6 +194,9 @@ bool input_admit(const NewRows *rows, Time stamp)
             admission.faults[end] = FAULT_NONE;
         }
         start = next;
+    }
+    if (rows->own_times != NULL) {
+        return true;
     }
     input->heard_ns = engine->sequencer.now_ns;
     input->tracks_wall_clock = admission_tracks_wall_clock(&admission);

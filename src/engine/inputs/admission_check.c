@@ -1,6 +1,7 @@
 /* What each arriving row does, when, and whether it is fit to. */
 #include "engine/inputs/admission.h"
 
+#include "expr/unix_time.h"
 #include <strings.h>
 
 #define MINUTE_NS INT64_C(60000000000)
@@ -94,38 +95,6 @@ static void find_missing_values(Admission *admission)
     }
 }
 
-/*
- * Saturates. A number is rounded down to its microsecond; a float, which is never exact, to the
- * nearest.
- */
-static Time time_of_value(const Vector *column, size_t row, int64_t unit_ns)
-{
-    Value value = vector_get(column, row);
-    if (type_storage(column->type) == STORAGE_FLOAT) {
-        double whole = floor(value.as.floating);
-        double unit_us = (double)unit_ns / 1000;
-        if (!(fabs(whole * unit_us) < (double)TIME_LIMIT)) {
-            return TIME_NEVER;
-        }
-        return unit_ns < 1000 ? (Time)floor(whole / 1000)
-                              : (Time)whole * (unit_ns / 1000) +
-                                    llround((value.as.floating - whole) * unit_us);
-    }
-    Int128 number = column->type.kind == TYPE_DECIMAL ? value.as.decimal : value.as.integer;
-    Int128 scale = 1;
-    for (int digit = 0; digit < column->type.scale; digit++) {
-        scale *= 10;
-    }
-    Int128 nanoseconds;
-    int64_t factor = column->type.kind == TYPE_DATE ? MICROSECONDS_PER_DAY * 1000 : unit_ns;
-    if (__builtin_mul_overflow(number, factor, &nanoseconds)) {
-        return TIME_NEVER;
-    }
-    nanoseconds = nanoseconds / scale - (nanoseconds % scale < 0);
-    Int128 microseconds = nanoseconds / 1000 - (nanoseconds % 1000 < 0);
-    return microseconds == (Time)microseconds ? (Time)microseconds : TIME_NEVER;
-}
-
 /* How far a live source's times may be from the wall clock. */
 static int64_t tolerance_us(const Input *input)
 {
@@ -147,11 +116,11 @@ static void read_event_times(Admission *admission)
     size_t count = admission->rows->count;
     const Vector *column = &admission->rows->fields[input->schema.time_column];
     Time *times = admission->times;
-    if (input->time.unit_ns == 0 && column->type.kind != TYPE_DATE) {
+    if (input->schema.time_unit_ns == 0 && column->type.kind != TYPE_DATE) {
         memcpy(times, column->values, count * sizeof *times);
     } else {
         for (size_t row = 0; row < count; row++) {
-            times[row] = time_of_value(column, row, input->time.unit_ns);
+            times[row] = time_of_value(column, row, input->schema.time_unit_ns);
         }
     }
     Time latest = TIME_LIMIT;

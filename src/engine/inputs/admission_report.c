@@ -6,7 +6,8 @@
 static void report(const Admission *admission, size_t row, weir_incident incident, bool is_left_out)
 {
     Input *input = admission->input;
-    Position position = position_of_place(admission->rows->place);
+    const Inlet *inlet = admission->rows->inlet;
+    Position position = inlet != NULL ? inlet->position : position_of_place(admission->rows->place);
     if (admission->rows->are_from_source) {
         Record record = input->source->class->record(input->source, row);
         position = position_of_line(record.file, record.line);
@@ -63,7 +64,7 @@ void admission_report_fault(const Admission *admission, size_t row)
         snprintf(message, sizeof message, "its time, %s, is too far ahead of the wall clock",
                  time_spelled(admission->times[row], input->schema.time_kind).text);
         incident.hint =
-            input->time.unit_ns > 0
+            input->schema.time_unit_ns > 0
                 ? "check the unit after IN, and the sender's clock"
                 : "mend the sender's clock, or declare the source WITH (max_ahead = '1 day')";
         break;
@@ -93,7 +94,7 @@ void admission_report_late(const Admission *admission, size_t row)
              time_spelled(time, input->schema.time_kind).text,
              is_closed_by_heartbeat ? "not after the heartbeat at" : "before the watermark,",
              time_spelled(watermark->frontier.released, input->schema.time_kind).text,
-             input->schema.accepts_late ? "; it is taken at the watermark's time" : "");
+             input->time.accepts_late ? "; it is taken at the watermark's time" : "");
 
     int64_t behind = time_add(watermark->highest, -time);
     if (is_closed_by_heartbeat) {
@@ -108,5 +109,5 @@ void admission_report_late(const Admission *admission, size_t row)
                  duration_spelled(behind, input->schema.time_kind).text);
     }
     report(admission, row, (weir_incident){.kind = "late", .message = message, .hint = hint},
-           !input->schema.accepts_late);
+           !input->time.accepts_late);
 }

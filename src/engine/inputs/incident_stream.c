@@ -70,7 +70,7 @@ Input *incident_stream(weir *engine)
     }
     input->schema.columns = columns;
     input->schema.column_count = COLUMN_COUNT;
-    input->history_rows = KEPT_INCIDENTS;
+    input->history.rows = KEPT_INCIDENTS;
     memory_init_child(&input->memory, &engine->memory);
     memory_init_child(&input->backlog_memory, &engine->memory);
     if (!input_open_whole(input) || !catalog_add_input(&engine->catalog, &input->schema)) {

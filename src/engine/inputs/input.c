@@ -40,6 +40,7 @@ static void input_free(Input *input)
     watermark_release(&input->watermark);
     reorder_release(&input->reorder);
     input_drop_delta(input);
+    inlets_free(input);
     while (input->indexes != NULL) {
         input_drop_index(input, input->indexes->name);
     }
@@ -101,7 +102,7 @@ Input *input_find(weir *engine, AstName name)
         report_unknown_name(&engine->catalog, name, error);
         return NULL;
     }
-    if (input_of(schema)->has_ended) {
+    if (input_of(schema)->is_closed) {
         error_at(error, name.place, SQLSTATE_WRONG_STATE,
                  "\"%s\" has ended, and takes nothing more", name.text);
         return NULL;
@@ -145,11 +146,11 @@ bool input_want_field(Input *input, size_t field)
     return true;
 }
 
-/* A table, and a stream with no source to spare, keep every column for the queries to come. */
+/* A table, and a stream with a history or with no source to spare, keep every column. */
 static bool carries_field(const Input *input, size_t field)
 {
-    return !is_hidden(input, field) &&
-           (input->is_wanted[field] || input->schema.is_table || input->source == NULL);
+    return !is_hidden(input, field) && (input->is_wanted[field] || input->schema.is_table ||
+                                        input->source == NULL || input->history.rows > 0);
 }
 
 bool input_reads_field(const Input *input, size_t field)
@@ -249,9 +250,9 @@ bool input_spread(const Input *input, const Batch *released, Batch *spread, Aren
 
 void input_attach(Input *input, Reader *reader)
 {
-    reader->position = input->backlog.end - (input->history_rows < row_queue_count(&input->backlog)
-                                                 ? input->history_rows
-                                                 : row_queue_count(&input->backlog));
+    uint64_t kept = input_history_start(input);
+    uint64_t unread = input->backlog.end - reader->unread_count;
+    reader->position = kept < unread ? kept : unread;
     fit_reader(reader);
     input->time_is_open = false;
     Reader **link = &input->readers;

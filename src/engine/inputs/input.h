@@ -13,6 +13,7 @@
 #include "engine/engine.h"
 #include "engine/inputs/table_store.h"
 #include "engine/source.h"
+#include "plan/history.h"
 #include "state/index.h"
 #include "state/netter.h"
 
@@ -25,7 +26,7 @@ typedef enum LogColumn {
 
 /* How an event-time input finds and orders its times. The time column is in its schema. */
 typedef struct TimeRules {
-    int64_t unit_ns; /* of a number that counts from the epoch, or 0 */
+    bool accepts_late;
     WatermarkRules watermark;
     size_t *group_fields;
     int64_t idle_timeout_ns; /* 0 if none was declared */
@@ -36,10 +37,11 @@ typedef struct TimeRules {
 typedef struct Reader {
     Input *input;
     Query *query;
-    uint64_t position;  /* in the backlog */
-    Time *start;        /* the query's note of the first instant that it saw there */
-    bool is_scanned;    /* else only a subquery that runs apart reads the rows */
-    RowQueue unstamped; /* rows that take their time from the query's clock */
+    uint64_t position;   /* in the backlog */
+    size_t unread_count; /* of the backlog's last rows, which the query before it left */
+    Time *start;         /* the query's note of the first instant that it saw there */
+    bool is_scanned;     /* else only a subquery that runs apart reads the rows */
+    RowQueue unstamped;  /* rows that take their time from the query's clock */
     Netter early; /* a table's changes before the first instant, of which only the sum matters */
     struct Reader *next;
 } Reader;
@@ -57,6 +59,9 @@ struct NewRows {
     const bool *continues_record;
     const char *const
         *failures; /* NULL, or for each row why a computed column failed, if one did */
+
+    const struct Inlet *inlet; /* that a rule's rows came by; else NULL */
+    const Time *own_times;     /* of those, if they keep them; else NULL */
 
     /* A commit is one instant. A revision changes rows that are there, so it is never late. */
     Series weights;
@@ -79,6 +84,26 @@ typedef struct Snapshots {
     TableStore rows;
     Time time; /* or TIME_NEVER */
 } Snapshots;
+
+/* What stays in a stream's backlog for queries that come later: the last rows, within a range. */
+typedef struct Keeping {
+    size_t rows;
+    int64_t ticks; /* 0 for no limit */
+} Keeping;
+
+#define KEEPING_ALL ((Keeping){.rows = SIZE_MAX})
+
+/* One rule's way into a stream. See inlets.c. */
+typedef struct Inlet {
+    struct Inlet *next;
+    Input *input;
+    Query *query;  /* that acts for the rule; NULL before it is there, and once it has ended */
+    RowQueue rows; /* of the declared columns, at the rule's times */
+    Position position;
+    bool keeps_time;
+    bool is_closed;
+    Type types[];
+} Inlet;
 
 typedef struct Delta Delta;
 
@@ -103,6 +128,7 @@ struct Input {
 
     /* Of a materialized view. */
     Query *producer; /* NULL once that has ended */
+    bool is_rule;    /* it has the result of a rule's query */
     bool has_stopped;
     bool has_news;      /* for its readers, since they last ran */
     uint64_t last_walk; /* these two are for walks from views to what they read */
@@ -118,8 +144,8 @@ struct Input {
     TableStore table;
     TableIndex *indexes;
     Snapshots snapshots;
-    Delta *delta;        /* what the transaction has written to it, or NULL */
-    size_t history_rows; /* stay in the backlog, for queries that come later */
+    Delta *delta; /* what the transaction has written to it, or NULL */
+    Keeping history;
     RowQueue backlog;
     Memory backlog_memory;
     Reader *readers;
@@ -131,7 +157,14 @@ struct Input {
     int64_t heard_ns;
     int64_t idle_check_ns;
     bool tracks_wall_clock;
+    bool is_closed; /* to its source and to the application; only rules can keep it from ending */
     bool has_ended;
+
+    /* Of a stream that rules insert into. */
+    Inlet *inlets;
+    bool has_had_rules;
+    bool has_own_rows; /* it has had rows or a heartbeat besides, so its own watermark counts */
+    Frontier rules_frontier;
 };
 
 static inline Input *input_of(InputSchema *schema)
@@ -148,6 +181,12 @@ static inline size_t input_field_count(const Input *input)
 static inline bool input_is_view(const Input *input)
 {
     return input->schema.is_derived && input->schema.feeder == NULL;
+}
+
+/* On system time: whether its rows can come after the system clock has passed them. */
+static inline bool input_has_own_clock(const Input *input)
+{
+    return input_is_view(input) || input->has_had_rules;
 }
 
 /* input.c */
@@ -206,6 +245,28 @@ bool input_declare_expressions(Input *input, const AstStatement *statement, Refe
 bool input_compute_fields(const Input *input, Vector *fields, size_t count, int64_t now_ns,
                           FailureHandler failures, Arena *arena);
 
+/* input_history.c */
+
+bool input_declare_history(Input *input, const AstRetain *retain);
+
+/* The position in the backlog from which a new query reads. */
+uint64_t input_history_start(const Input *input);
+bool input_keeps(const Input *input, Past past);
+
+/* Of all its readers' cursors. The rows before it can be trimmed, but not while a query runs. */
+uint64_t input_slowest_position(const Input *input);
+void input_trim_backlog(Input *input);
+
+/* inlets.c */
+
+/* It holds the stream back until it has a query, or is closed. The stream frees it. */
+Inlet *inlet_open(Input *input, bool keeps_time, Position position);
+void inlet_close(Inlet *inlet);
+void inlets_free(Input *input);
+
+/* Passes on what rules have inserted, and so on down any chain of rules. */
+bool inlets_settle(weir *engine, bool publishes, bool *has_news);
+
 /* table_index.c */
 
 bool input_add_index(Input *input, const char *name, Ids fields);
@@ -230,6 +291,7 @@ bool snapshots_close(Input *input, Time time, TableOutput output);
 /* input_time.c */
 
 bool input_declare_time(Input *input, const AstTime *time);
+bool input_declare_events(Input *input, const AstEvents *events);
 
 /* Chooses the time of an inferred input for a statement. It stays open until a query runs on it. */
 bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey *survey);
@@ -263,11 +325,12 @@ bool input_run_readers(Input *input);
 /* Runs the queries on changes that are true and in order already. */
 bool input_pass_on(Input *input, const Batch *changes);
 
-/* Of all its readers' cursors. The rows before it can be trimmed, but not while a query runs. */
-uint64_t input_slowest_position(const Input *input);
-void input_trim_backlog(Input *input);
+/* Releases what its watermark and its rules now allow. */
+bool input_catch_up(Input *input);
 
 bool input_heartbeat(Input *input, Time time);
+
+/* Closes it. It ends at once, or with the last of its rules. */
 bool input_end(Input *input);
 
 /*

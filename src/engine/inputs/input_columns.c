@@ -122,7 +122,7 @@ bool input_compute_fields(const Input *input, Vector *fields, size_t count, int6
         rows[row] = (Time)row;
     }
     Batch batch = {count, fields, schema->column_count, {.each = rows}, {.all = 1}};
-    Evaluation evaluation = {&batch, arena, failures};
+    Evaluation evaluation = {&batch, arena, .failures = failures};
     for (size_t i = 0; rows != NULL && count > 0 && i < schema->column_count; i++) {
         const Expr *computed = schema->columns[i].computed;
         if (computed == NULL) {

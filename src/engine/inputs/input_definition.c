@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "data/value_text.h"
+#include "engine/target.h"
 #include "sql/parser.h"
 
 static bool report_progress(void *context, bool is_inferring, uint64_t done_bytes,
@@ -20,8 +21,9 @@ static bool report_progress(void *context, bool is_inferring, uint64_t done_byte
 
 static bool set_late(Input *input, AstName value)
 {
-    input->schema.accepts_late = strcasecmp(value.text, "accept") == 0;
-    if (input->schema.accepts_late || strcasecmp(value.text, "reject") == 0) {
+    input->time.accepts_late = strcasecmp(value.text, "accept") == 0;
+    input->schema.has_loose_time = input->time.accepts_late;
+    if (input->time.accepts_late || strcasecmp(value.text, "reject") == 0) {
         return true;
     }
     Error *error = &input->engine->error;
@@ -151,7 +153,8 @@ static bool open_source(Input *input, const AstCreateInput *definition)
         return false;
     }
     input->source = source_open(&config, &engine->error);
-    return input->source != NULL || error_locate(&engine->error, location.place);
+    return (input->source != NULL && targets_check_sources(engine)) ||
+           error_locate(&engine->error, location.place);
 }
 
 static bool is_changelog_field(const char *name)
@@ -299,6 +302,8 @@ static bool finish_definition(Input *input, const AstCreateInput *definition)
     input->is_wanted = arena_allocate_zeroed(&input->arena, input_field_count(input), sizeof(bool));
     return input->is_wanted != NULL && declare_key(input, definition->primary_key) &&
            input_declare_time(input, &definition->time) && check_snapshots(input) &&
+           input_declare_events(input, definition->events) &&
+           input_declare_history(input, definition->retain) &&
            catalog_add_input(&input->engine->catalog, &input->schema);
 }
 

@@ -8,8 +8,24 @@
 
 static Frontier *frontier_of(Input *input)
 {
-    return input->schema.time_kind == TIME_SYSTEM ? &input->engine->sequencer.system_clock
-                                                  : &input->frontier;
+    return input->schema.time_kind == TIME_SYSTEM && !input->has_had_rules
+               ? &input->engine->sequencer.system_clock
+               : &input->frontier;
+}
+
+/* Each rule counts as a partition, and so does all else that feeds it, once that has been heard. */
+static Frontier watermark_of(const Input *input)
+{
+    if (!input->has_had_rules) {
+        return input->watermark.frontier;
+    }
+    Frontier lowest = input->rules_frontier;
+    if (input->schema.time_kind == TIME_SYSTEM) {
+        lowest = frontier_min(lowest, input->engine->sequencer.system_clock);
+    } else if ((input->has_own_rows || input->source != NULL) && !input->is_closed) {
+        lowest = frontier_min(lowest, input->watermark.frontier);
+    }
+    return lowest.released == TIME_NEVER ? input->frontier : lowest;
 }
 
 bool input_run_readers(Input *input)
@@ -22,32 +38,22 @@ bool input_run_readers(Input *input)
     return true;
 }
 
-uint64_t input_slowest_position(const Input *input)
-{
-    uint64_t slowest = input->backlog.end;
-    for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
-        slowest = reader->position < slowest ? reader->position : slowest;
-    }
-    return slowest;
-}
-
-void input_trim_backlog(Input *input)
-{
-    size_t count = row_queue_count(&input->backlog);
-    size_t read = input_slowest_position(input) - input->backlog.head;
-    size_t old = count > input->history_rows ? count - input->history_rows : 0;
-    row_queue_drop(&input->backlog, read < old ? read : old);
-}
-
+/* A view may give a change later than one that it stamps earlier. */
 static bool hold_for_stamp(Reader *reader, const Batch *changes)
 {
-    Batch timeless = *changes;
-    timeless.times = (Series){0};
+    RowQueue *queue = &reader->unstamped;
+    Batch held = *changes;
     reader->query->has_early_answer = false;
     if (reader->input->schema.is_table && !reader->query->has_started) {
-        return netter_add(&reader->early, &timeless, &reader->input->engine->scratch);
+        held.times = (Series){0};
+        return netter_add(&reader->early, &held, &reader->input->engine->scratch);
     }
-    return row_queue_push(&reader->unstamped, &timeless);
+    Time last = row_queue_count(queue) == 0 ? 0 : row_queue_time_at(queue, queue->end - 1);
+    if (batch_time(changes, 0) == TIME_NEVER || batch_time(changes, 0) < last) {
+        held.times =
+            (Series){.all = time_max(last, reader->input->engine->sequencer.system_clock.closed)};
+    }
+    return row_queue_push(queue, &held);
 }
 
 void input_note_instants(Input *input, Time first, Time last)
@@ -87,7 +93,7 @@ static bool hold_for_other_clocks(Input *input, const Batch *changes)
 
 bool input_enqueue(Input *input, const Batch *changes)
 {
-    return (input->readers == NULL && input->history_rows == 0) ||
+    return (input->readers == NULL && input->history.rows == 0) ||
            (row_queue_push(&input->backlog, changes) && hold_for_other_clocks(input, changes));
 }
 
@@ -169,10 +175,10 @@ static bool move_frontier(Input *input, Frontier target)
 
 bool input_release(Input *input, const Batch *batch)
 {
-    if (input->schema.time_kind == TIME_SYSTEM) {
+    if (input->schema.time_kind == TIME_SYSTEM && !input->has_had_rules) {
         return release_in_order(input, batch);
     }
-    Frontier watermark = input->watermark.frontier;
+    Frontier watermark = watermark_of(input);
     return reorder_admit(&input->reorder, batch, watermark.released,
                          (BatchVisitor){release_in_order, input}, &input->engine->scratch) &&
            move_frontier(input, watermark);
@@ -180,7 +186,7 @@ bool input_release(Input *input, const Batch *batch)
 
 bool input_close_instant(Input *input, Time time)
 {
-    Frontier *clock = frontier_of(input);
+    Frontier *clock = &input->engine->sequencer.system_clock;
     *clock = frontier_max(*clock, frontier_closed_at(time));
     bool is_done = input_run_readers(input);
     input_trim_backlog(input);
@@ -193,6 +199,14 @@ static bool drain_through(Input *input, Time time)
                          &input->engine->scratch);
 }
 
+bool input_catch_up(Input *input)
+{
+    Frontier watermark = watermark_of(input);
+    bool is_done = drain_through(input, watermark.released) && move_frontier(input, watermark);
+    input->watermark.frontier = frontier_max(input->watermark.frontier, input->frontier);
+    return is_done;
+}
+
 bool input_heartbeat(Input *input, Time time)
 {
     if (!input_open(input)) {
@@ -201,16 +215,22 @@ bool input_heartbeat(Input *input, Time time)
     if (watermark_is_late(&input->watermark, time)) {
         return true;
     }
+    input->has_own_rows = true;
     watermark_close(&input->watermark, time);
-    if (!drain_through(input, time)) {
+    Frontier watermark = watermark_of(input);
+    if (!drain_through(input, watermark.released)) {
         return false;
     }
     input_note_instants(input, time, time);
-    return move_frontier(input, input->watermark.frontier);
+    return move_frontier(input, watermark);
 }
 
 bool input_end(Input *input)
 {
+    input->is_closed = true;
+    if (input->inlets != NULL) {
+        return true;
+    }
     if (input->is_open && (!drain_through(input, TIME_LIMIT + 1) ||
                            !snapshots_close(input, TIME_NEVER, output_of(input)))) {
         return false;
@@ -242,7 +262,7 @@ void input_watch_for_silence(Input *input)
 int64_t input_next_wake_ns(const Input *input)
 {
     bool is_caught_up = input->source == NULL || input->source_is_dry;
-    return is_caught_up && !input->has_ended ? input->idle_check_ns : TIME_NEVER;
+    return is_caught_up && !input->is_closed ? input->idle_check_ns : TIME_NEVER;
 }
 
 /* Integer time has no speed to run on at, so there only groups can be idle. */
@@ -271,6 +291,5 @@ bool input_tick(Input *input)
                          time_min(input->watermark.highest + overdue_ns / 1000, TIME_LIMIT));
         input->idle_check_ns = now_ns + RUN_ON_INTERVAL_NS;
     }
-    return drain_through(input, input->watermark.frontier.released) &&
-           move_frontier(input, input->watermark.frontier);
+    return input_catch_up(input);
 }

@@ -6,7 +6,7 @@
 static bool choose_kind(Input *input, Type type, AstName column)
 {
     Error *error = &input->engine->error;
-    bool has_unit = input->time.unit_ns > 0;
+    bool has_unit = input->schema.time_unit_ns > 0;
     if (has_unit ? type_is_numeric(type) : type.kind == TYPE_TIMESTAMPTZ) {
         input->schema.time_kind = TIME_TIMESTAMPTZ;
     } else if (!has_unit && type_is_datetime(type)) {
@@ -37,8 +37,8 @@ static int64_t lateness_of_file(const Input *input, Type type)
     Int128 ticks = input->inferred[field].disorder;
     if (type.kind == TYPE_DATE) {
         ticks *= MICROSECONDS_PER_DAY;
-    } else if (input->time.unit_ns > 0) {
-        ticks = (ticks * input->time.unit_ns + 999) / 1000;
+    } else if (input->schema.time_unit_ns > 0) {
+        ticks = (ticks * input->schema.time_unit_ns + 999) / 1000;
     }
     return ticks > TIME_LIMIT ? LATENESS_UNBOUNDED : (int64_t)ticks;
 }
@@ -91,8 +91,7 @@ static bool take_time_from(Input *input, const AstTime *time, const char *clause
         return false;
     }
     Type type = is_logical ? type_of(TYPE_BIGINT) : schema->columns[schema->time_column].type;
-    input->time.unit_ns = time->unit_ns;
-    schema->has_time_unit = time->unit_ns > 0;
+    schema->time_unit_ns = time->unit_ns;
     return choose_kind(input, type, time->column) && choose_lateness(input, time, type) &&
            declare_groups(input, time->per) &&
            (time->idle_timeout.kind == AST_DURATION_ABSENT ||
@@ -116,6 +115,48 @@ bool input_declare_time(Input *input, const AstTime *time)
     }
     input->time_is_open = clause.column.text == NULL && input->schema.is_inferred;
     return clause.column.text == NULL || take_time_from(input, &clause, "TIME BY");
+}
+
+static bool declare_end(Input *input, AstName until, size_t *field)
+{
+    const InputSchema *schema = &input->schema;
+    Error *error = &input->engine->error;
+    if (!input_find_field(input, until, "UNTIL", field)) {
+        return false;
+    }
+    Type type = schema->columns[*field].type;
+    bool fits = schema->time_kind == TIME_INTEGER
+                    ? type_is_integer(type)
+                    : type_is_datetime(type) || (schema->time_unit_ns > 0 && type_is_numeric(type));
+    if (fits && *field != schema->time_column) {
+        return true;
+    }
+    error_at(error, until.place, SQLSTATE_TYPE_MISMATCH,
+             fits ? "\"%s\" is when each event begins, so none would ever be valid"
+                  : "an event cannot end at \"%s\", which is of type %s",
+             until.text, type_name(type).text);
+    return error_hint(error, "UNTIL names another column with a time of the kind that TIME BY has; "
+                             "without TIME BY, a timestamp");
+}
+
+bool input_declare_events(Input *input, const AstEvents *events)
+{
+    if (events == NULL) {
+        return true;
+    }
+    IntervalEvents own = {arena_allocate(&input->arena, events->per.count * sizeof(size_t)),
+                          events->per.count, NO_COLUMN};
+    bool is_done = own.per != NULL &&
+                   (events->until.text == NULL || declare_end(input, events->until, &own.until));
+    for (size_t i = 0; is_done && i < own.per_count; i++) {
+        is_done = input_find_field(input, events->per.items[i], "PER", &own.per[i]);
+        if (is_done && input->schema.columns[own.per[i]].is_hidden) {
+            return error_at(&input->engine->error, events->per.items[i].place,
+                            SQLSTATE_INVALID_DEFINITION, "PER cannot name _time");
+        }
+    }
+    input->schema.events = is_done ? arena_copy(&input->arena, &own, sizeof own) : NULL;
+    return input->schema.events != NULL;
 }
 
 /* The timestamp columns, or failing those the dates. */

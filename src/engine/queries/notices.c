@@ -3,7 +3,8 @@
 
 static bool is_endless(const Input *input)
 {
-    return input->source == NULL ? !input->schema.is_derived : input->source->is_live;
+    return input->source == NULL ? !input_has_own_clock(input) && !input->schema.is_derived
+                                 : input->source->is_live;
 }
 
 static void notice_unbounded_state(const Query *query)
@@ -11,7 +12,9 @@ static void notice_unbounded_state(const Query *query)
     const char *cause;
     const char *cure;
     bool is_unbounded = plan_find_unbounded_state(query->plan->root, &cause, &cure);
-    if (!is_unbounded && query_is_view(query) &&
+    bool keeps_result =
+        query_is_view(query) && (query->target->schema.is_table || !query->target->is_rule);
+    if (!is_unbounded && keeps_result &&
         query->plan->root->properties.size.growth == GROWTH_UNBOUNDED) {
         is_unbounded = true;
         cause = "it keeps every row that its query has given";
@@ -31,8 +34,9 @@ static const Input *find_input(const Query *query, const Plan *plan, bool wants_
         const Input *input = query->readers[plan->input].input;
         bool is_fixed = input->schema.time_kind == TIME_SYSTEM && input->source != NULL &&
                         !input->source->is_live;
+        bool has_mode = ids_find(query->plan->planner.inputs_with_mode, plan->input) != NO_COLUMN;
         return input->schema.is_table == wants_table &&
-                       !(wants_table && (is_fixed || input->schema.is_derived))
+                       !(wants_table && (is_fixed || has_mode || input->schema.is_derived))
                    ? input
                    : NULL;
     }
@@ -50,7 +54,8 @@ static bool notice_join_with_table(const Query *query, const Plan *plan)
         const Input *table = find_input(query, plan->inputs[1 - side], true);
         if (stream != NULL && table != NULL) {
             engine_notice(query->engine,
-                          "a window on the stream limits how far back a change reaches",
+                          "write t(ACTUAL) for a change to count only from then on, or "
+                          "t(RETROACTIVE) to say that this is meant",
                           "%s joins stream \"%s\" to table \"%s\" with no mode, so a change to the "
                           "table applies to past rows too",
                           query_name(query).text, stream->schema.name, table->schema.name);

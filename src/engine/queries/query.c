@@ -1,30 +1,44 @@
 /* A running query: what its graph calls back, its incidents, and its end. */
 #include "engine/queries/view.h"
 
+#include "engine/outputs/outlet.h"
 #include <stdio.h>
+
+/* That of its view, its rule or its sink; or NULL. */
+static const char *own_name(const Query *query, AstObjectKind *kind)
+{
+    if (query->outlet != NULL) {
+        *kind = query->outlet->kind;
+        return query->outlet->name;
+    }
+    *kind = query_is_view(query) && query->target->is_rule ? AST_OBJECT_RULE
+                                                           : AST_OBJECT_MATERIALIZED_VIEW;
+    return query_is_view(query) ? query->target->schema.name : NULL;
+}
 
 QueryName query_name(const Query *query)
 {
     QueryName name;
-    if (query_is_view(query)) {
-        snprintf(name.text, sizeof name.text, "materialized view \"%.200s\"",
-                 query->target->schema.name);
+    AstObjectKind kind;
+    const char *own = own_name(query, &kind);
+    if (own != NULL) {
+        snprintf(name.text, sizeof name.text, "%s \"%.200s\"", object_kind_name(kind), own);
     } else {
         snprintf(name.text, sizeof name.text, "the query at %s", query->position.text);
     }
     return name;
 }
 
-static void report(const Query *query, const char *kind, const char *message, const char *hint)
+void query_report(const Query *query, const char *kind, const char *message, const char *hint)
 {
     QueryName name = query_name(query);
-    engine_report_incident(
-        query->engine,
-        (weir_incident){.kind = kind,
-                        .object = query_is_view(query) ? query->target->schema.name : name.text,
-                        .position = query->position.text,
-                        .message = message,
-                        .hint = hint});
+    AstObjectKind object_kind;
+    const char *own = own_name(query, &object_kind);
+    engine_report_incident(query->engine, (weir_incident){.kind = kind,
+                                                          .object = own != NULL ? own : name.text,
+                                                          .position = query->position.text,
+                                                          .message = message,
+                                                          .hint = hint});
 }
 
 void query_note_incident(Query *query, Time time)
@@ -41,9 +55,10 @@ static bool report_failure(void *context, const Error *failure, Time time)
     bool shows_time = query->clock != TIME_SYSTEM;
     snprintf(message, sizeof message, "%s%s%s", failure->message, shows_time ? " at time " : "",
              shows_time ? time_spelled(time, query->clock).text : "");
-    report(query, "expression", message,
-           "the value is NULL there; guard the expression with CASE or NULLIF, or filter such rows "
-           "out");
+    query_report(
+        query, "expression", message,
+        "the value is NULL there; guard the expression with CASE or NULLIF, or filter such rows "
+        "out");
     query_note_incident(query, time);
     return true;
 }
@@ -57,6 +72,9 @@ static bool deliver(void *context, const Batch *batch)
         return true;
     }
     query->delivered_batches++;
+    if (query->outlet != NULL) {
+        return outlet_accept(query->outlet, &exact);
+    }
     if (query->target == NULL) {
         return result_deliver(query->result, &exact);
     }
@@ -102,17 +120,23 @@ void query_end(Query *query)
     }
     graph_release(&query->graph);
     netter_release(&query->contents);
+    outlet_close(query->outlet);
     if (query->result != NULL) {
         query->result->contents = NULL;
         result_close(query->result);
     }
 }
 
-void query_stop(Query *query, const char *cause, const char *cure)
+void query_report_stop(const Query *query, const char *cause, const char *cure)
 {
     char message[sizeof(QueryName) + sizeof query->error.message + 16];
     snprintf(message, sizeof message, "%s has stopped: %s", query_name(query).text, cause);
-    report(query, "stopped", message, cure);
+    query_report(query, "stopped", message, cure);
+}
+
+void query_stop(Query *query, const char *cause, const char *cure)
+{
+    query_report_stop(query, cause, cure);
     query_abandon(query);
 }
 
@@ -152,6 +176,7 @@ void queries_free_ended(weir *engine)
         }
         *link = query->next;
         result_release(query->result);
+        outlet_free(query->outlet);
         arena_release(&query->arena);
         memory_free(query);
     }

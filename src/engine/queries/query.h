@@ -5,6 +5,8 @@
 #include "engine/inputs/input.h"
 #include "engine/queries/result.h"
 
+typedef struct Outlet Outlet;
+
 struct Query {
     weir *engine;
     Query *next;
@@ -20,6 +22,7 @@ struct Query {
     int64_t longest_step; /* in ticks; 0 for no limit */
     Time until;           /* or TIME_BEFORE_ALL */
     bool reloads_state;
+    bool counts_epochs;
     bool merges_instants; /* only its contents are seen, and those do not depend on instants */
 
     Reader *readers;
@@ -29,19 +32,24 @@ struct Query {
     Graph graph;
     Netter contents;
     weir_result *result;
-    Input *target; /* of a materialized view; or of a subquery that runs apart, whose plan is its
-                      reader's */
-    bool is_repeating; /* a stream's new query is making what the old one has given already */
+    Input *target;  /* of a materialized view; or of a subquery that runs apart, whose plan is its
+                       reader's */
+    Outlet *outlet; /* of a sink or a rule */
+    Time repeats_through; /* a stream's new query is making what the old one has given already */
     uint64_t delivered_batches;
     uint64_t last_walk;
 
     Frontier frontier;
+    Time first_instant;    /* since it last started afresh */
     Time first_inexact;    /* under `strict`, nothing is delivered from this instant on */
     size_t batches_in_run; /* emitted since `query_run` was called */
     bool is_cut_off;
     bool is_running;
     bool has_early_answer; /* its view has the one for the tables as they are */
+    bool awaits_loads;     /* of its tables' sources, before it can start */
+    bool owes_first_epoch;
     bool has_started;
+    bool is_halted; /* by ORIGINAL: its view stays as it was, and its clock goes on */
     bool has_ended;
 };
 
@@ -66,6 +74,13 @@ bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
 /* The same for a finished plan, which takes the place of any query that the view has. */
 bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place place);
 
+/* The same for a sink or a rule. It takes the outlet over, also if it fails. */
+bool query_create_for_outlet(weir *engine, QueryPlan *plan, Arena *arena, Place place,
+                             Outlet *outlet);
+
+/* Whether a pipe or a terminal feeds the plan, through any views and rules. */
+bool plan_is_live(weir *engine, const QueryPlan *plan, bool *is_live);
+
 /* Finishes the plan as such a query would, under the settings as they are. */
 bool query_finish_plan(weir *engine, QueryPlan *plan);
 
@@ -81,6 +96,7 @@ typedef struct QueryName {
 } QueryName;
 
 QueryName query_name(const Query *query);
+void query_report(const Query *query, const char *kind, const char *message, const char *hint);
 bool query_make_graph(Query *query, Blueprint blueprint);
 
 /* Frees its state and closes its result. The rest is freed by the next function. */
@@ -92,23 +108,44 @@ size_t query_used_bytes(const Query *query);
 /* Ends it before its input has, and so also all that reads it. */
 void query_abandon(Query *query);
 
-/* The same, with an incident. */
+/* The incident of a query that stops; and the same as `query_abandon`, with that. */
+void query_report_stop(const Query *query, const char *cause, const char *cure);
 void query_stop(Query *query, const char *cause, const char *cure);
 void query_stop_for_memory(Query *query, size_t bytes);
 
 /* Under `strict`, the query delivers nothing from the time of an incident on. */
 void query_note_incident(Query *query, Time time);
 
-/* query_clock.c */
+/* query_steps.c */
 
-/* Whether the input is on system time and the query is not. */
+/* Whether the input is on system time, and the query is not, or cannot start yet. */
 static inline bool query_restamps(const Query *query, const Input *input)
 {
-    return input->schema.time_kind == TIME_SYSTEM && query->clock != TIME_SYSTEM;
+    return input->schema.time_kind == TIME_SYSTEM &&
+           (query->clock != TIME_SYSTEM || query->awaits_loads);
 }
 
 /* A visitor, whose context is a Reader. The rows enter at the query's open instant. */
 bool reader_hold_unstamped(void *context, const Batch *batch);
+
+/* Feeds the rows that wait for a time, and then those of the backlogs through the target. */
+bool query_step_to(Query *query, Frontier target, bool publishes);
+
+/* query_watch.c */
+
+/* The same, as far as its ORIGINAL tables allow; it stops or starts afresh where one changes. */
+bool query_step_watching(Query *query, Frontier target, bool publishes);
+
+/* query_clock.c */
+
+/* Whether a table under it, on system time, has yet to get its first rows from its source. */
+bool query_has_loading_table(const Query *query, bool *has);
+
+/* Its output is complete through this. */
+Frontier query_promise(const Query *query);
+
+/* For a query that is being replaced: gives all that the rows so far call for. */
+bool query_hand_over(Query *query);
 
 /* TIME_NEVER while it is not known. */
 Time query_first_instant(const Query *query);

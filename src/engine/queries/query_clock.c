@@ -1,4 +1,5 @@
 /* A query's clock, and the steps that follow it: from its first instant to the end of its input. */
+#include "engine/outputs/outlet.h"
 #include "engine/queries/view.h"
 
 /* Without inputs, a view can still be replaced, and ticks go on until the engine finishes. */
@@ -38,7 +39,7 @@ static Frontier clock_of_inputs(const Query *query)
     Frontier lowest = query->input_count == 0 ? system_clock : frontier_closed_at(TIME_NEVER);
     for (size_t i = 0; i < query->input_count; i++) {
         const Input *input = query->readers[i].input;
-        bool is_stamped = query->clock == TIME_SYSTEM && !input_is_view(input);
+        bool is_stamped = query->clock == TIME_SYSTEM && !input_has_own_clock(input);
         if (!input->has_ended && !query_restamps(query, input)) {
             lowest = frontier_min(lowest, is_stamped ? system_clock : input->frontier);
         }
@@ -55,119 +56,16 @@ Time query_first_instant(const Query *query)
     return first;
 }
 
-static bool step(Query *query, Frontier frontier, bool publishes)
-{
-    query->frontier = frontier_max(query->frontier, frontier);
-    return graph_advance(&query->graph, (Step){query->frontier, publishes}) &&
-           (!query->reloads_state || graph_reload(&query->graph, &query->error));
-}
-
-static bool feed(Query *query, size_t index, const Batch *batch)
-{
-    Batch spread;
-    return batch->count == 0 ||
-           (input_spread(query->readers[index].input, batch, &spread, &query->engine->scratch) &&
-            graph_feed(&query->graph, index, &spread));
-}
-
-/* Rows without a time on this clock enter at its open instant, or else at the next tick. */
-static bool feed_unstamped(Query *query, size_t index)
-{
-    Arena *scratch = &query->engine->scratch;
-    ArenaMark mark = arena_mark(scratch);
-    RowQueue *queue = &query->readers[index].unstamped;
-    while (row_queue_count(queue) > 0) {
-        Time time = query->frontier.closed + 1;
-        Strand strand;
-        if (!row_queue_peek(queue, queue->head, TIME_NEVER, query->environment.batch_rows, &strand,
-                            scratch)) {
-            return false;
-        }
-        strand.batch.times = (Series){.all = time};
-        if (!feed(query, index, &strand.batch) || !step(query, frontier_open_at(time), false)) {
-            return false;
-        }
-        row_queue_drop(queue, strand.batch.count);
-        arena_rewind(scratch, mark);
-    }
-    return true;
-}
-
-/* The last instant that one step may take in, counted from the next at which anything happens. */
-static Time step_limit(const Query *query)
-{
-    if (query->longest_step == 0) {
-        return TIME_NEVER;
-    }
-    Time next = graph_next_wake(&query->graph);
-    for (size_t i = 0; i < query->input_count; i++) {
-        const Reader *reader = &query->readers[i];
-        next = time_min(next, row_queue_time_at(&reader->input->backlog, reader->position));
-    }
-    return time_add(time_max(next, query->frontier.released), query->longest_step);
-}
-
-/* Feeds up to a batch from each input. The step ends early where one of them has more. */
-static bool step_toward(Query *query, Frontier target, bool publishes, bool *has_arrived)
-{
-    Arena *scratch = &query->engine->scratch;
-    Strand *strands = arena_allocate(scratch, query->input_count * sizeof *strands);
-    Frontier reach = frontier_min(target, frontier_closed_at(step_limit(query)));
-    *has_arrived = frontier_equals(reach, target);
-    for (size_t i = 0; strands != NULL && i < query->input_count; i++) {
-        Reader *reader = &query->readers[i];
-        if (!row_queue_peek(&reader->input->backlog, reader->position, target.released,
-                            query->environment.batch_rows, &strands[i], scratch)) {
-            return false;
-        }
-        if (strands[i].continues) {
-            reach = frontier_min(reach, frontier_open_at(batch_last_time(&strands[i].batch)));
-            *has_arrived = false;
-        }
-    }
-    for (size_t i = 0; strands != NULL && i < query->input_count; i++) {
-        Batch *batch = &strands[i].batch;
-        batch->count = batch_count_through(batch, reach.released);
-        query->readers[i].position += batch->count;
-        if (query->merges_instants && batch->count > 0) {
-            batch->times = (Series){.all = batch_last_time(batch)};
-        }
-        if (!feed(query, i, batch)) {
-            return false;
-        }
-    }
-    return strands != NULL && step(query, reach, publishes && *has_arrived);
-}
-
 static bool run_to(Query *query, Frontier target, bool publishes)
 {
-    if (!views_coast(query, target, publishes) || query->has_ended) {
-        return false;
-    }
-    for (size_t i = 0; i < query->input_count; i++) {
-        if (!feed_unstamped(query, i)) {
-            return false;
-        }
-    }
-    target = frontier_max(target, query->frontier);
-    ArenaMark mark = arena_mark(&query->engine->scratch);
-    for (bool has_arrived = false; !has_arrived;) {
-        if (!step_toward(query, target, publishes, &has_arrived)) {
-            return false;
-        }
-        arena_rewind(&query->engine->scratch, mark);
-    }
-    return true;
-}
-
-bool reader_hold_unstamped(void *context, const Batch *batch)
-{
-    Reader *reader = context;
-    return row_queue_push(&reader->unstamped, batch);
+    return views_coast(query, target, publishes) && !query->has_ended &&
+           query_step_watching(query, target, publishes);
 }
 
 bool query_start(Query *query, Time first)
 {
+    query->first_instant = first;
+    first = time_min(first, query->plan->planner.first_stamp);
     if (query_is_view(query) && !view_start(query->target, first)) {
         return false;
     }
@@ -180,6 +78,7 @@ bool query_start(Query *query, Time first)
         netter_release(&reader->early);
     }
     query->has_started = true;
+    query->owes_first_epoch = query->counts_epochs;
     query->frontier = frontier_open_at(first);
     return graph_start(&query->graph, first);
 }
@@ -275,11 +174,50 @@ static bool refresh_early_answers(const Query *query)
     return true;
 }
 
+bool query_has_loading_table(const Query *query, bool *has)
+{
+    Inputs upstream;
+    bool is_done =
+        list_upstream(query->engine, &query->plan->survey, &query->engine->scratch, &upstream);
+    *has = false;
+    for (size_t i = 0; is_done && i < upstream.count; i++) {
+        const Input *input = upstream.items[i];
+        *has |= input->source != NULL && input->schema.is_table &&
+                input->schema.time_kind == TIME_SYSTEM && !input->is_loaded && !input->has_ended;
+    }
+    return is_done;
+}
+
+/* On the system clock, all that has come so far is the first instant. */
+static bool check_loads(Query *query)
+{
+    Sequencer *sequencer = &query->engine->sequencer;
+    if (!query_has_loading_table(query, &query->awaits_loads)) {
+        return false;
+    }
+    if (query->awaits_loads || query->clock != TIME_SYSTEM) {
+        return true;
+    }
+    if (sequencer->system_clock.closed == sequencer->system_clock.released) {
+        sequencer->system_clock = frontier_closed_at(sequencer_stamp(sequencer));
+    }
+    for (size_t i = 0; i < query->input_count; i++) {
+        query->input_starts[i] = sequencer->system_clock.released;
+    }
+    return query_start(query, sequencer->system_clock.released) && views_pull(query);
+}
+
 static bool follow_clock(Query *query, bool publishes)
 {
     if (query_is_view(query) && query->target->has_ended) {
         return query->clock != TIME_SYSTEM || !query->has_started ||
                run_to(query, query->engine->sequencer.system_clock, publishes);
+    }
+    if (query->awaits_loads && !check_loads(query)) {
+        return false;
+    }
+    if (query->awaits_loads) {
+        return true;
     }
     Frontier clock = clock_of_inputs(query);
     Time first = query_first_instant(query);
@@ -296,7 +234,8 @@ static bool follow_clock(Query *query, bool publishes)
 bool query_end_after_failure(Query *query)
 {
     weir *engine = query->engine;
-    if (query->has_ended || query->result->is_refused || engine->health != ENGINE_WELL) {
+    if (query->has_ended || query->result->is_refused || outlet_is_refused(query->outlet) ||
+        engine->health != ENGINE_WELL) {
         query_end(query);
     } else if (query->is_cut_off && query_used_bytes(query) > engine->settings.memory_bytes) {
         query_stop_for_memory(query, query_used_bytes(query));
@@ -313,11 +252,15 @@ bool query_end_after_failure(Query *query)
     return true;
 }
 
+Frontier query_promise(const Query *query)
+{
+    return query->has_started || query->awaits_loads ? query->frontier : clock_of_inputs(query);
+}
+
 static bool tell_readers(Query *query)
 {
     Input *view = query->target;
-    bool is_done =
-        view_catch_up(view, query->has_started ? query->frontier : clock_of_inputs(query));
+    bool is_done = view_catch_up(view, query_promise(query));
     if (view->has_ended && !query->has_ended && !query->is_running &&
         !can_change_with_time(query)) {
         query_end(query);
@@ -354,6 +297,16 @@ bool query_coast(Query *query, Frontier target, bool publishes)
 {
     bool is_behind = !frontier_equals(frontier_max(query->frontier, target), query->frontier);
     return !query->has_started || !(is_behind || publishes) || run(query, &target, publishes);
+}
+
+/* Its view's frontier stays open, since the next query may have more at this instant. */
+bool query_hand_over(Query *query)
+{
+    query->is_running = true;
+    bool is_done = !query->has_started ||
+                   query_step_to(query, frontier_closed_at(query->frontier.released), true);
+    query->is_running = false;
+    return (is_done || query_end_after_failure(query)) && input_run_readers(query->target);
 }
 
 int64_t query_next_wake_ns(const Query *query)

@@ -2,6 +2,7 @@
 #include "engine/queries/view.h"
 
 #include "data/value_text.h"
+#include "engine/outputs/outlet.h"
 
 enum {
     BOUNDARIES_PER_STEP = 256, /* a union or a join queues all that one step makes */
@@ -53,6 +54,7 @@ static bool find_feeding(weir *engine, const QueryPlan *plan, Feeding *feeding)
         }
         feeding->is_live |= input->source != NULL && input->source->is_live;
         feeding->is_all_files &= input->source != NULL || input_is_view(input) ||
+                                 input->inlets != NULL ||
                                  (is_incidents && engine_has_open_source(engine));
     }
     feeding->is_live |= plan->survey.has_tick && plan->planner.input_count == 0;
@@ -117,9 +119,10 @@ static bool study_plan(Query *query, const Plan *node)
     for (size_t i = 0; i < node->instants.period_count; i++) {
         limit_steps(query, node->instants.periods[i]);
     }
-    if (node->kind == PLAN_TICK) {
-        limit_steps(query, node->period);
+    if (node->kind == PLAN_TICK || node->kind == PLAN_PASSES) {
+        limit_steps(query, node->kind == PLAN_TICK ? node->period : node->loop->stride);
     }
+    query->counts_epochs |= node->counts_epochs;
     for (size_t i = 0; i < plan_input_count(node->kind); i++) {
         if (!study_plan(query, node->inputs[i])) {
             return false;
@@ -145,7 +148,12 @@ static bool make_readers(Query *query, const QueryPlan *plan)
                            .start = &query->input_starts[i]};
         row_queue_init(&reader->unstamped, (RowType){0}, &query->memory);
     }
-    return study_plan(query, plan->root);
+    for (size_t i = 0; i < plan->planner.watch_count; i++) {
+        query->readers[plan->planner.watches[i].input].is_scanned = true;
+    }
+    bool may_wait = plan->planner.needs_loads || query->clock != TIME_SYSTEM;
+    return study_plan(query, plan->root) &&
+           (!may_wait || query_has_loading_table(query, &query->awaits_loads));
 }
 
 /* The plan is finished. */
@@ -166,7 +174,8 @@ static bool set_up(Query *query, const QueryPlan *plan, ResultShape shape,
         netter_init(&query->contents, shape.type, plan->order, query->environment.hasher,
                     query->environment.batch_rows, &query->memory);
         query->result->contents = &query->contents;
-        query->merges_instants = !engine->settings.is_strict && !plan_needs_instants(plan);
+        query->merges_instants = !engine->settings.is_strict && !plan_needs_instants(plan) &&
+                                 plan->planner.watch_count == 0;
     }
     return query_give_notices(query);
 }
@@ -180,7 +189,7 @@ static Query *add_query(weir *engine, const QueryPlan *plan, Position position)
     query->engine = engine;
     query->plan = plan;
     query->position = position;
-
+    query->repeats_through = TIME_BEFORE_ALL;
     query->first_inexact = TIME_NEVER;
     query->clock = plan->planner.clock;
     query->periods = plan->bound.lineage.periods;
@@ -245,6 +254,21 @@ bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
            launch(query, set_up(query, plan, shape, handler) && add_feeders(query), arena);
 }
 
+/* Rows that wait for the old query's clock are the new one's to take. */
+static void take_over_cursors(Query *query, const Query *old)
+{
+    for (size_t i = 0; i < query->input_count; i++) {
+        Reader *reader = &query->readers[i];
+        for (size_t j = 0; !reader->input->schema.is_table && j < old->input_count; j++) {
+            const Reader *other = &old->readers[j];
+            if (other->input == reader->input && other->position < reader->input->backlog.end) {
+                reader->unread_count = (size_t)(reader->input->backlog.end - other->position);
+                query->repeats_through = old->frontier.released;
+            }
+        }
+    }
+}
+
 /* The old query first shows all that it knows, so that nothing of a stream is lost with it. */
 bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place place)
 {
@@ -258,13 +282,42 @@ bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place pla
         return false;
     }
     query->target = view;
+    if (!view->schema.is_table && view->last_instant != TIME_BEFORE_ALL) {
+        query->repeats_through = TIME_NEVER;
+    }
     bool is_ready =
-        set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) && add_feeders(query);
+        set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) && add_feeders(query) &&
+        (view->producer == NULL || view->schema.is_table ||
+         sequencer_submit(engine, (Event){.kind = EVENT_HAND_OVER, .query = view->producer}));
     if (is_ready && view->producer != NULL) {
+        take_over_cursors(query, view->producer);
         query_end(view->producer);
     }
     view->producer = is_ready ? query : view->producer;
     return launch(query, is_ready, arena);
+}
+
+bool query_create_for_outlet(weir *engine, QueryPlan *plan, Arena *arena, Place place,
+                             Outlet *outlet)
+{
+    Query *query = add_query(engine, plan, position_of_place(place));
+    if (query == NULL) {
+        outlet_close(outlet);
+        outlet_free(outlet);
+        return false;
+    }
+    outlet_attach(outlet, query);
+    bool is_ready =
+        set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) && add_feeders(query);
+    return launch(query, is_ready, arena);
+}
+
+bool plan_is_live(weir *engine, const QueryPlan *plan, bool *is_live)
+{
+    Feeding feeding;
+    bool is_done = find_feeding(engine, plan, &feeding);
+    *is_live = feeding.is_live;
+    return is_done;
 }
 
 bool query_finish_plan(weir *engine, QueryPlan *plan)

@@ -69,8 +69,8 @@ static bool feed_history(OneTimeQuery *query, Input *input)
     Arena *scratch = &query->engine->scratch;
     ArenaMark mark = arena_mark(scratch);
     bool replays = is_replayed(query, input);
-    Strand strand = {.continues = input->history_rows > 0};
-    for (uint64_t position = input->backlog.head; strand.continues;
+    Strand strand = {.continues = true};
+    for (uint64_t position = input_history_start(input); strand.continues;
          position += strand.batch.count) {
         if (!row_queue_peek(&input->backlog, position, replays ? query->last : TIME_NEVER,
                             query->engine->settings.batch_rows, &strand, scratch) ||
@@ -87,18 +87,10 @@ static bool feed_history(OneTimeQuery *query, Input *input)
 static bool visit_held_rows(Reader *reader, BatchVisitor visitor)
 {
     Arena *scratch = &reader->input->engine->scratch;
-    ArenaMark mark = arena_mark(scratch);
     RowQueue *held = &reader->unstamped;
-    Strand strand;
-    for (uint64_t position = held->head; position < held->end; position += strand.batch.count) {
-        if (!row_queue_peek(held, position, TIME_NEVER, reader->query->environment.batch_rows,
-                            &strand, scratch) ||
-            !visitor.visit(visitor.context, &strand.batch)) {
-            return false;
-        }
-        arena_rewind(scratch, mark);
-    }
-    return netter_read(&reader->early, 0, visitor, scratch);
+    return row_queue_visit_from(held, held->head, reader->query->environment.batch_rows, visitor,
+                                scratch) &&
+           netter_read(&reader->early, 0, visitor, scratch);
 }
 
 static bool run(OneTimeQuery *query);
@@ -121,18 +113,33 @@ static bool feed_input(OneTimeQuery *query, Input *input)
     return pins != NULL && table_read(input, pins, !query->is_early_answer, visitor);
 }
 
-/* What is replayed comes last, since no step can be taken between its inputs. */
+/* No step can be taken between the inputs that are replayed, so they come last. */
+typedef enum Turn {
+    TURN_TABLES,
+    TURN_STREAMS,
+    TURN_REPLAYED,
+} Turn;
+
+static bool feed_turn(OneTimeQuery *query, Turn turn)
+{
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < query->plan->planner.input_count; i++) {
+        Input *input = input_at(query->plan, i);
+        Turn own = is_replayed(query, input) ? TURN_REPLAYED : TURN_STREAMS;
+        query->input_index = i;
+        is_done = (input->schema.is_table ? TURN_TABLES : own) != turn || feed_input(query, input);
+    }
+    return is_done;
+}
+
 static bool run_graph(OneTimeQuery *query)
 {
-    bool is_done = graph_start(&query->graph, query->first);
-    for (int replayed = 0; replayed < 2; replayed++) {
-        for (size_t i = 0; is_done && i < query->plan->planner.input_count; i++) {
-            Input *input = input_at(query->plan, i);
-            query->input_index = i;
-            is_done = is_replayed(query, input) != replayed || feed_input(query, input);
-        }
-    }
-    return is_done && graph_advance(&query->graph, (Step){frontier_closed_at(query->last), true});
+    Graph *graph = &query->graph;
+    Step settling = {frontier_open_at(query->first), .settles = true};
+    return graph_start(graph, query->first) && feed_turn(query, TURN_TABLES) &&
+           (!query->plan->planner.needs_loads || graph_advance(graph, settling)) &&
+           feed_turn(query, TURN_STREAMS) && feed_turn(query, TURN_REPLAYED) &&
+           graph_advance(graph, (Step){frontier_closed_at(query->last), .publishes = true});
 }
 
 static Time present_instant(weir *engine, const Survey *survey)
@@ -165,12 +172,11 @@ static Time start_of_history(const QueryPlan *plan)
     Time first = TIME_NEVER;
     for (size_t i = 0; i < plan->planner.input_count; i++) {
         const Input *input = input_at(plan, i);
-        if (input->history_rows > 0 &&
-            (input->schema.time_kind == TIME_SYSTEM) == (plan->planner.clock == TIME_SYSTEM)) {
-            first = time_min(first, row_queue_time_at(&input->backlog, input->backlog.head));
+        if ((input->schema.time_kind == TIME_SYSTEM) == (plan->planner.clock == TIME_SYSTEM)) {
+            first = time_min(first, row_queue_time_at(&input->backlog, input_history_start(input)));
         }
     }
-    return first;
+    return first == TIME_NEVER ? first : time_min(first, plan->planner.first_stamp);
 }
 
 /* An early answer is taken at tick −1, which is the boundary of no period longer than a tick. */

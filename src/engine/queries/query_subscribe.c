@@ -12,7 +12,6 @@ static bool hold_history(Reader *reader)
                             reader->query->environment.batch_rows, &strand, scratch)) {
             return false;
         }
-        strand.batch.times = (Series){0};
         reader->position += strand.batch.count;
         if (reader->is_scanned && !reader_hold_unstamped(reader, &strand.batch)) {
             return false;
@@ -51,8 +50,10 @@ static bool starts_at_once(const Query *query)
         has_rows |= input_is_view(input) || row_queue_count(&input->backlog) > 0 ||
                     (input->table.rows.count > 0 && query->readers[i].is_scanned);
     }
-    return query->clock == TIME_SYSTEM &&
-           (has_rows || query->target != NULL || survey->has_tick || survey->reads_clock);
+    bool has_loop = query->plan->planner.first_stamp != TIME_NEVER;
+    return query->clock == TIME_SYSTEM && !query->awaits_loads &&
+           (has_rows || query->target != NULL || survey->has_tick || survey->reads_clock ||
+            has_loop);
 }
 
 bool query_subscribe(Query *query)
@@ -85,8 +86,7 @@ bool query_subscribe(Query *query)
         !view_refresh_early_answer(query->target)) {
         return query_end_after_failure(query);
     }
-    query->is_repeating = replaces && !query->target->schema.is_table;
-    bool is_done = query_run(query, query->is_repeating);
-    query->is_repeating = false;
+    bool is_done = query_run(query, query->repeats_through != TIME_BEFORE_ALL);
+    query->repeats_through = TIME_BEFORE_ALL;
     return is_done;
 }

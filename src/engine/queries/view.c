@@ -1,5 +1,6 @@
 #include "engine/queries/view.h"
 
+#include "engine/outputs/outlet.h"
 #include <stdio.h>
 
 static bool walk_upstream(Input *input, Arena *arena, Inputs *inputs)
@@ -11,6 +12,11 @@ static bool walk_upstream(Input *input, Arena *arena, Inputs *inputs)
     for (size_t i = 0;
          input->producer != NULL && !input->has_ended && i < input->producer->input_count; i++) {
         if (!walk_upstream(input->producer->readers[i].input, arena, inputs)) {
+            return false;
+        }
+    }
+    for (const Inlet *inlet = input->inlets; inlet != NULL; inlet = inlet->next) {
+        if (inlet->query != NULL && !walk_upstream(inlet->query->readers[0].input, arena, inputs)) {
             return false;
         }
     }
@@ -75,11 +81,8 @@ static bool keep_rows(Input *view, const Batch *changes)
 bool view_accept(Input *view, const Batch *changes)
 {
     Arena *scratch = &view->engine->scratch;
-    size_t repeated =
-        view->producer->is_repeating
-            ? changes->count
-            : batch_count_through(changes,
-                                  view->schema.is_table ? TIME_BEFORE_ALL : view->frontier.closed);
+    Time shown = time_max(view->producer->repeats_through, view->frontier.closed);
+    size_t repeated = view->schema.is_table ? 0 : batch_count_through(changes, shown);
     Batch fresh;
     if (repeated == changes->count) {
         return true;
@@ -243,6 +246,9 @@ bool views_prepare_to_be_read(weir *engine, Inputs inputs, Place place)
     bool has_ticked = false;
     for (size_t i = 0; i < inputs.count; i++) {
         Input *view = inputs.items[i];
+        if (view->inlets != NULL && !sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH})) {
+            return false;
+        }
         if (view->producer == NULL) {
             continue;
         }
@@ -262,12 +268,17 @@ bool views_prepare_to_be_read(weir *engine, Inputs inputs, Place place)
 void view_stop(Input *view)
 {
     char cause[160];
-    snprintf(cause, sizeof cause, "materialized view \"%.100s\", which it reads, has stopped",
-             view->schema.name);
+    snprintf(cause, sizeof cause, "%s \"%.100s\", which it reads, has stopped",
+             view->is_rule ? "rule" : "materialized view", view->schema.name);
     view->has_stopped = true;
-    view->history_rows = 0;
+    view->history = (Keeping){0};
     while (view->readers != NULL) {
-        query_stop(view->readers->query, cause, "start both again with CREATE OR REPLACE");
+        Query *reader = view->readers->query;
+        if (view->is_rule && reader->outlet != NULL && reader->outlet->kind == AST_OBJECT_RULE) {
+            query_end(reader);
+        } else {
+            query_stop(reader, cause, "start both again with CREATE OR REPLACE");
+        }
     }
     table_store_release(&view->table);
     input_release_indexes(view);

@@ -50,10 +50,28 @@ bool views_pull(const Query *query);
 /* Makes the views among these inputs show all that has been committed. */
 bool views_prepare_to_be_read(weir *engine, Inputs inputs, Place place);
 
+static inline bool view_is_halted(const Input *view)
+{
+    return view->producer != NULL && view->producer->is_halted;
+}
+
 /* Frees its rows, and stops its readers too. */
 void view_stop(Input *view);
 
 /* view_definition.c */
+
+/* A view, or the result of a rule's query, that can be created or replaced. */
+typedef struct ViewChange {
+    QueryPlan *plan;
+    InputSchema schema;
+    Input *old;     /* or NULL */
+    bool is_reused; /* its readers go on */
+} ViewChange;
+
+bool view_describe(InputSchema *schema, const AstStatement *statement, const QueryPlan *plan,
+                   Arena *arena);
+bool view_prepare(const Execution *execution, ViewChange *change);
+bool view_apply(const Execution *execution, const ViewChange *change);
 
 /* Without `acts`, it only checks that the view could be created or replaced. */
 bool view_define(const Execution *execution, bool acts);

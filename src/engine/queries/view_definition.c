@@ -3,7 +3,10 @@
 
 #include <string.h>
 
+#include "plan/history.h"
 #include "plan/horizons.h"
+
+static const WatermarkRules NO_DISORDER = {0};
 
 /* The column that has each row's time, if the view is a stream with one. */
 static size_t find_time_column(const QueryPlan *plan)
@@ -21,8 +24,8 @@ static size_t find_time_column(const QueryPlan *plan)
     return NO_COLUMN;
 }
 
-static bool describe(InputSchema *schema, const AstStatement *statement, const QueryPlan *plan,
-                     Arena *arena)
+bool view_describe(InputSchema *schema, const AstStatement *statement, const QueryPlan *plan,
+                   Arena *arena)
 {
     const BoundQuery *bound = &plan->bound;
     schema->column_count = bound->visible_count;
@@ -42,6 +45,7 @@ static bool describe(InputSchema *schema, const AstStatement *statement, const Q
     schema->time_kind = plan->planner.clock;
     schema->time_column = find_time_column(plan);
     schema->is_derived = true;
+    schema->order = schema->order != NULL ? schema->order : &NO_DISORDER;
     schema->counts_in_arrival_order =
         bound->counts_in_arrival_order && plan->root->properties.keeps_input_order;
     schema->period_count = bound->lineage.period_count;
@@ -67,27 +71,17 @@ static bool fits_readers(const InputSchema *old, const InputSchema *new)
     return fits;
 }
 
-static bool has_state(const Plan *plan)
-{
-    bool keeps_rows = plan->kind != PLAN_SCAN && (plan->properties.state.growth != GROWTH_FIXED ||
-                                                  plan->properties.state.rows > 0);
-    for (size_t i = 0; !keeps_rows && i < plan_input_count(plan->kind); i++) {
-        keeps_rows = has_state(plan->inputs[i]);
-    }
-    return keeps_rows;
-}
-
 static bool check_history(const AstStatement *statement, const QueryPlan *plan, Error *error)
 {
-    bool needs_history = !statement->resets && (!plan->bound.is_stream || has_state(plan->root));
-    for (size_t i = 0; needs_history && i < plan->survey.input_count; i++) {
+    for (size_t i = 0; !statement->resets && i < plan->survey.input_count; i++) {
         const Input *input = input_of(plan->survey.inputs[i].input);
-        if (!input->schema.is_table && (size_t)input->row_count > input->history_rows) {
+        if (!input->schema.is_table &&
+            !input_keeps(input, plan_history_needed(plan->root, plan->bound.is_stream, i))) {
             error_at(error, statement->name.place, SQLSTATE_WRONG_STATE,
                      "the new query of \"%s\" needs rows of \"%s\" that are gone",
                      statement->name.text, input->schema.name);
-            return error_hint(
-                error, "end the view's statement in WITH RESET, to start it from the next row on");
+            return error_hint(error, "end the statement in WITH RESET, to start from the next row "
+                                     "on; RETAIN on the stream keeps rows for this");
         }
     }
     return true;
@@ -150,11 +144,12 @@ static Input *create_input(const Execution *execution, const QueryPlan *plan)
 {
     weir *engine = execution->engine;
     Input *view = input_create(engine, execution->statement->name.text);
-    if (view == NULL || !describe(&view->schema, execution->statement, plan, &view->arena) ||
+    if (view == NULL || !view_describe(&view->schema, execution->statement, plan, &view->arena) ||
         !input_open_whole(view)) {
         return NULL;
     }
-    view->history_rows = view->schema.is_table ? 0 : SIZE_MAX;
+    view->is_rule = execution->statement->kind == AST_CREATE_RULE;
+    view->history = view->schema.is_table ? (Keeping){0} : KEEPING_ALL;
     return view;
 }
 
@@ -163,7 +158,7 @@ static bool revive(Input *view)
     if (!view->has_stopped) {
         return true;
     }
-    view->history_rows = view->schema.is_table ? 0 : SIZE_MAX;
+    view->history = view->schema.is_table ? (Keeping){0} : KEEPING_ALL;
     view->has_stopped =
         !((!view->schema.is_table || input_init_store(view, &view->table, &view->memory)) &&
           input_restart_indexes(view));
@@ -178,9 +173,10 @@ static bool start(const Execution *execution, QueryPlan *plan, Input *view, Inpu
 {
     weir *engine = execution->engine;
     const AstStatement *statement = execution->statement;
-    Definition *definition =
-        definition_create(&engine->catalog, AST_OBJECT_MATERIALIZED_VIEW, statement->name.text,
-                          statement, plan->survey.references);
+    AstObjectKind kind =
+        statement->kind == AST_CREATE_RULE ? AST_OBJECT_RULE : AST_OBJECT_MATERIALIZED_VIEW;
+    Definition *definition = definition_create(&engine->catalog, kind, statement->name.text,
+                                               statement, plan->survey.references);
     bool is_listed = view != NULL && !view->is_anonymous;
     Definition *replaced = NULL;
     if (view == NULL || definition == NULL ||
@@ -203,34 +199,43 @@ static bool start(const Execution *execution, QueryPlan *plan, Input *view, Inpu
     return true;
 }
 
-bool view_define(const Execution *execution, bool acts)
+bool view_prepare(const Execution *execution, ViewChange *change)
 {
     weir *engine = execution->engine;
     const AstStatement *statement = execution->statement;
     Input *old = input_of(catalog_find_input(&engine->catalog, statement->name.text, false));
     QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
-    InputSchema schema = {0};
+    *change = (ViewChange){plan, .old = old};
     if (plan == NULL || !check_view_columns(statement, &plan->bound, &engine->error) ||
         !check_upstream(execution, plan, old) || !plan_finish(plan, DELIVER_VIEW) ||
-        !describe(&schema, statement, plan, execution->arena)) {
+        !view_describe(&change->schema, statement, plan, execution->arena)) {
         return false;
     }
-    bool is_reused = old != NULL && !old->has_ended && fits_readers(&old->schema, &schema);
-    if (old != NULL && (!check_history(statement, plan, &engine->error) ||
-                        (!is_reused && !check_is_unused(engine, old, statement->name)))) {
-        return false;
-    }
-    if (!acts) {
-        return true;
-    }
-    if (!is_reused) {
-        return start(execution, plan, create_input(execution, plan), old);
+    change->schema.name = statement->name.text;
+    change->is_reused =
+        old != NULL && !old->has_ended && fits_readers(&old->schema, &change->schema);
+    return old == NULL || (check_history(statement, plan, &engine->error) &&
+                           (change->is_reused || check_is_unused(engine, old, statement->name)));
+}
+
+bool view_apply(const Execution *execution, const ViewChange *change)
+{
+    Input *old = change->old;
+    if (!change->is_reused) {
+        return start(execution, change->plan, create_input(execution, change->plan), old);
     }
     /* Later readers go by the new query's periods and order. */
     InputSchema renewed = old->schema;
-    if (!describe(&renewed, statement, plan, &old->arena) || !start(execution, plan, old, NULL)) {
+    if (!view_describe(&renewed, execution->statement, change->plan, &old->arena) ||
+        !start(execution, change->plan, old, NULL)) {
         return false;
     }
     old->schema = renewed;
     return true;
+}
+
+bool view_define(const Execution *execution, bool acts)
+{
+    ViewChange change;
+    return view_prepare(execution, &change) && (!acts || view_apply(execution, &change));
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/outputs/outlet.h"
 #include "engine/routines/routines.h"
 #include "engine/statements/transaction.h"
 
@@ -15,6 +16,10 @@ static AstObjectKind created_kind(const AstStatement *statement)
         return AST_OBJECT_MATERIALIZED_VIEW;
     case AST_CREATE_INDEX:
         return AST_OBJECT_INDEX;
+    case AST_CREATE_SINK:
+        return AST_OBJECT_SINK;
+    case AST_CREATE_RULE:
+        return AST_OBJECT_RULE;
     case AST_CREATE_FUNCTION:
         return statement->function.is_aggregate ? AST_OBJECT_AGGREGATE : AST_OBJECT_FUNCTION;
     default:
@@ -38,7 +43,8 @@ static bool check_name_is_free(const Execution *execution, Reference reference, 
     const Definition *definition = catalog_find_definition(&engine->catalog, reference);
     bool is_replaceable = definition != NULL && definition->kind == created_kind(statement) &&
                           definition->kind > AST_OBJECT_TABLE &&
-                          definition->kind != AST_OBJECT_INDEX;
+                          definition->kind != AST_OBJECT_INDEX &&
+                          definition->kind != AST_OBJECT_SINK;
     *is_needless = is_taken(engine, reference) && statement->if_not_exists;
     if (*is_needless) {
         engine_notice(engine, "", "\"%s\" already exists, and is left as it is", reference.name);
@@ -56,9 +62,9 @@ static bool check_name_is_free(const Execution *execution, Reference reference, 
         return error_hint(&engine->error,
                           reference.is_function
                               ? "CREATE OR REPLACE changes a function; two cannot share a name"
-                              : "CREATE OR REPLACE VIEW changes a view");
+                              : "CREATE OR REPLACE changes a view or a rule");
     }
-    return error_hint(&engine->error, "choose another name");
+    return error_hint(&engine->error, "choose another name, or DROP it first");
 }
 
 bool check_view_columns(const AstStatement *statement, const BoundQuery *bound, Error *error)
@@ -93,8 +99,27 @@ static const QueryPlan *check_definition(const Execution *execution)
                : NULL;
 }
 
-/* Binds a definition again. With `acts`, a materialized view then gets the new query. */
-static bool redefine(weir *engine, Reference reference, bool acts)
+/* What binding a definition again is for. */
+typedef enum Purpose {
+    TO_CHECK,
+    TO_REPLACE, /* a materialized view or a rule gets the new query */
+    TO_RESTART, /* likewise, whatever history is gone */
+} Purpose;
+
+static bool bind_again(const Execution *execution, AstObjectKind kind, Purpose purpose)
+{
+    switch (kind) {
+    case AST_OBJECT_MATERIALIZED_VIEW:
+        return view_define(execution, purpose != TO_CHECK);
+    case AST_OBJECT_RULE:
+        return rule_define(execution, purpose != TO_CHECK);
+    default:
+        return purpose != TO_CHECK || kind == AST_OBJECT_SINK ||
+               check_definition(execution) != NULL;
+    }
+}
+
+static bool redefine(weir *engine, Reference reference, Purpose purpose)
 {
     const Definition *definition = catalog_find_definition(&engine->catalog, reference);
     if (definition->kind <= AST_OBJECT_TABLE) {
@@ -105,16 +130,15 @@ static bool redefine(weir *engine, Reference reference, bool acts)
     }
     Arena arena;
     arena_init(&arena, &engine->memory);
-    Execution execution = {engine, definition_parse(definition, &arena, &engine->error),
-                           .arena = &arena};
-    bool is_materialized = definition->kind == AST_OBJECT_MATERIALIZED_VIEW;
-    bool is_done = execution.statement != NULL &&
-                   (is_materialized ? view_define(&execution, acts)
-                                    : acts || check_definition(&execution) != NULL);
+    const AstStatement *parsed = definition_parse(definition, &arena, &engine->error);
+    AstStatement statement = parsed != NULL ? *parsed : (AstStatement){0};
+    statement.resets |= purpose == TO_RESTART;
+    bool is_done = parsed != NULL && bind_again(&(Execution){engine, &statement, .arena = &arena},
+                                                definition->kind, purpose);
     arena_release(&arena);
-    return is_done ||
-           error_detail(&engine->error, "this is in \"%s\", which uses what is being replaced",
-                        reference.name);
+    return is_done || error_detail(&engine->error, "this is in \"%s\", which %s", reference.name,
+                                   purpose == TO_RESTART ? "is being restarted"
+                                                         : "uses what is being replaced");
 }
 
 /* The definitions that have it put in their place: those that name it, and so on through plain
@@ -139,10 +163,10 @@ static bool list_users(const Execution *execution, Reference reference, Referenc
     return true;
 }
 
-static bool redefine_all(weir *engine, References users, bool acts)
+static bool redefine_all(weir *engine, References users, Purpose purpose)
 {
     for (size_t i = 0; i < users.count; i++) {
-        if (!redefine(engine, users.items[i], acts)) {
+        if (!redefine(engine, users.items[i], purpose)) {
             return false;
         }
     }
@@ -186,14 +210,14 @@ static bool create_definition(const Execution *execution, Reference reference)
     if (replaced == NULL) {
         return true;
     }
-    if (!list_users(execution, reference, &users) || !redefine_all(engine, users, false)) {
+    if (!list_users(execution, reference, &users) || !redefine_all(engine, users, TO_CHECK)) {
         catalog_restore_definition(&engine->catalog, definition, replaced);
         return false;
     }
     definition_free(replaced);
     notice_subscribers(engine, reference);
     engine->sequencer.holds_instant = true;
-    bool is_done = redefine_all(engine, users, true);
+    bool is_done = redefine_all(engine, users, TO_REPLACE);
     engine->sequencer.holds_instant = false;
     return (users.count == 0 || sequencer_submit(engine, (Event){.kind = EVENT_CLOSE})) && is_done;
 }
@@ -204,8 +228,8 @@ static bool is_unchanged(const Execution *execution, Reference reference)
     weir *engine = execution->engine;
     const AstStatement *statement = execution->statement;
     const Definition *definition = catalog_find_definition(&engine->catalog, reference);
-    if (definition == NULL || statement->resets ||
-        input_of(catalog_find_input(&engine->catalog, reference.name, false))->has_stopped) {
+    const Input *view = input_of(catalog_find_input(&engine->catalog, reference.name, false));
+    if (definition == NULL || statement->resets || view->has_stopped || view_is_halted(view)) {
         return false;
     }
     size_t length = statement->end - statement->name.place.offset;
@@ -300,7 +324,31 @@ bool execute_create(const Execution *execution)
         return create_index(execution, reference.name);
     case AST_CREATE_MATERIALIZED_VIEW:
         return is_unchanged(execution, reference) || view_define(&definition, true);
+    case AST_CREATE_RULE:
+        return is_unchanged(execution, reference) || rule_define(&definition, true);
+    case AST_CREATE_SINK:
+        return sink_define(&definition);
     default:
         return create_definition(&definition, reference);
     }
+}
+
+bool execute_restart(const Execution *execution)
+{
+    weir *engine = execution->engine;
+    const AstStatement *statement = execution->statement;
+    Reference reference = {statement->name.text, false};
+    const Definition *definition = catalog_find_definition(&engine->catalog, reference);
+    if (statement->object_kind == AST_OBJECT_SINK) {
+        error_at(&engine->error, statement->name.place, SQLSTATE_NOT_SUPPORTED,
+                 "a sink cannot be restarted, since it does not keep what it has written");
+        return error_hint(&engine->error, "let it read a materialized view, and restart that");
+    }
+    if (definition == NULL || definition->kind != statement->object_kind) {
+        error_at(&engine->error, statement->name.place, SQLSTATE_UNDEFINED_TABLE,
+                 "there is no %s named \"%s\"", object_kind_name(statement->object_kind),
+                 reference.name);
+        return error_hint(&engine->error, "RESTART is for a materialized view or a rule");
+    }
+    return transaction_refuse(engine, "RESTART") && redefine(engine, reference, TO_RESTART);
 }

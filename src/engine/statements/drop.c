@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "engine/outputs/outlet.h"
 #include "engine/queries/query.h"
 #include "engine/statements/transaction.h"
 
@@ -17,7 +18,7 @@ static Input *input_named(const weir *engine, Reference reference)
 static Query *find_subscriber(const weir *engine, Reference reference)
 {
     Query *query = engine->queries;
-    while (query != NULL && (query->has_ended || query->target != NULL ||
+    while (query != NULL && (query->has_ended || query->target != NULL || query->outlet != NULL ||
                              !references_have(query->plan->survey.all_references, reference))) {
         query = query->next;
     }
@@ -66,6 +67,10 @@ void drop_with_dependants(weir *engine, Reference reference)
     }
     Input *input = input_named(engine, reference);
     Definition *definition = catalog_find_definition(&engine->catalog, reference);
+    Query *acting = reference.is_function ? NULL : find_outlet_query(engine, reference.name);
+    if (acting != NULL) {
+        query_end(acting);
+    }
     if (input != NULL) {
         input_retire(input);
     }
@@ -160,8 +165,15 @@ bool execute_drop(const Execution *execution)
         is_allowed = check_object(execution, names.items[i], reference) &&
                      check_is_unused(execution, names.items[i], reference);
     }
-    for (size_t i = 0; is_allowed && i < names.count; i++) {
-        drop_with_dependants(execution->engine, (Reference){names.items[i].text, is_function});
+    /* A sink or a rule first acts on what it has, and then holds its streams back no more. */
+    weir *engine = execution->engine;
+    bool has_outlets = false;
+    for (const Query *query = engine->queries; query != NULL; query = query->next) {
+        has_outlets |= query->outlet != NULL;
     }
-    return is_allowed;
+    is_allowed = is_allowed && (!has_outlets || sequencer_publish(engine));
+    for (size_t i = 0; is_allowed && i < names.count; i++) {
+        drop_with_dependants(engine, (Reference){names.items[i].text, is_function});
+    }
+    return is_allowed && (!has_outlets || sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH}));
 }

@@ -135,7 +135,7 @@ static bool fill_with_default(const Write *write, size_t field, size_t count, Ve
     const Expr *expr = column_default(builder, column, write->now.as.integer * 1000);
     if (expr != NULL && expr->is_volatile) {
         Evaluation evaluation = {&(Batch){.count = count, .weights.all = 1}, builder.arena,
-                                 failure_handler_that_stops(builder.error)};
+                                 .failures = failure_handler_that_stops(builder.error)};
         return expr_evaluate(&evaluation, expr, vector);
     }
     Value value;

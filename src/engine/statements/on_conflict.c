@@ -126,8 +126,8 @@ static bool update_existing(Upsert *upsert, const Batch *existing, const Batch *
     memcpy(both, old_fields, count * sizeof *both);
     memcpy(both + count, proposed->columns, count * sizeof *both);
     Batch pair = {1, both, 2 * count, .weights.all = 1};
-    Evaluation evaluation = {&pair, arena,
-                             failure_handler_that_stops(&write->execution->engine->error)};
+    Evaluation evaluation = {
+        &pair, arena, .failures = failure_handler_that_stops(&write->execution->engine->error)};
     Vector holds;
     Batch values;
     return expr_evaluate(&evaluation, upsert->condition, &holds) &&

@@ -137,7 +137,11 @@ static bool execute(const Execution *execution)
     case AST_CREATE_MATERIALIZED_VIEW:
     case AST_CREATE_INDEX:
     case AST_CREATE_FUNCTION:
+    case AST_CREATE_SINK:
+    case AST_CREATE_RULE:
         return execute_create(execution);
+    case AST_RESTART:
+        return execute_restart(execution);
     case AST_DROP:
         return execute_drop(execution);
     case AST_INSERT:
@@ -154,8 +158,6 @@ static bool execute(const Execution *execution)
         return end_transaction(execution);
     case AST_HEARTBEAT:
         return execute_heartbeat(execution);
-    default:
-        break;
     }
     return false;
 }

@@ -32,6 +32,7 @@ QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids w
 /* create.c */
 
 bool execute_create(const Execution *execution);
+bool execute_restart(const Execution *execution);
 bool check_view_columns(const AstStatement *statement, const BoundQuery *bound, Error *error);
 
 /* drop.c */

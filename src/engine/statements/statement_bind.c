@@ -67,7 +67,12 @@ static bool check_is_running(weir *engine, const Survey *survey)
 {
     for (size_t i = 0; i < survey->input_count; i++) {
         AstName name = survey->inputs[i].name;
-        if (input_of(survey->inputs[i].input)->has_stopped) {
+        const Input *input = input_of(survey->inputs[i].input);
+        if (view_is_halted(input)) {
+            engine_notice(engine, "weir_incidents says why; ALTER ... RESTART starts it afresh",
+                          "\"%s\" has stopped, and shows what it held then", name.text);
+        }
+        if (input->has_stopped) {
             error_at(&engine->error, name.place, SQLSTATE_WRONG_STATE,
                      "materialized view \"%s\" has stopped", name.text);
             return error_hint(&engine->error,

@@ -126,7 +126,7 @@ static bool evaluate_returning(Write *write, Batch *answer)
     const Execution *execution = write->execution;
     Batch affected = row_buffer_view(&write->affected, 0);
     Evaluation evaluation = {&affected, execution->arena,
-                             failure_handler_that_stops(&execution->engine->error)};
+                             .failures = failure_handler_that_stops(&execution->engine->error)};
     *answer = (Batch){0};
     return affected.count == 0 || expr_evaluate_all(&evaluation, write->returning.outputs.items,
                                                     write->returning.outputs.count, answer);

@@ -1,0 +1,78 @@
+/* The rows that stay in a backlog: for a reader that lags, and by RETAIN for those to come. */
+#include "engine/inputs/input.h"
+
+/* As [RANGE 0] does, RETAIN 0 holds one instant. */
+bool input_declare_history(Input *input, const AstRetain *retain)
+{
+    if (retain == NULL) {
+        return true;
+    }
+    AstDurationKind kind = retain->range.kind;
+    input->history =
+        kind == AST_DURATION_ABSENT ? (Keeping){.rows = (size_t)retain->rows} : KEEPING_ALL;
+    if (kind <= AST_DURATION_UNBOUNDED) {
+        return true;
+    }
+    Error *error = &input->engine->error;
+    if (!duration_in_ticks(retain->range, input->schema.time_kind, &input->history.ticks, error)) {
+        return false;
+    }
+    input->history.ticks += input->history.ticks == 0;
+    input->time_is_open = false;
+    return true;
+}
+
+static Time clock_of(const Input *input)
+{
+    const Sequencer *sequencer = &input->engine->sequencer;
+    return input->schema.time_kind == TIME_SYSTEM
+               ? time_max(sequencer->system_clock.released, sequencer->now_ns)
+               : time_max(input->frontier.released, input->last_instant);
+}
+
+uint64_t input_history_start(const Input *input)
+{
+    const RowQueue *backlog = &input->backlog;
+    size_t count = row_queue_count(backlog);
+    uint64_t start = backlog->end - (input->history.rows < count ? input->history.rows : count);
+    if (input->history.ticks == 0) {
+        return start;
+    }
+    uint64_t recent = row_queue_find(backlog, time_add(clock_of(input), 1 - input->history.ticks));
+    return recent > start ? recent : start;
+}
+
+uint64_t input_slowest_position(const Input *input)
+{
+    uint64_t slowest = input->backlog.end;
+    for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+        slowest = reader->position < slowest ? reader->position : slowest;
+    }
+    return slowest;
+}
+
+void input_trim_backlog(Input *input)
+{
+    uint64_t read = input_slowest_position(input);
+    uint64_t kept = input_history_start(input);
+    row_queue_drop(&input->backlog, (size_t)((read < kept ? read : kept) - input->backlog.head));
+}
+
+bool input_keeps(const Input *input, Past past)
+{
+    const RowQueue *backlog = &input->backlog;
+    uint64_t start = input_history_start(input);
+    uint64_t count = backlog->end - start;
+    if (count >= (uint64_t)input->row_count) {
+        return true;
+    }
+    /* What is gone is no later than the first row that is left; or by a range, earlier than it. */
+    Time now = clock_of(input);
+    Time newest_gone = count > 0 ? row_queue_time_at(backlog, start) : input->last_instant;
+    if (input->history.ticks > 0) {
+        newest_gone = time_min(newest_gone, time_add(now, -input->history.ticks));
+    }
+    return count >= (uint64_t)past.rows &&
+           (past.ticks == 0 ||
+            (past.ticks != TIME_NEVER && newest_gone <= time_add(now, -past.ticks)));
+}

@@ -1,0 +1,191 @@
+/* Acting on rows. */
+#include "engine/outputs/outlet.h"
+
+#include <stdio.h>
+
+void outlet_attach(Outlet *outlet, Query *query)
+{
+    outlet->query = query;
+    query->outlet = outlet;
+    for (Occasion occasion = ON_FIRING; occasion <= ON_CLEARING; occasion++) {
+        if (outlet->actions[occasion].inlet != NULL) {
+            outlet->actions[occasion].inlet->query = query;
+        }
+    }
+}
+
+static bool report_failure(void *context, const Error *failure, Time time)
+{
+    const Outlet *outlet = context;
+    Query *query = outlet->query;
+    char message[sizeof(QueryName) + sizeof failure->message + sizeof(TimeText) + 32];
+    bool shows_time = query->clock != TIME_SYSTEM && time != TIME_NEVER;
+    snprintf(message, sizeof message, "%s failed%s%s: %s", query_name(query).text,
+             shows_time ? " at time " : "", shows_time ? time_spelled(time, query->clock).text : "",
+             failure->message);
+    query_report(query, "action", message,
+                 failure->hint[0] != '\0' ? failure->hint : "it goes on with the next row");
+    query_note_incident(query, time);
+    return true;
+}
+
+/* A target's error, unless memory ran out. */
+static bool report_target_failure(Outlet *outlet, const Error *failure)
+{
+    return error_is_set(failure) &&
+           (outlet->query == NULL || report_failure(outlet, failure, TIME_NEVER));
+}
+
+/* One action on its way through a batch. */
+typedef struct Acting {
+    Outlet *outlet;
+    const Action *action;
+} Acting;
+
+/* A value that does not fit its column is NULL there, as in any continuous query. */
+static bool insert_rows_by_inlet(const Acting *acting, const Batch *rows)
+{
+    weir *engine = acting->outlet->engine;
+    Inlet *inlet = acting->action->inlet;
+    Input *input = inlet->input;
+    FailureHandler failures = acting->outlet->query->environment.failures;
+    Evaluation evaluation = {rows, &engine->scratch, .failures = {report_failure, acting->outlet}};
+    Batch fields;
+    return expr_evaluate_all(&evaluation, acting->action->fields, input->schema.column_count,
+                             &fields) &&
+           (input->feeds_computed == NULL ||
+            input_compute_fields(input, (Vector *)fields.columns, fields.count,
+                                 engine->sequencer.now_ns, failures, &engine->scratch)) &&
+           row_queue_push(&inlet->rows, &fields);
+}
+
+static bool act_on_copies(void *context, const Batch *rows)
+{
+    const Acting *acting = context;
+    if (acting->action->inlet != NULL) {
+        return insert_rows_by_inlet(acting, rows);
+    }
+    Evaluation evaluation = {rows, &acting->outlet->engine->scratch,
+                             .failures = {report_failure, acting->outlet}};
+    Vector ignored;
+    return expr_evaluate(&evaluation, acting->action->call, &ignored);
+}
+
+static bool act(Outlet *outlet, Occasion occasion, const Batch *rows)
+{
+    const Action *action = &outlet->actions[occasion];
+    if (action->target != NULL) {
+        Error failure;
+        error_clear(&failure);
+        return target_write(action->target, rows, &failure) ||
+               report_target_failure(outlet, &failure);
+    }
+    return (action->call == NULL && action->inlet == NULL) ||
+           batch_visit_copies(rows, outlet->query->environment.batch_rows,
+                              (BatchVisitor){act_on_copies, &(Acting){outlet, action}},
+                              &outlet->engine->scratch);
+}
+
+/* The two actions take turns, so that they happen in the order of the rows. */
+static bool act_by_occasion(Outlet *outlet, const Batch *rows)
+{
+    Arena *scratch = &outlet->engine->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    const int64_t *clears = rows->columns[rows->column_count - 1].values;
+    for (size_t start = 0, end = 0; start < rows->count; start = end) {
+        while (end < rows->count && clears[end] == clears[start]) {
+            end++;
+        }
+        Batch run;
+        if (!batch_slice(&run, rows, start, end - start, scratch)) {
+            return false;
+        }
+        run.column_count--;
+        if (!act(outlet, clears[start] ? ON_CLEARING : ON_FIRING, &run)) {
+            return false;
+        }
+        arena_rewind(scratch, mark);
+    }
+    return true;
+}
+
+bool outlet_accept(Outlet *outlet, const Batch *rows)
+{
+    return (outlet->is_alert ? act_by_occasion(outlet, rows) : act(outlet, ON_FIRING, rows)) &&
+           !outlet_is_refused(outlet);
+}
+
+/* An alert's other action goes on. */
+bool outlet_is_refused(const Outlet *outlet)
+{
+    bool is_refused = outlet != NULL;
+    for (Occasion occasion = ON_FIRING; is_refused && occasion <= ON_CLEARING; occasion++) {
+        const Action *action = &outlet->actions[occasion];
+        is_refused = action->target != NULL
+                         ? target_is_refused(action->target)
+                         : occasion == ON_CLEARING && action->call == NULL && action->inlet == NULL;
+    }
+    return is_refused;
+}
+
+static bool flush(Outlet *outlet)
+{
+    for (Occasion occasion = ON_FIRING; occasion <= ON_CLEARING; occasion++) {
+        Target *target = outlet->actions[occasion].target;
+        Error failure;
+        error_clear(&failure);
+        if (target != NULL && !target_flush(target, &failure) &&
+            !report_target_failure(outlet, &failure)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool outlets_flush(weir *engine)
+{
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        if (query->outlet != NULL && !flush(query->outlet)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* One that never had a query leaves its files as they were. */
+void outlet_close(Outlet *outlet)
+{
+    if (outlet == NULL) {
+        return;
+    }
+    if (outlet->query != NULL && !flush(outlet)) {
+        query_report(outlet->query, "action", "memory ran out while its last rows were written",
+                     NULL);
+    }
+    for (Occasion occasion = ON_FIRING; occasion <= ON_CLEARING; occasion++) {
+        Action *action = &outlet->actions[occasion];
+        target_close(action->target);
+        if (action->inlet != NULL) {
+            inlet_close(action->inlet);
+        }
+        *action = (Action){0};
+    }
+}
+
+void outlet_free(Outlet *outlet)
+{
+    if (outlet != NULL) {
+        arena_release(&outlet->arena);
+        memory_free(outlet);
+    }
+}
+
+Query *find_outlet_query(const weir *engine, const char *name)
+{
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        if (!query->has_ended && query->outlet != NULL && strcmp(query->outlet->name, name) == 0) {
+            return query;
+        }
+    }
+    return NULL;
+}

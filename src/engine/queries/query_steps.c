@@ -1,0 +1,175 @@
+/* Feeding a query's graph, a step at a time. */
+#include "engine/queries/query.h"
+
+static bool advance(Query *query, Step step)
+{
+    query->frontier = frontier_max(query->frontier, step.frontier);
+    step.frontier = query->frontier;
+    return graph_advance(&query->graph, step) &&
+           (!query->reloads_state || graph_reload(&query->graph, &query->error));
+}
+
+static bool feed(Query *query, size_t index, const Batch *batch)
+{
+    Batch spread;
+    return batch->count == 0 ||
+           (input_spread(query->readers[index].input, batch, &spread, &query->engine->scratch) &&
+            graph_feed(&query->graph, index, &spread));
+}
+
+bool reader_hold_unstamped(void *context, const Batch *batch)
+{
+    Reader *reader = context;
+    return row_queue_push(&reader->unstamped, batch);
+}
+
+/*
+ * Rows without a time on this clock enter at its open instant, or else at the next tick. Until then
+ * they keep their system times, and these are the ones through `through`.
+ */
+static bool feed_unstamped(Query *query, size_t index, Time through, bool takes_steps)
+{
+    Arena *scratch = &query->engine->scratch;
+    ArenaMark mark = arena_mark(scratch);
+    RowQueue *queue = &query->readers[index].unstamped;
+    while (row_queue_count(queue) > 0 && row_queue_time_at(queue, queue->head) <= through) {
+        Step step = {.frontier = frontier_open_at(query->frontier.closed + 1)};
+        Strand strand;
+        if (!row_queue_peek(queue, queue->head, through, query->environment.batch_rows, &strand,
+                            scratch)) {
+            return false;
+        }
+        strand.batch.times = (Series){.all = step.frontier.released};
+        if (!feed(query, index, &strand.batch) || (takes_steps && !advance(query, step))) {
+            return false;
+        }
+        row_queue_drop(queue, strand.batch.count);
+        arena_rewind(scratch, mark);
+    }
+    return true;
+}
+
+/* The changes of one system instant. Its streams' rows see all of what it did to the tables. */
+static bool feed_epoch(Query *query, Time instant)
+{
+    Environment *environment = &query->environment;
+    if (!query->owes_first_epoch && !advance(query, (Step){query->frontier, .settles = true})) {
+        return false;
+    }
+    environment->epoch++;
+    for (int streams = 0; streams < 2; streams++) {
+        for (size_t i = 0; i < query->input_count; i++) {
+            const Reader *reader = &query->readers[i];
+            bool is_table = reader->input->schema.is_table;
+            const RowQueue *queue = &reader->unstamped;
+            if (is_table == streams || row_queue_time_at(queue, queue->head) > instant) {
+                continue;
+            }
+            environment->last_stamped_epoch =
+                is_table ? environment->last_stamped_epoch : environment->epoch;
+            if (!feed_unstamped(query, i, instant, is_table)) {
+                return false;
+            }
+        }
+    }
+    if (query->owes_first_epoch) {
+        environment->last_stamped_epoch = environment->epoch;
+    }
+    query->owes_first_epoch = false;
+    return advance(query, (Step){frontier_open_at(query->frontier.closed + 1), .settles = true});
+}
+
+static Time next_system_instant(const Query *query)
+{
+    Time next = query->owes_first_epoch ? 0 : TIME_NEVER;
+    for (size_t i = 0; i < query->input_count; i++) {
+        const RowQueue *queue = &query->readers[i].unstamped;
+        next = time_min(next, row_queue_time_at(queue, queue->head));
+    }
+    return next;
+}
+
+/* Where it matters what came together, a system instant waits until all of it is there. */
+static bool feed_all_unstamped(Query *query)
+{
+    Time closed = query->engine->sequencer.system_clock.closed;
+    bool is_done = true;
+    if (query->counts_epochs) {
+        while (is_done && next_system_instant(query) <= closed) {
+            is_done = feed_epoch(query, next_system_instant(query));
+        }
+        return is_done;
+    }
+    Time through = query->plan->planner.watch_count > 0 ? closed : TIME_NEVER;
+    for (size_t i = 0; is_done && i < query->input_count; i++) {
+        is_done = feed_unstamped(query, i, through, true);
+    }
+    return is_done;
+}
+
+/* The last instant that one step may take in, counted from the next at which anything happens. */
+static Time step_limit(const Query *query)
+{
+    if (query->longest_step == 0) {
+        return TIME_NEVER;
+    }
+    Time next = graph_next_wake(&query->graph);
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Reader *reader = &query->readers[i];
+        next = time_min(next, row_queue_time_at(&reader->input->backlog, reader->position));
+    }
+    return time_add(time_max(next, query->frontier.released), query->longest_step);
+}
+
+/* Feeds up to a batch from each input. The step ends early where one of them has more. */
+static bool step_toward(Query *query, Frontier target, bool publishes, bool *has_arrived)
+{
+    Arena *scratch = &query->engine->scratch;
+    Strand *strands = arena_allocate(scratch, query->input_count * sizeof *strands);
+    Frontier reach = frontier_min(target, frontier_closed_at(step_limit(query)));
+    bool has_rows = false;
+    *has_arrived = frontier_equals(reach, target);
+    for (size_t i = 0; strands != NULL && i < query->input_count; i++) {
+        Reader *reader = &query->readers[i];
+        if (!row_queue_peek(&reader->input->backlog, reader->position, target.released,
+                            query->environment.batch_rows, &strands[i], scratch)) {
+            return false;
+        }
+        if (strands[i].continues) {
+            reach = frontier_min(reach, frontier_open_at(batch_last_time(&strands[i].batch)));
+            *has_arrived = false;
+        }
+    }
+    for (size_t i = 0; strands != NULL && i < query->input_count; i++) {
+        Batch *batch = &strands[i].batch;
+        batch->count = batch_count_through(batch, reach.released);
+        query->readers[i].position += batch->count;
+        has_rows |= batch->count > 0;
+        if (query->merges_instants && batch->count > 0) {
+            batch->times = (Series){.all = batch_last_time(batch)};
+        }
+        if (!feed(query, i, batch)) {
+            return false;
+        }
+    }
+    if (has_rows || !frontier_equals(reach, query->frontier)) {
+        query->environment.last_stamped_epoch = query->environment.epoch;
+    }
+    return strands != NULL && advance(query, (Step){reach, .publishes = publishes && *has_arrived});
+}
+
+bool query_step_to(Query *query, Frontier target, bool publishes)
+{
+    if (!feed_all_unstamped(query)) {
+        return false;
+    }
+    target = frontier_max(target, query->frontier);
+    ArenaMark mark = arena_mark(&query->engine->scratch);
+    for (bool has_arrived = false; !has_arrived;) {
+        if (!step_toward(query, target, publishes, &has_arrived)) {
+            return false;
+        }
+        arena_rewind(&query->engine->scratch, mark);
+    }
+    return true;
+}
