@@ -10,6 +10,7 @@ INPUTS = """
 CREATE STREAM s (t BIGINT, k TEXT, g INTEGER, v INTEGER) TIME BY t FROM 's.csv';
 CREATE STREAM u (t BIGINT, k TEXT, w INTEGER) TIME BY t FROM 'u.csv';
 CREATE TABLE names (g INTEGER PRIMARY KEY, name TEXT) FROM 'names.csv';
+CREATE TABLE prices (_time BIGINT, g INTEGER PRIMARY KEY, price INTEGER) FROM 'prices.csv';
 """
 KEYS = ("a", "b", "c", "")
 LAST_TIME = 40
@@ -74,6 +75,21 @@ SAME_AS_SQL = {
     "sample": ("FROM s |> EXTEND 1 AS one |> SELECT v |> TABLESAMPLE BERNOULLI (40) REPEATABLE (3) "
                "|> WINDOW [ROWS 2]",
                "SELECT v FROM s [ROWS 2] TABLESAMPLE BERNOULLI (40) REPEATABLE (3)"),
+    "actual": ("FROM s |> EXTEND g AS code |> WINDOW [RANGE 4] |> CROSS JOIN prices(ACTUAL) p "
+               "|> WHERE code = p.g |> SELECT v, price",
+               "SELECT v, price FROM s [RANGE 4] JOIN prices(ACTUAL) USING (g)"),
+    "actual_after_order": ("FROM s |> ORDER BY v |> SELECT g, v |> JOIN prices(ACTUAL) USING (g)",
+                           "SELECT g, v, price FROM s JOIN prices(ACTUAL) USING (g)"),
+    "asof": ("FROM s |> WHERE v > 2 |> ASOF LEFT JOIN u ON s.k = u.k AND s.t > u.t |> SELECT v, w",
+             "SELECT v, w FROM s ASOF LEFT JOIN u ON s.k = u.k AND s.t > u.t WHERE v > 2"),
+    "ever": ("FROM s [ROWS 3] |> AGGREGATE sum(v) |> EVER", "SELECT EVER(sum(v)) FROM s [ROWS 3]"),
+    "loop": ("FROM s |> WHERE v > 1 |> EXTEND v + i AS n |> WHERE n > 9 |> AGGREGATE sum(n) "
+             "|> FOR (i = 5; i < 30; i += 5) { WindowIs(s, i - 7, i) }",
+             "SELECT sum(v + i) FROM s WHERE v > 1 AND v + i > 9 "
+             "FOR (i = 5; i < 30; i += 5) { WindowIs(s, i - 7, i) }"),
+    "loop_on_alias": ("FROM s |> EXTEND -v AS n |> AS x |> AGGREGATE sum(n) "
+                      "|> FOR (i = 5; i < 30; i += 5) { WindowIs(s, i - 7, i) }",
+                      "SELECT sum(-v) FROM s FOR (i = 5; i < 30; i += 5) { WindowIs(s, i - 7, i) }"),
     "nested_demux": ("FROM s |> DEMUX BY k |> DEMUX BY g % 2 AS odd |> WINDOW [ROWS 2] "
                      "|> AGGREGATE sum(v) AS total |> MUX |> AGGREGATE max(total) |> MUX",
                      "SELECT k, max(total) FROM (SELECT k, sum(v) AS total "
@@ -87,7 +103,7 @@ SAME_AS_SQL = {
                               "UNION SELECT k, w FROM u) GROUP BY k"),
 }
 
-# None of these shows k. An aggregate's input never runs empty, since then its part would end.
+# None of these shows k, nor the row that an aggregate has for no input, which a part lacks.
 STEPS_IN_PARTS = {
     "rows": "WINDOW [ROWS 3 SLIDE 2] |> SELECT v",
     "partitioned_rows": "WINDOW [PARTITION BY g ROWS 1 RANGE 9] |> SELECT g, v",
@@ -100,6 +116,10 @@ STEPS_IN_PARTS = {
     "subquery": "WHERE v > (SELECT avg(w) FROM u [ROWS 3]) |> AGGREGATE min(v) GROUP BY g",
     "window_of_istream": "AGGREGATE max(v) GROUP BY g |> ISTREAM |> WINDOW [ROWS 2]",
     "except": "WINDOW [RANGE 8] |> SELECT v |> EXCEPT ALL (SELECT w FROM u [RANGE 5])",
+    "actual": "JOIN prices(ACTUAL) USING (g) |> WINDOW [ROWS 2] |> SELECT v, price",
+    "asof": "ASOF JOIN u ON s.t >= u.t |> SELECT v, w |> WINDOW [ROWS 1]",
+    "ever": "WINDOW [ROWS 2] |> AGGREGATE max(v) |> EVER",
+    "loop": "AGGREGATE sum(v) GROUP BY g |> FOR (i = 9; i < 30; i += 9) { WindowIs(s, i - 4, i) }",
     "intersect": "SELECT v |> INTERSECT (SELECT w FROM u [ROWS 4])",
 }
 
@@ -119,6 +139,8 @@ class Pipes(CommandTest):
         self.write_rows("u.csv", "t,k,w", [(time, chance.choice(KEYS), chance.randrange(10))
                                            for time in times[::2]])
         self.write_rows("names.csv", "g,name", [(0, "zero"), (1, "odd"), (3, "odd")])
+        self.write_rows("prices.csv", "_time,g,price",
+                        [(time, time % 4, chance.randrange(99)) for time in range(0, LAST_TIME, 3)])
 
     def write_rows(self, name: str, header: str, rows: list) -> None:
         lines = [header] + [",".join(map(str, row)) for row in rows]
