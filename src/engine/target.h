@@ -18,6 +18,9 @@ typedef struct TargetRequest {
     const weir_handler *handler; /* of the statement, which gets what is sent to `stdout` */
 } TargetRequest;
 
+/* Whether it names `stdout`, and so keeps the handler. */
+bool target_is_stdout(const AstTarget *ast);
+
 /* Checks the name and the options, and touches nothing outside. */
 bool target_check(weir *engine, const TargetRequest *request);
 

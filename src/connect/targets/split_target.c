@@ -315,6 +315,16 @@ static bool write_periods(SplitTarget *self, const Batch *rows)
 
 /* ---- The class ------------------------------------------------------------------------------ */
 
+/* Whoever rolls the rows of a finite file by time seldom means the time of reading them. */
+static void warn_of_system_clock(const Target *target)
+{
+    const weir_result *result = target->result;
+    if (target->options.roll_ticks > 0 && result->clock == TIME_SYSTEM && !result->is_live) {
+        engine_notice(target->engine, "to roll by a column, name it with TIME BY or --time",
+                      "\"%s\" rolls by the system clock", target->name);
+    }
+}
+
 static bool start(Target *target, Error *error)
 {
     SplitTarget *self = (SplitTarget *)target;
@@ -327,6 +337,7 @@ static bool start(Target *target, Error *error)
     if (eaccess(target->path.folder, W_OK | X_OK) != 0) {
         return target_file_error(target->name, errno, error);
     }
+    warn_of_system_clock(target);
     if (target->options.partition_count > 0 || target->options.roll_ticks > 0) {
         return true;
     }

@@ -20,15 +20,16 @@ static bool check_name(AstName name, Error *error)
     return error_hint(error, "send the rows to stdout or to a FIFO, and pipe them to a client");
 }
 
-static bool is_standard_output(const char *name)
+bool target_is_stdout(const AstTarget *ast)
 {
+    const char *name = ast->name.text;
     return strcmp(name, "stdout") == 0 || strcmp(name, "-") == 0 ||
            strcmp(name, "/dev/stdout") == 0;
 }
 
 static const TargetClass *choose_class(const AstTarget *ast)
 {
-    if (is_standard_output(ast->name.text)) {
+    if (target_is_stdout(ast)) {
         return &STDOUT_TARGET_CLASS;
     }
     return target_options_split_files(ast) ? &SPLIT_TARGET_CLASS : &FILE_TARGET_CLASS;
