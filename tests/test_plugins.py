@@ -50,6 +50,25 @@ class Example(PluginTest):
         self.assertIn("celsius: the temperature is below absolute zero", errors)
         self.assertIn("prevailing_wind: a bearing is from 0 to 360 degrees", errors)
 
+    def test_a_rule_acts_once_for_each_row_and_goes_on_after_a_failure(self) -> None:
+        self.write("s.csv", "t,c\n1,-1\n1,-1\n2,\n3,-2\n")
+        _, errors = self.weir("run", "-c", FROST + """
+            CREATE STREAM s (t bigint, c float8) TIME BY t FROM 's.csv';
+            CREATE RULE r IF SELECT c FROM s [NOW] THEN CALL warn_of_frost('a', c)""", status=3)
+        self.assertEqual([line for line in errors.splitlines() if line.startswith("frost")],
+                         ["frost at a: -1.0 C", "frost at a: -1.0 C", "frost at a: -2.0 C"])
+        self.assertIn("warn_of_frost: there is no temperature to warn of", errors)
+
+    def test_a_rule_follows_a_replaced_action_and_goes_with_a_dropped_one(self) -> None:
+        replacement = FROST.replace("CREATE", "CREATE OR REPLACE")
+        _, errors = self.weir("run", "-c", f"""{FROST} CREATE STREAM s (c float8);
+            CREATE RULE r IF SELECT c FROM s THEN CALL warn_of_frost('a', c);
+            {replacement} {CELSIUS} INSERT INTO s VALUES (1);
+            DROP FUNCTION warn_of_frost CASCADE; INSERT INTO s VALUES (2)""")
+        self.assertEqual([line for line in errors.splitlines() if line.startswith("frost")],
+                         ["frost at a: 1.0 C"])
+        self.assertIn('rule "r" is dropped too', errors)
+
     def test_explain_names_the_routines(self) -> None:
         output, _ = self.weir("run", "-c", WIND + """
             CREATE STREAM s (t bigint, bearing int) TIME BY t;
