@@ -89,7 +89,8 @@ SAME_AS_SQL = {
              "FOR (i = 5; i < 30; i += 5) { WindowIs(s, i - 7, i) }"),
     "loop_on_alias": ("FROM s |> EXTEND -v AS n |> AS x |> AGGREGATE sum(n) "
                       "|> FOR (i = 5; i < 30; i += 5) { WindowIs(s, i - 7, i) }",
-                      "SELECT sum(-v) FROM s FOR (i = 5; i < 30; i += 5) { WindowIs(s, i - 7, i) }"),
+                      "SELECT sum(-v) FROM s "
+                      "FOR (i = 5; i < 30; i += 5) { WindowIs(s, i - 7, i) }"),
     "nested_demux": ("FROM s |> DEMUX BY k |> DEMUX BY g % 2 AS odd |> WINDOW [ROWS 2] "
                      "|> AGGREGATE sum(v) AS total |> MUX |> AGGREGATE max(total) |> MUX",
                      "SELECT k, max(total) FROM (SELECT k, sum(v) AS total "
