@@ -241,6 +241,21 @@ const Plan *carry_moments(Planner *planner, const Plan *plan, Ids read, MomentSe
     return columns.count == 0 ? plan : carrying;
 }
 
+/* NULL unless the scope has just one stream. */
+static const ScopeColumn *only_moment(const Scope *scope, bool counts_epochs)
+{
+    const ScopeColumn *found = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < scope->count; i++) {
+        const ScopeColumn *column = &scope->columns[i];
+        if (column->is_hidden && strcmp(column->name, moment_name(counts_epochs)) == 0) {
+            found = column;
+            count++;
+        }
+    }
+    return count == 1 ? found : NULL;
+}
+
 /* A stream's stamps follow its other columns in a scope. */
 static const Expr *moment_beside(const Scope *scope, size_t position, bool counts_epochs)
 {
@@ -251,7 +266,9 @@ static const Expr *moment_beside(const Scope *scope, size_t position, bool count
             return column->expr;
         }
     }
-    return NULL;
+    /* The steps of a pipe add columns anywhere, and without a table until they have an alias. */
+    const ScopeColumn *only = only_moment(scope, counts_epochs);
+    return only != NULL && (table == NULL || table == only->table) ? only->expr : NULL;
 }
 
 bool add_outer_moments(Binder *binder, const WithScope *with, Ids read, MomentSearch search,
