@@ -3,6 +3,7 @@
 
 #include "engine/queries/query.h"
 #include "engine/statements/statement.h"
+#include "engine/target.h"
 #include "sql/parser.h"
 
 struct weir_statement {
@@ -61,6 +62,17 @@ void statement_free(weir_statement *statement)
     memory_free(statement);
 }
 
+/* A sink or a rule outlives the statement that would have to hold its rows. */
+static bool check_action(const AstAction *action, Error *error)
+{
+    if (action->kind != AST_ACTION_SEND || !target_is_stdout(&action->target)) {
+        return true;
+    }
+    error_at(error, action->target.name.place, SQLSTATE_NOT_SUPPORTED,
+             "a prepared statement cannot send rows to stdout");
+    return error_hint(error, "run it with weir_execute, whose handler gets the rows");
+}
+
 static bool parse_only_statement(weir_statement *statement, size_t *parameter_count)
 {
     weir *engine = statement->engine;
@@ -79,7 +91,9 @@ static bool parse_only_statement(weir_statement *statement, size_t *parameter_co
         return error_hint(&engine->error, "weir_execute runs a whole script");
     }
     *parameter_count = first->parameter_count;
-    return true;
+    bool has_actions = first->kind == AST_CREATE_SINK || first->kind == AST_CREATE_RULE;
+    return !has_actions || (check_action(&first->rule.then, &engine->error) &&
+                            check_action(&first->rule.on_clear, &engine->error));
 }
 
 static bool prepare(weir_statement *statement, const char *sql)
