@@ -19,6 +19,7 @@ static const char *const RULE_NAMES[RULE_COUNT] = {
     [RULE_TIMER_TO_WINDOW] = "timer_to_window",
     [RULE_COARSEN_PUSH_DOWN] = "coarsen_push_down",
     [RULE_REDUNDANT_DISTINCT] = "redundant_distinct",
+    [RULE_AGGREGATE_PUSH_DOWN] = "aggregate_push_down",
     [RULE_SLICING] = "slicing",
     [RULE_COLUMN_PUSH_DOWN] = "column_push_down",
     [RULE_MERGE_PROJECTIONS] = "merge_projections",

@@ -110,21 +110,13 @@ static bool has_same_alert(const Outlet *old, const Outlet *new)
            old->delay.amount == new->delay.amount;
 }
 
-/* All that the old rule has seen is acted on by the old actions. */
-static bool finish_old(weir *engine, Input *result)
-{
-    return sequencer_submit(engine, (Event){.kind = EVENT_READ, .input = result}) &&
-           (result->producer == NULL || result->schema.is_table ||
-            sequencer_submit(engine,
-                             (Event){.kind = EVENT_HAND_OVER, .query = result->producer})) &&
-           sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH});
-}
-
+/* What the old rule has seen is acted on by the old actions. */
 static bool install(const Execution *execution, ViewChange *change, Outlet *outlet)
 {
     weir *engine = execution->engine;
     bool is_done =
-        change->old == NULL || change->old->producer == NULL || finish_old(engine, change->old);
+        change->old == NULL || (view_hand_over(change->old, change->plan) &&
+                                sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH}));
     Query *acting = find_outlet_query(engine, outlet->name);
     bool is_kept =
         is_done && acting != NULL && change->is_reused && has_same_alert(acting->outlet, outlet);

@@ -269,12 +269,32 @@ static void take_over_cursors(Query *query, const Query *old)
     }
 }
 
-/* The old query first shows all that it knows, so that nothing of a stream is lost with it. */
-bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place place)
+/* Whether a query would be given the rows of the open instant again. */
+static bool has_history(const QueryPlan *plan)
+{
+    bool has = true;
+    for (size_t i = 0; i < plan->survey.input_count; i++) {
+        const Input *input = input_of(plan->survey.inputs[i].input);
+        has &= input->schema.is_table || input->history.rows > 0;
+    }
+    return has;
+}
+
+bool view_hand_over(Input *view, const QueryPlan *successor)
 {
     weir *engine = view->engine;
     if (view->producer != NULL &&
         !sequencer_submit(engine, (Event){.kind = EVENT_READ, .input = view})) {
+        return false;
+    }
+    return view->producer == NULL || view->schema.is_table || has_history(successor) ||
+           sequencer_submit(engine, (Event){.kind = EVENT_HAND_OVER, .query = view->producer});
+}
+
+bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place place)
+{
+    weir *engine = view->engine;
+    if (!view_hand_over(view, plan)) {
         return false;
     }
     Query *query = add_query(engine, plan, position_of_place(place));
@@ -286,9 +306,7 @@ bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place pla
         query->repeats_through = TIME_NEVER;
     }
     bool is_ready =
-        set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) && add_feeders(query) &&
-        (view->producer == NULL || view->schema.is_table ||
-         sequencer_submit(engine, (Event){.kind = EVENT_HAND_OVER, .query = view->producer}));
+        set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) && add_feeders(query);
     if (is_ready && view->producer != NULL) {
         take_over_cursors(query, view->producer);
         query_end(view->producer);

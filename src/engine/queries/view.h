@@ -58,6 +58,10 @@ static inline bool view_is_halted(const Input *view)
 /* Frees its rows, and stops its readers too. */
 void view_stop(Input *view);
 
+/* query_create.c. The old query shows all that it knows, so that nothing of a stream is lost. */
+
+bool view_hand_over(Input *view, const QueryPlan *successor);
+
 /* view_definition.c */
 
 /* A view, or the result of a rule's query, that can be created or replaced. */

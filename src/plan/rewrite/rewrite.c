@@ -110,6 +110,7 @@ const Plan *rewrite_plan(Planner *planner, const Plan *plan)
     plan = push_filters(planner, plan, (Exprs){0});
     plan = from_the_leaves(planner, plan, lower_clock);
     plan = from_the_leaves(planner, plan, drop_redundant_distinct);
+    plan = from_the_leaves(planner, plan, push_aggregate);
     plan = from_the_leaves(planner, plan, push_coarsening);
     plan = from_the_leaves(planner, plan, slice_window);
     plan = rule_set_has(planner->disabled_rules, RULE_COLUMN_PUSH_DOWN)

@@ -24,6 +24,7 @@ const Plan *drop_redundant_distinct(Planner *planner, const Plan *plan);
 const Plan *merge_projections(Planner *planner, const Plan *plan);
 const Plan *reduce_semi_join(Planner *planner, const Plan *plan);
 const Plan *push_coarsening(Planner *planner, const Plan *plan);
+const Plan *push_aggregate(Planner *planner, const Plan *plan);
 
 /* Not a rule: it replaces each use of now() by the timers, or the ticks, that it needs. */
 const Plan *lower_clock(Planner *planner, const Plan *plan);

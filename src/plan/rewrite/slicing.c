@@ -3,10 +3,13 @@
 
 #include "expr/time_window.h"
 
+/* An encoded part does not say what it is a part of, so it cannot be cut up again. */
 static bool can_be_merged(const Plan *aggregate)
 {
     for (size_t i = 0; i < aggregate->aggregate_count; i++) {
-        if (!aggregate_has_parts(&aggregate->aggregates[i])) {
+        const Aggregate *each = &aggregate->aggregates[i];
+        if (!aggregate_has_parts(each) ||
+            (aggregate->gives_parts && each->result.kind == TYPE_BYTEA)) {
             return false;
         }
     }
