@@ -152,6 +152,7 @@ typedef struct Plan {
     int64_t rows;         /* RANK */
     int64_t slide;        /* RANK */
     bool waits_for_close; /* NET, OVER */
+    bool only_grows;      /* NET: the binder knows that no closed instant takes a row back */
     Ids own_inputs;       /* NET: those whose first instant it folds into */
     RstreamSpec instants; /* RSTREAM */
 

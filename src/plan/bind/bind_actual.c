@@ -237,6 +237,7 @@ static bool join_one(Binder *binder, const WithScope *with, size_t index, Ids al
         return false;
     }
     if (bound->plan != before) {
+        bound->is_stream &= !joining.actual->restarts;
         actuals->conjuncts = rest;
         remove_actual(actuals, index);
     }

@@ -387,5 +387,7 @@ const Plan *plan_asof_join(Binder *binder, const AstFrom *from, const BoundFrom 
         return is_final ? plan_by_time(&nearest, time, ticks) : plan_by_values(&nearest);
     }
     const Plan *found = plan_by_search(&nearest);
-    return is_final && left->is_stream ? plan_insertions(planner, found, (SortOrder){0}) : found;
+    Plan closed = {
+        .kind = PLAN_NET, .inputs = {found}, .waits_for_close = true, .only_grows = true};
+    return is_final && left->is_stream ? plan_make(planner, closed) : found;
 }

@@ -333,7 +333,7 @@ static bool bind_outer_join(Binder *binder, const AstFrom *from, const WithScope
         return false;
     }
     if (bound->plan != kept->plan) {
-        bound->is_stream = kept->is_stream;
+        bound->is_stream = kept->is_stream && !padded->actuals.items->restarts;
         return true;
     }
     if (!close_side(binder, with, padded, from->place)) {

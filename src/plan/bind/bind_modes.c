@@ -13,6 +13,11 @@ bool defer_as_actual(Binder *binder, Actual actual, BoundFrom *bound)
     Planner *planner = binder->planner;
     actual.plan = bound->plan;
     planner->needs_loads |= !actual.is_events;
+    for (size_t i = 0; i < planner->watch_count; i++) {
+        const Watch *watch = &planner->watches[i];
+        actual.restarts |=
+            watch->restarts && ids_find(bound->lineage.inputs, watch->input) != NO_COLUMN;
+    }
     for (size_t i = 0; i < bound->scope.count; i++) {
         bound->scope.columns[i].table_key = (Ids){0};
     }

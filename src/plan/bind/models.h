@@ -42,6 +42,7 @@ typedef struct Actual {
     const Plan *plan;
     Place place;
     bool is_events;    /* it is a plain relation if there is no stream to join it to */
+    bool restarts;     /* by ORIGINAL RESTART, which takes the join's rows back */
     const Expr *as_of; /* or NULL */
 
     /* With RETROACTIVE columns: each key's latest row, and how the match finds it. */
