@@ -103,11 +103,16 @@ static void admit(Arrivals *arrivals, Event event)
         later_of(arrivals->watermark, lowest_group_watermark(event.input, arrivals));
 }
 
-/* It enters at the stream's watermark. Its row has the `_seq` of the stream's next row. */
+/*
+ * It enters at the stream's watermark. Its row has the lowest `_seq` that comes after it there: a
+ * heartbeat releases no row of the tick that follows it.
+ */
 static void admit_on_system_time(Arrivals *arrivals, Event event, const Arrivals *stream)
 {
     Row *row = copy_of_row(event.row);
-    row->sequence = stream->row_count + 1;
+    bool has_released = stream->count > 0 && lowest_group_watermark(stream->released[0].input,
+                                                                    stream) == stream->watermark;
+    row->sequence = has_released ? stream->row_count + 1 : 0;
     event.row = row;
     event.time = stream->watermark;
     arrivals->released[arrivals->count++] = event;

@@ -79,6 +79,22 @@ static const char *fault_in_sequence(const Scenario *scenario, const Change *cha
     return NULL;
 }
 
+/* The two have the same rows. */
+static bool is_in_order_of_passes(Bag passes, Bag delivered)
+{
+    Bag expected_so_far = {0};
+    Bag delivered_so_far = {0};
+    for (size_t index = 0; index < passes.count; index++) {
+        if (index > 0 && passes.rows[index]->sequence != passes.rows[index - 1]->sequence &&
+            !are_equal_bags(expected_so_far, delivered_so_far)) {
+            return false;
+        }
+        add_to_bag(&expected_so_far, passes.rows[index]);
+        add_to_bag(&delivered_so_far, delivered.rows[index]);
+    }
+    return true;
+}
+
 static const char *compare_changes(const Scenario *scenario, const Answer *answer,
                                    const Change *changes)
 {
@@ -96,6 +112,10 @@ static const char *compare_changes(const Scenario *scenario, const Answer *answe
         const char *difference = compare_instants(scenario, &expected, &delivered);
         if (difference != NULL) {
             return difference;
+        }
+        if (!is_in_order_of_passes(expected.passes, delivered.added)) {
+            return text_of("at %s, the passes are out of order",
+                           time_text(scenario, expected.time));
         }
         if (delivered.added.count > expected.added.count && delivers_whole_instants(scenario)) {
             return text_of("at %s, the changes are not net:%s", time_text(scenario, expected.time),

@@ -95,6 +95,9 @@ static bool evaluate_instant(Evaluation *evaluation, Instant *instant)
         Holding result = output_of(run);
         instant->added = bag_minus(result.now, result.before);
         instant->removed = bag_minus(result.before, result.now);
+        if (scenario->query->kind == NODE_LOOP) {
+            instant->passes = rows_since(result.now, instant->time);
+        }
         answer->change_count += instant->added.count + instant->removed.count;
         answer->contents = result.now;
     }

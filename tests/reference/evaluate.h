@@ -9,6 +9,7 @@ typedef struct Instant {
     int64_t time;
     Bag added;
     Bag removed;
+    Bag passes; /* a loop's added rows in the order of their passes, which `sequence` tells apart */
 } Instant;
 
 typedef struct Answer {

@@ -163,8 +163,8 @@ static void join_by_comma(Chain *chain, const Side *side, const char *condition,
         from->text = text_of("%s%s", from->text, item);
     }
     from->where = listed(from->where, " AND ", unless_cut(part, condition, ""));
-    from->takes_no_filter =
-        from->takes_no_filter || side->has_tenses || (side->is_actual && chain->stream_count > 1);
+    bool has_other_rows = chain->stream_count > 1 || chain->site->outer != NULL;
+    from->takes_no_filter = side->has_tenses || (side->is_actual && has_other_rows);
     chain->uses_commas = true;
     absorb_source(chain->site, from, &side->source);
 }
@@ -223,6 +223,26 @@ static void add_sides(Chain *chain, Model model)
     }
     factors[1] = chain->tables;
     chain->site->factors = factors;
+}
+
+/* The test that ties a subquery to the stream's row is its join condition. */
+static void add_lookup(Chain *chain, Model model)
+{
+    static const char *const aggregates[] = {"count", "sum", "min", "max"};
+    const Source *stream = &chain->streams[0];
+    Side side = make_side(chain->site, model, NULL, NEVER_CUT);
+    Condition condition = make_side_condition(chain, stream, &side);
+    const char *rows =
+        text_of("FROM %s WHERE %s", side.source.text,
+                listed(condition.text, " AND ", version_test(&side, condition.instant)));
+    chain->from.is_stream = false;
+    if (side.has_tenses || chance(55)) {
+        chain->from.where = text_of("%sEXISTS (SELECT 1 %s)", chance(50) ? "NOT " : "", rows);
+        return;
+    }
+    const char *value = pick_term_of_type(&side.source.columns, TYPE_INTEGER);
+    const char *scalar = text_of("(SELECT %s(%s) %s)", ONE_OF(aggregates), value, rows);
+    chain->from.where = make_inequality(pick_term_of_type(&stream->columns, TYPE_INTEGER), scalar);
 }
 
 /* ---- ASOF ---- */
@@ -286,6 +306,7 @@ static Joined make_asof_joins(Site *site)
 static Joined make_relation_of_events(Site *site)
 {
     Chain chain = {.site = site, .from = start_joins(site, make_valid_events(site, NEVER_CUT))};
+    chain.from.takes_no_filter = site->outer != NULL;
     if (chance(40)) {
         static const char *const keywords[] = {"JOIN", "JOIN", "LEFT JOIN", "FULL JOIN"};
         Part part = add_part();
@@ -326,6 +347,10 @@ static Joined make_looped_joins(Site *site, Form form)
 
 Joined make_model_joins(Site *site, Form form)
 {
+    if (form.model == MODEL_TABLE) {
+        Node *table = pick_input(site->writer->scenario, is_table);
+        return start_joins(site, make_node_source(site, table, NULL, false, NEVER_CUT));
+    }
     if (form.model == MODEL_ASOF) {
         return make_asof_joins(site);
     }
@@ -336,6 +361,10 @@ Joined make_model_joins(Site *site, Form form)
         return make_relation_of_events(site);
     }
     Chain chain = start_chain(site, make_stream_source(site, chance(75), NEVER_CUT));
+    if (form.model != MODEL_RETROACTIVE && chance(10)) {
+        add_lookup(&chain, form.model);
+        return chain.from;
+    }
     if (chance(20)) {
         join_stream(&chain, make_stream_source(site, true, NEVER_CUT));
     }

@@ -112,6 +112,10 @@ static void add_where(Pipe *pipe)
     step.site.is_plain = chance(70);
     step.is_stream = step.is_stream && step.site.is_plain;
     step.keeps_order = true;
+    for (size_t index = 0; index < key_width(pipe); index++) {
+        Column key = pipe->node->columns.items[index];
+        add_term(&step.site.own, (Term){.text = key.name, .type = key.type});
+    }
     keep_columns(pipe, &step);
     const char *test = optional(make_predicate(&step.site, TEST_ANY), "TRUE");
     finish_step(pipe, &step, text_of("WHERE %s", test), text_of(" WHERE %s", test));
@@ -181,6 +185,14 @@ static void add_aggregate(Pipe *pipe)
         list = listed(list, ", ", add_named_output(&step, type, call));
     }
     finish_step(pipe, &step, text_of("AGGREGATE %s%s", list, groups), groups);
+}
+
+static void add_distinct(Pipe *pipe)
+{
+    Step step = start_step(pipe);
+    keep_columns(pipe, &step);
+    step.list = text_of("DISTINCT %s", step.list);
+    finish_step(pipe, &step, "DISTINCT", "");
 }
 
 static void add_limit(Pipe *pipe)
@@ -317,8 +329,9 @@ static void add_mux(Pipe *pipe)
 static void add_any_step(Pipe *pipe)
 {
     static void (*const steps[])(Pipe *) = {
-        add_where,     add_where,     add_select, add_extend, add_aggregate, add_aggregate,
-        add_aggregate, add_aggregate, add_limit,  add_union,  add_join,      add_join,
+        add_where,     add_where,     add_select,    add_extend, add_aggregate,
+        add_aggregate, add_aggregate, add_aggregate, add_limit,  add_union,
+        add_join,      add_join,      add_distinct,
     };
     if (chance(pipe->depth == 0 ? 35 : 8)) {
         add_demux(pipe);

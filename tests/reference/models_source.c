@@ -20,11 +20,18 @@ static Item snapshot_of(Scenario *scenario, const Node *operand, const char *tex
     return (Item){node, text_of("STREAM(%s)", text)};
 }
 
+/* STREAM takes no stream, so a query that may be one is united with a table. */
 static Item make_snapshot_of_query(Writer *writer, const Columns *types)
 {
     Wish wish = {.writer = writer, .columns = types};
-    Form form = {.source = SOURCE_KEYED, .where = chance(30) ? TEST_ANY : TEST_NONE};
-    Query query = may_nest(writer, 40) ? make_view_query(wish) : make_view_select(wish, form);
+    Form form = {.model = MODEL_TABLE, .where = chance(30) ? TEST_ANY : TEST_NONE};
+    Query query = make_view_select(wish, form);
+    if (may_nest(writer, 40)) {
+        const char *other = make_view_query(wish).text;
+        const char *both =
+            text_of("%s UNION ALL %s(%s)", query.text, by_dialect("", "SELECT * FROM "), other);
+        query.text = optional(both, query.text);
+    }
     const Node *operand = node_of(writer, query);
     return snapshot_of(writer->scenario, operand, operand->weir);
 }

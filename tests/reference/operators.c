@@ -108,8 +108,14 @@ static bool run_passes(const Node *node, const Moment *moment, Bag *rows)
     for (Pass pass = first_pass(node->loop); pass.is_made && pass.stamp <= moment->now;
          pass = next_pass(node->loop, pass)) {
         set_pass(moment->database, pass.variable);
-        if (pass.stamp == moment->now && !select_rows(moment->database, node, rows)) {
+        Bag result = {0};
+        if (pass.stamp == moment->now && !select_rows(moment->database, node, &result)) {
             return false;
+        }
+        for (size_t index = 0; index < result.count; index++) {
+            Row *row = copy_of_row(result.rows[index]);
+            row->sequence = pass.variable;
+            add_to_bag(rows, row);
         }
     }
     return true;
@@ -135,7 +141,7 @@ static bool find_new_rows(const Node *node, const Moment *moment, Bag *rows)
         return true;
     case NODE_SNAPSHOT:
         *rows = moment->now == moment->first_of_query ? sorted_bag(moment->operand.now) : (Bag){0};
-        return true;
+        return !moment->starts_amid_changes;
     case NODE_CONTINUE:
         *rows = continued_now(node, moment);
         return true;

@@ -12,12 +12,13 @@ typedef struct Moment {
     int64_t first_of_node;
     int64_t first_of_query; /* of the running query that the node is part of */
     bool has_base_stream_row;
-    bool is_outermost; /* nothing reads its rows, and none came before them */
+    bool starts_amid_changes; /* statements change a table within the query's first instant */
+    bool is_outermost;        /* nothing reads its rows, and none came before them */
     Holding operand;
     const Arrivals *arrivals; /* of the operand, if that is an input */
     Bag sequel;
     Bag before;  /* what the node itself held */
-    Bag *memory; /* for the node's own use, from instant to instant */
+    Bag *memory; /* for a rule's own use, from instant to instant */
 } Moment;
 
 /* False if the scenario makes no test. */

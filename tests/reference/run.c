@@ -12,11 +12,13 @@ enum {
 struct Run {
     Evaluation *evaluation;
     const Node *query;
+    const Node *restarted; /* the query, or what its outermost operator or rule watches */
     bool needs[MAX_NODES];
     int64_t restart; /* INT64_MIN until there is one */
     Holding holdings[MAX_NODES];
-    Bag memories[MAX_NODES];
+    Holding watched; /* what `restarted` has given, through all restarts */
     Holding output;
+    Bag memory;
 };
 
 static bool is_other_view(const Run *run, size_t id)
@@ -24,11 +26,18 @@ static bool is_other_view(const Run *run, size_t id)
     return id != run->query->id && run->evaluation->runs[id] != NULL;
 }
 
+static bool sees_restart_as_difference(const Node *query)
+{
+    return query->kind == NODE_ISTREAM || query->kind == NODE_DSTREAM ||
+           query->kind == NODE_RSTREAM || query->kind == NODE_EVER || query->kind == NODE_ALERT;
+}
+
 Run *start_run(Evaluation *evaluation, const Node *query)
 {
     Run *run = allocate_scratch(sizeof(Run));
     run->evaluation = evaluation;
     run->query = query;
+    run->restarted = sees_restart_as_difference(query) ? query->operand : query;
     run->restart = INT64_MIN;
     run->needs[query->id] = true;
     for (size_t id = query->id; id > 0; id--) {
@@ -113,6 +122,22 @@ static bool has_base_stream_row(const Run *run, const Node *node)
     return false;
 }
 
+static bool starts_amid_changes(const Run *run, const Node *node)
+{
+    const Evaluation *evaluation = run->evaluation;
+    int64_t first = first_instant(run, run->query);
+    for (size_t id = 1;
+         has_live_tables(evaluation->scenario) && id < evaluation->scenario->input_count; id++) {
+        for (size_t index = 0; node->reads[id] && index < evaluation->arrivals[id]->count;
+             index++) {
+            if (evaluation->arrivals[id]->released[index].time == first) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static Moment moment_of(Run *run, const Node *node)
 {
     Moment moment = {
@@ -122,9 +147,10 @@ static Moment moment_of(Run *run, const Node *node)
         .first_of_node = first_instant(run, node),
         .first_of_query = first_instant(run, run->query),
         .has_base_stream_row = has_base_stream_row(run, node),
+        .starts_amid_changes = starts_amid_changes(run, node),
         .is_outermost = node == run->evaluation->scenario->query && run->restart == INT64_MIN,
         .before = run->holdings[node->id].before,
-        .memory = &run->memories[node->id],
+        .memory = &run->memory,
     };
     if (node->operand != NULL) {
         moment.operand = run->holdings[node->operand->id];
@@ -141,7 +167,7 @@ static bool evaluate_nodes(Run *run)
 {
     const Scenario *scenario = run->evaluation->scenario;
     size_t first = is_on_system_time(scenario) ? scenario->input_count : 0;
-    for (size_t id = first; id <= run->query->id; id++) {
+    for (size_t id = first; id <= run->restarted->id; id++) {
         if (!run->needs[id]) {
             continue;
         }
@@ -181,8 +207,18 @@ static bool restart(Run *run)
 {
     run->restart = run->evaluation->now;
     memset(run->holdings, 0, sizeof(run->holdings));
-    memset(run->memories, 0, sizeof(run->memories));
     return evaluate_nodes(run);
+}
+
+static bool evaluate_outermost(Run *run)
+{
+    Moment moment = moment_of(run, run->query);
+    moment.first_of_node = earliest_arrival(run->evaluation, run->query);
+    moment.operand = run->watched;
+    moment.before = run->output.now;
+    run->output = (Holding){.before = run->output.now};
+    return evaluate_operator(run->query, moment, &run->output.now) &&
+           run->output.now.count <= MAX_HELD_ROWS;
 }
 
 Outcome advance_run(Run *run)
@@ -197,10 +233,14 @@ Outcome advance_run(Run *run)
         return OUTCOME_NO_TEST;
     }
 
-    Bag held = run->holdings[run->query->id].now;
-    if (run->query->is_stream) {
-        held = bag_plus(run->output.now, rows_since(held, run->evaluation->now));
+    Bag held = run->holdings[run->restarted->id].now;
+    if (run->restarted->is_stream) {
+        held = bag_plus(run->watched.now, rows_since(held, run->evaluation->now));
     }
-    run->output = (Holding){.now = held, .before = run->output.now};
-    return OUTCOME_ANSWERED;
+    run->watched = (Holding){.now = held, .before = run->watched.now};
+    if (run->restarted == run->query) {
+        run->output = run->watched;
+        return OUTCOME_ANSWERED;
+    }
+    return evaluate_outermost(run) ? OUTCOME_ANSWERED : OUTCOME_NO_TEST;
 }

@@ -92,6 +92,7 @@ typedef enum Limit {
 /* A FROM clause of the family `models`. */
 typedef enum Model {
     MODEL_NONE,
+    MODEL_TABLE, /* just that */
     MODEL_RETROACTIVE,
     MODEL_ACTUAL,
     MODEL_ANY_MODE,
