@@ -44,6 +44,7 @@ add_programs(examples weir_static)
 add_dependencies(examples_programs example_plugin)
 add_programs(bench m)
 target_link_libraries(bench_changes PRIVATE weir_static)
+target_link_libraries(bench_modes PRIVATE weir_static)
 
 find_library(CMOCKA_LIBRARY cmocka)
 find_package(SQLite3 QUIET)

@@ -12,6 +12,7 @@
 #include <weir.h>
 
 #include "random.h"
+#include "timing.h"
 
 enum {
     SMALL_ROWS = 10000,
@@ -238,13 +239,6 @@ static void change_row(Trial *trial)
     require(trial, weir_step(trial->update, &rows));
 }
 
-static double wall_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / NANOSECONDS_PER_SECOND;
-}
-
 /* Returns how many it made. */
 static uint64_t change_rows(Trial *trial, uint64_t most_changes, double most_seconds)
 {
@@ -270,19 +264,6 @@ static void time_run(Trial *trial, long run)
     trial->received_count += trial->subscribed.received_count - received_before;
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-    double difference = *(const double *)left - *(const double *)right;
-    return (difference > 0) - (difference < 0);
-}
-
-static double median_microseconds(Trial *trial, long run_count)
-{
-    double *times = trial->microseconds;
-    qsort(times, (size_t)run_count, sizeof *times, compare_doubles);
-    return (times[(run_count - 1) / 2] + times[run_count / 2]) / 2;
-}
-
 /* The sizes take turns, so that a busy spell on the machine slows both alike. */
 static void report_workload(const Workload *workload, long run_count)
 {
@@ -297,8 +278,8 @@ static void report_workload(const Workload *workload, long run_count)
     check_answers(&small);
     check_answers(&large);
 
-    double small_cost = median_microseconds(&small, run_count);
-    double large_cost = median_microseconds(&large, run_count);
+    double small_cost = median_of(small.microseconds, run_count);
+    double large_cost = median_of(large.microseconds, run_count);
     double ratio = large_cost / small_cost;
     printf("  %-10s %11.2f us %13.2f us %7.2f %14.2f and %.2f%s\n", workload->name, small_cost,
            large_cost, ratio, (double)small.received_count / (double)small.timed_count,

@@ -24,7 +24,7 @@ WORKLOADS: dict[str, tuple[Callable[[Path], Workload], str]] = {
     "range": (workloads.range_workload, "bids"),
     "one-liner": (workloads.one_liner_workload, "readings"),
 }
-NAMES = [*WORKLOADS, "memory", "start-up", "changes"]
+NAMES = [*WORKLOADS, "memory", "start-up", "changes", "modes"]
 START_UP_RUNS = 21
 
 
@@ -144,6 +144,11 @@ def report_changes(bench: Bench) -> None:
     run([str(bench.program("bench/changes")), str(bench.runs)], sys.stdout.fileno())
 
 
+def report_modes(bench: Bench) -> None:
+    print("\nmodes: a stream joined to a table that changes, early and late in its life", flush=True)
+    run([str(bench.program("bench/modes")), str(bench.runs)], sys.stdout.fileno())
+
+
 def processor_name() -> str:
     found = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return found[1] if found else platform.machine()
@@ -151,7 +156,8 @@ def processor_name() -> str:
 
 def report(bench: Bench, names: list[str]) -> None:
     weir_version = run([str(bench.program("weir")), "--version"]).stdout.split()[1]
-    peer = "" if names == ["changes"] else f" and DuckDB {bench.duckdb.version()}"
+    stands_alone = set(names) <= {"changes", "modes"}
+    peer = "" if stands_alone else f" and DuckDB {bench.duckdb.version()}"
     print(f"Weir {weir_version}{peer},"
           f" on {len(os.sched_getaffinity(0))} cores of {processor_name()}.")
     print(f"Each figure is the median of {bench.runs} or more runs.")
@@ -162,6 +168,8 @@ def report(bench: Bench, names: list[str]) -> None:
             report_start_up(bench)
         elif name == "changes":
             report_changes(bench)
+        elif name == "modes":
+            report_modes(bench)
         else:
             report_workload(bench, name)
 

@@ -320,6 +320,9 @@ weir_status weir_append_int64(weir_appender *appender, int64_t value);
 weir_status weir_append_double(weir_appender *appender, double value);
 weir_status weir_append_text(weir_appender *appender, const char *text, size_t length);
 
+/* The bytes of a bytea, as they are. A large one is copied here, and never again. */
+weir_status weir_append_bytes(weir_appender *appender, const void *bytes, size_t length);
+
 /*
  * Hands the rows to the input as one INSERT would, and delivers what follows from them. If one
  * breaks a constraint, all are dropped. In an open transaction they wait for its COMMIT, and a

@@ -50,6 +50,7 @@ void memory_init_root(Memory *memory, Allocator allocator)
 {
     memory->allocator = allocator;
     memory->parent = NULL;
+    memory->large_values = NULL;
     atomic_init(&memory->used_bytes, 0);
 }
 
@@ -118,6 +119,14 @@ void memory_free(void *block)
     Allocator allocator = header->owner->allocator;
     count_change(header->owner, header->size, 0);
     allocator.resize(allocator.context, header, 0);
+}
+
+void memory_move(void *block, Memory *owner)
+{
+    BlockHeader *header = (BlockHeader *)block - 1;
+    count_change(header->owner, header->size, 0);
+    count_change(owner, 0, header->size);
+    header->owner = owner;
 }
 
 char *memory_copy_text(Memory *memory, const char *text)

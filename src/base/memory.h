@@ -25,6 +25,7 @@ typedef struct Memory {
     Allocator allocator;
     struct Memory *parent;
     atomic_size_t used_bytes; /* its own and its descendants' */
+    void *large_values;       /* of a root: see state/large_values.h */
 } Memory;
 
 Allocator allocator_of_system(void);
@@ -40,6 +41,9 @@ void *memory_allocate_zeroed(Memory *memory, size_t count, size_t size);
 /* As realloc: `block` may be NULL, and is still valid after a failure. */
 void *memory_resize(Memory *memory, void *block, size_t size);
 void memory_free(void *block);
+
+/* Counts the block against another Memory of the same tree. */
+void memory_move(void *block, Memory *owner);
 
 char *memory_copy_text(Memory *memory, const char *text);
 

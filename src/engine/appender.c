@@ -110,6 +110,9 @@ static bool convert(weir_appender *appender, Type from, Type to, Value *value)
     if (from.kind == TYPE_UNKNOWN && !string_keep(&value->as.string, &appender->strings)) {
         return false;
     }
+    if (from.kind == TYPE_BYTEA && !row_buffer_keep_string(&appender->rows, &value->as.string)) {
+        return false;
+    }
     if (value->is_null || type_equals(from, to)) {
         return true;
     }
@@ -186,13 +189,24 @@ weir_status weir_append_double(weir_appender *appender, double value)
     return append(appender, type_of(TYPE_DOUBLE), value_of_float(value));
 }
 
-weir_status weir_append_text(weir_appender *appender, const char *text, size_t length)
+static weir_status append_string(weir_appender *appender, TypeKind kind, const char *bytes,
+                                 size_t length)
 {
     if (!engine_check_text_length(appender->engine, length)) {
         begin_row(appender);
         return WEIR_ERROR;
     }
-    return append(appender, type_of(TYPE_UNKNOWN), value_of_string(text, length));
+    return append(appender, type_of(kind), value_of_string(bytes, length));
+}
+
+weir_status weir_append_text(weir_appender *appender, const char *text, size_t length)
+{
+    return append_string(appender, TYPE_UNKNOWN, text, length);
+}
+
+weir_status weir_append_bytes(weir_appender *appender, const void *bytes, size_t length)
+{
+    return append_string(appender, TYPE_BYTEA, bytes, length);
 }
 
 static bool commit(weir_appender *appender)

@@ -29,6 +29,7 @@ void heap_clear(Heap *heap)
     }
     memset(heap->free_blocks, 0, sizeof heap->free_blocks);
     heap->retired = NULL;
+    holder_release(&heap->large_values);
     arena_clear(&heap->slabs);
 }
 
@@ -94,6 +95,9 @@ bool heap_keep_string(Heap *heap, String *string)
     if (string_is_inline(string)) {
         return true;
     }
+    if (string_is_large(string)) {
+        return holder_keep(&heap->large_values, heap->slabs.memory, string);
+    }
     char *copy = heap_allocate(heap, string->length);
     if (copy == NULL) {
         return false;
@@ -104,7 +108,9 @@ bool heap_keep_string(Heap *heap, String *string)
 
 void heap_free_string(Heap *heap, const String *string)
 {
-    if (!string_is_inline(string)) {
+    if (string_is_large(string)) {
+        holder_let_go(heap->large_values, string);
+    } else if (!string_is_inline(string)) {
         heap_free(heap, (char *)string->pointer, string->length);
     }
 }

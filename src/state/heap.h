@@ -8,7 +8,7 @@
 #define WEIR_STATE_HEAP_H
 
 #include "base/arena.h"
-#include "data/value.h"
+#include "state/large_values.h"
 
 enum {
     HEAP_GRAIN_BYTES = 16,
@@ -24,6 +24,7 @@ typedef struct Heap {
     FreeBlock *free_blocks[HEAP_SMALL_BYTES / HEAP_GRAIN_BYTES + 1];
     LargeBlock *large_blocks;
     RetiredString *retired;
+    Holder *large_values;
 } Heap;
 
 void heap_init(Heap *heap, Memory *memory);
@@ -36,7 +37,7 @@ void heap_clear(Heap *heap);
 void *heap_allocate(Heap *heap, size_t size);
 void heap_free(Heap *heap, void *block, size_t size);
 
-/* Gives a long string its own copy of its bytes, and frees that copy. */
+/* Gives a long string its own copy of its bytes, or a large one a hold on them; and frees that. */
 bool heap_keep_string(Heap *heap, String *string);
 void heap_free_string(Heap *heap, const String *string);
 

@@ -21,6 +21,7 @@ void row_buffer_release(RowBuffer *buffer)
     memory_free(buffer->times);
     memory_free(buffer->weights);
     arena_release(&buffer->strings);
+    holder_release(&buffer->large_values);
     row_buffer_init(buffer, buffer->type, buffer->strings.memory);
 }
 
@@ -32,6 +33,7 @@ void row_buffer_clear(RowBuffer *buffer)
     buffer->count = 0;
     buffer->has_weights = false;
     arena_clear(&buffer->strings);
+    holder_release(&buffer->large_values);
 }
 
 static bool resize(RowBuffer *buffer, void *array, size_t capacity, size_t item_size)
@@ -77,6 +79,13 @@ static bool make_room(RowBuffer *buffer, size_t more_rows)
     return true;
 }
 
+bool row_buffer_keep_string(RowBuffer *buffer, String *string)
+{
+    return string_is_large(string)
+               ? holder_keep(&buffer->large_values, buffer->strings.memory, string)
+               : string_keep(string, &buffer->strings);
+}
+
 static bool append_column(RowBuffer *buffer, size_t index, const Vector *source, size_t count)
 {
     BufferColumn *column = &buffer->columns[index];
@@ -94,7 +103,8 @@ static bool append_column(RowBuffer *buffer, size_t index, const Vector *source,
     if (type_storage(source->type) == STORAGE_STRING) {
         String *strings = values;
         for (size_t row = 0; row < count; row++) {
-            if (!string_is_inline(&strings[row]) && !string_keep(&strings[row], &buffer->strings)) {
+            if (!string_is_inline(&strings[row]) &&
+                !row_buffer_keep_string(buffer, &strings[row])) {
                 return false;
             }
         }

@@ -3,6 +3,7 @@
 #define WEIR_STATE_ROW_BUFFER_H
 
 #include "data/batch.h"
+#include "state/large_values.h"
 
 typedef struct BufferColumn {
     void *values;
@@ -19,6 +20,7 @@ typedef struct RowBuffer {
     int64_t *weights;
     bool has_weights; /* some weight is not 1 */
     Arena strings;
+    Holder *large_values;
     Vector *view;
 } RowBuffer;
 
@@ -29,6 +31,9 @@ void row_buffer_clear(RowBuffer *buffer);
 
 bool row_buffer_append(RowBuffer *buffer, const Batch *batch);
 bool row_buffer_append_row(RowBuffer *buffer, const Value *values, Time time, int64_t weight);
+
+/* Makes a string's bytes last until the buffer is cleared. */
+bool row_buffer_keep_string(RowBuffer *buffer, String *string);
 
 /* The rows from `start` on. Valid until the next view or change. */
 Batch row_buffer_view(RowBuffer *buffer, size_t start);

@@ -4,6 +4,8 @@
 
 enum {
     CHUNK_ROWS = 2048, /* a chunk takes no batch that would carry it past this */
+    CHUNK_LARGE_BYTES =
+        1 << 20, /* nor any once it holds this much, which stays until all of it goes */
 };
 
 struct QueueChunk {
@@ -37,7 +39,8 @@ void row_queue_release(RowQueue *queue)
 static QueueChunk *chunk_with_room(RowQueue *queue, size_t rows)
 {
     QueueChunk *chunk = queue->chunk_count == 0 ? NULL : queue->chunks[queue->chunk_count - 1];
-    if (chunk != NULL && chunk->rows.count + rows <= CHUNK_ROWS) {
+    if (chunk != NULL && chunk->rows.count + rows <= CHUNK_ROWS &&
+        holder_bytes(chunk->rows.large_values) < CHUNK_LARGE_BYTES) {
         return chunk;
     }
     if (!memory_reserve(queue->memory, &queue->chunks, &queue->chunk_capacity,
