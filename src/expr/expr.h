@@ -53,6 +53,9 @@ typedef struct ExprBuilder {
 const Expr *expr_column(ExprBuilder builder, size_t column, Type type);
 const Expr *expr_constant(ExprBuilder builder, Type type, Value value);
 const Expr *expr_time(ExprBuilder builder, Type type, int64_t ticks_per_unit);
+/* The sample period of a now() that is looked at only at the first instant. */
+#define SAMPLED_ONCE INT64_MAX
+
 const Expr *expr_now(ExprBuilder builder, Type type, int64_t ticks_per_unit, int64_t sample_period);
 const Expr *expr_integer(ExprBuilder builder, int64_t integer);
 const Expr *expr_boolean(ExprBuilder builder, bool truth);

@@ -29,7 +29,8 @@ extern const OperatorClass PROJECT_OPERATOR;
 extern const OperatorClass REPEAT_OPERATOR;
 
 typedef struct UnionSpec {
-    bool is_ordered; /* within an instant, the first port's rows come first */
+    bool is_ordered;      /* within an instant, the first port's rows come first */
+    bool waits_for_close; /* to be sure of that, even when what is known is published */
 } UnionSpec;
 
 extern const OperatorClass UNION_OPERATOR;

@@ -59,7 +59,7 @@ static bool union_advance(Operator *self, Step step)
 {
     const UnionSpec *spec = self->node->spec;
     Merge *merge = &((Union *)self)->merge;
-    if (!spec->is_ordered || step.publishes || step.settles) {
+    if (!spec->is_ordered || (step.publishes && !spec->waits_for_close) || step.settles) {
         return merge_drain(merge, step.frontier.released, self, emit_woven);
     }
     return merge_drain(merge, step.frontier.closed, self, emit_woven) &&

@@ -84,3 +84,13 @@ bool derive_model_properties(Planner *planner, const Plan *plan, Properties *own
         return ids_of_plain_columns(planner, plan->keys[0], &own->partition);
     }
 }
+
+bool plan_has_tentative_order(const Plan *plan)
+{
+    bool has = plan->kind == PLAN_UNION && plan->is_ordered && !plan->waits_for_close;
+    for (size_t i = 0; !has && i < plan_input_count(plan->kind); i++) {
+        has = plan->inputs[i]->properties.keeps_input_order &&
+              plan_has_tentative_order(plan->inputs[i]);
+    }
+    return has;
+}

@@ -151,7 +151,7 @@ typedef struct Plan {
     int64_t period;       /* NET, SLICE, TICK; the grain of a TIMER */
     int64_t rows;         /* RANK */
     int64_t slide;        /* RANK */
-    bool waits_for_close; /* NET, OVER */
+    bool waits_for_close; /* NET, OVER, UNION */
     bool only_grows;      /* NET: the binder knows that no closed instant takes a row back */
     Ids own_inputs;       /* NET: those whose first instant it folds into */
     RstreamSpec instants; /* RSTREAM */
@@ -324,6 +324,9 @@ Bound bound_of_both(Bound left, Bound right, bool multiplies);
 
 /* Whether an aggregate holds values of its input, and not just something for each group. */
 bool plan_keeps_values(const Plan *plan);
+
+/* Whether a CONTINUE may publish its second stream's rows before the first has ended an instant. */
+bool plan_has_tentative_order(const Plan *plan);
 
 /* Whether no two rows of the plan agree in all of these. */
 bool plan_is_unique_on(const Plan *plan, Exprs keys);

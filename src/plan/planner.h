@@ -97,7 +97,12 @@ bool plan_build(Planner *planner, const Plan *root, Blueprint *blueprint);
 /* explain.c. A line for each operator, then the clock and the rules that were applied. */
 void plan_explain(const QueryPlan *plan, Buffer *text);
 
-/* The first operator whose state has no bound, as a cause and a cure. False if there is none. */
-bool plan_find_unbounded_state(const Plan *plan, const char **cause, const char **cure);
+typedef struct Unboundedness {
+    const char *cause; /* NULL if the state has a bound */
+    const char *cure;
+} Unboundedness;
+
+/* Of the first operator whose state has no bound. */
+Unboundedness plan_find_unbounded_state(const Plan *plan);
 
 #endif

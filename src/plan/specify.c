@@ -369,7 +369,8 @@ const void *specify_operator(Planner *planner, const Plan *plan, const Plan *con
     case PLAN_RANK:
         return specify_rank(planner, plan);
     case PLAN_UNION:
-        return arena_copy(arena, &(UnionSpec){plan->is_ordered}, sizeof(UnionSpec));
+        return arena_copy(arena, &(UnionSpec){plan->is_ordered, plan->waits_for_close},
+                          sizeof(UnionSpec));
     case PLAN_ASOF:
         return specify_asof(planner, plan, ports);
     case PLAN_RECALL:

@@ -48,7 +48,13 @@ AstQuery *parse_to_stream(Parser *parser, AstQueryKind kind)
 {
     Place place = parser_place(parser);
     parser_advance(parser);
-    return node_query_over(parser, kind, place, parse_parenthesized_query(parser));
+    if (!parser_at(parser, "( name )")) {
+        return node_query_over(parser, kind, place, parse_parenthesized_query(parser));
+    }
+    parser_advance(parser);
+    AstQuery *all = parse_name_as_query(parser);
+    parser_advance(parser);
+    return node_query_over(parser, kind, place, all);
 }
 
 AstExpr *parse_cell(Parser *parser)

@@ -9,21 +9,18 @@ static bool is_endless(const Input *input)
 
 static void notice_unbounded_state(const Query *query)
 {
-    const char *cause;
-    const char *cure;
-    bool is_unbounded = plan_find_unbounded_state(query->plan->root, &cause, &cure);
+    Unboundedness found = plan_find_unbounded_state(query->plan->root);
     bool keeps_result =
         query_is_view(query) && (query->target->schema.is_table || !query->target->is_rule);
-    if (!is_unbounded && keeps_result &&
+    if (found.cause == NULL && keeps_result &&
         query->plan->root->properties.size.growth == GROWTH_UNBOUNDED) {
-        is_unbounded = true;
-        cause = "it keeps every row that its query has given";
-        cure = "a plain VIEW keeps nothing; or put a window, or a condition on now(), on the "
-               "streams that it reads";
+        found.cause = "it keeps every row that its query has given";
+        found.cure = "a plain VIEW keeps nothing; or put a window, or a condition on now(), on the "
+                     "streams that it reads";
     }
-    if (is_unbounded) {
-        engine_notice(query->engine, cure, "the state of %s can grow without bound: %s",
-                      query_name(query).text, cause);
+    if (found.cause != NULL) {
+        engine_notice(query->engine, found.cure, "the state of %s can grow without bound: %s",
+                      query_name(query).text, found.cause);
     }
 }
 

@@ -50,6 +50,7 @@ struct Query {
     bool owes_first_epoch;
     bool has_started;
     bool is_halted; /* by ORIGINAL: its view stays as it was, and its clock goes on */
+    Time halted_after;
     bool has_ended;
 };
 

@@ -207,6 +207,23 @@ static bool check_loads(Query *query)
     return query_start(query, sequencer->system_clock.released) && views_pull(query);
 }
 
+static bool acts_for_halted_rule(const Query *query)
+{
+    return query->outlet != NULL && query->outlet->kind == AST_OBJECT_RULE &&
+           view_is_halted(query->readers[0].input);
+}
+
+/* An alert that is still waiting never fires, since nobody knows whether its key stays. */
+static bool end_with_rule(Query *query)
+{
+    Time last = query->readers[0].input->producer->halted_after;
+    if (query->has_started && !run_to(query, frontier_closed_at(last), true)) {
+        return false;
+    }
+    query_end(query);
+    return true;
+}
+
 static bool follow_clock(Query *query, bool publishes)
 {
     if (query_is_view(query) && query->target->has_ended) {
@@ -224,6 +241,9 @@ static bool follow_clock(Query *query, bool publishes)
     if ((!query->has_started && first <= clock.released && !query_start(query, first)) ||
         (query->has_started && !refresh_early_answers(query))) {
         return false;
+    }
+    if (acts_for_halted_rule(query)) {
+        return end_with_rule(query);
     }
     if (all_inputs_have_ended(query)) {
         return finish(query, clock.released);

@@ -138,8 +138,7 @@ static Cause cause_of(const Query *query, Change change)
     return cause;
 }
 
-/* A view can be restarted, so its query stays, with no operator. Any other ends, and gives false.
- */
+/* A view can be restarted, so its query stays, with no operator. Any other ends, with false. */
 static bool stop(Query *query, Change change)
 {
     Cause cause = cause_of(query, change);
@@ -149,6 +148,7 @@ static bool stop(Query *query, Change change)
                  query->target->is_rule ? "RULE" : "MATERIALIZED VIEW", query->target->schema.name);
         query_report_stop(query, cause.text, cure);
         query->is_halted = true;
+        query->halted_after = query->frontier.released;
         graph_release(&query->graph);
         return graph_init(&query->graph, (Blueprint){0}, &query->environment);
     }

@@ -46,8 +46,9 @@ bool view_describe(InputSchema *schema, const AstStatement *statement, const Que
     schema->time_column = find_time_column(plan);
     schema->is_derived = true;
     schema->order = schema->order != NULL ? schema->order : &NO_DISORDER;
-    schema->counts_in_arrival_order =
-        bound->counts_in_arrival_order && plan->root->properties.keeps_input_order;
+    schema->counts_in_arrival_order = bound->counts_in_arrival_order &&
+                                      plan->root->properties.keeps_input_order &&
+                                      !plan_has_tentative_order(plan->root);
     schema->period_count = bound->lineage.period_count;
     schema->periods =
         arena_copy(arena, bound->lineage.periods, schema->period_count * sizeof(int64_t));

@@ -220,7 +220,8 @@ static const Plan *plan_by_time(const Nearest *nearest, RowTime time, int64_t ti
         return NULL;
     }
     const Plan *rows =
-        time.is_finer ? plan_by_operand(nearest, &asof) : plan_in_order(planner, nearest->sides[1]);
+        time.is_finer ? plan_by_operand(nearest, &asof)
+                      : plan_with_final_order(planner, plan_in_order(planner, nearest->sides[1]));
     Plan latest = {.kind = PLAN_RANK,
                    .inputs = {plan_filter(planner, rows, nearest->on_right)},
                    .keys = {nearest->keys[1]},

@@ -27,6 +27,19 @@ static bool order_by_visible(Planner *planner, const BoundFrom *bound, SortOrder
     return is_done && sort_order_by_values(planner, first, columns, order);
 }
 
+const Plan *plan_with_final_order(Planner *planner, const Plan *plan)
+{
+    if (plan == NULL || !plan_has_tentative_order(plan)) {
+        return plan;
+    }
+    Plan node = *plan;
+    node.waits_for_close |= plan->kind == PLAN_UNION;
+    for (size_t i = 0; i < plan_input_count(plan->kind); i++) {
+        node.inputs[i] = plan_with_final_order(planner, plan->inputs[i]);
+    }
+    return plan_make(planner, node);
+}
+
 const Plan *plan_in_order(Planner *planner, const BoundFrom *stream)
 {
     Plan sort = {.kind = PLAN_NET, .inputs = {stream->plan}, .waits_for_close = true};

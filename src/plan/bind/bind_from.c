@@ -162,6 +162,9 @@ static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *n
     BoundQuery query;
     int64_t refresh_period = binder->refresh_period;
     binder->refresh_period = from->window != NULL ? 0 : refresh_period;
+    if (from->kind == AST_FROM_STREAM) {
+        binder->refresh_period = SAMPLED_ONCE;
+    }
     bool is_bound = bind_part(binder, named->query, &named->scope, &query);
     binder->refresh_period = refresh_period;
     if (is_bound && from->window != NULL && !query.counts_in_arrival_order) {

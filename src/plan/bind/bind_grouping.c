@@ -5,6 +5,7 @@
  */
 #include "plan/bind/groups.h"
 
+#include "plan/bind/models.h"
 #include "plan/bind/steps.h"
 
 enum {
@@ -75,6 +76,9 @@ static const Expr *bind_group_key(Selection *selection, const AstExpr *item, siz
     Binder *binder = selection->binder;
     const ScopeColumn *column = NULL;
     size_t output = NO_COLUMN;
+    if (item->kind == AST_COLUMN && find_loop_variable(binder, item) != NULL) {
+        return find_loop_variable(binder, item);
+    }
     if ((item->kind == AST_COLUMN && !scope_find(binder, &selection->from.scope, item->qualifier,
                                                  (AstName){item->text, item->place}, &column)) ||
         (column == NULL && !find_output(binder, selection->bound, item, &output))) {

@@ -5,6 +5,7 @@
  *   [RANGE d SLIDE p]            Net with a period, over that
  *   [PARTITION BY k ROWS n ...]  Rank
  */
+#include "plan/bind/models.h"
 #include "plan/bind/steps.h"
 
 static bool report_window_on_relation(Error *error, const AstFrom *from)
@@ -46,8 +47,12 @@ bool prepare_for_window(Binder *binder, const AstFrom *from, BoundFrom *bound)
     if (!bound->is_stream) {
         return report_window_on_relation(planner->error, from);
     }
-    if (!from->window->has_rows || bound->counts_in_arrival_order) {
+    if (!from->window->has_rows) {
         return true;
+    }
+    if (bound->counts_in_arrival_order) {
+        bound->plan = plan_with_final_order(planner, bound->plan);
+        return bound->plan != NULL;
     }
     Plan sort = {.kind = PLAN_NET, .inputs = {bound->plan}, .waits_for_close = true};
     Ids columns = {0};

@@ -59,7 +59,7 @@ typedef struct Binder {
 
     /* These depend on the part that is being bound. */
     Lineage subquery_lineage;       /* of the subqueries in its expressions */
-    int64_t refresh_period;         /* 0 outside REFRESH EVERY */
+    int64_t refresh_period;         /* 0 outside REFRESH EVERY and STREAM(...) */
     bool may_be_padded;             /* it is in a side of an outer join */
     bool closes_windows;            /* it is under EMIT ON WINDOW CLOSE */
     const Exprs *arguments;         /* $1 and on, in the body of a function */

@@ -94,6 +94,9 @@ const Plan *plan_asof_join(Binder *binder, const AstFrom *from, const BoundFrom 
 bool take_initial_rows(Binder *binder, const AstFrom *from, BoundFrom *bound);
 bool bind_continue(Binder *binder, const AstFrom *from, const WithScope *with, BoundFrom *bound);
 
+/* For whoever goes by the order within an instant: makes each CONTINUE wait for the close. */
+const Plan *plan_with_final_order(Planner *planner, const Plan *plan);
+
 /* Sorts each instant of a stream by its visible columns, unless it has an order of its own. */
 const Plan *plan_in_order(Planner *planner, const BoundFrom *stream);
 

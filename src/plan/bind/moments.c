@@ -155,7 +155,9 @@ static const Plan *carry_through_union(const Carrier *carrier, const Plan *plan,
                                        Ids *moments)
 {
     Planner *planner = carrier->planner;
-    Plan node = {.kind = PLAN_UNION, .is_ordered = plan->is_ordered};
+    Plan node = {.kind = PLAN_UNION,
+                 .is_ordered = plan->is_ordered,
+                 .waits_for_close = plan->waits_for_close};
     for (size_t side = 0; side < 2; side++) {
         size_t moment;
         node.inputs[side] = carry_through_arm(carrier, plan, side, read, &moment);

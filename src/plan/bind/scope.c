@@ -206,7 +206,8 @@ const Expr *bind_column(Binder *binder, const ExprContext *context, const AstExp
         Error *error = binder->planner->error;
         error_set(error, SQLSTATE_NOT_SUPPORTED, "\"%s\" is a whole row, which is not a value here",
                   reference->text);
-        error_hint(error, "name one of its columns, or write to_jsonb(%s)", reference->text);
+        error_hint(error, "name one of its columns, or write %s.* or to_jsonb(%s)", reference->text,
+                   reference->text);
         return NULL;
     }
     const Expr *field;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/value_text.h"
+#include "plan/bind/models.h"
 
 /* As PostgreSQL names a column that has no alias. */
 static const char *default_name(const AstExpr *ast)
@@ -89,7 +90,8 @@ static bool bind_select_item(Selection *selection, const AstSelectItem *item)
         return expand_star(selection, ast);
     }
     const Expr *expr = bind_expr(selection->binder, &selection->context, ast);
-    if (expr == NULL || item->alias.text != NULL || ast->kind != AST_COLUMN) {
+    if (expr == NULL || item->alias.text != NULL || ast->kind != AST_COLUMN ||
+        find_loop_variable(selection->binder, ast) != NULL) {
         const char *name = item->alias.text != NULL ? item->alias.text : default_name(ast);
         return expr != NULL && selection_add_output(selection, expr, name, false, ast->place);
     }

@@ -112,8 +112,10 @@ static const Expr *sample_clock(Lowering *lowering, const Expr *now)
         report_restless_clock(planner->error);
         return NULL;
     }
-    Extension ticks = {
-        .input = plan_make(planner, (Plan){.kind = PLAN_TICK, .period = now->sample_period})};
+    Plan source = now->sample_period == SAMPLED_ONCE
+                      ? (Plan){.kind = PLAN_INITIAL, .inputs = {plan_unit(planner)}}
+                      : (Plan){.kind = PLAN_TICK, .period = now->sample_period};
+    Extension ticks = {.input = plan_make(planner, source)};
     size_t id;
     if (!extension_add(planner, &ticks,
                        expr_time(planner_builder(planner), now->type, now->ticks_per_unit), "now",
