@@ -94,8 +94,12 @@ static bool bind_partition(Binder *binder, const AstWindow *window, const Scope 
 {
     ExprContext context = {.scope = scope, .clause = "PARTITION BY"};
     Exprs values;
-    if (!bind_exprs(binder, &context, window->partition, &values) ||
-        !prepend_keys(binder, scope, &values)) {
+    /* The window is the same in every pass of a loop, so the loop's variable hides nothing. */
+    struct BoundLoop *loop = binder->loop;
+    binder->loop = NULL;
+    bool is_bound = bind_exprs(binder, &context, window->partition, &values);
+    binder->loop = loop;
+    if (!is_bound || !prepend_keys(binder, scope, &values)) {
         return false;
     }
     for (size_t i = 0; i < values.count; i++) {
