@@ -70,7 +70,8 @@ static bool report_no_stream_row(const Joining *joining)
     error_at(error, joining->actual->place, SQLSTATE_INVALID_COLUMN_REFERENCE,
              "ACTUAL needs the instant of a stream row, but the condition of this join reads none");
     return error_hint(error, "join it to a stream, on a condition that reads a column of that "
-                             "stream and before any grouping; or use RETROACTIVE");
+                             "stream and before any grouping (an outer join cannot keep the "
+                             "table's unmatched rows); or use RETROACTIVE");
 }
 
 /* The time that FOR SYSTEM_TIME AS OF names decides, and not the condition. */
