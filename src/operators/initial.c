@@ -40,7 +40,7 @@ static bool initial_start(Operator *self, Time first_instant)
 {
     const InitialSpec *spec = self->node->spec;
     Time of_inputs = TIME_NEVER;
-    for (size_t i = 0; !spec->counts_epochs && i < spec->input_count; i++) {
+    for (size_t i = 0; i < spec->input_count; i++) {
         of_inputs = time_min(of_inputs, self->environment->input_starts[i]);
     }
     ((Initial *)self)->instant =
@@ -62,8 +62,9 @@ static bool initial_advance(Operator *self, Step step)
 {
     const InitialSpec *spec = self->node->spec;
     Initial *initial = (Initial *)self;
+    bool ends_epoch = spec->counts_epochs && step.settles;
     bool is_complete =
-        step.frontier.closed >= initial->instant || (spec->counts_epochs && step.settles);
+        (ends_epoch ? step.frontier.released : step.frontier.closed) >= initial->instant;
     if (initial->instant == TIME_NEVER || !is_complete) {
         return true;
     }

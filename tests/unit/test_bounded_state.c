@@ -156,6 +156,53 @@ static void an_alert_on_a_missing_reply(void **state)
                    " (SELECT FROM s b WHERE b.k = a.k AND b.t BETWEEN a.t + 1 AND a.t + 20)");
 }
 
+#define TABLE_R "CREATE TABLE r (k TEXT PRIMARY KEY, rate INTEGER); INSERT INTO r VALUES ('a', 1);"
+
+static void an_actual_join(void **state)
+{
+    assert_bounded(*state, TABLE_R "SUBSCRIBE SELECT v, rate FROM s LEFT JOIN r(ACTUAL) USING (k)");
+}
+
+static void the_versions_of_a_changing_relation(void **state)
+{
+    assert_bounded(*state,
+                   "CREATE MATERIALIZED VIEW m AS"
+                   " SELECT k, sum(v) AS total FROM s [RANGE 100] GROUP BY k;"
+                   "SUBSCRIBE SELECT max(total) FROM s [RANGE 500] JOIN m(ACTUAL) USING (k)");
+}
+
+static void an_asof_join(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT a.v, b.k FROM s a ASOF JOIN s b ON a.t - 30 > b.t");
+}
+
+static void a_sliding_loop(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT k, max(v) FROM s GROUP BY k"
+                           " FOR (i = 0; ; i += 100) { WindowIs(s, i - 1000, i); }");
+}
+
+static void a_landmark_loop_that_counts(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT count(*), max(k) FROM s"
+                           " FOR (i = 0; ; i += 100) { WindowIs(s, 0, i); }");
+}
+
+static void a_loop_that_has_ended(void **state)
+{
+    assert_bounded(*state, "SUBSCRIBE SELECT k FROM s"
+                           " FOR (i = 500; i > 0; i -= 100) { WindowIs(s, i - 99, i); }");
+}
+
+static void a_chain_of_rules(void **state)
+{
+    assert_bounded(*state, "CREATE STREAM o (_time BIGINT, k TEXT) RETAIN 100 ROWS;"
+                           "CREATE STREAM p (_time BIGINT, k TEXT) RETAIN 300;"
+                           "CREATE RULE a IF SELECT k FROM s [RANGE 50] PER (k) AFTER 10"
+                           " THEN INSERT INTO o ON CLEAR INSERT INTO o;"
+                           "CREATE RULE b IF SELECT k FROM o THEN INSERT INTO p");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +225,13 @@ int main(void)
         HARNESS_TEST(sessions_grouped_by_their_end),
         HARNESS_TEST(a_band_written_as_a_difference),
         HARNESS_TEST(an_alert_on_a_missing_reply),
+        HARNESS_TEST(an_actual_join),
+        HARNESS_TEST(the_versions_of_a_changing_relation),
+        HARNESS_TEST(an_asof_join),
+        HARNESS_TEST(a_sliding_loop),
+        HARNESS_TEST(a_landmark_loop_that_counts),
+        HARNESS_TEST(a_loop_that_has_ended),
+        HARNESS_TEST(a_chain_of_rules),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,7 @@ static bool show_scope(Binder *binder, const BoundFrom *result, BoundQuery *boun
         .visible_count = count,
         .order = result->shown_order.order,
         .is_stream = result->is_stream,
-        .lineage = result->lineage,
+        .lineage.inputs = result->lineage.inputs, /* the rule's query has run on to its periods */
     };
     for (size_t i = 0; bound->names != NULL && i < count; i++) {
         bound->names[i] = result->scope.columns[i].name;

@@ -13,11 +13,6 @@ bool defer_as_actual(Binder *binder, Actual actual, BoundFrom *bound)
     Planner *planner = binder->planner;
     actual.plan = bound->plan;
     planner->needs_loads |= !actual.is_events;
-    for (size_t i = 0; i < planner->watch_count; i++) {
-        const Watch *watch = &planner->watches[i];
-        actual.restarts |=
-            watch->restarts && ids_find(bound->lineage.inputs, watch->input) != NO_COLUMN;
-    }
     for (size_t i = 0; i < bound->scope.count; i++) {
         bound->scope.columns[i].table_key = (Ids){0};
     }
@@ -168,7 +163,8 @@ static bool apply_column_modes(Binder *binder, const AstModes *modes, BoundFrom 
         !watch_columns(&columns, AST_ORIGINAL_RESTART) || !fix_unlisted_columns(&columns, bound)) {
         return false;
     }
-    Actual actual = {.place = modes->place};
+    Actual actual = {.place = modes->place,
+                     .restarts = has_mode(&columns, AST_ORIGINAL_RESTART, true)};
     return !has_mode(&columns, AST_ACTUAL, true) ||
            ((!has_mode(&columns, AST_RETROACTIVE, false) ||
              recall_columns(&columns, AST_RETROACTIVE, &actual)) &&
