@@ -44,6 +44,7 @@ class Build:
     test_pattern: str
     random_query_count: int
     random_view_count: int
+    random_model_count: int
     suite_stride: int | None  # one query in so many of sqllogictest is run; None: no suite is
 
 
@@ -97,7 +98,8 @@ def reference_job(build: Build, family: str, count: int) -> Job:
 
 def jobs_for(build: Build) -> list[Job]:
     jobs = [reference_job(build, "cql", build.random_query_count),
-            reference_job(build, "views", build.random_view_count), *suite_jobs_for(build)]
+            reference_job(build, "views", build.random_view_count),
+            reference_job(build, "models", build.random_model_count), *suite_jobs_for(build)]
     for module in sorted(TESTS.glob(f"{build.test_pattern}.py")):
         command = [sys.executable, "-m", "unittest", "discover", "-s", str(TESTS), "-p",
                    module.name]
@@ -179,9 +181,9 @@ def main() -> int:
 
     folder = arguments.build.resolve()
     builds = [
-        Build("asan", folder / "asan", "test_*", 300, 200, 20),
-        Build("tsan", folder / "tsan", "test*_threads", 30, 30, None),
-        Build("release", folder, "test_*", 300, 1500, 1),
+        Build("asan", folder / "asan", "test_*", 300, 200, 100, 20),
+        Build("tsan", folder / "tsan", "test*_threads", 30, 30, 20, None),
+        Build("release", folder, "test_*", 300, 1500, 600, 1),
     ]
     jobs = [job for build in builds for job in jobs_for(build)
             if all(word in f"{build.name} {job.name}" for word in arguments.words)]

@@ -152,7 +152,9 @@ void add_inputs(Scenario *scenario)
         add_stream_and_live_tables(scenario);
         return;
     }
-    int statement_percent = ONE_OF(statement_percents);
+
+    /* Statements leave instants open, which several of the models must wait for. */
+    int statement_percent = has_models && chance(15) ? 100 : ONE_OF(statement_percents);
     int fewest = has_models ? random_between(2, 3) : 1;
     for (int left = random_between(fewest, MAX_INPUTS); left > 0; left--) {
         Feed feed = chance(statement_percent) ? FEED_STATEMENTS : ONE_OF(files);

@@ -269,9 +269,8 @@ static void join_as_of(Chain *chain, Part part)
     const char *condition =
         chance(75) ? listed(key, " AND ", precedence) : listed(precedence, " AND ", key);
 
-    /* A second comparison of the two times would leave open which is the ASOF one. */
     if (chance(30)) {
-        const char *first = chance(50) ? left->columns.terms[1].text : "1";
+        const char *first = chance(50) ? pick_term_of_type(&left->columns, TYPE_INTEGER) : "1";
         const char *test = make_inequality(first, pick_term_of_type(&right.columns, TYPE_INTEGER));
         condition = listed(condition, " AND ", optional(test, ""));
     }

@@ -118,7 +118,8 @@ static Source make_windowed_events(const Site *site, const Node *events, Part pa
 {
     Source source = make_blank_source(site, &events->columns, part);
     const char *window = "";
-    const Node *node = make_window(site->writer->scenario, events, WINDOW_ANY, &window);
+    WindowChoice choice = site->writer->loop == NULL ? WINDOW_ANY : WINDOW_RANGE;
+    const Node *node = make_window(site->writer->scenario, events, choice, &window);
     const char *weir = text_of("%s %s", events->name, window[0] ? window : "[RANGE UNBOUNDED]");
     source.text = text_of("%s %s", by_dialect(weir, sqlite_name(node)), source.alias);
     site->writer->model_count++;

@@ -203,6 +203,33 @@ static bool has_original_changed(const Run *run, bool restarts)
     return false;
 }
 
+static bool reads_restart(const Scenario *scenario, const Node *node)
+{
+    for (size_t id = 0; id < node->id; id++) {
+        if (node->reads[id] && scenario->nodes[id]->restarts) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * A restart takes back the rows of a relation, but not those of a stream. Where what restarts comes
+ * by way of a stream without a window, the planner may know that the query is a stream too.
+ */
+static bool is_of_open_kind(const Run *run)
+{
+    const Scenario *scenario = run->evaluation->scenario;
+    for (size_t id = run->restarted->id; id > 0; id--) {
+        const Node *node = scenario->nodes[id];
+        if (run->needs[id] && (node->is_stream || node->kind == NODE_WINDOW) &&
+            reads_restart(scenario, node)) {
+            return node->is_stream && !run->restarted->is_stream;
+        }
+    }
+    return false;
+}
+
 static bool restart(Run *run)
 {
     run->restart = run->evaluation->now;
@@ -229,7 +256,7 @@ Outcome advance_run(Run *run)
     if (has_original_changed(run, false)) {
         return OUTCOME_STOPPED;
     }
-    if (has_original_changed(run, true) && !restart(run)) {
+    if (has_original_changed(run, true) && (is_of_open_kind(run) || !restart(run))) {
         return OUTCOME_NO_TEST;
     }
 
