@@ -181,9 +181,9 @@ def main() -> int:
 
     folder = arguments.build.resolve()
     builds = [
-        Build("asan", folder / "asan", "test_*", 300, 200, 100, 20),
+        Build("asan", folder / "asan", "test_*", 300, 200, 70, 20),
         Build("tsan", folder / "tsan", "test*_threads", 30, 30, 20, None),
-        Build("release", folder, "test_*", 300, 1500, 600, 1),
+        Build("release", folder, "test_*", 300, 1500, 500, 1),
     ]
     jobs = [job for build in builds for job in jobs_for(build)
             if all(word in f"{build.name} {job.name}" for word in arguments.words)]

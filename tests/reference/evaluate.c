@@ -104,13 +104,13 @@ static bool evaluate_instant(Evaluation *evaluation, Instant *instant)
     return outcome != OUTCOME_NO_TEST;
 }
 
-/* Such a view follows the wall clock, or the order in which its tables are loaded. */
+/* Such a view is made for the system clock, whose times are not integers. */
 static bool has_view_on_system_clock(const Evaluation *evaluation)
 {
     const Scenario *scenario = evaluation->scenario;
     for (size_t id = 0; id < scenario->query->id; id++) {
         const Node *view = scenario->nodes[id];
-        if (evaluation->runs[id] != NULL && scenario->family == FAMILY_MODELS &&
+        if (scenario->query->reads[id] && view->is_view && scenario->family == FAMILY_MODELS &&
             earliest_arrival(evaluation, view) == INT64_MAX && follows_clock(scenario, view)) {
             return true;
         }

@@ -26,7 +26,7 @@ Source make_model_source(const Site *site, Part part);
 Source make_stream_source(const Site *site, bool may_window, Part part);
 
 /* A stream for which the language gives the order of the rows within an instant. */
-Source make_ordered_stream_source(const Site *site, Part part);
+Source make_ordered_stream_source(const Site *site, bool may_continue, Part part);
 
 /* The column that holds the time of such a source's rows. */
 const char *make_time_reference(const Source *stream);

@@ -260,7 +260,10 @@ static const char *make_precedence(const Source *left, const Source *right)
 static void join_as_of(Chain *chain, Part part)
 {
     const Source *left = &chain->streams[0];
-    Source right = make_ordered_stream_source(chain->site, part);
+
+    /* With another test of both sides, ties in CONTINUE go by values and not by its own order. */
+    bool tests_more = chance(30);
+    Source right = make_ordered_stream_source(chain->site, !tests_more, part);
     const char *key = "";
     if (chance(85)) {
         key = optional(make_link(&left->columns, &right.columns, true), "");
@@ -269,7 +272,7 @@ static void join_as_of(Chain *chain, Part part)
     const char *condition =
         chance(75) ? listed(key, " AND ", precedence) : listed(precedence, " AND ", key);
 
-    if (chance(30)) {
+    if (tests_more) {
         const char *first = chance(50) ? pick_term_of_type(&left->columns, TYPE_INTEGER) : "1";
         const char *test = make_inequality(first, pick_term_of_type(&right.columns, TYPE_INTEGER));
         condition = listed(condition, " AND ", optional(test, ""));

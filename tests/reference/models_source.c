@@ -118,8 +118,7 @@ static Source make_windowed_events(const Site *site, const Node *events, Part pa
 {
     Source source = make_blank_source(site, &events->columns, part);
     const char *window = "";
-    WindowChoice choice = site->writer->loop == NULL ? WINDOW_ANY : WINDOW_RANGE;
-    const Node *node = make_window(site->writer->scenario, events, choice, &window);
+    const Node *node = make_window(site->writer->scenario, events, WINDOW_ANY, &window);
     const char *weir = text_of("%s %s", events->name, window[0] ? window : "[RANGE UNBOUNDED]");
     source.text = text_of("%s %s", by_dialect(weir, sqlite_name(node)), source.alias);
     site->writer->model_count++;
@@ -155,11 +154,11 @@ Source make_stream_source(const Site *site, bool may_window, Part part)
     return make_node_source(site, stream, NULL, may_window, part);
 }
 
-Source make_ordered_stream_source(const Site *site, Part part)
+Source make_ordered_stream_source(const Site *site, bool may_continue, Part part)
 {
     Writer *writer = site->writer;
     Node *node = pick_input(writer->scenario, is_plain_stream);
-    if (chance(10)) {
+    if (may_continue && chance(15)) {
         return make_table_stream_source(site, false, part);
     }
     if (chance(15)) {
@@ -186,8 +185,8 @@ static Source make_events_subquery(const Site *site, Part part)
     Source events = make_valid_events(site, NEVER_CUT);
     const Columns *columns = &events.input->columns;
     Source source = make_blank_source(site, columns, part);
-    source.text = text_of("(SELECT DISTINCT %s FROM %s) %s", list_columns(columns, "?"),
-                          events.text, source.alias);
+    const char *list = list_columns(columns, text_of("%s.?", events.alias));
+    source.text = text_of("(SELECT DISTINCT %s FROM %s) %s", list, events.text, source.alias);
     return source;
 }
 

@@ -69,15 +69,11 @@ const char *sqlite_name(const Node *node)
 }
 
 /* Rows of a derived stream count in an order that cutting a part could change. */
-static WindowChoice pick_window(const Writer *writer, const Node *stream)
+static WindowChoice pick_window(const Node *stream)
 {
     static const WindowChoice timed[] = {WINDOW_RANGE, WINDOW_RANGE, WINDOW_NOW, WINDOW_SLIDE};
     if (chance(40)) {
         return WINDOW_UNBOUNDED;
-    }
-    /* The variable of a loop could hide a column of PARTITION BY. */
-    if (writer->loop != NULL) {
-        return chance(30) ? WINDOW_ROWS : ONE_OF(timed);
     }
     return stream->kind == NODE_INPUT || stream->has_settled_order ? WINDOW_ANY : ONE_OF(timed);
 }
@@ -89,8 +85,7 @@ static void refer_to_node(Builder *builder, const Node *node, const char *weir, 
     builder->source.is_stream = node->is_stream && looped == NULL;
     if (builder->source.is_stream && may_window) {
         const char *window = "";
-        const Node *windowed =
-            make_window(builder->scenario, node, pick_window(builder->site->writer, node), &window);
+        const Node *windowed = make_window(builder->scenario, node, pick_window(node), &window);
         Part part = add_part();
         weir = listed(weir, " ", unless_cut(part, window, ""));
         sqlite = unless_cut(part, sqlite_name(windowed), sqlite);
