@@ -109,7 +109,7 @@ weir_status weir_set_stdin_files(weir *engine, const char *const *paths, size_t 
 
 /* Something that can make an answer differ from the exact one. Valid during the callback. */
 typedef struct weir_incident {
-    const char *kind;     /* "malformed", "late", "missing", "expression" or "stopped" */
+    const char *kind;     /* "malformed", "late", "missing", "expression", "action" or "stopped" */
     const char *object;   /* the input or the query */
     const char *position; /* "file:line" of the record or the query, or empty */
     const char *message;
