@@ -27,6 +27,21 @@ static bool is_rstream_due(const Node *node, const Moment *moment, Holding opera
            moment->has_base_stream_row;
 }
 
+/* The language does not say whether a period within STREAM(q) is one of the query around it. */
+static bool has_period_in_snapshot(const Scenario *scenario, const Node *node)
+{
+    for (size_t id = 0; id < node->id; id++) {
+        const Node *inner = scenario->nodes[id];
+        for (size_t under = 0; node->reads[id] && inner->kind == NODE_SNAPSHOT && under < id;
+             under++) {
+            if (period_under(scenario, inner, under) > 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static Bag emitted_now(const Node *node, const Moment *moment)
 {
     Holding operand = moment->operand;
@@ -137,7 +152,7 @@ static bool find_new_rows(const Node *node, const Moment *moment, Bag *rows)
     case NODE_ALERT:
         return find_alerts(node, moment->operand.now, moment->now, moment->memory, rows);
     case NODE_TICK:
-        *rows = ticks_now(node, moment->now);
+        *rows = moment->now >= moment->first_of_query ? ticks_now(node, moment->now) : (Bag){0};
         return true;
     case NODE_SNAPSHOT:
         *rows = moment->now == moment->first_of_query ? sorted_bag(moment->operand.now) : (Bag){0};
@@ -147,7 +162,7 @@ static bool find_new_rows(const Node *node, const Moment *moment, Bag *rows)
         return true;
     default:
         *rows = emitted_now(node, moment);
-        return true;
+        return node->kind != NODE_RSTREAM || !has_period_in_snapshot(moment->scenario, node);
     }
 }
 
