@@ -171,9 +171,9 @@ bool plan_build(Planner *planner, const Plan *root, Blueprint *blueprint)
 {
     *blueprint = (Blueprint){0};
     Builder builder = {planner, blueprint};
-    const Plan *restart = root;
-    while (restart != NULL && restart->kind != PLAN_RESTART) {
-        restart = restart->inputs[0];
+    const Plan *lowest = root;
+    while (lowest->kind != PLAN_RESTART && plan_input_count(lowest->kind) > 0) {
+        lowest = lowest->inputs[0];
     }
-    return build(&builder, root, (Ids){0}, restart == NULL);
+    return build(&builder, root, (Ids){0}, lowest->kind != PLAN_RESTART);
 }

@@ -66,3 +66,19 @@ Past plan_history_needed(const Plan *root, bool is_stream, size_t input)
 {
     return find_past(root, input, (Past){0}, !is_stream);
 }
+
+static bool reads_past_of(const Plan *plan, size_t input, bool is_past)
+{
+    bool reads = plan->kind == PLAN_SCAN && plan->input == input && is_past;
+    for (size_t side = 0; !reads && side < plan_input_count(plan->kind); side++) {
+        bool looks_back = (plan->kind == PLAN_ASOF && side == 1) || plan->kind == PLAN_INITIAL ||
+                          plan->kind == PLAN_RECALL;
+        reads = reads_past_of(plan->inputs[side], input, is_past || looks_back);
+    }
+    return reads;
+}
+
+bool plan_reads_old_versions(const Plan *root, size_t table)
+{
+    return reads_past_of(root, table, false);
+}

@@ -13,4 +13,7 @@ typedef struct Past {
 /* A stream's own past is not wanted again, but a relation is made of its. */
 Past plan_history_needed(const Plan *root, bool is_stream, size_t input);
 
+/* Whether the answer depends on what a table was earlier, as it does with ACTUAL and STREAM. */
+bool plan_reads_old_versions(const Plan *root, size_t table);
+
 #endif

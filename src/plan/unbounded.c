@@ -81,6 +81,12 @@ static Unboundedness describe(const Plan *plan)
 Unboundedness plan_find_unbounded_state(const Plan *plan)
 {
     Unboundedness found = {0};
+    const Plan *latest = plan->kind == PLAN_ASOF ? plan->inputs[1] : plan;
+    if (latest != plan && latest->kind == PLAN_RANK && !latest->holds_events && latest->rows == 1 &&
+        latest->properties.state.growth == GROWTH_UNBOUNDED) {
+        return (Unboundedness){"an as-of join keeps the latest row of every key that it has seen",
+                               "that is little if there are few keys"};
+    }
     for (size_t i = 0; found.cause == NULL && i < plan_input_count(plan->kind); i++) {
         found = plan_find_unbounded_state(plan->inputs[i]);
     }

@@ -68,7 +68,7 @@ bool parse_alter(Parser *parser, AstStatement *statement)
         }
     }
     return report_unsupported(parser, "this form of ALTER",
-                              "ALTER can only RESTART a MATERIALIZED VIEW, a RULE or a SINK");
+                              "ALTER can only RESTART a MATERIALIZED VIEW or a RULE");
 }
 
 bool parse_truncate(Parser *parser, AstStatement *statement)

@@ -146,7 +146,7 @@ static bool admit_run(const Admission *admission, size_t start, size_t end)
     if (input->schema.time_column == input->schema.column_count) {
         count_up(admission->times + start, end - start, input->row_count + 1, 1);
     }
-    input->row_count += (int64_t)(end - start);
+    input_count_rows(input, end - start);
     if (admission->rows->own_times != NULL) {
         memcpy(admission->times + start, admission->rows->own_times + start,
                (end - start) * sizeof(Time));

@@ -154,6 +154,8 @@ struct Input {
     Frontier frontier; /* of the backlog, on event time */
     Time last_instant; /* of its latest row or heartbeat */
     int64_t row_count;
+    uint64_t first_event; /* that brought it rows, by the sequencer's count */
+    uint64_t last_event;
     int64_t heard_ns;
     int64_t idle_check_ns;
     bool tracks_wall_clock;
@@ -254,6 +256,7 @@ uint64_t input_history_start(const Input *input);
 bool input_keeps(const Input *input, Past past);
 
 /* Of all its readers' cursors. The rows before it can be trimmed, but not while a query runs. */
+void input_count_rows(Input *input, size_t count);
 uint64_t input_slowest_position(const Input *input);
 void input_trim_backlog(Input *input);
 

@@ -22,6 +22,13 @@ bool input_declare_history(Input *input, const AstRetain *retain)
     return true;
 }
 
+void input_count_rows(Input *input, size_t count)
+{
+    input->last_event = input->engine->sequencer.event_count;
+    input->first_event = input->row_count == 0 ? input->last_event : input->first_event;
+    input->row_count += (int64_t)count;
+}
+
 static Time clock_of(const Input *input)
 {
     const Sequencer *sequencer = &input->engine->sequencer;

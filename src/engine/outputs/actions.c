@@ -187,15 +187,15 @@ static bool trusts_time_column(const Query *query)
 static bool loosen_time(const Binding *binding, Input *input, Ids fields)
 {
     InputSchema *schema = &input->schema;
-    if (schema->time_column == NO_COLUMN || schema->has_loose_time) {
+    bool is_logical = schema->time_column == schema->column_count;
+    if (schema->time_column == NO_COLUMN || is_logical || schema->has_loose_time) {
         return true;
     }
-    bool is_logical = schema->time_column == schema->column_count;
-    size_t position = is_logical ? NO_COLUMN : ids_find(fields, schema->time_column);
-    const Column *column = is_logical ? NULL : &schema->columns[schema->time_column];
-    bool is_filled = position == NO_COLUMN && column != NULL && column->computed == NULL &&
-                     column->type.kind != TYPE_DATE;
-    if (is_logical || column->is_hidden || is_filled ||
+    size_t position = ids_find(fields, schema->time_column);
+    const Column *column = &schema->columns[schema->time_column];
+    bool is_filled =
+        position == NO_COLUMN && column->computed == NULL && column->type.kind != TYPE_DATE;
+    if (column->is_hidden || is_filled ||
         (position != NO_COLUMN && position == binding->rows->schema->time_column)) {
         return true;
     }

@@ -73,7 +73,8 @@ bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
                   const weir_handler *handler);
 
 /* The same for a finished plan, which takes the place of any query that the view has. */
-bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place place);
+bool query_create_for_view(Input *view, const Input *before, QueryPlan *plan, Arena *arena,
+                           Place place);
 
 /* The same for a sink or a rule. It takes the outlet over, also if it fails. */
 bool query_create_for_outlet(weir *engine, QueryPlan *plan, Arena *arena, Place place,

@@ -291,7 +291,9 @@ bool view_hand_over(Input *view, const QueryPlan *successor)
            sequencer_submit(engine, (Event){.kind = EVENT_HAND_OVER, .query = view->producer});
 }
 
-bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place place)
+/* A stream does not give again what `before` has given, which is usually the view itself. */
+bool query_create_for_view(Input *view, const Input *before, QueryPlan *plan, Arena *arena,
+                           Place place)
 {
     weir *engine = view->engine;
     if (!view_hand_over(view, plan)) {
@@ -302,14 +304,14 @@ bool query_create_for_view(Input *view, QueryPlan *plan, Arena *arena, Place pla
         return false;
     }
     query->target = view;
-    if (!view->schema.is_table && view->last_instant != TIME_BEFORE_ALL) {
+    if (!view->schema.is_table && before->last_instant != TIME_BEFORE_ALL) {
         query->repeats_through = TIME_NEVER;
     }
     bool is_ready =
         set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) && add_feeders(query);
-    if (is_ready && view->producer != NULL) {
-        take_over_cursors(query, view->producer);
-        query_end(view->producer);
+    if (is_ready && before->producer != NULL) {
+        take_over_cursors(query, before->producer);
+        query_end(before->producer);
     }
     view->producer = is_ready ? query : view->producer;
     return launch(query, is_ready, arena);

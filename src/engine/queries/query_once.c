@@ -258,15 +258,14 @@ static bool add_to_contents(void *context, const Batch *batch)
     return netter_add(&contents->netter, &timeless, contents->scratch);
 }
 
-static bool run_for_contents(OneTimeQuery *query, RowBuffer *rows)
+static bool run_for_contents(weir *engine, const QueryPlan *plan, RowBuffer *rows)
 {
-    weir *engine = query->engine;
     Contents contents = {.scratch = &engine->scratch};
-    netter_init(&contents.netter, rows->type, query->plan->order, engine_hasher(engine),
+    netter_init(&contents.netter, rows->type, plan->order, engine_hasher(engine),
                 engine->settings.batch_rows, &engine->memory);
-    query->output = (BatchVisitor){add_to_contents, &contents};
-    bool is_done = run(query) && netter_read(&contents.netter, 0, (BatchVisitor){collect, rows},
-                                             &engine->scratch);
+    OneTimeQuery query = {engine, plan, .output = {add_to_contents, &contents}};
+    bool is_done = run(&query) && netter_read(&contents.netter, 0, (BatchVisitor){collect, rows},
+                                              &engine->scratch);
     netter_release(&contents.netter);
     return is_done;
 }
@@ -281,5 +280,5 @@ bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows)
         return false;
     }
     row_buffer_init(rows, plan->blueprint.nodes[plan->blueprint.count - 1].output, &engine->memory);
-    return sums_instants ? run_for_contents(&query, rows) : run(&query);
+    return sums_instants ? run_for_contents(engine, plan, rows) : run(&query);
 }

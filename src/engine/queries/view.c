@@ -93,7 +93,7 @@ bool view_accept(Input *view, const Batch *changes)
     }
     view->frontier = frontier_max(view->frontier, frontier_open_at(batch_last_time(&fresh)));
     view->has_news = true;
-    view->row_count += (int64_t)fresh.count;
+    input_count_rows(view, fresh.count);
     return keep_rows(view, &fresh) && input_enqueue(view, &fresh);
 }
 

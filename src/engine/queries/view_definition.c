@@ -72,17 +72,41 @@ static bool fits_readers(const InputSchema *old, const InputSchema *new)
     return fits;
 }
 
+/* A table keeps no old version for the rows that a stream has retained. */
+static const Input *find_table_changed_since(const QueryPlan *plan, const Input *stream)
+{
+    for (size_t i = 0; stream->row_count > 0 && i < plan->survey.input_count; i++) {
+        const Input *input = input_of(plan->survey.inputs[i].input);
+        if (input->schema.is_table && input->last_event > stream->first_event &&
+            plan_reads_old_versions(plan->root, i)) {
+            return input;
+        }
+    }
+    return NULL;
+}
+
 static bool check_history(const AstStatement *statement, const QueryPlan *plan, Error *error)
 {
     for (size_t i = 0; !statement->resets && i < plan->survey.input_count; i++) {
         const Input *input = input_of(plan->survey.inputs[i].input);
-        if (!input->schema.is_table &&
-            !input_keeps(input, plan_history_needed(plan->root, plan->bound.is_stream, i))) {
+        if (input->schema.is_table) {
+            continue;
+        }
+        Past past = plan_history_needed(plan->root, plan->bound.is_stream, i);
+        if (!input_keeps(input, past)) {
             error_at(error, statement->name.place, SQLSTATE_WRONG_STATE,
                      "the new query of \"%s\" needs rows of \"%s\" that are gone",
                      statement->name.text, input->schema.name);
             return error_hint(error, "end the statement in WITH RESET, to start from the next row "
                                      "on; RETAIN on the stream keeps rows for this");
+        }
+        const Input *table = find_table_changed_since(plan, input);
+        if ((past.ticks > 0 || past.rows > 0) && table != NULL) {
+            error_at(error, statement->name.place, SQLSTATE_WRONG_STATE,
+                     "the new query of \"%s\" needs earlier versions of \"%s\" that are gone",
+                     statement->name.text, table->schema.name);
+            return error_hint(error, "end the statement in WITH RESET, to join the retained rows "
+                                     "to the table as it is now");
         }
     }
     return true;
@@ -114,8 +138,12 @@ static bool check_upstream(const Execution *execution, const QueryPlan *plan, co
     for (size_t i = 0; i < upstream.count; i++) {
         if (upstream.items[i] == old) {
             error_at(error, name.place, SQLSTATE_INVALID_DEFINITION,
-                     "view \"%s\" would be defined by itself", name.text);
-            return error_hint(error, "give the new view another name");
+                     old->is_rule ? "this would be a cycle of rules: \"%s\" would read its own rows"
+                                  : "view \"%s\" would be defined by itself",
+                     name.text);
+            return error_hint(
+                error, old->is_rule ? "insert into another stream, and read both with UNION ALL"
+                                    : "give the new view another name");
         }
     }
     if (depth_of_views(upstream) >= MAX_QUERY_DEPTH) {
@@ -169,6 +197,13 @@ static bool revive(Input *view)
     return !view->has_stopped;
 }
 
+/* Whatever its columns become, a rule does not act again on the rows that a stream has retained. */
+static bool goes_on_from(const Input *view, const Input *old)
+{
+    return old != NULL && view->is_rule && !view->schema.is_table && !old->has_ended &&
+           old->schema.time_kind == view->schema.time_kind;
+}
+
 /* `old` is the view of that name, if it is not to be used again. */
 static bool start(const Execution *execution, QueryPlan *plan, Input *view, Input *old)
 {
@@ -188,7 +223,10 @@ static bool start(const Execution *execution, QueryPlan *plan, Input *view, Inpu
     if (!catalog_put_definition(&engine->catalog, definition, &replaced)) {
         return false;
     }
-    if (!revive(view) || !query_create_for_view(view, plan, execution->arena, statement->place)) {
+    const Input *before = goes_on_from(view, old) ? old : view;
+    view->frontier = before->frontier;
+    if (!revive(view) ||
+        !query_create_for_view(view, before, plan, execution->arena, statement->place)) {
         catalog_restore_definition(&engine->catalog, definition, replaced);
         return false;
     }

@@ -162,7 +162,7 @@ bool bind_continue(Binder *binder, const AstFrom *from, const WithScope *with, B
 {
     Planner *planner = binder->planner;
     BoundFrom sides[2];
-    Scope visible[2];
+    Scope visible[2] = {{0}, {0}};
     Exprs matches = {0};
     if (!bind_side(binder, from->left, with, &sides[0], &visible[0]) ||
         !bind_side(binder, from->right, with, &sides[1], &visible[1]) ||

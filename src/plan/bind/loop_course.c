@@ -65,7 +65,7 @@ static bool bind_start(Heading *heading)
     Binder *binder = heading->binder;
     Loop *loop = heading->loop;
     const AstExpr *ast = heading->ast->start;
-    Value start;
+    Value start = value_null();
     if (!bind_fixed_value(heading, ast, time_kind_type(binder->planner->clock), &loop->type,
                           &start)) {
         return false;
@@ -76,9 +76,7 @@ static bool bind_start(Heading *heading)
                            "write FOR (t = 100; ...) or FOR (t = TIMESTAMP '2024-03-01'; ...)");
     }
     loop->start = start.as.integer;
-    return scope_add(binder, &heading->scope,
-                     (ScopeColumn){.name = heading->ast->variable.text,
-                                   .expr = expr_column(binder_builder(binder), 0, loop->type)});
+    return true;
 }
 
 /* A date that takes steps of an interval is a timestamp. */
@@ -95,8 +93,6 @@ static bool bind_step(Heading *heading)
     if (loop->type.kind == TYPE_DATE && type.kind == TYPE_INTERVAL) {
         loop->type = type_of(TYPE_TIMESTAMP);
         loop->start *= MICROSECONDS_PER_DAY;
-        heading->scope.columns[0].expr =
-            expr_column(binder_builder(heading->binder), 0, loop->type);
     }
     Expr length = {.kind = EXPR_CONSTANT, .type = type, .constant = step};
     if (!is_fixed_length(&length, loop->type.kind == TYPE_DATE ? type_of(TYPE_BIGINT) : loop->type,
@@ -108,7 +104,10 @@ static bool bind_step(Heading *heading)
                                         : "write a length without months, such as t += 5 MINUTES");
     }
     loop->step = ast->counts_down ? -loop->step : loop->step;
-    return heading->scope.columns[0].expr != NULL;
+    const Expr *variable = expr_column(binder_builder(heading->binder), 0, loop->type);
+    return variable != NULL &&
+           scope_add(heading->binder, &heading->scope,
+                     (ScopeColumn){.name = ast->variable.text, .expr = variable});
 }
 
 static const Expr *bind_as(const Heading *heading, const AstExpr *ast, Type type, const char *cure)

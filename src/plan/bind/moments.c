@@ -92,7 +92,10 @@ static const Plan *carry(const Carrier *carrier, const Plan *plan, Ids read, Ids
 
 static bool add_output(Planner *planner, Plan *project, const Expr *value, Ids *moments)
 {
-    size_t position = value == NULL ? NO_COLUMN : exprs_find(project->exprs, value);
+    if (value == NULL) {
+        return false;
+    }
+    size_t position = exprs_find(project->exprs, value);
     if (position != NO_COLUMN) {
         return ids_append(planner, moments, project->columns.items[position]);
     }
@@ -279,9 +282,10 @@ bool add_outer_moments(Binder *binder, const WithScope *with, Ids read, MomentSe
     for (const ExprContext *at = with->enclosing; at != NULL; at = context_around(at)) {
         for (size_t i = 0; i < at->scope->count; i++) {
             const Expr *column = at->scope->columns[i].expr;
-            const Expr *moment = column->kind == EXPR_COLUMN && expr_reads_any(column, read)
-                                     ? moment_beside(at->scope, i, search.counts_epochs)
-                                     : NULL;
+            if (column == NULL || column->kind != EXPR_COLUMN || !expr_reads_any(column, read)) {
+                continue;
+            }
+            const Expr *moment = moment_beside(at->scope, i, search.counts_epochs);
             if (moment != NULL && exprs_find(*moments, moment) == NO_COLUMN &&
                 !exprs_append(binder->planner, moments, moment)) {
                 return false;
