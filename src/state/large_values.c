@@ -141,6 +141,20 @@ static Hold *add_hold(Holder *holder, LargeValue *value)
     return hold;
 }
 
+bool batch_has_large_value(const Batch *batch)
+{
+    bool has = false;
+    for (size_t i = 0; i < batch->column_count; i++) {
+        const Vector *column = &batch->columns[i];
+        const String *strings = column->values;
+        size_t count = type_storage(column->type) == STORAGE_STRING ? batch->count : 0;
+        for (size_t row = 0; row < count; row++) {
+            has |= string_is_large(&strings[row]);
+        }
+    }
+    return has;
+}
+
 bool holder_keep(Holder **holder, Memory *memory, String *string)
 {
     if (*holder == NULL) {

@@ -10,7 +10,7 @@
 #ifndef WEIR_STATE_LARGE_VALUES_H
 #define WEIR_STATE_LARGE_VALUES_H
 
-#include "data/value.h"
+#include "data/batch.h"
 
 enum {
     LARGE_VALUE_BYTES = 4096,
@@ -23,6 +23,8 @@ static inline bool string_is_large(const String *string)
 {
     return string->length >= LARGE_VALUE_BYTES;
 }
+
+bool batch_has_large_value(const Batch *batch);
 
 /* Makes the string's bytes last until it is let go as often as it was kept. */
 bool holder_keep(Holder **holder, Memory *memory, String *string);

@@ -26,6 +26,23 @@ static void free_list(Versions *versions, const History *history)
     }
 }
 
+static size_t length_of_run(size_t number)
+{
+    return number & (0 - number);
+}
+
+/* Those before the position are in their places. */
+static void place_ended(History *history, size_t position, Version *version)
+{
+    size_t start = position + 1 - length_of_run(position + 1);
+    version->earliest_birth = version->span.born;
+    for (size_t number = position; number > start; number -= length_of_run(number)) {
+        version->earliest_birth =
+            time_min(version->earliest_birth, history->ended[number - 1]->earliest_birth);
+    }
+    history->ended[position] = version;
+}
+
 static bool append_ended(Versions *versions, History *history, Version *version)
 {
     if (history->ended_count == history->ended_capacity) {
@@ -42,7 +59,7 @@ static bool append_ended(Versions *versions, History *history, Version *version)
         history->ended = list;
         history->ended_capacity = capacity;
     }
-    history->ended[history->ended_count++] = version;
+    place_ended(history, history->ended_count++, version);
     versions->ended_count++;
     return true;
 }
@@ -145,7 +162,7 @@ static void sweep_history(Versions *versions, History *history, Time time)
     for (size_t i = 0; i < history->ended_count; i++) {
         Version *version = history->ended[i];
         if (version->span.holders > 0 || version->span.died_at >= time) {
-            history->ended[kept++] = version;
+            place_ended(history, kept++, version);
         } else {
             row_store_remove(&versions->present.store, version);
         }
@@ -186,13 +203,12 @@ size_t history_find(const History *history, int64_t moment)
     return low;
 }
 
-/* Where versions follow one another, only the first that had not ended can have been there. */
 Version *version_cursor_next(VersionCursor *cursor)
 {
     const History *history = cursor->history;
-    while (cursor->position < history->ended_count) {
-        Version *version = history->ended[cursor->position];
-        cursor->position = history->has_overlaps ? cursor->position + 1 : history->ended_count;
+    while (cursor->end > cursor->position) {
+        Version *version = history->ended[cursor->end - 1];
+        cursor->end -= version->earliest_birth > cursor->moment ? length_of_run(cursor->end) : 1;
         if (version->span.born <= cursor->moment) {
             return version;
         }

@@ -5,6 +5,9 @@
  *                      ended:    | version | version | ... |      in the order that they ended
  *
  * Moments are any numbers that never decrease from one change to the next.
+ *
+ * The ended ones are a Fenwick tree of births: the nth has the earliest of the b that lead up to
+ * it, where b is the lowest bit of n. A search for a moment skips each run that is all born later.
  */
 #ifndef WEIR_STATE_VERSIONS_H
 #define WEIR_STATE_VERSIONS_H
@@ -23,6 +26,7 @@ typedef struct Version {
     Span span;
     struct Version *next; /* these two only while it is present */
     struct Version *previous;
+    int64_t earliest_birth; /* of its run, once it has ended */
 } Version;
 
 typedef struct History {
@@ -72,7 +76,8 @@ void versions_sweep(Versions *versions, Time time);
 typedef struct VersionCursor {
     const History *history;
     int64_t moment;
-    size_t position; /* among the ended */
+    size_t position; /* the ended ones from here to `end` are still to be tried */
+    size_t end;
     Version *present;
 } VersionCursor;
 
@@ -83,8 +88,11 @@ static inline VersionCursor history_at(const History *history, int64_t moment)
 {
     size_t count = history->ended_count;
     bool is_recent = count == 0 || history->ended[count - 1]->span.died <= moment;
-    return (VersionCursor){history, moment, is_recent ? count : history_find(history, moment),
-                           history->present};
+    size_t position = is_recent ? count : history_find(history, moment);
+
+    /* Where versions follow one another, only the first that had not ended can have been there. */
+    size_t end = history->has_overlaps || position == count ? count : position + 1;
+    return (VersionCursor){history, moment, position, end, history->present};
 }
 
 /* NULL after the last. */

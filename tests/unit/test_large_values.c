@@ -1,6 +1,7 @@
 /* A large bytea is stored once, however many operators and queries hold it. */
 #include "support/harness.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "engine/engine.h"
@@ -79,6 +80,31 @@ static void filters_and_joins_share_one_copy(void **state)
                     before + 5 * (size_t)EVENT_BYTES);
 }
 
+static void values_from_a_file_are_shared_too(void **state)
+{
+    Harness *harness = *state;
+    Sightings seen = {0};
+    weir_handler handler = {.context = &seen, .rows = note_rows};
+    FILE *file = fopen(harness_path(harness, "s.csv"), "w");
+    assert_non_null(file);
+    fputs("id,data\n", file);
+    for (int id = 0; id < EVENT_COUNT; id++) {
+        fprintf(file, "%d,\\x%02x%0*d%02x\n", id, id, 2 * (EVENT_BYTES - 2), 0, id);
+    }
+    assert_int_equal(fclose(file), 0);
+    harness_execute(harness, "CREATE STREAM s (id BIGINT, data BYTEA) TIME BY id FROM 's.csv'");
+    assert_int_equal(weir_execute(harness->engine,
+                                  "SELECT * FROM s; SELECT id, a.data FROM s a JOIN s b USING (id);"
+                                  "SELECT ISTREAM(*) FROM s [ROWS 100]",
+                                  &handler),
+                     WEIR_OK);
+    harness_read_sources(harness);
+
+    assert_int_equal(seen.count, MOST_SEEN);
+    assert_false(seen.has_seen_damage);
+    assert_false(seen.has_seen_copy);
+}
+
 static void bytes_fit_only_a_bytea(void **state)
 {
     Harness *harness = *state;
@@ -98,6 +124,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(filters_and_joins_share_one_copy),
+        HARNESS_TEST(values_from_a_file_are_shared_too),
         HARNESS_TEST(bytes_fit_only_a_bytea),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

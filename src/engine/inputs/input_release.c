@@ -2,6 +2,7 @@
 #include "engine/inputs/input.h"
 
 #include "engine/queries/query.h"
+#include "state/large_values.h"
 
 #define DEFAULT_IDLE_TIMEOUT_NS INT64_C(30000000000)
 #define RUN_ON_INTERVAL_NS INT64_C(20000000)
@@ -97,8 +98,14 @@ bool input_enqueue(Input *input, const Batch *changes)
            (row_queue_push(&input->backlog, changes) && hold_for_other_clocks(input, changes));
 }
 
+/* A large value goes into the backlog, so that all who keep it share that copy. */
 bool input_pass_on(Input *input, const Batch *changes)
 {
+    if (batch_has_large_value(changes)) {
+        bool is_read = input_enqueue(input, changes) && input_run_readers(input);
+        input_trim_backlog(input);
+        return is_read;
+    }
     row_queue_lend(&input->backlog, changes);
     bool is_done = hold_for_other_clocks(input, changes) && input_run_readers(input);
     input_trim_backlog(input);

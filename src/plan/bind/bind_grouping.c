@@ -138,6 +138,11 @@ static bool bind_keys(Groups *groups)
     for (size_t i = 0; i < select->group_by.count; i++) {
         size_t named = NO_COLUMN;
         const Expr *key = bind_group_key(groups->selection, select->group_by.items[i], &named);
+        if (key != NULL && select->set_count <= 1 &&
+            is_loop_variable(groups->selection->binder, key)) {
+            /* It is the same throughout a pass, and as a key it would regroup all rows at each. */
+            key = expr_boolean(planner_builder(planner), true);
+        }
         if (key == NULL || !add_key(groups, key, &positions.items[i])) {
             return false;
         }

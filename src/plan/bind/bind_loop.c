@@ -30,6 +30,11 @@ const Expr *find_loop_variable(const Binder *binder, const AstExpr *reference)
     return NULL;
 }
 
+bool is_loop_variable(const Binder *binder, const Expr *expr)
+{
+    return binder->loop != NULL && expr == binder->loop->variable;
+}
+
 const Expr *loop_stamp(const Binder *binder)
 {
     return binder->loop->stamp;

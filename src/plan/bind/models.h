@@ -109,6 +109,7 @@ bool apply_loop_window(Binder *binder, const AstFrom *from, BoundFrom *bound, bo
 
 /* The variable of a loop around the reference, if it names one. Else NULL. */
 const Expr *find_loop_variable(const Binder *binder, const AstExpr *reference);
+bool is_loop_variable(const Binder *binder, const Expr *expr);
 const Expr *loop_stamp(const Binder *binder);
 
 /* loop_course.c */
