@@ -62,9 +62,18 @@ static Past find_past(const Plan *plan, size_t input, Past wanted, bool is_whole
     return needed;
 }
 
+static bool reads_first_instant(const Plan *plan)
+{
+    bool reads = plan->kind == PLAN_INITIAL;
+    for (size_t side = 0; !reads && side < plan_input_count(plan->kind); side++) {
+        reads = reads_first_instant(plan->inputs[side]);
+    }
+    return reads;
+}
+
 Past plan_history_needed(const Plan *root, bool is_stream, size_t input)
 {
-    return find_past(root, input, (Past){0}, !is_stream);
+    return reads_first_instant(root) ? ALL : find_past(root, input, (Past){0}, !is_stream);
 }
 
 static bool reads_past_of(const Plan *plan, size_t input, bool is_past)

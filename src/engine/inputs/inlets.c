@@ -86,15 +86,28 @@ static Time next_time(const Inlet *inlet)
     return row_queue_time_at(&inlet->rows, inlet->rows.head);
 }
 
-/* The inlet whose turn it is, and the instant through which that lasts. */
-static Inlet *choose_inlet(const Input *input, Time *through)
+/* Rows that get a new time still come in the order of their own, an instant at a time. */
+static Inlet *choose_restamped_inlet(const Input *input)
 {
     Inlet *chosen = NULL;
     for (Inlet *inlet = input->inlets; inlet != NULL; inlet = inlet->next) {
-        if (!inlet->keeps_time && row_queue_count(&inlet->rows) > 0) {
-            *through = input->schema.time_kind == TIME_SYSTEM ? next_time(inlet) : TIME_NEVER;
-            return inlet;
+        if (!inlet->keeps_time && row_queue_count(&inlet->rows) > 0 &&
+            (chosen == NULL || next_time(inlet) < next_time(chosen))) {
+            chosen = inlet;
         }
+    }
+    return chosen;
+}
+
+/* The inlet whose turn it is, and the instant through which that lasts. */
+static Inlet *choose_inlet(const Input *input, Time *through)
+{
+    Inlet *chosen = choose_restamped_inlet(input);
+    if (chosen != NULL) {
+        *through = next_time(chosen);
+        return chosen;
+    }
+    for (Inlet *inlet = input->inlets; inlet != NULL; inlet = inlet->next) {
         if (inlet->keeps_time && next_time(inlet) <= *through &&
             (chosen == NULL || next_time(inlet) < next_time(chosen))) {
             chosen = inlet;

@@ -110,17 +110,33 @@ static bool has_same_alert(const Outlet *old, const Outlet *new)
            old->delay.amount == new->delay.amount;
 }
 
+/* A relation's open instant ends here if what comes next would not show its rows. */
+static bool hand_over(const Execution *execution, const ViewChange *change, bool is_kept)
+{
+    weir *engine = execution->engine;
+    Input *old = change->old;
+    if (old == NULL || !view_hand_over(old, change->plan)) {
+        return old == NULL;
+    }
+    bool closes =
+        old->schema.is_table && old->producer != NULL && (!is_kept || execution->statement->resets);
+    return (!closes ||
+            sequencer_submit(engine, (Event){.kind = EVENT_HAND_OVER, .query = old->producer})) &&
+           sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH});
+}
+
+static bool can_keep(const Query *acting, const ViewChange *change, const Outlet *outlet)
+{
+    return acting != NULL && !acting->has_ended && !acting->is_halted && change->is_reused &&
+           has_same_alert(acting->outlet, outlet);
+}
+
 /* What the old rule has seen is acted on by the old actions. */
 static bool install(const Execution *execution, ViewChange *change, Outlet *outlet)
 {
-    weir *engine = execution->engine;
-    bool is_done =
-        change->old == NULL || (view_hand_over(change->old, change->plan) &&
-                                sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH}));
-    Query *acting = find_outlet_query(engine, outlet->name);
-    bool is_kept =
-        is_done && acting != NULL && change->is_reused && has_same_alert(acting->outlet, outlet);
-    if (is_kept) {
+    Query *acting = find_outlet_query(execution->engine, outlet->name);
+    bool is_done = hand_over(execution, change, can_keep(acting, change, outlet));
+    if (is_done && can_keep(acting, change, outlet)) {
         outlet_close(acting->outlet);
         outlet_free(acting->outlet);
         outlet_attach(outlet, acting);

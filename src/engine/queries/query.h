@@ -51,6 +51,9 @@ struct Query {
     bool has_started;
     bool is_halted; /* by ORIGINAL: its view stays as it was, and its clock goes on */
     Time halted_after;
+    Time handed_over_at; /* it has closed this instant of its stream, which stays open for the next
+                          */
+    bool reads_new_stream; /* which the query before it did not, and which may be behind its view */
     bool has_ended;
 };
 
@@ -138,6 +141,9 @@ bool query_step_to(Query *query, Frontier target, bool publishes);
 /* The same, as far as its ORIGINAL tables allow; it stops or starts afresh where one changes. */
 bool query_step_watching(Query *query, Frontier target, bool publishes);
 
+/* Drops its operators. It keeps its view or its actions, and its clock goes on. */
+bool query_halt(Query *query);
+
 /* query_clock.c */
 
 /* Whether a table under it, on system time, has yet to get its first rows from its source. */
@@ -169,6 +175,9 @@ int64_t query_next_wake_ns(const Query *query);
 /* query_subscribe.c */
 
 bool query_subscribe(Query *query);
+
+/* Holds the table as the reader has it: less the changes that are still ahead of its cursor. */
+bool reader_hold_table(Reader *reader);
 
 /* query_once.c */
 

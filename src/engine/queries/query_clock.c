@@ -209,19 +209,15 @@ static bool check_loads(Query *query)
 
 static bool acts_for_halted_rule(const Query *query)
 {
-    return query->outlet != NULL && query->outlet->kind == AST_OBJECT_RULE &&
+    return query->outlet != NULL && query->outlet->kind == AST_OBJECT_RULE && !query->is_halted &&
            view_is_halted(query->readers[0].input);
 }
 
-/* An alert that is still waiting never fires, since nobody knows whether its key stays. */
-static bool end_with_rule(Query *query)
+static bool halt_with_rule(Query *query)
 {
     Time last = query->readers[0].input->producer->halted_after;
-    if (query->has_started && !run_to(query, frontier_closed_at(last), true)) {
-        return false;
-    }
-    query_end(query);
-    return true;
+    return (!query->has_started || run_to(query, frontier_closed_at(last), true)) &&
+           query_halt(query);
 }
 
 static bool follow_clock(Query *query, bool publishes)
@@ -242,8 +238,8 @@ static bool follow_clock(Query *query, bool publishes)
         (query->has_started && !refresh_early_answers(query))) {
         return false;
     }
-    if (acts_for_halted_rule(query)) {
-        return end_with_rule(query);
+    if (acts_for_halted_rule(query) && !halt_with_rule(query)) {
+        return false;
     }
     if (all_inputs_have_ended(query)) {
         return finish(query, clock.released);
@@ -274,6 +270,9 @@ bool query_end_after_failure(Query *query)
 
 Frontier query_promise(const Query *query)
 {
+    if (query->has_started && query->frontier.released == query->handed_over_at) {
+        return frontier_open_at(query->handed_over_at);
+    }
     return query->has_started || query->awaits_loads ? query->frontier : clock_of_inputs(query);
 }
 
@@ -319,9 +318,12 @@ bool query_coast(Query *query, Frontier target, bool publishes)
     return !query->has_started || !(is_behind || publishes) || run(query, &target, publishes);
 }
 
-/* Its view's frontier stays open, since the next query may have more at this instant. */
+/* A stream's frontier stays open, since the next query may have more at this instant. */
 bool query_hand_over(Query *query)
 {
+    if (!query->target->schema.is_table && query->frontier.closed < query->frontier.released) {
+        query->handed_over_at = query->frontier.released;
+    }
     query->is_running = true;
     bool is_done = !query->has_started ||
                    query_step_to(query, frontier_closed_at(query->frontier.released), true);

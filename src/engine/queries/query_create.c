@@ -190,6 +190,7 @@ static Query *add_query(weir *engine, const QueryPlan *plan, Position position)
     query->plan = plan;
     query->position = position;
     query->repeats_through = TIME_BEFORE_ALL;
+    query->handed_over_at = TIME_NEVER;
     query->first_inexact = TIME_NEVER;
     query->clock = plan->planner.clock;
     query->periods = plan->bound.lineage.periods;
@@ -254,17 +255,20 @@ bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
            launch(query, set_up(query, plan, shape, handler) && add_feeders(query), arena);
 }
 
-/* Rows that wait for the old query's clock are the new one's to take. */
 static void take_over_cursors(Query *query, const Query *old)
 {
     for (size_t i = 0; i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
-        for (size_t j = 0; !reader->input->schema.is_table && j < old->input_count; j++) {
-            const Reader *other = &old->readers[j];
-            if (other->input == reader->input && other->position < reader->input->backlog.end) {
-                reader->unread_count = (size_t)(reader->input->backlog.end - other->position);
-                query->repeats_through = old->frontier.released;
-            }
+        const Input *input = reader->input;
+        const Reader *other = NULL;
+        for (size_t j = 0; j < old->input_count; j++) {
+            other = old->readers[j].input == input ? &old->readers[j] : other;
+        }
+        query->reads_new_stream |= other == NULL && !input->schema.is_table;
+        bool is_restamped_table = input->schema.is_table && query_restamps(query, input);
+        if (other != NULL && other->position < input->backlog.end && !is_restamped_table) {
+            reader->unread_count = (size_t)(input->backlog.end - other->position);
+            query->repeats_through = old->frontier.released;
         }
     }
 }

@@ -21,6 +21,44 @@ static bool hold_history(Reader *reader)
     return true;
 }
 
+typedef struct Rewinding {
+    Netter netter;
+    int64_t sign;
+    Arena *scratch;
+} Rewinding;
+
+static bool add_signed(void *context, const Batch *rows)
+{
+    Rewinding *rewinding = context;
+    int64_t *weights = arena_allocate(rewinding->scratch, rows->count * sizeof *weights);
+    for (size_t row = 0; weights != NULL && row < rows->count; row++) {
+        weights[row] = rewinding->sign * batch_weight(rows, row);
+    }
+    Batch changes = {rows->count, rows->columns, rows->column_count, {0}, {.each = weights}};
+    return weights != NULL && netter_add(&rewinding->netter, &changes, rewinding->scratch);
+}
+
+bool reader_hold_table(Reader *reader)
+{
+    Query *query = reader->query;
+    Input *input = reader->input;
+    size_t batch_rows = query->environment.batch_rows;
+    Rewinding rewinding = {.sign = 1, .scratch = &query->engine->scratch};
+    BatchVisitor adder = {add_signed, &rewinding};
+    netter_init(&rewinding.netter, input->released_type, (SortOrder){0}, input->hasher, batch_rows,
+                &query->memory);
+    row_queue_drop(&reader->unstamped, row_queue_count(&reader->unstamped));
+    bool is_done = table_store_visit(&input->table, batch_rows, adder, rewinding.scratch);
+    rewinding.sign = -1;
+    is_done = is_done &&
+              row_queue_visit_from(&input->backlog, reader->position, batch_rows, adder,
+                                   rewinding.scratch) &&
+              netter_drain(&rewinding.netter, 0, (BatchVisitor){reader_hold_unstamped, reader},
+                           rewinding.scratch);
+    netter_release(&rewinding.netter);
+    return is_done;
+}
+
 /* A table counts as having always been as it is now, so its rows are there at the first instant. */
 static bool take_snapshot(Query *query, Reader *reader, Time stamp)
 {
@@ -34,6 +72,9 @@ static bool take_snapshot(Query *query, Reader *reader, Time stamp)
                                   is_under_way ? latest : TIME_NEVER);
     } else if (!hold_history(reader)) {
         return false;
+    }
+    if (input->schema.is_table && reader->unread_count > 0) {
+        return !reader->is_scanned || reader_hold_table(reader);
     }
     return !has_rows || table_store_visit(&input->table, query->environment.batch_rows,
                                           (BatchVisitor){reader_hold_unstamped, reader},

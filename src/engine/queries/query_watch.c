@@ -138,6 +138,14 @@ static Cause cause_of(const Query *query, Change change)
     return cause;
 }
 
+bool query_halt(Query *query)
+{
+    query->is_halted = true;
+    query->halted_after = query->frontier.released;
+    graph_release(&query->graph);
+    return graph_init(&query->graph, (Blueprint){0}, &query->environment);
+}
+
 /* A view can be restarted, so its query stays, with no operator. Any other ends, with false. */
 static bool stop(Query *query, Change change)
 {
@@ -147,53 +155,12 @@ static bool stop(Query *query, Change change)
         snprintf(cure, sizeof cure, "ALTER %s %.200s RESTART starts it afresh",
                  query->target->is_rule ? "RULE" : "MATERIALIZED VIEW", query->target->schema.name);
         query_report_stop(query, cause.text, cure);
-        query->is_halted = true;
-        query->halted_after = query->frontier.released;
-        graph_release(&query->graph);
-        return graph_init(&query->graph, (Blueprint){0}, &query->environment);
+        return query_halt(query);
     }
     if (result_deliver_contents(query->result)) {
         query_stop(query, cause.text, "with ORIGINAL RESTART it starts afresh by itself");
     }
     return false;
-}
-
-typedef struct Rewinding {
-    Netter netter;
-    int64_t sign;
-    Arena *scratch;
-} Rewinding;
-
-static bool add_signed(void *context, const Batch *rows)
-{
-    Rewinding *rewinding = context;
-    int64_t *weights = arena_allocate(rewinding->scratch, rows->count * sizeof *weights);
-    for (size_t row = 0; weights != NULL && row < rows->count; row++) {
-        weights[row] = rewinding->sign * batch_weight(rows, row);
-    }
-    Batch changes = {rows->count, rows->columns, rows->column_count, {0}, {.each = weights}};
-    return weights != NULL && netter_add(&rewinding->netter, &changes, rewinding->scratch);
-}
-
-/* The table as the reader has it: its rows, less the changes that are still ahead of the cursor. */
-static bool hold_table_again(Query *query, Reader *reader)
-{
-    Input *input = reader->input;
-    size_t batch_rows = query->environment.batch_rows;
-    Rewinding rewinding = {.sign = 1, .scratch = &query->engine->scratch};
-    BatchVisitor adder = {add_signed, &rewinding};
-    netter_init(&rewinding.netter, input->released_type, (SortOrder){0}, input->hasher, batch_rows,
-                &query->memory);
-    row_queue_drop(&reader->unstamped, row_queue_count(&reader->unstamped));
-    bool is_done = table_store_visit(&input->table, batch_rows, adder, rewinding.scratch);
-    rewinding.sign = -1;
-    is_done = is_done &&
-              row_queue_visit_from(&input->backlog, reader->position, batch_rows, adder,
-                                   rewinding.scratch) &&
-              netter_drain(&rewinding.netter, 0, (BatchVisitor){reader_hold_unstamped, reader},
-                           rewinding.scratch);
-    netter_release(&rewinding.netter);
-    return is_done;
 }
 
 static bool restart(Query *query, Change change)
@@ -202,8 +169,7 @@ static bool restart(Query *query, Change change)
                   cause_of(query, change).text);
     for (size_t i = 0; i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
-        if (reader->input->schema.is_table && reader->is_scanned &&
-            !hold_table_again(query, reader)) {
+        if (reader->input->schema.is_table && reader->is_scanned && !reader_hold_table(reader)) {
             return false;
         }
     }

@@ -78,12 +78,28 @@ static bool keep_rows(Input *view, const Batch *changes)
             input_update_indexes(view, changes));
 }
 
+static void report_late_rows(const Input *view, size_t count)
+{
+    char message[sizeof(QueryName) + sizeof(TimeText) + 96];
+    snprintf(message, sizeof message,
+             "%s had passed %s before it was replaced, so %zu row%s left out",
+             query_name(view->producer).text,
+             time_spelled(view->frontier.closed, view->schema.time_kind).text, count,
+             count == 1 ? " is" : "s are");
+    query_report(view->producer, "late", message,
+                 "drop it and create it again, to start from the new stream's own time");
+}
+
 bool view_accept(Input *view, const Batch *changes)
 {
     Arena *scratch = &view->engine->scratch;
     Time shown = time_max(view->producer->repeats_through, view->frontier.closed);
     size_t repeated = view->schema.is_table ? 0 : batch_count_through(changes, shown);
     Batch fresh;
+    if (repeated > 0 && view->producer->reads_new_stream &&
+        view->producer->repeats_through == TIME_BEFORE_ALL) {
+        report_late_rows(view, repeated);
+    }
     if (repeated == changes->count) {
         return true;
     }

@@ -197,10 +197,10 @@ static bool revive(Input *view)
     return !view->has_stopped;
 }
 
-/* Whatever its columns become, a rule does not act again on the rows that a stream has retained. */
+/* Whatever its columns become, a rule goes on from the row that the old one had reached. */
 static bool goes_on_from(const Input *view, const Input *old)
 {
-    return old != NULL && view->is_rule && !view->schema.is_table && !old->has_ended &&
+    return old != NULL && view->is_rule && !old->has_ended &&
            old->schema.time_kind == view->schema.time_kind;
 }
 
@@ -224,7 +224,9 @@ static bool start(const Execution *execution, QueryPlan *plan, Input *view, Inpu
         return false;
     }
     const Input *before = goes_on_from(view, old) ? old : view;
-    view->frontier = before->frontier;
+    if (before != view && before->frontier.released != TIME_BEFORE_ALL) {
+        view->frontier = frontier_open_at(before->frontier.released);
+    }
     if (!revive(view) ||
         !query_create_for_view(view, before, plan, execution->arena, statement->place)) {
         catalog_restore_definition(&engine->catalog, definition, replaced);
