@@ -90,6 +90,11 @@ Unboundedness plan_find_unbounded_state(const Plan *plan)
     for (size_t i = 0; found.cause == NULL && i < plan_input_count(plan->kind); i++) {
         found = plan_find_unbounded_state(plan->inputs[i]);
     }
+    if (plan->kind == PLAN_ALERT && found.cause != NULL) {
+        /* All that lies under it was planned for PER: the rule's query has a plan of its own. */
+        return (Unboundedness){"PER keeps the rows of each key for as long as the query has them",
+                               WINDOW_CURE};
+    }
     bool is_first = found.cause == NULL && plan->properties.state.growth == GROWTH_UNBOUNDED;
     return is_first ? describe(plan) : found;
 }

@@ -421,6 +421,7 @@ typedef struct AstAction {
 /* The statement's query is what follows IF. A sink has only `then`, which sends to its target. */
 typedef struct AstRule {
     AstNames inputs; /* of ON */
+    bool is_alert;   /* it has PER, whose list may be empty */
     AstNames per;
     AstDuration after;
     AstAction then;

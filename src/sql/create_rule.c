@@ -2,7 +2,7 @@
  * Queries that act:
  *
  *   CREATE SINK name TO target AS query [WITH RESET]
- *   CREATE RULE name [ON inputs] IF query [PER (columns) [AFTER d]]
+ *   CREATE RULE name [ON inputs] IF query [PER ([columns]) [AFTER d]]
  *     THEN action [ON CLEAR action] [WITH RESET]
  */
 #include "sql/grammar.h"
@@ -107,12 +107,19 @@ static bool parse_inputs(Parser *parser, AstNames *inputs)
 /* Takes a clause that only an alert has. */
 static bool parse_alert_words(Parser *parser, const AstRule *rule, const char *words)
 {
-    if (rule->per.count > 0) {
+    if (rule->is_alert) {
         return parser_expect(parser, words);
     }
     error_at(parser->error, parser_place(parser), SQLSTATE_SYNTAX_ERROR, "%s needs PER", words);
-    return parser_hint(parser, "name the columns that tell one alert from another: "
-                               "IF query PER (host) AFTER 1 MINUTE THEN ... ON CLEAR ...");
+    return parser_hint(
+        parser,
+        "name the columns that tell one alert from another, or write PER () if there is only one: "
+        "IF query PER (host) AFTER 1 MINUTE THEN ... ON CLEAR ...");
+}
+
+static bool parse_key(Parser *parser, AstRule *rule)
+{
+    return parser_accept(parser, "( )") || parser_take_column_names(parser, &rule->per);
 }
 
 static bool parse_delay(Parser *parser, AstRule *rule)
@@ -135,7 +142,8 @@ bool parse_create_rule(Parser *parser, AstStatement *statement)
         !parse_acting_query(parser, "IF", statement)) {
         return false;
     }
-    if ((parser_accept(parser, "PER") && !parser_take_column_names(parser, &rule->per)) ||
+    rule->is_alert = parser_accept(parser, "PER");
+    if ((rule->is_alert && !parse_key(parser, rule)) ||
         (parser_at(parser, "AFTER") && !parse_delay(parser, rule))) {
         return false;
     }
@@ -145,6 +153,9 @@ bool parse_create_rule(Parser *parser, AstStatement *statement)
     if (parser_at(parser, "ON") &&
         !(parse_alert_words(parser, rule, "ON CLEAR") && parse_action(parser, &rule->on_clear))) {
         return false;
+    }
+    if (parser_at(parser, ",") || parser_at(parser, "AND")) {
+        return parser_fail(parser, "a rule has one action", "for two actions, write two rules");
     }
     statement->resets = parser_accept(parser, "WITH RESET");
     return true;

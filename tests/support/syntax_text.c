@@ -409,6 +409,7 @@ static void write_rule(Buffer *out, const AstRule *rule)
 {
     write_names(out, " ON ", rule->inputs);
     write_names(out, " PER ", rule->per);
+    write_flag(out, rule->is_alert && rule->per.count == 0, " PER ()");
     write_duration(out, " AFTER ", rule->after);
     write_action(out, &rule->then);
     write_flag(out, rule->on_clear.kind != AST_NO_ACTION, " CLEAR");

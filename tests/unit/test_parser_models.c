@@ -118,6 +118,12 @@ static void a_rule_has_a_condition_and_actions(void **state)
                         "PER (");
     assert_syntax_error("CREATE RULE r IF FROM t THEN CALL f() §ON CLEAR CALL g()",
                         "ON CLEAR needs PER", "PER (");
+    assert_syntax_error("CREATE RULE r IF FROM t THEN CALL f() §ON CLEAR CALL g()",
+                        "ON CLEAR needs PER", "PER ()");
+    assert_tree("CREATE RULE r IF SELECT k FROM t PER () AFTER 2 THEN CALL f()",
+                "RULE r {SELECT k FROM t} PER () AFTER 2 CALL (f)");
+    assert_syntax_error("CREATE RULE r IF FROM t THEN SEND TO stdout§, SEND TO 'f'",
+                        "a rule has one action", "two rules");
     assert_syntax_error("CREATE RULE r IF FROM t THEN §f(x)", "expected CALL", "the actions are");
     assert_syntax_error("CREATE RULE r IF FROM t§", "expected THEN", "THEN action");
 }

@@ -290,7 +290,7 @@ Outlet *outlet_create(const Execution *execution, const OutletRows *rows, bool o
     outlet->engine = engine;
     outlet->kind = statement->kind == AST_CREATE_SINK ? AST_OBJECT_SINK : AST_OBJECT_RULE;
     outlet->handler = execution->handler != NULL ? *execution->handler : (weir_handler){0};
-    outlet->is_alert = rule->per.count > 0;
+    outlet->is_alert = rule->is_alert;
     outlet->delay = rule->after;
     arena_init(&outlet->arena, &engine->memory);
     outlet->name =

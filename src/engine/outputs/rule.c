@@ -106,8 +106,8 @@ static bool start_acting(const Execution *execution, Outlet *outlet)
 
 static bool has_same_alert(const Outlet *old, const Outlet *new)
 {
-    return strcmp(old->keys, new->keys) == 0 && old->delay.kind == new->delay.kind &&
-           old->delay.amount == new->delay.amount;
+    return old->is_alert == new->is_alert &&strcmp(old->keys, new->keys) == 0 &&
+           old->delay.kind == new->delay.kind && old->delay.amount == new->delay.amount;
 }
 
 /* A relation's open instant ends here if what comes next would not show its rows. */

@@ -80,7 +80,7 @@ bool bind_rule_rows(Binder *binder, const InputSchema *result, const AstStatemen
         return false;
     }
     bound->is_stream = true;
-    if (statement->rule.per.count == 0) {
+    if (!statement->rule.is_alert) {
         bound->plan =
             from.is_stream ? from.plan : plan_insertions(planner, from.plan, (SortOrder){0});
         return bound->plan != NULL;
