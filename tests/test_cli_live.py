@@ -34,6 +34,25 @@ class LivePipes(CommandLineTest):
                 self.assertEqual(output.read_to_end(), first + second)
                 self.assert_ends(process)
 
+    def test_two_inputs_cannot_share_a_pipe(self):
+        os.mkfifo(self.folder / "fifo")
+        os.link(self.folder / "fifo", self.folder / "link")
+        sql = """CREATE STREAM a (v INTEGER) FROM '{}'; CREATE STREAM b (v INTEGER) FROM '{}';
+            CREATE STREAM c (v INTEGER) FROM 'missing.csv'"""
+        for first, second, *files in (["fifo", "fifo"], ["fifo", "link"], ["stdin", "/dev/stdin"],
+                                      ["/dev/fd/0", "stdin"], ["stdin", "fifo", "s.csv", "fifo"]):
+            with self.subTest(first=first, second=second):
+                done = self.script(sql.format(first, second), *files, input="", status=1)
+                self.assertIn('already feeds "a"', done.stderr)
+                self.assertIn("can read FROM a", done.stderr)
+
+    def test_two_inputs_can_share_what_reading_does_not_use_up(self):
+        sql = """CREATE STREAM a (v INTEGER) FROM '{0}'; CREATE STREAM b (v INTEGER) FROM '{0}';
+            SELECT count(*) FROM (TABLE a UNION ALL TABLE b)"""
+        for name, count in (("s.csv", 8), ("/dev/null", 0)):
+            done = self.script(sql.format(name), "--emit", "final")
+            self.assertEqual(done.stdout, f"count\n{count}\n")
+
     def test_window_expires_while_the_pipe_is_silent(self):
         process, output = self.start_live(
             PIPE_STREAM + "SELECT DSTREAM(k) FROM s [RANGE 200 MILLISECONDS]")

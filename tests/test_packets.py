@@ -202,6 +202,7 @@ class Columns(CaptureTest):
             with self.subTest(columns):
                 self.declared(columns, status=1)
                 self.assertIn(message, self.messages)
+                self.assertIn("--> query:1:", self.messages)
 
     def test_a_table(self) -> None:
         self.assertEqual(self.rows("CREATE TABLE t (ttl INTEGER PRIMARY KEY, protocol INTEGER)"

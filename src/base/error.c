@@ -140,6 +140,18 @@ bool error_locate(Error *error, Place place)
     return false;
 }
 
+bool error_locate_like(Error *error, const Error *located)
+{
+    if (error_is_set(error) && error->line == 0) {
+        memcpy(error->file, located->file, sizeof error->file);
+        memcpy(error->excerpt, located->excerpt, sizeof error->excerpt);
+        error->line = located->line;
+        error->column = located->column;
+        error->caret = located->caret;
+    }
+    return false;
+}
+
 typedef struct Report {
     char *text;
     size_t room;

@@ -101,6 +101,9 @@ bool error_detail(Error *error, const char *format, ...) __attribute__((format(p
 bool error_hint(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 bool error_locate(Error *error, Place place);
 
+/* Gives it the place of an earlier error, which outlives its script. */
+bool error_locate_like(Error *error, const Error *located);
+
 /* The whole error as lines for a person. What does not fit is cut off. */
 void error_render(const Error *error, char *report, size_t size);
 

@@ -34,7 +34,14 @@ static bool report_unreadable(const File *file, Error *error)
     return false;
 }
 
-static bool examine(File *file, Error *error)
+static bool is_null_device(const struct stat *status)
+{
+    struct stat null;
+    return S_ISCHR(status->st_mode) && stat("/dev/null", &null) == 0 &&
+           null.st_rdev == status->st_rdev;
+}
+
+static bool examine(FileSet *set, File *file, Error *error)
 {
     struct stat status;
     if (file->path == NULL) {
@@ -52,6 +59,9 @@ static bool examine(File *file, Error *error)
         return error_hint(error, "name the files in it");
     }
     file->is_live = !S_ISREG(status.st_mode);
+    if (file->is_live && !is_null_device(&status)) {
+        set->channels[set->channel_count++] = (Channel){file->name, status.st_dev, status.st_ino};
+    }
     if (!file->is_live && (uint64_t)status.st_size > file->start) {
         file->size = (uint64_t)status.st_size - file->start;
     }
@@ -85,14 +95,15 @@ bool file_set_init(FileSet *set, const SourceConfig *config, Arena *arena, Error
         .observer = config->observer,
     };
     set->files = arena_allocate_zeroed(arena, set->count, sizeof *set->files);
-    if (set->files == NULL ||
+    set->channels = arena_allocate_zeroed(arena, set->count, sizeof *set->channels);
+    if (set->files == NULL || set->channels == NULL ||
         !file_options_read(config->options, config->option_count, arena, &set->options, error)) {
         return false;
     }
     for (size_t i = 0; i < set->count; i++) {
         File *file = &set->files[i];
         const char *location = config->location_count > 0 ? config->locations[i] : STANDARD_INPUT;
-        if (!locate(file, location, config->directory, arena) || !examine(file, error)) {
+        if (!locate(file, location, config->directory, arena) || !examine(set, file, error)) {
             return false;
         }
         set->is_live |= file->is_live;

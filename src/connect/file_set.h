@@ -17,7 +17,9 @@ typedef struct FileSet {
     Memory *memory;
     File *files;
     size_t count;
-    bool is_live; /* any of them is */
+    bool is_live;      /* any of them is */
+    Channel *channels; /* room for `count` */
+    size_t channel_count;
     uint64_t total_bytes;
     size_t threads;
     SourceObserver observer;

@@ -209,6 +209,8 @@ Source *file_source_open(const SourceConfig *config, Error *error)
     file_pass_init(&self->pass, &self->set, PASS_DECODE);
     self->pass.chunker.operation_rule = config->operation_rule;
     file_inference_init(&self->inference, &self->set, &self->pass.chunker);
-    self->source = (Source){&FILE_SOURCE_CLASS, self->set.is_live, .descriptor = -1};
+    self->source =
+        (Source){&FILE_SOURCE_CLASS, self->set.is_live, .descriptor = -1,
+                 .channels = self->set.channels, .channel_count = self->set.channel_count};
     return &self->source;
 }

@@ -118,7 +118,7 @@ static bool take_arrival(Input *input)
     Arrival arrival;
     if ((!input->source_is_started && !start_source(input)) ||
         !source->class->read(source, engine->settings.batch_rows, &arrival, &engine->error)) {
-        return false;
+        return error_locate_like(&engine->error, input->source_mention);
     }
     input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;
     if (input->source_is_dry && input->row_count > 0 && !input->is_loaded) {

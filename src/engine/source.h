@@ -111,10 +111,19 @@ typedef struct SourceClass {
     void (*close)(Source *source);
 } SourceClass;
 
+/* A pipe, a socket or a terminal: what one reader takes from it, no other gets. */
+typedef struct Channel {
+    const char *name; /* for messages */
+    uint64_t device;
+    uint64_t inode;
+} Channel;
+
 struct Source {
     const SourceClass *class;
-    bool is_live;   /* a pipe or a terminal, as opposed to finite files */
-    int descriptor; /* of a live source: becomes readable when a read may give something */
+    bool is_live;            /* a pipe or a terminal, as opposed to finite files */
+    int descriptor;          /* of a live source: becomes readable when a read may give something */
+    const Channel *channels; /* that it reads */
+    size_t channel_count;
 };
 
 /* Opens the connector that serves the locations. An unknown option is an error. */

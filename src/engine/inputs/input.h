@@ -119,6 +119,7 @@ struct Input {
 
     Source *source;
     const char *source_name;
+    Error *source_mention; /* has the place that names the source, for errors in reading it */
     bool reads_standard_input;
     const InferredField *inferred; /* for each column */
     bool time_is_open;             /* inferred, and no running query has settled its time yet */

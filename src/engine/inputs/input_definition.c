@@ -124,6 +124,39 @@ static bool claim_standard_input(Input *input, Place place)
     return true;
 }
 
+static const Channel *find_shared_channel(const Source *source, const Source *other)
+{
+    for (size_t i = 0; i < source->channel_count; i++) {
+        const Channel *own = &source->channels[i];
+        for (size_t j = 0; j < other->channel_count; j++) {
+            if (own->device == other->channels[j].device &&
+                own->inode == other->channels[j].inode) {
+                return own;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Two inputs on one pipe would each get only some of its rows. */
+static bool claim_channels(const Input *input)
+{
+    Error *error = &input->engine->error;
+    for (const Input *other = input->engine->inputs; other != NULL; other = other->next) {
+        bool is_rival = other != input && other->source != NULL && !other->is_closed;
+        const Channel *shared = is_rival ? find_shared_channel(input->source, other->source) : NULL;
+        if (shared != NULL) {
+            const char *quote = other->schema.is_file ? "'" : "";
+            error_set(error, SQLSTATE_WRONG_STATE,
+                      "\"%s\" can be read only once, and already feeds \"%s\"", shared->name,
+                      other->schema.name);
+            return error_hint(error, "any number of queries can read FROM %s%s%s", quote,
+                              other->schema.name, quote);
+        }
+    }
+    return true;
+}
+
 static bool open_source(Input *input, const AstCreateInput *definition)
 {
     weir *engine = input->engine;
@@ -149,11 +182,13 @@ static bool open_source(Input *input, const AstCreateInput *definition)
     }
     const char *name = config.location_count == 1 ? config.locations[0] : location.text;
     input->source_name = arena_copy_text(&input->arena, name, strlen(name));
-    if (input->source_name == NULL) {
+    input->source_mention = arena_allocate_zeroed(&input->arena, 1, sizeof(Error));
+    if (input->source_name == NULL || input->source_mention == NULL) {
         return false;
     }
+    error_at(input->source_mention, location.place, SQLSTATE_IO_ERROR, "the source is named here");
     input->source = source_open(&config, &engine->error);
-    return (input->source != NULL && targets_check_sources(engine)) ||
+    return (input->source != NULL && claim_channels(input) && targets_check_sources(engine)) ||
            error_locate(&engine->error, location.place);
 }
 
