@@ -144,6 +144,11 @@ class StandardOutput(SinkTest):
             expected += printed
             output.wait_for(expected)
 
+    def test_an_alert_that_keeps_every_key_says_why(self) -> None:
+        done = self.script(PIPE_STREAM + """
+            CREATE RULE r IF SELECT v FROM s PER (v) THEN SEND TO stdout""", input="a,1\n")
+        self.assertIn("PER keeps", done.stderr)
+
     def test_a_redirected_output_is_not_emptied(self) -> None:
         with self.write("log", "before\n").open("a") as log:
             self.script("CREATE SINK k TO 'log' AS SELECT v FROM 's.csv' WHERE v = 10", stdout=log)
@@ -163,6 +168,7 @@ class Failures(SinkTest):
             with self.subTest(sql):
                 done = self.script(sql, *files, status=1)
                 self.assertIn("both a source and a target", done.stderr)
+                self.assertTrue(done.stderr.startswith("error: "), done.stderr)
                 self.assertEqual(self.read("s.csv"), ROWS)
 
     def test_redirected_input_and_the_script_are_never_overwritten(self) -> None:
@@ -176,6 +182,29 @@ class Failures(SinkTest):
         done = self.script(f"{FILE_STREAM} CREATE SINK k TO 'o.csv' AS {TOTALS}",
                            "--rejects", "o.csv", status=2)
         self.assertIn("--rejects would overwrite", done.stderr)
+
+    def test_no_two_columns_have_one_name(self) -> None:
+        cases = {
+            "SINK a TO 'o.csv' AS SELECT k, k FROM s": 'the sink has two columns named "k"',
+            "RULE a IF SELECT k, k FROM s THEN SEND TO 'o.csv'": "the rule has two columns",
+            "SINK a TO 'o.csv' AS SELECT _time, k FROM s": 'two columns named "_time"',
+            "SINK a TO 'o.csv' AS SELECT v AS _diff FROM s [ROWS 1]": 'two columns named "_diff"',
+            """SINK a TO 'o.csv' AS SELECT v AS "_Time" FROM s""": "leave it out",
+            "RULE a IF SELECT _time FROM s THEN SEND TO 'o.csv'": "another name with AS",
+        }
+        for sql, message in cases.items():
+            with self.subTest(sql):
+                self.assertIn(message, self.script(f"{FILE_STREAM} CREATE {sql}", status=1).stderr)
+                self.assertFalse((self.folder / "o.csv").exists())
+
+    def test_a_query_may_make_the_columns_that_the_target_does_not(self) -> None:
+        self.script("""CREATE SINK a TO 'o.csv' AS
+            SELECT t AS _time, 1 AS _diff, k FROM 's.csv' WHERE v = 20""")
+        self.assertEqual(self.read("o.csv"), "_time,_diff,k\n2,1,b\n")
+
+    def test_a_sink_is_not_replaced(self) -> None:
+        sink = "CREATE OR REPLACE SINK a TO 'o.csv' AS SELECT k FROM s;"
+        self.assertIn("only a rule can", self.script(FILE_STREAM + 2 * sink, status=1).stderr)
 
     def test_a_missing_folder(self) -> None:
         done = self.script("CREATE SINK k TO 'no/o.csv' AS SELECT * FROM 's.csv'", status=1)

@@ -137,6 +137,8 @@ static void keeps_off_sources(void **state)
                      WEIR_OK);
     assert_false(targets_check_sources(harness->engine));
     Error error = {0};
+    assert_true(target_flush(target, &error));
+    sending_send(target, "a", 1);
     assert_false(target_flush(target, &error));
     sending_assert_error(&error, "both a source and a target");
     target_close(target);

@@ -76,8 +76,9 @@ bool file_guard_check(const weir *engine, const char *name, const struct stat *f
 
 bool targets_check_sources(weir *engine)
 {
-    for (const Target *target = engine->targets; target != NULL; target = target->next) {
+    for (Target *target = engine->targets; target != NULL; target = target->next) {
         if (!file_guard_check(engine, target->name, &target->file, &engine->error)) {
+            target->was_named_as_source = true;
             return false;
         }
     }

@@ -17,7 +17,8 @@ static bool flush(Target *target, Error *error)
 {
     FileTarget *self = (FileTarget *)target;
     bool has_rest = self->file.descriptor >= 0 && self->file.unsent.length > 0;
-    if (self->lines.length == 0 && !self->is_due && !has_rest) {
+    bool is_due = self->is_due && !target->was_named_as_source;
+    if (self->lines.length == 0 && !is_due && !has_rest) {
         return true;
     }
     bool is_written = target_file_write(&self->file, &self->lines, error);

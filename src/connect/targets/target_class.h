@@ -29,9 +29,10 @@ struct Target {
     Arena arena;
     const char *name; /* as the user wrote it */
     TargetOptions options;
-    weir_result *result; /* its columns, with `_time` and `_diff` */
-    TargetPath path;     /* zeros unless it writes files */
-    struct stat file;    /* of the one file that it writes; zeros if there is none */
+    weir_result *result;      /* its columns, with `_time` and `_diff` */
+    TargetPath path;          /* zeros unless it writes files */
+    struct stat file;         /* of the one file that it writes; zeros if there is none */
+    bool was_named_as_source; /* so the file keeps its old contents unless rows come */
 };
 
 extern const TargetClass STDOUT_TARGET_CLASS;

@@ -1,5 +1,6 @@
 /* Picks the connector for a target, and makes one target of those that write to one place. */
 #include <stdio.h>
+#include <strings.h>
 
 #include "connect/targets/file_guard.h"
 #include "connect/targets/target_class.h"
@@ -42,6 +43,23 @@ static void discard(Target *target)
     memory_free(target);
 }
 
+/* Whoever reads the output could not tell the two apart, not even by their case. */
+static bool check_added_columns(const weir_result *result, Place place, Error *error)
+{
+    for (size_t added = 0; added < result->prefix_count; added++) {
+        for (size_t i = result->prefix_count; i < result->column_count; i++) {
+            if (strcasecmp(result->names[added], result->names[i]) == 0) {
+                error_at(error, place, SQLSTATE_DUPLICATE_COLUMN,
+                         "the target would have two columns named \"%s\": its own, and the query's",
+                         result->names[added]);
+                return error_hint(error,
+                                  "leave it out of the query, or give it another name with AS");
+            }
+        }
+    }
+    return true;
+}
+
 static bool describe(Target *target, const TargetRequest *request)
 {
     weir *engine = target->engine;
@@ -57,6 +75,7 @@ static bool describe(Target *target, const TargetRequest *request)
     shape.target_style = &target->options.style;
     target->result = result_create(engine, &shape, is_file ? NULL : request->handler);
     return target->result != NULL &&
+           check_added_columns(target->result, ast->name.place, &engine->error) &&
            target_options_find_partitions(&target->options, ast, target->result, &target->arena,
                                           &engine->error);
 }

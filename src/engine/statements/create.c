@@ -64,6 +64,10 @@ static bool check_name_is_free(const Execution *execution, Reference reference, 
                               ? "CREATE OR REPLACE changes a function; two cannot share a name"
                               : "CREATE OR REPLACE changes a view or a rule");
     }
+    if (statement->or_replace && definition != NULL && definition->kind == AST_OBJECT_SINK) {
+        return error_hint(&engine->error, "a sink cannot be replaced, so DROP it first; only a "
+                                          "rule can hand its target over to a new query");
+    }
     return error_hint(&engine->error, "choose another name, or DROP it first");
 }
 
@@ -80,7 +84,8 @@ bool check_view_columns(const AstStatement *statement, const BoundQuery *bound, 
         for (size_t j = 0; j < i; j++) {
             if (strcmp(name, j < aliases.count ? aliases.items[j].text : bound->names[j]) == 0) {
                 error_at(error, statement->name.place, SQLSTATE_DUPLICATE_COLUMN,
-                         "the view has two columns named \"%s\"", name);
+                         "the %s has two columns named \"%s\"",
+                         object_kind_name(created_kind(statement)), name);
                 return error_hint(error, "give them different names with AS");
             }
         }
