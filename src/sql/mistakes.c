@@ -80,8 +80,19 @@ static bool follows_trailing_comma(const Parser *parser)
            (parser->token.kind == TOKEN_END || parser_at_any(parser, endings));
 }
 
+/* A "|" where no operator can stand, or with a keyword for its operand. */
+static bool is_at_shell_pipe(const Parser *parser)
+{
+    return parser_at(parser, "|") ||
+           (token_is(parser->previous, "|") && parser->token.kind == TOKEN_WORD &&
+            !token_is_name(parser->token));
+}
+
 bool hint_at_common_mistake(Parser *parser)
 {
+    if (is_at_shell_pipe(parser)) {
+        return parser_hint(parser, "a step of a pipe starts with |>, as in: FROM s |> WHERE v > 1");
+    }
     if (follows_trailing_comma(parser)) {
         return parser_hint(parser, "remove the comma at the end of the list");
     }

@@ -60,6 +60,9 @@ static void mistakes_are_explained(void **state)
     assert_syntax_error("FROM s §WHERE a", "a step of its own", "|> WHERE");
     assert_syntax_error("FROM s |> SELECT a §GROUP BY a", "a step of its own", "AGGREGATE");
     assert_syntax_error("FROM s |> §GROUP BY a", "expected a step", "AGGREGATE count");
+    assert_syntax_error("FROM s §| WHERE a", "found \"|\"", "starts with |>");
+    assert_syntax_error("FROM s |> WHERE a | §SELECT b", "expected an expression",
+                        "starts with |>");
     assert_syntax_error("FROM s |> §WHER a", "expected a step", "stands for WHERE");
     assert_syntax_error("FROM s |> SELECT a, §|> LIMIT 1", "expected an expression", "the comma");
     assert_syntax_error("FROM s |> AGGREGATE GROUP BY §1", "no position", "the key itself");

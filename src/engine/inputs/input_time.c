@@ -235,8 +235,10 @@ bool input_check_settled_time(const Input *input, const SurveyedInput *surveyed,
     error_at(&input->engine->error, surveyed->name.place, SQLSTATE_WRONG_STATE,
              "this query needs time, but an earlier one already reads \"%s\" without it",
              input->schema.name);
+    const char *example = candidates == 1 ? column : "COLUMN";
     return error_hint(&input->engine->error,
-                      "name its time for all queries, with --time or TIME BY");
+                      "name its time for all queries, with --time %s or TIME BY %s", example,
+                      example);
 }
 
 bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey *survey)

@@ -87,10 +87,10 @@ static bool find_identity(Binder *binder, const AstSample *sample, const BoundFr
 }
 
 static bool bind_arguments_of(Binder *binder, const AstSample *sample, const WithScope *with,
-                              Value *percent, Value *seed)
+                              const Scope *scope, Value *percent, Value *seed)
 {
     Error *error = binder->planner->error;
-    ExprContext context = {&(Scope){0}, with, .clause = "TABLESAMPLE"};
+    ExprContext context = {scope, with, .clause = "TABLESAMPLE"};
     *seed = value_of_integer(0);
     if (!bind_constant(binder, &context, sample->percent, "the percentage of a sample",
                        type_of(TYPE_DOUBLE), percent) ||
@@ -121,7 +121,7 @@ bool apply_sample(Binder *binder, const AstSample *sample, const WithScope *with
     Value percent;
     Value seed;
     Exprs identity = {0};
-    if (!bind_arguments_of(binder, sample, with, &percent, &seed) ||
+    if (!bind_arguments_of(binder, sample, with, &bound->scope, &percent, &seed) ||
         !find_identity(binder, sample, bound, &identity)) {
         return false;
     }
