@@ -19,6 +19,24 @@ static void report(const Admission *admission, size_t row, weir_incident inciden
     engine_report_incident(input->engine, incident);
 }
 
+/* The row came from a rule, so it is that rule's action that has failed. */
+static void report_failed_insert(const Admission *admission, size_t row, weir_incident fault)
+{
+    const NewRows *rows = admission->rows;
+    TimeKind clock = admission->input->schema.time_kind;
+    bool shows_time = rows->own_times != NULL && clock != TIME_SYSTEM;
+    char message[640];
+    snprintf(message, sizeof message, "rule \"%s\" failed%s%s: %s", rows->inlet->rule,
+             shows_time ? " at time " : "",
+             shows_time ? time_spelled(rows->own_times[row], clock).text : "", fault.message);
+    engine_report_incident(admission->input->engine,
+                           (weir_incident){.kind = "action",
+                                           .object = rows->inlet->rule,
+                                           .position = rows->inlet->position.text,
+                                           .message = message,
+                                           .hint = fault.hint});
+}
+
 void admission_report_fault(const Admission *admission, size_t row)
 {
     const Input *input = admission->input;
@@ -73,7 +91,12 @@ void admission_report_fault(const Admission *admission, size_t row)
         incident.hint = "a time is within 2^62 ticks of zero; check the unit after IN";
         break;
     }
-    report(admission, row, incident, admission->faults[row] != FAULT_COMPUTED);
+    bool is_left_out = admission->faults[row] != FAULT_COMPUTED;
+    if (is_left_out && admission->rows->inlet != NULL) {
+        report_failed_insert(admission, row, incident);
+    } else {
+        report(admission, row, incident, is_left_out);
+    }
 }
 
 /* A record of two rows is reported at the second. */

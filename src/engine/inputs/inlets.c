@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-Inlet *inlet_open(Input *input, bool keeps_time, Position position)
+Inlet *inlet_open(Input *input, bool keeps_time, const char *rule, Position position)
 {
     size_t count = input->schema.column_count;
     Inlet *inlet =
@@ -18,6 +18,7 @@ Inlet *inlet_open(Input *input, bool keeps_time, Position position)
         return NULL;
     }
     *inlet = (Inlet){.input = input, .position = position, .keeps_time = keeps_time};
+    snprintf(inlet->rule, sizeof inlet->rule, "%s", rule);
     for (size_t i = 0; i < count; i++) {
         inlet->types[i] = input->schema.columns[i].type;
     }

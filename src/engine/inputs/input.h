@@ -97,8 +97,9 @@ typedef struct Keeping {
 typedef struct Inlet {
     struct Inlet *next;
     Input *input;
-    Query *query;  /* that acts for the rule; NULL before it is there, and once it has ended */
-    RowQueue rows; /* of the declared columns, at the rule's times */
+    Query *query;   /* that acts for the rule; NULL before it is there, and once it has ended */
+    RowQueue rows;  /* of the declared columns, at the rule's times */
+    char rule[256]; /* its name, for incidents: rows can outlast their rule */
     Position position;
     bool keeps_time;
     bool is_closed;
@@ -264,7 +265,7 @@ void input_trim_backlog(Input *input);
 /* inlets.c */
 
 /* It holds the stream back until it has a query, or is closed. The stream frees it. */
-Inlet *inlet_open(Input *input, bool keeps_time, Position position);
+Inlet *inlet_open(Input *input, bool keeps_time, const char *rule, Position position);
 void inlet_close(Inlet *inlet);
 void inlets_free(Input *input);
 

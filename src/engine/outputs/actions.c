@@ -233,8 +233,8 @@ static bool bind_insert(Binding *binding, Action *action)
         return false;
     }
     if (binding->opens && input_prepare_to_write(input)) {
-        action->inlet =
-            inlet_open(input, keeps_time, position_of_place(binding->execution->statement->place));
+        action->inlet = inlet_open(input, keeps_time, binding->outlet->name,
+                                   position_of_place(binding->execution->statement->place));
     }
     return !binding->opens || action->inlet != NULL;
 }
