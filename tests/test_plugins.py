@@ -91,6 +91,7 @@ def function(signature: str, library: str, symbol: str) -> str:
 FLOAT = "(float8) RETURNS float8"
 REFUSALS = {
     "no_file": (function(FLOAT, "nowhere", "f"), 'no library "nowhere"', "./nowhere.so"),
+    "no_file_with_suffix": (function(FLOAT, "nowhere.so", "f"), '"./nowhere.so" is not a file'),
     "no_search": (function(FLOAT, "libm.so.6", "sin"), 'no library "libm.so.6"'),
     "a_folder": (function(FLOAT, ".", "f"), 'no library "."'),
     "no_library": (function(FLOAT, "text.so", "f"), "cannot be loaded", "cc -shared"),

@@ -1,6 +1,7 @@
 """Sinks and rules that send rows to files and to standard output, from the command line."""
 
 import os
+import resource
 import shutil
 import signal
 import time
@@ -144,6 +145,13 @@ class StandardOutput(SinkTest):
             expected += printed
             output.wait_for(expected)
 
+    def test_an_idle_timeout_lets_an_alert_fire_without_another_row(self) -> None:
+        process, output = self.start_live("""
+            CREATE STREAM s (t TIMESTAMP, k TEXT) TIME BY t IDLE TIMEOUT 100 MILLISECONDS FROM stdin;
+            CREATE RULE r IF SELECT k FROM s [RANGE 1 HOUR] PER (k) THEN SEND TO stdout""")
+        process.stdin.write(b"t,k\n2024-01-01 00:00:00,a\n")
+        output.wait_for("_time,k\n2024-01-01 00:00:00,a\n")
+
     def test_an_alert_that_keeps_every_key_says_why(self) -> None:
         done = self.script(PIPE_STREAM + """
             CREATE RULE r IF SELECT v FROM s PER (v) THEN SEND TO stdout""", input="a,1\n")
@@ -205,6 +213,12 @@ class Failures(SinkTest):
     def test_a_sink_is_not_replaced(self) -> None:
         sink = "CREATE OR REPLACE SINK a TO 'o.csv' AS SELECT k FROM s;"
         self.assertIn("only a rule can", self.script(FILE_STREAM + 2 * sink, status=1).stderr)
+
+    def test_more_sinks_than_descriptors(self) -> None:
+        sinks = "".join(f"CREATE SINK k{n} TO '{n}.csv' AS TABLE s;" for n in range(40))
+        done = self.script(FILE_STREAM + sinks, status=1,
+                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (30, 30)))
+        self.assertIn("ulimit -n", done.stderr)
 
     def test_a_missing_folder(self) -> None:
         done = self.script("CREATE SINK k TO 'no/o.csv' AS SELECT * FROM 's.csv'", status=1)

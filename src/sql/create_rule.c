@@ -7,6 +7,8 @@
  */
 #include "sql/grammar.h"
 
+#include "sql/unsupported.h"
+
 static bool parse_target(Parser *parser, AstTarget *target)
 {
     if (!parser_expect(parser, "TO")) {
@@ -133,11 +135,20 @@ static bool parse_delay(Parser *parser, AstRule *rule)
     return parse_duration(parser, &rule->after);
 }
 
+static bool refuse_rewrite_rule(Parser *parser)
+{
+    return !parser_at(parser, "AS ON") ||
+           report_unsupported(
+               parser, "a rewrite rule",
+               "a rule here acts on a query's rows: CREATE RULE name IF query THEN action");
+}
+
 bool parse_create_rule(Parser *parser, AstStatement *statement)
 {
     AstRule *rule = &statement->rule;
     parser->is_in_rule = true;
     if (!parse_if_not_exists(parser, statement) || !parse_rule_name(parser, &statement->name) ||
+        !refuse_rewrite_rule(parser) ||
         (parser_accept(parser, "ON") && !parse_inputs(parser, &rule->inputs)) ||
         !parse_acting_query(parser, "IF", statement)) {
         return false;

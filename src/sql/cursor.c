@@ -204,7 +204,7 @@ bool parser_too_deep(Error *error, Place place)
     error_at(error, place, SQLSTATE_TOO_COMPLEX, "the statement is more than %d levels deep",
              SQL_MAX_DEPTH);
     return error_hint(error, "each subquery and parenthesis adds a level, and so does each link in "
-                             "a chain of operators, joins or unions");
+                             "a chain of operators, joins, unions or steps of a pipe");
 }
 
 bool parser_expected(Parser *parser, const char *what)

@@ -28,6 +28,8 @@ static const char *cure_for(int number)
         return "free some space, or write to another disk";
     case EFBIG:
         return "raise the limit on a file's size, or use the option roll_size";
+    case EMFILE:
+        return "each target keeps a file open, so raise the limit with ulimit -n";
     case EISDIR:
         return "name a file in that folder";
     case ENXIO:

@@ -25,8 +25,10 @@ static bool is_file(const char *path)
 /* As in PostgreSQL, the suffix may be left out. */
 static const char *find_file(const Execution *execution, AstName library)
 {
+    const char *dot = strrchr(library.text, '.');
+    bool has_suffix = dot != NULL && strcmp(dot, ".so") == 0;
     const char *plain = full_path(execution, library.text, "");
-    const char *suffixed = full_path(execution, library.text, ".so");
+    const char *suffixed = full_path(execution, library.text, has_suffix ? "" : ".so");
     if (plain == NULL || suffixed == NULL) {
         return NULL;
     }
@@ -36,7 +38,12 @@ static const char *find_file(const Execution *execution, AstName library)
     Error *error = &execution->engine->error;
     error_at(error, library.place, SQLSTATE_UNDEFINED_FILE, "there is no library \"%s\"",
              library.text);
-    error_detail(error, "neither \"%s\" nor \"%s\" is a file that can be reached", plain, suffixed);
+    if (has_suffix) {
+        error_detail(error, "\"%s\" is not a file that can be reached", plain);
+    } else {
+        error_detail(error, "neither \"%s\" nor \"%s\" is a file that can be reached", plain,
+                     suffixed);
+    }
     error_hint(error, "a relative path starts from the folder of the script");
     return NULL;
 }

@@ -64,7 +64,11 @@ static bool check_name_is_free(const Execution *execution, Reference reference, 
                               ? "CREATE OR REPLACE changes a function; two cannot share a name"
                               : "CREATE OR REPLACE changes a view or a rule");
     }
-    if (statement->or_replace && definition != NULL && definition->kind == AST_OBJECT_SINK) {
+    bool would_replace = statement->or_replace && definition != NULL;
+    if (would_replace && definition->kind != created_kind(statement)) {
+        error_detail(&engine->error, "it is of another kind (%s), so this cannot replace it",
+                     object_kind_name(definition->kind));
+    } else if (would_replace && definition->kind == AST_OBJECT_SINK) {
         return error_hint(&engine->error, "a sink cannot be replaced, so DROP it first; only a "
                                           "rule can hand its target over to a new query");
     }
