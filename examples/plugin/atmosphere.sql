@@ -1,3 +1,5 @@
+-- Compile the library first, from the top folder:
+--   cc -shared -fPIC -Iinclude examples/plugin/atmosphere.c -o examples/plugin/atmosphere.so
 CREATE FUNCTION celsius(kelvin float8) RETURNS float8 LANGUAGE C AS 'atmosphere.so', 'celsius';
 CREATE AGGREGATE steepest_rise(float8) RETURNS float8 LANGUAGE C AS 'atmosphere.so', 'steepest_rise';
 CREATE AGGREGATE prevailing_wind(int) RETURNS text LANGUAGE C AS 'atmosphere.so', 'prevailing_wind';

@@ -1,6 +1,6 @@
 -- dQUOB, section 4, case 1: the rule C:2 sends a client the data that it asked for, while latency is low.
 -- The printed rule uses p without naming it in FROM, and has "p.latency == 1001", read here as p.aid.
--- Also changed: d.* for the whole event, = for ==, 50 for MAX_ERT, and an action.
+-- Also changed: Perf_Ev added to ON, d.* for the whole event, 50 for MAX_ERT, and an action.
 CREATE STREAM Data_Ev (t BIGINT, aid INTEGER, lat_min INTEGER, level_min INTEGER, grid BYTEA) TIME BY t;
 CREATE STREAM Request_Ev (t BIGINT, aid INTEGER, lat_min INTEGER, lat_max INTEGER)
   TIME BY t INTERVAL EVENTS PER (aid);
@@ -11,10 +11,10 @@ IF SELECT d.*
    FROM Data_Ev AS d, Request_Ev AS r, Perf_Ev AS p
    WHERE (d.lat_min >= r.lat_min OR d.lat_min <= r.lat_max) AND
          d.level_min >= 30 AND
-         r.aid = 1001 AND
-         p.aid = 1001 AND
+         r.aid == 1001 AND
+         p.aid == 1001 AND
          p.latency <= 50 AND
-         d.aid = r.aid
+         d.aid == r.aid
 THEN SEND TO 'stdout';
 
 -- The client asks for the polar caps, and from tick 7 for all but the tropics.
