@@ -114,6 +114,17 @@ static void copy_rows(Vector *target, size_t start, const Vector *source, size_t
     }
 }
 
+bool batch_as_changes(Batch *changes, const Batch *source, Time time, int64_t sign, Arena *arena)
+{
+    int64_t *weights = arena_allocate(arena, source->count * sizeof *weights);
+    for (size_t row = 0; weights != NULL && row < source->count; row++) {
+        weights[row] = sign * batch_weight(source, row);
+    }
+    *changes = (Batch){
+        source->count, source->columns, source->column_count, {.all = time}, {.each = weights}};
+    return weights != NULL;
+}
+
 bool batch_concatenate(Batch *batch, const Batch *first, const Batch *second, Arena *arena)
 {
     size_t count = first->count + second->count;

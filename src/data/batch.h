@@ -67,6 +67,10 @@ size_t batch_count_through(const Batch *batch, Time time);
 bool batch_slice(Batch *slice, const Batch *source, size_t start, size_t count, Arena *arena);
 bool batch_gather(Batch *batch, const Batch *source, const uint32_t *rows, size_t count,
                   Arena *arena);
+
+/* The same rows, all at one time, with their weights multiplied by `sign`. */
+bool batch_as_changes(Batch *changes, const Batch *source, Time time, int64_t sign, Arena *arena);
+
 bool batch_concatenate(Batch *batch, const Batch *first, const Batch *second, Arena *arena);
 bool batch_pick_columns(Batch *batch, const Batch *source, const size_t *columns, size_t count,
                         Arena *arena);

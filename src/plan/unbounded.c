@@ -47,7 +47,8 @@ static Unboundedness describe(const Plan *plan)
     case PLAN_ASOF:
         return (Unboundedness){
             "an as-of join keeps every version, since old stream rows can still come to it",
-            "join the table to the stream itself, before any other join"};
+            "join the table to the stream itself in a subquery, and put any SESSION, LIMIT, "
+            "ROWS with SLIDE or other join around that"};
     case PLAN_AGGREGATE:
         return describe_aggregate(plan, cure);
     case PLAN_LOOP_WINDOW:

@@ -11,16 +11,10 @@ typedef struct Difference {
 static bool add_to_log(void *context, const Batch *rows)
 {
     Difference *difference = context;
-    int64_t *weights = arena_allocate(difference->arena, rows->count * sizeof *weights);
-    for (size_t row = 0; weights != NULL && row < rows->count; row++) {
-        weights[row] = difference->sign * batch_weight(rows, row);
-    }
-    Batch changes = {rows->count,
-                     rows->columns,
-                     rows->column_count,
-                     {.all = difference->time},
-                     {.each = weights}};
-    return weights != NULL && row_buffer_append(&difference->log, &changes);
+    Batch changes;
+    return batch_as_changes(&changes, rows, difference->time, difference->sign,
+                            difference->arena) &&
+           row_buffer_append(&difference->log, &changes);
 }
 
 static bool log_surplus(Input *input, Difference *difference, const TableStore *table,

@@ -15,8 +15,11 @@ static void notice_unbounded_state(const Query *query)
     if (found.cause == NULL && keeps_result &&
         query->plan->root->properties.size.growth == GROWTH_UNBOUNDED) {
         found.cause = "it keeps every row that its query has given";
-        found.cure = "a plain VIEW keeps nothing; or put a window, or a condition on now(), on the "
-                     "streams that it reads";
+        found.cure =
+            query->target->is_rule
+                ? "write the query as ISTREAM(...), or put a window on the streams that it reads"
+                : "a plain VIEW keeps nothing; or put a window, or a condition on now(), on the "
+                  "streams that it reads";
     }
     if (found.cause != NULL) {
         engine_notice(query->engine, found.cure, "the state of %s can grow without bound: %s",

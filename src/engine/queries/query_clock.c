@@ -213,6 +213,7 @@ static bool acts_for_halted_rule(const Query *query)
            view_is_halted(query->readers[0].input);
 }
 
+/* An alert that is still waiting never fires, since nobody knows whether its key stays. */
 static bool halt_with_rule(Query *query)
 {
     Time last = query->readers[0].input->producer->halted_after;

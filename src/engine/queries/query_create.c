@@ -255,6 +255,7 @@ bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
            launch(query, set_up(query, plan, shape, handler) && add_feeders(query), arena);
 }
 
+/* Rows that wait for the old query's clock are the new one's to take. */
 static void take_over_cursors(Query *query, const Query *old)
 {
     for (size_t i = 0; i < query->input_count; i++) {

@@ -30,12 +30,9 @@ typedef struct Rewinding {
 static bool add_signed(void *context, const Batch *rows)
 {
     Rewinding *rewinding = context;
-    int64_t *weights = arena_allocate(rewinding->scratch, rows->count * sizeof *weights);
-    for (size_t row = 0; weights != NULL && row < rows->count; row++) {
-        weights[row] = rewinding->sign * batch_weight(rows, row);
-    }
-    Batch changes = {rows->count, rows->columns, rows->column_count, {0}, {.each = weights}};
-    return weights != NULL && netter_add(&rewinding->netter, &changes, rewinding->scratch);
+    Batch changes;
+    return batch_as_changes(&changes, rows, 0, rewinding->sign, rewinding->scratch) &&
+           netter_add(&rewinding->netter, &changes, rewinding->scratch);
 }
 
 bool reader_hold_table(Reader *reader)

@@ -124,13 +124,8 @@ static bool pass_revision_on(void *context, const Batch *rows)
 {
     const Revision *revision = context;
     Input *view = revision->view;
-    int64_t *weights = arena_allocate(&view->engine->scratch, rows->count * sizeof *weights);
-    for (size_t row = 0; weights != NULL && row < rows->count; row++) {
-        weights[row] = revision->sign * batch_weight(rows, row);
-    }
-    Batch changes = {
-        rows->count, rows->columns, rows->column_count, {.all = revision->time}, {.each = weights}};
-    if (weights == NULL ||
+    Batch changes;
+    if (!batch_as_changes(&changes, rows, revision->time, revision->sign, &view->engine->scratch) ||
         !(revision->sign > 0 ? keep_rows(view, &changes) : input_update_indexes(view, &changes))) {
         return false;
     }
