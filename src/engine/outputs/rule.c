@@ -143,6 +143,8 @@ static bool install(const Execution *execution, ViewChange *change, Outlet *outl
         return view_apply(execution, change);
     }
     if (is_done && acting != NULL) {
+        is_done =
+            sequencer_submit(execution->engine, (Event){.kind = EVENT_HAND_OVER, .query = acting});
         query_end(acting);
     }
     if (!is_done || !view_apply(execution, change)) {

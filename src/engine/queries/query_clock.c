@@ -322,14 +322,16 @@ bool query_coast(Query *query, Frontier target, bool publishes)
 /* A stream's frontier stays open, since the next query may have more at this instant. */
 bool query_hand_over(Query *query)
 {
-    if (!query->target->schema.is_table && query->frontier.closed < query->frontier.released) {
+    bool gives_stream = query->target == NULL || !query->target->schema.is_table;
+    if (gives_stream && query->frontier.closed < query->frontier.released) {
         query->handed_over_at = query->frontier.released;
     }
     query->is_running = true;
     bool is_done = !query->has_started ||
                    query_step_to(query, frontier_closed_at(query->frontier.released), true);
     query->is_running = false;
-    return (is_done || query_end_after_failure(query)) && input_run_readers(query->target);
+    return (is_done || query_end_after_failure(query)) &&
+           (query->target == NULL || input_run_readers(query->target));
 }
 
 int64_t query_next_wake_ns(const Query *query)
