@@ -128,6 +128,20 @@ static bool bind_again(const Execution *execution, AstObjectKind kind, Purpose p
     }
 }
 
+/* From a copy of its text, since the statement outlasts the definition that it replaces. */
+static const AstStatement *parse_copy(const Definition *definition, Arena *arena, Error *error)
+{
+    Script script = definition->script;
+    Definition *copy = arena_copy(arena, definition, sizeof *definition);
+    script.bytes = arena_copy_text(arena, script.bytes, script.length);
+    script.name = arena_copy_text(arena, script.name, strlen(script.name));
+    if (copy == NULL || script.bytes == NULL || script.name == NULL) {
+        return NULL;
+    }
+    copy->script = script;
+    return definition_parse(copy, arena, error);
+}
+
 static bool redefine(weir *engine, Reference reference, Purpose purpose)
 {
     const Definition *definition = catalog_find_definition(&engine->catalog, reference);
@@ -139,7 +153,7 @@ static bool redefine(weir *engine, Reference reference, Purpose purpose)
     }
     Arena arena;
     arena_init(&arena, &engine->memory);
-    const AstStatement *parsed = definition_parse(definition, &arena, &engine->error);
+    const AstStatement *parsed = parse_copy(definition, &arena, &engine->error);
     AstStatement statement = parsed != NULL ? *parsed : (AstStatement){0};
     statement.resets |= purpose == TO_RESTART;
     bool is_done = parsed != NULL && bind_again(&(Execution){engine, &statement, .arena = &arena},
