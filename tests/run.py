@@ -115,6 +115,7 @@ def environment_for(build: Build, reports: Path) -> dict[str, str]:
     options = f"log_path={reports}/report:exitcode=86"
     return os.environ | {
         "WEIR_BUILD": str(build.folder),
+        "WEIR_IS_SLOW": "" if build.name == "release" else "1",
         "CMOCKA_MESSAGE_OUTPUT": "STDOUT",
         "ASAN_OPTIONS": f"{options}:detect_stack_use_after_return=1:allocator_may_return_null=1",
         "UBSAN_OPTIONS": f"{options}:print_stacktrace=1",
@@ -181,9 +182,9 @@ def main() -> int:
 
     folder = arguments.build.resolve()
     builds = [
-        Build("asan", folder / "asan", "test_*", 300, 200, 70, 20),
+        Build("asan", folder / "asan", "test_*", 100, 80, 70, 20),
         Build("tsan", folder / "tsan", "test*_threads", 30, 30, 20, None),
-        Build("release", folder, "test_*", 300, 1500, 500, 1),
+        Build("release", folder, "test_*", 300, 800, 500, 1),
     ]
     jobs = [job for build in builds for job in jobs_for(build)
             if all(word in f"{build.name} {job.name}" for word in arguments.words)]

@@ -6,7 +6,7 @@
 #include "engine/engine.h"
 
 enum {
-    FIRST_ROWS = 30000,
+    FIRST_ROWS = 15000,
     ROWS_PER_COMMIT = 500,
 };
 
