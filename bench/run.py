@@ -145,7 +145,7 @@ def report_changes(bench: Bench) -> None:
 
 
 def report_modes(bench: Bench) -> None:
-    print("\nmodes: a stream joined to a table that changes, early and late in its life", flush=True)
+    print("\nmodes: a stream joined to a changing table, early and late in its life", flush=True)
     run([str(bench.program("bench/modes")), str(bench.runs)], sys.stdout.fileno())
 
 

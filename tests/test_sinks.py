@@ -147,7 +147,8 @@ class StandardOutput(SinkTest):
 
     def test_an_idle_timeout_lets_an_alert_fire_without_another_row(self) -> None:
         process, output = self.start_live("""
-            CREATE STREAM s (t TIMESTAMP, k TEXT) TIME BY t IDLE TIMEOUT 100 MILLISECONDS FROM stdin;
+            CREATE STREAM s (t TIMESTAMP, k TEXT) TIME BY t IDLE TIMEOUT 100 MILLISECONDS
+                FROM stdin;
             CREATE RULE r IF SELECT k FROM s [RANGE 1 HOUR] PER (k) THEN SEND TO stdout""")
         process.stdin.write(b"t,k\n2024-01-01 00:00:00,a\n")
         output.wait_for("_time,k\n2024-01-01 00:00:00,a\n")
