@@ -5,11 +5,7 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/libraries.cmake)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(cli_sources)
-    add_executable(weir ${cli_sources})
-    target_link_libraries(weir PRIVATE weir_core)
-endif()
+include(cmake/command.cmake)
 
 # Makes FOLDER/NAME from each FOLDER/NAME.c, and a target FOLDER_programs that builds them all.
 function(add_programs folder)

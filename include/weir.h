@@ -5,7 +5,8 @@
  * none.
  *
  * Threads. An engine, and all that was made from it, is used by one thread at a time; only
- * `weir_interrupt` may be called from anywhere. Engines are independent of each other.
+ * `weir_interrupt`, `weir_work` and `weir_cancel` may be called from anywhere. Engines are
+ * independent of each other.
  *
  * Callbacks run on the calling thread, inside the call that caused them. They may call the
  * `weir_result_*` and `weir_rows_*` functions on what they were given, and `weir_interrupt`. Any
@@ -32,6 +33,7 @@ extern "C" {
 typedef struct weir weir;
 typedef struct weir_result weir_result;
 typedef struct weir_rows weir_rows;
+typedef struct weir_session weir_session;
 typedef struct weir_statement weir_statement;
 typedef struct weir_appender weir_appender;
 
@@ -41,7 +43,16 @@ typedef enum weir_status {
     WEIR_DONE,  /* there will be nothing more */
     WEIR_ROWS,  /* `weir_step` has rows */
     WEIR_WAIT,  /* `weir_step` has none yet */
+    WEIR_BUSY,  /* another session's transaction is in the way: step again once it has ended */
+    WEIR_WORK,  /* the statement has long work to do: call `weir_work`, and step again */
+    WEIR_INPUT, /* COPY FROM STDIN waits for `weir_copy_write` and `weir_copy_end` */
 } weir_status;
+
+/* No NUL follows the bytes. */
+typedef struct weir_string {
+    const char *bytes;
+    size_t length;
+} weir_string;
 
 /* No text here is NULL: a part that is missing is empty. */
 typedef struct weir_error {
@@ -93,6 +104,13 @@ const weir_error *weir_last_error(weir *engine);
  *   lateness    For inferred schemas: a duration such as "5 seconds", or "unbounded".
  *   directory   Where relative paths in SQL start from.
  *   script_name What errors call the SQL text. Default "query".
+ *   sync        With a folder. "commit" (the default): a commit is durable when its call returns.
+ *               "deferred": it is durable after the next `weir_sync`, which so covers many. Until
+ *               then the caller must show nothing that it was given.
+ *   checkpoint_bytes  With a folder: the least log, such as "64MB", that leads to a checkpoint.
+ *   allow_files   The one folder under which SQL may read and write files, or "" for none. With
+ *                 it, `stdin` and `stdout` are refused too. By default there is no limit.
+ *   allow_plugins The same for shared libraries.
  *
  * These never change an answer, and are there to test that:
  *
@@ -104,6 +122,28 @@ weir_status weir_set(weir *engine, const char *name, const char *value);
 
 /* Makes the stream `stdin` read these files, one after another, instead of standard input. */
 weir_status weir_set_stdin_files(weir *engine, const char *const *paths, size_t count);
+
+/* ---- Keeping state in a folder ------------------------------------------------------------- */
+
+/*
+ * Makes the engine durable. It takes the folder for itself, making it if need be, and recovers all
+ * that is stored there. Call it before any SQL, and after `weir_set`, `weir_listen` and
+ * `weir_register`. `handler` may be NULL; it gets what recovered sinks and rules send to `stdout`.
+ * After a failure the engine can only be closed.
+ */
+weir_status weir_use_folder(weir *engine, const char *path, const weir_handler *handler);
+
+/*
+ * Makes all that has happened durable; at once if it is already, or if there is no folder. If it
+ * fails, what happened since the last one is lost: close the engine, and open the folder again.
+ */
+weir_status weir_sync(weir *engine);
+
+/* Stores the state, so that the log can go and the next recovery is short. As CHECKPOINT does. */
+weir_status weir_checkpoint(weir *engine);
+
+/* Whether a failure has left the engine unable to go on, so that it can only be closed. */
+bool weir_is_broken(const weir *engine);
 
 /* ---- Incidents, notices and progress ------------------------------------------------------- */
 
@@ -257,6 +297,13 @@ weir_status weir_execute(weir *engine, const char *sql, const weir_handler *hand
 weir_status weir_poll(weir *engine, int timeout_ms);
 
 /*
+ * For a host with its own event loop, which calls `weir_poll` with no timeout. Gives the
+ * milliseconds until that has something to do: 0 for now, or negative for never. Any other call on
+ * the engine may shorten them.
+ */
+int weir_poll_delay(weir *engine);
+
+/*
  * Ends one input, which then holds no query back. NULL ends each input that has no source, and
  * rolls back an open transaction.
  */
@@ -280,6 +327,64 @@ void weir_interrupt(weir *engine);
  */
 weir_status weir_heartbeat(weir *engine, const char *input, int64_t time);
 
+/* ---- Sessions ------------------------------------------------------------------------------ */
+
+/*
+ * A session is one client of an engine, with its own transaction, cursors and variables. The calls
+ * that name none use a session that the engine has from the start.
+ *
+ * Nobody else sees what a transaction writes until it commits. Any number of them may add rows to
+ * streams at once, but only one may write tables or change the catalog. A statement that would be
+ * the second gives WEIR_BUSY from `weir_step`, and fails with SQLSTATE 55P03 in any other call.
+ */
+weir_status weir_session_open(weir *engine, weir_session **session);
+
+/* Rolls its transaction back, and frees it with its statements. None may be in `weir_work`. */
+void weir_session_close(weir_session *session);
+
+/*
+ * Sets a variable as SET would, or one of these, which SQL cannot:
+ *
+ *   user, database   What `current_user` and `current_database()` give. Both are "weir" at first.
+ *   read_only        "true": whatever would change anything is refused.
+ */
+weir_status weir_session_set(weir_session *session, const char *name, const char *value);
+
+/* What SHOW would give, or NULL if there is no such variable. Valid until the next call. */
+const char *weir_session_get(weir_session *session, const char *name);
+
+typedef enum weir_transaction_state {
+    WEIR_NO_TRANSACTION,
+    WEIR_IN_TRANSACTION,
+    WEIR_IN_FAILED_TRANSACTION,
+} weir_transaction_state;
+
+weir_transaction_state weir_session_transaction(const weir_session *session);
+
+/*
+ * The statements between these two are one transaction, unless they say BEGIN or COMMIT themselves,
+ * as those of one message to PostgreSQL are. The second commits it, or rolls it back if one failed.
+ * A transaction that BEGIN opened is left open.
+ */
+void weir_session_begin_batch(weir_session *session);
+weir_status weir_session_end_batch(weir_session *session);
+
+/* Dooms the open transaction or batch, as a statement that fails does. */
+void weir_session_fail(weir_session *session);
+
+/* Whether its transaction is the one that makes others WEIR_BUSY. */
+bool weir_session_is_writer(const weir_session *session);
+
+/*
+ * Prepares the first statement in `length` bytes of SQL from `*offset` on, and moves that past it.
+ * `*statement` is NULL if there are no more. Positions in errors count from the start of `sql`.
+ *
+ * Such a statement is a client's. SELECT answers once, even from a source's table or a stream, and
+ * only SUBSCRIBE and a top-level ISTREAM or its kin go on. Its step may give WEIR_WORK.
+ */
+weir_status weir_session_prepare(weir_session *session, const char *sql, size_t length,
+                                 size_t *offset, weir_statement **statement);
+
 /* ---- Prepared statements, and results by polling -------------------------------------------- */
 
 /* Prepares one statement, which may have parameters $1, $2, ... */
@@ -302,8 +407,88 @@ weir_status weir_step(weir_statement *statement, weir_rows **rows);
 /* The columns of a query after its first step, until it runs afresh. Else NULL. */
 const weir_result *weir_statement_result(const weir_statement *statement);
 
+/*
+ * Does the long work that a step asked for: a large read, or a backup. It has its own copy of all
+ * that it needs, so it may run on another thread while the engine goes on. No other call may name
+ * the statement until it returns, but `weir_cancel`. The next step gives the outcome.
+ */
+void weir_work(weir_statement *statement);
+
+/* Makes `weir_work` return early, and the next step fail with SQLSTATE 57014. */
+void weir_cancel(weir_statement *statement);
+
+/* Ends its run, with its query and the rows that wait. The next step runs it afresh. */
+void weir_reset(weir_statement *statement);
+
 /* Frees the statement, and ends its query. */
 void weir_finalize(weir_statement *statement);
+
+/* ---- What a server needs to know of a statement -------------------------------------------- */
+
+/* PostgreSQL's tag for it, without a count: "SELECT", "CREATE STREAM". A failed COMMIT is
+ * "ROLLBACK". */
+const char *weir_statement_command(const weir_statement *statement);
+
+/* The rows that its latest run has written, moved over or handed out. */
+uint64_t weir_statement_row_count(const weir_statement *statement);
+
+/* The bytes of the rows that wait for a step. */
+size_t weir_statement_backlog(const weir_statement *statement);
+
+size_t weir_parameter_count(const weir_statement *statement);
+
+/*
+ * Gives a parameter a type, by PostgreSQL's number for it, in which its text is then read. 0 leaves
+ * the type to its context.
+ */
+weir_status weir_declare_parameter(weir_statement *statement, size_t parameter, uint32_t oid);
+
+/*
+ * Finds the types of the parameters and the columns, and runs nothing. `weir_statement_result` then
+ * has the columns, or is NULL if the statement gives no rows.
+ */
+weir_status weir_describe(weir_statement *statement);
+
+/* After `weir_describe`: the type that was declared, or else found. Text if there was no clue. */
+uint32_t weir_parameter_oid(const weir_statement *statement, size_t parameter);
+
+/* PostgreSQL's number for a column's type, and its modifier or -1. */
+uint32_t weir_result_column_oid(const weir_result *result, size_t column);
+int32_t weir_result_column_modifier(const weir_result *result, size_t column);
+
+/* Values in the binary form of PostgreSQL's protocol. The second is as `weir_rows_text`. */
+weir_status weir_bind_binary(weir_statement *statement, size_t parameter, uint32_t oid,
+                             const void *bytes, size_t length);
+const char *weir_rows_binary(weir_rows *rows, size_t row, size_t column, size_t *length);
+
+/* ---- COPY ---------------------------------------------------------------------------------- */
+
+typedef enum weir_copy_direction {
+    WEIR_NO_COPY,
+    WEIR_COPY_FROM_STDIN,
+    WEIR_COPY_TO_STDOUT,
+} weir_copy_direction;
+
+typedef struct weir_copy {
+    weir_copy_direction direction;
+    bool is_binary;
+    size_t column_count;
+    weir_string header; /* what goes before the rows of TO STDOUT, and after them */
+    weir_string trailer;
+} weir_copy;
+
+/* After the first step. Valid until the statement runs afresh. */
+weir_copy weir_statement_copy(const weir_statement *statement);
+
+/*
+ * After WEIR_INPUT: the data, in pieces that may be cut anywhere, and then its end. The step after
+ * that writes all the rows, or none. `weir_reset` abandons them, and so does a failure.
+ */
+weir_status weir_copy_write(weir_statement *statement, const void *bytes, size_t length);
+weir_status weir_copy_end(weir_statement *statement);
+
+/* One of the rows that a step of COPY TO STDOUT gave, in its format. It is as `weir_rows_text`. */
+const char *weir_copy_row(weir_statement *statement, weir_rows *rows, size_t row, size_t *length);
 
 /* ---- Appending rows without SQL ------------------------------------------------------------ */
 
@@ -365,12 +550,6 @@ void weir_appender_close(weir_appender *appender);
 #else
 #define WEIR_EXPORT __attribute__((visibility("default")))
 #endif
-
-/* No NUL follows the bytes. */
-typedef struct weir_string {
-    const char *bytes;
-    size_t length;
-} weir_string;
 
 typedef struct weir_interval {
     int64_t microseconds;

@@ -14,7 +14,7 @@ LAYERS = [
 ]
 
 # A client of the library sees no more of it than an embedder does, and these few helpers.
-CLIENTS = {"cli": ["base"]}
+CLIENTS = {"server": ["base"], "cli": ["base", "server"]}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)[">]')
 

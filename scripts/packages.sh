@@ -11,6 +11,7 @@ packages_of() {
         echo make gcc g++ libc6-dev binutils cmake ninja-build
         echo libdragonbox-dev libfast-float-dev libutf8proc-dev libxxhash-dev
         echo libpcre2-dev libmd-dev libpcap-dev tzdata
+        echo libuv1-dev libssl-dev libedit-dev
         ;;
     test)
         echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump
