@@ -1,0 +1,134 @@
+/*
+ * One client, as a protocol sees it: bytes in, bytes out, and a session of the engine.
+ *
+ * A protocol is a state machine that never blocks and knows no socket. See service.h for what
+ * drives it. All of this runs on the thread that owns the engine.
+ */
+#ifndef WEIR_SERVER_CONNECTION_H
+#define WEIR_SERVER_CONNECTION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "server/policy.h"
+#include "weir.h"
+
+typedef struct Connection Connection;
+
+/* `state` is what `open` returned. Each function leaves only whole messages in the output. */
+typedef struct Protocol {
+    const char *name;
+
+    /* NULL if memory ran out. */
+    void *(*open)(Connection *connection);
+
+    /*
+     * Goes on until it needs more input, `connection_step` gives WEIR_WAIT, or
+     * `connection_should_yield`. It is called again when that has changed, and maybe before; but
+     * never during a statement's long work, nor after `connection_finish`.
+     */
+    void (*advance)(void *state);
+
+    /* Whether it is between requests, with no statement under way. A shutdown waits for that. */
+    bool (*is_idle)(const void *state);
+
+    /* The sum of `weir_statement_backlog` over its continuous statements. Not asked during work. */
+    size_t (*backlog)(const void *state);
+
+    /* A notice, or with `is_incident` an incident, from within one of its calls on the engine. */
+    void (*notice)(void *state, bool is_incident, const char *message, const char *hint);
+
+    /* See `connection_set_alarm`. It may come during long work. May be NULL. */
+    void (*alarm)(void *state);
+
+    /*
+     * The server is about to hang up: writes the reason, and calls nothing of the engine. Output
+     * that was not yet durable may have been taken back.
+     */
+    void (*farewell)(void *state, const weir_error *reason);
+
+    /* Finalizes its statements and frees the state. The session is closed after it. */
+    void (*close)(void *state);
+} Protocol;
+
+/* ---- Surroundings -------------------------------------------------------------------------- */
+
+Memory *connection_memory(const Connection *connection);
+weir *connection_engine(const Connection *connection);
+const Policy *connection_policy(const Connection *connection);
+
+/* Positive, below 2^31, and unlike that of any other open connection. */
+uint32_t connection_id(const Connection *connection);
+
+/* The state of the open connection that has this id and speaks the same protocol, or NULL. */
+void *connection_find_state(const Connection *connection, uint32_t id);
+
+/* Bytes from the system that nobody can guess. */
+bool connection_random(void *bytes, size_t length);
+
+/* ---- Bytes --------------------------------------------------------------------------------- */
+
+/*
+ * What has arrived and is not yet consumed. It stays in place until `advance` returns. It grows
+ * for as long as the protocol waits for more, so that must refuse a message that is too long.
+ */
+weir_string connection_input(const Connection *connection);
+void connection_consume(Connection *connection, size_t length);
+
+/*
+ * To append to. It leaves once all that the engine has done is durable. Offsets into it hold until
+ * `advance` returns. If it fails to grow, the connection is closed.
+ */
+Buffer *connection_output(Connection *connection);
+
+/*
+ * Whether `advance` should return now, as the client is slow to read or has had its share of this
+ * turn. Ask between messages, and between rows: those of a step stay valid until the next step.
+ */
+bool connection_should_yield(Connection *connection);
+
+/* Closes the connection once its output has left. */
+void connection_finish(Connection *connection);
+
+/*
+ * Encrypts all that follows the output so far; `advance` must then return. False if the policy has
+ * no TLS, if it has begun already, or if input is left, which nobody could vouch for.
+ */
+bool connection_start_tls(Connection *connection);
+
+/* Whether it must be refused, since it is in the clear, beyond loopback, and TLS is on offer. */
+bool connection_lacks_tls(const Connection *connection);
+
+/* Has `alarm` called once, after this time. It replaces an earlier one; 0 only does that. */
+void connection_set_alarm(Connection *connection, int64_t delay_ms);
+
+/* ---- Statements ---------------------------------------------------------------------------- */
+
+/*
+ * For a client that has proved its role: opens its session, and ends the time limit on logging
+ * in. NULL, with `connection_error`, if there are too many. `user` and `database` may be NULL.
+ */
+weir_session *connection_log_in(Connection *connection, Role role, const char *user,
+                                const char *database);
+
+/* Closes the session, whose statements must be finalized, and starts that time limit again. */
+void connection_log_out(Connection *connection);
+
+/*
+ * As `weir_step`, but WEIR_BUSY and WEIR_WORK come as WEIR_WAIT too. After that, return from
+ * `advance` without touching the statement, and step it again in the next one.
+ */
+weir_status connection_step(Connection *connection, weir_statement *statement, weir_rows **rows);
+
+/* Why `connection_step` or `connection_log_in` has just failed. */
+const weir_error *connection_error(const Connection *connection);
+
+/*
+ * Makes the next `connection_step` reset its statement, doom the transaction and fail with
+ * SQLSTATE 57014 and this message, which must be a constant. Does nothing to an idle connection.
+ */
+void connection_cancel(Connection *connection, const char *message);
+
+#endif

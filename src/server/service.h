@@ -1,0 +1,62 @@
+/*
+ * The connections of one engine, and whose turn it is. It knows no socket and no clock, so a test
+ * can drive it as the event loop does:
+ *
+ *   service_receive ...    for the bytes that have arrived
+ *   service_run            advances the protocols that can go on
+ *   weir_sync              makes what they did durable
+ *   service_release        hands their output to the transport
+ */
+#ifndef WEIR_SERVER_SERVICE_H
+#define WEIR_SERVER_SERVICE_H
+
+#include "server/connection.h"
+
+typedef struct Service Service;
+
+/* `link` is what was given to `service_connect`. Any function may be NULL. */
+typedef struct Transport {
+    /* Takes output. Returns how many bytes, of these and earlier ones, have yet to leave. */
+    size_t (*send)(void *link, const char *bytes, size_t length);
+
+    void (*start_tls)(void *link);
+    void (*set_reading)(void *link, bool is_reading);
+
+    /*
+     * Has `weir_work` run elsewhere, and then `service_work_done`. If it is NULL or returns false,
+     * the work is done on the spot.
+     */
+    bool (*start_work)(void *link, weir_statement *statement);
+
+    /* The connection is gone. What was sent should still leave. */
+    void (*hang_up)(void *link);
+} Transport;
+
+/* It becomes the engine's listener. All four must outlive it. NULL if memory ran out. */
+Service *service_open(weir *engine, const Policy *policy, const Transport *transport,
+                      Memory *memory);
+
+/* Hangs up on all that are left. No work may be under way. */
+void service_close(Service *service);
+
+/* Valid until `hang_up`, which only `service_release` and `service_close` call. May be NULL. */
+Connection *service_connect(Service *service, const Protocol *protocol, void *link, bool is_local);
+
+void service_receive(Connection *connection, const char *bytes, size_t length);
+
+/* Nothing more will arrive. What has arrived is served, as far as that needs no waiting. */
+void service_end_input(Connection *connection);
+
+/* Some output has left, and this much has not. */
+void service_sent(Connection *connection, size_t unsent_bytes);
+
+void service_work_done(Connection *connection);
+
+/* `now_ms` is from any clock that never goes back. */
+void service_run(Service *service, int64_t now_ms);
+void service_release(Service *service);
+
+/* The milliseconds until `service_run` has something to do: 0 for now, or negative for never. */
+int64_t service_delay(const Service *service);
+
+#endif
