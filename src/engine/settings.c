@@ -10,6 +10,7 @@ enum {
     DEFAULT_BATCH_ROWS = 1024,
     MAX_BATCH_ROWS = 65536,
     MAX_THREADS = 256,
+    DEFAULT_CHECKPOINT_BYTES = 64 << 20,
 };
 
 /* One change of one setting. */
@@ -22,8 +23,12 @@ typedef struct Change {
 
 void settings_init(Settings *settings)
 {
-    *settings =
-        (Settings){.threads = 1, .batch_rows = DEFAULT_BATCH_ROWS, .memory_bytes = SIZE_MAX};
+    *settings = (Settings){
+        .threads = 1,
+        .batch_rows = DEFAULT_BATCH_ROWS,
+        .memory_bytes = SIZE_MAX,
+        .checkpoint_bytes = DEFAULT_CHECKPOINT_BYTES,
+    };
 }
 
 void settings_release(Settings *settings)
@@ -114,6 +119,27 @@ static bool set_size(const Change *change, size_t *bytes)
     return error_hint(change->error, "write a size such as 512MB or 2GB");
 }
 
+static bool set_checkpoint_bytes(const Change *change, uint64_t *bytes)
+{
+    size_t size = 0;
+    if (!set_size(change, &size)) {
+        return false;
+    }
+    *bytes = size;
+    return true;
+}
+
+static bool set_sync(const Change *change, bool *defers_sync)
+{
+    bool is_deferred = strcasecmp(change->value, "deferred") == 0;
+    if (!is_deferred && strcasecmp(change->value, "commit") != 0) {
+        refuse(change);
+        return error_hint(change->error, "use commit or deferred");
+    }
+    *defers_sync = is_deferred;
+    return true;
+}
+
 static bool set_text(const Change *change, char **text)
 {
     char *copy = memory_copy_text(change->memory, change->value);
@@ -189,6 +215,12 @@ bool settings_set(Settings *settings, const char *name, const char *value, Memor
     }
     if (is_named(change, "script_name")) {
         return set_text(change, &settings->script_name);
+    }
+    if (is_named(change, "sync")) {
+        return set_sync(change, &settings->defers_sync);
+    }
+    if (is_named(change, "checkpoint_bytes")) {
+        return set_checkpoint_bytes(change, &settings->checkpoint_bytes);
     }
     if (is_named(change, "disabled_rules")) {
         return rule_set_parse(value, &settings->disabled_rules, error);

@@ -24,6 +24,8 @@ typedef struct Settings {
     RuleSet disabled_rules;
     bool has_constant_hash;
     bool reloads_state;
+    bool defers_sync;
+    uint64_t checkpoint_bytes;
 
     /* NULL if not set. */
     char *until;

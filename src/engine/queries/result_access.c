@@ -3,6 +3,8 @@
 
 #include "data/decimal.h"
 #include "data/value_text.h"
+#include "format/pg_binary.h"
+#include "format/pg_types.h"
 
 _Static_assert((int)WEIR_BOOLEAN == (int)TYPE_BOOLEAN && (int)WEIR_ARRAY == (int)TYPE_ARRAY,
                "the public types are numbered as the engine's own");
@@ -52,6 +54,16 @@ weir_type weir_result_element_type(const weir_result *result, size_t column)
 {
     Type type = result->types[column];
     return (weir_type)(type.kind == TYPE_ARRAY ? type_element(type) : type).kind;
+}
+
+uint32_t weir_result_column_oid(const weir_result *result, size_t column)
+{
+    return pg_oid_of(result->types[column]);
+}
+
+int32_t weir_result_column_modifier(const weir_result *result, size_t column)
+{
+    return pg_modifier_of(result->types[column]);
 }
 
 uint64_t weir_result_row_count(const weir_result *result)
@@ -122,7 +134,10 @@ const char *weir_rows_bytes(const weir_rows *rows, size_t row, size_t column, si
     return with_length(string_bytes(string), string->length, length);
 }
 
-const char *weir_rows_text(weir_rows *rows, size_t row, size_t column, size_t *length)
+typedef void WriteValue(Buffer *buffer, Type type, const void *datum);
+
+static const char *write_value(weir_rows *rows, size_t row, size_t column, WriteValue *write,
+                               size_t *length)
 {
     const Vector *vector = &rows->columns[column];
     Buffer *text = &rows->result->text;
@@ -130,8 +145,18 @@ const char *weir_rows_text(weir_rows *rows, size_t row, size_t column, size_t *l
         return with_length(NULL, 0, length);
     }
     buffer_clear(text);
-    value_format(text, vector->type, vector_at(vector, row));
+    write(text, vector->type, vector_at(vector, row));
     return with_length(buffer_text(text), text->length, length);
+}
+
+const char *weir_rows_text(weir_rows *rows, size_t row, size_t column, size_t *length)
+{
+    return write_value(rows, row, column, value_format, length);
+}
+
+const char *weir_rows_binary(weir_rows *rows, size_t row, size_t column, size_t *length)
+{
+    return write_value(rows, row, column, pg_binary_write, length);
 }
 
 const char *weir_rows_format(weir_rows *rows, weir_format format, size_t *length)
