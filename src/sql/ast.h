@@ -506,12 +506,66 @@ typedef enum AstStatementKind {
     AST_COMMIT,
     AST_ROLLBACK,
     AST_HEARTBEAT,
+    AST_ADD_COLUMNS, /* ALTER `object_kind` `name` ADD ...: `additions`, and `input.columns` */
+    AST_COPY,
+    AST_CHECKPOINT,
+    AST_BACKUP, /* TO `name`, a path */
+    AST_DESCRIBE,
+    AST_DECLARE, /* `name` CURSOR FOR `inner` */
+    AST_FETCH,   /* `cursor.count` FROM `name` */
+    AST_MOVE,
+    AST_CLOSE,   /* `name`, which is absent for ALL, as in DEALLOCATE, SHOW and RESET */
+    AST_PREPARE, /* `name` (`parameter_types`) AS `inner` */
+    AST_EXECUTE, /* `name`; if it has arguments, its query is a SELECT of them */
+    AST_DEALLOCATE,
+    AST_SET, /* `variables` */
+    AST_SHOW,
+    AST_RESET,
+    AST_DISCARD, /* `name` is "all", "plans", "sequences" or "temp" */
 } AstStatementKind;
+
+/* What goes with one column of ALTER ... ADD. */
+typedef struct AstAddition {
+    bool if_not_exists;
+    size_t start; /* the offsets of its definition, from its name to just past its last token */
+    size_t end;
+} AstAddition;
+
+/*
+ * COPY `name` [(`columns`)] FROM ..., or COPY ... TO, whose rows are those of `inner`. In
+ * COPY name TO, that is a SELECT of the columns, and `name` is there too.
+ *
+ * The old spelling of the options is turned into the new: CSV is format = csv, and FORCE QUOTE is
+ * force_quote. An option alone has the value "true". One with a list of columns comes once for each
+ * of them, and with `*` it has the value "*".
+ */
+typedef struct AstCopy {
+    bool is_from;
+    AstName path; /* absent for STDIN and STDOUT, but with a place */
+    AstOption *options;
+    size_t option_count;
+} AstCopy;
+
+typedef struct AstCursor {
+    bool is_held;   /* WITH HOLD */
+    uint64_t count; /* UINT64_MAX for ALL */
+} AstCursor;
+
+/*
+ * The session's variables that SET or BEGIN gives values to. Every spelling comes to this: READ
+ * ONLY is transaction_read_only = on. A value is absent for DEFAULT, and a list is joined with
+ * commas.
+ */
+typedef struct AstVariables {
+    AstOption *items;
+    size_t count;
+    bool is_local; /* they last until the transaction ends */
+} AstVariables;
 
 typedef struct AstStatement {
     AstStatementKind kind;
-    Place place;
-    size_t end; /* the offset just past its last token, before any semicolon */
+    Place place; /* of its first token */
+    size_t end;  /* the offset just past its last token, before any semicolon */
     AstName name;
     AstNames columns; /* of INSERT INTO name (...) and CREATE VIEW name (...) */
     AstQuery *query;
@@ -527,11 +581,19 @@ typedef struct AstStatement {
     bool resets; /* WITH RESET */
     bool if_not_exists;
     bool or_replace;
+    bool analyzes;              /* EXPLAIN ANALYZE */
+    struct AstStatement *inner; /* of COPY and DECLARE, an AST_QUERY or an AST_SUBSCRIBE */
+    AstAddition *additions;     /* one for each of `input.columns` */
+    AstCopy copy;
+    AstCursor cursor;
+    AstVariables variables;
+    Type *parameter_types;
+    size_t parameter_type_count;
 
     /* Every name that stands as a column anywhere in it (USING too), possibly repeated. */
     AstNames mentioned_columns;
     bool mentions_all_columns; /* it has a `*` (not count's), NATURAL, OVER or column aliases */
-    size_t parameter_count;    /* the highest $n */
+    size_t parameter_count;    /* the highest $n; those inside a PREPARE do not count */
 } AstStatement;
 
 #endif

@@ -127,6 +127,16 @@ static bool parse_watermark(Parser *parser, AstTime *time)
     return !parser_accept(parser, "-") || parse_duration(parser, &time->lateness);
 }
 
+bool parse_column_definition(Parser *parser, AstCreateInput *input)
+{
+    AstColumn column = {0};
+    return parser_take_name(parser, "a column name", &column.name) &&
+           (parser_at(parser, "AS") || parse_type(parser, &column.type)) &&
+           parse_constraints(parser, input, &column) &&
+           arena_append(parser->arena, &input->columns, &input->column_count, &column,
+                        sizeof column);
+}
+
 static bool parse_element(Parser *parser, AstCreateInput *input)
 {
     if (parser_at(parser, "WATERMARK FOR")) {
@@ -145,12 +155,7 @@ static bool parse_element(Parser *parser, AstCreateInput *input)
         return parser_fail(parser, "TIME BY does not stand among the columns",
                            "put it after them: (ts TIMESTAMP, v INTEGER) TIME BY ts");
     }
-    AstColumn column = {0};
-    return parser_take_name(parser, "a column name", &column.name) &&
-           (parser_at(parser, "AS") || parse_type(parser, &column.type)) &&
-           parse_constraints(parser, input, &column) &&
-           arena_append(parser->arena, &input->columns, &input->column_count, &column,
-                        sizeof column);
+    return parse_column_definition(parser, input);
 }
 
 static bool parse_elements(Parser *parser, AstCreateInput *input)

@@ -1,9 +1,9 @@
-/* DROP, TRUNCATE and ALTER. */
+/* DROP and TRUNCATE. */
 #include "sql/grammar.h"
 
 #include "sql/unsupported.h"
 
-static bool accept_kind(Parser *parser, AstObjectKind *kind)
+bool accept_object_kind(Parser *parser, AstObjectKind *kind)
 {
     static const char *const phrases[] = {
         [AST_OBJECT_STREAM] = "STREAM",       [AST_OBJECT_TABLE] = "TABLE",
@@ -21,7 +21,7 @@ static bool accept_kind(Parser *parser, AstObjectKind *kind)
     return false;
 }
 
-static bool parse_name_of(Parser *parser, AstObjectKind kind, AstName *name)
+bool parse_name_of(Parser *parser, AstObjectKind kind, AstName *name)
 {
     return kind == AST_OBJECT_RULE ? parse_rule_name(parser, name)
                                    : parse_object_name(parser, "a name", name);
@@ -49,26 +49,11 @@ static bool parse_objects(Parser *parser, AstStatement *statement)
 
 bool parse_drop(Parser *parser, AstStatement *statement)
 {
-    if (!accept_kind(parser, &statement->object_kind)) {
+    if (!accept_object_kind(parser, &statement->object_kind)) {
         return refuse_unsupported(parser, AT_DROPPED_KIND) && parser_expected(parser, OBJECT_KINDS);
     }
     statement->if_exists = parser_accept(parser, "IF EXISTS");
     return parse_objects(parser, statement);
-}
-
-bool parse_alter(Parser *parser, AstStatement *statement)
-{
-    static const char *const running[] = {"MATERIALIZED VIEW", "RULE", "SINK", NULL};
-    if (parser_at_any(parser, running) && accept_kind(parser, &statement->object_kind)) {
-        if (!parse_name_of(parser, statement->object_kind, &statement->name)) {
-            return false;
-        }
-        if (parser_at(parser, "RESTART") || parser_at_statement_end(parser)) {
-            return parser_expect(parser, "RESTART");
-        }
-    }
-    return report_unsupported(parser, "this form of ALTER",
-                              "ALTER can only RESTART a MATERIALIZED VIEW or a RULE");
 }
 
 bool parse_truncate(Parser *parser, AstStatement *statement)

@@ -140,6 +140,12 @@ AstQuery *parse_rest_of_query(Parser *parser, AstQuery *first);
 
 /* A statement's rule starts after its first keyword. */
 
+/* parser.c: a statement inside another, which becomes its `inner` */
+AstStatement *start_inner_statement(Parser *parser, AstStatement *outer);
+bool finish_statement(Parser *parser, AstStatement *statement);  /* after its last token */
+bool parse_inner_query(Parser *parser, AstStatement *outer);     /* or a SUBSCRIBE */
+bool parse_inner_statement(Parser *parser, AstStatement *outer); /* those, or a write */
+
 /* write.c */
 bool parse_insert(Parser *parser, AstStatement *statement);
 bool parse_update(Parser *parser, AstStatement *statement);
@@ -157,6 +163,7 @@ bool parse_rule_name(Parser *parser, AstName *name); /* which may be C:2, as in 
 
 /* create_input.c: from after STREAM or TABLE */
 bool parse_create_input(Parser *parser, AstStatement *statement);
+bool parse_column_definition(Parser *parser, AstCreateInput *input); /* adds it to the columns */
 
 /* create_function.c: from after FUNCTION or AGGREGATE */
 bool parse_create_function(Parser *parser, AstStatement *statement);
@@ -164,8 +171,29 @@ bool parse_function_parameters(Parser *parser, AstFunction *function);
 
 /* drop.c */
 bool parse_drop(Parser *parser, AstStatement *statement);
-bool parse_alter(Parser *parser, AstStatement *statement);
 bool parse_truncate(Parser *parser, AstStatement *statement);
+bool accept_object_kind(Parser *parser, AstObjectKind *kind);
+bool parse_name_of(Parser *parser, AstObjectKind kind, AstName *name);
+
+/* alter.c */
+bool parse_alter(Parser *parser, AstStatement *statement);
+
+/* copy.c */
+bool parse_copy(Parser *parser, AstStatement *statement);
+
+/* declare.c: cursors and prepared statements */
+bool parse_declare(Parser *parser, AstStatement *statement);
+bool parse_fetch(Parser *parser, AstStatement *statement); /* and MOVE */
+bool parse_close(Parser *parser, AstStatement *statement);
+bool parse_prepare(Parser *parser, AstStatement *statement);
+bool parse_execute(Parser *parser, AstStatement *statement);
+bool parse_deallocate(Parser *parser, AstStatement *statement);
+bool parse_discard(Parser *parser, AstStatement *statement);
+
+/* set.c: the session's variables */
+bool parse_set(Parser *parser, AstStatement *statement);
+bool parse_show(Parser *parser, AstStatement *statement);              /* and RESET */
+bool parse_transaction_modes(Parser *parser, AstStatement *statement); /* of BEGIN; maybe none */
 
 /* survey.c: checks a finished tree's depth, and fills in what the statement mentions */
 bool survey_statement(AstStatement *statement, Arena *arena, Error *error);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sql/grammar.h"
+#include "sql/mistakes.h"
 #include "sql/unsupported.h"
 
 static bool parse_subscribed(Parser *parser, AstStatement *statement)
@@ -23,8 +24,52 @@ static bool parse_plain_query(Parser *parser, AstStatement *statement)
     return statement->query != NULL;
 }
 
+static bool accept_analyze(Parser *parser)
+{
+    return parser_accept(parser, "ANALYZE") || parser_accept(parser, "ANALYSE");
+}
+
+static bool parse_explain_option(Parser *parser, AstStatement *statement)
+{
+    static const char *const yes[] = {"TRUE", "ON", NULL};
+    static const char *const no[] = {"FALSE", "OFF", NULL};
+    if (parser_accept(parser, "FORMAT TEXT")) {
+        return true;
+    }
+    if (!accept_analyze(parser)) {
+        return report_unsupported(parser, "this option of EXPLAIN", "it takes only ANALYZE");
+    }
+    statement->analyzes = !parser_at_any(parser, no);
+    if (!statement->analyzes || parser_at_any(parser, yes)) {
+        parser_advance(parser);
+    }
+    return true;
+}
+
+static bool parse_explain_options(Parser *parser, AstStatement *statement)
+{
+    static const char *const beginnings[] = {
+        "( ANALYZE", "( ANALYSE", "( BUFFERS", "( COSTS", "( FORMAT", "( SETTINGS",
+        "( SUMMARY", "( TIMING",  "( VERBOSE", "( WAL",   NULL,
+    };
+    if (!parser_at_any(parser, beginnings)) {
+        statement->analyzes = accept_analyze(parser);
+        return true;
+    }
+    parser_advance(parser);
+    do {
+        if (!parse_explain_option(parser, statement)) {
+            return false;
+        }
+    } while (parser_accept(parser, ","));
+    return parser_end_list(parser);
+}
+
 static bool parse_explain(Parser *parser, AstStatement *statement)
 {
+    if (!parse_explain_options(parser, statement)) {
+        return false;
+    }
     if (parser_accept(parser, "SUBSCRIBE")) {
         return parse_subscribed(parser, statement);
     }
@@ -37,8 +82,9 @@ static bool parse_transaction(Parser *parser, AstStatement *statement)
         parser_accept(parser, "TRANSACTION");
     }
     if (statement->kind == AST_BEGIN) {
-        parser_accept(parser, "READ WRITE");
+        return parse_transaction_modes(parser, statement);
     }
+    parser_accept(parser, "AND NO CHAIN");
     return refuse_unsupported(parser, AT_TRANSACTION_END);
 }
 
@@ -58,7 +104,21 @@ static bool parse_heartbeat(Parser *parser, AstStatement *statement)
     return statement->time != NULL;
 }
 
-/* `parse` starts after the keyword. */
+static bool parse_backup(Parser *parser, AstStatement *statement)
+{
+    if (!parser_expect(parser, "TO") || !refuse_path_without_quotes(parser)) {
+        return false;
+    }
+    return parser_at(parser, "string") ? parser_take(parser, &statement->name)
+                                       : parser_expected(parser, "a folder in single quotes");
+}
+
+static bool parse_describe(Parser *parser, AstStatement *statement)
+{
+    return parse_object_name(parser, "a stream, a table or a view", &statement->name);
+}
+
+/* `parse` starts after the keyword. It is NULL if the keyword is all. */
 typedef struct StatementRule {
     const char *keyword;
     AstStatementKind kind;
@@ -66,14 +126,37 @@ typedef struct StatementRule {
 } StatementRule;
 
 static const StatementRule rules[] = {
-    {"ABORT", AST_ROLLBACK, parse_transaction},     {"BEGIN", AST_BEGIN, parse_transaction},
-    {"COMMIT", AST_COMMIT, parse_transaction},      {"CREATE", AST_CREATE_INPUT, parse_create},
-    {"DELETE", AST_DELETE, parse_delete},           {"DROP", AST_DROP, parse_drop},
-    {"END", AST_COMMIT, parse_transaction},         {"EXPLAIN", AST_EXPLAIN, parse_explain},
-    {"HEARTBEAT", AST_HEARTBEAT, parse_heartbeat},  {"INSERT", AST_INSERT, parse_insert},
-    {"ROLLBACK", AST_ROLLBACK, parse_transaction},  {"START", AST_BEGIN, parse_start},
-    {"SUBSCRIBE", AST_SUBSCRIBE, parse_subscribed}, {"TRUNCATE", AST_TRUNCATE, parse_truncate},
-    {"UPDATE", AST_UPDATE, parse_update},           {"ALTER", AST_RESTART, parse_alter},
+    {"ABORT", AST_ROLLBACK, parse_transaction},
+    {"ALTER", AST_RESTART, parse_alter},
+    {"BACKUP", AST_BACKUP, parse_backup},
+    {"BEGIN", AST_BEGIN, parse_transaction},
+    {"CHECKPOINT", AST_CHECKPOINT, NULL},
+    {"CLOSE", AST_CLOSE, parse_close},
+    {"COMMIT", AST_COMMIT, parse_transaction},
+    {"COPY", AST_COPY, parse_copy},
+    {"CREATE", AST_CREATE_INPUT, parse_create},
+    {"DEALLOCATE", AST_DEALLOCATE, parse_deallocate},
+    {"DECLARE", AST_DECLARE, parse_declare},
+    {"DELETE", AST_DELETE, parse_delete},
+    {"DESCRIBE", AST_DESCRIBE, parse_describe},
+    {"DISCARD", AST_DISCARD, parse_discard},
+    {"DROP", AST_DROP, parse_drop},
+    {"END", AST_COMMIT, parse_transaction},
+    {"EXECUTE", AST_EXECUTE, parse_execute},
+    {"EXPLAIN", AST_EXPLAIN, parse_explain},
+    {"FETCH", AST_FETCH, parse_fetch},
+    {"HEARTBEAT", AST_HEARTBEAT, parse_heartbeat},
+    {"INSERT", AST_INSERT, parse_insert},
+    {"MOVE", AST_MOVE, parse_fetch},
+    {"PREPARE", AST_PREPARE, parse_prepare},
+    {"RESET", AST_RESET, parse_show},
+    {"ROLLBACK", AST_ROLLBACK, parse_transaction},
+    {"SET", AST_SET, parse_set},
+    {"SHOW", AST_SHOW, parse_show},
+    {"START", AST_BEGIN, parse_start},
+    {"SUBSCRIBE", AST_SUBSCRIBE, parse_subscribed},
+    {"TRUNCATE", AST_TRUNCATE, parse_truncate},
+    {"UPDATE", AST_UPDATE, parse_update},
 };
 
 static const StatementRule *rule_at(const Parser *parser)
@@ -90,7 +173,7 @@ static bool parse_rule(Parser *parser, const StatementRule *rule, AstStatement *
 {
     statement->kind = rule->kind;
     parser_advance(parser);
-    return rule->parse(parser, statement);
+    return rule->parse == NULL || rule->parse(parser, statement);
 }
 
 /* The query of an UPDATE or a DELETE reads its target by name. */
@@ -107,9 +190,10 @@ static bool refuse_hidden_target(Parser *parser, WithClause with, const AstState
     return true;
 }
 
+static const char *const writes[] = {"INSERT", "UPDATE", "DELETE", NULL};
+
 static bool parse_statement_with(Parser *parser, AstStatement *statement)
 {
-    static const char *const writes[] = {"INSERT", "UPDATE", "DELETE", NULL};
     WithClause with = {0};
     if (!parse_with(parser, &with)) {
         return false;
@@ -144,8 +228,54 @@ static bool parse_body(Parser *parser, AstStatement *statement)
     }
     return parser_hint(parser,
                        "a statement is a query, or starts with CREATE, ALTER, DROP, INSERT, "
-                       "UPDATE, DELETE, TRUNCATE, BEGIN, COMMIT, ROLLBACK, HEARTBEAT, "
-                       "SUBSCRIBE or EXPLAIN");
+                       "UPDATE, DELETE, TRUNCATE, COPY, BEGIN, COMMIT, ROLLBACK, HEARTBEAT, "
+                       "SUBSCRIBE, EXPLAIN, SET, SHOW or the like");
+}
+
+static AstStatement *start_statement(Parser *parser)
+{
+    AstStatement started = {.place = parser_place(parser)};
+    return arena_copy(parser->arena, &started, sizeof started);
+}
+
+AstStatement *start_inner_statement(Parser *parser, AstStatement *outer)
+{
+    outer->inner = start_statement(parser);
+    return outer->inner;
+}
+
+bool finish_statement(Parser *parser, AstStatement *statement)
+{
+    statement->end = (size_t)(token_end(parser->previous) - parser->script->bytes);
+    if (!resolve_windows(parser, NULL, NULL) ||
+        !survey_statement(statement, parser->arena, parser->error)) {
+        return false;
+    }
+    if (statement->inner != NULL && statement->kind != AST_PREPARE) {
+        statement->parameter_count = statement->inner->parameter_count;
+    }
+    return true;
+}
+
+bool parse_inner_query(Parser *parser, AstStatement *outer)
+{
+    AstStatement *inner = start_inner_statement(parser, outer);
+    if (inner == NULL) {
+        return false;
+    }
+    bool subscribes = parser_accept(parser, "SUBSCRIBE");
+    inner->kind = subscribes ? AST_SUBSCRIBE : AST_QUERY;
+    return (subscribes ? parse_subscribed(parser, inner) : parse_plain_query(parser, inner)) &&
+           finish_statement(parser, inner);
+}
+
+bool parse_inner_statement(Parser *parser, AstStatement *outer)
+{
+    if (!parser_at_any(parser, writes) && !parser_at(parser, "WITH")) {
+        return parse_inner_query(parser, outer);
+    }
+    AstStatement *inner = start_inner_statement(parser, outer);
+    return inner != NULL && parse_body(parser, inner) && finish_statement(parser, inner);
 }
 
 static bool check_end(Parser *parser)
@@ -194,6 +324,34 @@ static const char *form_of(AstStatementKind kind)
         return "a transaction is: BEGIN; statements; and then COMMIT; or ROLLBACK;";
     case AST_HEARTBEAT:
         return "the form is: HEARTBEAT name AT time";
+    case AST_ADD_COLUMNS:
+        return "the form is: ALTER TABLE name ADD [COLUMN] [IF NOT EXISTS] a INTEGER [, ADD ...]";
+    case AST_COPY:
+        return "the forms are: COPY name [(columns)] FROM STDIN [WITH (FORMAT csv, HEADER)], and "
+               "COPY (query) TO STDOUT; a 'path' may stand for STDIN or STDOUT";
+    case AST_CHECKPOINT:
+        return "CHECKPOINT stands alone";
+    case AST_BACKUP:
+        return "the form is: BACKUP TO 'folder'";
+    case AST_DESCRIBE:
+        return "the form is: DESCRIBE name";
+    case AST_DECLARE:
+        return "the form is: DECLARE name CURSOR [WITH HOLD] FOR query";
+    case AST_FETCH:
+    case AST_MOVE:
+    case AST_CLOSE:
+        return "the forms are: FETCH [n | ALL] FROM cursor, MOVE likewise, and CLOSE cursor";
+    case AST_PREPARE:
+    case AST_EXECUTE:
+    case AST_DEALLOCATE:
+        return "the forms are: PREPARE name [(types)] AS statement, EXECUTE name [(values)], and "
+               "DEALLOCATE name";
+    case AST_SET:
+    case AST_SHOW:
+    case AST_RESET:
+        return "the forms are: SET [LOCAL] name = value, SHOW name, and RESET name";
+    case AST_DISCARD:
+        return "the form is: DISCARD ALL";
     default:
         return SELECT_FORM;
     }
@@ -212,18 +370,12 @@ bool sql_parse_statement(const Script *script, size_t *offset, Arena *arena,
         *offset = script->length;
         return true;
     }
-    AstStatement *parsed = arena_allocate(arena, sizeof *parsed);
+    AstStatement *parsed = start_statement(&parser);
     if (parsed == NULL) {
         return false;
     }
-    *parsed = (AstStatement){.place = parser_place(&parser)};
-    if (!parse_body(&parser, parsed) || !check_end(&parser) ||
-        !resolve_windows(&parser, NULL, NULL)) {
+    if (!parse_body(&parser, parsed) || !check_end(&parser) || !finish_statement(&parser, parsed)) {
         return parser_hint(&parser, form_of(parsed->kind));
-    }
-    parsed->end = (size_t)(token_end(parser.previous) - script->bytes);
-    if (!survey_statement(parsed, arena, error)) {
-        return false;
     }
     *offset = (size_t)(token_end(parser.token) - script->bytes);
     *statement = parsed;

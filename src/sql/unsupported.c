@@ -7,17 +7,21 @@ typedef struct Feature {
 } Feature;
 
 static const Feature statements[] = {
-    {"ANALYZE", NULL}, {"CALL", NULL},
-    {"CLOSE", NULL},   {"COMMENT", NULL},
-    {"COPY", NULL},    {"DEALLOCATE", NULL},
-    {"DECLARE", NULL}, {"DESCRIBE", NULL},
-    {"EXECUTE", NULL}, {"FETCH", NULL},
-    {"GRANT", NULL},   {"MERGE", NULL},
-    {"PREPARE", NULL}, {"REFRESH MATERIALIZED VIEW", NULL},
-    {"RELEASE", NULL}, {"RESET", NULL},
-    {"REVOKE", NULL},  {"SAVEPOINT", NULL},
-    {"SET", NULL},     {"SHOW", NULL},
-    {"VACUUM", NULL},  {0},
+    {"ANALYZE", NULL},
+    {"CALL", NULL},
+    {"COMMENT", NULL},
+    {"DO", NULL},
+    {"GRANT", NULL},
+    {"LISTEN", NULL},
+    {"LOCK", NULL},
+    {"MERGE", NULL},
+    {"NOTIFY", NULL},
+    {"REFRESH MATERIALIZED VIEW", NULL},
+    {"RELEASE", "a savepoint"},
+    {"REVOKE", NULL},
+    {"SAVEPOINT", "a savepoint"},
+    {"VACUUM", NULL},
+    {0},
 };
 
 static const Feature created_kinds[] = {
@@ -34,12 +38,13 @@ static const Feature created_kinds[] = {
 };
 
 static const Feature explained[] = {
-    {"ANALYZE", "EXPLAIN ANALYZE"},        {"ANALYSE", "EXPLAIN ANALYZE"},
-    {"VERBOSE", "EXPLAIN VERBOSE"},        {"CREATE", "EXPLAIN CREATE"},
-    {"( ANALYZE", "EXPLAIN with options"}, {"( COSTS", "EXPLAIN with options"},
-    {"( FORMAT", "EXPLAIN with options"},  {"( VERBOSE", "EXPLAIN with options"},
-    {"INSERT", "EXPLAIN INSERT"},          {"UPDATE", "EXPLAIN UPDATE"},
-    {"DELETE", "EXPLAIN DELETE"},          {0},
+    {"VERBOSE", "EXPLAIN VERBOSE"},
+    {"CREATE", "EXPLAIN CREATE"},
+    {"EXECUTE", "EXPLAIN EXECUTE"},
+    {"INSERT", "EXPLAIN INSERT"},
+    {"UPDATE", "EXPLAIN UPDATE"},
+    {"DELETE", "EXPLAIN DELETE"},
+    {0},
 };
 
 static const Feature column_definitions[] = {
@@ -167,10 +172,7 @@ static const Feature conflict_actions[] = {
 
 static const Feature transaction_ends[] = {
     {"AND CHAIN", NULL},
-    {"DEFERRABLE", NULL},
-    {"ISOLATION LEVEL", NULL},
     {"PREPARED", "a prepared transaction"},
-    {"READ ONLY", NULL},
     {"TO", "a savepoint"},
     {0},
 };

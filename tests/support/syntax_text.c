@@ -441,6 +441,25 @@ static void write_write(Buffer *out, const AstWrite *write)
     write_items(out, " RETURNING ", write->returning, write->returning_count);
 }
 
+static void write_session_parts(Buffer *out, const AstStatement *statement)
+{
+    const AstVariables *variables = &statement->variables;
+    write_flag(out, variables->is_local && variables->count > 0, " LOCAL");
+    for (size_t i = 0; i < variables->count; i++) {
+        write_name(out, " ", variables->items[i].name);
+        write_name(out, "=", variables->items[i].value);
+    }
+    write_flag(out, statement->cursor.is_held, " HELD");
+    if (statement->cursor.count == UINT64_MAX) {
+        buffer_append_text(out, " ALL");
+    } else if (statement->cursor.count > 0) {
+        buffer_format(out, " %" PRIu64, statement->cursor.count);
+    }
+    for (size_t i = 0; i < statement->parameter_type_count; i++) {
+        write_type(out, " ", statement->parameter_types[i]);
+    }
+}
+
 void syntax_write_statement(Buffer *out, const AstStatement *statement)
 {
     static const char *const names[] = {
@@ -463,6 +482,22 @@ void syntax_write_statement(Buffer *out, const AstStatement *statement)
         [AST_CREATE_SINK] = "SINK",
         [AST_CREATE_RULE] = "RULE",
         [AST_RESTART] = "RESTART",
+        [AST_COPY] = "COPY",
+        [AST_CHECKPOINT] = "CHECKPOINT",
+        [AST_BACKUP] = "BACKUP",
+        [AST_DESCRIBE] = "DESCRIBE",
+        [AST_DECLARE] = "DECLARE",
+        [AST_FETCH] = "FETCH",
+        [AST_MOVE] = "MOVE",
+        [AST_CLOSE] = "CLOSE",
+        [AST_PREPARE] = "PREPARE",
+        [AST_EXECUTE] = "EXECUTE",
+        [AST_DEALLOCATE] = "DEALLOCATE",
+        [AST_SET] = "SET",
+        [AST_SHOW] = "SHOW",
+        [AST_RESET] = "RESET",
+        [AST_DISCARD] = "DISCARD",
+        [AST_ADD_COLUMNS] = "ADD",
     };
     static const char *const object_kinds[] = {
         [AST_OBJECT_STREAM] = " STREAM",       [AST_OBJECT_TABLE] = " TABLE",
@@ -475,7 +510,9 @@ void syntax_write_statement(Buffer *out, const AstStatement *statement)
         write_query(out, statement->query);
         return;
     }
-    buffer_append_text(out, statement->input.is_table ? "TABLE" : names[statement->kind]);
+    buffer_append_text(out, statement->kind == AST_CREATE_INPUT && statement->input.is_table
+                                ? "TABLE"
+                                : names[statement->kind]);
     write_flag(out, statement->kind == AST_DROP || statement->kind == AST_RESTART,
                object_kinds[statement->object_kind]);
     write_flag(out, statement->if_exists, " IF EXISTS");
@@ -495,4 +532,13 @@ void syntax_write_statement(Buffer *out, const AstStatement *statement)
     write_rule(out, &statement->rule);
     write_flag(out, statement->cascades, " CASCADE");
     write_flag(out, statement->resets, " RESET");
+    write_flag(out, statement->analyzes, " ANALYZE");
+    write_flag(out, statement->copy.is_from, " FROM");
+    write_name(out, " PATH ", statement->copy.path);
+    write_options(out, statement->copy.options, statement->copy.option_count);
+    write_session_parts(out, statement);
+    if (statement->inner != NULL) {
+        buffer_append_text(out, " OF ");
+        syntax_write_statement(out, statement->inner);
+    }
 }

@@ -103,9 +103,9 @@ static void bad_values_have_their_own_codes(void **state)
 static void later_statements_are_named(void **state)
 {
     (void)state;
-    assert_unsupported("ALTER §TABLE t ADD COLUMN a INT", "this form of ALTER");
-    assert_unsupported("§copy t FROM stdin", "COPY");
-    assert_unsupported("EXPLAIN §ANALYZE SELECT 1", "EXPLAIN ANALYZE");
+    assert_unsupported("ALTER TABLE t §DROP COLUMN a", "this form of ALTER");
+    assert_unsupported("§vacuum t", "VACUUM");
+    assert_unsupported("EXPLAIN §VERBOSE SELECT 1", "EXPLAIN VERBOSE");
     assert_unsupported("EXPLAIN §UPDATE t SET a = 1", "EXPLAIN UPDATE");
     assert_unsupported("CREATE STREAM s (a §UUID)", "the type UUID");
 }

@@ -161,7 +161,6 @@ static void transactions_have_several_spellings(void **state)
     assert_tree("END TRANSACTION", "COMMIT");
     assert_tree("ROLLBACK", "ROLLBACK");
     assert_tree("ABORT", "ROLLBACK");
-    assert_unsupported("BEGIN §READ ONLY", "READ ONLY");
     assert_unsupported("ROLLBACK §TO s", "a savepoint");
 }
 

@@ -72,6 +72,10 @@ static bool explain_lookups(const Execution *execution, const QueryPlan *plan, B
 
 static bool execute_explain(const Execution *execution)
 {
+    if (execution->statement->analyzes) {
+        return error_set(&execution->engine->error, SQLSTATE_NOT_SUPPORTED,
+                         "EXPLAIN ANALYZE is not supported yet");
+    }
     QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
     if (plan == NULL || !query_finish_plan(execution->engine, plan)) {
         return false;
@@ -158,8 +162,10 @@ static bool execute(const Execution *execution)
         return end_transaction(execution);
     case AST_HEARTBEAT:
         return execute_heartbeat(execution);
+    default:
+        return error_set(&execution->engine->error, SQLSTATE_NOT_SUPPORTED,
+                         "this statement is not supported yet");
     }
-    return false;
 }
 
 static bool is_blank(const Script *script, size_t offset)
