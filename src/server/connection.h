@@ -53,17 +53,35 @@ typedef struct Protocol {
     void (*close)(void *state);
 } Protocol;
 
+/* Since the server started, but for the first three. */
+typedef struct Counters {
+    uint64_t open_connections;
+    uint64_t open_sessions;
+    uint64_t running_work;
+    uint64_t connections;
+    uint64_t statements;
+    uint64_t failed_statements;
+    uint64_t received_bytes;
+    uint64_t sent_bytes;
+    uint64_t cut_subscribers;
+    uint64_t recoveries;
+} Counters;
+
 /* ---- Surroundings -------------------------------------------------------------------------- */
 
 Memory *connection_memory(const Connection *connection);
 weir *connection_engine(const Connection *connection);
 const Policy *connection_policy(const Connection *connection);
+const Counters *connection_counters(const Connection *connection);
 
 /* Positive, below 2^31, and unlike that of any other open connection. */
 uint32_t connection_id(const Connection *connection);
 
 /* The state of the open connection that has this id and speaks the same protocol, or NULL. */
 void *connection_find_state(const Connection *connection, uint32_t id);
+
+/* A block that all connections of its protocol share, zeroed at first. NULL if memory ran out. */
+void *connection_shared(Connection *connection, size_t size);
 
 /* Bytes from the system that nobody can guess. */
 bool connection_random(void *bytes, size_t length);
@@ -89,6 +107,9 @@ Buffer *connection_output(Connection *connection);
  */
 bool connection_should_yield(Connection *connection);
 
+/* A number that changes when the output so far is handed on, and so cannot be taken back. */
+uint64_t connection_release_count(const Connection *connection);
+
 /* Closes the connection once its output has left. */
 void connection_finish(Connection *connection);
 
@@ -100,6 +121,9 @@ bool connection_start_tls(Connection *connection);
 
 /* Whether it must be refused, since it is in the clear, beyond loopback, and TLS is on offer. */
 bool connection_lacks_tls(const Connection *connection);
+
+/* Under TLS, the certificate's hash for `tls-server-end-point` (RFC 5929), if it has one. */
+weir_string connection_tls_binding(const Connection *connection);
 
 /* Has `alarm` called once, after this time. It replaces an earlier one; 0 only does that. */
 void connection_set_alarm(Connection *connection, int64_t delay_ms);

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "weir.h"
+
 typedef enum Role {
     ROLE_WRITER,
     ROLE_READER,
@@ -28,7 +30,7 @@ typedef struct Limits {
     int64_t login_ms;            /* from connecting to `connection_log_in` */
     int64_t idle_writer_ms;      /* for a transaction that makes others wait */
     int64_t idle_transaction_ms; /* for any other */
-    int64_t drain_ms;            /* for last words to leave, and for a shutdown */
+    int64_t drain_ms;            /* for statements and output to end at a shutdown */
     int64_t keep_alive_ms;       /* between two signs of life in a quiet HTTP subscription */
 } Limits;
 
@@ -43,6 +45,7 @@ typedef struct Policy {
     NameSet hosts;   /* that an HTTP request may name, beside addresses and localhost */
     NameSet origins; /* of the web pages that may send one, beside the server's own */
     bool has_tls;    /* then a client beyond loopback must use it */
+    weir_string certificate_hash;
 } Policy;
 
 /* No secrets, and the default limits. */
