@@ -32,6 +32,7 @@ extern "C" {
 
 typedef struct weir weir;
 typedef struct weir_result weir_result;
+typedef struct weir_handler weir_handler;
 typedef struct weir_rows weir_rows;
 typedef struct weir_session weir_session;
 typedef struct weir_statement weir_statement;
@@ -213,12 +214,12 @@ typedef enum weir_format {
  * Receives the results of queries. Any function may be NULL. Returning false from `open` or
  * `rows` ends that query, quietly. A result lives from `open` until `close` returns.
  */
-typedef struct weir_handler {
+struct weir_handler {
     void *context;
     bool (*open)(void *context, weir_result *result);
     bool (*rows)(void *context, weir_result *result, weir_rows *rows); /* valid during the call */
     void (*close)(void *context, weir_result *result);
-} weir_handler;
+};
 
 weir_result_kind weir_result_get_kind(const weir_result *result);
 bool weir_result_is_continuous(const weir_result *result);
