@@ -1,4 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
+
+# Clang has libFuzzer, and its sanitizers run faster than GCC's.
+if(CMAKE_BUILD_TYPE STREQUAL "Asan" AND NOT CMAKE_C_COMPILER AND NOT DEFINED ENV{CC})
+    set(CMAKE_C_COMPILER clang)
+    set(CMAKE_CXX_COMPILER clang++)
+endif()
+
 project(weir VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/compiler.cmake)
@@ -27,7 +34,8 @@ function(add_plugin target source folder)
     cmake_path(GET source STEM name)
     add_library(${target} MODULE ${source})
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
-    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all
+        "$<$<C_COMPILER_ID:Clang>:-fno-sanitize-coverage=${fuzzer_coverage}>")
     target_link_options(${target} PRIVATE -fno-sanitize=all)
     set_target_properties(${target} PROPERTIES
         PREFIX ""

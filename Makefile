@@ -3,6 +3,7 @@
 #   make          build/weir, build/libweir.a and build/libweir.so
 #   make demo     install what is missing, build, and run a query on examples/readings.csv
 #   make test     install what is missing, and run the tests on three builds: release, ASan, TSan
+#   make fuzz     run each fuzzer for five minutes; it takes SECONDS=60 and TARGET=sql
 #   make bench    run the benchmarks
 #   make lint     check the format, the linters and the include order; FILES="..." checks only those
 #   make format   format the C and C++ files; it takes FILES too
@@ -13,6 +14,7 @@
 BUILD ?= build
 TYPE ?= Release
 JOBS ?= $(shell nproc)
+SECONDS ?= 300
 
 DEMO_QUERY = SELECT ISTREAM(avg(value)) FROM stdin [RANGE 1 HOUR]
 
@@ -21,7 +23,7 @@ configure = cmake -S . -B $(1) -G Ninja -DCMAKE_BUILD_TYPE=$(2) --log-level=WARN
 	|| { scripts/packages.sh report build; exit 1; }
 compile = cmake --build $(1) --parallel $(JOBS) --target $(2)
 
-.PHONY: all configure demo test bench lint format clean
+.PHONY: all configure demo test fuzz bench lint format clean
 .NOTPARALLEL:
 
 all: configure
@@ -43,6 +45,11 @@ test: packages-test configure
 	@$(call configure,$(BUILD)/tsan,Tsan)
 	@$(call compile,$(BUILD)/tsan,thread_test_programs)
 	@python3 tests/run.py --build $(BUILD)
+
+fuzz: packages-test
+	@$(call configure,$(BUILD)/asan,Asan)
+	@$(call compile,$(BUILD)/asan,fuzz_programs)
+	@python3 tests/fuzz/run.py --build $(BUILD)/asan --seconds $(SECONDS) $(TARGET)
 
 bench: packages-bench configure
 	@$(call compile,$(BUILD),all bench_programs)

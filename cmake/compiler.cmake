@@ -14,6 +14,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
     -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wundef
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+    $<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers>
     -fno-strict-aliasing # values are viewed as words
     -ffp-contract=off # a fused multiply-add would make answers depend on the processor
 )
@@ -29,12 +30,28 @@ if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
 
+# Counters guide the fuzzers. Tracing comparisons too would slow all the other tests.
+set(fuzzer_coverage inline-8bit-counters,pc-table)
+
 if(CMAKE_BUILD_TYPE STREQUAL "Asan")
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
     add_compile_options(-O1 -g1 -fno-omit-frame-pointer ${sanitizers})
     add_link_options(${sanitizers})
-    # With GCC's shared runtimes, UBSan ignores the log_path by which tests/run.py finds reports.
-    add_link_options("$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
+    # Relocating the sanitizers' tables would be much of a short run.
+    add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>")
+    if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+        set(has_fuzzer TRUE)
+        add_compile_options(
+            -fsanitize-coverage=${fuzzer_coverage}
+            -fno-sanitize=pointer-overflow # objects to NULL + 0, the end of an empty array
+            -fno-sanitize=object-size # repeats what ASan does
+            -fno-sanitize=function,vptr # need libstdc++
+        )
+        add_link_options(-fuse-ld=lld)
+    else()
+        # With GCC's shared runtimes, UBSan ignores the log_path by which tests/run.py finds reports.
+        add_link_options(-static-libasan -static-libubsan)
+    endif()
 elseif(CMAKE_BUILD_TYPE STREQUAL "Tsan")
     add_compile_options(-O1 -g1 -fsanitize=thread)
     add_link_options(-fsanitize=thread)

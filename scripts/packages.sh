@@ -11,10 +11,12 @@ packages_of() {
         echo make gcc g++ libc6-dev binutils cmake ninja-build
         echo libdragonbox-dev libfast-float-dev libutf8proc-dev libxxhash-dev
         echo libpcre2-dev libmd-dev libpcap-dev tzdata
-        echo libuv1-dev libssl-dev libedit-dev
+        echo libuv1-dev libssl-dev libedit-dev node-llhttp
         ;;
     test)
-        echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump
+        echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump openssl
+        echo clang lld libclang-rt-dev
+        echo postgresql-client-15 python3-psycopg libpostgresql-jdbc-java
         ;;
     bench)
         echo python3

@@ -20,6 +20,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent
 SUITES = TESTS.parent.parent / "shared" / "suites"
 TIMEOUT_SECONDS = 300
+FUZZ_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,16 @@ def reference_job(build: Build, family: str, count: int) -> Job:
     return Job(f"reference, {family}", build, command, None)
 
 
+def fuzz_jobs_for(build: Build) -> list[Job]:
+    def job(target: str) -> Job:
+        command = [sys.executable, str(TESTS / "fuzz" / "run.py"), "--build", str(build.folder),
+                   "--brief", "--seconds", str(FUZZ_SECONDS), target]
+        return Job(f"fuzz, {target}", build, command, None)
+
+    sources = sorted(TESTS.glob("fuzz/fuzz_*.c")) if build.name == "asan" else []
+    return [job(source.stem.removeprefix("fuzz_")) for source in sources]
+
+
 def jobs_for(build: Build) -> list[Job]:
     jobs = [reference_job(build, "cql", build.random_query_count),
             reference_job(build, "views", build.random_view_count),
@@ -107,7 +118,7 @@ def jobs_for(build: Build) -> list[Job]:
     for source in sorted(TESTS.glob(f"unit/{build.test_pattern}.c")):
         program = build.folder / "tests" / source.stem
         jobs.append(Job(source.name, build, [str(program)], count_cmocka))
-    return jobs
+    return jobs + fuzz_jobs_for(build)
 
 
 def environment_for(build: Build, reports: Path) -> dict[str, str]:
