@@ -116,6 +116,7 @@ void encode_type(Buffer *buffer, Type type)
     encode_integer(buffer, type.kind);
     encode_integer(buffer, type.precision);
     encode_integer(buffer, type.scale);
+    encode_integer(buffer, type.element);
     encode_integer(buffer, type.length);
 }
 
@@ -125,6 +126,7 @@ Type decode_type(Decoder *decoder)
     type.kind = (TypeKind)decode_integer(decoder);
     type.precision = (uint8_t)decode_integer(decoder);
     type.scale = (uint8_t)decode_integer(decoder);
+    type.element = (uint8_t)decode_integer(decoder);
     type.length = (uint32_t)decode_integer(decoder);
     return type;
 }

@@ -31,7 +31,7 @@ weir *weir_open(const weir_host *host)
     memory_init_child(&engine->state_memory, &engine->memory);
     arena_init(&engine->scratch, &engine->memory);
     arena_init(&engine->stdin_arena, &engine->memory);
-    arena_init(&engine->transaction.arena, &engine->memory);
+    session_init(&engine->own_session, engine);
     incident_log_init(engine);
     engine->hash_seed = hash_random_seed();
     settings_init(&engine->settings);
@@ -39,6 +39,17 @@ weir *weir_open(const weir_host *host)
     catalog_init(&engine->catalog, &engine->memory);
     atomic_init(&engine->is_interrupted, false);
     return engine;
+}
+
+static void free_sessions(weir *engine)
+{
+    while (engine->own_session.next != NULL) {
+        weir_session *session = engine->own_session.next;
+        engine->own_session.next = session->next;
+        session_release(session);
+        memory_free(session);
+    }
+    session_release(&engine->own_session);
 }
 
 void weir_close(weir *engine)
@@ -59,12 +70,12 @@ void weir_close(weir *engine)
     while (engine->appenders != NULL) {
         appender_free(engine->appenders);
     }
+    free_sessions(engine);
     inputs_free_all(engine);
     catalog_release(&engine->catalog);
     routines_free_unused(engine);
     settings_release(&engine->settings);
     row_buffer_release(&engine->incidents.waiting);
-    arena_release(&engine->transaction.arena);
     arena_release(&engine->stdin_arena);
     arena_release(&engine->scratch);
     Allocator allocator = engine->memory.allocator;
@@ -143,7 +154,7 @@ static bool end_one(Input *input)
 /* What a query feeds ends with that query. The incidents end last, since any end can raise one. */
 static bool end_inputs(weir *engine, bool also_sources)
 {
-    if (engine->transaction.is_open) {
+    if (engine->session->transaction.is_open) {
         engine_notice(engine, "end it with COMMIT",
                       "the input has ended inside a transaction, which is rolled back");
         transaction_roll_back(engine);
@@ -196,6 +207,11 @@ weir_status weir_finish(weir *engine)
     }
     return engine_leave(engine,
                         is_done ? engine_check_interrupt(engine) : engine_refuse_input(engine));
+}
+
+bool weir_is_broken(const weir *engine)
+{
+    return engine->health == ENGINE_BROKEN;
 }
 
 void weir_interrupt(weir *engine)

@@ -227,7 +227,7 @@ static bool commit(weir_appender *appender)
         complete_rows(appender->input, (Vector *)rows.columns, rows.count, false, (Place){0},
                       &appender->strings) &&
         insert_rows(appender->input, &rows, (Place){0});
-    engine->transaction.has_failed |= engine->transaction.is_open && !is_done;
+    transaction_note_outcome(engine, is_done);
     arena_clear(&appender->strings);
     row_buffer_clear(&appender->rows);
     return is_done && sequencer_publish(engine);

@@ -5,6 +5,7 @@
 #include "engine/inputs/input.h"
 #include "engine/queries/query.h"
 #include "engine/routines/routines.h"
+#include "engine/statements/transaction.h"
 
 static void explain_silent_failure(Error *error)
 {
@@ -18,12 +19,15 @@ bool engine_enter(weir *engine)
         return false;
     }
     engine->is_in_call = true;
+    engine->session = &engine->own_session;
+    engine->pause = WEIR_OK;
     error_clear(&engine->error);
     return true;
 }
 
 weir_status engine_leave(weir *engine, bool is_done)
 {
+    transaction_release_claim(engine);
     queries_free_ended(engine);
     inputs_free_unused(engine);
     routines_free_unused(engine);

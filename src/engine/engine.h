@@ -5,6 +5,7 @@
 #include <weir.h>
 
 #include "engine/sequencer.h"
+#include "engine/sessions/session.h"
 #include "engine/settings.h"
 #include "plan/planner.h"
 #include "state/row_buffer.h"
@@ -19,15 +20,6 @@ typedef enum Health {
     ENGINE_STOPPED, /* by an incident under `strict`: it takes no more input, but can finish */
     ENGINE_BROKEN,
 } Health;
-
-/* Outside BEGIN and COMMIT, each statement is a transaction of its own. */
-typedef struct Transaction {
-    bool is_open;
-    bool has_failed;
-    int64_t start_ns;
-    Arena arena;
-    References created; /* what a rollback drops */
-} Transaction;
 
 /* Incidents wait here until the event that raised them is over. */
 typedef struct IncidentLog {
@@ -60,7 +52,14 @@ struct weir {
     const char **stdin_files;
     size_t stdin_file_count;
 
-    Transaction transaction;
+    weir_session own_session; /* the first of the list */
+    weir_session *session;    /* of the call that is running */
+    weir_session *writer;     /* whose transaction may write tables and the catalog; or NULL */
+    bool has_clients;         /* a session has been opened, so one failure must not end it all */
+
+    /* WEIR_BUSY or WEIR_WORK, if the statement has failed only for now, and changed nothing. */
+    weir_status pause;
+
     bool inputs_are_closed; /* the application has said that it sends nothing more */
     bool is_finishing;
     uint64_t walk_count; /* of the walks from views to what they read */

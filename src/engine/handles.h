@@ -5,6 +5,7 @@
 #include <weir.h>
 
 void statement_free(weir_statement *statement);
+void statements_free_of(const weir_session *session);
 void appender_free(weir_appender *appender);
 
 #endif

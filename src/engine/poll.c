@@ -10,6 +10,7 @@
 
 enum {
     NANOSECONDS_PER_MILLISECOND = 1000000,
+    LIVE_SOURCE_DELAY_MS = 10, /* for a host that does not wait on the sources' descriptors */
 };
 
 /* A source that nobody reads is left alone, unless its rows are kept for those who will. */
@@ -269,6 +270,12 @@ static bool has_endless_ticks(const weir *engine)
     return false;
 }
 
+static int64_t milliseconds_to_tick(weir *engine)
+{
+    return time_add(sequencer_time_to_tick(engine), NANOSECONDS_PER_MILLISECOND - 1) /
+           NANOSECONDS_PER_MILLISECOND;
+}
+
 static bool wait_for_sources(weir *engine, int timeout_ms)
 {
     struct pollfd *waits =
@@ -282,8 +289,7 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
             waits[count++] = (struct pollfd){.fd = input->source->descriptor, .events = POLLIN};
         }
     }
-    int64_t tick_ms = time_add(sequencer_time_to_tick(engine), NANOSECONDS_PER_MILLISECOND - 1) /
-                      NANOSECONDS_PER_MILLISECOND;
+    int64_t tick_ms = milliseconds_to_tick(engine);
     if (tick_ms < (timeout_ms < 0 ? INT32_MAX : timeout_ms)) {
         timeout_ms = (int)tick_ms;
     }
@@ -331,4 +337,22 @@ weir_status weir_poll(weir *engine, int timeout_ms)
     }
     weir_status status = engine_leave(engine, is_done && (has_more || sequencer_publish(engine)));
     return status == WEIR_OK && !has_more ? WEIR_DONE : status;
+}
+
+int weir_poll_delay(weir *engine)
+{
+    if (engine->health != ENGINE_WELL) {
+        return -1;
+    }
+    int64_t delay_ms = engine->sequencer.has_unpublished ? 0 : milliseconds_to_tick(engine);
+    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+        if (is_live(input)) {
+            bool is_idle = input->source_is_dry || waits_for_a_table(input);
+            delay_ms = time_min(delay_ms, is_idle ? LIVE_SOURCE_DELAY_MS : 0);
+        }
+    }
+    if (next_finite_input(engine, count_live_sources(engine) > 0) != NULL) {
+        return 0;
+    }
+    return delay_ms < INT32_MAX ? (int)delay_ms : -1;
 }

@@ -8,6 +8,7 @@
 
 struct weir_statement {
     weir *engine;
+    weir_session *session;
     weir_statement *next;
     Arena arena;
     Script script;
@@ -60,6 +61,17 @@ void statement_free(weir_statement *statement)
     }
     arena_release(&statement->arena);
     memory_free(statement);
+}
+
+void statements_free_of(const weir_session *session)
+{
+    for (weir_statement *statement = session->engine->statements; statement != NULL;) {
+        weir_statement *next = statement->next;
+        if (statement->session == session) {
+            statement_free(statement);
+        }
+        statement = next;
+    }
 }
 
 /* A sink or a rule outlives the statement that would have to hold its rows. */

@@ -83,7 +83,7 @@ static bool parse_limit(Parser *parser, AstQuery *query)
     return query->limit != NULL;
 }
 
-static bool parse_fetch(Parser *parser, AstQuery *query)
+static bool parse_fetch_first(Parser *parser, AstQuery *query)
 {
     if (!parser_accept(parser, "FIRST") && !parser_accept(parser, "NEXT")) {
         return parser_expected(parser, "FIRST or NEXT");
@@ -114,7 +114,7 @@ static bool parse_slice_clause(Parser *parser, AstQuery *query)
         return parse_limit(parser, query);
     }
     if (parser_accept(parser, "FETCH")) {
-        return parse_fetch(parser, query);
+        return parse_fetch_first(parser, query);
     }
     parser_advance(parser);
     query->offset = parse_expression(parser);

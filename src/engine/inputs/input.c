@@ -1,7 +1,6 @@
 /* An input's life, and what its rows carry. */
 #include "engine/inputs/input.h"
 #include "engine/queries/query.h"
-#include "engine/statements/transaction.h"
 
 Input *input_create(weir *engine, const char *name)
 {
@@ -39,7 +38,6 @@ static void input_free(Input *input)
     }
     watermark_release(&input->watermark);
     reorder_release(&input->reorder);
-    input_drop_delta(input);
     inlets_free(input);
     while (input->indexes != NULL) {
         input_drop_index(input, input->indexes->name);
@@ -55,7 +53,6 @@ void input_retire(Input *input)
 {
     catalog_remove_input(&input->engine->catalog, &input->schema);
     input->is_anonymous = true;
-    input_drop_delta(input);
     if (input->producer != NULL) {
         query_end(input->producer);
     }

@@ -106,8 +106,6 @@ typedef struct Inlet {
     Type types[];
 } Inlet;
 
-typedef struct Delta Delta;
-
 struct Input {
     InputSchema schema; /* first, so that the catalog's pointer is also the input's */
     weir *engine;
@@ -146,7 +144,6 @@ struct Input {
     TableStore table;
     TableIndex *indexes;
     Snapshots snapshots;
-    Delta *delta; /* what the transaction has written to it, or NULL */
     Keeping history;
     RowQueue backlog;
     Memory backlog_memory;

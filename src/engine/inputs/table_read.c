@@ -119,8 +119,9 @@ const char *table_access_path(const Input *input, const Value *const *pins)
 bool table_read(Input *input, const Value *const *pins, bool sees_delta, BatchVisitor visitor)
 {
     Batch probe;
-    return !input->is_open || (make_probe(input, pins, &probe, &input->engine->scratch) &&
-                               read_like(input, sees_delta ? input->delta : NULL, &probe, visitor));
+    return !input->is_open ||
+           (make_probe(input, pins, &probe, &input->engine->scratch) &&
+            read_like(input, sees_delta ? transaction_delta(input) : NULL, &probe, visitor));
 }
 
 typedef struct Finding {
@@ -152,6 +153,6 @@ bool table_find(Input *input, const Batch *row, Batch *found, Arena *arena)
     *found = (Batch){0};
     return input->schema.key_count == 0 ||
            (table_columns_of(input, row, &probe, arena) &&
-            read_like(input, input->delta, &probe,
+            read_like(input, transaction_delta(input), &probe,
                       (BatchVisitor){keep_found, &(Finding){found, arena}}));
 }

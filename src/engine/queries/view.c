@@ -1,6 +1,7 @@
 #include "engine/queries/view.h"
 
 #include "engine/outputs/outlet.h"
+#include "engine/statements/transaction.h"
 #include <stdio.h>
 
 static bool walk_upstream(Input *input, Arena *arena, Inputs *inputs)
@@ -238,9 +239,9 @@ bool views_pull(const Query *query)
 
 static bool check_is_committed(weir *engine, const Input *view, Place place)
 {
-    for (size_t i = 0; i < view->producer->input_count; i++) {
+    for (size_t i = 0; view->producer != NULL && i < view->producer->input_count; i++) {
         const Input *input = view->producer->readers[i].input;
-        if (input->delta != NULL) {
+        if (transaction_delta(input) != NULL && !transaction_settle(engine)) {
             error_at(&engine->error, place, SQLSTATE_ACTIVE_TRANSACTION,
                      "materialized view \"%s\" does not show yet what this transaction has written "
                      "to \"%s\"",
@@ -257,6 +258,11 @@ bool views_prepare_to_be_read(weir *engine, Inputs inputs, Place place)
     bool has_ticked = false;
     for (size_t i = 0; i < inputs.count; i++) {
         Input *view = inputs.items[i];
+        bool is_written_stream = !view->schema.is_table && transaction_delta(view) != NULL;
+        if (is_written_stream && engine->session->transaction.is_implicit &&
+            !transaction_settle(engine)) {
+            return false;
+        }
         if (view->inlets != NULL && !sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH})) {
             return false;
         }

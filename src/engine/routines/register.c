@@ -28,7 +28,7 @@ static bool register_routine(weir *engine, const char *name, const weir_routine 
         execute_create(&(Execution){engine, &statement, &arena, .registered = routine}) &&
         sequencer_publish(engine);
     arena_release(&arena);
-    engine->transaction.has_failed = engine->transaction.is_open && !is_done;
+    transaction_note_outcome(engine, is_done);
     return is_done;
 }
 

@@ -332,7 +332,8 @@ bool execute_create(const Execution *execution)
                                                         : name_index(execution),
                            statement->kind == AST_CREATE_FUNCTION};
     bool is_needless = false;
-    if (reference.name == NULL || !check_function_name(statement, &execution->engine->error) ||
+    if (reference.name == NULL || !transaction_claim(execution->engine) ||
+        !check_function_name(statement, &execution->engine->error) ||
         !check_name_is_free(execution, reference, &is_needless) || is_needless) {
         return is_needless;
     }
@@ -373,5 +374,6 @@ bool execute_restart(const Execution *execution)
                  reference.name);
         return error_hint(&engine->error, "RESTART is for a materialized view or a rule");
     }
-    return transaction_refuse(engine, "RESTART") && redefine(engine, reference, TO_RESTART);
+    return transaction_refuse(engine, "RESTART") && transaction_claim(engine) &&
+           redefine(engine, reference, TO_RESTART);
 }

@@ -153,17 +153,28 @@ static bool check_is_unused(const Execution *execution, AstName name, Reference 
     return error_hint(&engine->error, "add CASCADE to drop what depends on it too");
 }
 
+/* To drop what is not there needs no undoing, so it may stand in any transaction. */
+static bool check_can_go(weir *engine, Reference reference)
+{
+    AstObjectKind kind;
+    const Input *input = input_named(engine, reference);
+    return !find_kind(engine, reference, &kind) ||
+           (transaction_refuse(engine, "DROP") && transaction_claim(engine) &&
+            (input == NULL || transaction_check_unwritten(input)));
+}
+
 bool execute_drop(const Execution *execution)
 {
     const AstStatement *statement = execution->statement;
     AstNames names = statement->objects;
     bool is_function = statement->object_kind == AST_OBJECT_FUNCTION ||
                        statement->object_kind == AST_OBJECT_AGGREGATE;
-    bool is_allowed = transaction_refuse(execution->engine, "DROP");
+    bool is_allowed = true;
     for (size_t i = 0; is_allowed && i < names.count; i++) {
         Reference reference = {names.items[i].text, is_function};
         is_allowed = check_object(execution, names.items[i], reference) &&
-                     check_is_unused(execution, names.items[i], reference);
+                     check_is_unused(execution, names.items[i], reference) &&
+                     check_can_go(execution->engine, reference);
     }
     /* A sink or a rule first acts on what it has, and then holds its streams back no more. */
     weir *engine = execution->engine;

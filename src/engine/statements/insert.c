@@ -16,8 +16,33 @@ static bool check_keys(Input *input, const Batch *rows, Place place)
            (duplicate == rows->count || report_duplicate(input, rows, duplicate, place));
 }
 
+/* Whether each row is just added, so that they need not be taken one by one. */
+static bool are_all_new(Input *input, const Batch *rows, bool *are)
+{
+    const Delta *delta = transaction_delta(input);
+    size_t stored = rows->count;
+    size_t added = rows->count;
+    *are = input->schema.key_count == 0;
+    if (*are || input->schema.time_kind != TIME_SYSTEM) {
+        return true;
+    }
+    Arena *scratch = &input->engine->scratch;
+    bool is_done =
+        table_store_find_duplicate(&input->table, rows, &stored, scratch) &&
+        (delta == NULL || table_store_find_duplicate(&delta->added, rows, &added, scratch));
+    *are = stored == rows->count && added == rows->count;
+    return is_done;
+}
+
 static bool insert_into_delta(Input *input, const Batch *rows, Place place)
 {
+    bool are_new;
+    if (!are_all_new(input, rows, &are_new)) {
+        return false;
+    }
+    if (are_new) {
+        return delta_add_new(input, rows, place);
+    }
     AstStatement statement = {.place = place};
     Execution execution = {input->engine, .statement = &statement};
     Write write = {&execution, .input = input};
@@ -38,11 +63,11 @@ bool insert_rows(Input *input, const Batch *rows, Place place)
     if (rows->count == 0) {
         return true;
     }
-    if (!input_prepare_to_write(input)) {
+    if (!transaction_claim_input(input) || !input_prepare_to_write(input)) {
         return false;
     }
     NewRows arrival = {input, rows->count, rows->columns, place, .weights.all = 1};
-    return engine->transaction.is_open
+    return engine->session->transaction.is_open
                ? insert_into_delta(input, rows, place)
                : check_keys(input, rows, place) &&
                      sequencer_submit(engine, (Event){.kind = EVENT_COMMIT, .rows = &arrival});
@@ -61,7 +86,8 @@ bool send_heartbeat(Input *input, Time time, Place place)
                  "the time of a heartbeat is NULL or out of range");
         return error_hint(error, "a time is within 2^62 ticks of zero");
     }
-    return transaction_refuse(input->engine, "HEARTBEAT") && input_prepare_to_write(input) &&
+    return transaction_refuse(input->engine, "HEARTBEAT") && transaction_claim_input(input) &&
+           input_prepare_to_write(input) &&
            sequencer_submit(input->engine,
                             (Event){.kind = EVENT_HEARTBEAT, .input = input, .time = time});
 }

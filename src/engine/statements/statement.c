@@ -114,7 +114,7 @@ static bool execute_heartbeat(const Execution *execution)
 static bool end_transaction(const Execution *execution)
 {
     weir *engine = execution->engine;
-    if (!engine->transaction.is_open) {
+    if (weir_session_transaction(engine->session) == WEIR_NO_TRANSACTION) {
         engine_notice(engine, "", "there is no transaction in progress");
     }
     if (execution->statement->kind == AST_COMMIT) {
@@ -229,7 +229,7 @@ bool script_execute(weir *engine, const Script *script, Parameters parameters,
     if (is_done) {
         return sequencer_publish(engine);
     }
-    engine->transaction.has_failed = engine->transaction.is_open;
+    transaction_note_outcome(engine, false);
     Error failure = engine->error;
     error_clear(&engine->error);
     sequencer_publish(engine);

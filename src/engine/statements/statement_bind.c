@@ -125,6 +125,11 @@ static bool choose_moment(const Execution *execution, const Survey *survey, bool
         !check_is_running(engine, survey)) {
         return false;
     }
+    /* A batch would not end until a continuous query in it did. */
+    bool goes_on = !runs_once && (statement->kind == AST_QUERY || statement->kind == AST_SUBSCRIBE);
+    if (goes_on && engine->session->transaction.is_implicit && !transaction_settle(engine)) {
+        return false;
+    }
     if (!runs_once && statement->kind != AST_CREATE_VIEW &&
         statement->kind != AST_CREATE_FUNCTION) {
         return true;

@@ -4,137 +4,46 @@
 
 #include "engine/statements/statement.h"
 
-void input_drop_delta(Input *input)
+void transaction_release(Transaction *transaction)
 {
-    Delta *delta = input->delta;
-    if (delta == NULL) {
-        return;
-    }
-    input->delta = NULL;
-    row_buffer_release(&delta->log);
-    table_store_release(&delta->added);
-    table_store_release(&delta->removed);
-    arena_release(&delta->arena);
-    memory_free(delta);
-}
-
-bool input_prepare_to_write(Input *input)
-{
-    weir *engine = input->engine;
-    if (engine->health == ENGINE_WELL && !input_open_whole(input)) {
-        engine_fail(engine, ENGINE_BROKEN);
-    }
-    return engine->health == ENGINE_WELL || engine_refuse_input(engine);
-}
-
-static Delta *open_delta(Input *input, Place place)
-{
-    Memory *memory = &input->engine->memory;
-    size_t count = input->schema.column_count;
-    if (input->delta != NULL) {
-        arena_clear(&input->delta->arena);
-        return input->delta;
-    }
-    Delta *delta = memory_allocate_zeroed(memory, 1, sizeof *delta + (count + 1) * sizeof(Type));
-    if (delta == NULL) {
-        return NULL;
-    }
-    input->delta = delta;
-    for (size_t i = 0; i <= count; i++) {
-        delta->log_types[i] = i < count ? input->schema.columns[i].type : type_of(TYPE_BOOLEAN);
-    }
-    /* The script of an earlier statement may be gone by the time of the commit. */
-    delta->place = input->engine->transaction.is_open ? (Place){0} : place;
-    arena_init(&delta->arena, memory);
-    row_buffer_init(&delta->log, (RowType){delta->log_types, count + 1}, memory);
-    bool is_open = !input->schema.is_table || (input_init_store(input, &delta->added, memory) &&
-                                               input_init_store(input, &delta->removed, memory));
-    return is_open ? delta : NULL;
-}
-
-static bool log_change(Delta *delta, const Batch *row, int64_t weight, bool is_revision)
-{
-    size_t count = delta->log.type.count;
-    Value *values = arena_allocate(&delta->arena, count * sizeof *values);
-    for (size_t i = 0; values != NULL && i < count; i++) {
-        values[i] = i + 1 < count ? vector_get(&row->columns[i], 0) : value_of_integer(is_revision);
-    }
-    return values != NULL && row_buffer_append_row(&delta->log, values, 0, weight);
-}
-
-static bool add_copies(TableStore *store, Batch own, int64_t copies, Arena *arena)
-{
-    own.weights = (Series){.all = copies};
-    return copies == 0 || table_store_add(store, &own, arena);
-}
-
-/* The copies that the transaction itself added go first. */
-static bool hide_copies(Input *input, const Batch *own, int64_t *copies)
-{
-    Delta *delta = input->delta;
-    Arena *arena = &delta->arena;
-    const int64_t *added = table_store_count(&delta->added, own, arena);
-    const int64_t *stored = table_store_count(&input->table, own, arena);
-    const int64_t *removed = table_store_count(&delta->removed, own, arena);
-    if (added == NULL || stored == NULL || removed == NULL) {
-        return false;
-    }
-    int64_t of_added = time_min(*copies, *added);
-    int64_t of_stored = time_min(*copies - of_added, time_max(*stored - *removed, 0));
-    *copies = of_added + of_stored;
-    return add_copies(&delta->added, *own, -of_added, arena) &&
-           add_copies(&delta->removed, *own, of_stored, arena);
-}
-
-bool delta_remove(Input *input, const Batch *row, int64_t *copies, Place place)
-{
-    Delta *delta = open_delta(input, place);
-    Batch own;
-    return delta != NULL && table_columns_of(input, row, &own, &delta->arena) &&
-           hide_copies(input, &own, copies) &&
-           (*copies == 0 || log_change(delta, row, -*copies, true));
-}
-
-bool delta_add(Input *input, const Batch *row, int64_t copies, bool is_revision, Place place)
-{
-    Delta *delta = open_delta(input, place);
-    if (delta == NULL || !log_change(delta, row, copies, is_revision)) {
-        return false;
-    }
-    Batch own;
-    Batch replaced;
-    int64_t one = 1;
-    return !input->schema.is_table ||
-           (table_find(input, row, &replaced, &delta->arena) &&
-            (replaced.count == 0 || hide_copies(input, &replaced, &one)) &&
-            table_columns_of(input, row, &own, &delta->arena) &&
-            add_copies(&delta->added, own, copies, &delta->arena));
-}
-
-static void forget(weir *engine)
-{
-    Transaction *transaction = &engine->transaction;
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
-        input_drop_delta(input);
+    while (transaction->deltas != NULL) {
+        Delta *delta = transaction->deltas;
+        transaction->deltas = delta->next;
+        delta_free(delta);
     }
     arena_release(&transaction->arena);
-    *transaction = (Transaction){0};
-    arena_init(&transaction->arena, &engine->memory);
 }
 
+/* Within a batch, the next one begins at once. */
+static void forget(weir *engine)
+{
+    weir_session *session = engine->session;
+    Transaction *transaction = &session->transaction;
+    transaction_release(transaction);
+    *transaction =
+        (Transaction){.is_open = session->is_in_batch, .is_implicit = session->is_in_batch};
+    arena_init(&transaction->arena, &engine->memory);
+    if (engine->writer == session && session->work_count == 0) {
+        engine->writer = NULL;
+    }
+}
+
+/* The parts go in the order of the inputs, whatever order they were written in. */
 static bool submit_deltas(weir *engine)
 {
     const NewRows *first = NULL;
     const NewRows **link = &first;
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
-        if (input->delta == NULL || input->delta->log.count == 0) {
+    bool has_deltas = engine->session->transaction.deltas != NULL;
+    for (Input *input = engine->inputs; has_deltas && input != NULL; input = input->next) {
+        Delta *delta = transaction_delta(input);
+        if (delta == NULL || delta->log.count == 0) {
             continue;
         }
-        Batch log = row_buffer_view(&input->delta->log, 0);
+        Batch log = row_buffer_view(&delta->log, 0);
         NewRows rows = {input,
                         log.count,
                         log.columns,
-                        input->delta->place,
+                        delta->place,
                         .weights = log.weights,
                         .are_revisions = log.columns[log.column_count - 1].values};
         NewRows *part = arena_copy(&engine->scratch, &rows, sizeof rows);
@@ -149,18 +58,20 @@ static bool submit_deltas(weir *engine)
 
 bool transaction_begin(weir *engine)
 {
-    if (engine->transaction.is_open) {
+    Transaction *transaction = &engine->session->transaction;
+    if (transaction->is_open && !transaction->is_implicit) {
         engine_notice(engine, "", "there is already a transaction in progress");
         return true;
     }
-    engine->transaction.start_ns = transaction_clock_ns(engine);
-    engine->transaction.is_open = true;
+    transaction->is_open = true;
+    transaction->is_implicit = false;
+    transaction_clock_ns(engine);
     return true;
 }
 
 void transaction_roll_back(weir *engine)
 {
-    References created = engine->transaction.created;
+    References created = engine->session->transaction.created;
     for (size_t i = created.count; i-- > 0;) {
         drop_with_dependants(engine, created.items[i]);
     }
@@ -169,7 +80,7 @@ void transaction_roll_back(weir *engine)
 
 bool transaction_commit(weir *engine)
 {
-    if (engine->transaction.has_failed) {
+    if (engine->session->transaction.has_failed) {
         engine_notice(engine, "", "the transaction had failed, and is rolled back");
         transaction_roll_back(engine);
         return true;
@@ -183,10 +94,17 @@ bool transaction_commit(weir *engine)
     return is_done;
 }
 
+void transaction_note_outcome(weir *engine, bool is_done)
+{
+    if (!is_done && engine->pause == WEIR_OK) {
+        weir_session_fail(engine->session);
+    }
+}
+
 bool transaction_end_statement(weir *engine, bool is_done)
 {
-    if (engine->transaction.is_open) {
-        engine->transaction.has_failed |= !is_done;
+    transaction_note_outcome(engine, is_done);
+    if (engine->session->transaction.is_open) {
         return is_done;
     }
     is_done = is_done && submit_deltas(engine);
@@ -196,7 +114,7 @@ bool transaction_end_statement(weir *engine, bool is_done)
 
 bool transaction_check(weir *engine)
 {
-    if (!engine->transaction.has_failed) {
+    if (!engine->session->transaction.has_failed) {
         return true;
     }
     error_set(&engine->error, SQLSTATE_FAILED_TRANSACTION,
@@ -206,23 +124,42 @@ bool transaction_check(weir *engine)
 
 int64_t transaction_clock_ns(weir *engine)
 {
-    return engine->transaction.is_open ? engine->transaction.start_ns
-                                       : sequencer_read_clock(&engine->sequencer);
+    Transaction *transaction = &engine->session->transaction;
+    if (!transaction->is_open) {
+        return sequencer_read_clock(&engine->sequencer);
+    }
+    if (transaction->start_ns == 0) {
+        transaction->start_ns = sequencer_read_clock(&engine->sequencer);
+    }
+    return transaction->start_ns;
+}
+
+bool transaction_settle(weir *engine)
+{
+    const Transaction *transaction = &engine->session->transaction;
+    if (!transaction->is_implicit) {
+        return !transaction->is_open;
+    }
+    bool was_writer = engine->writer == engine->session;
+    return transaction_commit(engine) && (!was_writer || transaction_claim(engine));
 }
 
 bool transaction_refuse(weir *engine, const char *action)
 {
-    if (!engine->transaction.is_open) {
+    if (transaction_settle(engine)) {
         return true;
     }
-    error_set(&engine->error, SQLSTATE_ACTIVE_TRANSACTION,
-              "%s cannot run inside a transaction, which could not undo it", action);
-    return error_hint(&engine->error, "COMMIT first");
+    if (!engine->session->transaction.is_implicit) {
+        error_set(&engine->error, SQLSTATE_ACTIVE_TRANSACTION,
+                  "%s cannot run inside a transaction, which could not undo it", action);
+        error_hint(&engine->error, "COMMIT first, or turn the driver's autocommit on");
+    }
+    return false;
 }
 
 bool transaction_note_created(weir *engine, Reference reference)
 {
-    Transaction *transaction = &engine->transaction;
+    Transaction *transaction = &engine->session->transaction;
     if (!transaction->is_open) {
         return true;
     }

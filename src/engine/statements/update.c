@@ -125,7 +125,7 @@ bool execute_truncate(const Execution *execution)
         part.statement = &deletion;
         Write write = {&part, .input = input_find(engine, name)};
         arena_init(&write.row_arena, &engine->memory);
-        is_done = write.input != NULL && update(&write);
+        is_done = write.input != NULL && transaction_claim_input(write.input) && update(&write);
         arena_release(&write.row_arena);
     }
     return transaction_end_statement(engine, is_done);

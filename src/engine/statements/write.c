@@ -157,8 +157,8 @@ bool write_run(const Execution *execution, bool (*body)(Write *write))
                    .now = value_of_integer(transaction_clock_ns(engine) / 1000)};
     arena_init(&write.row_arena, &engine->memory);
     Batch answer;
-    bool is_done = write.input != NULL && bind_returning(&write) && body(&write) &&
-                   evaluate_returning(&write, &answer);
+    bool is_done = write.input != NULL && transaction_claim_input(write.input) &&
+                   bind_returning(&write) && body(&write) && evaluate_returning(&write, &answer);
     is_done = transaction_end_statement(engine, is_done) && answer_returning(&write, &answer);
     row_buffer_release(&write.affected);
     arena_release(&write.row_arena);
