@@ -21,6 +21,7 @@ bool engine_enter(weir *engine)
     engine->is_in_call = true;
     engine->session = &engine->own_session;
     engine->pause = WEIR_OK;
+    engine->work = NULL;
     error_clear(&engine->error);
     return true;
 }

@@ -15,6 +15,8 @@ enum {
     LONG_RUN_BATCHES = 1000,
 };
 
+typedef struct Work Work;
+
 typedef enum Health {
     ENGINE_WELL,
     ENGINE_STOPPED, /* by an incident under `strict`: it takes no more input, but can finish */
@@ -59,6 +61,7 @@ struct weir {
 
     /* WEIR_BUSY or WEIR_WORK, if the statement has failed only for now, and changed nothing. */
     weir_status pause;
+    Work **work; /* see work.h; NULL unless the statement may set long work aside */
 
     bool inputs_are_closed; /* the application has said that it sends nothing more */
     bool is_finishing;

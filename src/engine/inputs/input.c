@@ -198,8 +198,7 @@ bool input_open(Input *input)
     size_t count = 0;
     for (size_t field = 0; field < field_count; field++) {
         input->positions[field] = carries_field(input, field) ? count : NO_COLUMN;
-        types[count] =
-            field < schema->column_count ? schema->columns[field].type : type_of(TYPE_BIGINT);
+        types[count] = input_field_type(input, field);
         count += carries_field(input, field);
     }
     types[count + LOG_BY_KEY] = type_of(TYPE_BOOLEAN);

@@ -179,6 +179,12 @@ static inline size_t input_field_count(const Input *input)
     return input->schema.column_count + has_sequence;
 }
 
+static inline Type input_field_type(const Input *input, size_t field)
+{
+    const InputSchema *schema = &input->schema;
+    return field < schema->column_count ? schema->columns[field].type : type_of(TYPE_BIGINT);
+}
+
 static inline bool input_is_view(const Input *input)
 {
     return input->schema.is_derived && input->schema.feeder == NULL;

@@ -4,10 +4,17 @@
  * A stream has rows to give only if it keeps its history. If the plan depends on when they came,
  * they are replayed at their own times, up to the query's clock.
  */
-#include "engine/queries/query.h"
+#include "engine/queries/long_read.h"
 
+#include "engine/sessions/work.h"
 #include "engine/statements/transaction.h"
 #include "plan/lookup.h"
+
+enum {
+    /* A query that could be set aside is given up after this long, and recorded instead. */
+    PATIENCE_NS = 2000000,
+    BATCHES_PER_LOOK = 16, /* at the clock */
+};
 
 typedef struct OneTimeQuery {
     weir *engine;
@@ -19,6 +26,13 @@ typedef struct OneTimeQuery {
     Time first;
     Time last;
 
+    Answer *answer;      /* that takes the place of `output`; or NULL */
+    LongRead *recording; /* that takes the place of the graph; or NULL */
+    bool may_give_up;
+    bool has_given_up;
+    size_t batch_count;
+    int64_t start_ns;
+
     Memory memory;
     Graph graph;
     size_t input_index; /* of the one that is being fed */
@@ -29,16 +43,34 @@ static Input *input_at(const QueryPlan *plan, size_t index)
     return input_of(plan->planner.inputs[index]);
 }
 
+/* The first look starts the clock, so that a short query never reads it. */
+static bool has_run_long(OneTimeQuery *query)
+{
+    if (++query->batch_count % BATCHES_PER_LOOK != 0) {
+        return false;
+    }
+    WallClock clock = query->engine->sequencer.wall_clock;
+    int64_t now_ns = clock.now_ns(clock.context);
+    query->start_ns = query->batch_count == BATCHES_PER_LOOK ? now_ns : query->start_ns;
+    return now_ns - query->start_ns > PATIENCE_NS;
+}
+
 static bool may_continue(void *context)
 {
-    const OneTimeQuery *query = context;
+    OneTimeQuery *query = context;
     weir *engine = query->engine;
     if (memory_used_bytes(&query->memory) > engine->settings.memory_bytes) {
-        error_set(&engine->error, SQLSTATE_OUT_OF_MEMORY,
-                  "the query needs more than the memory limit");
-        return error_hint(&engine->error, "raise the limit");
+        return report_query_too_large(&engine->error);
     }
-    return !atomic_load(&engine->is_interrupted) || engine_check_interrupt(engine);
+    query->has_given_up = query->may_give_up && has_run_long(query);
+    return !query->has_given_up &&
+           (!atomic_load(&engine->is_interrupted) || engine_check_interrupt(engine));
+}
+
+static bool advance(OneTimeQuery *query, Step step)
+{
+    return query->recording != NULL ? long_read_advance(query->recording, step)
+                                    : graph_advance(&query->graph, step);
 }
 
 static bool feed(OneTimeQuery *query, const Batch *batch)
@@ -46,7 +78,8 @@ static bool feed(OneTimeQuery *query, const Batch *batch)
     Batch spread;
     return input_spread(input_at(query->plan, query->input_index), batch, &spread,
                         &query->engine->scratch) &&
-           graph_feed(&query->graph, query->input_index, &spread);
+           (query->recording != NULL ? long_read_feed(query->recording, query->input_index, &spread)
+                                     : graph_feed(&query->graph, query->input_index, &spread));
 }
 
 static bool feed_at_first_instant(void *context, const Batch *batch)
@@ -55,7 +88,7 @@ static bool feed_at_first_instant(void *context, const Batch *batch)
     Batch timed = *batch;
     timed.times = (Series){.all = query->first};
     return feed(query, &timed) &&
-           graph_advance(&query->graph, (Step){.frontier = frontier_open_at(query->first)});
+           advance(query, (Step){.frontier = frontier_open_at(query->first)});
 }
 
 static bool is_replayed(const OneTimeQuery *query, const Input *input)
@@ -132,14 +165,13 @@ static bool feed_turn(OneTimeQuery *query, Turn turn)
     return is_done;
 }
 
-static bool run_graph(OneTimeQuery *query)
+static bool feed_all(OneTimeQuery *query)
 {
-    Graph *graph = &query->graph;
     Step settling = {frontier_open_at(query->first), .settles = true};
-    return graph_start(graph, query->first) && feed_turn(query, TURN_TABLES) &&
-           (!query->plan->planner.needs_loads || graph_advance(graph, settling)) &&
+    return feed_turn(query, TURN_TABLES) &&
+           (!query->plan->planner.needs_loads || advance(query, settling)) &&
            feed_turn(query, TURN_STREAMS) && feed_turn(query, TURN_REPLAYED) &&
-           graph_advance(graph, (Step){frontier_closed_at(query->last), .publishes = true});
+           advance(query, (Step){frontier_closed_at(query->last), .publishes = true});
 }
 
 static Time present_instant(weir *engine, const Survey *survey)
@@ -227,10 +259,13 @@ static bool run(OneTimeQuery *query)
         .may_continue = may_continue,
         .context = query,
     };
-    bool is_done =
-        graph_init(&query->graph, query->plan->blueprint, &environment) && run_graph(query);
+    if (query->answer != NULL) {
+        answer_init(query->answer, query->plan, &environment);
+    }
+    bool is_done = graph_init(&query->graph, query->plan->blueprint, &environment) &&
+                   graph_start(&query->graph, query->first) && feed_all(query);
     graph_release(&query->graph);
-    return is_done;
+    return query->answer != NULL ? answer_finish(query->answer, is_done) : is_done;
 }
 
 bool query_visit_early_answer(const Query *query, BatchVisitor visitor)
@@ -240,39 +275,19 @@ bool query_visit_early_answer(const Query *query, BatchVisitor visitor)
     return run(&early);
 }
 
-static bool collect(void *context, const Batch *batch)
+static bool set_aside(weir *engine, QueryPlan *plan, bool sums_instants)
 {
-    return row_buffer_append(context, batch);
-}
-
-typedef struct Contents {
-    Netter netter;
-    Arena *scratch;
-} Contents;
-
-static bool add_to_contents(void *context, const Batch *batch)
-{
-    Contents *contents = context;
-    Batch timeless = *batch;
-    timeless.times = (Series){0};
-    return netter_add(&contents->netter, &timeless, contents->scratch);
-}
-
-static bool run_for_contents(weir *engine, const QueryPlan *plan, RowBuffer *rows)
-{
-    Contents contents = {.scratch = &engine->scratch};
-    netter_init(&contents.netter, rows->type, plan->order, engine_hasher(engine),
-                engine->settings.batch_rows, &engine->memory);
-    OneTimeQuery query = {engine, plan, .output = {add_to_contents, &contents}};
-    bool is_done = run(&query) && netter_read(&contents.netter, 0, (BatchVisitor){collect, rows},
-                                              &engine->scratch);
-    netter_release(&contents.netter);
-    return is_done;
+    OneTimeQuery query = {engine, plan, .recording = long_read_create(engine, plan, sums_instants)};
+    if (query.recording == NULL) {
+        return false;
+    }
+    choose_instants(&query);
+    long_read_start(query.recording, query.first);
+    return feed_all(&query) && work_pause(engine);
 }
 
 bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows)
 {
-    OneTimeQuery query = {engine, plan, .output = {collect, rows}};
     bool sums_instants = start_of_history(plan) != TIME_NEVER &&
                          (!plan->bound.is_stream || plan->bound.order.count > 0);
     *rows = (RowBuffer){0};
@@ -280,5 +295,10 @@ bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows)
         return false;
     }
     row_buffer_init(rows, plan->blueprint.nodes[plan->blueprint.count - 1].output, &engine->memory);
-    return sums_instants ? run_for_contents(engine, plan, rows) : run(&query);
+    if (engine->work != NULL && *engine->work != NULL) {
+        return long_read_take_answer(engine, rows);
+    }
+    OneTimeQuery query = {engine, plan, .answer = &(Answer){rows, .sums_instants = sums_instants},
+                          .may_give_up = long_read_is_possible(engine, plan)};
+    return run(&query) || (query.has_given_up && set_aside(engine, plan, sums_instants));
 }

@@ -207,6 +207,9 @@ static bool insert(Write *write)
         return false;
     }
     targets.count = plan->bound.visible_count;
+    if (write->execution->statement->query->kind == AST_VALUES) {
+        write->execution->engine->work = NULL; /* its plan may borrow the input's defaults */
+    }
     RowBuffer rows;
     bool is_done = query_run_once(write->execution->engine, plan, &rows) &&
                    insert_values(write, targets, row_buffer_view(&rows, 0));

@@ -112,6 +112,7 @@ bool execute_truncate(const Execution *execution)
     weir *engine = execution->engine;
     AstNames names = execution->statement->objects;
     bool is_done = true;
+    engine->work = NULL; /* a slot holds the work of just one query */
     for (size_t i = 0; is_done && i < names.count; i++) {
         AstName name = names.items[i];
         AstExpr star = {AST_STAR, .place = name.place};
