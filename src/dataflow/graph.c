@@ -2,12 +2,28 @@
 
 #include <assert.h>
 
+#include "dataflow/profile.h"
+
+static Measurement *enter(const Operator *self)
+{
+    return self->profile == NULL ? NULL : profile_enter(self);
+}
+
+static bool leave(const Operator *self, Measurement *caller, bool is_done)
+{
+    if (self->profile != NULL) {
+        profile_leave(self, caller);
+    }
+    return is_done;
+}
+
 static bool push(Operator *target, size_t port, const Batch *batch)
 {
     Arena *scratch = operator_scratch(target);
     ArenaMark mark = arena_mark(scratch);
     target->statistics.rows_in += batch->count;
-    bool is_done = target->node->class->push(target, port, batch);
+    Measurement *caller = enter(target);
+    bool is_done = leave(target, caller, target->node->class->push(target, port, batch));
     arena_rewind(scratch, mark);
     return is_done;
 }
@@ -58,6 +74,7 @@ static bool create_operator(Graph *graph, size_t index)
     }
     created->node = node;
     created->environment = environment;
+    created->profile = graph->blueprint.profile;
     created->consumer = node->consumer == NO_NODE ? NULL : graph->operators[node->consumer];
     memory_init_child(&created->memory, environment->memory);
     return node->class->init == NULL || node->class->init(created);
@@ -65,10 +82,26 @@ static bool create_operator(Graph *graph, size_t index)
 
 static void free_operator(Operator *freed)
 {
+    if (freed != NULL && freed->profile != NULL) {
+        profile_collect(freed);
+    }
     if (freed != NULL && freed->node->class->release != NULL) {
         freed->node->class->release(freed);
     }
     memory_free(freed);
+}
+
+/* The new operator goes on counting where the old one stood. */
+static bool renew_operator(Graph *graph, size_t index)
+{
+    OperatorStatistics statistics = graph->operators[index]->statistics;
+    graph->operators[index]->statistics = (OperatorStatistics){0};
+    free_operator(graph->operators[index]);
+    if (!create_operator(graph, index)) {
+        return false;
+    }
+    graph->operators[index]->statistics = statistics;
+    return true;
 }
 
 bool graph_init(Graph *graph, Blueprint blueprint, const Environment *environment)
@@ -96,7 +129,10 @@ static bool start_operator(Graph *graph, size_t index, Time first_instant)
 {
     ArenaMark mark = arena_mark(graph->environment->scratch);
     const OperatorClass *class = graph->blueprint.nodes[index].class;
-    bool is_done = class->start == NULL || class->start(graph->operators[index], first_instant);
+    Operator *started = graph->operators[index];
+    Measurement *caller = enter(started);
+    bool is_done =
+        leave(started, caller, class->start == NULL || class->start(started, first_instant));
     arena_rewind(graph->environment->scratch, mark);
     return is_done;
 }
@@ -116,8 +152,7 @@ bool graph_restart(Graph *graph, Time first_instant)
     for (size_t i = graph->blueprint.count; is_done && i-- > 0;) {
         Renewal renewal = graph->blueprint.nodes[i].renewal;
         if (renewal == RENEWAL_REPLACES) {
-            free_operator(graph->operators[i]);
-            is_done = create_operator(graph, i);
+            is_done = renew_operator(graph, i);
         }
         is_done = is_done && (renewal == RENEWAL_NONE || start_operator(graph, i, first_instant));
     }
@@ -139,7 +174,12 @@ bool graph_advance(Graph *graph, Step step)
     ArenaMark mark = arena_mark(graph->environment->scratch);
     for (size_t i = 0; i < graph->blueprint.count; i++) {
         const OperatorClass *class = graph->blueprint.nodes[i].class;
-        if (class->advance != NULL && !class->advance(graph->operators[i], step)) {
+        if (class->advance == NULL) {
+            continue;
+        }
+        Operator *advanced = graph->operators[i];
+        Measurement *caller = enter(advanced);
+        if (!leave(advanced, caller, class->advance(advanced, step))) {
             return false;
         }
         arena_rewind(graph->environment->scratch, mark);
@@ -208,16 +248,21 @@ bool graph_load(Graph *graph, const Buffer *sections, size_t count, Error *error
                          graph->environment->scratch, error);
 }
 
+static bool renew_operators(Graph *graph)
+{
+    bool is_done = true;
+    for (size_t i = graph->blueprint.count; is_done && i-- > 0;) {
+        is_done = renew_operator(graph, i);
+    }
+    return is_done;
+}
+
 bool graph_reload(Graph *graph, Error *error)
 {
     Snapshot snapshot;
     snapshot_init(&snapshot, graph->environment->memory, graph->environment->scratch);
-    bool is_done = graph_save(graph, &snapshot);
-    if (is_done) {
-        graph_release(graph);
-        is_done = graph_init(graph, graph->blueprint, graph->environment) &&
-                  graph_load(graph, snapshot.sections, KEY_GROUP_COUNT, error);
-    }
+    bool is_done = graph_save(graph, &snapshot) && renew_operators(graph) &&
+                   graph_load(graph, snapshot.sections, KEY_GROUP_COUNT, error);
     snapshot_release(&snapshot);
     return is_done;
 }

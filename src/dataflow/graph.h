@@ -8,6 +8,7 @@
 typedef struct Blueprint {
     Node *nodes;
     size_t count;
+    struct Profile *profile; /* NULL, or where its graph leaves its measurements */
 } Blueprint;
 
 typedef struct Graph {

@@ -38,6 +38,9 @@ typedef struct OperatorClass {
     /* The instant that the clock must run on to at the end of input, or TIME_BEFORE_ALL. */
     Time (*last_instant)(const Operator *self, Time now);
 
+    /* The rows, groups or keys that it holds. It takes no longer for a large state. */
+    size_t (*count_state)(const Operator *self);
+
     /* Between steps. State is saved as rows, in parts that the operator numbers. */
     bool (*save)(Operator *self, Snapshot *snapshot);
     bool (*load)(Operator *self, int part, const Batch *batch);
@@ -64,6 +67,8 @@ typedef struct Node {
     size_t consumer;      /* a later node, or NO_NODE for the last one */
     size_t consumer_port;
     Renewal renewal;
+    size_t producers[2]; /* of its ports */
+    const void *origin;  /* what it was built from */
 } Node;
 
 /* What all the operators of a graph share. */
@@ -103,6 +108,7 @@ struct Operator {
     Operator *consumer;
     Memory memory; /* counts its state */
     OperatorStatistics statistics;
+    struct Profile *profile; /* NULL unless its graph is being measured */
 };
 
 /* Hands a batch, which may be empty, to the consumer. */
@@ -122,7 +128,12 @@ static inline Arena *operator_scratch(const Operator *self)
 static inline Evaluation operator_evaluation(const Operator *self, const Batch *batch)
 {
     const Environment *environment = self->environment;
-    return (Evaluation){batch, environment->scratch, environment->failures, environment->epoch};
+    return (Evaluation){batch,
+                        environment->scratch,
+                        environment->failures,
+                        environment->epoch,
+                        environment->may_continue,
+                        environment->context};
 }
 
 /* A moment is an instant, or else an epoch. This is that of a change that has just come. */

@@ -20,6 +20,10 @@ struct Evaluation {
     Arena *arena;
     FailureHandler failures;
     int64_t epoch; /* see dataflow/operator.h */
+
+    /* For a function that takes long: false means that it must give up. It may be NULL. */
+    bool (*may_continue)(void *context);
+    void *context;
 };
 
 /* The result is in the arena, or is one of the batch's own columns. */

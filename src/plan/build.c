@@ -139,10 +139,11 @@ static bool build(Builder *builder, const Plan *plan, Ids partition, bool is_ren
     Node node = {.class = class_of(plan),
                  .input = plan->kind == PLAN_SCAN ? plan->input : NO_INPUT,
                  .consumer = NO_NODE,
-                 .renewal = is_renewed ? RENEWAL_REPLACES : RENEWAL_NONE};
+                 .renewal = is_renewed ? RENEWAL_REPLACES : RENEWAL_NONE,
+                 .origin = plan};
     node.renewal = plan->kind == PLAN_RESTART ? RENEWAL_STARTS : node.renewal;
     const Plan *ports[2] = {NULL, NULL};
-    size_t producers[2];
+    size_t *producers = node.producers;
     size_t port_count = plan_input_count(plan->kind);
     for (size_t side = 0; side < port_count; side++) {
         ports[side] = arrange_port(planner, plan, side);

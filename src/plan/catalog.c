@@ -80,7 +80,22 @@ Definition *catalog_find_definition(const Catalog *catalog, Reference reference)
     return i < catalog->definition_count ? catalog->definitions[i] : NULL;
 }
 
+/* They start again from the first after some hundred million objects. */
+static int32_t next_oid(Catalog *catalog)
+{
+    uint32_t most = (INT32_MAX - FIRST_USER_OID) / OIDS_PER_OBJECT;
+    return FIRST_USER_OID + (int32_t)(catalog->numbered_count++ % most) * OIDS_PER_OBJECT;
+}
+
 bool catalog_add_input(Catalog *catalog, InputSchema *input)
+{
+    if (input->oid == 0 && !input->is_file && !input->is_derived) {
+        input->oid = next_oid(catalog);
+    }
+    return catalog_add_passing_input(catalog, input);
+}
+
+bool catalog_add_passing_input(Catalog *catalog, InputSchema *input)
 {
     if (!memory_reserve(catalog->memory, &catalog->inputs, &catalog->input_capacity,
                         catalog->input_count + 1, sizeof(InputSchema *))) {
@@ -157,6 +172,7 @@ bool catalog_put_definition(Catalog *catalog, Definition *definition, Definition
         return false;
     }
     *replaced = i < catalog->definition_count ? catalog->definitions[i] : NULL;
+    definition->oid = *replaced != NULL ? (*replaced)->oid : next_oid(catalog);
     catalog->definition_count += *replaced == NULL;
     catalog->definitions[i] = definition;
     return true;

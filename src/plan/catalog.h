@@ -12,6 +12,8 @@
 
 enum {
     MAX_COLUMNS = 1600,
+    FIRST_USER_OID = 16384, /* as in PostgreSQL */
+    OIDS_PER_OBJECT = 3,    /* its own, and those of a primary key's index and constraint */
 };
 
 #define NO_COLUMN SIZE_MAX
@@ -32,6 +34,7 @@ typedef struct Column {
     /* Either may be NULL. They read the other columns by position, and now() as a system time. */
     const Expr *default_value;
     const Expr *computed;
+    const char *expression_text; /* of either, as it was written */
 } Column;
 
 /* The fields of INTERVAL EVENTS PER (...) UNTIL ... */
@@ -44,6 +47,7 @@ typedef struct IntervalEvents {
 /* A stream or a table. A base stream's rows also have `_seq`, at the position `column_count`. */
 typedef struct InputSchema {
     const char *name;
+    int32_t oid; /* of a stream or a table with a name; a view has its definition's */
     bool is_table;
     bool is_file;     /* named by its path, inside a query */
     bool is_inferred; /* its names are spelled as the source has them, and match in any case */
@@ -92,6 +96,10 @@ typedef struct Definition {
     Script script;
     size_t offset;
     size_t name_offset;
+    int32_t oid;
+    Column *columns; /* of a plain view, as they were when it was last bound */
+    size_t column_count;
+    const char *stop_reason; /* NULL unless its query has stopped */
     Arena arena;
 } Definition;
 
@@ -103,6 +111,7 @@ typedef struct Catalog {
     Definition **definitions;
     size_t definition_count;
     size_t definition_capacity;
+    uint32_t numbered_count; /* of the objects that have been given an oid */
 } Catalog;
 
 void catalog_init(Catalog *catalog, Memory *memory);
@@ -112,6 +121,9 @@ InputSchema *catalog_find_input(const Catalog *catalog, const char *name, bool i
 Definition *catalog_find_definition(const Catalog *catalog, Reference reference);
 
 bool catalog_add_input(Catalog *catalog, InputSchema *input);
+
+/* For an input that lasts one statement, and so takes no oid. */
+bool catalog_add_passing_input(Catalog *catalog, InputSchema *input);
 void catalog_remove_input(Catalog *catalog, const InputSchema *input);
 
 Definition *definition_create(const Catalog *catalog, AstObjectKind kind, const char *name,

@@ -1,5 +1,7 @@
 /* EXPLAIN: the tree of operators, what is known of each one's output, and the bound on its state.
  */
+#include "plan/explain.h"
+
 #include "plan/explainer.h"
 
 static void write_span(const Explainer *explainer, const char *label, int64_t ticks)
@@ -114,32 +116,97 @@ static bool changes_nothing(const Planner *planner, const Plan *plan)
     return true;
 }
 
-static void write_tree(const Explainer *explainer, const Plan *plan, int depth)
+/* The builder may have put a projection between the two. */
+static PlanLine line_of_input(const PlanLine *line, size_t side)
 {
-    while (changes_nothing(explainer->planner, plan)) {
-        plan = plan->inputs[0];
+    const Node *nodes = line->plan->blueprint.nodes;
+    PlanLine input = {line->plan, line->node->inputs[side], nodes[line->position].producers[side],
+                      line->depth};
+    if (nodes[input.position].origin != input.node) {
+        input.position = nodes[input.position].producers[0];
     }
-    buffer_format(explainer->text, "%*s", 2 * depth, "");
-    write_operator(explainer, plan);
-    write_text(explainer, "  [state: ");
-    write_state(explainer, plan);
-    write_properties(explainer, plan);
-    write_text(explainer, "]\n");
-    const QueryPlan *feeder =
-        plan->kind == PLAN_SCAN ? explainer->planner->inputs[plan->input]->feeder : NULL;
-    if (feeder != NULL) {
-        write_tree(&(Explainer){&feeder->planner, explainer->text}, feeder->root, depth + 1);
-    }
-    for (size_t i = 0; i < plan_input_count(plan->kind); i++) {
-        const Plan *input = plan->inputs[i];
-        bool is_unused = input->kind == PLAN_VALUES && input->row_count == 0;
-        if (!is_unused) {
-            write_tree(explainer, input, depth + 1);
-        }
-    }
+    return input;
 }
 
-void plan_explain(const QueryPlan *plan, Buffer *text)
+static PlanLine line_of_root(const QueryPlan *plan, int depth)
+{
+    return (PlanLine){plan, plan->root, plan->blueprint.count - 1, depth};
+}
+
+static bool visit_tree(PlanLine line, PlanVisitor visitor)
+{
+    const Planner *planner = &line.plan->planner;
+    while (changes_nothing(planner, line.node)) {
+        line = line_of_input(&line, 0);
+    }
+    const Plan *node = line.node;
+    const QueryPlan *feeder = node->kind == PLAN_SCAN ? planner->inputs[node->input]->feeder : NULL;
+    bool is_done = visitor.visit(visitor.context, &line);
+    line.depth++;
+    is_done = is_done && (feeder == NULL || visit_tree(line_of_root(feeder, line.depth), visitor));
+    for (size_t i = 0; is_done && i < plan_input_count(node->kind); i++) {
+        bool is_unused = node->inputs[i]->kind == PLAN_VALUES && node->inputs[i]->row_count == 0;
+        is_done = is_unused || visit_tree(line_of_input(&line, i), visitor);
+    }
+    return is_done;
+}
+
+bool plan_visit_lines(const QueryPlan *plan, PlanVisitor visitor)
+{
+    return visit_tree(line_of_root(plan, 0), visitor);
+}
+
+const char *plan_line_operator(const PlanLine *line)
+{
+    static const char *const names[] = {
+        [PLAN_SCAN] = "Scan",
+        [PLAN_VALUES] = "Values",
+        [PLAN_PASSES] = "Passes",
+        [PLAN_TICK] = "Tick",
+        [PLAN_PROJECT] = "Project",
+        [PLAN_REPEAT] = "Repeat",
+        [PLAN_UNION] = "Union",
+        [PLAN_JOIN] = "Join",
+        [PLAN_ASOF] = "Asof",
+        [PLAN_AGGREGATE] = "Aggregate",
+        [PLAN_SLICE] = "Slice",
+        [PLAN_RANK] = "Rank",
+        [PLAN_RECALL] = "Recall",
+        [PLAN_FILTER] = "Filter",
+        [PLAN_EXPAND] = "Expand",
+        [PLAN_TOP] = "Top",
+        [PLAN_OVER] = "Over",
+        [PLAN_TIMER] = "Timer",
+        [PLAN_LIFETIME] = "Lifetime",
+        [PLAN_NET] = "Net",
+        [PLAN_ISTREAM] = "Istream",
+        [PLAN_DSTREAM] = "Dstream",
+        [PLAN_RSTREAM] = "Rstream",
+        [PLAN_INITIAL] = "Initial",
+        [PLAN_LOOP_WINDOW] = "Loop window",
+        [PLAN_RESTART] = "Restart",
+        [PLAN_ALERT] = "Alert",
+    };
+    return line->node->uses_threshold ? "Threshold" : names[line->node->kind];
+}
+
+void plan_line_describe(const PlanLine *line, Buffer *text)
+{
+    write_operator(&(Explainer){&line->plan->planner, text}, line->node);
+}
+
+void plan_line_explain(const PlanLine *line, Buffer *text)
+{
+    Explainer explainer = {&line->plan->planner, text};
+    buffer_format(text, "%*s", 2 * line->depth, "");
+    write_operator(&explainer, line->node);
+    write_text(&explainer, "  [state: ");
+    write_state(&explainer, line->node);
+    write_properties(&explainer, line->node);
+    write_text(&explainer, "]");
+}
+
+void plan_explain_summary(const QueryPlan *plan, Buffer *text)
 {
     static const char *const clocks[] = {
         [TIME_SYSTEM] = "system time",
@@ -148,7 +215,6 @@ void plan_explain(const QueryPlan *plan, Buffer *text)
         [TIME_TIMESTAMPTZ] = "event time",
     };
     const Planner *planner = &plan->planner;
-    write_tree(&(Explainer){planner, text}, plan->root, 0);
     buffer_format(text, "Result: a %s on %s\n", plan->bound.is_stream ? "stream" : "relation",
                   clocks[planner->clock]);
     NameList applied = {0};
@@ -158,4 +224,17 @@ void plan_explain(const QueryPlan *plan, Buffer *text)
         }
     }
     buffer_format(text, "Rules: %s\n", applied.count > 0 ? applied.text : "none");
+}
+
+static bool write_line(void *context, const PlanLine *line)
+{
+    plan_line_explain(line, context);
+    buffer_append_byte(context, '\n');
+    return true;
+}
+
+void plan_explain(const QueryPlan *plan, Buffer *text)
+{
+    plan_visit_lines(plan, (PlanVisitor){write_line, text});
+    plan_explain_summary(plan, text);
 }

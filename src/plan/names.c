@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sql/schemas.h"
+
 /* RECURSIVE brings into sight the queries of a list that a plain WITH hides. */
 static bool refuse_recursion(const WithScope *scope, AstName name, Error *error)
 {
@@ -16,6 +18,28 @@ static bool refuse_recursion(const WithScope *scope, AstName name, Error *error)
         }
     }
     return true;
+}
+
+/* Without a schema, a user's object comes first. */
+static bool resolve_system_name(const Catalog *catalog, const AstFrom *from, Arena *arena,
+                                Named *named, Error *error)
+{
+    const char *name = from->name.text;
+    bool has_system_schema = schema_take_prefix(&name) != SCHEMA_PUBLIC;
+    if (from->has_schema ? !has_system_schema : named->input != NULL) {
+        return true;
+    }
+    named->system = system_relation_find(from->name.text);
+    if (named->system == NULL) {
+        return true;
+    }
+    if (named->system->query == NULL) {
+        named->input = catalog_find_input(catalog, named->system->name, false);
+        return true;
+    }
+    named->view = system_relation_parse(named->system, arena, error);
+    named->query = named->view == NULL ? NULL : named->view->query;
+    return named->query != NULL;
 }
 
 bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom *from, Arena *arena,
@@ -43,7 +67,7 @@ bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom 
     const Definition *view = catalog_find_definition(catalog, (Reference){name, false});
     if (view == NULL || view->kind != AST_OBJECT_VIEW) {
         named->input = catalog_find_input(catalog, name, false);
-        return true;
+        return resolve_system_name(catalog, from, arena, named, error);
     }
     named->view = definition_parse(view, arena, error);
     if (named->view == NULL) {
@@ -55,6 +79,12 @@ bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom 
 }
 
 bool report_unknown_name(const Catalog *catalog, AstName name, Error *error)
+{
+    return system_relation_find(name.text) != NULL ? refuse_change_to_system(name, error)
+                                                   : report_missing_name(catalog, name, error);
+}
+
+bool report_missing_name(const Catalog *catalog, AstName name, Error *error)
 {
     error_at(error, name.place, SQLSTATE_UNDEFINED_TABLE,
              "there is no stream, table or view named \"%s\"",

@@ -2,7 +2,7 @@
 #ifndef WEIR_PLAN_NAMES_H
 #define WEIR_PLAN_NAMES_H
 
-#include "plan/catalog.h"
+#include "plan/system.h"
 
 enum {
     MAX_QUERY_DEPTH = 200,   /* of queries within queries, through views and WITH too */
@@ -25,7 +25,8 @@ typedef struct Named {
     const AstQuery *query;
     AstNames column_aliases;
     WithScope scope;
-    const AstStatement *view; /* if the query is a view's */
+    const AstStatement *view;     /* if the query is a view's */
+    const SystemRelation *system; /* a table has an input only once the engine has made it */
 } Named;
 
 /* `from` is a name or a file. */
@@ -33,6 +34,9 @@ bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom 
                   Named *named, Error *error);
 
 /* The error for a name that is nothing, with the names that exist. */
+bool report_missing_name(const Catalog *catalog, AstName name, Error *error);
+
+/* The same for a statement that would change it, which refuses a system table for what it is. */
 bool report_unknown_name(const Catalog *catalog, AstName name, Error *error);
 
 #endif

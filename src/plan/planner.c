@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "dataflow/profile.h"
 #include "plan/bind/models.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/volatile_calls.h"
@@ -190,7 +191,8 @@ bool plan_finish(QueryPlan *plan, Delivery delivery)
                             : bound_query_project(&plan->binder, bound, count);
     return rewrite_root(plan, place_restart(&plan->planner, plain, bound->is_stream)) &&
            add_output(plan, delivery, order_by) &&
-           plan_build(&plan->planner, plan->root, &plan->blueprint);
+           plan_build(&plan->planner, plan->root, &plan->blueprint) &&
+           (!plan->is_profiled || profile_attach(&plan->blueprint, plan->planner.arena));
 }
 
 bool plan_constant(const AstExpr *ast, Parameters parameters, Type type, Arena *arena, Value *value,

@@ -35,6 +35,8 @@ typedef struct QueryPlan {
     Survey survey;
     BoundQuery bound;
 
+    bool is_profiled; /* its blueprint is to have a profile */
+
     /* After `plan_finish`. The root may have columns to sort by after the visible ones. */
     const Plan *root;
     SortOrder order; /* by position */

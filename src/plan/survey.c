@@ -37,19 +37,17 @@ static bool note_columns(Surveyor *surveyor, const AstStatement *statement)
     return true;
 }
 
-static bool note_input(Surveyor *surveyor, const AstFrom *from, InputSchema *input, bool is_timed)
+static bool note_input(Surveyor *surveyor, SurveyedInput found)
 {
     Survey *survey = surveyor->survey;
-    SurveyedInput found = {input, from->name, from->kind == AST_FROM_FILE, is_timed,
-                           surveyor->windowed_column};
-    if (input == NULL && !found.is_file && strcmp(from->name.text, "stdin") != 0 &&
-        strcmp(from->name.text, INCIDENTS_NAME) != 0) {
-        return report_unknown_name(surveyor->catalog, from->name, surveyor->error);
+    if (found.input == NULL && !found.is_file && found.system == NULL &&
+        strcmp(found.name.text, "stdin") != 0 && strcmp(found.name.text, INCIDENTS_NAME) != 0) {
+        return report_missing_name(surveyor->catalog, found.name, surveyor->error);
     }
     for (size_t i = 0; i < survey->input_count; i++) {
         SurveyedInput *known = &survey->inputs[i];
         if (known->is_file == found.is_file && strcmp(known->name.text, found.name.text) == 0) {
-            known->is_under_time_window |= is_timed;
+            known->is_under_time_window |= found.is_under_time_window;
             known->windowed_column =
                 known->windowed_column != NULL ? known->windowed_column : found.windowed_column;
             return true;
@@ -98,6 +96,13 @@ static bool survey_definition(Surveyor *surveyor, const AstStatement *definition
         (definition->query == NULL || survey_query(surveyor, definition->query, NULL, is_timed));
     surveyor->definition_depth--;
     return is_done;
+}
+
+static void note_once_only(Surveyor *surveyor, AstName name)
+{
+    if (surveyor->survey->once_only.text == NULL) {
+        surveyor->survey->once_only = name;
+    }
 }
 
 typedef struct ExprSurvey {
@@ -153,6 +158,15 @@ static bool has_as_of(const AstFrom *from)
     return from->modes != NULL && from->modes->as_of != NULL;
 }
 
+static bool survey_system_relation(Surveyor *surveyor, AstName name, const Named *named)
+{
+    note_once_only(surveyor, name);
+    SurveyedInput table = {
+        named->input, {named->system->name, name.place}, .system = named->system};
+    return named->query != NULL ? survey_query(surveyor, named->query, NULL, false)
+                                : note_input(surveyor, table);
+}
+
 static bool survey_name(Surveyor *surveyor, const AstFrom *from, const WithScope *scope,
                         bool is_timed)
 {
@@ -160,8 +174,13 @@ static bool survey_name(Surveyor *surveyor, const AstFrom *from, const WithScope
     if (!resolve_name(surveyor->catalog, scope, from, surveyor->arena, &named, surveyor->error)) {
         return false;
     }
+    if (named.system != NULL) {
+        return survey_system_relation(surveyor, from->name, &named);
+    }
     if (named.query == NULL) {
-        return note_input(surveyor, from, named.input, is_timed) &&
+        SurveyedInput found = {named.input, from->name, from->kind == AST_FROM_FILE, is_timed,
+                               .windowed_column = surveyor->windowed_column};
+        return note_input(surveyor, found) &&
                (from->kind == AST_FROM_FILE ||
                 note_reference(surveyor, (Reference){from->name.text, false}));
     }

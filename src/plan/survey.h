@@ -12,7 +12,8 @@ typedef struct SurveyedInput {
     AstName name;
     bool is_file;
     bool is_under_time_window;
-    const char *windowed_column; /* of a TUMBLE or its kin that must close, if there is one */
+    const char *windowed_column;  /* of a TUMBLE or its kin that must close, if there is one */
+    const SystemRelation *system; /* if it is a system table */
 } SurveyedInput;
 
 typedef struct Survey {
@@ -27,6 +28,8 @@ typedef struct Survey {
     References references;     /* what the statement itself names */
     References all_references; /* and what the views and functions among those do */
     bool makes_streams;        /* it has ISTREAM or its kin, a loop, or STREAM(...) */
+    AstName once_only;         /* the first thing that it names which cannot be kept current */
+    bool sleeps;               /* it calls pg_sleep, so it can take long whatever it reads */
 } Survey;
 
 /* A definition is refused if it would come to read itself. */

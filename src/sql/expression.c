@@ -402,14 +402,26 @@ static AstExpr *parse_above(Parser *parser, Precedence floor)
     return expr;
 }
 
+/* An expression with no query keeps its own text in that place, for the catalog to show. */
+static AstExpr *parse_with_text(Parser *parser, Precedence floor)
+{
+    const char *start = parser->token.start;
+    AstExpr *expr = parse_above(parser, floor);
+    if (expr != NULL && expr->query == NULL) {
+        expr->query_text = start;
+        expr->query_length = (size_t)(token_end(parser->previous) - start);
+    }
+    return expr;
+}
+
 AstExpr *parse_expression(Parser *parser)
 {
-    return parse_above(parser, PRECEDENCE_NONE);
+    return parse_with_text(parser, PRECEDENCE_NONE);
 }
 
 AstExpr *parse_expression_before_in(Parser *parser)
 {
-    return parse_above(parser, PRECEDENCE_MEMBERSHIP);
+    return parse_with_text(parser, PRECEDENCE_MEMBERSHIP);
 }
 
 bool parse_expression_list(Parser *parser, AstExprs *list)

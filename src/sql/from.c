@@ -4,35 +4,52 @@
 #include "sql/mistakes.h"
 #include "sql/node.h"
 #include "sql/parser.h"
+#include "sql/qualified.h"
 #include "sql/unsupported.h"
 
 static AstFrom *parse_joins(Parser *parser, AstFrom *first);
 static AstFrom *parse_item(Parser *parser);
 
-static bool at_public_schema(const Parser *parser)
-{
-    return token_is(parser->next, ".") &&
-           (parser_at(parser, "PUBLIC") || parser_at_quoted(parser, "public"));
-}
-
 void skip_schema_of_call(Parser *parser)
 {
     Parser ahead = *parser;
-    if (at_public_schema(parser) && parser_accept(&ahead, "name . name") &&
-        parser_at(&ahead, "(") && !parser_at_modes(&ahead)) {
-        parser_accept(parser, "name .");
+    if (parser_accept_schema(&ahead) != SCHEMA_COUNT && token_is(ahead.next, "(")) {
+        parser_advance(&ahead);
+        if (!parser_at_modes(&ahead)) {
+            parser_accept_schema(parser);
+        }
     }
 }
 
 bool parse_object_name(Parser *parser, const char *what, AstName *name)
 {
-    if (at_public_schema(parser)) {
-        parser_accept(parser, "name .");
+    Place place = parser_place(parser);
+    Schema schema = parser_accept_schema(parser);
+    if (schema < SCHEMA_PUBLIC) {
+        error_at(parser->error, place, SQLSTATE_WRONG_OBJECT_TYPE,
+                 "the schema %s is built in, and can only be read", schema_name(schema));
+        return parser_hint(parser, "your own objects are in public; leave the schema out");
     }
-    if (parser_at(parser, "name .")) {
-        return report_unsupported(parser, "a schema other than public", "leave the schema out");
+    return parser_at(parser, "name .") ? refuse_unknown_schema(parser)
+                                       : parser_take_name(parser, what, name);
+}
+
+static bool parse_name_in_any_schema(Parser *parser, AstFrom *from)
+{
+    const char *what = "a stream, a table, a 'file' or a subquery";
+    from->has_schema = token_is(parser->next, ".");
+    if (!parser_at_schema(parser, SCHEMA_CATALOG) &&
+        !parser_at_schema(parser, SCHEMA_INFORMATION)) {
+        return refuse_path_without_quotes(parser) && parse_object_name(parser, what, &from->name);
     }
-    return parser_take_name(parser, what, name);
+    Schema schema = parser_accept_schema(parser);
+    AstName name;
+    if (!parser_take_name(parser, what, &name)) {
+        return false;
+    }
+    from->name = (AstName){arena_format(parser->arena, "%s.%s", schema_name(schema), name.text),
+                           from->place};
+    return from->name.text != NULL;
 }
 
 bool parse_input_name(Parser *parser, AstName *name)
@@ -52,12 +69,7 @@ static AstFrom *parse_name(Parser *parser)
     if (is_file) {
         return parser_take(parser, &from->name) ? from : NULL;
     }
-    from->has_schema = at_public_schema(parser);
-    if (!refuse_path_without_quotes(parser) ||
-        !parse_object_name(parser, "a stream, a table, a 'file' or a subquery", &from->name)) {
-        return NULL;
-    }
-    return from;
+    return parse_name_in_any_schema(parser, from) ? from : NULL;
 }
 
 AstQuery *parse_name_as_query(Parser *parser)

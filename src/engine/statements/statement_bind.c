@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/statements/transaction.h"
+#include "engine/system/system.h"
 
 static bool check_time_upstream(const Execution *execution, SurveyedInput *view,
                                 const Survey *survey)
@@ -26,6 +27,11 @@ static bool check_time_upstream(const Execution *execution, SurveyedInput *view,
 static bool settle_input(const Execution *execution, SurveyedInput *surveyed, const Survey *survey)
 {
     weir *engine = execution->engine;
+    if (surveyed->system != NULL) {
+        Input *table = system_table_create(engine, surveyed->system);
+        surveyed->input = table == NULL ? NULL : &table->schema;
+        return table != NULL;
+    }
     if (surveyed->input == NULL && !surveyed->is_file &&
         strcmp(surveyed->name.text, INCIDENTS_NAME) == 0) {
         Input *incidents = incident_stream(engine);
@@ -108,6 +114,18 @@ static bool check_sources_are_read(const Execution *execution, const Survey *sur
                              "rows in a view instead");
 }
 
+static bool check_can_be_kept_current(const Survey *survey, Error *error)
+{
+    if (survey->once_only.text == NULL) {
+        return true;
+    }
+    error_at(error, survey->once_only.place, SQLSTATE_NOT_SUPPORTED,
+             "%s is only for a query that is answered once, and this one is continuous",
+             survey->once_only.text);
+    return error_hint(error, "read it with a plain SELECT that depends on no source; of the "
+                             "system's relations, only weir_incidents is a stream");
+}
+
 /* A plain view or a function is checked as if it were answered at once, which asks the least. */
 static bool choose_moment(const Execution *execution, const Survey *survey, bool is_write,
                           const Value **now)
@@ -119,8 +137,10 @@ static bool choose_moment(const Execution *execution, const Survey *survey, bool
         (is_write && !check_sources_are_read(execution, survey, upstream))) {
         return false;
     }
-    bool runs_once = is_write || (statement->kind == AST_QUERY && !survey->has_tick &&
-                                  !inputs_have_source(engine, upstream));
+    bool is_query = statement->kind == AST_QUERY ||
+                    (statement->kind == AST_EXPLAIN && survey->once_only.text != NULL);
+    bool runs_once =
+        is_write || (is_query && !survey->has_tick && !inputs_have_source(engine, upstream));
     if ((runs_once && !views_prepare_to_be_read(engine, upstream, statement->place)) ||
         !check_is_running(engine, survey)) {
         return false;
@@ -132,7 +152,7 @@ static bool choose_moment(const Execution *execution, const Survey *survey, bool
     }
     if (!runs_once && statement->kind != AST_CREATE_VIEW &&
         statement->kind != AST_CREATE_FUNCTION) {
-        return true;
+        return check_can_be_kept_current(survey, &engine->error);
     }
     Value clock = clock_of_survey(engine, survey);
     *now = arena_copy(execution->arena, &clock, sizeof clock);

@@ -1,6 +1,7 @@
 /* The items of FROM. */
 #include "plan/bind/models.h"
 #include "plan/bind/steps.h"
+#include "sql/schemas.h"
 
 static bool add_scanned_column(Binder *binder, Plan *scan, const InputSchema *input, size_t field,
                                Column column, Scope *scope)
@@ -63,8 +64,13 @@ bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound)
 {
     Planner *planner = binder->planner;
     Plan scan = {.kind = PLAN_SCAN};
-    while (planner->inputs[scan.input] != input) {
+    while (scan.input < planner->input_count && planner->inputs[scan.input] != input) {
         scan.input++;
+    }
+    if (scan.input == planner->input_count) {
+        error_set(planner->error, SQLSTATE_NOT_SUPPORTED,
+                  "a function that reads a table is not allowed here");
+        return error_hint(planner->error, "call it in a query, or in the values of an INSERT");
     }
     /* A declared `_time` only sets the row's time: a query reads that, not the column. */
     for (size_t i = 0; i < input->column_count; i++) {
@@ -246,17 +252,22 @@ static bool bind_rows(Binder *binder, const AstFrom *from, const WithScope *with
         return bind_named_query(binder, from, &named, bound);
     default:
         return resolve_name(binder->catalog, with, from, planner->arena, &named, planner->error) &&
-               (named.input != NULL ? bind_input(binder, named.input, bound)
+               (named.query == NULL ? bind_input(binder, named.input, bound)
                                     : bind_named_query(binder, from, &named, bound));
     }
 }
 
 static const char *own_name(const AstFrom *from)
 {
+    const char *name = from->name.text;
     switch (from->kind) {
     case AST_FROM_NAME:
+        if (from->has_schema) {
+            schema_take_prefix(&name);
+        }
+        return name;
     case AST_FROM_STREAM:
-        return from->name.text;
+        return name;
     case AST_FROM_FUNCTION:
         return from->call->text;
     case AST_FROM_TICK:

@@ -256,7 +256,7 @@ bool bind_from_where(Binder *binder, const AstSelect *select, const WithScope *w
 /* The leading keys of its order that are visible outputs. */
 SortOrder visible_order(const BoundQuery *query);
 
-/* The input is one of the planner's. */
+/* Fails unless the input is one of the planner's. */
 bool bind_input(Binder *binder, const InputSchema *input, BoundFrom *bound);
 
 /* bind_window.c. The first sorts a derived stream if the window needs that; the second applies it.

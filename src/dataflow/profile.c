@@ -1,0 +1,64 @@
+#include "dataflow/profile.h"
+
+#include <time.h>
+
+bool profile_attach(Blueprint *blueprint, Arena *arena)
+{
+    Profile profile = {blueprint->nodes, .measurements = arena_allocate_zeroed(
+                                             arena, blueprint->count, sizeof(Measurement))};
+    blueprint->profile =
+        profile.measurements == NULL ? NULL : arena_copy(arena, &profile, sizeof profile);
+    return blueprint->profile != NULL;
+}
+
+int64_t profile_clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+Measurement operator_measure(const Operator *self)
+{
+    const OperatorClass *class = self->node->class;
+    return (Measurement){self->statistics,
+                         .state_rows = class->count_state != NULL ? class->count_state(self) : 0,
+                         .state_bytes = memory_used_bytes(&self->memory)};
+}
+
+static Measurement *measurement_of(const Operator *self)
+{
+    return &self->profile->measurements[self->node - self->profile->nodes];
+}
+
+static Measurement *switch_to(Profile *profile, Measurement *next)
+{
+    Measurement *previous = profile->running;
+    int64_t now_ns = profile_clock_ns();
+    if (previous != NULL) {
+        previous->time_ns += now_ns - profile->since_ns;
+    }
+    profile->running = next;
+    profile->since_ns = now_ns;
+    return previous;
+}
+
+Measurement *profile_enter(const Operator *self)
+{
+    return switch_to(self->profile, measurement_of(self));
+}
+
+void profile_leave(const Operator *self, Measurement *caller)
+{
+    Measurement *peak = switch_to(self->profile, caller);
+    Measurement now = operator_measure(self);
+    peak->state_rows = now.state_rows > peak->state_rows ? now.state_rows : peak->state_rows;
+    peak->state_bytes = now.state_bytes > peak->state_bytes ? now.state_bytes : peak->state_bytes;
+}
+
+void profile_collect(const Operator *self)
+{
+    OperatorStatistics *total = &measurement_of(self)->statistics;
+    total->rows_in += self->statistics.rows_in;
+    total->rows_out += self->statistics.rows_out;
+}
