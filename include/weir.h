@@ -291,6 +291,16 @@ const char *weir_rows_format(weir_rows *rows, weir_format format, size_t *length
 weir_status weir_execute(weir *engine, const char *sql, const weir_handler *handler);
 
 /*
+ * Runs a script that is run again at each start. Without a folder this is `weir_execute`. With one,
+ * what an earlier run has done is not done again:
+ *
+ *   - A CREATE that has not changed keeps its object, with its state. One that has replaces it.
+ *   - A continuous query that has not changed goes on, and delivers to `handler`.
+ *   - If the script has a CREATE, each of its writes, DROPs and ALTERs runs only once.
+ */
+weir_status weir_run_script(weir *engine, const char *sql, const weir_handler *handler);
+
+/*
  * Reads a little from the sources and fires the timers that are due. If there is nothing to do,
  * it publishes what is known of the open instants, and on the next call waits up to `timeout_ms`
  * (without limit if negative) or until a signal arrives. WEIR_DONE once all sources have ended.
@@ -306,13 +316,15 @@ int weir_poll_delay(weir *engine);
 
 /*
  * Ends one input, which then holds no query back. NULL ends each input that has no source, and
- * rolls back an open transaction.
+ * rolls back an open transaction. With a folder, NULL only says that the application sends nothing
+ * more: once the sources have been read, `weir_poll` ends all inputs as `weir_finish` does.
  */
 weir_status weir_end_input(weir *engine, const char *name);
 
 /*
  * Ends all inputs, read through or not: the last instants close, and so does every result. An open
- * transaction is rolled back.
+ * transaction is rolled back. A folder gets the state from just before, and nothing after: the next
+ * engine to open it goes on from there, with its inputs open.
  */
 weir_status weir_finish(weir *engine);
 

@@ -1,23 +1,11 @@
 #include "data/encoding.h"
 
-enum {
-    INTEGER_MAX_BYTES = 10,
-};
-
 void encode_integer(Buffer *buffer, int64_t integer)
 {
     char *bytes = buffer_reserve(buffer, INTEGER_MAX_BYTES);
-    if (bytes == NULL) {
-        return;
+    if (bytes != NULL) {
+        buffer->length += (size_t)(put_encoded_integer(bytes, integer) - bytes);
     }
-    uint64_t rest = ((uint64_t)integer << 1) ^ (integer < 0 ? UINT64_MAX : 0);
-    size_t length = 0;
-    while (rest >= 0x80) {
-        bytes[length++] = (char)(rest | 0x80);
-        rest >>= 7;
-    }
-    bytes[length++] = (char)rest;
-    buffer->length += length;
 }
 
 int64_t decode_integer(Decoder *decoder)
@@ -73,42 +61,53 @@ void encode_value(Buffer *buffer, Type type, const Value *value)
     }
 }
 
+const char *decode_bytes(Decoder *decoder, size_t length)
+{
+    decoder->failed |= length > (size_t)(decoder->end - decoder->next);
+    if (decoder->failed) {
+        return NULL;
+    }
+    decoder->next += length;
+    return decoder->next - length;
+}
+
 static String decode_string(Decoder *decoder)
 {
-    int64_t length = decode_integer(decoder);
-    if (length < 0 || length > STRING_MAX_BYTES || length > decoder->end - decoder->next) {
-        decoder->failed = true;
-        length = 0;
+    size_t length = (size_t)decode_integer(decoder);
+    decoder->failed |= length > STRING_MAX_BYTES;
+    const char *bytes = decode_bytes(decoder, length);
+    return bytes == NULL ? string_of("", 0) : string_of(bytes, length);
+}
+
+Datum decode_datum(Decoder *decoder, Type type)
+{
+    Datum datum = {.words = {0}};
+    switch (type_storage(type)) {
+    case STORAGE_INTEGER:
+    case STORAGE_FLOAT:
+        datum.integer = decode_integer(decoder);
+        break;
+    case STORAGE_DECIMAL:
+        datum.decimal = decode_wide_integer(decoder);
+        break;
+    case STORAGE_STRING:
+        datum.string = decode_string(decoder);
+        break;
+    case STORAGE_INTERVAL:
+        datum.interval.months = (int32_t)decode_integer(decoder);
+        datum.interval.days = (int32_t)decode_integer(decoder);
+        datum.interval.microseconds = decode_integer(decoder);
+        break;
     }
-    String string = string_of(decoder->next, (size_t)length);
-    decoder->next += length;
-    return string;
+    return datum;
 }
 
 Value decode_value(Decoder *decoder, Type type)
 {
-    Value value = {.is_null = decode_integer(decoder) != 0};
-    if (value.is_null) {
-        return value;
+    if (decode_integer(decoder) != 0) {
+        return (Value){.is_null = true};
     }
-    switch (type_storage(type)) {
-    case STORAGE_INTEGER:
-    case STORAGE_FLOAT:
-        value.as.integer = decode_integer(decoder);
-        break;
-    case STORAGE_DECIMAL:
-        value.as.decimal = decode_wide_integer(decoder);
-        break;
-    case STORAGE_STRING:
-        value.as.string = decode_string(decoder);
-        break;
-    case STORAGE_INTERVAL:
-        value.as.interval.months = (int32_t)decode_integer(decoder);
-        value.as.interval.days = (int32_t)decode_integer(decoder);
-        value.as.interval.microseconds = decode_integer(decoder);
-        break;
-    }
-    return value;
+    return (Value){.as = decode_datum(decoder, type)};
 }
 
 void encode_type(Buffer *buffer, Type type)
@@ -123,7 +122,9 @@ void encode_type(Buffer *buffer, Type type)
 Type decode_type(Decoder *decoder)
 {
     Type type;
-    type.kind = (TypeKind)decode_integer(decoder);
+    uint64_t kind = (uint64_t)decode_integer(decoder);
+    decoder->failed |= kind > TYPE_ARRAY;
+    type.kind = decoder->failed ? TYPE_UNKNOWN : (TypeKind)kind;
     type.precision = (uint8_t)decode_integer(decoder);
     type.scale = (uint8_t)decode_integer(decoder);
     type.element = (uint8_t)decode_integer(decoder);

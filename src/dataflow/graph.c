@@ -217,6 +217,7 @@ bool graph_save(Graph *graph, Snapshot *snapshot)
     for (size_t i = 0; i < graph->blueprint.count; i++) {
         const OperatorClass *class = graph->blueprint.nodes[i].class;
         snapshot->node = i;
+        snapshot->row_count = 0;
         if (class->save != NULL && !class->save(graph->operators[i], snapshot)) {
             return false;
         }

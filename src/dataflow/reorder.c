@@ -136,3 +136,22 @@ bool reorder_admit(Reorder *reorder, const Batch *batch, Time watermark, BatchVi
     bool is_drained = reorder_drain(reorder, watermark, visitor, arena);
     return row_queue_end_loan(&reorder->in_order, arena) && is_drained;
 }
+
+static bool push_sorted(void *context, const Batch *batch)
+{
+    return row_queue_push(context, batch);
+}
+
+bool reorder_sort(Reorder *reorder, Arena *arena)
+{
+    if (reorder->straggler_times.count == 0) {
+        return true;
+    }
+    RowQueue sorted;
+    row_queue_init(&sorted, reorder->in_order.type, reorder->memory);
+    bool is_done =
+        reorder_drain(reorder, TIME_NEVER - 1, (BatchVisitor){push_sorted, &sorted}, arena);
+    row_queue_release(&reorder->in_order);
+    reorder->in_order = sorted;
+    return is_done;
+}

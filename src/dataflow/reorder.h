@@ -36,4 +36,7 @@ static inline bool reorder_holds_rows(const Reorder *reorder)
 
 bool reorder_drain(Reorder *reorder, Time watermark, BatchVisitor visitor, Arena *arena);
 
+/* Puts the stragglers in their places, so that `in_order` has all the rows. */
+bool reorder_sort(Reorder *reorder, Arena *arena);
+
 #endif

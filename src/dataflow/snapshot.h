@@ -31,8 +31,8 @@ typedef struct ColumnList {
 typedef struct Snapshot {
     Buffer sections[KEY_GROUP_COUNT]; /* empty for a group that has no state */
     Arena *scratch;
-    size_t node; /* whose state is being written */
-    int64_t row_count;
+    size_t node;       /* whose state is being written */
+    int64_t row_count; /* of that node, so that a change to another leaves its bytes alone */
 } Snapshot;
 
 void snapshot_init(Snapshot *snapshot, Memory *memory, Arena *scratch);

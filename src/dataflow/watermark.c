@@ -147,3 +147,11 @@ bool watermark_drop_idle_groups(Watermark *watermark, int64_t heard_ns, int64_t 
     raise_to_lowest_group(watermark);
     return true;
 }
+
+void watermark_hear_all(Watermark *watermark, int64_t heard_ns)
+{
+    for (size_t i = 0; i < watermark->groups.count; i++) {
+        WatermarkGroup *group = watermark->groups.rows[i];
+        group->heard_ns = heard_ns;
+    }
+}

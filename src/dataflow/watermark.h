@@ -2,6 +2,7 @@
 #ifndef WEIR_DATAFLOW_WATERMARK_H
 #define WEIR_DATAFLOW_WATERMARK_H
 
+#include "data/transfer.h"
 #include "dataflow/frontier.h"
 #include "state/row_table.h"
 #include "state/time_heap.h"
@@ -58,5 +59,13 @@ void watermark_run_on(Watermark *watermark, Time time);
  * most silent of the others was heard, or TIME_NEVER.
  */
 bool watermark_drop_idle_groups(Watermark *watermark, int64_t heard_ns, int64_t *oldest_ns);
+
+/* Makes every group count as heard at that time. */
+void watermark_hear_all(Watermark *watermark, int64_t heard_ns);
+
+/* watermark_transfer.c. A watermark that is read into is fresh. */
+
+bool watermark_transfer(Watermark *watermark, Transfer *transfer, Hasher hasher, Arena *scratch);
+void transfer_frontier(Transfer *transfer, Frontier *frontier);
 
 #endif
