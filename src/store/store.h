@@ -17,7 +17,7 @@ typedef struct Backup Backup;
 /* Makes the folder if need be, and locks it. NULL on failure. `disk` outlives the store. */
 Store *store_open(Memory *memory, const Disk *disk, const char *path, Error *error);
 
-/* Syncs nothing. It may be NULL. */
+/* Drops the records that are not synced, and seals the rest. It may be NULL. */
 void store_close(Store *store);
 
 /* The log. */
@@ -26,13 +26,15 @@ typedef bool RecordVisitor(void *context, const char *bytes, size_t length);
 
 /*
  * Visits each record that came after the checkpoint, in order, until `visit` fails. It comes once,
- * before any append. A torn tail is cut off, and any other damage is an error that names its place.
+ * before any append, checkpoint or backup. A torn tail is cut off, and any other damage is an error
+ * that names its place. The whole log is checked and made durable before the first visit.
  */
 bool log_replay(Store *store, RecordVisitor *visit, void *context, Error *error);
 
 /*
  * Adds a record, for which there is then room on the disk. A failure, as of a full disk, adds
- * nothing and loses nothing.
+ * nothing. If the device itself fails, the records since the last sync are lost too: then appends
+ * fail, and the log is not synced, until `log_sync` has reported that.
  */
 bool log_append(Store *store, const void *bytes, size_t length, Error *error);
 
@@ -43,11 +45,10 @@ bool log_append(Store *store, const void *bytes, size_t length, Error *error);
 bool log_sync(Store *store, Error *error);
 bool log_is_synced(const Store *store);
 
-/* Of the records since the checkpoint. */
+/* Of the records since the checkpoint, with their frames. */
 uint64_t log_bytes(const Store *store);
 
-/* Checkpoints. One is a set of parts, and stands for all the records that were appended before it.
- */
+/* Checkpoints. One is a set of parts, and stands for all the records before it, synced or not. */
 
 typedef struct PartName {
     uint64_t object;
@@ -63,7 +64,7 @@ uint64_t checkpoint_bytes(const Store *store);
 /* Starts an empty one. No record is appended until it is committed or abandoned. */
 bool checkpoint_begin(Store *store, Error *error);
 
-/* A part that equals the latest checkpoint's is not written again. */
+/* A part that equals the latest checkpoint's is not written again. No name may come twice. */
 bool checkpoint_put(Store *store, PartName name, const void *bytes, size_t length, Error *error);
 
 /* Takes over all the parts that the object has in the latest checkpoint. */
@@ -77,10 +78,14 @@ void checkpoint_abandon(Store *store);
 
 /* Backups. */
 
-/* Holds on to what is synced now, to copy it into a folder that is new or empty. */
+/*
+ * Holds on to what is synced now, to copy it into a folder that is new or empty, or that an
+ * unfinished backup has left. It may outlive the store, but not the store's memory.
+ */
 Backup *backup_begin(Store *store, const char *path, Error *error);
 
-/* Copies and syncs, on any thread, while the store goes on. A partial backup never opens. */
+/* Copies, checks and syncs, on any thread, while the store goes on. A partial backup never opens.
+ */
 bool backup_run(Backup *backup, const atomic_bool *is_cancelled, Error *error);
 void backup_free(Backup *backup);
 
