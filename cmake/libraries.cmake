@@ -32,11 +32,13 @@ set_target_properties(weir_shared PROPERTIES
 
 # An archive cannot hide what its members share, so they are first joined into one object.
 # The tables of C++ templates are "unique" symbols, which can be made local only once they are weak.
+find_program(GNU_LD ld REQUIRED)
+find_program(GNU_OBJCOPY objcopy REQUIRED)
 add_custom_command(
     OUTPUT weir.o
-    COMMAND ${CMAKE_LINKER} --relocatable --force-group-allocation -o weir.o ${objects}
-    COMMAND ${CMAKE_OBJCOPY} --wildcard --weaken-symbol=_Z* weir.o
-    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=weir_* weir.o
+    COMMAND ${GNU_LD} --relocatable --force-group-allocation -o weir.o ${objects}
+    COMMAND ${GNU_OBJCOPY} --wildcard --weaken-symbol=_Z* weir.o
+    COMMAND ${GNU_OBJCOPY} --wildcard --keep-global-symbol=weir_* weir.o
     DEPENDS weir_objects ${objects}
     COMMAND_EXPAND_LISTS
     VERBATIM)
