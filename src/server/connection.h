@@ -67,6 +67,9 @@ typedef struct Counters {
     uint64_t recoveries;
 } Counters;
 
+/* An error of the server's own. The texts are not copied. */
+weir_error reason_of(const char *sqlstate, const char *message, const char *hint);
+
 /* ---- Surroundings -------------------------------------------------------------------------- */
 
 Memory *connection_memory(const Connection *connection);
@@ -107,6 +110,9 @@ Buffer *connection_output(Connection *connection);
  */
 bool connection_should_yield(Connection *connection);
 
+/* Gives up the rest of this turn. `advance` must then return. */
+void connection_yield(Connection *connection);
+
 /* A number that changes when the output so far is handed on, and so cannot be taken back. */
 uint64_t connection_release_count(const Connection *connection);
 
@@ -145,6 +151,9 @@ void connection_log_out(Connection *connection);
  * `advance` without touching the statement, and step it again in the next one.
  */
 weir_status connection_step(Connection *connection, weir_statement *statement, weir_rows **rows);
+
+/* Whether that WEIR_WAIT stood for WEIR_BUSY or WEIR_WORK. If not, the protocol may go on. */
+bool connection_is_held(const Connection *connection);
 
 /* Why `connection_step` or `connection_log_in` has just failed. */
 const weir_error *connection_error(const Connection *connection);

@@ -54,6 +54,9 @@ Policy policy_default(void);
 /* If not, a client of the PostgreSQL protocol is a writer without being asked for one. */
 bool policy_has_password(const Policy *policy);
 
+/* A password or a token. If not, the same goes for HTTP. */
+bool policy_has_secret(const Policy *policy);
+
 /* Takes a time that depends only on the length of `given`. `secret` may be NULL. */
 bool secret_matches(const char *secret, const char *given, size_t length);
 

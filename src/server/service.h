@@ -1,9 +1,9 @@
 /*
- * The connections of one engine, and whose turn it is. It knows no socket and no clock, so a test
- * can drive it as the event loop does:
+ * The connections of one engine, and whose turn it is. It knows no socket, so a test can drive it
+ * as the event loop does:
  *
  *   service_receive ...    for the bytes that have arrived
- *   service_run            advances the protocols that can go on
+ *   service_run            advances the protocols that can go on, and polls the engine
  *   weir_sync              makes what they did durable
  *   service_release        hands their output to the transport
  */
@@ -39,6 +39,9 @@ Service *service_open(weir *engine, const Policy *policy, const Transport *trans
 /* Hangs up on all that are left. No work may be under way. */
 void service_close(Service *service);
 
+/* Who hears what the engine says when no client has caused it, and of what the service does. */
+void service_set_log(Service *service, const weir_listener *log);
+
 /* Valid until `hang_up`, which only `service_release` and `service_close` call. May be NULL. */
 Connection *service_connect(Service *service, const Protocol *protocol, void *link, bool is_local);
 
@@ -58,5 +61,20 @@ void service_release(Service *service);
 
 /* The milliseconds until `service_run` has something to do: 0 for now, or negative for never. */
 int64_t service_delay(const Service *service);
+
+/* From now on, each connection is dismissed as soon as it has nothing under way. */
+void service_drain(Service *service);
+
+bool service_is_empty(const Service *service);
+
+/*
+ * Takes back the output that was not released, dismisses every connection, and cancels their work.
+ * They go at the first release after that work has returned.
+ */
+void service_abandon(Service *service, const weir_error *reason);
+
+/* Goes on with an engine that was opened again. The service must be empty. After NULL, it can only
+ * be closed. */
+void service_resume(Service *service, weir *engine);
 
 #endif

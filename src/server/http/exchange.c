@@ -1,0 +1,107 @@
+#include "server/http/exchange.h"
+
+#include <string.h>
+
+#include "server/http/json.h"
+
+enum {
+    MOST_NOTICES = 20,
+};
+
+bool exchange_refuse(Exchange *exchange, int status, const Error *error)
+{
+    weir_error reason = reason_of(error->code, error->message, error->hint);
+    reason.detail = error->detail;
+    reply_refuse(&exchange->reply, status, &reason);
+    return false;
+}
+
+/* A position in SQL that the client did not write would only mislead it. */
+static bool fail(Exchange *exchange, const weir_error *error)
+{
+    weir_error shown = *error;
+    if (exchange->progress.sql.bytes == NULL) {
+        shown.line = 0;
+    }
+    reply_fail(&exchange->reply, &shown);
+    return false;
+}
+
+bool exchange_fail_as_engine(Exchange *exchange)
+{
+    return fail(exchange, weir_last_error(connection_engine(exchange->connection)));
+}
+
+bool exchange_run_out_of_memory(Exchange *exchange)
+{
+    weir_error error = reason_of(SQLSTATE_OUT_OF_MEMORY, "out of memory", "");
+    return fail(exchange, &error);
+}
+
+bool exchange_prepare(Exchange *exchange, const char *sql)
+{
+    Progress *progress = &exchange->progress;
+    exchange_finalize(exchange);
+    if (sql == NULL) {
+        return exchange_run_out_of_memory(exchange);
+    }
+    size_t offset = 0;
+    return weir_session_prepare(progress->session, sql, strlen(sql), &offset,
+                                &progress->statement) == WEIR_OK ||
+           exchange_fail_as_engine(exchange);
+}
+
+const char *exchange_sql_with_name(Exchange *exchange, const char *before, const char *after)
+{
+    weir_string name = exchange->name;
+    char *doubled = arena_allocate(&exchange->arena, 2 * name.length + 1);
+    if (doubled == NULL) {
+        return NULL;
+    }
+    char *end = doubled;
+    for (size_t i = 0; i < name.length; i++) {
+        *end++ = name.bytes[i];
+        if (name.bytes[i] == '"') {
+            *end++ = '"';
+        }
+    }
+    *end = '\0';
+    return arena_format(&exchange->arena, "%s \"%s\" %s", before, doubled, after);
+}
+
+weir_status exchange_step(Exchange *exchange, weir_rows **rows)
+{
+    weir_status status = connection_step(exchange->connection, exchange->progress.statement, rows);
+    if (status == WEIR_ERROR) {
+        fail(exchange, connection_error(exchange->connection));
+    }
+    return status;
+}
+
+void exchange_finalize(Exchange *exchange)
+{
+    weir_finalize(exchange->progress.statement);
+    exchange->progress.statement = NULL;
+}
+
+void exchange_add_notice(Exchange *exchange, bool is_incident, const char *message,
+                         const char *hint)
+{
+    Buffer *notices = &exchange->notices;
+    if (exchange->progress.notice_count++ < MOST_NOTICES) {
+        buffer_format(notices, "%s{\"kind\":\"%s\"", notices->length > 0 ? "," : "",
+                      is_incident ? "incident" : "notice");
+        json_append_member(notices, "message", message);
+        json_append_member(notices, "hint", hint);
+        buffer_append_byte(notices, '}');
+    }
+}
+
+void exchange_append_notices(Exchange *exchange)
+{
+    if (exchange->progress.notice_count > 0) {
+        const char *notices = buffer_text(&exchange->notices);
+        buffer_format(&exchange->reply.body, ",\"notices\":[%s],\"notice_count\":%zu",
+                      notices != NULL ? notices : "", exchange->progress.notice_count);
+    }
+}

@@ -1,0 +1,243 @@
+/*
+ * A connection's session, and its statements' waits: for rows, for long work and for the writer.
+ *
+ * Those who wait for the writer do so in a queue. While it is not empty and nobody writes, only its
+ * head may step, so nobody overtakes it, not even the last writer with its next transaction.
+ */
+#include <uv.h>
+
+#include "base/error.h"
+#include "server/service_state.h"
+
+enum {
+    RETRY_MS = 20,
+};
+
+const weir_error *connection_error(const Connection *connection)
+{
+    if (connection->error.sqlstate != NULL) {
+        return &connection->error;
+    }
+    return weir_last_error(connection->service->engine);
+}
+
+static bool set_variable(weir_session *session, const char *name, const char *value)
+{
+    return value == NULL || weir_session_set(session, name, value) == WEIR_OK;
+}
+
+static bool may_log_in(Connection *connection)
+{
+    const Service *service = connection->service;
+    connection->error = (weir_error){0};
+    if (service->counters.open_sessions >= (uint64_t)service->policy->limits.connections) {
+        connection->error = reason_of("53300", "the server has too many connections",
+                                      "close some, or start it with a higher --max-connections");
+    }
+    return connection->error.sqlstate == NULL;
+}
+
+weir_session *connection_log_in(Connection *connection, Role role, const char *user,
+                                const char *database)
+{
+    Service *service = connection->service;
+    weir_session *session = NULL;
+    if (!may_log_in(connection) || weir_session_open(service->engine, &session) != WEIR_OK) {
+        return NULL;
+    }
+    if (!set_variable(session, "user", user) || !set_variable(session, "database", database) ||
+        !set_variable(session, "read_only", role == ROLE_WRITER ? NULL : "true")) {
+        weir_session_close(session);
+        connection->error = reason_of("28000", "no session can be opened under these names", "");
+        return NULL;
+    }
+    service->counters.open_sessions++;
+    connection->session = session;
+    connection->active_ms = service->now_ms;
+    return session;
+}
+
+void connection_log_out(Connection *connection)
+{
+    Service *service = connection->service;
+    if (connection->session != NULL) {
+        weir_session_close(connection->session);
+        connection->session = NULL;
+        service->counters.open_sessions--;
+    }
+    if (service->writer == connection) {
+        service->writer = NULL;
+    }
+    link_remove(&connection->in_subscribers);
+    connection->active_ms = service->now_ms;
+}
+
+void connection_cancel(Connection *connection, const char *message)
+{
+    if (connection->working != NULL) {
+        connection->cancel_message = message;
+        weir_cancel(connection->working);
+    } else if (!connection->protocol->is_idle(connection->state)) {
+        connection->cancel_message = message;
+        connection_wake(connection);
+    }
+}
+
+static weir_status fail_as_canceled(Connection *connection, weir_statement *statement)
+{
+    weir_reset(statement);
+    weir_session_fail(connection->session);
+    connection->error = reason_of(SQLSTATE_CANCELED, connection->cancel_message, "");
+    connection->cancel_message = NULL;
+    return WEIR_ERROR;
+}
+
+static void note_writer(Connection *connection)
+{
+    Service *service = connection->service;
+    if (connection->session != NULL && weir_session_is_writer(connection->session)) {
+        service->writer = connection;
+    } else if (service->writer == connection) {
+        service->writer = NULL;
+    }
+}
+
+static bool would_overtake(Connection *connection)
+{
+    const Service *service = connection->service;
+    if (list_is_empty(&service->blocked) || service->now_ms < service->next_retry_ms) {
+        return false;
+    }
+    note_writer(connection);
+    return service->writer == NULL && list_first(&service->blocked) != connection;
+}
+
+static bool start_work(Connection *connection, weir_statement *statement)
+{
+    Service *service = connection->service;
+    if (service->transport->start_work == NULL ||
+        !service->transport->start_work(connection->link, statement)) {
+        return false;
+    }
+    connection->working = statement;
+    service->counters.running_work++;
+    return true;
+}
+
+void service_work_done(Connection *connection)
+{
+    Service *service = connection->service;
+    connection->working = NULL;
+    service->counters.running_work--;
+    list_add(&service->touched, &connection->in_touched);
+    connection_wake(connection);
+}
+
+static weir_status step_past_short_work(Connection *connection, weir_statement *statement,
+                                        weir_rows **rows)
+{
+    weir_status status = weir_step(statement, rows);
+    while (status == WEIR_WORK && !start_work(connection, statement)) {
+        weir_work(statement);
+        status = weir_step(statement, rows);
+    }
+    return status;
+}
+
+/* A large snapshot is not the subscriber's fault, so the limit is on what comes on top of it. */
+static void note_subscription(Connection *connection, const weir_statement *statement)
+{
+    if (!link_is_listed(&connection->in_subscribers)) {
+        list_add(&connection->service->subscribers, &connection->in_subscribers);
+        connection->snapshot_bytes = weir_statement_backlog(statement);
+    }
+}
+
+static weir_status await(Connection *connection, Awaited awaited)
+{
+    connection->awaited = awaited;
+    return WEIR_WAIT;
+}
+
+static weir_status note_progress(Connection *connection, const weir_statement *statement,
+                                 weir_status status)
+{
+    Service *service = connection->service;
+    if (status == WEIR_ROWS) {
+        const weir_result *result = weir_statement_result(statement);
+        if (result != NULL && weir_result_is_continuous(result)) {
+            note_subscription(connection, statement);
+        }
+    } else if (status != WEIR_INPUT) {
+        service->counters.statements++;
+        service->counters.failed_statements += status == WEIR_ERROR;
+        service->has_news = true;
+    }
+    link_remove(&connection->in_blocked);
+    connection->active_ms = service->now_ms;
+    connection->has_had_share = (int64_t)uv_hrtime() > connection->share_end_ns;
+    return status;
+}
+
+weir_status connection_step(Connection *connection, weir_statement *statement, weir_rows **rows)
+{
+    *rows = NULL;
+    connection->error.sqlstate = NULL;
+    connection->awaited = AWAITS_INPUT;
+    if (connection->cancel_message != NULL) {
+        return note_progress(connection, statement, fail_as_canceled(connection, statement));
+    }
+    if (would_overtake(connection)) {
+        return await(connection,
+                     link_is_listed(&connection->in_blocked) ? AWAITS_WRITER : AWAITS_TURN);
+    }
+    weir_status status = step_past_short_work(connection, statement, rows);
+    switch (status) {
+    case WEIR_WORK:
+        return await(connection, AWAITS_WORK);
+    case WEIR_BUSY:
+        list_add(&connection->service->blocked, &connection->in_blocked);
+        return await(connection, AWAITS_WRITER);
+    case WEIR_WAIT:
+        note_subscription(connection, statement);
+        return await(connection, AWAITS_ROWS);
+    default:
+        return note_progress(connection, statement, status);
+    }
+}
+
+bool connection_is_held(const Connection *connection)
+{
+    return connection->awaited != AWAITS_ROWS;
+}
+
+void stepping_settle(Connection *connection)
+{
+    note_writer(connection);
+    if (connection->awaited == AWAITS_ROWS && connection->protocol->is_idle(connection->state)) {
+        connection->awaited = AWAITS_INPUT;
+    }
+    if (connection->awaited != AWAITS_WRITER) {
+        link_remove(&connection->in_blocked);
+    }
+    if (connection->awaited != AWAITS_ROWS) {
+        connection->service->has_news = true;
+    }
+    if (connection->cancel_message != NULL && connection->working == NULL &&
+        connection->protocol->is_idle(connection->state)) {
+        connection->cancel_message = NULL;
+    }
+}
+
+void stepping_unblock(Service *service)
+{
+    while (service->writer == NULL && !list_is_empty(&service->blocked) &&
+           service->now_ms >= service->next_retry_ms) {
+        Connection *first = list_first(&service->blocked);
+        connection_advance(first);
+        if (service->writer == NULL && list_first(&service->blocked) == first) {
+            /* It waits for something that is not a client, and whose end nobody will report. */
+            service->next_retry_ms = service->now_ms + RETRY_MS;
+        }
+    }
+}
