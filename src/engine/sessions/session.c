@@ -11,6 +11,7 @@ void session_init(weir_session *session, weir *engine)
 
 void session_release(weir_session *session)
 {
+    session_objects_release(session);
     transaction_release(&session->transaction);
 }
 
@@ -47,6 +48,7 @@ void weir_session_close(weir_session *session)
     }
     weir *engine = session->engine;
     statements_free_of(session);
+    cursors_close_all(session);
     transaction_roll_back(engine);
     engine_leave(engine, true);
 

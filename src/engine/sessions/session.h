@@ -4,6 +4,7 @@
 
 #include <weir.h>
 
+#include "engine/sessions/objects.h"
 #include "plan/catalog.h"
 
 typedef struct Delta Delta;
@@ -23,8 +24,8 @@ struct weir_session {
     weir *engine;
     weir_session *next;
     Transaction transaction;
+    SessionObjects objects;
     bool is_in_batch;
-    bool is_read_only;
     size_t work_count; /* of its statements that have paused for long work */
 };
 

@@ -1,6 +1,9 @@
 #include "engine/statements/statement.h"
 
+#include "engine/prepared/inbox.h"
 #include "engine/queries/query.h"
+#include "engine/sessions/objects.h"
+#include "engine/sessions/variables.h"
 #include "engine/statements/transaction.h"
 #include "plan/lookup.h"
 #include "sql/parser.h"
@@ -14,24 +17,60 @@ static bool answer_once(const Execution *execution, QueryPlan *plan)
                              .names = plan->bound.names,
                              .type = rows.type,
                              .named_count = plan->bound.visible_count};
-        Batch answer = row_buffer_view(&rows, 0);
-        is_done = result_answer(execution->engine, &shape, execution->handler, &answer);
+        is_done = result_answer_with_buffer(execution->engine, &shape, execution->handler, &rows);
     }
     row_buffer_release(&rows);
     return is_done;
 }
 
-static bool execute_query(const Execution *execution)
+static bool describe_plan(const Execution *execution, const QueryPlan *plan)
 {
-    QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
-    if (plan == NULL) {
+    const BoundQuery *bound = &plan->bound;
+    ResultShape shape = {WEIR_RESULT_CONTENTS, bound->names, .named_count = bound->visible_count};
+    Type *types = arena_allocate(execution->arena, bound->visible_count * sizeof *types);
+    if (types == NULL) {
         return false;
+    }
+    if (plan->binder.now == NULL) {
+        return error_set(&execution->engine->error, SQLSTATE_NOT_SUPPORTED,
+                         "describing a continuous query is not supported yet");
+    }
+    for (size_t i = 0; i < bound->visible_count; i++) {
+        types[i] = bound->outputs.items[i]->type;
+    }
+    shape.type = (RowType){types, bound->visible_count};
+    return result_answer(execution->engine, &shape, execution->handler, &(Batch){0});
+}
+
+static bool run_plan(const Execution *execution, QueryPlan *plan)
+{
+    if (execution->only_describes) {
+        return describe_plan(execution, plan);
     }
     if (plan->binder.now != NULL) {
         return answer_once(execution, plan);
     }
     return query_create(execution->engine, plan, execution->arena, execution->statement->place,
                         execution->handler);
+}
+
+/* A file has no stored rows to answer a client from, so its one answer comes when the file ends. */
+bool execute_plan(const Execution *execution, QueryPlan *plan)
+{
+    Settings *settings = &execution->engine->settings;
+    Emit emit = settings->emit;
+    if (execution_wants_one_answer(execution) && !plan->survey.has_tick) {
+        settings->emit = EMIT_FINAL;
+    }
+    bool is_done = run_plan(execution, plan);
+    settings->emit = emit;
+    return is_done;
+}
+
+static bool execute_query(const Execution *execution)
+{
+    QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
+    return plan != NULL && execute_plan(execution, plan);
 }
 
 static bool answer_with_lines(const Execution *execution, const Buffer *text)
@@ -107,8 +146,23 @@ static bool execute_heartbeat(const Execution *execution)
                 ? "its time is an integer"
                 : "its time is a timestamp, such as '2024-03-01 10:00:00' or to_timestamp(120)");
     }
-    return send_heartbeat(input, time.is_null ? TIME_NEVER : time.as.integer,
+    return execution->only_describes ||
+           send_heartbeat(input, time.is_null ? TIME_NEVER : time.as.integer,
                           statement->time->place);
+}
+
+/* If one of its modes is refused, there is no transaction to end. */
+static bool begin_transaction(const Execution *execution)
+{
+    weir *engine = execution->engine;
+    bool is_new = weir_session_transaction(engine->session) == WEIR_NO_TRANSACTION;
+    if (transaction_begin(engine) && execute_set(execution)) {
+        return true;
+    }
+    if (is_new) {
+        transaction_roll_back(engine);
+    }
+    return false;
 }
 
 static bool end_transaction(const Execution *execution)
@@ -116,6 +170,9 @@ static bool end_transaction(const Execution *execution)
     weir *engine = execution->engine;
     if (weir_session_transaction(engine->session) == WEIR_NO_TRANSACTION) {
         engine_notice(engine, "", "there is no transaction in progress");
+    }
+    if (engine->session->transaction.has_failed && execution->outcome != NULL) {
+        execution->outcome->command = "ROLLBACK";
     }
     if (execution->statement->kind == AST_COMMIT) {
         return transaction_commit(engine);
@@ -126,11 +183,7 @@ static bool end_transaction(const Execution *execution)
 
 static bool execute(const Execution *execution)
 {
-    AstStatementKind kind = execution->statement->kind;
-    if (kind != AST_COMMIT && kind != AST_ROLLBACK && !transaction_check(execution->engine)) {
-        return false;
-    }
-    switch (kind) {
+    switch (execution->statement->kind) {
     case AST_QUERY:
     case AST_SUBSCRIBE:
         return execute_query(execution);
@@ -156,16 +209,81 @@ static bool execute(const Execution *execution)
     case AST_TRUNCATE:
         return execute_truncate(execution);
     case AST_BEGIN:
-        return transaction_begin(execution->engine);
+        return begin_transaction(execution);
     case AST_COMMIT:
     case AST_ROLLBACK:
         return end_transaction(execution);
     case AST_HEARTBEAT:
         return execute_heartbeat(execution);
+    case AST_DECLARE:
+        return execute_declare(execution);
+    case AST_FETCH:
+    case AST_MOVE:
+        return execute_fetch(execution);
+    case AST_CLOSE:
+        return execute_close(execution);
+    case AST_PREPARE:
+        return execute_prepare(execution);
+    case AST_EXECUTE:
+        return execute_named(execution);
+    case AST_DEALLOCATE:
+        return execute_deallocate(execution);
+    case AST_SET:
+        return execute_set(execution);
+    case AST_SHOW:
+        return execute_show(execution);
+    case AST_RESET:
+        return execute_reset(execution);
+    case AST_DISCARD:
+        return execute_discard(execution);
     default:
         return error_set(&execution->engine->error, SQLSTATE_NOT_SUPPORTED,
                          "this statement is not supported yet");
     }
+}
+
+/* The others have no columns, and no parameters whose context would give them a type. */
+static bool can_be_described(AstStatementKind kind)
+{
+    switch (kind) {
+    case AST_QUERY:
+    case AST_SUBSCRIBE:
+    case AST_EXPLAIN:
+    case AST_DESCRIBE:
+    case AST_INSERT:
+    case AST_UPDATE:
+    case AST_DELETE:
+    case AST_HEARTBEAT:
+    case AST_DECLARE:
+    case AST_FETCH:
+    case AST_EXECUTE:
+    case AST_SHOW:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool check_is_allowed(const Execution *execution)
+{
+    const AstStatement *statement = execution->statement;
+    if (statement->kind == AST_COMMIT || statement->kind == AST_ROLLBACK) {
+        return true;
+    }
+    return transaction_check(execution->engine) &&
+           (execution->only_describes || command_only_reads(statement) ||
+            session_check_may_write(execution->engine->session, command_of(statement)));
+}
+
+bool statement_execute(const Execution *execution)
+{
+    weir *engine = execution->engine;
+    Place place = execution->statement->place;
+    if (execution->only_describes && !can_be_described(execution->statement->kind)) {
+        return true;
+    }
+    return (check_is_allowed(execution) && execute(execution)) ||
+           (engine->health == ENGINE_WELL && error_locate(&engine->error, place));
 }
 
 static bool is_blank(const Script *script, size_t offset)
@@ -206,8 +324,8 @@ static bool execute_all(Execution *execution, Script *script)
         }
         execution->statement = statement;
         execution->is_last = is_blank(script, offset);
-        if (!execute(execution)) {
-            return engine->health == ENGINE_WELL && error_locate(&engine->error, statement->place);
+        if (!statement_execute(execution)) {
+            return false;
         }
         queries_free_ended(engine);
         inputs_free_unused(engine);
@@ -226,6 +344,11 @@ bool script_execute(weir *engine, const Script *script, Parameters parameters,
     Script rest = *script;
     bool is_done = execute_all(&execution, &rest);
     arena_release(&arena);
+    return statements_conclude(engine, is_done);
+}
+
+bool statements_conclude(weir *engine, bool is_done)
+{
     if (is_done) {
         return sequencer_publish(engine);
     }

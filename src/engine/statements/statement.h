@@ -4,6 +4,12 @@
 
 #include "engine/inputs/input.h"
 
+/* What a client is told when a statement is done. */
+typedef struct Outcome {
+    const char *command; /* NULL unless it differs from `command_of` */
+    uint64_t row_count;  /* written, or moved over */
+} Outcome;
+
 /* One statement on its way through. */
 typedef struct Execution {
     weir *engine;
@@ -13,13 +19,44 @@ typedef struct Execution {
     const weir_handler *handler;
     bool is_last;                   /* nothing in its script comes after it */
     const weir_routine *registered; /* of the CREATE that stands for `weir_register` */
+    bool is_for_client;             /* see `weir_session_prepare` */
+    bool only_describes;      /* it is bound, and gives a result without rows, but is not run */
+    weir_statement *prepared; /* NULL in a script */
+    Outcome *outcome;         /* may be NULL */
 } Execution;
+
+static inline void execution_count_rows(const Execution *execution, uint64_t count)
+{
+    if (execution->outcome != NULL) {
+        execution->outcome->row_count += count;
+    }
+}
 
 /* statement.c */
 
 /* Runs every statement, and then publishes what they made known. */
 bool script_execute(weir *engine, const Script *script, Parameters parameters,
                     const weir_handler *handler);
+
+/* Runs one statement. Every statement passes here, also one that is inside another. */
+bool statement_execute(const Execution *execution);
+
+/* After the last statement of a call: publishes, and dooms the transaction if one has failed. */
+bool statements_conclude(weir *engine, bool is_done);
+
+/* Answers a bound query at once, or starts it as a continuous one. */
+bool execute_plan(const Execution *execution, QueryPlan *plan);
+
+/* command.c */
+
+/* PostgreSQL's tag for the statement, without a count. */
+const char *command_of(const AstStatement *statement);
+
+/* Whether it changes nothing outside its session. */
+bool command_only_reads(const AstStatement *statement);
+
+/* Whether it is a client's query that asks for one answer, and not for a stream of them. */
+bool execution_wants_one_answer(const Execution *execution);
 
 /* statement_bind.c */
 

@@ -15,10 +15,13 @@ void transaction_release(Transaction *transaction)
 }
 
 /* Within a batch, the next one begins at once. */
-static void forget(weir *engine)
+static void forget(weir *engine, bool is_committed)
 {
     weir_session *session = engine->session;
     Transaction *transaction = &session->transaction;
+    if (transaction->is_open) {
+        session_objects_end_transaction(session, is_committed);
+    }
     transaction_release(transaction);
     *transaction =
         (Transaction){.is_open = session->is_in_batch, .is_implicit = session->is_in_batch};
@@ -75,7 +78,7 @@ void transaction_roll_back(weir *engine)
     for (size_t i = created.count; i-- > 0;) {
         drop_with_dependants(engine, created.items[i]);
     }
-    forget(engine);
+    forget(engine, false);
 }
 
 bool transaction_commit(weir *engine)
@@ -87,7 +90,7 @@ bool transaction_commit(weir *engine)
     }
     bool is_done = submit_deltas(engine);
     if (is_done) {
-        forget(engine);
+        forget(engine, true);
     } else {
         transaction_roll_back(engine);
     }
@@ -108,7 +111,7 @@ bool transaction_end_statement(weir *engine, bool is_done)
         return is_done;
     }
     is_done = is_done && submit_deltas(engine);
-    forget(engine);
+    forget(engine, is_done);
     return is_done;
 }
 
