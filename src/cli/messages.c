@@ -101,7 +101,7 @@ static IncidentTally *tally_for(Messages *messages, const char *kind)
     return tally;
 }
 
-static void show_incident(Messages *messages, const weir_incident *incident)
+void messages_show_incident(Messages *messages, const weir_incident *incident)
 {
     const char *place = incident->position[0] != '\0' ? incident->position : incident->object;
     if (place[0] != '\0') {
@@ -118,7 +118,7 @@ void messages_incident(Messages *messages, const weir_incident *incident)
     IncidentTally *tally = tally_for(messages, incident->kind);
     tally->count++;
     if (tally->count <= SHOWN_INCIDENTS_PER_KIND) {
-        show_incident(messages, incident);
+        messages_show_incident(messages, incident);
         return;
     }
     if (tally->count == SHOWN_INCIDENTS_PER_KIND + 1) {

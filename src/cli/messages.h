@@ -41,6 +41,8 @@ void messages_report(Messages *messages, const char *report);
 void messages_notice(Messages *messages, const char *message, const char *hint);
 void messages_change_count(Messages *messages, uint64_t count);
 
+void messages_show_incident(Messages *messages, const weir_incident *incident);
+
 /* Shows the first few incidents of each kind, and counts them all. */
 void messages_incident(Messages *messages, const weir_incident *incident);
 void messages_incident_counts(Messages *messages, bool are_rejects_kept);
