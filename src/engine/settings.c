@@ -23,11 +23,13 @@ typedef struct Change {
 
 void settings_init(Settings *settings)
 {
+    static const PathRules no_rules;
     *settings = (Settings){
         .threads = 1,
         .batch_rows = DEFAULT_BATCH_ROWS,
         .memory_bytes = SIZE_MAX,
         .checkpoint_bytes = DEFAULT_CHECKPOINT_BYTES,
+        .paths = &no_rules,
     };
 }
 
@@ -37,6 +39,24 @@ void settings_release(Settings *settings)
     memory_free(settings->time_column);
     memory_free(settings->directory);
     memory_free(settings->script_name);
+    arena_release(&settings->path_arena);
+}
+
+const PathRules *settings_path_rules(const Settings *settings, Place place)
+{
+    (void)place;
+    return settings->paths;
+}
+
+const char *settings_find_path(const Settings *settings, PathUse use, AstName name, Arena *arena,
+                               Error *error)
+{
+    const char *path =
+        path_find(settings_path_rules(settings, name.place), use, name.text, arena, error);
+    if (path == NULL) {
+        error_locate(error, name.place);
+    }
+    return path;
 }
 
 static bool refuse(const Change *change)
@@ -151,6 +171,38 @@ static bool set_text(const Change *change, char **text)
     return true;
 }
 
+/* A copy of the rules in force, to be changed and then put in their place. */
+static PathRules *draft_path_rules(const Change *change, Settings *settings)
+{
+    settings->path_arena.memory = change->memory;
+    return arena_copy(&settings->path_arena, settings->paths, sizeof *settings->paths);
+}
+
+static bool set_directory(const Change *change, Settings *settings)
+{
+    PathRules *rules = draft_path_rules(change, settings);
+    if (rules == NULL) {
+        return false;
+    }
+    rules->directory = arena_copy_text(&settings->path_arena, change->value, strlen(change->value));
+    if (rules->directory == NULL || !set_text(change, &settings->directory)) {
+        return false;
+    }
+    settings->paths = rules;
+    return true;
+}
+
+static bool set_path_limit(const Change *change, Settings *settings, PathUse use)
+{
+    PathRules *rules = draft_path_rules(change, settings);
+    if (rules == NULL || !path_limit_init(&rules->limits[use], change->value, &settings->path_arena,
+                                          change->error)) {
+        return false;
+    }
+    settings->paths = rules;
+    return true;
+}
+
 static bool set_until(const Change *change, char **until)
 {
     Datum time;
@@ -211,7 +263,13 @@ bool settings_set(Settings *settings, const char *name, const char *value, Memor
         return set_duration(change, &settings->lateness);
     }
     if (is_named(change, "directory")) {
-        return set_text(change, &settings->directory);
+        return set_directory(change, settings);
+    }
+    if (is_named(change, "allow_files")) {
+        return set_path_limit(change, settings, PATH_OF_FILE);
+    }
+    if (is_named(change, "allow_plugins")) {
+        return set_path_limit(change, settings, PATH_OF_PLUGIN);
     }
     if (is_named(change, "script_name")) {
         return set_text(change, &settings->script_name);

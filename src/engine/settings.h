@@ -3,6 +3,7 @@
 #define WEIR_ENGINE_SETTINGS_H
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "plan/rules.h"
 #include "sql/ast.h"
 
@@ -32,12 +33,23 @@ typedef struct Settings {
     char *time_column;
     char *directory;
     char *script_name;
+
+    /* A change makes new rules, and the old stay in the arena for what was defined under them. */
+    const PathRules *paths;
+    Arena path_arena;
 } Settings;
 
 void settings_init(Settings *settings);
 void settings_release(Settings *settings);
 bool settings_set(Settings *settings, const char *name, const char *value, Memory *memory,
                   Error *error);
+
+/* The rules for a path that stands at that place: those in force when its script came. */
+const PathRules *settings_path_rules(const Settings *settings, Place place);
+
+/* The path to open for one in SQL, or NULL with an error if those rules refuse it. */
+const char *settings_find_path(const Settings *settings, PathUse use, AstName name, Arena *arena,
+                               Error *error);
 
 /* A size such as "512MB". Units count in powers of 1024, as PostgreSQL's do. */
 bool settings_parse_size(const char *text, size_t *bytes);

@@ -71,9 +71,18 @@ static inline Lines lines_from(Lines lines, size_t start)
     return (Lines){lines.bytes + start, lines.length - start};
 }
 
+/* The count of a run fits a byte, so the compiler can add sixteen comparisons at once. */
 static inline size_t count_byte(const char *bytes, size_t length, char byte)
 {
+    const size_t run_bytes = 240;
     size_t count = 0;
+    for (; length >= run_bytes; bytes += run_bytes, length -= run_bytes) {
+        uint8_t in_run = 0;
+        for (size_t i = 0; i < run_bytes; i++) {
+            in_run += bytes[i] == byte;
+        }
+        count += in_run;
+    }
     for (size_t i = 0; i < length; i++) {
         count += bytes[i] == byte;
     }

@@ -5,6 +5,7 @@
 #include "data/array_text.h"
 #include "data/datetime.h"
 #include "data/datetime_text.h"
+#include "data/decimal_text.h"
 #include "data/float_text.h"
 #include "data/integer_text.h"
 #include "data/jsonb_text.h"
@@ -70,6 +71,16 @@ static size_t convert_doubles(const Cell *cells, size_t row, size_t count, doubl
     return row;
 }
 
+static size_t convert_decimals(const Cell *cells, size_t row, size_t count, Type type,
+                               Int128 *restrict values)
+{
+    while (row < count && cells[row].length > 0 &&
+           decimal_parse(cells[row].bytes, cells[row].length, type, &values[row]) == PARSE_OK) {
+        row++;
+    }
+    return row;
+}
+
 static size_t convert_timestamps(const Cell *cells, size_t row, size_t count, const Field *field,
                                  int64_t *restrict values)
 {
@@ -95,10 +106,13 @@ static inline String string_of_cell(Cell cell)
     return (String){.words = {length | prefix << 32, second}};
 }
 
-static size_t convert_texts(const Cell *cells, size_t row, size_t count, bool is_ascii,
+static size_t convert_texts(const Cell *cells, size_t row, const Records *records, uint32_t limit,
                             String *restrict values)
 {
-    for (; row < count && cells[row].kind != CELL_NULL; row++) {
+    size_t count = records->count;
+    bool is_ascii = records->is_ascii;
+    uint32_t longest = limit == 0 ? UINT32_MAX : limit;
+    for (; row < count && cells[row].kind != CELL_NULL && cells[row].length <= longest; row++) {
         if (!is_ascii && !text_is_valid_utf8(cells[row].bytes, cells[row].length)) {
             break;
         }
@@ -117,26 +131,28 @@ static size_t convert_run(const Field *field, const Cell *cells, size_t row, con
     case TYPE_INTEGER:
     case TYPE_BIGINT:
         return convert_integers(cells, row, count, type.kind, vector->values);
+    case TYPE_DECIMAL:
+        return convert_decimals(cells, row, count, type, vector->values);
     case TYPE_DOUBLE:
         return convert_doubles(cells, row, count, vector->values);
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMPTZ:
         return convert_timestamps(cells, row, count, field, vector->values);
     case TYPE_TEXT:
-        return type.length > 0
-                   ? row
-                   : convert_texts(cells, row, count, records->is_ascii, vector->values);
+        return convert_texts(cells, row, records, type.length, vector->values);
     default:
         return row;
     }
 }
 
 /* A JSON string is a JSONB string, and an array may be written as JSON writes one. */
-static ParseResult parse_nested(Type type, Cell cell, Buffer *buffer, Arena *arena)
+static ParseResult parse_nested(const Field *field, Cell cell, Buffer *buffer, Arena *arena)
 {
+    Type type = field->type;
     if (type.kind == TYPE_ARRAY) {
-        return cell.bytes[0] == '[' ? array_parse_json(buffer, type, cell.bytes, cell.length, arena)
-                                    : array_parse(buffer, type, cell.bytes, cell.length, arena);
+        bool is_json = field->is_strict ? cell.kind == CELL_NESTED : cell.bytes[0] == '[';
+        return is_json ? array_parse_json(buffer, type, cell.bytes, cell.length, arena)
+                       : array_parse(buffer, type, cell.bytes, cell.length, arena);
     }
     if (cell.kind != CELL_STRING) {
         return jsonb_parse(buffer, cell.bytes, cell.length);
@@ -145,19 +161,21 @@ static ParseResult parse_nested(Type type, Cell cell, Buffer *buffer, Arena *are
     return text_is_valid_utf8(cell.bytes, cell.length) ? PARSE_OK : PARSE_INVALID;
 }
 
-static ParseResult parse_cell(Type type, Cell cell, Buffer *scratch, Arena *arena, Datum *datum)
+static ParseResult parse_cell(const Field *field, Cell cell, Buffer *scratch, Arena *arena,
+                              Datum *datum)
 {
-    if (!type_is_nested(type)) {
-        return value_parse(type, cell.bytes, cell.length, arena, datum);
+    if (!type_is_nested(field->type)) {
+        return value_parse(field->type, cell.bytes, cell.length, arena, datum);
     }
     buffer_clear(scratch);
-    ParseResult result = parse_nested(type, cell, scratch, arena);
+    ParseResult result = parse_nested(field, cell, scratch, arena);
     return result == PARSE_OK ? value_keep_parsed(scratch, arena, &datum->string) : result;
 }
 
-static bool is_null_as(Type type, Cell cell)
+static bool is_null_in(const Field *field, Cell cell)
 {
-    bool can_be_empty = type.kind == TYPE_TEXT || type.kind == TYPE_BYTEA ||
+    Type type = field->type;
+    bool can_be_empty = field->is_strict || type.kind == TYPE_TEXT || type.kind == TYPE_BYTEA ||
                         (type.kind == TYPE_JSONB && cell.kind == CELL_STRING);
     return can_be_empty ? cell.kind == CELL_NULL : cell.length == 0;
 }
@@ -165,13 +183,13 @@ static bool is_null_as(Type type, Cell cell)
 static bool convert_any(const Field *field, Cell cell, size_t row, Records *records,
                         Buffer *scratch, Arena *arena, Vector *vector)
 {
-    Value value = {.is_null = is_null_as(field->type, cell)};
+    Value value = {.is_null = is_null_in(field, cell)};
     if (value.is_null) {
         if (vector->nulls == NULL && !vector_allow_nulls(vector, records->count, arena)) {
             return false;
         }
     } else {
-        ParseResult result = parse_cell(field->type, cell, scratch, arena, &value.as);
+        ParseResult result = parse_cell(field, cell, scratch, arena, &value.as);
         if (field->is_guessed && type_is_datetime(field->type) &&
             datetime_iso_kind(cell.bytes, cell.length) > field->type.kind) {
             result = PARSE_INVALID;

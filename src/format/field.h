@@ -14,8 +14,8 @@ typedef struct Field {
     Type type;
     bool is_needed;   /* the others are not converted, and their values are not checked */
     bool is_optional; /* has no position, and is NULL if the header lacks it: `_op`, `_diff` */
-    bool
-        is_guessed; /* from the start of a pipe: a value that its type would cut short is a fault */
+    bool is_guessed;  /* from a pipe's start: a value that its type would cut short is a fault */
+    bool is_strict;   /* as COPY reads: an empty cell is no NULL, and JSON is only where it says */
 } Field;
 
 typedef struct InferredField {

@@ -232,8 +232,8 @@ static bool read_array_header(const Reading *reading, int64_t *count, size_t *of
     /* Weir has one type for text and varchar, so a client cannot know which to send. */
     uint32_t oid = (uint32_t)big_endian_read_unsigned(bytes + 8, 4);
     const PgType *sent = pg_type_find(oid);
-    bool are_texts = sent != NULL && sent->oid == oid && sent->category == 'S' &&
-                     reading->form->category == 'S';
+    bool are_texts =
+        sent != NULL && sent->oid == oid && sent->category == 'S' && reading->form->category == 'S';
     if (oid != reading->form->oid && !are_texts) {
         return error_set(reading->error, SQLSTATE_TYPE_MISMATCH,
                          "binary data has array element type %u instead of expected %u (%s)", oid,

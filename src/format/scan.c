@@ -102,6 +102,11 @@ TARGET_AVX2 static CsvScan scan_csv_avx2(Lines lines, char separator, uint32_t *
     return scan_csv_with(AVX2, lines, separator, ends);
 }
 
+TARGET_AVX2 static CsvScan scan_plain_avx2(Lines lines, char separator, uint32_t *ends)
+{
+    return scan_plain_with(AVX2, lines, separator, ends);
+}
+
 TARGET_AVX2 static size_t scan_csv_cut_avx2(Lines lines, char separator)
 {
     return scan_csv_cut_with(AVX2, lines, separator);
@@ -150,6 +155,11 @@ TARGET_AVX512 static CsvScan scan_csv_avx512(Lines lines, char separator, uint32
     return scan_csv_with(AVX512, lines, separator, ends);
 }
 
+TARGET_AVX512 static CsvScan scan_plain_avx512(Lines lines, char separator, uint32_t *ends)
+{
+    return scan_plain_with(AVX512, lines, separator, ends);
+}
+
 TARGET_AVX512 static size_t scan_csv_cut_avx512(Lines lines, char separator)
 {
     return scan_csv_cut_with(AVX512, lines, separator);
@@ -188,6 +198,20 @@ CsvScan scan_csv(ScanLevel level, Lines lines, char separator, uint32_t *ends)
 #endif
     default:
         return scan_csv_with(PORTABLE, lines, separator, ends);
+    }
+}
+
+CsvScan scan_plain(ScanLevel level, Lines lines, char separator, uint32_t *ends)
+{
+    switch (level) {
+#ifdef __x86_64__
+    case SCAN_AVX512:
+        return scan_plain_avx512(lines, separator, ends);
+    case SCAN_AVX2:
+        return scan_plain_avx2(lines, separator, ends);
+#endif
+    default:
+        return scan_plain_with(PORTABLE, lines, separator, ends);
     }
 }
 

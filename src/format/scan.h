@@ -36,6 +36,9 @@ ScanLevel scan_best_level(void);
 /* Lists each separator and line feed outside quotes. `ends` needs room for SCAN_SPARE_ENDS more. */
 CsvScan scan_csv(ScanLevel level, Lines lines, char separator, uint32_t *ends);
 
+/* The same for text in which a quote means nothing. */
+CsvScan scan_plain(ScanLevel level, Lines lines, char separator, uint32_t *ends);
+
 /* The length through the last line feed outside quotes; 0 if some quote is irregular. */
 size_t scan_csv_cut(ScanLevel level, Lines lines, char separator);
 

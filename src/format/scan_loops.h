@@ -145,6 +145,24 @@ static ALWAYS_INLINE CsvScan scan_csv_with(BlockSteps steps, Lines lines, char s
     return scan;
 }
 
+static ALWAYS_INLINE CsvScan scan_plain_with(BlockSteps steps, Lines lines, char separator,
+                                             uint32_t *ends)
+{
+    CsvScan scan = {0};
+    uint64_t unusual = 0;
+    for (size_t base = 0; base < lines.length; base += BLOCK_BYTES) {
+        uint64_t valid = valid_bytes(lines, base);
+        CsvBlock block = read_block(steps, lines.bytes + base, separator, valid);
+        unusual |= steps.find_below(lines.bytes + base, 1) & valid;
+        steps.list_bits(ends + scan.field_count, (uint32_t)base, block.ends);
+        scan.field_count += count_bits(block.ends);
+        scan.line_count += count_bits(block.line_feeds);
+    }
+    scan.record_count = scan.line_count;
+    scan.is_ascii = unusual == 0;
+    return scan;
+}
+
 static ALWAYS_INLINE size_t scan_csv_cut_with(BlockSteps steps, Lines lines, char separator)
 {
     QuoteState state = {.after_end = 1};

@@ -1,5 +1,6 @@
 #include "engine/queries/result.h"
 
+#include "format/copy/writer.h"
 #include "format/writer.h"
 
 static const TextStyle PLAIN_STYLE = {.separator = ',', .has_header = true};
@@ -70,6 +71,9 @@ weir_result *result_create(weir *engine, const ResultShape *shape, const weir_ha
 void result_release(weir_result *result)
 {
     if (result != NULL && --result->holders == 0) {
+        if (result->release_data != NULL) {
+            result->release_data(result->data);
+        }
         arena_release(&result->arena);
         buffer_release(&result->text);
         memory_free(result);
@@ -79,7 +83,9 @@ void result_release(weir_result *result)
 void result_write_lines(const weir_result *result, weir_format format, const Vector *columns,
                         size_t count, Buffer *lines)
 {
-    if (format == WEIR_CSV) {
+    if (format == WEIR_CSV && result->copy_style != NULL) {
+        copy_write_rows(lines, result->copy_style, columns, 0, count);
+    } else if (format == WEIR_CSV) {
         write_separated_rows(lines, columns, result->column_count, count, result->style.separator);
     } else {
         write_json_rows(lines, result->names, columns, result->column_count, count);
@@ -88,7 +94,7 @@ void result_write_lines(const weir_result *result, weir_format format, const Vec
 
 static bool after_callback(weir_result *result, bool goes_on)
 {
-    result->is_refused = !goes_on;
+    result->is_refused = !goes_on && !result->has_failed;
     return goes_on;
 }
 

@@ -3,6 +3,7 @@
 #define WEIR_ENGINE_QUERIES_RESULT_H
 
 #include "engine/engine.h"
+#include "format/copy/style.h"
 #include "state/netter.h"
 
 struct weir_rows {
@@ -46,10 +47,17 @@ struct weir_result {
     size_t column_count;
     const char *csv_header;
 
+    /* Of a COPY TO, whose format then stands in for CSV. Else NULL. */
+    const CopyStyle *copy_style;
+    weir_string copy_header;
+    weir_string copy_trailer;
+
     weir_handler handler;
     void *data;
+    void (*release_data)(void *data); /* for a handler of the engine's own; may be NULL */
     bool is_open;
     bool is_refused; /* the handler wants no more */
+    bool has_failed; /* the handler is the engine's own, and has run out of memory */
     bool is_cut_off; /* by an interrupt, while it repeated a row */
     size_t holders;
     uint64_t row_count;

@@ -6,14 +6,13 @@
 #include <sys/stat.h>
 
 /* It always has a slash, so that dlopen looks nowhere else. */
-static const char *full_path(const Execution *execution, const char *path, const char *suffix)
+static const char *full_path(const Execution *execution, AstName library, const char *suffix)
 {
-    const char *directory = execution->engine->settings.directory;
-    if (path[0] == '/') {
-        return arena_format(execution->arena, "%s%s", path, suffix);
-    }
-    bool has_directory = directory != NULL && directory[0] != '\0';
-    return arena_format(execution->arena, "%s/%s%s", has_directory ? directory : ".", path, suffix);
+    weir *engine = execution->engine;
+    library.text = arena_format(execution->arena, "%s%s", library.text, suffix);
+    return library.text == NULL ? NULL
+                                : settings_find_path(&engine->settings, PATH_OF_PLUGIN, library,
+                                                     execution->arena, &engine->error);
 }
 
 static bool is_file(const char *path)
@@ -27,8 +26,8 @@ static const char *find_file(const Execution *execution, AstName library)
 {
     const char *dot = strrchr(library.text, '.');
     bool has_suffix = dot != NULL && strcmp(dot, ".so") == 0;
-    const char *plain = full_path(execution, library.text, "");
-    const char *suffixed = full_path(execution, library.text, has_suffix ? "" : ".so");
+    const char *plain = full_path(execution, library, "");
+    const char *suffixed = full_path(execution, library, has_suffix ? "" : ".so");
     if (plain == NULL || suffixed == NULL) {
         return NULL;
     }
@@ -44,7 +43,9 @@ static const char *find_file(const Execution *execution, AstName library)
         error_detail(error, "neither \"%s\" nor \"%s\" is a file that can be reached", plain,
                      suffixed);
     }
-    error_hint(error, "a relative path starts from the folder of the script");
+    const PathRules *rules = settings_path_rules(&execution->engine->settings, library.place);
+    error_hint(error, "a relative path starts from the folder of %s",
+               path_is_limited(rules, PATH_OF_PLUGIN) ? "--plugins" : "the script");
     return NULL;
 }
 
