@@ -79,6 +79,13 @@ const Expr *expr_constant(ExprBuilder builder, Type type, Value value)
     return finish(builder, (Expr){.kind = EXPR_CONSTANT, .type = type, .constant = value});
 }
 
+const Expr *expr_parameter(ExprBuilder builder, Type type, Value value, Type *context_type)
+{
+    Expr node = {.kind = EXPR_CONSTANT, .type = type, .constant = value};
+    node.context_type = context_type;
+    return finish(builder, node);
+}
+
 const Expr *expr_time(ExprBuilder builder, Type type, int64_t ticks_per_unit)
 {
     return finish(builder,
@@ -115,6 +122,10 @@ const Expr *expr_apply(ExprBuilder builder, Function function, const Expr *const
 
 static const Expr *parse_literal(ExprBuilder builder, const Expr *literal, Type type)
 {
+    Type *noted = literal->context_type;
+    if (noted != NULL && (noted->kind == TYPE_UNKNOWN || noted->kind == TYPE_TEXT)) {
+        *noted = type;
+    }
     Value value = {.is_null = literal->constant.is_null};
     if (!value.is_null) {
         const String *text = &literal->constant.as.string;

@@ -35,6 +35,7 @@ typedef struct Expr {
 
     size_t column; /* in a plan, a column's id; in an operator, its position */
     Value constant;
+    Type *context_type;     /* of a constant that is a parameter, or NULL */
     int64_t ticks_per_unit; /* of EXPR_TIME: 1000 turns nanoseconds into a timestamp */
     int64_t sample_period;  /* of EXPR_NOW: it is only looked at this often, or 0 */
     Function function;
@@ -52,6 +53,12 @@ typedef struct ExprBuilder {
 
 const Expr *expr_column(ExprBuilder builder, size_t column, Type type);
 const Expr *expr_constant(ExprBuilder builder, Type type, Value value);
+
+/*
+ * A constant. If its type is unknown, `context_type` (which may be NULL) gets the first that it is
+ * cast to. Any other wins over TEXT, which is also the type of what has no context.
+ */
+const Expr *expr_parameter(ExprBuilder builder, Type type, Value value, Type *context_type);
 const Expr *expr_time(ExprBuilder builder, Type type, int64_t ticks_per_unit);
 /* The sample period of a now() that is looked at only at the first instant. */
 #define SAMPLED_ONCE INT64_MAX

@@ -204,7 +204,7 @@ static bool describe_with_nulls(weir_statement *statement, Parameter *nulls, Typ
     size_t count = statement->parameter_count;
     for (size_t i = 0; i < count; i++) {
         found[i] = type_of(TYPE_UNKNOWN);
-        nulls[i] = (Parameter){true, reading_type(&statement->slots[i]), value_null()};
+        nulls[i] = (Parameter){true, reading_type(&statement->slots[i]), value_null(), &found[i]};
     }
     statement_reset(statement);
     if (!statement_run(statement, (Parameters){nulls, count}, true)) {

@@ -126,6 +126,24 @@ static bool check_can_be_kept_current(const Survey *survey, Error *error)
                              "system's relations, only weir_incidents is a stream");
 }
 
+/* A client is answered from what is stored. A file that only its query reads has nothing stored. */
+static bool is_answered_at_once(const Execution *execution, const Survey *survey, Inputs upstream)
+{
+    AstStatementKind kind = execution->statement->kind;
+    bool is_query = kind == AST_QUERY || (kind == AST_EXPLAIN && survey->once_only.text != NULL);
+    if (!is_query || survey->has_tick) {
+        return false;
+    }
+    if (!execution->is_for_client || kind == AST_EXPLAIN) {
+        return !inputs_have_source(execution->engine, upstream);
+    }
+    bool reads_own_file = false;
+    for (size_t i = 0; i < survey->input_count; i++) {
+        reads_own_file |= survey->inputs[i].is_file;
+    }
+    return execution_wants_one_answer(execution) && !reads_own_file;
+}
+
 /* A plain view or a function is checked as if it were answered at once, which asks the least. */
 static bool choose_moment(const Execution *execution, const Survey *survey, bool is_write,
                           const Value **now)
@@ -134,20 +152,20 @@ static bool choose_moment(const Execution *execution, const Survey *survey, bool
     const AstStatement *statement = execution->statement;
     Inputs upstream;
     if (!list_upstream(engine, survey, execution->arena, &upstream) ||
-        (is_write && !check_sources_are_read(execution, survey, upstream))) {
+        (is_write && !execution->only_describes &&
+         !check_sources_are_read(execution, survey, upstream))) {
         return false;
     }
-    bool is_query = statement->kind == AST_QUERY ||
-                    (statement->kind == AST_EXPLAIN && survey->once_only.text != NULL);
-    bool runs_once =
-        is_write || (is_query && !survey->has_tick && !inputs_have_source(engine, upstream));
-    if ((runs_once && !views_prepare_to_be_read(engine, upstream, statement->place)) ||
+    bool runs_once = is_write || is_answered_at_once(execution, survey, upstream);
+    bool runs = !execution->only_describes;
+    if ((runs && runs_once && !views_prepare_to_be_read(engine, upstream, statement->place)) ||
         !check_is_running(engine, survey)) {
         return false;
     }
     /* A batch would not end until a continuous query in it did. */
     bool goes_on = !runs_once && (statement->kind == AST_QUERY || statement->kind == AST_SUBSCRIBE);
-    if (goes_on && engine->session->transaction.is_implicit && !transaction_settle(engine)) {
+    if (runs && goes_on && engine->session->transaction.is_implicit &&
+        !transaction_settle(engine)) {
         return false;
     }
     if (!runs_once && statement->kind != AST_CREATE_VIEW &&

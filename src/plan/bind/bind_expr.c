@@ -65,7 +65,8 @@ static const Expr *bind_parameter(Binder *binder, const AstExpr *ast)
         !string_keep(&parameter.value.as.string, planner->arena)) {
         return NULL;
     }
-    return expr_constant(binder_builder(binder), parameter.type, parameter.value);
+    return expr_parameter(binder_builder(binder), parameter.type, parameter.value,
+                          parameter.context_type);
 }
 
 const Expr *bind_condition(Binder *binder, const ExprContext *context, const AstExpr *ast)

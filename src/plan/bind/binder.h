@@ -13,6 +13,7 @@ typedef struct Parameter {
     bool is_bound;
     Type type;
     Value value;
+    Type *context_type; /* if not NULL, it gets the type that one of unknown type is cast to */
 } Parameter;
 
 typedef struct Parameters {
