@@ -21,6 +21,18 @@ static bool pass_records(Chunker *chunker, Chunk *chunk, size_t *position, Captu
     }
 }
 
+bool chunker_pass_records(Chunker *chunker, const char *bytes, size_t length, Error *error)
+{
+    Chunk chunk = {.text = {.bytes = (char *)bytes, .length = length}};
+    size_t position = 0;
+    CaptureRecord next;
+    if (length > 0 && !pass_records(chunker, &chunk, &position, &next)) {
+        *error = chunk.error;
+        return false;
+    }
+    return true;
+}
+
 /* Nothing marks where a record starts, so none can be found after one whose length is wrong. */
 static ChunkKind give_up(Chunker *chunker, Chunk *chunk, size_t start, CaptureRecord record)
 {

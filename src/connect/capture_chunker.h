@@ -7,4 +7,7 @@
 /* Takes one chunk's worth of bytes, and more only for as long as they hold no whole record. */
 ChunkKind chunker_take_packets(Chunker *chunker, Chunk *chunk);
 
+/* Takes note of the headers among whole records that come before what is to be read. */
+bool chunker_pass_records(Chunker *chunker, const char *bytes, size_t length, Error *error);
+
 #endif

@@ -26,13 +26,40 @@ void chunker_release(Chunker *chunker)
 
 static void end_file(Chunker *chunker)
 {
+    chunker->set->files[chunker->file_index].final_size = file_bytes_known_size(&chunker->bytes);
     chunker->earlier_bytes += chunker->bytes.read_bytes;
     chunker->file_index++;
     chunker->binding = NULL;
-    chunker->is_at_start = false;
+    chunker->first_line = 0;
     chunker->is_skipping = false;
     buffer_clear(&chunker->capture.headers);
     file_bytes_close(&chunker->bytes);
+}
+
+void chunker_resume(Chunker *chunker, const FilePosition *position)
+{
+    chunker->resumption = position;
+    chunker->file_index = position->file_index + (position->boundary == BOUNDARY_FILE);
+    for (size_t i = 0; i < chunker->file_index; i++) {
+        File *file = &chunker->set->files[i];
+        file->final_size = file->size;
+        chunker->earlier_bytes += file->size;
+    }
+}
+
+static bool resumes_within_file(const Chunker *chunker)
+{
+    const FilePosition *position = chunker->resumption;
+    return position != NULL && position->file_index == chunker->file_index && position->offset > 0;
+}
+
+static bool jump(Chunker *chunker, Error *error)
+{
+    const FilePosition *position = chunker->resumption;
+    chunker->first_line = position->line;
+    chunker->is_skipping = position->boundary == BOUNDARY_LONG_LINE;
+    file_bytes_jump(&chunker->bytes, position->offset, chunker->is_skipping);
+    return chunker_pass_records(chunker, position->headers, position->headers_length, error);
 }
 
 Detection chunker_look_ahead(Chunker *chunker, Arena *arena, Head *head, Layout *layout,
@@ -47,7 +74,8 @@ Detection chunker_look_ahead(Chunker *chunker, Arena *arena, Head *head, Layout 
         if (!is_open || !file_bytes_look_ahead(&chunker->bytes, head, error)) {
             return DETECTION_FAILED;
         }
-        FormatOptions options = file_set_options(set, file);
+        FormatOptions options = resumes_within_file(chunker) ? chunker->resumption->layout
+                                                             : file_set_options(set, file);
         Detection detection = layout_detect(head, &options, chunker->fields, arena, layout, error);
         if (detection == DETECTION_DONE || detection == DETECTION_FAILED) {
             return detection;
@@ -104,7 +132,10 @@ static Detection begin_file(Chunker *chunker, Error *error)
     }
     file_bytes_skip(&chunker->bytes, layout.start);
     chunker->binding = binding;
-    chunker->is_at_start = true;
+    chunker->first_line = 1 + layout.start_lines;
+    if (resumes_within_file(chunker) && !jump(chunker, error)) {
+        return DETECTION_FAILED;
+    }
 
     size_t size = MOST_BYTES_TIMES_COLUMNS / (binding->needed_count + 1);
     size = size > SMALLEST_CHUNK_BYTES ? size : SMALLEST_CHUNK_BYTES;
@@ -184,6 +215,8 @@ static ChunkKind fill(Chunker *chunker, Chunk *chunk)
     }
     switch (chunker->binding != NULL ? DETECTION_DONE : begin_file(chunker, &chunk->error)) {
     case DETECTION_DONE:
+        chunk->offset = file_bytes_offset(&chunker->bytes) - chunk->text.length;
+        chunk->headers_length = chunker->capture.headers.length;
         if (chunker->binding->layout.format == FORMAT_PCAP) {
             return chunker_take_packets(chunker, chunk);
         }
@@ -207,6 +240,7 @@ void chunker_fill(Chunker *chunker, Chunk *chunk)
     chunk->file = chunker->bytes.file;
     chunk->binding = chunker->binding;
     chunk->done_bytes = chunker->earlier_bytes + chunker->bytes.read_bytes;
-    chunk->starts_file = chunker->is_at_start;
-    chunker->is_at_start = false;
+    chunk->file_size = chunk->file != NULL ? file_bytes_known_size(&chunker->bytes) : 0;
+    chunk->first_line = chunker->first_line;
+    chunker->first_line = 0;
 }

@@ -3,6 +3,7 @@
 #define WEIR_CONNECT_CHUNKER_H
 
 #include "connect/file_bytes.h"
+#include "connect/file_position.h"
 #include "format/binding.h"
 #include "format/framer.h"
 #include "format/packets/capture.h"
@@ -27,7 +28,10 @@ typedef struct Chunk {
     Buffer text;
     const File *file;
     const Binding *binding;
-    bool starts_file;
+    uint64_t first_line;   /* if it is the first that is read of its file; else 0 */
+    uint64_t offset;       /* of `text` in a finite file, past `headers_length` */
+    size_t headers_length; /* of a capture: what `text` repeats of earlier chunks */
+    uint64_t file_size;    /* as far as it is known */
     size_t packet_count;
     Fault fault;          /* of a malformed record */
     size_t skipped_lines; /* likewise */
@@ -40,7 +44,8 @@ typedef struct Chunker {
     OperationRule operation_rule;
     FieldList fields;
     size_t chunk_bytes;
-    Arena arena; /* the bindings, which last until the chunker is released */
+    Arena arena;                    /* the bindings, which last until the chunker is released */
+    const FilePosition *resumption; /* or NULL */
 
     size_t file_index;
     uint64_t earlier_bytes;
@@ -48,8 +53,8 @@ typedef struct Chunker {
     Binding *binding; /* NULL until the file's layout is known */
     Framer framer;
     Capture capture;
-    bool is_at_start;
-    bool is_skipping; /* the rest of a line that is too long */
+    uint64_t first_line; /* until a chunk has told of it */
+    bool is_skipping;    /* the rest of a line that is too long */
 } Chunker;
 
 void chunker_init(Chunker *chunker, const FileSet *set);
@@ -61,6 +66,9 @@ void chunker_release(Chunker *chunker);
  */
 Detection chunker_look_ahead(Chunker *chunker, Arena *arena, Head *head, Layout *layout,
                              Error *error);
+
+/* Has a fresh chunker pass all that comes before a position, which it borrows. */
+void chunker_resume(Chunker *chunker, const FilePosition *position);
 
 /* Borrows the fields. A header that has already come is checked against them at once. */
 bool chunker_start(Chunker *chunker, FieldList fields, Error *error);

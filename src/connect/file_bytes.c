@@ -164,6 +164,25 @@ bool file_bytes_look_ahead(FileBytes *bytes, Head *head, Error *error)
     return true;
 }
 
+void file_bytes_jump(FileBytes *bytes, uint64_t offset, bool is_within_line)
+{
+    file_bytes_skip(bytes, ahead_length(bytes));
+    bytes->read_bytes = offset;
+    bytes->is_within_line = is_within_line;
+    bytes->has_ended = false;
+}
+
+uint64_t file_bytes_offset(const FileBytes *bytes)
+{
+    bool has_given_line_feed = bytes->has_ended && bytes->is_within_line && !bytes->is_binary;
+    return bytes->read_bytes + has_given_line_feed - ahead_length(bytes);
+}
+
+uint64_t file_bytes_known_size(const FileBytes *bytes)
+{
+    return bytes->read_bytes > bytes->file->size ? bytes->read_bytes : bytes->file->size;
+}
+
 bool file_bytes_are_spent(const FileBytes *bytes)
 {
     return bytes->has_ended && ahead_length(bytes) == 0;

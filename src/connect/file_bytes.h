@@ -41,6 +41,15 @@ void file_bytes_abandon(FileBytes *bytes);
 /* Drops the first `size` bytes of the head. */
 void file_bytes_skip(FileBytes *bytes, size_t size);
 
+/* Of a finite file, drops what lies ahead and goes on from an offset. */
+void file_bytes_jump(FileBytes *bytes, uint64_t offset, bool is_within_line);
+
+/* Of the next byte to be taken. A line feed that was given counts. */
+uint64_t file_bytes_offset(const FileBytes *bytes);
+
+/* The size of a finite file, as far as it is known. */
+uint64_t file_bytes_known_size(const FileBytes *bytes);
+
 bool file_bytes_are_spent(const FileBytes *bytes);
 
 /* Whether the descriptor has bytes or has ended. A signal cuts the wait short. */

@@ -1,5 +1,7 @@
 #include "connect/file_source.h"
 
+#include <assert.h>
+
 #include "connect/file_inference.h"
 #include "connect/file_pass.h"
 
@@ -23,6 +25,11 @@ typedef struct FileSource {
     size_t next_row;
     Vector *columns;
     FaultReport report;
+
+    FilePosition resumption;
+    FilePosition settled; /* after the records of the pieces before this one */
+    Buffer settled_headers;
+    Fingerprints fingerprints;
 } FileSource;
 
 /* Each live file has a descriptor of its own. */
@@ -88,9 +95,124 @@ static Record record(Source *source, size_t row)
     };
 }
 
+static FilePosition position_after_row(FileSource *self, size_t row)
+{
+    const Chunk *chunk = &self->piece->chunk;
+    const Layout *layout = &chunk->binding->layout;
+    Span span = self->piece->records.spans[row];
+    FilePosition position = {
+        .file_index = (size_t)(chunk->file - self->set.files),
+        .offset = chunk->offset + span.end + 1,
+        .line = line_of(self, row) + 1,
+        .layout = {layout->format, layout->separator,
+                   layout->has_header ? HEADER_PRESENT : HEADER_ABSENT, NULL},
+    };
+    if (layout->format == FORMAT_PCAP) {
+        position.offset = chunk->offset + span.end - chunk->headers_length;
+        position.headers_offset = chunk->offset;
+        position.headers = chunk->text.bytes;
+        position.headers_length = chunk->headers_length;
+    } else if (chunk->kind == CHUNK_MALFORMED) {
+        position.offset = chunk->offset + RECORD_MAX_BYTES;
+        position.line = self->first_line + chunk->skipped_lines;
+        position.boundary = BOUNDARY_LONG_LINE;
+    } else {
+        position.line += count_byte(chunk->text.bytes + span.start, span.end - span.start, '\n');
+        if (position.offset > chunk->file_size) {
+            position.offset = chunk->file_size;
+            position.boundary = BOUNDARY_OPEN_LINE;
+        }
+    }
+    return position;
+}
+
+/* After the piece's first `count` rows. It stays before a last record that is cut off. */
+static FilePosition position_after(FileSource *self, size_t count)
+{
+    if (count == 0) {
+        return self->settled;
+    }
+    const Chunk *chunk = &self->piece->chunk;
+    const Records *records = &self->piece->records;
+    FilePosition after = position_after_row(self, count - 1);
+    bool is_cut =
+        after.layout.format == FORMAT_PCAP
+            ? chunk->kind == CHUNK_MALFORMED
+            : after.boundary == BOUNDARY_OPEN_LINE && records_fault(records, count - 1) != NULL;
+    if (!is_cut) {
+        return after;
+    }
+    FilePosition before = position_after(self, count - 1 - records_continue(records, count - 1));
+    if (before.file_index != after.file_index) {
+        before = (FilePosition){.file_index = after.file_index};
+    }
+    before.cut_size = chunk->file_size;
+    return before;
+}
+
+static bool settle_position(FileSource *self)
+{
+    const Piece *piece = self->piece;
+    if (self->set.is_live || piece->records.count == 0) {
+        return true;
+    }
+    /* The last row's line is nearer to the end. */
+    self->cursor =
+        (LineCursor){piece->chunk.text.length, self->first_line + piece->records.line_count};
+    FilePosition position = position_after(self, piece->records.count);
+    Buffer *headers = &self->settled_headers;
+    if (position.headers != headers->bytes) {
+        buffer_clear(headers);
+        buffer_append(headers, position.headers, position.headers_length);
+        position.headers = headers->bytes;
+    }
+    self->settled = position;
+    return !headers->failed;
+}
+
+static bool tell(Source *source, size_t rows_taken, Buffer *bytes, Error *error)
+{
+    FileSource *self = (FileSource *)source;
+    if (self->set.is_live) {
+        return true;
+    }
+    size_t count = self->next_row;
+    if (count > 0 && records_fault(&self->piece->records, self->arrival_row) == NULL) {
+        count = self->arrival_row + rows_taken;
+        assert(count <= self->next_row && !records_continue(&self->piece->records, count));
+    }
+    FilePosition position = position_after(self, count);
+    return position_save(&position, &self->set, &self->fingerprints, bytes, error);
+}
+
+static bool seek(Source *source, const char *bytes, size_t length, Error *error)
+{
+    FileSource *self = (FileSource *)source;
+    assert(self->piece == NULL);
+    if (length == 0) {
+        return true;
+    }
+    bool was_started = self->pass.pieces != NULL;
+    FieldList fields = self->pass.chunker.fields;
+    OperationRule operation_rule = self->pass.chunker.operation_rule;
+    file_pass_release(&self->pass);
+    file_pass_init(&self->pass, &self->set, PASS_DECODE);
+    self->pass.chunker.operation_rule = operation_rule;
+    fingerprints_release(&self->fingerprints);
+    if (!position_restore(bytes, length, &self->set, &self->arena, &self->settled,
+                          &self->resumption, error)) {
+        return false;
+    }
+    chunker_resume(&self->pass.chunker, &self->resumption);
+    return !was_started || file_pass_start(&self->pass, fields, error);
+}
+
 static bool advance(FileSource *self, Error *error)
 {
     if (self->piece != NULL) {
+        if (!settle_position(self)) {
+            return false;
+        }
         self->first_line += self->piece->records.line_count;
     }
     self->piece = file_pass_next(&self->pass, error);
@@ -100,8 +222,8 @@ static bool advance(FileSource *self, Error *error)
         return false;
     }
     const Chunk *chunk = &self->piece->chunk;
-    if (chunk->starts_file) {
-        self->first_line = 1 + chunk->binding->layout.start_lines;
+    if (chunk->first_line > 0) {
+        self->first_line = chunk->first_line;
     }
     self->cursor = (LineCursor){.line = self->first_line};
     file_pass_report(&self->pass);
@@ -182,6 +304,8 @@ static void close_source(Source *source)
     FileSource *self = (FileSource *)source;
     file_pass_release(&self->pass);
     file_inference_release(&self->inference);
+    fingerprints_release(&self->fingerprints);
+    buffer_release(&self->settled_headers);
     arena_release(&self->arena);
     memory_free(self);
 }
@@ -191,6 +315,8 @@ static const SourceClass FILE_SOURCE_CLASS = {
     .start = start,
     .read = read_arrival,
     .record = record,
+    .tell = tell,
+    .seek = seek,
     .close = close_source,
 };
 
@@ -208,6 +334,8 @@ Source *file_source_open(const SourceConfig *config, Error *error)
     }
     file_pass_init(&self->pass, &self->set, PASS_DECODE);
     self->pass.chunker.operation_rule = config->operation_rule;
+    buffer_init(&self->settled_headers, config->memory);
+    fingerprints_init(&self->fingerprints, config->memory);
     file_inference_init(&self->inference, &self->set, &self->pass.chunker);
     self->source =
         (Source){&FILE_SOURCE_CLASS, self->set.is_live, .descriptor = -1,

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "data/vector.h"
@@ -107,6 +108,21 @@ typedef struct SourceClass {
 
     /* The record behind a row of the latest arrival. */
     Record (*record)(Source *source, size_t row);
+
+    /*
+     * Appends the position after the first `rows_taken` rows of the latest arrival, which must not
+     * divide a record; after any other arrival the number is ignored. Before the first, it is the
+     * start, and holds the layout that `infer` has seen. A live source appends nothing.
+     */
+    bool (*tell)(Source *source, size_t rows_taken, Buffer *position, Error *error);
+
+    /*
+     * Has reading go on from a position that a source of the same locations, options and fields has
+     * told, and needs no `infer`. It comes before the first read, and best before `start`, which
+     * then takes the layout from it. An empty position does nothing. It fails if what was read has
+     * changed.
+     */
+    bool (*seek)(Source *source, const char *position, size_t length, Error *error);
 
     void (*close)(Source *source);
 } SourceClass;
