@@ -37,6 +37,31 @@ bool target_write(Target *target, const Batch *rows, Error *error);
 /* Nothing more is coming for now, so all that was written must become visible. */
 bool target_flush(Target *target, Error *error);
 
+/* Called before any bytes reach a file, so that their cause can be made durable first. */
+typedef bool TargetGate(weir *engine, Error *error);
+
+/* If the gate fails, so does the write or the flush, and the rows that were waiting are lost. */
+void target_set_gate(Target *target, TargetGate *gate);
+
+/*
+ * Makes all that was written durable, and appends what `target_load` needs. It writes nothing if no
+ * row has come, so it can also record how a target that was just opened has found its files.
+ */
+bool target_save(Target *target, Buffer *state, Error *error);
+
+/*
+ * Starts a replay, right after opening: the rows that came after that save come again, and those
+ * that a regular file has are not written twice. Pipes and `stdout` get them again.
+ *
+ * An empty state stands for the moment of opening. With `append` that does not tell old rows from
+ * the target's own, so rows may be repeated. A shared target heeds only a call that comes before
+ * any other, and before any write or flush.
+ */
+bool target_load(Target *target, const char *state, size_t length, Error *error);
+
+/* Flushes, and cuts off what the files hold beyond the replay. Without a replay it does nothing. */
+bool target_end_replay(Target *target, Error *error);
+
 /* Whether the handler of `stdout` wants no more. What is written then is dropped. */
 bool target_is_refused(const Target *target);
 

@@ -66,6 +66,51 @@ static bool write_rows(Target *target, const Batch *rows, Error *error)
     return target_present(target, rows, error) && !self->has_failed;
 }
 
+static bool check(const Target *target, int number, Error *error)
+{
+    return number == 0 || target_file_error(target->name, number, error);
+}
+
+static bool save(Target *target, Buffer *state, Error *error)
+{
+    FileTarget *self = (FileTarget *)target;
+    Progress *progress = &self->file.progress;
+    if (self->lines.length > 0 && !flush(target, error)) {
+        return false;
+    }
+    struct stat status;
+    if (target->options.appends && progress->replay == REPLAY_NONE &&
+        fstat(self->file.descriptor, &status) == 0 &&
+        progress->length != (uint64_t)status.st_size) {
+        /* Rows that others have written are not the replay's to match. */
+        progress->length = (uint64_t)status.st_size;
+        progress->is_unsynced = self->file.is_seekable;
+    }
+    if (!check(target, progress_sync(progress, target, self->file.path), error)) {
+        return false;
+    }
+    progress_encode(progress, state);
+    return true;
+}
+
+/* The first flush checks the file, and so tells of one that was rotated. */
+static bool load(Target *target, WordReader *state)
+{
+    FileTarget *self = (FileTarget *)target;
+    Progress progress =
+        state != NULL ? progress_decode(state) : (Progress){.replay = REPLAY_UNCHECKED};
+    if (self->file.is_seekable) {
+        self->file.progress = progress;
+    }
+    return true;
+}
+
+static bool end_replay(Target *target, Error *error)
+{
+    TargetFile *file = &((FileTarget *)target)->file;
+    return check(target, progress_end_replay(&file->progress, target, file->path), error);
+}
+
 static void close_file(Target *target)
 {
     FileTarget *self = (FileTarget *)target;
@@ -74,5 +119,13 @@ static void close_file(Target *target)
 }
 
 const TargetClass FILE_TARGET_CLASS = {
-    sizeof(FileTarget), target_has_same_path, start, write_rows, flush, close_file,
+    .size = sizeof(FileTarget),
+    .meets = target_has_same_path,
+    .start = start,
+    .write = write_rows,
+    .flush = flush,
+    .save = save,
+    .load = load,
+    .end_replay = end_replay,
+    .close = close_file,
 };

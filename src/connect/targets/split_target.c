@@ -10,157 +10,14 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "connect/targets/file_guard.h"
-#include "connect/targets/target_file.h"
+#include "connect/targets/split_parts.h"
 #include "data/datetime.h"
-#include "format/name_table.h"
 
 enum {
     MOST_WAITING_BYTES = 8 << 20, /* of all parts together */
 };
 
-typedef struct Part {
-    const char *name; /* its path below the target's folder, up to the number */
-    size_t number;    /* of its latest file, from 1; 0 if they have none */
-    size_t row_count; /* these three are of that file */
-    size_t byte_count;
-    bool has_begun;
-    Buffer lines;
-    bool is_due;
-    struct Part *next_due;
-} Part;
-
-typedef struct SplitTarget {
-    Target target;
-    NameTable names; /* of `parts` */
-    Part **parts;
-    size_t part_count;
-    Part *first_due; /* those that have something to write */
-    size_t waiting_bytes;
-    Buffer period; /* what the names of the rows at hand end in */
-    Buffer key;
-    Buffer path;
-    Buffer text;
-
-    /* During a write or a flush. */
-    Error *error;
-    bool has_failed;
-} SplitTarget;
-
-/* ---- A part's files ------------------------------------------------------------------------- */
-
-static char *path_of(SplitTarget *self, const Part *part)
-{
-    Buffer *path = &self->path;
-    buffer_clear(path);
-    buffer_append_text(path, self->target.path.folder);
-    buffer_append_text(path, part->name);
-    if (part->number > 0) {
-        buffer_format(path, "-%06zu", part->number);
-    }
-    buffer_append_text(path, self->target.path.extension);
-    return buffer_text(path) != NULL ? path->bytes : NULL;
-}
-
-/* When appending, the files that are there stay as they are. */
-static bool take_next_number(SplitTarget *self, Part *part)
-{
-    Part next = {.name = part->name, .number = part->number + 1};
-    for (; self->target.options.appends; next.number++) {
-        const char *path = path_of(self, &next);
-        if (path == NULL) {
-            return false;
-        }
-        if (access(path, F_OK) != 0) {
-            break;
-        }
-    }
-    part->number = next.number;
-    part->row_count = 0;
-    part->byte_count = strlen(target_header(&self->target));
-    part->has_begun = false;
-    return true;
-}
-
-static bool prepare_place(const SplitTarget *self, char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        return target_path_make_folders(path, strlen(self->target.path.folder)) ||
-               target_file_error(path, errno, self->error);
-    }
-    for (const Target *other = self->target.engine->targets; other != NULL; other = other->next) {
-        if (file_is_same(&status, &other->file)) {
-            error_set(self->error, SQLSTATE_WRONG_STATE,
-                      "\"%s\" is already being written by another sink or rule", path);
-            return error_hint(self->error, "give one of them another name");
-        }
-    }
-    return true;
-}
-
-static bool write_to_file(SplitTarget *self, Part *part)
-{
-    char *path = path_of(self, part);
-    if (path == NULL || !prepare_place(self, path)) {
-        return false;
-    }
-    TargetFile file;
-    target_file_init(&file, &self->target, path, path);
-    file.has_begun = part->has_begun;
-    bool is_written = target_file_write(&file, &part->lines, self->error);
-    part->has_begun = file.has_begun;
-    target_file_release(&file);
-    return is_written;
-}
-
-/* A failure costs only this part's lines. */
-static void write_part(SplitTarget *self, Part *part)
-{
-    self->has_failed |= !write_to_file(self, part);
-    self->waiting_bytes -= part->lines.length;
-    buffer_release(&part->lines);
-}
-
-static void write_due_parts(SplitTarget *self)
-{
-    for (Part *part = self->first_due; part != NULL; part = part->next_due) {
-        if (part->lines.length > 0 || part->row_count == 0) {
-            write_part(self, part);
-        }
-        part->is_due = false;
-    }
-    self->first_due = NULL;
-}
-
-static void mark_due(SplitTarget *self, Part *part)
-{
-    if (!part->is_due) {
-        part->is_due = true;
-        part->next_due = self->first_due;
-        self->first_due = part;
-    }
-}
-
 /* ---- Finding a row's part ------------------------------------------------------------------- */
-
-static Part *add_part(SplitTarget *self, const Buffer *name)
-{
-    Arena *arena = &self->target.arena;
-    const TargetOptions *options = &self->target.options;
-    Part *part = arena_allocate_zeroed(arena, 1, sizeof *part);
-    if (part == NULL) {
-        return NULL;
-    }
-    buffer_init(&part->lines, &self->target.engine->memory);
-    part->name = arena_copy_text(arena, name->bytes, name->length);
-    Name entry = {part->name, name->length, self->part_count};
-    bool is_numbered = options->roll_rows > 0 || options->roll_bytes > 0;
-    bool is_added = part->name != NULL && (!is_numbered || take_next_number(self, part)) &&
-                    arena_append(arena, &self->parts, &self->part_count, &part, sizeof(Part *)) &&
-                    name_table_add(&self->names, entry, arena);
-    return is_added ? part : NULL;
-}
 
 static Part *find_part(SplitTarget *self, const Vector *columns, size_t row)
 {
@@ -174,11 +31,7 @@ static Part *find_part(SplitTarget *self, const Vector *columns, size_t row)
     }
     buffer_append_text(key, target->path.stem);
     buffer_append(key, self->period.bytes, self->period.length);
-    if (key->failed) {
-        return NULL;
-    }
-    NameMatch match = name_table_find(&self->names, key->bytes, key->length);
-    return match.is_exact ? self->parts[match.index] : add_part(self, key);
+    return key->failed ? NULL : split_part_named(self, key->bytes, key->length);
 }
 
 /* The end of the run of rows from `start` that are in one partition. */
@@ -229,22 +82,14 @@ static bool keep_formatted_rows(SplitTarget *self, Part *part, size_t count)
     part->row_count += count;
     part->byte_count += length;
     self->waiting_bytes += length;
-    mark_due(self, part);
+    split_mark_due(self, part);
     if (part->lines.length >= TARGET_WRITE_BYTES) {
-        write_part(self, part);
+        split_write_part(self, part);
     }
     if (self->waiting_bytes >= MOST_WAITING_BYTES) {
-        write_due_parts(self);
+        split_write_due_parts(self);
     }
     return true;
-}
-
-static bool roll(SplitTarget *self, Part *part)
-{
-    if (part->lines.length > 0) {
-        write_part(self, part);
-    }
-    return take_next_number(self, part);
 }
 
 /* Rows are added all at once, or if that would pass a file's size, one by one. */
@@ -255,7 +100,7 @@ static bool add_run(SplitTarget *self, Run run)
     size_t most_bytes = options->roll_bytes > 0 ? options->roll_bytes : SIZE_MAX;
     Part *part = run.part;
     for (bool goes_singly = false; run.start < run.end;) {
-        if (part->row_count == most_rows && !roll(self, part)) {
+        if (part->row_count == most_rows && !split_roll(self, part)) {
             return false;
         }
         size_t count = goes_singly ? 1 : run.end - run.start;
@@ -268,7 +113,7 @@ static bool add_run(SplitTarget *self, Run run)
             goes_singly = true;
             continue;
         }
-        if ((!fits && part->row_count > 0 && !roll(self, part)) ||
+        if ((!fits && part->row_count > 0 && !split_roll(self, part)) ||
             !keep_formatted_rows(self, part, count)) {
             return false;
         }
@@ -344,7 +189,7 @@ static bool start(Target *target, Error *error)
     /* The name of the first file needs no row, so it is made even if none comes. */
     Part *part = find_part(self, NULL, 0);
     if (part != NULL) {
-        mark_due(self, part);
+        split_mark_due(self, part);
     }
     return part != NULL;
 }
@@ -364,7 +209,7 @@ static bool flush(Target *target, Error *error)
     SplitTarget *self = (SplitTarget *)target;
     self->error = error;
     self->has_failed = false;
-    write_due_parts(self);
+    split_write_due_parts(self);
     return !self->has_failed;
 }
 
@@ -381,5 +226,13 @@ static void close_parts(Target *target)
 }
 
 const TargetClass SPLIT_TARGET_CLASS = {
-    sizeof(SplitTarget), target_has_same_path, start, write_rows, flush, close_parts,
+    .size = sizeof(SplitTarget),
+    .meets = target_has_same_path,
+    .start = start,
+    .write = write_rows,
+    .flush = flush,
+    .save = split_save,
+    .load = split_load,
+    .end_replay = split_end_replay,
+    .close = close_parts,
 };

@@ -38,5 +38,10 @@ static void close_result(Target *target)
 }
 
 const TargetClass STDOUT_TARGET_CLASS = {
-    sizeof(Target), meets, start, target_present, flush, close_result,
+    .size = sizeof(Target),
+    .meets = meets,
+    .start = start,
+    .write = target_present,
+    .flush = flush,
+    .close = close_result,
 };

@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "base/words.h"
 #include "connect/targets/target_options.h"
 #include "connect/targets/target_path.h"
 
@@ -16,6 +17,11 @@ typedef struct TargetClass {
     bool (*start)(Target *target, Error *error);
     bool (*write)(Target *target, const Batch *rows, Error *error);
     bool (*flush)(Target *target, Error *error);
+
+    /* NULL in a class that has nothing to save. `state` is NULL for the moment of opening. */
+    bool (*save)(Target *target, Buffer *state, Error *error);
+    bool (*load)(Target *target, WordReader *state);
+    bool (*end_replay)(Target *target, Error *error);
 
     /* Called also if `start` failed. */
     void (*close)(Target *target);
@@ -33,6 +39,9 @@ struct Target {
     TargetPath path;          /* zeros unless it writes files */
     struct stat file;         /* of the one file that it writes; zeros if there is none */
     bool was_named_as_source; /* so the file keeps its old contents unless rows come */
+    TargetGate *gate;         /* or NULL */
+    bool is_under_way;        /* it has been loaded, written or flushed */
+    bool is_replaying;
 };
 
 extern const TargetClass STDOUT_TARGET_CLASS;

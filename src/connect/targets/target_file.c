@@ -159,9 +159,8 @@ static bool refuse_other_contents(const TargetFile *file, Error *error)
 }
 
 /* Checks that rows can be appended to what is there. */
-static bool examine_contents(const TargetFile *file, bool *ends_in_line_feed, Error *error)
+static bool examine_contents(const TargetFile *file, Error *error)
 {
-    *ends_in_line_feed = true;
     if (!file->is_seekable || !file->target->options.appends) {
         return true;
     }
@@ -170,8 +169,6 @@ static bool examine_contents(const TargetFile *file, bool *ends_in_line_feed, Er
         return target_file_error(file->name, errno, error);
     }
     off_t size = lseek(descriptor, 0, SEEK_END);
-    char last;
-    *ends_in_line_feed = size <= 0 || pread(descriptor, &last, 1, size - 1) != 1 || last == '\n';
     bool fits = size <= 0 || starts_alike(file, descriptor);
     close(descriptor);
     return fits || refuse_other_contents(file, error);
@@ -179,9 +176,7 @@ static bool examine_contents(const TargetFile *file, bool *ends_in_line_feed, Er
 
 bool target_file_open(TargetFile *file, Error *error)
 {
-    bool ends_in_line_feed;
-    return open_within(file, OPEN_PATIENCE_MS, error) &&
-           examine_contents(file, &ends_in_line_feed, error);
+    return open_within(file, OPEN_PATIENCE_MS, error) && examine_contents(file, error);
 }
 
 /* ---- Writing -------------------------------------------------------------------------------- */
@@ -236,39 +231,104 @@ static int send_text(TargetFile *file, const char *text)
     return send_bytes(file, text, strlen(text), &sent);
 }
 
-/* A source may have been opened since the file was, so it is looked for again. */
-static bool begin(TargetFile *file, Error *error)
+/* Whether the bytes before an offset are none, or end a line. */
+static bool is_line_start(const TargetFile *file, off_t offset)
 {
-    bool ends_in_line_feed;
-    if (!file_guard_check(file->target->engine, file->name, &file->status, error) ||
-        !examine_contents(file, &ends_in_line_feed, error)) {
-        return false;
+    char last = '\n';
+    int descriptor = offset > 0 ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor >= 0) {
+        bool is_read = pread(descriptor, &last, 1, offset - 1) == 1;
+        close(descriptor);
+        return !is_read || last == '\n';
     }
-    int number = ends_in_line_feed ? 0 : send_text(file, "\n");
-    if (file->is_seekable && !file->target->options.appends &&
-        ftruncate(file->descriptor, 0) != 0) {
-        number = errno;
-    }
-    file->has_begun = number == 0;
-    return file->has_begun || target_file_error(file->name, number, error);
+    return true;
 }
 
-static int write_to_disk(TargetFile *file, const Buffer *lines)
+static int append_to_disk(TargetFile *file, const char *bytes, size_t length)
 {
     off_t size = lseek(file->descriptor, 0, SEEK_END);
     if (size < 0) {
         return errno;
     }
     size_t sent;
-    int number = size == 0 ? send_text(file, target_header(file->target)) : 0;
+    bool lacks_line_feed = file->may_lack_line_feed && !is_line_start(file, size);
+    int number = lacks_line_feed ? send_text(file, "\n") : 0;
     if (number == 0) {
-        number = send_bytes(file, lines->bytes, lines->length, &sent);
+        number = send_bytes(file, bytes, length, &sent);
     }
-    if (number != 0 && ftruncate(file->descriptor, size) != 0) {
+    off_t whole_size = size - (off_t)file->torn_length;
+    if (number != 0 && ftruncate(file->descriptor, whole_size) != 0) {
         /* The torn line stays, so let it at least end. */
         send_text(file, "\n");
     }
+    file->progress.length =
+        number == 0 ? (uint64_t)size + lacks_line_feed + length : (uint64_t)whole_size;
+    file->may_lack_line_feed &= number != 0;
+    file->torn_length = 0;
     return number;
+}
+
+static int put_on_disk(TargetFile *file, const char *bytes, size_t length)
+{
+    size_t skipped = 0;
+    file->progress.is_unsynced = true;
+    if (file->progress.replay != REPLAY_NONE) {
+        int number = progress_skip(file, bytes, length, &skipped);
+        if (number != 0 || skipped == length) {
+            return number;
+        }
+    }
+    return append_to_disk(file, bytes + skipped, length - skipped);
+}
+
+/* Where the next bytes belong. Returns 0 or an errno. */
+static int find_end(TargetFile *file, off_t *end)
+{
+    if (file->progress.replay == REPLAY_UNCHECKED) {
+        int number = progress_check(file);
+        if (number != 0) {
+            return number;
+        }
+    }
+    *end = file->progress.replay != REPLAY_NONE ? (off_t)file->progress.length
+                                                : lseek(file->descriptor, 0, SEEK_END);
+    return *end < 0 ? errno : 0;
+}
+
+static int begin_on_disk(TargetFile *file)
+{
+    if (!file->target->options.appends) {
+        return file->progress.replay != REPLAY_NONE || ftruncate(file->descriptor, 0) == 0 ? 0
+                                                                                           : errno;
+    }
+    off_t end = 0;
+    int number = find_end(file, &end);
+    return number != 0 || is_line_start(file, end) ? number : put_on_disk(file, "\n", 1);
+}
+
+/* A source may have been opened since the file was, so it is looked for again. */
+static bool begin(TargetFile *file, Error *error)
+{
+    if (!file_guard_check(file->target->engine, file->name, &file->status, error) ||
+        !examine_contents(file, error)) {
+        return false;
+    }
+    int number = file->is_seekable ? begin_on_disk(file) : 0;
+    file->progress.has_begun = number == 0;
+    return number == 0 || target_file_error(file->name, number, error);
+}
+
+static int write_to_disk(TargetFile *file, const Buffer *lines)
+{
+    const char *header = target_header(file->target);
+    off_t end = 0;
+    int number = find_end(file, &end);
+    if (number == 0 && end == 0) {
+        file->progress.is_name_safe = false;
+        number = put_on_disk(file, header, strlen(header));
+    }
+    return number != 0 ? number
+                       : put_on_disk(file, lines->length > 0 ? lines->bytes : "", lines->length);
 }
 
 static int write_to_pipe(TargetFile *file, const Buffer *lines)
@@ -294,8 +354,10 @@ static int write_to_pipe(TargetFile *file, const Buffer *lines)
 
 bool target_file_write(TargetFile *file, const Buffer *lines, Error *error)
 {
-    if ((file->descriptor < 0 && !open_within(file, 0, error)) ||
-        (!file->has_begun && !begin(file, error))) {
+    const Target *target = file->target;
+    if ((target->gate != NULL && !target->gate(target->engine, error)) ||
+        (file->descriptor < 0 && !open_within(file, 0, error)) ||
+        (!file->progress.has_begun && !begin(file, error))) {
         return false;
     }
     int number = file->is_seekable ? write_to_disk(file, lines) : write_to_pipe(file, lines);

@@ -8,23 +8,27 @@
 #ifndef WEIR_CONNECT_TARGETS_TARGET_FILE_H
 #define WEIR_CONNECT_TARGETS_TARGET_FILE_H
 
-#include "connect/targets/target_class.h"
+#include "connect/targets/target_progress.h"
 
 enum {
     TARGET_WRITE_BYTES = 64 * 1024, /* lines are gathered until there are this many */
 };
 
-typedef struct TargetFile {
+struct TargetFile {
     const Target *target;
     const char *name; /* for messages */
     const char *path;
     int descriptor; /* -1 while it is closed */
     struct stat status;
     bool is_seekable; /* a regular file that is ours alone */
-    bool has_begun;   /* its old contents have been dealt with */
     bool is_stalled;
     Buffer unsent; /* to a pipe or a device */
-} TargetFile;
+    Progress progress;
+
+    /* How a replay has left the file's end. */
+    size_t torn_length; /* of a line that the next bytes complete */
+    bool may_lack_line_feed;
+};
 
 /* It borrows `name` and `path`. */
 void target_file_init(TargetFile *file, const Target *target, const char *name, const char *path);

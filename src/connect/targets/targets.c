@@ -5,6 +5,10 @@
 #include "connect/targets/file_guard.h"
 #include "connect/targets/target_class.h"
 
+enum {
+    STATE_VERSION = 1,
+};
+
 /* The message leaves out the rest of the URI, which may hold a password. */
 static bool check_name(AstName name, Error *error)
 {
@@ -241,6 +245,7 @@ bool target_write(Target *target, const Batch *rows, Error *error)
 {
     Arena *scratch = &target->engine->scratch;
     ArenaMark mark = arena_mark(scratch);
+    target->is_under_way = true;
     bool is_written = target_is_refused(target) || target->class->write(target, rows, error);
     arena_rewind(scratch, mark);
     return is_written;
@@ -248,7 +253,52 @@ bool target_write(Target *target, const Batch *rows, Error *error)
 
 bool target_flush(Target *target, Error *error)
 {
+    target->is_under_way = true;
     return target->class->flush(target, error);
+}
+
+void target_set_gate(Target *target, TargetGate *gate)
+{
+    target->gate = gate;
+}
+
+bool target_save(Target *target, Buffer *state, Error *error)
+{
+    if (target->class->save == NULL) {
+        return true;
+    }
+    words_put(state, STATE_VERSION);
+    return target->class->save(target, state, error) && !state->failed;
+}
+
+bool target_load(Target *target, const char *state, size_t length, Error *error)
+{
+    if (target->class->load == NULL || target->is_under_way) {
+        return true;
+    }
+    target->is_under_way = true;
+    target->is_replaying = length > 0 || !target->options.appends;
+    if (length == 0) {
+        return !target->is_replaying || target->class->load(target, NULL);
+    }
+    WordReader words = {state, length, false};
+    if (words_take(&words) == STATE_VERSION && !target->class->load(target, &words)) {
+        return false;
+    }
+    return words_are_finished(&words) ||
+           error_set(error, SQLSTATE_DATA_CORRUPTED,
+                     "the saved state of the target \"%s\" is not of version %d", target->name,
+                     STATE_VERSION);
+}
+
+bool target_end_replay(Target *target, Error *error)
+{
+    if (!target->is_replaying) {
+        return true;
+    }
+    bool is_flushed = target_flush(target, error);
+    target->is_replaying = false;
+    return target->class->end_replay(target, error) && is_flushed;
 }
 
 bool target_is_refused(const Target *target)
