@@ -52,6 +52,7 @@ target_link_libraries(bench_modes PRIVATE weir_static)
 
 find_library(CMOCKA_LIBRARY cmocka)
 find_package(SQLite3 QUIET)
-if(CMOCKA_LIBRARY AND SQLite3_FOUND)
+find_package(PostgreSQL QUIET)
+if(CMOCKA_LIBRARY AND SQLite3_FOUND AND PostgreSQL_FOUND)
     add_subdirectory(tests EXCLUDE_FROM_ALL)
 endif()

@@ -16,6 +16,9 @@ TYPE ?= Release
 JOBS ?= $(shell nproc)
 SECONDS ?= 300
 
+# The system's Python is the one that sees the packages which are installed here.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
 DEMO_QUERY = SELECT ISTREAM(avg(value)) FROM stdin [RANGE 1 HOUR]
 
 # Each takes a build folder, and then a build type or targets.
@@ -24,6 +27,7 @@ configure = cmake -S . -B $(1) -G Ninja -DCMAKE_BUILD_TYPE=$(2) --log-level=WARN
 compile = cmake --build $(1) --parallel $(JOBS) --target $(2)
 
 .PHONY: all configure demo test fuzz bench lint format clean
+.PHONY: build-release build-asan build-tsan run-tests
 .NOTPARALLEL:
 
 all: configure
@@ -38,28 +42,42 @@ packages-%:
 demo: packages-build all
 	$(BUILD)/weir "$(DEMO_QUERY)" examples/readings.csv
 
-test: packages-test configure
+test: packages-test build-release build-asan build-tsan run-tests
+
+build-release: configure
 	@$(call compile,$(BUILD),test_programs)
+
+build-asan:
 	@$(call configure,$(BUILD)/asan,Asan)
 	@$(call compile,$(BUILD)/asan,test_programs)
+
+build-tsan:
 	@$(call configure,$(BUILD)/tsan,Tsan)
 	@$(call compile,$(BUILD)/tsan,thread_test_programs)
-	@python3 tests/run.py --build $(BUILD)
+
+$(BUILD)/clients/node_modules: tests/clients/package-lock.json
+	@mkdir -p $(@D)
+	@cp tests/clients/package*.json $(@D)
+	@npm ci --prefix $(@D) --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+run-tests: $(BUILD)/clients/node_modules
+	@$(PYTHON) tests/run.py --build $(BUILD)
 
 fuzz: packages-test
 	@$(call configure,$(BUILD)/asan,Asan)
 	@$(call compile,$(BUILD)/asan,fuzz_programs)
-	@python3 tests/fuzz/run.py --build $(BUILD)/asan --seconds $(SECONDS) $(TARGET)
+	@$(PYTHON) tests/fuzz/run.py --build $(BUILD)/asan --seconds $(SECONDS) $(TARGET)
 
 bench: packages-bench configure
 	@$(call compile,$(BUILD),all bench_programs)
-	python3 bench/run.py --build $(BUILD)
+	$(PYTHON) bench/run.py --build $(BUILD)
 
 lint: packages-lint configure
-	@python3 scripts/lint.py --build $(BUILD) --jobs $(JOBS) $(FILES)
+	@$(PYTHON) scripts/lint.py --build $(BUILD) --jobs $(JOBS) $(FILES)
 
 format: packages-lint
-	@python3 scripts/lint.py --format $(FILES)
+	@$(PYTHON) scripts/lint.py --format $(FILES)
 
 clean:
 	if [ -f $(BUILD)/CMakeCache.txt ] && [ ! -f $(BUILD)/CMakeLists.txt ]; then rm -r $(BUILD); fi

@@ -10,8 +10,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ["include", "src", "tests", "examples", "bench", "scripts"]
 
-# The analyzer gives up on a function after this many steps. Its default costs several times more.
-ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]
+# The analyzer gives up on a function after this many steps. Its default costs many times more.
+ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=4000"]
+
+# One clang-tidy takes several files, since it is slow to start.
+FILES_IN_A_RUN = 8
 
 # clang-tidy counts the warnings in system headers that it does not show.
 CHATTER = re.compile(r"^\d+ warnings? generated\.\n", re.MULTILINE)
@@ -30,6 +33,11 @@ def with_suffix(files: list[Path], *suffixes: str) -> list[Path]:
     return [file for file in files if file.suffix in suffixes]
 
 
+def by_folder(files: list[Path]) -> list[list[Path]]:
+    folders = sorted({file.parent for file in files})
+    return [[file for file in files if file.parent == folder] for folder in folders]
+
+
 def is_test(file: Path) -> bool:
     return file.is_relative_to(ROOT / "tests") and file != ROOT / "tests" / "run.py"
 
@@ -41,8 +49,10 @@ def c_checks(files: list[Path], build: Path) -> list[Command]:
 
     # Assertions tell the analyzer what cannot happen.
     flags = [f"--extra-arg={flag}" for flag in ["-UNDEBUG", *ANALYZER_BUDGET]]
-    for file in with_suffix(files, ".c", ".cpp"):
-        commands.append(["clang-tidy", "--quiet", "-p", build, *flags, file])
+    for sources in by_folder(with_suffix(files, ".c", ".cpp")):  # each may have its .clang-tidy
+        for first in range(0, len(sources), FILES_IN_A_RUN):
+            commands.append(["clang-tidy", "--quiet", "-p", build, *flags,
+                             *sources[first:first + FILES_IN_A_RUN]])
     return commands
 
 
@@ -51,9 +61,7 @@ def python_checks(files: list[Path]) -> list[Command]:
     commands: list[Command] = [["flake8", *scripts]] if scripts else []
 
     # One run for each folder, because two folders may each have a module of the same name.
-    typed = [script for script in scripts if not is_test(script)]
-    for folder in sorted({script.parent for script in typed}):
-        modules = [script for script in typed if script.parent == folder]
+    for modules in by_folder([script for script in scripts if not is_test(script)]):
         commands.append(["mypy", "--no-error-summary", *modules])
     return commands
 

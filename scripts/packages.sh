@@ -5,6 +5,11 @@
 #   packages.sh install GROUP...   says so, and installs them
 set -eu
 
+# Names a package for a command that is often installed in some other way.
+unless_found() {
+    command -v "$1" >/dev/null || echo "$2"
+}
+
 packages_of() {
     case $1 in
     build)
@@ -16,7 +21,10 @@ packages_of() {
     test)
         echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump openssl
         echo clang lld libclang-rt-dev
-        echo postgresql-client-15 python3-psycopg libpostgresql-jdbc-java
+        echo libpq-dev postgresql-client-15 python3-psycopg libpostgresql-jdbc-java
+        unless_found node nodejs
+        unless_found npm npm
+        unless_found javac default-jdk-headless
         ;;
     bench)
         echo python3

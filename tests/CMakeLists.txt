@@ -9,6 +9,13 @@ endif()
 
 include_directories(.)
 
+# There are many programs here, and most of their time is spent in the library.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+find_program(LLD ld.lld)
+if(LLD)
+    add_link_options(-fuse-ld=lld)
+endif()
+
 set(unit_libraries weir_core ${CMOCKA_LIBRARY})
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 if(support_sources)
@@ -21,6 +28,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS unit_sources)
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
+    target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O0>)
     target_link_libraries(${name} PRIVATE ${unit_libraries})
     if(name MATCHES "_threads$")
         add_dependencies(thread_test_programs ${name})
@@ -51,7 +59,8 @@ endif()
 
 file(GLOB sqllogictest_sources CONFIGURE_DEPENDS sqllogictest/*.c)
 add_executable(sqllogictest ${sqllogictest_sources})
-target_link_libraries(sqllogictest PRIVATE weir_core md)
+target_link_libraries(sqllogictest PRIVATE weir_core md PostgreSQL::PostgreSQL)
+add_dependencies(sqllogictest weir)
 add_dependencies(test_programs sqllogictest)
 
 # Where libFuzzer brings no `main`, the linker takes that of replay.c.

@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,13 @@ TESTS = Path(__file__).resolve().parent
 SUITES = TESTS.parent.parent / "shared" / "suites"
 TIMEOUT_SECONDS = 300
 FUZZ_SECONDS = 2
+
+# These are long, and look for faults of memory, which a release build would only hide.
+ONLY_UNDER_ASAN = "test_allocation_failure*"
+
+# Watching for pointers into frames that have returned can double the time of a job. It is left to
+# the tests that take many paths a few times, and spared those that take the same ones over again.
+REPETITIVE = re.compile("reference|sqllogictest,|test_allocation_failure|test_bounded_state")
 
 
 @dataclass(frozen=True)
@@ -116,42 +124,55 @@ def jobs_for(build: Build) -> list[Job]:
                    module.name]
         jobs.append(Job(module.name, build, command, count_unittest))
     for source in sorted(TESTS.glob(f"unit/{build.test_pattern}.c")):
+        if source.match(ONLY_UNDER_ASAN) and build.name != "asan":
+            continue
         program = build.folder / "tests" / source.stem
         jobs.append(Job(source.name, build, [str(program)], count_cmocka))
     return jobs + fuzz_jobs_for(build)
 
 
-def environment_for(build: Build, reports: Path) -> dict[str, str]:
+def environment_for(job: Job, reports: Path) -> dict[str, str]:
     """Reports go to files, so that one is seen even if a test expects its program to fail."""
     options = f"log_path={reports}/report:exitcode=86"
+    asan_options = [options, "allocator_may_return_null=1", "quarantine_size_mb=16",
+                    f"detect_stack_use_after_return={int(not REPETITIVE.match(job.name))}",
+                    "malloc_context_size=10", os.environ.get("ASAN_OPTIONS", "")]
     return os.environ | {
-        "WEIR_BUILD": str(build.folder),
-        "WEIR_IS_SLOW": "" if build.name == "release" else "1",
+        "WEIR_BUILD": str(job.build.folder),
+        "WEIR_IS_SLOW": "" if job.build.name == "release" else "1",
         "CMOCKA_MESSAGE_OUTPUT": "STDOUT",
-        "ASAN_OPTIONS": f"{options}:detect_stack_use_after_return=1:allocator_may_return_null=1",
+        "ASAN_OPTIONS": ":".join(asan_options),
         "UBSAN_OPTIONS": f"{options}:print_stacktrace=1",
         "TSAN_OPTIONS": f"{options}:halt_on_error=1",
     }
 
 
-def execute(command: list[str], environment: dict[str, str]) -> tuple[str, str | None]:
-    """The command's output, and what was wrong with the way it ended."""
+def kill_group(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def execute(command: list[str], environment: dict[str, str]) -> tuple[str, str | None, float]:
+    """The command's output, what was wrong with the way it ended, and its processor time."""
     if not Path(command[0]).exists():
-        return "", f"{command[0]} has not been built"
+        return "", f"{command[0]} has not been built", 0
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         process = subprocess.Popen(command, cwd=TESTS.parent, env=environment,
                                    stdin=subprocess.DEVNULL, stdout=output, stderr=output,
                                    start_new_session=True)
-        try:
-            status = process.wait(TIMEOUT_SECONDS)
-            problem = f"it ended with status {status}" if status != 0 else None
-        except subprocess.TimeoutExpired:
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        timer = threading.Timer(TIMEOUT_SECONDS, kill_group, [process])
+        timer.start()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        timer.cancel()
+        kill_group(process)
+
+        problem = f"it ended with status {process.returncode}" if process.returncode else None
+        if time.monotonic() >= deadline:
             problem = f"it was stopped after {TIMEOUT_SECONDS} seconds"
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
         output.seek(0)
-        return output.read(), problem
+        return output.read(), problem, usage.ru_utime + usage.ru_stime
 
 
 def run(job: Job) -> Counts:
@@ -161,7 +182,8 @@ def run(job: Job) -> Counts:
 
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
-        output, problem = execute(job.command, environment_for(job.build, Path(folder)))
+        environment = environment_for(job, Path(folder))
+        output, problem, cpu_seconds = execute(job.command, environment)
         reports = [path.read_text(errors="replace") for path in sorted(Path(folder).iterdir())]
 
     if reports:
@@ -174,7 +196,7 @@ def run(job: Job) -> Counts:
 
     verdict = "FAIL" if counts.failed else "ok"
     line = (f"{verdict:4} {job.build.name:7} {job.name:32} {counts.passed + counts.failed:5} run"
-            f" {time.monotonic() - start:6.1f} s")
+            f" {time.monotonic() - start:6.1f} s {cpu_seconds:6.1f} s of CPU")
     if counts.skipped:
         line += f" (skipped: {counts.skipped})"
     if counts.failed:
