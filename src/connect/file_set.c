@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "connect/file_options.h"
 
 static const char STANDARD_INPUT[] = "stdin";
@@ -68,15 +69,9 @@ static bool examine(FileSet *set, File *file, Error *error)
     return true;
 }
 
-static bool is_standard_input(const char *location)
-{
-    return strcmp(location, STANDARD_INPUT) == 0 || strcmp(location, "-") == 0 ||
-           strcmp(location, "/dev/stdin") == 0;
-}
-
 static bool locate(File *file, const char *location, const char *directory, Arena *arena)
 {
-    if (is_standard_input(location)) {
+    if (path_is_standard_input(location)) {
         file->name = STANDARD_INPUT;
         return true;
     }

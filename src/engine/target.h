@@ -7,6 +7,8 @@
 #ifndef WEIR_ENGINE_TARGET_H
 #define WEIR_ENGINE_TARGET_H
 
+#include <sys/stat.h>
+
 #include "engine/queries/result.h"
 
 typedef struct Target Target;
@@ -73,5 +75,8 @@ void targets_silence(weir *engine);
 
 /* Fails if a target writes a file that a source reads. For when a source has been opened. */
 bool targets_check_sources(weir *engine);
+
+/* Fails if a file that is about to be written is the script, or a source's or a target's. */
+bool targets_check_overwrite(weir *engine, const char *name, const struct stat *file);
 
 #endif

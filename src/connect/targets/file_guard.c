@@ -35,9 +35,13 @@ static bool is_read_by(const Input *input, const struct stat *file)
     if (input->source == NULL) {
         return false;
     }
-    return input->reads_standard_input
-               ? file_is_at_descriptor(file, STDIN_FILENO)
-               : is_at_path(file, engine->settings.directory, input->source_name);
+    if (input->reads_standard_input) {
+        return file_is_at_descriptor(file, STDIN_FILENO);
+    }
+    /* It was opened either before there was a limit on files, or under that. */
+    const PathRules *rules = engine->settings.paths;
+    return is_at_path(file, rules->directory, input->source_name) ||
+           is_at_path(file, path_directory(rules, PATH_OF_FILE), input->source_name);
 }
 
 static bool is_read(const weir *engine, const struct stat *file)
@@ -83,4 +87,16 @@ bool targets_check_sources(weir *engine)
         }
     }
     return true;
+}
+
+bool targets_check_overwrite(weir *engine, const char *name, const struct stat *file)
+{
+    for (const Target *target = engine->targets; target != NULL; target = target->next) {
+        if (S_ISREG(file->st_mode) && file_is_same(file, &target->file)) {
+            error_set(&engine->error, SQLSTATE_WRONG_STATE,
+                      "\"%s\" is already being written by a sink or a rule", name);
+            return error_hint(&engine->error, "write to another file");
+        }
+    }
+    return file_guard_check(engine, name, file, &engine->error);
 }

@@ -58,8 +58,17 @@ static bool take_next_number(SplitTarget *self, Part *part)
     return true;
 }
 
+/* A partition's folder or file may be a link. */
+static bool is_allowed(const SplitTarget *self, const char *path)
+{
+    return path_check(self->target.path_rules, PATH_OF_FILE, path, self->error);
+}
+
 static bool prepare_place(const SplitTarget *self, char *path)
 {
+    if (!is_allowed(self, path)) {
+        return false;
+    }
     struct stat status;
     if (stat(path, &status) != 0) {
         return target_path_make_folders(path, strlen(self->target.path.folder)) ||
@@ -125,7 +134,7 @@ static bool act_on_file(SplitTarget *self, Part *part,
                         int (*act)(Progress *progress, const Target *target, const char *path))
 {
     const char *path = path_of(self, part);
-    if (path == NULL) {
+    if (path == NULL || !is_allowed(self, path)) {
         return false;
     }
     int number = act(&part->progress, &self->target, path);
@@ -262,7 +271,8 @@ bool split_end_replay(Target *target, Error *error)
     self->census = (TargetCensus){0};
     bool ok = true;
     for (size_t i = 0; i < self->part_count; i++) {
-        ok &= act_on_file(self, self->parts[i], progress_end_replay);
+        Part *part = self->parts[i];
+        ok &= part->progress.replay == REPLAY_NONE || act_on_file(self, part, progress_end_replay);
     }
     return ok;
 }

@@ -34,6 +34,7 @@ struct Target {
     size_t holders; /* how many times it was opened and not closed */
     Arena arena;
     const char *name; /* as the user wrote it */
+    const PathRules *path_rules;
     TargetOptions options;
     weir_result *result;      /* its columns, with `_time` and `_diff` */
     TargetPath path;          /* zeros unless it writes files */

@@ -36,13 +36,13 @@ bool target_locate(Target *target, Error *error)
 {
     Arena *arena = &target->arena;
     const char *name = target->name;
-    const char *directory = target->engine->settings.directory;
+    const char *directory = path_directory(target->path_rules, PATH_OF_FILE);
     const char *slash = strrchr(name, '/');
     const char *base = slash != NULL ? slash + 1 : name;
     if (strcmp(base, "") == 0 || strcmp(base, ".") == 0 || strcmp(base, "..") == 0) {
         return target_file_error(name, EISDIR, error);
     }
-    if (directory == NULL || directory[0] == '\0') {
+    if (directory == NULL) {
         directory = ".";
     }
     const char *folder = name[0] == '/'

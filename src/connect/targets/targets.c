@@ -64,6 +64,16 @@ static bool check_added_columns(const weir_result *result, Place place, Error *e
     return true;
 }
 
+static bool check_path(Target *target, const AstTarget *ast)
+{
+    Error *error = &target->engine->error;
+    target->path_rules = settings_path_rules(&target->engine->settings, ast->name.place);
+    bool is_allowed = target_is_stdout(ast)
+                          ? path_check_standard(target->path_rules, "stdout", error)
+                          : path_check(target->path_rules, PATH_OF_FILE, ast->name.text, error);
+    return is_allowed || error_locate(error, ast->name.place);
+}
+
 static bool describe(Target *target, const TargetRequest *request)
 {
     weir *engine = target->engine;
@@ -97,7 +107,7 @@ static Target *create(weir *engine, const TargetRequest *request)
     }
     *target = (Target){.class = class, .engine = engine, .holders = 1};
     arena_init(&target->arena, &engine->memory);
-    if (!describe(target, request)) {
+    if (!check_path(target, request->ast) || !describe(target, request)) {
         discard(target);
         return NULL;
     }
