@@ -33,11 +33,12 @@ typedef struct Assignment {
 /* What the application says of a session. SQL can neither set nor show these names. */
 static const Variable USER = {"user", .initial = "weir"};
 static const Variable DATABASE = {"database", .initial = "weir"};
+static const Variable BACKEND_PID = {"backend_pid", .initial = "0"};
 static const Variable READ_ONLY = {"read_only", .initial = "off"};
 
 static const Variable *find_trait(const char *name)
 {
-    static const Variable *const traits[] = {&USER, &DATABASE, &READ_ONLY};
+    static const Variable *const traits[] = {&USER, &DATABASE, &BACKEND_PID, &READ_ONLY};
     for (size_t i = 0; i < sizeof traits / sizeof traits[0]; i++) {
         if (strcmp(traits[i]->name, name) == 0) {
             return traits[i];
@@ -82,6 +83,20 @@ static const char *transaction_mode(const weir_session *session, const char *nam
     strncat(default_name, name, sizeof default_name - sizeof "default_");
     return assigned_value(session, name, LAYER_LOCAL,
                           assigned_value(session, default_name, LAYER_SESSION, initial));
+}
+
+bool variables_visit_own(const weir_session *session,
+                         bool (*visit)(void *context, const char *name, const char *value),
+                         void *context)
+{
+    bool is_done = true;
+    for (const Assignment *each = session->objects.assignments; is_done && each != NULL;
+         each = each->next) {
+        bool is_in_force = strchr(each->name, '.') != NULL &&
+                           assigned_value(session, each->name, LAYER_LOCAL, NULL) == each->value;
+        is_done = !is_in_force || visit(context, each->name, each->value);
+    }
+    return is_done;
 }
 
 const char *variable_get(const weir_session *session, const char *name)

@@ -40,6 +40,11 @@ const char *variable_read_boolean(const Variable *variable, const char *text, Ar
 /* As SHOW and current_setting(). NULL if there is none. Valid until the variable is next set. */
 const char *variable_get(const weir_session *session, const char *name);
 
+/* Visits the application's own variables, until `visit` returns false. */
+bool variables_visit_own(const weir_session *session,
+                         bool (*visit)(void *context, const char *name, const char *value),
+                         void *context);
+
 /* As SET and set_config(). A NULL value resets it. It fails with the engine's error. */
 bool variable_set(weir_session *session, const char *name, const char *value, bool is_local);
 
