@@ -144,12 +144,24 @@ static weir_status step_past_short_work(Connection *connection, weir_statement *
     return status;
 }
 
-/* A large snapshot is not the subscriber's fault, so the limit is on what comes on top of it. */
-static void note_subscription(Connection *connection, const weir_statement *statement)
+/*
+ * A large snapshot is not the subscriber's fault, so the limit is on what comes on top of the
+ * backlog that its latest statement began with.
+ */
+static void note_snapshot(Connection *connection)
 {
-    if (!link_is_listed(&connection->in_subscribers)) {
+    if (link_is_listed(&connection->in_subscribers)) {
+        connection->snapshot_bytes = connection->protocol->backlog(connection->state);
+    }
+}
+
+static void note_rows(Connection *connection, const weir_statement *statement,
+                      const weir_rows *rows)
+{
+    bool are_first = weir_statement_row_count(statement) == weir_rows_count(rows);
+    if (are_first && weir_result_is_continuous(weir_statement_result(statement))) {
         list_add(&connection->service->subscribers, &connection->in_subscribers);
-        connection->snapshot_bytes = weir_statement_backlog(statement);
+        note_snapshot(connection);
     }
 }
 
@@ -159,16 +171,10 @@ static weir_status await(Connection *connection, Awaited awaited)
     return WEIR_WAIT;
 }
 
-static weir_status note_progress(Connection *connection, const weir_statement *statement,
-                                 weir_status status)
+static weir_status note_progress(Connection *connection, weir_status status)
 {
     Service *service = connection->service;
-    if (status == WEIR_ROWS) {
-        const weir_result *result = weir_statement_result(statement);
-        if (result != NULL && weir_result_is_continuous(result)) {
-            note_subscription(connection, statement);
-        }
-    } else if (status != WEIR_INPUT) {
+    if (status == WEIR_DONE || status == WEIR_ERROR) {
         service->counters.statements++;
         service->counters.failed_statements += status == WEIR_ERROR;
         service->has_news = true;
@@ -185,7 +191,7 @@ weir_status connection_step(Connection *connection, weir_statement *statement, w
     connection->error.sqlstate = NULL;
     connection->awaited = AWAITS_INPUT;
     if (connection->cancel_message != NULL) {
-        return note_progress(connection, statement, fail_as_canceled(connection, statement));
+        return note_progress(connection, fail_as_canceled(connection, statement));
     }
     if (would_overtake(connection)) {
         return await(connection,
@@ -199,10 +205,16 @@ weir_status connection_step(Connection *connection, weir_statement *statement, w
         list_add(&connection->service->blocked, &connection->in_blocked);
         return await(connection, AWAITS_WRITER);
     case WEIR_WAIT:
-        note_subscription(connection, statement);
+        list_add(&connection->service->subscribers, &connection->in_subscribers);
         return await(connection, AWAITS_ROWS);
+    case WEIR_ROWS:
+        note_rows(connection, statement, *rows);
+        return note_progress(connection, status);
+    case WEIR_DONE:
+        note_snapshot(connection);
+        return note_progress(connection, status);
     default:
-        return note_progress(connection, statement, status);
+        return note_progress(connection, status);
     }
 }
 
