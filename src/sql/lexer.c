@@ -314,6 +314,12 @@ Token token_scan(const char *start, const char *end)
     return token_of(TOKEN_END, end, end);
 }
 
+bool token_is_unclosed(Token token)
+{
+    const TokenProblem *problem = token.problem;
+    return problem == &open_comment || problem == &open_string || problem == &open_name;
+}
+
 bool token_spells(Token token, const char *spelling, size_t length)
 {
     bool is_bare =

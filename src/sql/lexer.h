@@ -47,6 +47,9 @@ Token token_scan(const char *start, const char *end);
  */
 const char *token_text(Token token, Arena *arena, Error *error);
 
+/* Whether it is a string, a quoted name or a comment that the text ends inside. */
+bool token_is_unclosed(Token token);
+
 /* Whether the token is this keyword, which is given in capitals, or this symbol. */
 bool token_spells(Token token, const char *spelling, size_t length);
 bool token_is(Token token, const char *spelling);
