@@ -2,6 +2,7 @@
 #ifndef WEIR_ENGINE_PREPARED_PREPARED_H
 #define WEIR_ENGINE_PREPARED_PREPARED_H
 
+#include "engine/copy/copy.h"
 #include "engine/prepared/inbox.h"
 #include "engine/statements/statement.h"
 
@@ -41,6 +42,7 @@ struct weir_statement {
 
     RunState state;
     Work *work;
+    CopyInput *copy_input;
     Outcome outcome;
     Inbox inbox;
     weir_rows rows;

@@ -8,6 +8,8 @@
 void statement_reset(weir_statement *statement)
 {
     work_free(&statement->work);
+    copy_input_free(statement->copy_input);
+    statement->copy_input = NULL;
     inbox_clear(&statement->inbox);
     statement->outcome = (Outcome){0};
     statement->state = RUN_NONE;

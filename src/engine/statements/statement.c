@@ -1,5 +1,6 @@
 #include "engine/statements/statement.h"
 
+#include "engine/copy/copy.h"
 #include "engine/prepared/inbox.h"
 #include "engine/queries/query.h"
 #include "engine/sessions/objects.h"
@@ -208,6 +209,8 @@ static bool execute(const Execution *execution)
         return execute_update(execution);
     case AST_TRUNCATE:
         return execute_truncate(execution);
+    case AST_COPY:
+        return execute_copy(execution);
     case AST_BEGIN:
         return begin_transaction(execution);
     case AST_COMMIT:
