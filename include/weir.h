@@ -445,8 +445,15 @@ const char *weir_statement_command(const weir_statement *statement);
 /* The rows that its latest run has written, moved over or handed out. */
 uint64_t weir_statement_row_count(const weir_statement *statement);
 
-/* The bytes of the rows that wait for a step. */
+/* The name that a DEALLOCATE gives, or else NULL: a protocol may have made that statement. */
+const char *weir_statement_name(const weir_statement *statement);
+
+/*
+ * The bytes of a continuous query's rows that wait for a step; and the sum of those for a session's
+ * statements and cursors. A one-time answer cannot grow, and does not count.
+ */
 size_t weir_statement_backlog(const weir_statement *statement);
+size_t weir_session_backlog(const weir_session *session);
 
 size_t weir_parameter_count(const weir_statement *statement);
 

@@ -66,6 +66,7 @@ typedef struct Script {
     const char *bytes;
     size_t length;
     size_t first_line;
+    const struct PathRules *paths; /* those in force when it came; NULL for those of now */
 } Script;
 
 /* A byte of a script. Without a script it is nowhere. */

@@ -10,6 +10,11 @@ typedef struct Merge {
     size_t first_port; /* whose rows go first within an instant, and are `first` in a weave */
 } Merge;
 
+static inline size_t merge_count(const Merge *merge)
+{
+    return row_queue_count(&merge->ports[0]) + row_queue_count(&merge->ports[1]);
+}
+
 void merge_init(Merge *merge, Operator *owner);
 void merge_release(Merge *merge);
 

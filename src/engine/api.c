@@ -29,6 +29,7 @@ weir *weir_open(const weir_host *host)
     memset(engine, 0, sizeof *engine);
     memory_init_root(&engine->memory, allocator);
     memory_init_child(&engine->state_memory, &engine->memory);
+    memory_init_child(&engine->copy_memory, &engine->memory);
     arena_init(&engine->scratch, &engine->memory);
     arena_init(&engine->stdin_arena, &engine->memory);
     session_init(&engine->own_session, engine);

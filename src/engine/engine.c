@@ -70,7 +70,7 @@ Hasher engine_hasher(const weir *engine)
 Script engine_script(const weir *engine, const char *sql)
 {
     const char *name = engine->settings.script_name;
-    return (Script){name != NULL ? name : "query", sql, strlen(sql), 1};
+    return (Script){name != NULL ? name : "query", sql, strlen(sql), 1, engine->settings.paths};
 }
 
 bool engine_check_text_length(weir *engine, size_t length)

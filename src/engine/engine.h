@@ -34,6 +34,7 @@ typedef struct IncidentLog {
 struct weir {
     Memory memory;
     Memory state_memory; /* what the limit applies to: all that grows with the data */
+    Memory copy_memory;  /* the rows of each COPY FROM that is under way */
     Arena scratch;
     uint64_t hash_seed;
     Settings settings;

@@ -101,9 +101,10 @@ static bool submit_rows(Input *input, const Arrival *arrival)
            sequencer_submit(engine, (Event){.kind = EVENT_ROWS, .rows = &rows});
 }
 
-static bool report_malformed(const Input *input, const Arrival *arrival)
+static bool report_malformed(Input *input, const Arrival *arrival)
 {
     weir *engine = input->engine;
+    input->counters.malformed_rows++;
     Position position = position_of_line(arrival->record.file, arrival->record.line);
     engine_report_incident(engine, (weir_incident){"malformed", input->schema.name, position.text,
                                                    arrival->cause, arrival->cure,

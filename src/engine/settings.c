@@ -44,8 +44,8 @@ void settings_release(Settings *settings)
 
 const PathRules *settings_path_rules(const Settings *settings, Place place)
 {
-    (void)place;
-    return settings->paths;
+    bool has_own = place.script != NULL && place.script->paths != NULL;
+    return has_own ? place.script->paths : settings->paths;
 }
 
 const char *settings_find_path(const Settings *settings, PathUse use, AstName name, Arena *arena,

@@ -253,6 +253,11 @@ static bool aggregate_load(Operator *self, int part, const Batch *batch)
     return grouping_load(&((AggregateOperator *)self)->grouping, part, batch);
 }
 
+static size_t aggregate_count_state(const Operator *self)
+{
+    return ((const AggregateOperator *)self)->grouping.groups.count;
+}
+
 const OperatorClass AGGREGATE_OPERATOR = {
     .size = sizeof(AggregateOperator),
     .init = aggregate_init,
@@ -260,6 +265,7 @@ const OperatorClass AGGREGATE_OPERATOR = {
     .start = aggregate_start,
     .push = aggregate_push,
     .advance = aggregate_advance,
+    .count_state = aggregate_count_state,
     .save = aggregate_save,
     .load = aggregate_load,
 };

@@ -184,6 +184,11 @@ static bool alert_load(Operator *self, int part, const Batch *batch)
     return is_done;
 }
 
+static size_t alert_count_state(const Operator *self)
+{
+    return ((const Alert *)self)->alarms.count;
+}
+
 const OperatorClass ALERT_OPERATOR = {
     .size = sizeof(Alert),
     .init = alert_init,
@@ -191,6 +196,7 @@ const OperatorClass ALERT_OPERATOR = {
     .push = alert_push,
     .advance = alert_advance,
     .next_wake = alert_next_wake,
+    .count_state = alert_count_state,
     .save = alert_save,
     .load = alert_load,
 };

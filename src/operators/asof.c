@@ -358,6 +358,12 @@ static bool asof_load(Operator *self, int part, const Batch *batch)
     return is_done;
 }
 
+static size_t asof_count_state(const Operator *self)
+{
+    const Asof *asof = (const Asof *)self;
+    return asof->versions.present.store.count + merge_count(&asof->merge);
+}
+
 const OperatorClass ASOF_OPERATOR = {
     .size = sizeof(Asof),
     .init = asof_init,
@@ -365,6 +371,7 @@ const OperatorClass ASOF_OPERATOR = {
     .push = asof_push,
     .advance = asof_advance,
     .next_wake = asof_next_wake,
+    .count_state = asof_count_state,
     .save = asof_save,
     .load = asof_load,
 };

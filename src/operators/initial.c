@@ -100,6 +100,11 @@ static bool initial_load(Operator *self, int part, const Batch *batch)
     return netter_add(&initial->netter, batch, operator_scratch(self));
 }
 
+static size_t initial_count_state(const Operator *self)
+{
+    return ((const Initial *)self)->netter.rows.count;
+}
+
 const OperatorClass INITIAL_OPERATOR = {
     .size = sizeof(Initial),
     .init = initial_init,
@@ -108,6 +113,7 @@ const OperatorClass INITIAL_OPERATOR = {
     .push = initial_push,
     .advance = initial_advance,
     .next_wake = initial_next_wake,
+    .count_state = initial_count_state,
     .save = initial_save,
     .load = initial_load,
 };

@@ -294,12 +294,19 @@ static bool join_load(Operator *self, int part, const Batch *batch)
     return index_absorb(&join->sides[part], batch, operator_scratch(self));
 }
 
+static size_t join_count_state(const Operator *self)
+{
+    const Join *join = (const Join *)self;
+    return join->sides[0].entries.store.count + join->sides[1].entries.store.count;
+}
+
 const OperatorClass JOIN_OPERATOR = {
     .size = sizeof(Join),
     .init = join_init,
     .release = join_release,
     .push = join_push,
     .advance = join_advance,
+    .count_state = join_count_state,
     .save = join_save,
     .load = join_load,
 };

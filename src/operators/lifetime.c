@@ -104,6 +104,11 @@ static bool lifetime_load(Operator *self, int part, const Batch *batch)
     return row_queue_push(&((Lifetime *)self)->removals, batch);
 }
 
+static size_t lifetime_count_state(const Operator *self)
+{
+    return row_queue_count(&((const Lifetime *)self)->removals);
+}
+
 const OperatorClass LIFETIME_OPERATOR = {
     .size = sizeof(Lifetime),
     .init = lifetime_init,
@@ -111,6 +116,7 @@ const OperatorClass LIFETIME_OPERATOR = {
     .push = lifetime_push,
     .advance = lifetime_advance,
     .next_wake = lifetime_next_wake,
+    .count_state = lifetime_count_state,
     .save = lifetime_save,
     .load = lifetime_load,
 };

@@ -178,12 +178,18 @@ static bool loop_window_load(Operator *self, int part, const Batch *batch)
     return part >= PART_LEFT || loop_window_push(self, (size_t)part, batch);
 }
 
+static size_t loop_window_count_state(const Operator *self)
+{
+    return merge_count(&((const LoopWindow *)self)->ports);
+}
+
 const OperatorClass LOOP_WINDOW_OPERATOR = {
     .size = sizeof(LoopWindow),
     .init = loop_window_init,
     .release = loop_window_release,
     .push = loop_window_push,
     .advance = loop_window_advance,
+    .count_state = loop_window_count_state,
     .save = loop_window_save,
     .load = loop_window_load,
 };

@@ -134,6 +134,11 @@ static bool net_load(Operator *self, int part, const Batch *batch)
     return netter_add(&((Net *)self)->netter, batch, operator_scratch(self));
 }
 
+static size_t net_count_state(const Operator *self)
+{
+    return ((const Net *)self)->netter.rows.count;
+}
+
 const OperatorClass NET_OPERATOR = {
     .size = sizeof(Net),
     .init = net_init,
@@ -141,6 +146,7 @@ const OperatorClass NET_OPERATOR = {
     .push = net_push,
     .advance = net_advance,
     .next_wake = net_next_wake,
+    .count_state = net_count_state,
     .save = net_save,
     .load = net_load,
 };

@@ -313,6 +313,11 @@ static bool rank_load(Operator *self, int part, const Batch *batch)
     return partitions != NULL;
 }
 
+static size_t rank_count_state(const Operator *self)
+{
+    return ((const Rank *)self)->rows.count;
+}
+
 const OperatorClass RANK_OPERATOR = {
     .size = sizeof(Rank),
     .init = rank_init,
@@ -320,6 +325,7 @@ const OperatorClass RANK_OPERATOR = {
     .push = rank_push,
     .advance = rank_advance,
     .next_wake = rank_next_wake,
+    .count_state = rank_count_state,
     .save = rank_save,
     .load = rank_load,
 };

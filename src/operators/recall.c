@@ -144,11 +144,17 @@ static bool recall_load(Operator *self, int part, const Batch *batch)
     return keys != NULL;
 }
 
+static size_t recall_count_state(const Operator *self)
+{
+    return ((const Recall *)self)->rows.count;
+}
+
 const OperatorClass RECALL_OPERATOR = {
     .size = sizeof(Recall),
     .init = recall_init,
     .release = recall_release,
     .push = recall_push,
+    .count_state = recall_count_state,
     .save = recall_save,
     .load = recall_load,
 };

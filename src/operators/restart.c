@@ -57,12 +57,18 @@ static bool restart_save(Operator *self, Snapshot *snapshot)
                                    snapshot_part_writer(&part), operator_scratch(self));
 }
 
+static size_t restart_count_state(const Operator *self)
+{
+    return ((const Restart *)self)->contents.count;
+}
+
 const OperatorClass RESTART_OPERATOR = {
     .size = sizeof(Restart),
     .init = restart_init,
     .release = restart_release,
     .start = restart_start,
     .push = restart_push,
+    .count_state = restart_count_state,
     .save = restart_save,
     .load = restart_load,
 };

@@ -197,6 +197,11 @@ static bool rstream_load(Operator *self, int part, const Batch *batch)
                                 operator_scratch(self));
 }
 
+static size_t rstream_count_state(const Operator *self)
+{
+    return ((const Rstream *)self)->contents.count;
+}
+
 const OperatorClass RSTREAM_OPERATOR = {
     .size = sizeof(Rstream),
     .init = rstream_init,
@@ -204,6 +209,7 @@ const OperatorClass RSTREAM_OPERATOR = {
     .push = rstream_push,
     .advance = rstream_advance,
     .next_wake = rstream_next_wake,
+    .count_state = rstream_count_state,
     .save = rstream_save,
     .load = rstream_load,
 };

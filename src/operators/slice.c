@@ -115,6 +115,11 @@ static bool slice_load(Operator *self, int part, const Batch *batch)
     return grouping_load(&slice->grouping, part, batch);
 }
 
+static size_t slice_count_state(const Operator *self)
+{
+    return ((const Slice *)self)->grouping.groups.count;
+}
+
 const OperatorClass SLICE_OPERATOR = {
     .size = sizeof(Slice),
     .init = slice_init,
@@ -122,6 +127,7 @@ const OperatorClass SLICE_OPERATOR = {
     .push = slice_push,
     .advance = slice_advance,
     .next_wake = slice_next_wake,
+    .count_state = slice_count_state,
     .save = slice_save,
     .load = slice_load,
 };

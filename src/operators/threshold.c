@@ -260,12 +260,19 @@ static bool threshold_load(Operator *self, int part, const Batch *batch)
     return keys != NULL;
 }
 
+static size_t threshold_count_state(const Operator *self)
+{
+    const Threshold *threshold = (const Threshold *)self;
+    return threshold->state.rows.count + threshold->limits.count;
+}
+
 const OperatorClass THRESHOLD_OPERATOR = {
     .size = sizeof(Threshold),
     .init = threshold_init,
     .release = threshold_release,
     .push = threshold_push,
     .advance = threshold_advance,
+    .count_state = threshold_count_state,
     .save = threshold_save,
     .load = threshold_load,
 };

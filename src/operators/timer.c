@@ -173,6 +173,11 @@ static bool timer_load(Operator *self, int part, const Batch *batch)
     return sorted_state_load(&((Timer *)self)->state, batch);
 }
 
+static size_t timer_count_state(const Operator *self)
+{
+    return ((const Timer *)self)->state.rows.count;
+}
+
 const OperatorClass TIMER_OPERATOR = {
     .size = sizeof(Timer),
     .init = timer_init,
@@ -181,6 +186,7 @@ const OperatorClass TIMER_OPERATOR = {
     .advance = timer_advance,
     .next_wake = timer_next_wake,
     .last_instant = timer_last_instant,
+    .count_state = timer_count_state,
     .save = timer_save,
     .load = timer_load,
 };

@@ -158,12 +158,18 @@ static bool top_load(Operator *self, int part, const Batch *batch)
     return sorted_state_load(&((Top *)self)->state, batch);
 }
 
+static size_t top_count_state(const Operator *self)
+{
+    return ((const Top *)self)->state.rows.count;
+}
+
 const OperatorClass TOP_OPERATOR = {
     .size = sizeof(Top),
     .init = top_init,
     .release = top_release,
     .push = top_push,
     .advance = top_advance,
+    .count_state = top_count_state,
     .save = top_save,
     .load = top_load,
 };

@@ -82,6 +82,11 @@ static bool union_load(Operator *self, int part, const Batch *batch)
     return union_push(self, (size_t)part, batch);
 }
 
+static size_t union_count_state(const Operator *self)
+{
+    return merge_count(&((const Union *)self)->merge);
+}
+
 const OperatorClass UNION_OPERATOR = {
     .size = sizeof(Union),
     .init = union_init,
@@ -89,6 +94,7 @@ const OperatorClass UNION_OPERATOR = {
     .push = union_push,
     .advance = union_advance,
     .next_wake = union_next_wake,
+    .count_state = union_count_state,
     .save = union_save,
     .load = union_load,
 };

@@ -124,6 +124,7 @@ static bool copy_text(Definition *definition, const AstStatement *statement)
     size_t start;
     copy->first_line = place_line(statement->place, &start);
     copy->length = statement->end - start;
+    copy->paths = script->paths;
     copy->bytes = arena_copy_text(&definition->arena, script->bytes + start, copy->length);
     copy->name = arena_copy_text(&definition->arena, script->name, strlen(script->name));
     definition->offset = statement->place.offset - start;

@@ -139,7 +139,7 @@ static bool enter_quoted_body(Parser *inner, const Clauses *clauses)
     if (start == NULL) {
         size_t line_start;
         Script script = {inner->script->name, text, length,
-                         place_line(clauses->body.place, &line_start)};
+                         place_line(clauses->body.place, &line_start), inner->script->paths};
         inner->script = arena_copy(inner->arena, &script, sizeof script);
         start = text;
     }

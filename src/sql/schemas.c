@@ -35,7 +35,7 @@ Schema schema_take_prefix(const char **name)
 
 Script system_script(const char *text)
 {
-    return (Script){SYSTEM_SCRIPT_NAME, text, strlen(text), 1};
+    return (Script){SYSTEM_SCRIPT_NAME, text, strlen(text), .first_line = 1};
 }
 
 bool script_is_system(const Script *script)

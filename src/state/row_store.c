@@ -32,6 +32,7 @@ void *row_store_add(RowStore *store, const Vector *columns, size_t index)
     if (row == NULL) {
         return NULL;
     }
+    store->count++;
     memset(row, 0, store->payload_bytes);
     for (size_t i = 0; i < store->type.count; i++) {
         PackedColumn packed = store->columns[i];
@@ -56,6 +57,7 @@ void row_store_remove(RowStore *store, void *row)
             heap_free_string(&store->heap, (String *)((char *)row + store->columns[i].offset));
         }
     }
+    store->count--;
     heap_free(&store->heap, row, store->row_bytes);
 }
 

@@ -23,6 +23,7 @@ typedef struct RowStore {
     size_t nulls_offset;
     size_t row_bytes;
     bool has_strings;
+    size_t count; /* of its rows, but for blank ones */
     Heap heap;
 } RowStore;
 

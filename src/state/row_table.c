@@ -39,6 +39,7 @@ void row_table_clear(RowTable *table)
     }
     table->count = 0;
     heap_clear(&table->store.heap);
+    table->store.count = 0;
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memory_init_root(&memory, allocator_of_system());
     arena_init(&arena, &memory);
 
-    Script script = {"input", (const char *)data, size, 1};
+    Script script = {"input", (const char *)data, size, .first_line = 1};
     size_t offset = 0;
     AstStatement *statement;
     Error error = {0};

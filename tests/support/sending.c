@@ -33,7 +33,7 @@ ResultShape sending_shape(void)
 Target *sending_open_shape(Harness *harness, const char *name, const char *const *options,
                            ResultShape shape)
 {
-    static const Script script = {"test.sql", "here", 4, 1};
+    static const Script script = {"test.sql", "here", 4, .first_line = 1};
     Place place = {&script, 0};
     AstOption given[MOST_OPTIONS];
     AstTarget ast = {{name, place}, given, 0};

@@ -92,6 +92,7 @@ void admission_report_fault(const Admission *admission, size_t row)
         break;
     }
     bool is_left_out = admission->faults[row] != FAULT_COMPUTED;
+    admission->input->counters.malformed_rows += is_left_out;
     if (is_left_out && admission->rows->inlet != NULL) {
         report_failed_insert(admission, row, incident);
     } else {
@@ -107,7 +108,8 @@ void admission_report_late(const Admission *admission, size_t row)
         rows->continues_record[row + 1]) {
         return;
     }
-    const Input *input = admission->input;
+    Input *input = admission->input;
+    input->counters.late_rows++;
     const Watermark *watermark = &input->watermark;
     Time time = admission->times[row];
     bool is_closed_by_heartbeat = watermark->frontier.closed == watermark->frontier.released;

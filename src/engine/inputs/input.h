@@ -13,6 +13,7 @@
 #include "engine/engine.h"
 #include "engine/inputs/table_store.h"
 #include "engine/source.h"
+#include "engine/system/counters.h"
 #include "plan/history.h"
 #include "state/index.h"
 #include "state/netter.h"
@@ -153,6 +154,7 @@ struct Input {
     Frontier frontier; /* of the backlog, on event time */
     Time last_instant; /* of its latest row or heartbeat */
     int64_t row_count;
+    InputCounters counters;
     uint64_t first_event; /* that brought it rows, by the sequencer's count */
     uint64_t last_event;
     int64_t heard_ns;

@@ -96,6 +96,15 @@ bool input_declare_expressions(Input *input, const AstStatement *statement, Refe
     for (size_t i = 0; is_done && i < own->input.column_count; i++) {
         const AstColumn *declared = &own->input.columns[i];
         Column *column = &input->schema.columns[i];
+        const AstExpr *written =
+            declared->computed != NULL ? declared->computed : declared->default_value;
+        column->expression_text =
+            written == NULL
+                ? NULL
+                : arena_copy_text(&input->arena, written->query_text, written->query_length);
+        if (written != NULL && column->expression_text == NULL) {
+            return false;
+        }
         if (declared->computed != NULL) {
             is_done = declare_computed(input, &own->input, &on_row, i);
         } else if (declared->default_value != NULL) {

@@ -157,16 +157,25 @@ static bool claim_channels(const Input *input)
     return true;
 }
 
+static bool check_path(const PathRules *rules, AstName location, Error *error)
+{
+    bool is_allowed = path_is_standard_input(location.text)
+                          ? path_check_standard(rules, "stdin", error)
+                          : path_check(rules, PATH_OF_FILE, location.text, error);
+    return is_allowed || error_locate(error, location.place);
+}
+
 static bool open_source(Input *input, const AstCreateInput *definition)
 {
     weir *engine = input->engine;
     AstName location = definition->source;
+    const PathRules *rules = settings_path_rules(&engine->settings, location.place);
     bool is_implicit = input->schema.is_file || strcmp(input->schema.name, "stdin") == 0;
     SourceConfig config = {
         .memory = &engine->memory,
         .locations = &location.text,
         .location_count = 1,
-        .directory = engine->settings.directory,
+        .directory = path_directory(rules, PATH_OF_FILE),
         .threads = engine->settings.threads,
         .observer = {report_progress, input},
         .operation_rule = is_implicit ? OPERATION_IS_NEEDED : OPERATION_IS_LISTED,
@@ -176,7 +185,7 @@ static bool open_source(Input *input, const AstCreateInput *definition)
         config.location_count = engine->stdin_file_count;
         config.directory = NULL;
     }
-    if (!sort_options(input, definition, &config) ||
+    if (!check_path(rules, location, &engine->error) || !sort_options(input, definition, &config) ||
         (config.location_count == 0 && !claim_standard_input(input, location.place))) {
         return false;
     }

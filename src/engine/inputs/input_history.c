@@ -27,6 +27,7 @@ void input_count_rows(Input *input, size_t count)
     input->last_event = input->engine->sequencer.event_count;
     input->first_event = input->row_count == 0 ? input->last_event : input->first_event;
     input->row_count += (int64_t)count;
+    counters_add_rows(&input->counters, count, input->engine->sequencer.now_ns);
 }
 
 static Time clock_of(const Input *input)

@@ -2,6 +2,8 @@
 #include "engine/queries/view.h"
 
 #include "engine/outputs/outlet.h"
+#include "engine/prepared/inbox.h"
+#include "engine/system/system.h"
 #include <stdio.h>
 
 /* That of its view, its rule or its sink; or NULL. */
@@ -131,6 +133,8 @@ void query_report_stop(const Query *query, const char *cause, const char *cure)
 {
     char message[sizeof(QueryName) + sizeof query->error.message + 16];
     snprintf(message, sizeof message, "%s has stopped: %s", query_name(query).text, cause);
+    monitor_note_stop(query, cause);
+    inbox_note_stop(query->result, cause, cure);
     query_report(query, "stopped", message, cure);
 }
 

@@ -89,6 +89,9 @@ bool plan_is_live(weir *engine, const QueryPlan *plan, bool *is_live);
 /* Finishes the plan as such a query would, under the settings as they are. */
 bool query_finish_plan(weir *engine, QueryPlan *plan);
 
+/* The result that `query_create` would give the plan. Its `type` is left empty. */
+bool query_foresee_shape(weir *engine, const QueryPlan *plan, ResultShape *shape);
+
 /* notices.c */
 
 /* Warns of what is likely to surprise the author of a new query. */

@@ -352,3 +352,11 @@ bool query_finish_plan(weir *engine, QueryPlan *plan)
     return find_feeding(engine, plan, &feeding) &&
            plan_finish(plan, choose_shape(engine, plan, feeding, &shape));
 }
+
+bool query_foresee_shape(weir *engine, const QueryPlan *plan, ResultShape *shape)
+{
+    Feeding feeding;
+    bool is_done = find_feeding(engine, plan, &feeding);
+    choose_shape(engine, plan, feeding, shape);
+    return is_done;
+}

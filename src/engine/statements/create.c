@@ -6,6 +6,7 @@
 #include "engine/outputs/outlet.h"
 #include "engine/routines/routines.h"
 #include "engine/statements/transaction.h"
+#include "engine/system/system.h"
 
 static AstObjectKind created_kind(const AstStatement *statement)
 {
@@ -32,7 +33,8 @@ static bool is_taken(const weir *engine, Reference reference)
     return catalog_find_definition(&engine->catalog, reference) != NULL ||
            (!reference.is_function &&
             (catalog_find_input(&engine->catalog, reference.name, false) != NULL ||
-             strcmp(reference.name, INCIDENTS_NAME) == 0));
+             strcmp(reference.name, INCIDENTS_NAME) == 0 ||
+             system_relation_find(reference.name) != NULL));
 }
 
 /* Sets `*is_needless` if IF NOT EXISTS has found the name taken. */
@@ -115,6 +117,16 @@ typedef enum Purpose {
     TO_RESTART, /* likewise, whatever history is gone */
 } Purpose;
 
+/* What a view reads has been replaced, so its own columns may be others now. */
+static bool renew_view_columns(const Execution *execution)
+{
+    const AstStatement *statement = execution->statement;
+    const QueryPlan *plan = check_definition(execution);
+    Definition *view = catalog_find_definition(&execution->engine->catalog,
+                                               (Reference){statement->name.text, false});
+    return plan != NULL && system_note_view_columns(view, statement->columns, &plan->bound);
+}
+
 static bool bind_again(const Execution *execution, AstObjectKind kind, Purpose purpose)
 {
     switch (kind) {
@@ -122,6 +134,9 @@ static bool bind_again(const Execution *execution, AstObjectKind kind, Purpose p
         return view_define(execution, purpose != TO_CHECK);
     case AST_OBJECT_RULE:
         return rule_define(execution, purpose != TO_CHECK);
+    case AST_OBJECT_VIEW:
+        return purpose == TO_CHECK ? check_definition(execution) != NULL
+                                   : renew_view_columns(execution);
     default:
         return purpose != TO_CHECK || kind == AST_OBJECT_SINK ||
                check_definition(execution) != NULL;
@@ -216,9 +231,16 @@ static Definition *define(const Execution *execution, const char *name)
         return routine_define(execution, execution->registered);
     }
     const QueryPlan *plan = check_definition(execution);
-    return plan == NULL ? NULL
-                        : definition_create(&execution->engine->catalog, created_kind(statement),
-                                            name, statement, plan->survey.references);
+    Definition *definition =
+        plan == NULL ? NULL
+                     : definition_create(&execution->engine->catalog, created_kind(statement), name,
+                                         statement, plan->survey.references);
+    if (definition != NULL && definition->kind == AST_OBJECT_VIEW &&
+        !system_note_view_columns(definition, statement->columns, &plan->bound)) {
+        definition_free(definition);
+        return NULL;
+    }
+    return definition;
 }
 
 static bool create_definition(const Execution *execution, Reference reference)

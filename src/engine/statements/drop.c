@@ -105,6 +105,9 @@ static bool check_object(const Execution *execution, AstName name, Reference ref
         return error_at(error, name.place, SQLSTATE_WRONG_OBJECT_TYPE,
                         "\"%s\" is built in, and cannot be dropped", name.text);
     }
+    if (!reference.is_function && system_relation_find(name.text) != NULL) {
+        return refuse_change_to_system(name, error);
+    }
     if (!find_kind(engine, reference, &kind)) {
         if (statement->if_exists) {
             engine_notice(engine, "", "there is no %s named \"%s\" to drop", wanted, name.text);

@@ -194,6 +194,7 @@ static bool insert_values(Write *write, Ids targets, Batch values)
         statement->write.returning_count > 0) {
         return input_prepare_to_write(write->input) && insert_row_by_row(write, &rows);
     }
+    execution_count_rows(write->execution, rows.count);
     return insert_rows(write->input, &rows, statement->place);
 }
 
@@ -205,6 +206,9 @@ static bool insert(Write *write)
                           : NULL;
     if (plan == NULL) {
         return false;
+    }
+    if (write->execution->only_describes) {
+        return insert_row_by_row(write, &(Batch){0});
     }
     targets.count = plan->bound.visible_count;
     if (write->execution->statement->query->kind == AST_VALUES) {

@@ -29,12 +29,9 @@ static bool describe_plan(const Execution *execution, const QueryPlan *plan)
     const BoundQuery *bound = &plan->bound;
     ResultShape shape = {WEIR_RESULT_CONTENTS, bound->names, .named_count = bound->visible_count};
     Type *types = arena_allocate(execution->arena, bound->visible_count * sizeof *types);
-    if (types == NULL) {
+    if (types == NULL ||
+        (plan->binder.now == NULL && !query_foresee_shape(execution->engine, plan, &shape))) {
         return false;
-    }
-    if (plan->binder.now == NULL) {
-        return error_set(&execution->engine->error, SQLSTATE_NOT_SUPPORTED,
-                         "describing a continuous query is not supported yet");
     }
     for (size_t i = 0; i < bound->visible_count; i++) {
         types[i] = bound->outputs.items[i]->type;

@@ -90,8 +90,8 @@ static bool update(Write *write)
         is_done = write_add_field(write, assignment->column, assignment->value, &assigned);
     }
     QueryPlan *plan = is_done ? execution_bind(write->execution, write->input, assigned) : NULL;
-    if (plan == NULL) {
-        return false;
+    if (plan == NULL || write->execution->only_describes) {
+        return plan != NULL;
     }
     RowBuffer rows;
     is_done = query_run_once(write->execution->engine, plan, &rows);

@@ -6,7 +6,8 @@ bool write_check_sees_all_rows(const Write *write)
 {
     const Input *input = write->input;
     Error *error = &input->engine->error;
-    if (!input->schema.is_table || !reorder_holds_rows(&input->reorder)) {
+    if (!input->schema.is_table || !reorder_holds_rows(&input->reorder) ||
+        write->execution->only_describes) {
         return true;
     }
     error_at(error, write->execution->statement->place, SQLSTATE_WRONG_STATE,
@@ -62,6 +63,9 @@ bool write_take_row(Write *write, const Batch *rows, size_t row, Batch *one)
 
 bool write_note_affected(Write *write, const Batch *rows)
 {
+    for (size_t row = 0; row < rows->count; row++) {
+        execution_count_rows(write->execution, (uint64_t)batch_weight(rows, row));
+    }
     return write->returning.outputs.count == 0 || row_buffer_append(&write->affected, rows);
 }
 
@@ -157,9 +161,11 @@ bool write_run(const Execution *execution, bool (*body)(Write *write))
                    .now = value_of_integer(transaction_clock_ns(engine) / 1000)};
     arena_init(&write.row_arena, &engine->memory);
     Batch answer;
-    bool is_done = write.input != NULL && transaction_claim_input(write.input) &&
+    bool writes = !execution->only_describes;
+    bool is_done = write.input != NULL && (!writes || transaction_claim_input(write.input)) &&
                    bind_returning(&write) && body(&write) && evaluate_returning(&write, &answer);
-    is_done = transaction_end_statement(engine, is_done) && answer_returning(&write, &answer);
+    is_done = writes ? transaction_end_statement(engine, is_done) : is_done;
+    is_done = is_done && answer_returning(&write, &answer);
     row_buffer_release(&write.affected);
     arena_release(&write.row_arena);
     return is_done;

@@ -15,7 +15,8 @@ typedef struct Write {
     RowBuffer affected; /* the fields of the rows that RETURNING shows */
 } Write;
 
-/* Runs `body` on the statement's target, ends the statement, and answers its RETURNING. */
+/* Runs `body` on the statement's target, ends the statement, and answers its RETURNING. If the
+ * execution only describes, the body must stop once it has bound. */
 bool write_run(const Execution *execution, bool (*body)(Write *write));
 
 /* A statement that depends on the rows that are there cannot see those that are still held back. */

@@ -5,7 +5,7 @@
 
 #include "sql/schemas.h"
 
-static const SystemRelation *const LISTS[] = {NULL};
+static const SystemRelation *const LISTS[] = {MONITORING_TABLES, NULL};
 
 const SystemRelation *system_relation_at(size_t position)
 {

@@ -286,12 +286,18 @@ static bool over_load(Operator *self, int part, const Batch *batch)
     return partitions != NULL;
 }
 
+static size_t over_count_state(const Operator *self)
+{
+    return ((const Over *)self)->state.rows.count;
+}
+
 const OperatorClass OVER_OPERATOR = {
     .size = sizeof(Over),
     .init = over_init,
     .release = over_release,
     .push = over_push,
     .advance = over_advance,
+    .count_state = over_count_state,
     .save = over_save,
     .load = over_load,
 };

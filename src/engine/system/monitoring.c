@@ -1,0 +1,242 @@
+/* weir_inputs, weir_views and weir_operators. docs/monitoring.md says what each column means. */
+#include "engine/system/tables.h"
+
+#include "engine/system/running.h"
+
+/* One instant in the three forms that a row shows. */
+typedef struct ShownTime {
+    Value text;
+    Value ticks;
+    Value lag_seconds;
+} ShownTime;
+
+static bool show_time(const SystemRows *rows, Time time, TimeKind kind, ShownTime *shown)
+{
+    *shown = (ShownTime){value_null(), value_null(), value_null()};
+    if (time < -TIME_LIMIT || time > TIME_LIMIT) {
+        return true;
+    }
+    time /= time_kind_ticks_per_unit(kind);
+    TimeText *text = arena_allocate(rows->arena, sizeof *text);
+    if (text == NULL) {
+        return false;
+    }
+    *text = time_spelled(time, kind);
+    shown->text = value_of_text(text->text);
+    shown->ticks = value_of_integer(time);
+    if (kind != TIME_INTEGER) {
+        int64_t lag_microseconds = rows->now_ns / 1000 - time;
+        shown->lag_seconds = value_of_float((double)lag_microseconds / MICROSECONDS_PER_SECOND);
+    }
+    return true;
+}
+
+static size_t stored_rows(const Input *input)
+{
+    return input->schema.is_table ? input->table.rows.count : row_queue_count(&input->backlog);
+}
+
+static size_t stored_bytes(const Input *input)
+{
+    return memory_used_bytes(&input->memory) + memory_used_bytes(&input->backlog_memory);
+}
+
+static bool add_input(SystemRows *rows, const Input *input)
+{
+    const InputSchema *schema = &input->schema;
+    const InputCounters *counters = &input->counters;
+    Time watermark = schema->time_kind == TIME_SYSTEM ? TIME_NEVER : input->frontier.released;
+    const Reorder *reorder = &input->reorder;
+    const char *source;
+    ShownTime shown;
+    if (!hide_secrets(input->source_name, rows->arena, &source) ||
+        !show_time(rows, watermark, schema->time_kind, &shown)) {
+        return false;
+    }
+    Value row[] = {
+        value_of_text(schema->name),
+        value_of_text(schema->is_table ? "table" : "stream"),
+        value_of_text(input->has_ended ? "ended" : "open"),
+        value_of_text(source),
+        shown.text,
+        shown.ticks,
+        shown.lag_seconds,
+        value_of_integer(input->row_count),
+        value_of_float(counters_rate(counters, rows->now_ns)),
+        value_of_integer(counters->late_rows),
+        value_of_integer(counters->malformed_rows),
+        value_of_count(row_queue_count(&reorder->in_order) + reorder->straggler_times.count),
+        value_of_count(stored_rows(input)),
+        value_of_count(stored_bytes(input)),
+        counters->last_arrival_ns == 0 ? value_null()
+                                       : value_of_integer(counters->last_arrival_ns / 1000),
+    };
+    return system_add_row(rows, row, sizeof row / sizeof *row);
+}
+
+static bool fill_inputs(SystemRows *rows)
+{
+    const weir *engine = rows->engine;
+    bool is_done = true;
+    for (const Input *input = engine->inputs; is_done && input != NULL; input = input->next) {
+        is_done = input->is_anonymous || input->schema.is_derived ||
+                  input == engine->incidents.stream || add_input(rows, input);
+    }
+    return is_done;
+}
+
+static bool find_target(const SystemRows *rows, const Definition *definition, const char **target)
+{
+    *target = NULL;
+    if (definition->kind == AST_OBJECT_MATERIALIZED_VIEW) {
+        return true;
+    }
+    const AstStatement *statement = definition_parse(definition, rows->arena, &rows->engine->error);
+    return statement != NULL &&
+           hide_secrets(statement->rule.then.target.name.text, rows->arena, target);
+}
+
+/* A query on system time is run only when it has work, but nothing holds it back. */
+static bool show_clock(const SystemRows *rows, const RunningObject *object, ShownTime *shown)
+{
+    const Query *query = object->producer != NULL ? object->producer : object->acting;
+    if (query == NULL) {
+        return object->result == NULL ? show_time(rows, TIME_NEVER, TIME_SYSTEM, shown)
+                                      : show_time(rows, object->result->frontier.released,
+                                                  object->result->schema.time_kind, shown);
+    }
+    Time time = query->clock == TIME_SYSTEM ? rows->now_ns : query_promise(query).released;
+    return show_time(rows, query->is_halted ? query->halted_after : time, query->clock, shown);
+}
+
+static Value rows_given(const RunningObject *object)
+{
+    if (query_has_operators(object->acting)) {
+        const Graph *graph = &object->acting->graph;
+        return value_of_count(graph->operators[graph->blueprint.count - 1]->statistics.rows_out);
+    }
+    return object->result == NULL ? value_null() : value_of_integer(object->result->row_count);
+}
+
+static bool add_view(SystemRows *rows, const RunningObject *object)
+{
+    const Definition *definition = object->definition;
+    const Input *result = object->result;
+    const Query *query = result != NULL ? object->producer : object->acting;
+    const Input *slowest = query_has_operators(query) ? query_slowest_input(query) : NULL;
+    const char *reason;
+    const char *target;
+    const char *slowest_name;
+    ShownTime clock;
+    if (!hide_secrets(definition->stop_reason, rows->arena, &reason) ||
+        !hide_secrets(slowest == NULL ? NULL : slowest->schema.name, rows->arena, &slowest_name) ||
+        !find_target(rows, definition, &target) || !show_clock(rows, object, &clock)) {
+        return false;
+    }
+    Value row[] = {
+        value_of_text(definition->name),
+        value_of_text(object_kind_name(definition->kind)),
+        value_of_text(running_object_status(object)),
+        value_of_text(reason),
+        clock.text,
+        clock.ticks,
+        clock.lag_seconds,
+        value_of_text(slowest_name),
+        rows_given(object),
+        value_of_count(result == NULL ? 0 : stored_rows(result)),
+        value_of_count(query_state_bytes(object->producer) + query_state_bytes(object->acting) +
+                       (result == NULL ? 0 : stored_bytes(result))),
+        value_of_text(target),
+    };
+    return system_add_row(rows, row, sizeof row / sizeof *row);
+}
+
+static bool for_each_running(SystemRows *rows, bool (*add)(SystemRows *, const RunningObject *))
+{
+    const Catalog *catalog = &rows->engine->catalog;
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < catalog->definition_count; i++) {
+        RunningObject object;
+        is_done = !running_object_find(rows->engine, catalog->definitions[i], &object) ||
+                  add(rows, &object);
+        arena_clear(rows->arena);
+    }
+    return is_done;
+}
+
+static bool fill_views(SystemRows *rows)
+{
+    return for_each_running(rows, add_view);
+}
+
+typedef struct OperatorList {
+    SystemRows *rows;
+    const char *view;
+    const Query *query;
+    int64_t count;
+    Buffer detail;
+} OperatorList;
+
+static bool add_operator(void *context, const PlanLine *line)
+{
+    OperatorList *list = context;
+    Measurement measured = query_measure(list->query, line);
+    const char *detail;
+    buffer_clear(&list->detail);
+    plan_line_describe(line, &list->detail);
+    if (buffer_text(&list->detail) == NULL ||
+        !hide_secrets(list->detail.bytes, list->rows->arena, &detail)) {
+        return false;
+    }
+    Value row[] = {
+        value_of_text(list->view),
+        value_of_integer(++list->count),
+        value_of_integer(line->depth),
+        value_of_text(plan_line_operator(line)),
+        value_of_count(measured.statistics.rows_in),
+        value_of_count(measured.statistics.rows_out),
+        value_of_count(measured.state_rows),
+        value_of_count(measured.state_bytes),
+        value_of_text(detail),
+    };
+    return system_add_row(list->rows, row, sizeof row / sizeof *row);
+}
+
+static bool add_operators(SystemRows *rows, const RunningObject *object)
+{
+    OperatorList list = {rows, .view = object->definition->name};
+    const Query *queries[] = {object->acting, object->producer};
+    bool is_done = true;
+    buffer_init(&list.detail, &rows->engine->memory);
+    for (size_t i = 0; is_done && i < sizeof queries / sizeof(Query *); i++) {
+        list.query = queries[i];
+        is_done = !query_has_operators(list.query) ||
+                  plan_visit_lines(list.query->plan, (PlanVisitor){add_operator, &list});
+    }
+    buffer_release(&list.detail);
+    return is_done;
+}
+
+static bool fill_operators(SystemRows *rows)
+{
+    return for_each_running(rows, add_operators);
+}
+
+const SystemRelation MONITORING_TABLES[] = {
+    {"pg_catalog.weir_inputs",
+     .columns = "name text, kind text, status text, source text, watermark text, "
+                "watermark_ticks bigint, lag_seconds float8, rows bigint, rate float8, "
+                "late_rows bigint, malformed_rows bigint, waiting_rows bigint, "
+                "stored_rows bigint, state_bytes bigint, last_arrival timestamptz",
+     .fill = fill_inputs},
+    {"pg_catalog.weir_views",
+     .columns = "name text, kind text, status text, reason text, clock text, clock_ticks bigint, "
+                "lag_seconds float8, held_back_by text, rows_out bigint, stored_rows bigint, "
+                "state_bytes bigint, target text",
+     .fill = fill_views},
+    {"pg_catalog.weir_operators",
+     .columns = "view text, id integer, depth integer, operator text, rows_in bigint, "
+                "rows_out bigint, state_rows bigint, state_bytes bigint, detail text",
+     .fill = fill_operators},
+    {0},
+};
