@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-/* Each word is followed by a space. */
+/* Each word stands between two spaces. */
 static const char reserved_words[] =
-    "ALL ANALYSE ANALYZE AND ANY ARRAY AS ASC ASYMMETRIC AUTHORIZATION BINARY BOTH CASE CAST "
+    " ALL ANALYSE ANALYZE AND ANY ARRAY AS ASC ASYMMETRIC AUTHORIZATION BINARY BOTH CASE CAST "
     "CHECK COLLATE COLLATION COLUMN CONCURRENTLY CONSTRAINT CREATE CROSS CURRENT_CATALOG "
     "CURRENT_DATE CURRENT_ROLE CURRENT_SCHEMA CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER "
     "DEFAULT DEFERRABLE DESC DISTINCT DO ELSE END EXCEPT FALSE FETCH FOR FOREIGN FREEZE FROM "
@@ -16,19 +16,20 @@ static const char reserved_words[] =
 
 /* After an expression these could continue it, as in INTERVAL '1' DAY. */
 static const char words_that_need_as[] =
-    "CHAR CHARACTER DAY FILTER HOUR MINUTE MONTH OVER PRECISION SECOND VARYING WITHIN WITHOUT "
+    " CHAR CHARACTER DAY FILTER HOUR MINUTE MONTH OVER PRECISION SECOND VARYING WITHIN WITHOUT "
     "YEAR ";
 
 static bool is_among(Token token, const char *words)
 {
-    for (const char *word = words; *word != '\0';) {
-        size_t length = strcspn(word, " ");
-        if (token_spells(token, word, length)) {
-            return true;
-        }
-        word += length + 1;
+    char spaced[32] = " ";
+    if (token.kind != TOKEN_WORD || token.length > sizeof spaced - sizeof "  ") {
+        return false;
     }
-    return false;
+    for (size_t i = 0; i < token.length; i++) {
+        spaced[1 + i] = ascii_upper(token.start[i]);
+    }
+    spaced[1 + token.length] = ' ';
+    return strstr(words, spaced) != NULL;
 }
 
 bool token_is_name(Token token)
