@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "data/type_alias.h"
+
 static const char *const KIND_NAMES[] = {
     [TYPE_UNKNOWN] = "unknown",
     [TYPE_BOOLEAN] = "boolean",
@@ -28,10 +30,24 @@ bool type_equals(Type left, Type right)
            left.length == right.length;
 }
 
+const char *type_alias_name(Type type)
+{
+    static const char *const names[] = {
+        [ALIAS_OID] = "oid",           [ALIAS_VECTOR] = "oidvector",
+        [ALIAS_REGTYPE] = "regtype",   [ALIAS_REGNAMESPACE] = "regnamespace",
+        [ALIAS_REGCLASS] = "regclass", [ALIAS_REGPROC] = "regproc",
+    };
+    TypeAlias alias = type_alias(type);
+    return alias == ALIAS_VECTOR && type.element == TYPE_SMALLINT ? "int2vector" : names[alias];
+}
+
 TypeName type_name(Type type)
 {
     TypeName name;
-    if (type.kind == TYPE_ARRAY && type.element != TYPE_UNKNOWN) {
+    TypeAlias alias = type_alias(type);
+    if (alias == ALIAS_VECTOR || (alias != ALIAS_NONE && type.kind != TYPE_ARRAY)) {
+        snprintf(name.text, sizeof name.text, "%s", type_alias_name(type));
+    } else if (type.kind == TYPE_ARRAY && type.element != TYPE_UNKNOWN) {
         snprintf(name.text, sizeof name.text, "%.36s[]", type_name(type_element(type)).text);
     } else if (type.kind == TYPE_DECIMAL && type.precision > 0) {
         snprintf(name.text, sizeof name.text, "numeric(%d,%d)", type.precision, type.scale);

@@ -6,9 +6,24 @@ bool profile_attach(Blueprint *blueprint, Arena *arena)
 {
     Profile profile = {blueprint->nodes, .measurements = arena_allocate_zeroed(
                                              arena, blueprint->count, sizeof(Measurement))};
+    profile.start_ns = profile_clock_ns();
     blueprint->profile =
         profile.measurements == NULL ? NULL : arena_copy(arena, &profile, sizeof profile);
     return blueprint->profile != NULL;
+}
+
+bool profile_copy(Blueprint blueprint, Blueprint measured)
+{
+    bool is_alike = blueprint.count == measured.count;
+    for (size_t i = 0; is_alike && i < blueprint.count; i++) {
+        const Node *own = &blueprint.nodes[i];
+        const Node *other = &measured.nodes[i];
+        is_alike = own->class == other->class && own->input == other->input &&
+                   own->consumer == other->consumer;
+        blueprint.profile->measurements[i] = measured.profile->measurements[i];
+    }
+    blueprint.profile->start_ns = measured.profile->start_ns;
+    return is_alike;
 }
 
 int64_t profile_clock_ns(void)

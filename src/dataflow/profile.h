@@ -21,10 +21,14 @@ typedef struct Profile {
     Measurement *measurements; /* for each node, with its state at its largest */
     Measurement *running;      /* the one that time counts for, or NULL */
     int64_t since_ns;
+    int64_t start_ns; /* when it was attached */
 } Profile;
 
 /* Has the blueprint's graphs measured from now on. */
 bool profile_attach(Blueprint *blueprint, Arena *arena);
+
+/* Takes the measurements of another blueprint. False if that has other operators. */
+bool profile_copy(Blueprint blueprint, Blueprint measured);
 
 /* These two stand around a call of an operator. The first returns what the second needs. */
 Measurement *profile_enter(const Operator *self);

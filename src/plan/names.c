@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "sql/schemas.h"
-
 /* RECURSIVE brings into sight the queries of a list that a plain WITH hides. */
 static bool refuse_recursion(const WithScope *scope, AstName name, Error *error)
 {
@@ -76,6 +74,13 @@ bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom 
     named->query = named->view->query;
     named->column_aliases = named->view->columns;
     return true;
+}
+
+const Definition *resolve_function(const Catalog *catalog, const AstExpr *call)
+{
+    return catalog == NULL || call_is_built_in(call)
+               ? NULL
+               : catalog_find_definition(catalog, (Reference){call->text, true});
 }
 
 bool report_unknown_name(const Catalog *catalog, AstName name, Error *error)

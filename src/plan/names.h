@@ -3,6 +3,7 @@
 #define WEIR_PLAN_NAMES_H
 
 #include "plan/system.h"
+#include "sql/schemas.h"
 
 enum {
     MAX_QUERY_DEPTH = 200,   /* of queries within queries, through views and WITH too */
@@ -17,8 +18,6 @@ typedef struct WithScope {
     const struct ExprContext *enclosing; /* the expression that it is a subquery of, if any */
 } WithScope;
 
-#define INCIDENTS_NAME "weir_incidents"
-
 /* Either an input, or a query with the scope that it is read in, or neither. */
 typedef struct Named {
     InputSchema *input;
@@ -32,6 +31,9 @@ typedef struct Named {
 /* `from` is a name or a file. */
 bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom *from, Arena *arena,
                   Named *named, Error *error);
+
+/* The user's function that a call means, or NULL. So may the catalog be. */
+const Definition *resolve_function(const Catalog *catalog, const AstExpr *call);
 
 /* The error for a name that is nothing, with the names that exist. */
 bool report_missing_name(const Catalog *catalog, AstName name, Error *error);

@@ -2,6 +2,7 @@
 #include "plan/planner.h"
 
 #include "plan/bind/selection.h"
+#include "plan/bind/system.h"
 
 const Expr *column_default(ExprBuilder builder, const Column *column, int64_t wall_clock_ns)
 {
@@ -65,8 +66,8 @@ static bool cast_written_values(QueryPlan *plan, const PlanRequest *request, siz
     BoundQuery *bound = &plan->bound;
     for (size_t i = 0; i < count; i++) {
         const Expr **output = &bound->outputs.items[bound->visible_count - count + i];
-        *output = expr_cast(planner_builder(&plan->planner), *output,
-                            written_column(request, i)->type, CAST_ASSIGNMENT);
+        *output = cast_with_aliases(&plan->binder, *output, written_column(request, i)->type,
+                                    CAST_ASSIGNMENT);
         if (*output == NULL) {
             return error_locate(plan->planner.error,
                                 statement->kind == AST_UPDATE
@@ -172,7 +173,7 @@ bool row_binder_bind_list(RowBinder *binder, const AstSelectItem *items, size_t 
     Selection selection = {&binder->binder, &select, .bound = bound, .from.scope = binder->scope,
                            .context = {&binder->scope, .clause = "RETURNING"}};
     *bound = (BoundQuery){0};
-    if (!bind_select_list(&selection)) {
+    if (!bind_select_list(&selection) || !show_aliases(&binder->binder, bound->outputs)) {
         return false;
     }
     for (size_t i = 0; i < bound->outputs.count; i++) {

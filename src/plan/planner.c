@@ -4,6 +4,7 @@
 
 #include "dataflow/profile.h"
 #include "plan/bind/models.h"
+#include "plan/bind/system.h"
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/volatile_calls.h"
 
@@ -88,8 +89,12 @@ bool plan_bind(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error 
     if (request->statement->kind == AST_CREATE_FUNCTION) {
         return check_function(plan, request->statement);
     }
-    return request->target != NULL ? bind_write(plan, request)
-                                   : bind_query(&plan->binder, query, NULL, &plan->bound);
+    if (request->target != NULL) {
+        return bind_write(plan, request);
+    }
+    return bind_query(&plan->binder, query, NULL, &plan->bound) &&
+           show_aliases(&plan->binder,
+                        (Exprs){plan->bound.outputs.items, plan->bound.visible_count});
 }
 
 /* By ORDER BY, and then by all values. The keys name columns as `columns` does. */

@@ -17,6 +17,7 @@ typedef struct Surveyor {
     bool closes_windows;
     const char *windowed_column;
     const AstLoop *loop; /* the nearest one around */
+    AstName system_call; /* the latest built-in function in SQL that a user's text has called */
 } Surveyor;
 
 static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithScope *outer,
@@ -98,11 +99,32 @@ static bool survey_definition(Surveyor *surveyor, const AstStatement *definition
     return is_done;
 }
 
+/* Within a built-in function, that function is what the user wrote. */
 static void note_once_only(Surveyor *surveyor, AstName name)
 {
     if (surveyor->survey->once_only.text == NULL) {
-        surveyor->survey->once_only = name;
+        surveyor->survey->once_only =
+            script_is_system(name.place.script) ? surveyor->system_call : name;
     }
+}
+
+static bool survey_built_in_call(Surveyor *surveyor, const AstExpr *call)
+{
+    AstName name = {call->text, call->place};
+    const SystemFunction *function = system_function_find(name.text, call->operands.count);
+    if (function == NULL) {
+        bool sleeps = strcmp(name.text, "pg_sleep") == 0;
+        surveyor->survey->sleeps |= sleeps;
+        if (sleeps || strcmp(name.text, "set_config") == 0 ||
+            strcmp(name.text, "to_regclass") == 0 || strcmp(name.text, "to_regproc") == 0) {
+            note_once_only(surveyor, name);
+        }
+        return true;
+    }
+    surveyor->system_call = script_is_system(name.place.script) ? surveyor->system_call : name;
+    const AstStatement *definition =
+        system_function_parse(function, surveyor->arena, surveyor->error);
+    return definition != NULL && survey_query(surveyor, definition->query, NULL, false);
 }
 
 typedef struct ExprSurvey {
@@ -119,14 +141,19 @@ static bool survey_expr(void *context, const AstExpr *expr)
         (strcmp(expr->text, "now") == 0 || strcmp(expr->text, "transaction_timestamp") == 0)) {
         surveyor->survey->reads_clock = true;
     }
-    const Definition *function =
-        is_call ? catalog_find_definition(surveyor->catalog, (Reference){expr->text, true}) : NULL;
+    const Definition *function = is_call ? resolve_function(surveyor->catalog, expr) : NULL;
     if (function != NULL && function->routine != NULL) {
         return note_reference(surveyor, (Reference){expr->text, true});
     }
     if (function != NULL) {
         return survey_definition(
             surveyor, definition_parse(function, surveyor->arena, surveyor->error), false);
+    }
+    if (is_call) {
+        return survey_built_in_call(surveyor, expr);
+    }
+    if (expr->kind == AST_CAST && alias_reads_catalog(type_alias(expr->type))) {
+        note_once_only(surveyor, (AstName){type_alias_name(expr->type), expr->place});
     }
     return expr->query == NULL || survey_query(surveyor, expr->query, place->scope, false);
 }

@@ -1,7 +1,6 @@
 #include "plan/system.h"
 
 #include "sql/parser.h"
-#include "sql/schemas.h"
 
 static const AstStatement *parse_system_text(const char *text, Arena *arena, Error *error)
 {
@@ -22,6 +21,15 @@ const AstStatement *system_relation_parse(const SystemRelation *relation, Arena 
         relation->query != NULL
             ? arena_format(arena, "CREATE VIEW \"%s\" AS %s", relation->name, relation->query)
             : arena_format(arena, "CREATE TABLE \"%s\" (%s)", relation->name, relation->columns);
+    return parse_system_text(text, arena, error);
+}
+
+const AstStatement *system_function_parse(const SystemFunction *function, Arena *arena,
+                                          Error *error)
+{
+    const char *text =
+        arena_format(arena, "CREATE FUNCTION \"%s\"(%s) RETURNS %s BEGIN ATOMIC SELECT %s; END",
+                     function->name, function->parameters, function->result, function->query);
     return parse_system_text(text, arena, error);
 }
 

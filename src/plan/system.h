@@ -1,13 +1,16 @@
 /*
- * The relations that are built in, as the planner sees them. engine/system/ has their definitions.
+ * The system's relations and functions, as the planner sees them. engine/system/ defines them.
  *
- * Each is SQL text that is parsed only when a statement names it. A view is bound in place, as a
- * user's is. A table is an input that the engine makes and fills for that one statement.
+ * Each is SQL text that is parsed only when a statement names it. A view or a function is bound in
+ * place, as a user's is. A table is an input that the engine makes and fills for that one
+ * statement. So nothing reads the catalog once a statement has been bound.
  */
 #ifndef WEIR_PLAN_SYSTEM_H
 #define WEIR_PLAN_SYSTEM_H
 
+#include "data/type_alias.h"
 #include "plan/catalog.h"
+#include "sql/schemas.h"
 
 typedef struct SystemRows SystemRows;
 
@@ -27,5 +30,32 @@ const AstStatement *system_relation_parse(const SystemRelation *relation, Arena 
 
 /* The error for a statement that would change one. */
 bool refuse_change_to_system(AstName name, Error *error);
+
+typedef struct SystemFunction {
+    const char *name;
+    const char *parameters; /* their types, between commas */
+    const char *result;
+    const char *query; /* from after SELECT */
+} SystemFunction;
+
+/* Those of one name differ in their number of parameters. NULL if there is none. */
+const SystemFunction *system_function_find(const char *name, size_t parameter_count);
+const AstStatement *system_function_parse(const SystemFunction *function, Arena *arena,
+                                          Error *error);
+
+typedef struct ObjectName {
+    int32_t oid;
+    Schema schema;
+    const char *name;
+    const char *shown; /* as it would be written; NULL if this is only another name for it */
+} ObjectName;
+
+typedef struct ObjectNames {
+    ObjectName *items;
+    size_t count;
+} ObjectNames;
+
+/* All that such an alias can stand for, copied to the arena. */
+bool system_list_names(const Catalog *catalog, TypeAlias alias, Arena *arena, ObjectNames *names);
 
 #endif

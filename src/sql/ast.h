@@ -112,7 +112,7 @@ struct AstExpr {
     bool is_distinct;  /* f(DISTINCT x) */
     const char *label; /* the column name that PostgreSQL gives this syntax, if it is not `text` */
     AstQuery *query;
-    const char *query_text; /* as it is written in the script; it does not end in a NUL */
+    const char *query_text; /* as written, with no NUL; without a query, a whole expression's */
     size_t query_length;
     bool is_all;
     /* What may follow the arguments of a call. */
@@ -509,10 +509,10 @@ typedef enum AstStatementKind {
     AST_ADD_COLUMNS, /* ALTER `object_kind` `name` ADD ...: `additions`, and `input.columns` */
     AST_COPY,
     AST_CHECKPOINT,
-    AST_BACKUP, /* TO `name`, a path */
-    AST_DESCRIBE,
-    AST_DECLARE, /* `name` CURSOR FOR `inner` */
-    AST_FETCH,   /* `cursor.count` FROM `name` */
+    AST_BACKUP,   /* TO `name`, a path */
+    AST_DESCRIBE, /* `name`, with the query SELECT * FROM it, as in EXPLAIN name */
+    AST_DECLARE,  /* `name` CURSOR FOR `inner` */
+    AST_FETCH,    /* `cursor.count` FROM `name` */
     AST_MOVE,
     AST_CLOSE,   /* `name`, which is absent for ALL, as in DEALLOCATE, SHOW and RESET */
     AST_PREPARE, /* `name` (`parameter_types`) AS `inner` */
@@ -582,6 +582,7 @@ typedef struct AstStatement {
     bool if_not_exists;
     bool or_replace;
     bool analyzes;              /* EXPLAIN ANALYZE */
+    bool subscribes;            /* EXPLAIN SUBSCRIBE */
     struct AstStatement *inner; /* of COPY and DECLARE, an AST_QUERY or an AST_SUBSCRIBE */
     AstAddition *additions;     /* one for each of `input.columns` */
     AstCopy copy;

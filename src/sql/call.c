@@ -3,6 +3,7 @@
 
 #include "sql/keywords.h"
 #include "sql/node.h"
+#include "sql/qualified.h"
 #include "sql/unsupported.h"
 
 /* `parse_arguments` reads what stands between the parentheses. */
@@ -39,7 +40,7 @@ static bool parse_cast_arguments(Parser *parser, AstExpr *call)
     call->kind = AST_CAST;
     call->text = NULL;
     return parse_argument(parser, call) && parser_expect(parser, "AS") &&
-           parse_type(parser, &call->type);
+           parse_cast_type(parser, &call->type);
 }
 
 static bool parse_extract_arguments(Parser *parser, AstExpr *call)
@@ -278,6 +279,7 @@ bool parser_at_call(const Parser *parser)
 {
     static const char *const calls[] = {"CAST (", "LEFT (", "RIGHT (", NULL};
     return clock_type_of(parser->token) != TYPE_UNKNOWN || parser_at_any(parser, calls) ||
+           parser_at_session_value(parser) ||
            (token_is(parser->next, "(") && token_is_name(parser->token));
 }
 
@@ -285,6 +287,9 @@ AstExpr *parse_call(Parser *parser)
 {
     if (clock_type_of(parser->token) != TYPE_UNKNOWN) {
         return parse_clock(parser);
+    }
+    if (parser_at_session_value(parser)) {
+        return parse_session_value(parser);
     }
     AstQueryKind kind;
     if (parser_at_to_stream(parser, &kind)) {

@@ -3,6 +3,7 @@
 
 #include "sql/node.h"
 #include "sql/parser.h"
+#include "sql/qualified.h"
 #include "sql/unsupported.h"
 
 /* PostgreSQL's, from the loosest to the tightest. */
@@ -250,10 +251,32 @@ static AstExpr *parse_zone(Parser *parser, Operation operation)
 static AstExpr *parse_cast_suffix(Parser *parser, Operation operation)
 {
     Type type;
-    if (!parse_type(parser, &type)) {
+    if (!parse_cast_type(parser, &type)) {
         return NULL;
     }
     return node_cast(parser, operation.place, operation.left, type);
+}
+
+static const Infix *infix_at(const Parser *parser);
+
+/* OPERATOR(pg_catalog.~) means what its symbol does, but binds as an unlisted one. */
+static AstExpr *parse_spelled_operator(Parser *parser, Operation operation)
+{
+    if (parser_at_schema(parser, SCHEMA_CATALOG)) {
+        parser_accept_schema(parser);
+    }
+    Infix infix = *infix_at(parser);
+    if (parser->token.kind != TOKEN_OPERATOR || infix.parse_rest != parse_binary) {
+        parser_expected(parser, "an operator");
+        parser_hint(parser, "the form is: a OPERATOR(pg_catalog.+) b");
+        return NULL;
+    }
+    infix.precedence = PRECEDENCE_OTHER;
+    operation = (Operation){&infix, parser->token, operation.place, operation.left};
+    parser_advance(parser);
+    return parser_expect(parser, ")")
+               ? negated_if(parser, infix.is_negated, parse_binary(parser, operation))
+               : NULL;
 }
 
 static const Infix infixes[] = {
@@ -284,6 +307,7 @@ static const Infix infixes[] = {
     {"!~~", PRECEDENCE_OTHER, parse_binary, "like", true},
     {"~~*", PRECEDENCE_OTHER, parse_binary, "ilike", false},
     {"!~~*", PRECEDENCE_OTHER, parse_binary, "ilike", true},
+    {"OPERATOR (", PRECEDENCE_OTHER, parse_spelled_operator, NULL, false},
     {"+", PRECEDENCE_SUM, parse_binary, "+", false},
     {"-", PRECEDENCE_SUM, parse_binary, "-", false},
     {"*", PRECEDENCE_PRODUCT, parse_binary, "*", false},
@@ -371,6 +395,7 @@ static bool check_operator(Parser *parser)
     if (parser_at(parser, "==") && !parser->is_in_loop && !parser->is_in_rule) {
         return parser_fail(parser, "SQL has no == operator", "compare with a single =");
     }
+    skip_qualified_collation(parser);
     return skip_collation(parser) && refuse_all_fields(parser) &&
            refuse_unsupported(parser, AT_OPERATOR);
 }

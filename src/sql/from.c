@@ -1,6 +1,8 @@
 /* The FROM clause: inputs, CONTINUE and joins. */
 #include "sql/grammar.h"
 
+#include <string.h>
+
 #include "sql/mistakes.h"
 #include "sql/node.h"
 #include "sql/parser.h"
@@ -46,6 +48,10 @@ static bool parse_name_in_any_schema(Parser *parser, AstFrom *from)
     AstName name;
     if (!parser_take_name(parser, what, &name)) {
         return false;
+    }
+    if (schema == SCHEMA_CATALOG && strcmp(name.text, INCIDENTS_NAME) == 0) {
+        from->name = name;
+        return true;
     }
     from->name = (AstName){arena_format(parser->arena, "%s.%s", schema_name(schema), name.text),
                            from->place};
@@ -161,7 +167,13 @@ static AstFrom *parse_source(Parser *parser)
         return NULL;
     }
     skip_schema_of_call(parser);
-    if (!parser_at(parser, "name (")) {
+    /* PostgreSQL has a function for what is a system table here. */
+    if (parser_at(parser, "PG_GET_KEYWORDS ( )")) {
+        AstFrom *keywords = parse_name(parser);
+        parser_accept(parser, "( )");
+        return keywords;
+    }
+    if (!parser_at(parser, "name (") && !parser_at_session_value(parser)) {
         return parse_name(parser);
     }
     Parser ahead = *parser;

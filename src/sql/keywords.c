@@ -32,6 +32,11 @@ static bool is_among(Token token, const char *words)
     return strstr(words, spaced) != NULL;
 }
 
+const char *sql_reserved_words(void)
+{
+    return reserved_words;
+}
+
 bool token_is_name(Token token)
 {
     return token.kind == TOKEN_QUOTED_NAME ||

@@ -12,4 +12,7 @@ bool token_is_name(Token token);
 /* A name that can label an output column without AS. */
 bool token_is_bare_label(Token token);
 
+/* In capitals, each followed by a space. */
+const char *sql_reserved_words(void);
+
 #endif

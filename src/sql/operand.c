@@ -4,6 +4,7 @@
 #include "sql/keywords.h"
 #include "sql/mistakes.h"
 #include "sql/node.h"
+#include "sql/qualified.h"
 #include "sql/unsupported.h"
 
 enum {
@@ -56,6 +57,9 @@ static AstExpr *parse_parameter(Parser *parser)
 
 static AstExpr *parse_column(Parser *parser)
 {
+    if (parser_at(parser, "name . name .")) {
+        parser_accept_schema(parser);
+    }
     AstExpr *column = take_leaf(parser, AST_COLUMN);
     if (column == NULL || !parser_accept(parser, ".")) {
         return column;
@@ -72,7 +76,7 @@ static AstExpr *parse_column(Parser *parser)
         return NULL;
     }
     if (token_is(parser->next, "(")) {
-        report_unsupported(parser, "a schema other than public", "leave the schema out");
+        refuse_unknown_schema(parser);
         return NULL;
     }
     AstName name;
@@ -162,9 +166,14 @@ static AstExpr *parse_named_operand(Parser *parser)
     if (parser_at_typed_literal(parser)) {
         return parse_typed_literal(parser);
     }
+    bool is_built_in = parser_at_schema(parser, SCHEMA_CATALOG);
     skip_schema_of_call(parser);
     if (parser_at_call(parser)) {
-        return parse_call(parser);
+        AstExpr *call = parse_call(parser);
+        if (call != NULL && is_built_in) {
+            call->qualifier = schema_name(SCHEMA_CATALOG);
+        }
+        return call;
     }
     if (token_is_name(parser->token)) {
         return parse_column(parser);

@@ -65,13 +65,30 @@ static bool parse_explain_options(Parser *parser, AstStatement *statement)
     return parser_end_list(parser);
 }
 
+/* Its query is SELECT * FROM that name or 'file'. */
+static bool parse_named_relation(Parser *parser, AstStatement *statement)
+{
+    statement->query = parse_name_as_query(parser);
+    if (statement->query != NULL) {
+        statement->name = statement->query->select.from->name;
+    }
+    return statement->query != NULL;
+}
+
 static bool parse_explain(Parser *parser, AstStatement *statement)
 {
     if (!parse_explain_options(parser, statement)) {
         return false;
     }
-    if (parser_accept(parser, "SUBSCRIBE")) {
+    statement->subscribes = parser_accept(parser, "SUBSCRIBE");
+    if (statement->subscribes) {
         return parse_subscribed(parser, statement);
+    }
+    Parser ahead = *parser;
+    if (parser_accept(&ahead, "name . name") || parser_accept(&ahead, "name")) {
+        if (parser_at_statement_end(&ahead)) {
+            return parse_named_relation(parser, statement);
+        }
     }
     return refuse_unsupported(parser, AT_EXPLAINED) && parse_plain_query(parser, statement);
 }
@@ -113,11 +130,6 @@ static bool parse_backup(Parser *parser, AstStatement *statement)
                                        : parser_expected(parser, "a folder in single quotes");
 }
 
-static bool parse_describe(Parser *parser, AstStatement *statement)
-{
-    return parse_object_name(parser, "a stream, a table or a view", &statement->name);
-}
-
 /* `parse` starts after the keyword. It is NULL if the keyword is all. */
 typedef struct StatementRule {
     const char *keyword;
@@ -138,7 +150,7 @@ static const StatementRule rules[] = {
     {"DEALLOCATE", AST_DEALLOCATE, parse_deallocate},
     {"DECLARE", AST_DECLARE, parse_declare},
     {"DELETE", AST_DELETE, parse_delete},
-    {"DESCRIBE", AST_DESCRIBE, parse_describe},
+    {"DESCRIBE", AST_DESCRIBE, parse_named_relation},
     {"DISCARD", AST_DISCARD, parse_discard},
     {"DROP", AST_DROP, parse_drop},
     {"END", AST_COMMIT, parse_transaction},
@@ -334,7 +346,7 @@ static const char *form_of(AstStatementKind kind)
     case AST_BACKUP:
         return "the form is: BACKUP TO 'folder'";
     case AST_DESCRIBE:
-        return "the form is: DESCRIBE name";
+        return "the form is: DESCRIBE name, or DESCRIBE 'file'";
     case AST_DECLARE:
         return "the form is: DECLARE name CURSOR [WITH HOLD] FOR query";
     case AST_FETCH:

@@ -3,8 +3,10 @@
 
 #include <string.h>
 
+#include "data/type_alias.h"
 #include "sql/keywords.h"
 #include "sql/node.h"
+#include "sql/qualified.h"
 #include "sql/unsupported.h"
 
 enum {
@@ -175,11 +177,48 @@ static bool parse_dimensions(Parser *parser, Type *type)
     return !accept_dimension(&ahead) || refuse_dimensions(parser);
 }
 
-bool parse_type(Parser *parser, Type *type)
+/* Those of PostgreSQL's catalogs. */
+static bool accept_catalog_type(Parser *parser, Type *type)
 {
+    static const struct {
+        const char *word;
+        Type type;
+    } types[] = {
+        {"NAME", {.kind = TYPE_TEXT}},
+        {"OID", {TYPE_INTEGER, .length = ALIAS_OID}},
+        {"REGCLASS", {TYPE_INTEGER, .length = ALIAS_REGCLASS}},
+        {"REGNAMESPACE", {TYPE_INTEGER, .length = ALIAS_REGNAMESPACE}},
+        {"REGPROC", {TYPE_INTEGER, .length = ALIAS_REGPROC}},
+        {"REGTYPE", {TYPE_INTEGER, .length = ALIAS_REGTYPE}},
+        {"INT2VECTOR", {TYPE_ARRAY, .element = TYPE_SMALLINT, .length = ALIAS_VECTOR}},
+        {"OIDVECTOR", {TYPE_ARRAY, .element = TYPE_INTEGER, .length = ALIAS_VECTOR}},
+        {"SQL_IDENTIFIER", {.kind = TYPE_TEXT}},
+        {"CHARACTER_DATA", {.kind = TYPE_TEXT}},
+        {"CARDINAL_NUMBER", {.kind = TYPE_INTEGER}},
+    };
+    if (parser_at_quoted(parser, "char")) {
+        parser_advance(parser);
+        *type = (Type){TYPE_TEXT, .length = 1};
+        return true;
+    }
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        if (parser_accept(parser, types[i].word)) {
+            *type = types[i].type;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool parse_cast_type(Parser *parser, Type *type)
+{
+    parser_accept_schema(parser);
     const Spelling *spelling = accept_spelling(parser);
     if (spelling == NULL) {
-        return report_unknown_type(parser);
+        if (!accept_catalog_type(parser, type)) {
+            return report_unknown_type(parser);
+        }
+        return type->kind == TYPE_ARRAY || parse_dimensions(parser, type);
     }
     *type = type_of(spelling->kind);
     type->length = spelling->length;
@@ -196,6 +235,27 @@ bool parse_type(Parser *parser, Type *type)
                                   "write INTERVAL alone");
     }
     return parse_dimensions(parser, type);
+}
+
+/* The number of an object is not the same after a restart, so a name cannot be stored as one. */
+bool parse_type(Parser *parser, Type *type)
+{
+    Place place = parser_place(parser);
+    if (!parse_cast_type(parser, type)) {
+        return false;
+    }
+    TypeAlias alias = type_alias(*type);
+    if (alias == ALIAS_NONE || script_is_system(parser->script)) {
+        return true;
+    }
+    if (alias == ALIAS_OID) {
+        Type wide = type_of(TYPE_BIGINT);
+        *type = type->kind == TYPE_ARRAY ? type_array_of(wide) : wide;
+        return true;
+    }
+    error_at(parser->error, place, SQLSTATE_NOT_SUPPORTED, "the type %s is only for casts",
+             type_alias_name(*type));
+    return parser_hint(parser, "use TEXT, and write the cast with ::");
 }
 
 bool parser_at_name_and_type(const Parser *parser)

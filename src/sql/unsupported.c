@@ -95,9 +95,10 @@ static const Feature group_by_modes[] = {
 };
 
 static const Feature operands[] = {
-    {"CURRENT_CATALOG", NULL}, {"CURRENT_ROLE", NULL}, {"CURRENT_SCHEMA", NULL},
-    {"CURRENT_TIME", NULL},    {"CURRENT_USER", NULL}, {"LOCALTIME", NULL},
-    {"SESSION_USER", NULL},    {"VARIADIC", NULL},     {0},
+    {"CURRENT_TIME", NULL},
+    {"LOCALTIME", NULL},
+    {"VARIADIC", NULL},
+    {0},
 };
 
 static const Feature operators[] = {

@@ -5,8 +5,8 @@
 #include "engine/queries/query.h"
 #include "engine/sessions/objects.h"
 #include "engine/sessions/variables.h"
+#include "engine/statements/explain.h"
 #include "engine/statements/transaction.h"
-#include "plan/lookup.h"
 #include "sql/parser.h"
 
 static bool answer_once(const Execution *execution, QueryPlan *plan)
@@ -71,61 +71,6 @@ static bool execute_query(const Execution *execution)
     return plan != NULL && execute_plan(execution, plan);
 }
 
-static bool answer_with_lines(const Execution *execution, const Buffer *text)
-{
-    String *lines = NULL;
-    size_t count = 0;
-    for (const char *line = text->bytes; line < text->bytes + text->length;) {
-        const char *end = memchr(line, '\n', (size_t)(text->bytes + text->length - line));
-        String string = string_of(line, (size_t)(end - line));
-        if (!arena_append(execution->arena, &lines, &count, &string, sizeof string)) {
-            return false;
-        }
-        line = end + 1;
-    }
-    const char *name = "plan";
-    Vector column = {.type = type_of(TYPE_TEXT), .values = lines};
-    ResultShape shape = {
-        .kind = WEIR_RESULT_PLAN, .names = &name, .type = {&column.type, 1}, .named_count = 1};
-    return result_answer(execution->engine, &shape, execution->handler,
-                         &(Batch){count, &column, 1, {0}, {.all = 1}});
-}
-
-static bool explain_lookups(const Execution *execution, const QueryPlan *plan, Buffer *text)
-{
-    for (size_t i = 0; i < plan->planner.input_count; i++) {
-        const Input *input = input_of(plan->planner.inputs[i]);
-        const Value **pins = find_pinned_fields(&plan->planner, plan->root, i, execution->arena);
-        if (pins == NULL) {
-            return false;
-        }
-        const char *path = input->source == NULL ? table_access_path(input, pins) : NULL;
-        if (path != NULL) {
-            buffer_format(text, "Answered once, it looks %s up by %s\n", input->schema.name, path);
-        }
-    }
-    return true;
-}
-
-static bool execute_explain(const Execution *execution)
-{
-    if (execution->statement->analyzes) {
-        return error_set(&execution->engine->error, SQLSTATE_NOT_SUPPORTED,
-                         "EXPLAIN ANALYZE is not supported yet");
-    }
-    QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
-    if (plan == NULL || !query_finish_plan(execution->engine, plan)) {
-        return false;
-    }
-    Buffer text;
-    buffer_init(&text, &execution->engine->memory);
-    plan_explain(plan, &text);
-    bool is_done = explain_lookups(execution, plan, &text) && !text.failed &&
-                   answer_with_lines(execution, &text);
-    buffer_release(&text);
-    return is_done;
-}
-
 static bool execute_heartbeat(const Execution *execution)
 {
     const AstStatement *statement = execution->statement;
@@ -187,6 +132,8 @@ static bool execute(const Execution *execution)
         return execute_query(execution);
     case AST_EXPLAIN:
         return execute_explain(execution);
+    case AST_DESCRIBE:
+        return execute_describe(execution);
     case AST_CREATE_INPUT:
     case AST_CREATE_VIEW:
     case AST_CREATE_MATERIALIZED_VIEW:

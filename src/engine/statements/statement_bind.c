@@ -203,5 +203,9 @@ QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids w
             catalog_remove_input(&engine->catalog, &input->schema);
         }
     }
-    return is_bound ? plan : NULL;
+    const AstStatement *statement = execution->statement;
+    bool may_set = statement->kind == AST_QUERY && !execution->only_describes;
+    return is_bound && (!may_set || system_carry_out_settings(engine, statement->query, plan))
+               ? plan
+               : NULL;
 }

@@ -31,16 +31,6 @@ static bool show_time(const SystemRows *rows, Time time, TimeKind kind, ShownTim
     return true;
 }
 
-static size_t stored_rows(const Input *input)
-{
-    return input->schema.is_table ? input->table.rows.count : row_queue_count(&input->backlog);
-}
-
-static size_t stored_bytes(const Input *input)
-{
-    return memory_used_bytes(&input->memory) + memory_used_bytes(&input->backlog_memory);
-}
-
 static bool add_input(SystemRows *rows, const Input *input)
 {
     const InputSchema *schema = &input->schema;
@@ -66,8 +56,8 @@ static bool add_input(SystemRows *rows, const Input *input)
         value_of_integer(counters->late_rows),
         value_of_integer(counters->malformed_rows),
         value_of_count(row_queue_count(&reorder->in_order) + reorder->straggler_times.count),
-        value_of_count(stored_rows(input)),
-        value_of_count(stored_bytes(input)),
+        value_of_count(input_stored_rows(input)),
+        value_of_count(input_stored_bytes(input)),
         counters->last_arrival_ns == 0 ? value_null()
                                        : value_of_integer(counters->last_arrival_ns / 1000),
     };
@@ -143,9 +133,9 @@ static bool add_view(SystemRows *rows, const RunningObject *object)
         clock.lag_seconds,
         value_of_text(slowest_name),
         rows_given(object),
-        value_of_count(result == NULL ? 0 : stored_rows(result)),
+        value_of_count(result == NULL ? 0 : input_stored_rows(result)),
         value_of_count(query_state_bytes(object->producer) + query_state_bytes(object->acting) +
-                       (result == NULL ? 0 : stored_bytes(result))),
+                       (result == NULL ? 0 : input_stored_bytes(result))),
         value_of_text(target),
     };
     return system_add_row(rows, row, sizeof row / sizeof *row);

@@ -49,7 +49,6 @@ bool hide_secrets(const char *text, Arena *arena, const char **shown)
         text = rest + length;
     }
     buffer_append_text(&masked, text);
-    *shown = masked.failed ? NULL : arena_copy_text(arena, masked.bytes, masked.length);
-    buffer_release(&masked);
+    *shown = take_text(&masked, arena);
     return *shown != NULL;
 }

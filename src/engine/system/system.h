@@ -11,6 +11,9 @@
  */
 Input *system_table_create(weir *engine, const SystemRelation *relation);
 
+/* Carries out the calls of set_config in a bound query that is sure to give just one row. */
+bool system_carry_out_settings(weir *engine, const AstQuery *query, QueryPlan *plan);
+
 /* Keeps the reason for `weir_views`, if the query has a name. */
 void monitor_note_stop(const Query *query, const char *cause);
 

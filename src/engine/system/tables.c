@@ -3,9 +3,12 @@
 
 #include <assert.h>
 
-#include "sql/schemas.h"
+#include "data/array.h"
 
-static const SystemRelation *const LISTS[] = {MONITORING_TABLES, NULL};
+static const SystemRelation *const LISTS[] = {
+    MONITORING_TABLES, RELATION_TABLES, FUNCTION_TABLES, SESSION_TABLES,    TYPE_TABLES,
+    CATALOG_VIEWS,     SERVER_VIEWS,    EMPTY_CATALOGS,  INFORMATION_VIEWS, NULL,
+};
 
 const SystemRelation *system_relation_at(size_t position)
 {
@@ -68,6 +71,27 @@ bool system_add_row(SystemRows *rows, const Value *values, size_t count)
                                    &(Batch){1, columns, count, .weights.all = 1}, rows->arena);
     arena_rewind(rows->arena, mark);
     return is_done;
+}
+
+const char *take_text(Buffer *buffer, Arena *arena)
+{
+    const char *text =
+        buffer_text(buffer) == NULL ? NULL : arena_copy_text(arena, buffer->bytes, buffer->length);
+    buffer_release(buffer);
+    return text;
+}
+
+bool make_array(Type type, const Value *elements, size_t count, Arena *arena, Value *array)
+{
+    Buffer buffer;
+    buffer_init(&buffer, arena->memory);
+    for (size_t i = 0; i < count; i++) {
+        array_append(&buffer, type, &elements[i]);
+    }
+    size_t length = buffer.length;
+    const char *bytes = take_text(&buffer, arena);
+    *array = bytes == NULL ? value_null() : value_of_string(bytes, length);
+    return bytes != NULL;
 }
 
 static bool fill(Input *table, const SystemRelation *relation)

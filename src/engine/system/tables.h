@@ -4,8 +4,20 @@
 
 #include "engine/system/system.h"
 
+enum {
+    VOID_OID = 2278,
+};
+
 /* Each list ends in an entry without a name. */
 extern const SystemRelation MONITORING_TABLES[];
+extern const SystemRelation RELATION_TABLES[];
+extern const SystemRelation FUNCTION_TABLES[];
+extern const SystemRelation SESSION_TABLES[];
+extern const SystemRelation TYPE_TABLES[];
+extern const SystemRelation CATALOG_VIEWS[];
+extern const SystemRelation SERVER_VIEWS[];
+extern const SystemRelation EMPTY_CATALOGS[];
+extern const SystemRelation INFORMATION_VIEWS[];
 
 /* The system relation at a position among all of them, or NULL past the last. */
 const SystemRelation *system_relation_at(size_t position);
@@ -35,6 +47,31 @@ static inline Value value_of_count(size_t count)
 {
     return value_of_integer((int64_t)count);
 }
+
+static inline size_t input_stored_rows(const Input *input)
+{
+    return input->schema.is_table ? input->table.rows.count : row_queue_count(&input->backlog);
+}
+
+static inline size_t input_stored_bytes(const Input *input)
+{
+    return memory_used_bytes(&input->memory) + memory_used_bytes(&input->backlog_memory);
+}
+
+/* Moves the buffer's contents to the arena, with a NUL after them. NULL if memory has run out. */
+const char *take_text(Buffer *buffer, Arena *arena);
+
+/* `type` is that of the elements. */
+bool make_array(Type type, const Value *elements, size_t count, Arena *arena, Value *array);
+
+/* names.c */
+
+/* The numbers that PostgreSQL gives the schemas. The SQL of the catalogs has them too. */
+int32_t schema_oid(Schema schema);
+
+/* types.c */
+
+bool list_type_names(Arena *arena, ObjectNames *names);
 
 /* secrets.c */
 

@@ -332,7 +332,7 @@ static Cast cast_to_decimal(Type from, Type to)
 
 static Cast cast_to_integer(Type from, Type to)
 {
-    if (from.kind < to.kind) {
+    if (from.kind <= to.kind) {
         return (Cast){pass_through, CAST_IMPLICIT, NEVER_FAILS};
     }
     if (from.kind == TYPE_DECIMAL) {

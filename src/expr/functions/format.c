@@ -2,6 +2,7 @@
 #include "data/scanner.h"
 #include "data/utf8.h"
 #include "expr/functions/kernel.h"
+#include "expr/functions/quoting.h"
 #include "expr/functions/signature.h"
 
 #define SQLSTATE_NULL_NOT_ALLOWED "22004"
@@ -60,6 +61,11 @@ static void append_styled(Buffer *buffer, Text text, char style)
     } else {
         append_quoted(buffer, text, style == 'I' ? '"' : '\'');
     }
+}
+
+void append_quoted_name(Buffer *buffer, const char *name)
+{
+    append_styled(buffer, (Text){name, strlen(name)}, 'I');
 }
 
 static bool quote_name_row(Call *call, size_t row, Buffer *text)

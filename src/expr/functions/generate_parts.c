@@ -24,6 +24,28 @@ static bool refine_unnest(Resolution *call, Arena *arena, TableFunction *functio
     return is_refined;
 }
 
+static Generated next_numbered_element(Generator *generator, Value *row)
+{
+    row[1] = value_of_integer(generator->row_count + 1);
+    return next_element(generator, row);
+}
+
+static bool refine_numbered(Resolution *call, Arena *arena, TableFunction *function)
+{
+    function->column_count = 2;
+    function->column_names[0] = "x";
+    function->column_names[1] = "n";
+    function->column_types[1] = type_of(TYPE_INTEGER);
+    return refine_unnest(call, arena, function);
+}
+
+static Generated next_subscript_from_zero(Generator *generator, Value *row)
+{
+    Generated generated = next_element(generator, row);
+    *row = value_of_integer(generator->row_count);
+    return generator->arguments[1].as.integer == 1 ? generated : GENERATED_END;
+}
+
 static Generated next_piece(Generator *generator, Value *row)
 {
     const Value *arguments = generator->arguments;
@@ -153,6 +175,20 @@ static bool name_pair(Resolution *call, Arena *arena, TableFunction *function)
 
 const TableSignature PART_GENERATORS[] = {
     {"unnest", {ARRAY}, 1, TYPE_UNKNOWN, NEVER_FAILS, next_element, refine_unnest},
+    {"_pg_expandarray",
+     {ARRAY},
+     1,
+     TYPE_UNKNOWN,
+     NEVER_FAILS,
+     next_numbered_element,
+     refine_numbered},
+    {"_pg_vector_subscripts",
+     {ARRAY, INTEGER},
+     2,
+     TYPE_INTEGER,
+     NEVER_FAILS,
+     next_subscript_from_zero,
+     NULL},
     {"string_to_table", {TEXT, TEXT, TEXT}, 2, TYPE_TEXT, NEVER_FAILS, next_piece, refine_pieces},
     {"jsonb_array_elements", {JSONB}, 1, TYPE_JSONB, CAN_FAIL, next_value, name_value},
     {"json_array_elements", {JSONB}, 1, TYPE_JSONB, CAN_FAIL, next_value, name_value},

@@ -2,13 +2,16 @@
 
 #include <errno.h>
 #include <sys/random.h>
+#include <time.h>
 
 #include "base/wall_clock.h"
+#include "expr/evaluate.h"
 #include "expr/functions/kernel.h"
 
 enum {
     UUID_BYTES = 16,
     UUID_TEXT_BYTES = 36,
+    LONGEST_NAP_NS = 5000000,
 };
 
 /* From the system's generator, which needs no state of ours and cannot be predicted. */
@@ -103,4 +106,38 @@ bool volatile_function_find(const char *name, const Place *site, Function *funct
         }
     }
     return false;
+}
+
+static double monotonic_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* In naps, so that it hears of an interrupt from any thread. */
+static bool sleep_row(Call *call, size_t row)
+{
+    const Evaluation *evaluation = call->evaluation;
+    bool is_wanted = call->wanted == NULL || call->wanted[row];
+    double left = is_wanted ? float_at(call, 0, row) : 0;
+    for (double end = monotonic_seconds() + left; left > 0; left = end - monotonic_seconds()) {
+        if (evaluation->may_continue != NULL && !evaluation->may_continue(evaluation->context)) {
+            return false;
+        }
+        long nap_ns = left * 1e9 < LONGEST_NAP_NS ? (long)(left * 1e9) : LONGEST_NAP_NS;
+        nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);
+    }
+    return put_text(call, row, (Text){"", 0});
+}
+
+static bool sleep_rows(Call *call)
+{
+    return each_row(call, sleep_row);
+}
+
+Function sleep_function(const Place *site)
+{
+    return (Function){"pg_sleep", sleep_rows, type_of(TYPE_TEXT), .is_strict = true,
+                      .volatile_site = site};
 }

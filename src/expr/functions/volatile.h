@@ -7,4 +7,7 @@
 /* None takes an argument. False if there is none of that name. */
 bool volatile_function_find(const char *name, const Place *site, Function *function);
 
+/* pg_sleep, on a DOUBLE. It gives the empty text, as which PostgreSQL shows `void`. */
+Function sleep_function(const Place *site);
+
 #endif

@@ -1,6 +1,7 @@
 /* Calls of aggregates. Each becomes columns of the Aggregate node of the SELECT that it belongs to.
  */
 #include "plan/bind/routines.h"
+#include "plan/bind/system.h"
 
 #include <string.h>
 
@@ -26,7 +27,9 @@ bool bind_aggregate_call(Binder *binder, const ExprContext *inner, const AstExpr
                             .has_star = ast->has_star,
                             .is_distinct = ast->is_distinct,
                             .is_within_group = ast->is_within_group};
+    bool counts_from_zero;
     if (!bind_arguments(binder, inner, ast, &call->arguments) ||
+        !settle_aliases(binder, ast->text, call->arguments, &counts_from_zero) ||
         !bind_sort_items(binder, inner, ast->order, ast->order_count, &call->order_values,
                          &call->order)) {
         return false;

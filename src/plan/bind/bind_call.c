@@ -5,6 +5,7 @@
 
 #include "expr/functions/volatile.h"
 #include "plan/bind/routines.h"
+#include "plan/bind/system.h"
 
 bool check_is_plain_call(const AstExpr *ast, Error *error)
 {
@@ -104,22 +105,63 @@ const Expr *bind_function_body(Binder *binder, const ExprContext *context,
     return result;
 }
 
-static const Expr *bind_set_returning_call(Binder *binder, const ExprContext *context,
-                                           const AstExpr *ast)
+/* There are no rows as values, so this one function's comes as a JSONB object. */
+static const Expr *columns_as_object(Binder *binder, Ids columns)
 {
-    Error *error = binder->planner->error;
+    Planner *planner = binder->planner;
+    Exprs pairs = {0};
+    for (size_t i = 0; i < columns.count; i++) {
+        const char *name = planner->column_names[columns.items[i]];
+        if (!exprs_append(planner, &pairs,
+                          expr_constant(binder_builder(binder), type_of(TYPE_TEXT),
+                                        value_of_string(name, strlen(name)))) ||
+            !exprs_append(planner, &pairs, planner_column(planner, columns.items[i]))) {
+            return NULL;
+        }
+    }
+    return expr_call(binder_builder(binder), "jsonb_build_object", pairs.items, pairs.count);
+}
+
+/* `field` is NULL unless the call is followed by one, as in (jsonb_each(j)).key. */
+static const Expr *bind_set_returning_call(Binder *binder, const ExprContext *context,
+                                           const AstExpr *ast, const char *field)
+{
+    Planner *planner = binder->planner;
     Ids columns;
     if (context->expansions == NULL) {
-        error_set(error, SQLSTATE_NOT_SUPPORTED, "%s gives rows, which is not allowed in %s",
-                  ast->text, context->clause);
-    } else if (!bind_expansion(binder, context, ast, context->expansions, &columns)) {
+        error_set(planner->error, SQLSTATE_NOT_SUPPORTED,
+                  "%s gives rows, which is not allowed in %s", ast->text, context->clause);
+        error_hint(planner->error, "call it in FROM");
         return NULL;
-    } else if (columns.count == 1) {
-        return planner_column(binder->planner, columns.items[0]);
     }
-    error_set(error, SQLSTATE_NOT_SUPPORTED, "%s gives several columns", ast->text);
-    error_hint(error, "call it in FROM");
+    if (!check_is_plain_call(ast, planner->error) ||
+        !bind_expansion(binder, context, ast, context->expansions, &columns)) {
+        return NULL;
+    }
+    if (columns.count == 1) {
+        const Expr *only = planner_column(planner, columns.items[0]);
+        return field == NULL ? only : json_field(binder, only, field);
+    }
+    for (size_t i = 0; field != NULL && i < columns.count; i++) {
+        if (strcmp(planner->column_names[columns.items[i]], field) == 0) {
+            return planner_column(planner, columns.items[i]);
+        }
+    }
+    if (field == NULL && strcmp(ast->text, "_pg_expandarray") == 0) {
+        return columns_as_object(binder, columns);
+    }
+    error_set(planner->error, SQLSTATE_NOT_SUPPORTED, "%s gives several columns", ast->text);
+    error_hint(planner->error, "call it in FROM");
     return NULL;
+}
+
+static const Expr *bind_field(Binder *binder, const ExprContext *context, const AstExpr *ast)
+{
+    const AstExpr *whole = ast->operands.items[0];
+    const char *field = ast->operands.items[1]->text;
+    return whole->kind == AST_CALL && whole->over == NULL && table_function_exists(whole->text)
+               ? bind_set_returning_call(binder, context, whole, field)
+               : json_field(binder, bind_expr(binder, context, whole), field);
 }
 
 /* As in PostgreSQL, some types have a function of their name, as in date(x). */
@@ -161,13 +203,15 @@ static const Expr *make_call(Binder *binder, const ExprContext *context, const A
 {
     const char *name = ast->text;
     ExprBuilder builder = binder_builder(binder);
-    const Definition *function =
-        binder->catalog == NULL ? NULL
-                                : catalog_find_definition(binder->catalog, (Reference){name, true});
+    const Definition *function = resolve_function(binder->catalog, ast);
     if (function != NULL) {
         return function->routine != NULL
                    ? bind_routine_call(binder, function->routine, ast, operands)
                    : inline_function(binder, context, ast, function, operands);
+    }
+    const Expr *system_call;
+    if (bind_system_call(binder, context, ast, operands, &system_call)) {
+        return system_call;
     }
     Function built_in;
     if (operands.count == 0 && volatile_function_find(name, &ast->place, &built_in)) {
@@ -179,8 +223,8 @@ static const Expr *make_call(Binder *binder, const ExprContext *context, const A
     }
     TypeKind cast = operands.count == 1 ? kind_of_cast_function(name) : TYPE_UNKNOWN;
     if (cast != TYPE_UNKNOWN) {
-        return expr_cast(builder, json_field_as(builder, operands.items[0], type_of(cast)),
-                         type_of(cast), CAST_EXPLICIT);
+        return cast_with_aliases(binder, json_field_as(builder, operands.items[0], type_of(cast)),
+                                 type_of(cast), CAST_EXPLICIT);
     }
     if (strcmp(name, "coalesce") == 0 && operands.count > 0) {
         operands.items[0] =
@@ -196,8 +240,7 @@ static const Expr *make_call(Binder *binder, const ExprContext *context, const A
     if (strcmp(name, "grouping") == 0) {
         return bind_grouping_call(binder, context, operands);
     }
-    return call_on_json_fields(binder, strcmp(name, "row_to_json") == 0 ? "to_jsonb" : name,
-                               operands);
+    return call_on_aliases(binder, strcmp(name, "row_to_json") == 0 ? "to_jsonb" : name, operands);
 }
 
 bool is_special_function_name(const char *name)
@@ -217,12 +260,11 @@ const Expr *bind_call(Binder *binder, const ExprContext *context, const AstExpr 
         return NULL;
     }
     if (table_function_exists(ast->text)) {
-        return bind_set_returning_call(binder, context, ast);
+        return bind_set_returning_call(binder, context, ast, NULL);
     }
     Exprs operands;
     if (strcmp(ast->text, ".") == 0) {
-        return json_field(binder, bind_expr(binder, context, ast->operands.items[0]),
-                          ast->operands.items[1]->text);
+        return bind_field(binder, context, ast);
     }
     return bind_arguments(binder, context, ast, &operands)
                ? make_call(binder, context, ast, operands)

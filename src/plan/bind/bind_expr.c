@@ -2,6 +2,7 @@
 #include "plan/bind/models.h"
 
 #include "data/value_text.h"
+#include "plan/bind/system.h"
 
 static const Expr *bind_literal(Binder *binder, const char *text)
 {
@@ -141,7 +142,8 @@ static const Expr *bind_cast(Binder *binder, const ExprContext *context, const A
 {
     ExprBuilder builder = binder_builder(binder);
     const Expr *operand = bind_expr(binder, context, ast->operands.items[0]);
-    return expr_cast(builder, json_field_as(builder, operand, ast->type), ast->type, CAST_EXPLICIT);
+    return cast_with_aliases(binder, json_field_as(builder, operand, ast->type), ast->type,
+                             CAST_EXPLICIT);
 }
 
 /* An empty ARRAY[] has no type until a cast gives it one. */

@@ -1,7 +1,6 @@
 /* The items of FROM. */
 #include "plan/bind/models.h"
 #include "plan/bind/steps.h"
-#include "sql/schemas.h"
 
 static bool add_scanned_column(Binder *binder, Plan *scan, const InputSchema *input, size_t field,
                                Column column, Scope *scope)

@@ -1,5 +1,6 @@
 /* Whole queries: WITH, VALUES and ORDER BY. */
 #include "plan/bind/binder.h"
+#include "plan/bind/system.h"
 
 const Plan *bound_query_project(Binder *binder, const BoundQuery *bound, size_t count)
 {
@@ -63,7 +64,7 @@ static bool bind_values_column(Binder *binder, const AstQuery *query, const With
     }
     for (size_t row = 0; row < cells.count; row++) {
         const Expr *cell = settle_clock(
-            binder, expr_cast(builder, cells.items[row], type, CAST_ASSIGNMENT), false);
+            binder, cast_with_aliases(binder, cells.items[row], type, CAST_ASSIGNMENT), false);
         if (cell == NULL) {
             return error_locate(planner->error, query->rows[row].items[column]->place);
         }

@@ -1,7 +1,10 @@
 /* Functions that give rows, in FROM and in a select list. */
-#include "plan/bind/binder.h"
+#include "plan/bind/system.h"
 
 #include <string.h>
+
+/* generate_subscripts, counting from 0. */
+static const char VECTOR_SUBSCRIPTS[] = "_pg_vector_subscripts";
 
 static bool resolve_call(Binder *binder, const char *name, Exprs operands, ExpandCall *call)
 {
@@ -75,12 +78,15 @@ bool bind_expansion(Binder *binder, const ExprContext *context, const AstExpr *a
         context->expansions == NULL ? context->clause : "the argument of another such function";
     *columns = (Ids){0};
     Exprs operands;
-    if (!bind_exprs(binder, &inner, ast->operands, &operands)) {
+    bool counts_from_zero;
+    if (!bind_exprs(binder, &inner, ast->operands, &operands) ||
+        !settle_aliases(binder, ast->text, operands, &counts_from_zero)) {
         return false;
     }
+    const char *name = counts_from_zero ? VECTOR_SUBSCRIPTS : ast->text;
     size_t call_count = strcmp(ast->text, "unnest") == 0 && operands.count > 1 ? operands.count : 1;
     for (size_t i = 0; i < call_count; i++) {
-        if (!add_call(binder, ast->text, call_count > 1 ? (Exprs){operands.items + i, 1} : operands,
+        if (!add_call(binder, name, call_count > 1 ? (Exprs){operands.items + i, 1} : operands,
                       call_count == 1, expansions, columns)) {
             return error_locate(binder->planner->error, ast->place);
         }
@@ -173,7 +179,9 @@ bool bind_function_item(Binder *binder, const AstFrom *from, const WithScope *wi
     }
     for (size_t i = 0; i + !from->has_ordinality < columns.count; i++) {
         const char *name = planner->column_names[columns.items[i]];
-        bool takes_alias = columns.count == 2 && name == call->text && from->alias.text != NULL;
+        bool takes_alias = columns.count == 2 &&
+                           (name == call->text || name == VECTOR_SUBSCRIPTS) &&
+                           from->alias.text != NULL;
         ScopeColumn column = {.name = takes_alias ? from->alias.text : name,
                               .expr = planner_column(planner, columns.items[i])};
         if (!scope_add(binder, &bound->scope, column)) {

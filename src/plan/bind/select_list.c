@@ -36,6 +36,9 @@ static const char *default_name(const AstExpr *ast)
     }
     if (ast->kind == AST_CAST) {
         Type type = ast->type.kind == TYPE_ARRAY ? type_element(ast->type) : ast->type;
+        if (type_alias(type) != ALIAS_NONE) {
+            return type_alias_name(ast->type);
+        }
         return type.kind == TYPE_TEXT && type.length > 0 ? "varchar" : type_labels[type.kind];
     }
     return ast->kind == AST_CASE ? "case" : "?column?";
