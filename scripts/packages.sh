@@ -27,7 +27,7 @@ packages_of() {
         unless_found javac default-jdk-headless
         ;;
     bench)
-        echo python3
+        echo python3 libpq-dev postgresql-15
         ;;
     lint)
         packages_of test
