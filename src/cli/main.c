@@ -9,6 +9,7 @@
 #include "cli/program.h"
 #include "cli/rejects.h"
 #include "cli/run.h"
+#include "cli/serve.h"
 #include "cli/settings.h"
 #include "weir.h"
 
@@ -51,6 +52,9 @@ static void print(Console *console, const char *text)
 
 static ExitStatus obey(char **arguments, Console *console, Arena *arena)
 {
+    if (arguments[0] != NULL && strcmp(arguments[0], "serve") == 0) {
+        return serve(arguments + 1, console, arena);
+    }
     Error error = {0};
     Options options;
     if (!options_parse(&options, arguments, arena, &error)) {

@@ -109,7 +109,7 @@ static bool open_engine(Server *server)
     if (server->engine == NULL) {
         return false;
     }
-    if (weir_sync(server->engine) != WEIR_OK) {
+    if (weir_is_broken(server->engine)) {
         return fail_as_engine(server, "cannot write to the data folder");
     }
     server->host->settle(server->host->context, true);
@@ -142,7 +142,7 @@ static bool recover(Server *server)
 static bool take_turn(Server *server)
 {
     service_run(server->service, now_ms(server));
-    if (weir_sync(server->engine) != WEIR_OK || weir_is_broken(server->engine)) {
+    if (weir_is_broken(server->engine)) {
         return recover(server);
     }
     service_release(server->service);
@@ -165,8 +165,7 @@ static bool serve(Server *server)
     }
     weir_error reason = reason_of("57P01", "the server is shutting down", "");
     dismiss_all(server, &reason);
-    return weir_checkpoint(server->engine) == WEIR_OK ||
-           fail_as_engine(server, "the last checkpoint failed, so the next start reads the log");
+    return true;
 }
 
 /* ---- Beginning and end --------------------------------------------------------------------- */

@@ -1,0 +1,176 @@
+#include "cli/serve.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/program.h"
+#include "cli/serve_options.h"
+#include "cli/serve_output.h"
+#include "cli/serve_secrets.h"
+#include "cli/settings.h"
+
+typedef struct Serving {
+    ServeOptions options;
+    Program program;
+    Address addresses[DOOR_COUNT];
+    Console *console;
+    ServeOutput output;
+} Serving;
+
+static bool impose(weir *engine, const char *option, const char *setting, const char *folder,
+                   Error *error)
+{
+    if (weir_set(engine, setting, folder != NULL ? folder : "") == WEIR_OK) {
+        return true;
+    }
+    const weir_error *cause = weir_last_error(engine);
+    error_set(error, cause->sqlstate, "%s: %s", option, cause->message);
+    return error_hint(error, "%s", cause->hint);
+}
+
+static bool configure(Serving *serving, weir *engine, Error *error)
+{
+    if (serving->options.data_path != NULL) {
+        return error_set(error, SQLSTATE_NOT_SUPPORTED, "--data is not available yet");
+    }
+    return settings_apply(engine, &serving->options.engine, &serving->program, serving->console,
+                          error);
+}
+
+/* What was stored, and the operator's script, may use any file. The limits are for clients. */
+static bool confine(Serving *serving, weir *engine, Error *error)
+{
+    const ServeOptions *options = &serving->options;
+    return impose(engine, "--allow-files", "allow_files", options->files_path, error) &&
+           impose(engine, "--plugins", "allow_plugins", options->plugins_path, error) &&
+           weir_set(engine, "script_name", "query") == WEIR_OK;
+}
+
+static bool load(Serving *serving, weir *engine)
+{
+    const char *sql = serving->program.sql;
+    weir_handler handler = serve_output_handler(&serving->output);
+    weir_listener listener = serve_output_listener(&serving->output);
+    weir_listen(engine, &listener);
+    if (sql != NULL && weir_execute(engine, sql, &handler) != WEIR_OK) {
+        messages_report(&serving->console->messages, weir_last_error(engine)->report);
+        return false;
+    }
+    return true;
+}
+
+static weir *open_engine(void *context, Error *error)
+{
+    Serving *serving = context;
+    weir *engine = weir_open(NULL);
+    if (engine == NULL) {
+        return NULL;
+    }
+    bool is_ready = configure(serving, engine, error) &&
+                    (load(serving, engine) ||
+                     error_set(error, SQLSTATE_WRONG_STATE, "the server cannot run")) &&
+                    confine(serving, engine, error);
+    if (!is_ready) {
+        weir_close(engine);
+        return NULL;
+    }
+    return engine;
+}
+
+static void announce(void *context, const char *const addresses[DOOR_COUNT])
+{
+    Serving *serving = context;
+    const char *schemes[DOOR_COUNT] = {
+        [DOOR_POSTGRES] = "postgres",
+        [DOOR_HTTP] = serving->options.certificate_path != NULL ? "https" : "http",
+    };
+    char line[256] = "weir is ready:";
+    for (Door door = 0; door < DOOR_COUNT; door++) {
+        size_t length = strlen(line);
+        if (addresses[door] != NULL) {
+            snprintf(line + length, sizeof line - length, " %s://%s", schemes[door],
+                     addresses[door]);
+        }
+    }
+    if (serving->options.data_path == NULL) {
+        messages_notice(&serving->console->messages, "all state is lost when the server stops",
+                        "--data DIR keeps it");
+    }
+    messages_report(&serving->console->messages, line);
+}
+
+static void settle(void *context, bool is_durable)
+{
+    Serving *serving = context;
+    serve_output_settle(&serving->output, is_durable);
+}
+
+/* Tries the settings on an empty engine, so that a mistake shows before anything is changed. */
+static bool check_settings(Serving *serving, Error *error)
+{
+    weir *engine = weir_open(NULL);
+    if (engine == NULL) {
+        return false;
+    }
+    bool are_good = configure(serving, engine, error) && confine(serving, engine, error);
+    weir_close(engine);
+    return are_good;
+}
+
+static bool make_config(Serving *serving, ServerConfig *config, Arena *arena, Error *error)
+{
+    const ServeOptions *options = &serving->options;
+    *config = (ServerConfig){
+        .certificate_path = options->certificate_path,
+        .key_path = options->key_path,
+        .is_durable = options->data_path != NULL,
+        .policy = options->policy,
+        .host = {serving, open_engine, announce, settle, serve_output_listener(&serving->output)},
+    };
+    for (Door door = 0; door < DOOR_COUNT; door++) {
+        if (strcmp(options->addresses[door], "off") == 0) {
+            continue;
+        }
+        if (!address_parse(&serving->addresses[door], options->addresses[door], error)) {
+            return false;
+        }
+        config->addresses[door] = &serving->addresses[door];
+    }
+    return secrets_load(&config->policy.credentials, &options->secret_paths, arena, error) &&
+           server_check_exposure(config, error) && secrets_check_shared_folder(options, error) &&
+           check_settings(serving, error);
+}
+
+static ExitStatus run(Serving *serving, char **arguments, Arena *arena, Error *error)
+{
+    ServeOptions *options = &serving->options;
+    if (!serve_options_parse(options, arguments, arena, error)) {
+        return STATUS_USAGE;
+    }
+    if (options->wants_help) {
+        const char *help = serve_options_help();
+        output_write(&serving->console->output, help, strlen(help));
+        return STATUS_EXACT;
+    }
+    ServerConfig config;
+    if (!make_config(serving, &config, arena, error)) {
+        return STATUS_USAGE;
+    }
+    bool has_served = program_load(&serving->program, &options->engine, arena, error) &&
+                      server_run(&config, arena->memory, error);
+    return has_served ? STATUS_EXACT : STATUS_ERROR;
+}
+
+ExitStatus serve(char **arguments, Console *console, Arena *arena)
+{
+    Error error = {0};
+    Serving serving = {.console = console};
+    serve_output_init(&serving.output, console, arena->memory);
+    ExitStatus status = run(&serving, arguments, arena, &error);
+    serve_output_release(&serving.output);
+    if (status == STATUS_EXACT) {
+        return status;
+    }
+    messages_error(&console->messages, &error);
+    return error_is_set(&error) ? status : STATUS_ERROR;
+}
