@@ -68,7 +68,9 @@ static bool take_ending(Piece *piece, Line *line)
 
 bool line_is_marker(const Piece *piece, Line line)
 {
-    return line.end - line.start == 2 && memcmp(piece->bytes + line.start, "\\.", 2) == 0;
+    bool is_value = piece->style->format == COPY_CSV && line.next == line.end;
+    return !is_value && line.end - line.start == 2 &&
+           memcmp(piece->bytes + line.start, "\\.", 2) == 0;
 }
 
 bool line_find(Piece *piece, size_t start, Line *line)

@@ -14,7 +14,7 @@ typedef struct Line {
 /* Finds the line at `start`, and the reader's ending if it is the first. False on a failure. */
 bool line_find(Piece *piece, size_t start, Line *line);
 
-/* Whether it is `\.`, which ends the data. */
+/* Whether it is `\.`, which ends the data. In CSV that takes a line ending too. */
 bool line_is_marker(const Piece *piece, Line line);
 
 /* A field as it is written, and what it means. */
