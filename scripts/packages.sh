@@ -19,7 +19,7 @@ packages_of() {
         echo libuv1-dev libssl-dev libedit-dev node-llhttp
         ;;
     test)
-        echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump openssl
+        echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump openssl curl
         echo clang lld libclang-rt-dev
         echo libpq-dev postgresql-client-15 python3-psycopg libpostgresql-jdbc-java
         unless_found node nodejs
