@@ -21,6 +21,13 @@ static int failure_of(long result)
     return result < 0 ? errno : 0;
 }
 
+/* Some file systems have no sync for a folder, and need none. */
+static int sync_folder(void *context, int folder)
+{
+    (void)context;
+    return fsync(folder) == 0 || errno == EINVAL ? 0 : errno;
+}
+
 /* A parent that may not be read cannot be synced, which is no reason to refuse its child. */
 static int sync_parent(const char *path)
 {
@@ -30,7 +37,7 @@ static int sync_parent(const char *path)
     if (parent < 0) {
         return errno == EACCES ? 0 : errno;
     }
-    int failure = failure_of(fsync(parent));
+    int failure = sync_folder(NULL, parent);
     close(parent);
     return failure;
 }
@@ -111,12 +118,6 @@ static int list_folder(void *context, int folder, NameVisitor *visit, void *visi
     int failure = errno;
     closedir(entries);
     return failure;
-}
-
-static int sync_folder(void *context, int folder)
-{
-    (void)context;
-    return failure_of(fsync(folder));
 }
 
 static int rename_file(void *context, int folder, const char *name, const char *new_name)

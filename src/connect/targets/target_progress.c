@@ -61,7 +61,7 @@ static int sync_folders(const Target *target, const char *path)
         if (descriptor < 0) {
             return errno == EACCES ? 0 : errno;
         }
-        int number = fsync(descriptor) == 0 ? 0 : errno;
+        int number = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
         close(descriptor);
         if (number != 0) {
             return number;
