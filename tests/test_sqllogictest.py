@@ -62,6 +62,11 @@ class Runner(CommandTest):
     def test_views_are_judged(self):
         self.check_verdicts("--views", "--group", "4")
 
+    def test_answers_over_the_wire_are_judged(self):
+        self.check_verdicts("--server", str(WEIR))
+        self.assertIn("batch_rows", self.runner("--server", str(WEIR), "--set", "batch_rows=0",
+                                                "a.test", status=2))
+
     def test_views_come_before_the_data(self):
         self.write("a.test", TABLE + RIGHT[0])
         trace = self.runner("--views", "--trace", "a.test").split("-- A new engine.")[-1]

@@ -9,6 +9,7 @@
 static const char USAGE[] =
     "usage: sqllogictest [OPTION ...] FILE ...\n"
     "  --views             each query is a materialized view, made before the data goes in\n"
+    "  --server PROGRAM    over the PostgreSQL protocol, to a `PROGRAM serve` for each engine\n"
     "  --group N           how many such views share an engine (50)\n"
     "  --failures LIST     the records that are expected to fail\n"
     "  --line [FILE:]LINE  only the record there, after the statements before it\n"
@@ -19,11 +20,17 @@ static const char USAGE[] =
     "  --trace             print each statement before it runs\n";
 
 static const struct option OPTIONS[] = {
-    {"views", no_argument, NULL, 'v'},          {"group", required_argument, NULL, 'g'},
-    {"failures", required_argument, NULL, 'f'}, {"line", required_argument, NULL, 'l'},
-    {"every", required_argument, NULL, 'e'},    {"set", required_argument, NULL, 's'},
-    {"timeout", required_argument, NULL, 't'},  {"brief", no_argument, NULL, 'b'},
-    {"trace", no_argument, NULL, 'r'},          {0},
+    {"views", no_argument, NULL, 'v'},
+    {"group", required_argument, NULL, 'g'},
+    {"failures", required_argument, NULL, 'f'},
+    {"line", required_argument, NULL, 'l'},
+    {"every", required_argument, NULL, 'e'},
+    {"set", required_argument, NULL, 's'},
+    {"timeout", required_argument, NULL, 't'},
+    {"brief", no_argument, NULL, 'b'},
+    {"trace", no_argument, NULL, 'r'},
+    {"server", required_argument, NULL, 'w'},
+    {0},
 };
 
 typedef struct Options {
@@ -76,6 +83,9 @@ static void parse_option(int letter, char *value, Options *options)
     switch (letter) {
     case 'v':
         options->makes_views = true;
+        break;
+    case 'w':
+        options->database.program = value;
         break;
     case 'g':
         options->group_size = parse_number(value, 1);
