@@ -88,7 +88,9 @@ static bool set_variables(Client *client)
 {
     char id[sizeof "4294967295"];
     snprintf(id, sizeof id, "%u", connection_id(client->connection));
-    weir_session_set(client->session, "backend_pid", id);
+    if (weir_session_set(client->session, "backend_pid", id) != WEIR_OK) {
+        return client_report_engine(client, NO_SQL);
+    }
     const char *options = find_parameter(client, "options");
     if (options != NULL && !variables_set(client, "options", options)) {
         return false;
