@@ -1,9 +1,11 @@
 #include <string.h>
+#include <uv.h>
 
 #include "server/service_state.h"
 
 enum {
     POLL_BACK_OFF_MS = 1000,
+    NS_PER_MS = 1000 * 1000,
     LARGEST_ID = INT32_MAX,
 };
 
@@ -220,6 +222,7 @@ static void serve_subscribers(Service *service)
 void service_run(Service *service, int64_t now_ms)
 {
     service->now_ms = now_ms;
+    service->turn_start_ns = uv_hrtime();
     advance_ready(service);
     poll_engine(service);
     serve_subscribers(service);
@@ -229,10 +232,26 @@ void service_run(Service *service, int64_t now_ms)
     }
 }
 
+bool service_has_output(const Service *service)
+{
+    for (const Link *link = service->touched.next; link->item != NULL; link = link->next) {
+        const Connection *connection = link->item;
+        if (connection->output.length > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A client is idle only from when it is answered, however long the turn has taken. */
 void service_release(Service *service)
 {
+    int64_t turn_ms = (int64_t)((uv_hrtime() - service->turn_start_ns) / NS_PER_MS);
     while (!list_is_empty(&service->touched)) {
         Connection *connection = list_first(&service->touched);
+        if (connection->active_ms == service->now_ms) {
+            connection->active_ms += turn_ms;
+        }
         connection_release(connection);
         link_remove(&connection->in_touched);
         if (connection->is_finished && connection->working == NULL) {

@@ -59,6 +59,9 @@ void service_work_done(Connection *connection);
 void service_run(Service *service, int64_t now_ms);
 void service_release(Service *service);
 
+/* Whether a release would send anything. If not, it needs no sync before it. */
+bool service_has_output(const Service *service);
+
 /* The milliseconds until `service_run` has something to do: 0 for now, or negative for never. */
 int64_t service_delay(const Service *service);
 

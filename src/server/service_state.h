@@ -92,7 +92,8 @@ struct Service {
     Connection *writer;
     uint32_t last_id;
 
-    int64_t now_ms;
+    int64_t now_ms; /* at the start of this turn */
+    uint64_t turn_start_ns;
     int64_t next_deadline_ms; /* no later than any connection's */
     int64_t next_poll_ms;
     int64_t next_retry_ms; /* of those who are blocked by no client */
