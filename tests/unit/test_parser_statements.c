@@ -156,7 +156,7 @@ static void transactions_have_several_spellings(void **state)
 {
     (void)state;
     assert_tree("BEGIN WORK", "BEGIN");
-    assert_tree("START TRANSACTION READ WRITE", "BEGIN");
+    assert_tree("START TRANSACTION READ WRITE", "BEGIN LOCAL transaction_read_only=off");
     assert_tree("COMMIT", "COMMIT");
     assert_tree("END TRANSACTION", "COMMIT");
     assert_tree("ROLLBACK", "ROLLBACK");
@@ -189,6 +189,56 @@ static void a_functions_parameters_are_not_the_statements(void **state)
     parsing_close(&parsing);
 }
 
+static void copy_has_two_spellings_of_its_options(void **state)
+{
+    (void)state;
+    assert_tree("COPY public.t (a) FROM STDIN WITH (FORMAT csv, HEADER, FORCE_NULL (a, b))",
+                "COPY t:a FROM format=csv header=true force_null=a force_null=b");
+    assert_tree("COPY t (a, b) TO 'f' WITH CSV DELIMITER AS ';' FORCE QUOTE *",
+                "COPY t:a,b PATH f format=csv delimiter=; force_quote=* OF {SELECT a, b FROM t}");
+    assert_tree("COPY (SUBSCRIBE v) TO STDOUT", "COPY OF SUBSCRIBE {SELECT * FROM v}");
+    assert_syntax_error("COPY (SELECT 1) §FROM STDIN", "TO", "COPY (query) TO STDOUT");
+    assert_unsupported("COPY t FROM §PROGRAM 'ls'", "PROGRAM");
+}
+
+static void a_cursor_moves_only_forward(void **state)
+{
+    (void)state;
+    assert_tree("DECLARE c NO SCROLL CURSOR WITH HOLD FOR SELECT $1",
+                "DECLARE c HELD OF {SELECT $1}");
+    assert_tree("FETCH FORWARD 5 IN c", "FETCH c 5");
+    assert_tree("MOVE ALL c", "MOVE c ALL");
+    assert_tree("FETCH next", "FETCH next 1");
+    assert_unsupported("FETCH §PRIOR FROM c", "this move of a cursor");
+    assert_unsupported("DECLARE c §SCROLL CURSOR FOR SELECT 1", "SCROLL");
+}
+
+static void every_spelling_of_set_gives_variables_values(void **state)
+{
+    (void)state;
+    assert_tree("SET SESSION search_path TO a, 'b'", "SET search_path=a, b");
+    assert_tree("SET LOCAL TIME ZONE LOCAL", "SET LOCAL timezone");
+    assert_tree("BEGIN READ ONLY, NOT DEFERRABLE",
+                "BEGIN LOCAL transaction_read_only=on transaction_deferrable=off");
+    assert_tree("SHOW TRANSACTION ISOLATION LEVEL", "SHOW transaction_isolation");
+    assert_unsupported("§SAVEPOINT s", "a savepoint");
+}
+
+static void an_added_column_knows_its_text(void **state)
+{
+    (void)state;
+    const char *sql = "ALTER STREAM s ADD a INT, ADD COLUMN IF NOT EXISTS b TEXT DEFAULT 'x' ;";
+    Parsing parsing;
+    parsing_accept(&parsing, sql);
+    AstAddition second = parsing.statement->additions[1];
+    assert_true(second.if_not_exists);
+    assert_string_equal(sql + second.start, "b TEXT DEFAULT 'x' ;");
+    assert_string_equal(sql + second.end, " ;");
+    parsing_close(&parsing);
+    assert_refused("ALTER TABLE t ADD §k INT PRIMARY KEY", SQLSTATE_NOT_SUPPORTED, "primary key");
+    assert_tree("EXPLAIN (ANALYZE, FORMAT TEXT) SELECT 1", "EXPLAIN {SELECT 1} ANALYZE");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +253,10 @@ int main(void)
         cmocka_unit_test(transactions_have_several_spellings),
         cmocka_unit_test(every_part_of_a_statement_is_surveyed),
         cmocka_unit_test(a_functions_parameters_are_not_the_statements),
+        cmocka_unit_test(copy_has_two_spellings_of_its_options),
+        cmocka_unit_test(a_cursor_moves_only_forward),
+        cmocka_unit_test(every_spelling_of_set_gives_variables_values),
+        cmocka_unit_test(an_added_column_knows_its_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
