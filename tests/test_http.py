@@ -71,6 +71,13 @@ class HttpTest(unittest.TestCase):
         self.assert_error(self.post(sql, "?format=xml"), 400, "22023")
         self.assert_error(self.post(sql, "?fromat=csv"), 400, "22023")
 
+    def test_columns_with_one_name_get_different_keys(self) -> None:
+        sql = (r"""SELECT '",\' AS a, '{"a": [1, {"b": 2}], "c": 3}'::jsonb AS "b"",", 3 AS a,"""
+               ' 4 AS "b""," FROM generate_series(1, 2)')
+        row = {"a": '",\\', 'b",': {"a": [1, {"b": 2}], "c": 3}, "a:3": 3, 'b",:4': 4}
+        self.assertEqual(self.server.sql(sql), [row, row])
+        self.assertEqual(json.loads(self.post(sql, "?format=jsonl").text.splitlines()[1]), row)
+
     def test_parameters_are_values(self) -> None:
         values = ["'); DROP TABLE x; --\n\u00e9\U0001f600", 7, 1 << 40, -2.5, True, {"a": [1]}]
         rows = self.server.sql("SELECT $1 a, $2 b, $3 c, $4 d, $5 e, $6 f", *values)

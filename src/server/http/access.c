@@ -111,11 +111,10 @@ static size_t decode_base64(const char *text, char *bytes)
 }
 
 /* Basic authentication sends "user:password", and the user is of no account. */
-static weir_string basic_password(const char *encoded, Arena *arena)
+static weir_string basic_password(const char *encoded, char *bytes)
 {
-    char *bytes = arena_allocate(arena, strlen(encoded) + 1);
-    size_t length = bytes == NULL ? 0 : decode_base64(encoded, bytes);
-    const char *colon = length == 0 ? NULL : memchr(bytes, ':', length);
+    size_t length = decode_base64(encoded, bytes);
+    const char *colon = memchr(bytes, ':', length);
     if (colon == NULL) {
         return (weir_string){"", 0};
     }
@@ -161,9 +160,13 @@ bool access_find_role(Exchange *exchange, Role *role)
         find_match(credentials->tokens, (weir_string){token, strlen(token)}, role)) {
         return true;
     }
-    if (basic != NULL &&
-        find_match(credentials->passwords, basic_password(basic, &exchange->arena), role)) {
-        return true;
+    if (basic == NULL) {
+        return refuse_stranger(exchange, authorization != NULL);
     }
-    return refuse_stranger(exchange, authorization != NULL);
+    char *room = arena_allocate(&exchange->arena, strlen(basic) + 1);
+    if (room == NULL) {
+        return exchange_run_out_of_memory(exchange);
+    }
+    return find_match(credentials->passwords, basic_password(basic, room), role) ||
+           refuse_stranger(exchange, true);
 }

@@ -33,7 +33,8 @@ typedef struct Progress {
     size_t argument_count;
 
     RowFormat format;
-    size_t result_count; /* of those with columns */
+    size_t result_count;          /* of those with columns */
+    const bool *is_name_repeated; /* for each column of this one, if any is */
     bool has_begun_result;
     bool has_written_row;
     bool is_live;    /* a continuous query has caught up */

@@ -75,3 +75,49 @@ void json_append_columns(Buffer *json, const weir_result *result)
     }
     buffer_append_byte(json, ']');
 }
+
+bool json_find_repeated_names(const weir_result *result, bool *is_repeated)
+{
+    bool is_any = false;
+    for (size_t i = 0; i < weir_result_column_count(result); i++) {
+        const char *name = weir_result_column_name(result, i);
+        size_t first = 0;
+        while (strcmp(weir_result_column_name(result, first), name) != 0) {
+            first++;
+        }
+        is_repeated[i] = first < i;
+        is_any = is_any || is_repeated[i];
+    }
+    return is_any;
+}
+
+static const char *closing_quote(const char *opening_quote)
+{
+    const char *next = opening_quote + 1;
+    while (*next != '"') {
+        next += *next == '\\' ? 2 : 1;
+    }
+    return next;
+}
+
+void json_append_row(Buffer *json, weir_string object, const bool *is_repeated)
+{
+    const char *end = object.bytes + object.length;
+    const char *copied = object.bytes;
+    size_t column = 0;
+    size_t depth = 0;
+    for (const char *next = object.bytes; is_repeated != NULL && next < end; next++) {
+        depth += *next == '{' || *next == '[';
+        depth -= *next == '}' || *next == ']';
+        if (*next != '"') {
+            continue;
+        }
+        next = closing_quote(next);
+        if (depth == 1 && next[1] == ':' && is_repeated[column++]) {
+            buffer_append(json, copied, (size_t)(next - copied));
+            buffer_format(json, ":%zu", column);
+            copied = next;
+        }
+    }
+    buffer_append(json, copied, (size_t)(end - copied));
+}

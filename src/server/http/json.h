@@ -17,4 +17,13 @@ void json_append_error(Buffer *json, const weir_error *error);
 /* [{"name":...,"type":...},...] */
 void json_append_columns(Buffer *json, const weir_result *result);
 
+/* Marks each column that has the name of an earlier one. False if there is none. */
+bool json_find_repeated_names(const weir_result *result, bool *is_repeated);
+
+/*
+ * Appends a row's object. A reader would keep only one of two equal keys, so a repeated one gets
+ * the number of its column, as in "count:2". `is_repeated` may be NULL for none.
+ */
+void json_append_row(Buffer *json, weir_string object, const bool *is_repeated);
+
 #endif

@@ -10,21 +10,23 @@ enum {
     MOST_HELD_BYTES = 128 * 1024,
 };
 
-typedef struct FormatName {
+typedef struct Layout {
     const char *name;
     const char *accepted;
     const char *type;
-} FormatName;
+    const char *before_row;
+    const char *after_row;
+} Layout;
 
-static const FormatName FORMAT_NAMES[] = {
-    [ROWS_AS_JSON] = {"json", TYPE_JSON, TYPE_JSON},
-    [ROWS_AS_JSON_LINES] = {"jsonl", "application/x-ndjson", "application/x-ndjson"},
-    [ROWS_AS_CSV] = {"csv", "text/csv", "text/csv; charset=utf-8"},
-    [ROWS_AS_EVENTS] = {"events", TYPE_EVENTS, TYPE_EVENTS},
+static const Layout LAYOUTS[] = {
+    [ROWS_AS_JSON] = {"json", TYPE_JSON, TYPE_JSON, "", ""},
+    [ROWS_AS_JSON_LINES] = {"jsonl", "application/x-ndjson", "application/x-ndjson", "", "\n"},
+    [ROWS_AS_CSV] = {"csv", "text/csv", "text/csv; charset=utf-8", "", ""},
+    [ROWS_AS_EVENTS] = {"events", TYPE_EVENTS, TYPE_EVENTS, "data: ", "\n\n"},
 };
 
 enum {
-    FORMAT_COUNT = sizeof FORMAT_NAMES / sizeof *FORMAT_NAMES,
+    FORMAT_COUNT = sizeof LAYOUTS / sizeof *LAYOUTS,
 };
 
 /* The one that is named first. Many libraries accept JSON by habit, so that is no choice. */
@@ -33,7 +35,7 @@ static RowFormat accepted_format(const char *accept, RowFormat usual)
     RowFormat format = usual;
     const char *earliest = NULL;
     for (size_t i = 0; accept != NULL && i < FORMAT_COUNT; i++) {
-        const char *place = strcasestr(accept, FORMAT_NAMES[i].accepted);
+        const char *place = strcasestr(accept, LAYOUTS[i].accepted);
         if (place != NULL && (earliest == NULL || place < earliest)) {
             earliest = place;
             format = i == ROWS_AS_JSON ? usual : (RowFormat)i;
@@ -51,7 +53,7 @@ static bool choose_format(Exchange *exchange, RowFormat usual)
         return true;
     }
     for (size_t i = 0; i < FORMAT_COUNT; i++) {
-        if (string_equals(name, FORMAT_NAMES[i].name)) {
+        if (string_equals(name, LAYOUTS[i].name)) {
             exchange->progress.format = (RowFormat)i;
             return true;
         }
@@ -69,7 +71,7 @@ bool results_begin(Exchange *exchange, RowFormat usual)
         return false;
     }
     RowFormat format = exchange->progress.format;
-    exchange->reply.type = FORMAT_NAMES[format].type;
+    exchange->reply.type = LAYOUTS[format].type;
     if (format == ROWS_AS_JSON) {
         buffer_append_text(&exchange->reply.body, "{\"results\":[");
     } else if (format == ROWS_AS_EVENTS) {
@@ -96,41 +98,47 @@ static void write_columns(Exchange *exchange, const weir_result *result)
     }
 }
 
-void results_begin_statement(Exchange *exchange)
+bool results_begin_statement(Exchange *exchange)
 {
     Progress *progress = &exchange->progress;
     if (progress->has_begun_result) {
-        return;
+        return true;
     }
     progress->has_begun_result = true;
     if (progress->format == ROWS_AS_JSON) {
         buffer_append_text(&exchange->reply.body, progress->statement_count > 1 ? ",{" : "{");
     }
     const weir_result *result = weir_statement_result(progress->statement);
-    if (result != NULL) {
-        write_columns(exchange, result);
-        progress->result_count++;
+    if (result == NULL) {
+        return true;
     }
+    bool *is_repeated = arena_allocate(&exchange->arena, weir_result_column_count(result) + 1);
+    if (is_repeated == NULL) {
+        return exchange_run_out_of_memory(exchange);
+    }
+    progress->is_name_repeated = json_find_repeated_names(result, is_repeated) ? is_repeated : NULL;
+    write_columns(exchange, result);
+    progress->result_count++;
+    return true;
 }
 
 /* JSON has no line break within a value, so each line is a row. */
 static void write_objects(Exchange *exchange, const char *lines, size_t length)
 {
     Progress *progress = &exchange->progress;
+    const Layout *format = &LAYOUTS[progress->format];
     Buffer *body = &exchange->reply.body;
     const char *end = lines + length;
     while (lines < end) {
-        size_t line_length = (size_t)(strchrnul(lines, '\n') - lines);
-        if (progress->format == ROWS_AS_EVENTS) {
-            buffer_append_text(body, "data: ");
-            buffer_append(body, lines, line_length);
-            buffer_append_text(body, "\n\n");
-        } else {
-            buffer_append_text(body, progress->has_written_row ? "," : "");
-            buffer_append(body, lines, line_length);
+        weir_string object = {lines, (size_t)(strchrnul(lines, '\n') - lines)};
+        if (progress->format == ROWS_AS_JSON && progress->has_written_row) {
+            buffer_append_byte(body, ',');
         }
+        buffer_append_text(body, format->before_row);
+        json_append_row(body, object, progress->is_name_repeated);
+        buffer_append_text(body, format->after_row);
         progress->has_written_row = true;
-        lines += line_length + 1;
+        lines += object.length + 1;
     }
 }
 
@@ -144,7 +152,7 @@ bool results_add_rows(Exchange *exchange, weir_rows *rows)
     if (lines == NULL) {
         return exchange_run_out_of_memory(exchange);
     }
-    if (format == ROWS_AS_CSV || format == ROWS_AS_JSON_LINES) {
+    if (format == ROWS_AS_CSV) {
         buffer_append(&reply->body, lines, length);
     } else {
         write_objects(exchange, lines, length);

@@ -8,7 +8,7 @@
 bool results_begin(Exchange *exchange, RowFormat usual);
 
 /* These are about the current statement. Beginning it a second time does nothing. */
-void results_begin_statement(Exchange *exchange);
+bool results_begin_statement(Exchange *exchange);
 bool results_add_rows(Exchange *exchange, weir_rows *rows);
 void results_catch_up(Exchange *exchange);
 void results_end_statement(Exchange *exchange);

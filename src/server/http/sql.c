@@ -26,7 +26,9 @@ static bool run_statement(Exchange *exchange)
             refuse_copy(exchange);
             return false;
         }
-        results_begin_statement(exchange);
+        if (!results_begin_statement(exchange)) {
+            return false;
+        }
         if (status == WEIR_WAIT) {
             results_catch_up(exchange);
             return false;
