@@ -49,8 +49,8 @@ class HttpTest(unittest.TestCase):
 
     def test_each_statement_has_a_result(self) -> None:
         response = self.post("""CREATE TABLE each_one (k INTEGER, v TEXT[], j JSONB);
-                                INSERT INTO each_one VALUES (1, '{"a\\"b"}', '{"x": 1}'), (2, NULL, NULL);
-                                SELECT * FROM each_one ORDER BY k; SELECT 1 AS n WHERE false""")
+            INSERT INTO each_one VALUES (1, '{"a\\"b"}', '{"x": 1}'), (2, NULL, NULL);
+            SELECT * FROM each_one ORDER BY k; SELECT 1 AS n WHERE false""")
         self.assertEqual(response.json(), {"results": [
             {"command": "CREATE TABLE", "row_count": 0},
             {"command": "INSERT", "row_count": 2},
@@ -156,7 +156,8 @@ class HttpTest(unittest.TestCase):
     def test_names_stay_text(self) -> None:
         self.server.sql('CREATE TABLE "a""; \\/\nB" (k INTEGER)')
         self.assertEqual(self.ingest("a%22;%20%5C%2F%0AB", "k\n1\n").json(), {"row_count": 1})
-        self.assertEqual(self.server.metrics()['weir_input_stored_rows{input="a\\"; \\\\/\\nB"}'], 1)
+        metrics = self.server.metrics()
+        self.assertEqual(metrics['weir_input_stored_rows{input="a\\"; \\\\/\\nB"}'], 1)
         self.assert_error(self.ingest("nowhere%22%20FROM%20'x'--", "k\n1\n"), 404, "42P01")
         for name in ("a%00b", "a%", "a%4", "a%zz"):
             self.assert_error(self.ingest(name, "k\n1\n"), 400, "08P01")

@@ -79,7 +79,8 @@ class SharingTest(ServerTest):
         first.query("BEGIN; UPDATE t SET path = path || 'a'")
         for session, letter in zip(others, "bcd"):
             session.send(f"UPDATE t SET path = path || '{letter}'")
-            self.assertEqual(server.sql("INSERT INTO s VALUES (1); SELECT * FROM t"), [{"path": ""}])
+            seen = server.sql("INSERT INTO s VALUES (1); SELECT * FROM t")
+            self.assertEqual(seen, [{"path": ""}])
         first.send("COMMIT", "UPDATE t SET path = path || 'e'")
         self.assertEqual([session.receive() for session in (first, first, *others)], [""] * 5)
         self.assertEqual(first.query("SELECT * FROM t"), [["abcde"]])
