@@ -300,6 +300,19 @@ weir_status weir_execute(weir *engine, const char *sql, const weir_handler *hand
  */
 weir_status weir_run_script(weir *engine, const char *sql, const weir_handler *handler);
 
+typedef enum weir_sql_state {
+    WEIR_SQL_BLANK, /* only spaces and comments */
+    WEIR_SQL_UNFINISHED,
+    WEIR_SQL_IN_QUOTES, /* unfinished inside a string, a quoted name or a comment */
+    WEIR_SQL_COMPLETE,
+} weir_sql_state;
+
+/*
+ * For SQL that comes a line at a time: looks for the semicolon that ends the first statement, valid
+ * or not. `*statement_length` is the bytes through that, or else `length`.
+ */
+weir_sql_state weir_find_statement_end(const char *sql, size_t length, size_t *statement_length);
+
 /*
  * Reads a little from the sources and fires the timers that are due. If there is nothing to do,
  * it publishes what is known of the open instants, and on the next call waits up to `timeout_ms`

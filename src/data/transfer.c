@@ -25,7 +25,7 @@ bool transfer_reject(Transfer *transfer)
     return false;
 }
 
-static void run_out_of_memory(Transfer *transfer)
+void transfer_run_out_of_memory(Transfer *transfer)
 {
     transfer->lacks_memory |= !transfer->input.failed;
     transfer->input.failed = true;
@@ -105,7 +105,7 @@ void transfer_array(Transfer *transfer, void *array, size_t *count, size_t item_
     void *items = arena_allocate_zeroed(transfer->arena, *count, item_size);
     memcpy(array, &items, sizeof items);
     if (items == NULL) {
-        run_out_of_memory(transfer);
+        transfer_run_out_of_memory(transfer);
         *count = 0;
     }
 }
@@ -126,7 +126,7 @@ void transfer_batch(Transfer *transfer, Batch *batch)
     if (!transfer_is_reading(transfer)) {
         encode_batch(transfer->output, batch);
     } else if (!decode_batch(&transfer->input, batch, transfer->arena)) {
-        run_out_of_memory(transfer);
+        transfer_run_out_of_memory(transfer);
     }
 }
 
@@ -137,7 +137,7 @@ static void transfer_copy(Transfer *transfer, const char **bytes, size_t *length
         *bytes = arena_copy_text(transfer->arena, *bytes, *length);
     }
     if (*bytes == NULL) {
-        run_out_of_memory(transfer);
+        transfer_run_out_of_memory(transfer);
         *bytes = "";
         *length = 0;
     }
@@ -177,6 +177,6 @@ void transfer_buffer(Transfer *transfer, Buffer *buffer)
         buffer_append(buffer, bytes, length);
     }
     if (buffer->failed) {
-        run_out_of_memory(transfer);
+        transfer_run_out_of_memory(transfer);
     }
 }

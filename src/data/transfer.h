@@ -40,6 +40,7 @@ bool transfer_check(const Transfer *transfer, Error *error);
 
 /* What has been read makes no sense. Returns false. */
 bool transfer_reject(Transfer *transfer);
+void transfer_run_out_of_memory(Transfer *transfer);
 
 void transfer_integer(Transfer *transfer, int64_t *integer);
 void transfer_unsigned(Transfer *transfer, uint64_t *number);

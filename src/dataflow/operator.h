@@ -78,6 +78,7 @@ typedef struct Environment {
     Hasher hasher;
     size_t batch_rows;
     FailureHandler failures;
+    VolatileLog draws;
     Error *error; /* for a failure that ends the query */
 
     /* For each input, its first instant; TIME_NEVER until that is known. */
@@ -132,6 +133,7 @@ static inline Evaluation operator_evaluation(const Operator *self, const Batch *
                         environment->scratch,
                         environment->failures,
                         environment->epoch,
+                        &environment->draws,
                         environment->may_continue,
                         environment->context};
 }

@@ -1,5 +1,6 @@
 /* The public functions on a whole engine. */
 #include "base/hash.h"
+#include "engine/durable/durable.h"
 #include "engine/handles.h"
 #include "engine/queries/query.h"
 #include "engine/routines/routines.h"
@@ -35,11 +36,23 @@ weir *weir_open(const weir_host *host)
     session_init(&engine->own_session, engine);
     incident_log_init(engine);
     engine->hash_seed = hash_random_seed();
+    engine->last_id = INCIDENTS_ID;
+    engine->disk = disk_of_system();
     settings_init(&engine->settings);
     sequencer_init(&engine->sequencer, wall_clock);
     catalog_init(&engine->catalog, &engine->memory);
     atomic_init(&engine->is_interrupted, false);
     return engine;
+}
+
+/* What the writer has created must not reach the folder. */
+static void roll_back_all(weir *engine)
+{
+    if (engine->folder != NULL && engine->writer != NULL) {
+        engine->session = engine->writer;
+        transaction_roll_back(engine);
+        engine->session = &engine->own_session;
+    }
 }
 
 static void free_sessions(weir *engine)
@@ -60,6 +73,8 @@ void weir_close(weir *engine)
     }
     targets_silence(engine);
     engine->listener = (weir_listener){0};
+    roll_back_all(engine);
+    folder_conclude(engine);
     for (Query *query = engine->queries; query != NULL; query = query->next) {
         query->result->handler = (weir_handler){0};
         query_end(query);
@@ -72,6 +87,7 @@ void weir_close(weir *engine)
         appender_free(engine->appenders);
     }
     free_sessions(engine);
+    folder_release(engine);
     inputs_free_all(engine);
     catalog_release(&engine->catalog);
     routines_free_unused(engine);
@@ -144,70 +160,6 @@ weir_status weir_execute(weir *engine, const char *sql, const weir_handler *hand
     }
     Script script = engine_script(engine, sql);
     return engine_leave(engine, script_execute(engine, &script, (Parameters){0}, handler));
-}
-
-static bool end_one(Input *input)
-{
-    return input == NULL || input->has_ended ||
-           sequencer_submit(input->engine, (Event){.kind = EVENT_END, .input = input});
-}
-
-/* What a query feeds ends with that query. The incidents end last, since any end can raise one. */
-static bool end_inputs(weir *engine, bool also_sources)
-{
-    if (engine->session->transaction.is_open) {
-        engine_notice(engine, "end it with COMMIT",
-                      "the input has ended inside a transaction, which is rolled back");
-        transaction_roll_back(engine);
-    }
-    engine->inputs_are_closed = true;
-    engine->is_finishing |= also_sources;
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
-        bool is_fed = input->schema.is_derived || input == engine->incidents.stream ||
-                      (input->source != NULL && !also_sources);
-        if (!is_fed && !end_one(input)) {
-            return false;
-        }
-    }
-    bool has_query_without_input = false;
-    for (const Query *query = engine->queries; query != NULL; query = query->next) {
-        has_query_without_input |= query->input_count == 0 && !query->has_ended;
-    }
-    return (!has_query_without_input || sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH})) &&
-           (!also_sources || end_one(engine->incidents.stream));
-}
-
-static bool end_input(weir *engine, const char *name)
-{
-    Input *input = input_find(engine, (AstName){.text = name});
-    return input != NULL && sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input}) &&
-           sequencer_publish(engine);
-}
-
-weir_status weir_end_input(weir *engine, const char *name)
-{
-    if (!engine_enter(engine)) {
-        return WEIR_ERROR;
-    }
-    return engine_leave(engine, name == NULL ? end_inputs(engine, false) : end_input(engine, name));
-}
-
-/* An incident that stops the engine halfway is reported, but the other inputs still end. */
-weir_status weir_finish(weir *engine)
-{
-    if (!engine_enter(engine)) {
-        return WEIR_ERROR;
-    }
-    atomic_store(&engine->is_interrupted, false);
-    bool is_done = end_inputs(engine, true);
-    if (!is_done && engine->health == ENGINE_STOPPED) {
-        end_inputs(engine, true);
-    }
-    for (Query *query = engine->queries; query != NULL; query = query->next) {
-        query_end(query);
-    }
-    return engine_leave(engine,
-                        is_done ? engine_check_interrupt(engine) : engine_refuse_input(engine));
 }
 
 bool weir_is_broken(const weir *engine)

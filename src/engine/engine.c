@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "engine/durable/durable.h"
 #include "engine/inputs/input.h"
 #include "engine/queries/query.h"
 #include "engine/routines/routines.h"
@@ -32,6 +33,7 @@ weir_status engine_leave(weir *engine, bool is_done)
     queries_free_ended(engine);
     inputs_free_unused(engine);
     routines_free_unused(engine);
+    is_done = folder_settle(engine) && is_done;
     arena_clear(&engine->scratch);
     engine->is_in_call = false;
     if (!is_done) {
@@ -90,7 +92,7 @@ static const char *or_empty(const char *text)
 
 void engine_report_incident(weir *engine, weir_incident incident)
 {
-    if (engine->health != ENGINE_WELL) {
+    if (engine->health != ENGINE_WELL || replay_repeats_incidents(engine)) {
         return;
     }
     incident.position = or_empty(incident.position);
@@ -109,9 +111,15 @@ void engine_report_incident(weir *engine, weir_incident incident)
     }
 }
 
+bool engine_is_shared(const weir *engine)
+{
+    return engine->has_clients || (engine->folder != NULL && engine->settings.defers_sync);
+}
+
 void engine_notice(weir *engine, const char *hint, const char *format, ...)
 {
-    if (engine->listener.notice == NULL) {
+    if (engine->listener.notice == NULL ||
+        (folder_is_recovering(engine) && journal_is_busy(engine))) {
         return;
     }
     char message[sizeof engine->error.message];

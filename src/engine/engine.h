@@ -4,6 +4,7 @@
 
 #include <weir.h>
 
+#include "base/disk.h"
 #include "engine/sequencer.h"
 #include "engine/sessions/session.h"
 #include "engine/settings.h"
@@ -13,8 +14,11 @@
 enum {
     /* A run of fewer batches is left to finish, so that an interrupt loses nothing. */
     LONG_RUN_BATCHES = 1000,
+    INCIDENTS_ID = 1,
 };
 
+typedef struct Folder Folder;
+typedef struct ScriptRun ScriptRun;
 typedef struct Work Work;
 
 typedef enum Health {
@@ -41,6 +45,12 @@ struct weir {
     weir_listener listener;
     Sequencer sequencer;
     Catalog catalog;
+    uint64_t last_id; /* of inputs and queries, by which a folder knows them */
+
+    const Disk *disk;
+    Folder *folder;        /* NULL if the engine is in memory alone */
+    ScriptRun *script_run; /* while `weir_run_script` runs on a folder */
+    uint64_t query_mark;   /* of the script's continuous query that is being started; else 0 */
 
     /* Lists, oldest first. */
     Input *inputs;
@@ -95,6 +105,12 @@ bool engine_check_interrupt(weir *engine);
 
 bool engine_enforce_memory_limit(weir *engine);
 
+/* Refuses rows for an input that is past the limit by itself, which would else end the engine. */
+bool engine_check_room(weir *engine, const NewRows *rows);
+
+/* Ends the inputs that have no source with rows left, or else all. */
+bool engine_end_inputs(weir *engine, bool also_sources);
+
 Hasher engine_hasher(const weir *engine);
 Script engine_script(const weir *engine, const char *sql);
 
@@ -103,6 +119,9 @@ bool engine_check_text_length(weir *engine, size_t length);
 
 /* Under `strict`, the first incident also stops the engine. Any text but `message` may be NULL. */
 void engine_report_incident(weir *engine, weir_incident incident);
+
+/* Whether one input's failure must leave the rest running, since others depend on the engine. */
+bool engine_is_shared(const weir *engine);
 void engine_notice(weir *engine, const char *hint, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

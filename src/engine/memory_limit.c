@@ -1,8 +1,9 @@
 /*
  * The memory limit. Past it, whatever holds the most must go: a query is stopped, but an input's
- * own rows cannot be given up, so those are an error.
+ * own rows cannot be given up, so those are an error; where others depend on the engine, only
+ * for the write that would add to them.
  */
-#include "engine/queries/query.h"
+#include "engine/durable/durable.h"
 
 /* A backlog is there because of its slowest reader. */
 static size_t bytes_held_by(const Query *query)
@@ -56,14 +57,14 @@ static Query *find_largest_query(const weir *engine, size_t *most_bytes)
 
 bool engine_enforce_memory_limit(weir *engine)
 {
-    while (engine->settings.memory_bytes != SIZE_MAX &&
+    while (engine->settings.memory_bytes != SIZE_MAX && !replay_repeats_incidents(engine) &&
            counted_bytes(engine) > engine->settings.memory_bytes) {
         size_t most_bytes;
         Query *largest = find_largest_query(engine, &most_bytes);
         for (const Input *input = engine->inputs; input != NULL; input = input->next) {
             size_t bytes = input->producer != NULL ? 0 : memory_used_bytes(&input->memory);
             if (bytes > most_bytes && bytes > engine->settings.memory_bytes / 2) {
-                return report_input_too_large(engine, input);
+                return engine_is_shared(engine) || report_input_too_large(engine, input);
             }
         }
         if (largest == NULL) {
@@ -72,6 +73,30 @@ bool engine_enforce_memory_limit(weir *engine)
         query_stop_for_memory(largest, most_bytes);
         for (Input *input = engine->inputs; input != NULL; input = input->next) {
             input_trim_backlog(input);
+        }
+    }
+    return true;
+}
+
+static bool adds_rows(const NewRows *rows)
+{
+    int64_t sum = 0;
+    for (size_t row = 0; row < rows->count; row++) {
+        sum += series_at(rows->weights, row);
+    }
+    return sum > 0;
+}
+
+bool engine_check_room(weir *engine, const NewRows *rows)
+{
+    size_t limit = engine->settings.memory_bytes;
+    if (limit == SIZE_MAX || !engine_is_shared(engine) || folder_is_recovering(engine) ||
+        counted_bytes(engine) <= limit) {
+        return true;
+    }
+    for (const NewRows *part = rows; part != NULL; part = part->next) {
+        if (memory_used_bytes(&part->input->memory) > limit / 2 && adds_rows(part)) {
+            return report_input_too_large(engine, part->input);
         }
     }
     return true;

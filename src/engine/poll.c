@@ -5,151 +5,19 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
 #include "engine/queries/query.h"
 
 enum {
     NANOSECONDS_PER_MILLISECOND = 1000000,
-    LIVE_SOURCE_DELAY_MS = 10, /* for a host that does not wait on the sources' descriptors */
+    MOST_ROWS_HELD_BACK = 65536, /* by an input that is kept open for a later run */
+    LIVE_SOURCE_DELAY_MS = 10,   /* for a host that does not wait on the sources' descriptors */
 };
-
-/* A source that nobody reads is left alone, unless its rows are kept for those who will. */
-static bool is_active(const Input *input)
-{
-    return input->source != NULL && !input->is_closed &&
-           (input->readers != NULL || input->history.rows > 0);
-}
 
 static bool is_live(const Input *input)
 {
-    return is_active(input) && input->source->is_live;
-}
-
-static bool start_source(Input *input)
-{
-    const InputSchema *schema = &input->schema;
-    size_t count = 0;
-    Field *fields = arena_allocate(&input->arena, (schema->column_count + 2) * sizeof *fields);
-    if (fields == NULL || !input_open(input)) {
-        return false;
-    }
-    for (size_t i = 0; i < schema->column_count; i++) {
-        const Column *column = &schema->columns[i];
-        if (column->computed == NULL) {
-            fields[count++] = (Field){column->name, column->type, input_reads_field(input, i),
-                                      .is_guessed = schema->is_inferred && input->source->is_live};
-        }
-    }
-    if (schema->is_table) {
-        fields[count++] = (Field){"_op", type_of(TYPE_TEXT), true, .is_optional = true};
-        fields[count++] = (Field){"_diff", type_of(TYPE_BIGINT), true, .is_optional = true};
-    }
-    input->source_is_started = true;
-    return input->source->class->start(input->source, fields, count, &input->engine->error);
-}
-
-typedef struct Failures {
-    const char **messages; /* the first of each row */
-    Arena *arena;
-} Failures;
-
-static bool note_failure(void *context, const Error *failure, Time row)
-{
-    const Failures *failures = context;
-    if (failures->messages[row] == NULL) {
-        failures->messages[row] =
-            arena_copy_text(failures->arena, failure->message, strlen(failure->message));
-    }
-    return failures->messages[row] != NULL;
-}
-
-/* A failure is reported when its row's turn comes. */
-static bool compute_fields(NewRows *rows, Vector *fields)
-{
-    weir *engine = rows->input->engine;
-    Failures failures = {arena_allocate_zeroed(&engine->scratch, rows->count, sizeof(char *)),
-                         &engine->scratch};
-    rows->failures = failures.messages;
-    return failures.messages != NULL &&
-           input_compute_fields(rows->input, fields, rows->count,
-                                sequencer_read_clock(&engine->sequencer),
-                                (FailureHandler){note_failure, &failures}, &engine->scratch);
-}
-
-static bool submit_rows(Input *input, const Arrival *arrival)
-{
-    weir *engine = input->engine;
-    size_t field_count = input->schema.column_count;
-    Vector *fields = arena_allocate(&engine->scratch, field_count * sizeof *fields);
-    if (fields == NULL) {
-        return false;
-    }
-    const Vector *next = arrival->columns;
-    for (size_t field = 0; field < field_count; field++) {
-        bool is_read =
-            input->schema.columns[field].computed == NULL && input_reads_field(input, field);
-        fields[field] = is_read ? *next++ : (Vector){0};
-    }
-    NewRows rows = {input,
-                    arrival->count,
-                    fields,
-                    .are_from_source = true,
-                    .operations = input->schema.is_table ? next : NULL,
-                    .continues_record = arrival->continues_record,
-                    .weights.all = 1};
-    return (input->feeds_computed == NULL || compute_fields(&rows, fields)) &&
-           sequencer_submit(engine, (Event){.kind = EVENT_ROWS, .rows = &rows});
-}
-
-static bool report_malformed(Input *input, const Arrival *arrival)
-{
-    weir *engine = input->engine;
-    input->counters.malformed_rows++;
-    Position position = position_of_line(arrival->record.file, arrival->record.line);
-    engine_report_incident(engine, (weir_incident){"malformed", input->schema.name, position.text,
-                                                   arrival->cause, arrival->cure,
-                                                   arrival->record.bytes, arrival->record.length});
-    return engine->health == ENGINE_WELL &&
-           sequencer_submit(engine, (Event){.kind = EVENT_INCIDENT});
-}
-
-static bool take_arrival(Input *input)
-{
-    weir *engine = input->engine;
-    Source *source = input->source;
-    Arrival arrival;
-    if ((!input->source_is_started && !start_source(input)) ||
-        !source->class->read(source, engine->settings.batch_rows, &arrival, &engine->error)) {
-        return error_locate_like(&engine->error, input->source_mention);
-    }
-    input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;
-    if (input->source_is_dry && input->row_count > 0 && !input->is_loaded) {
-        input->is_loaded = true;
-        return !input->schema.is_table || sequencer_submit(engine, (Event){.kind = EVENT_TICK});
-    }
-    switch (arrival.kind) {
-    case ARRIVAL_ROWS:
-        return submit_rows(input, &arrival);
-    case ARRIVAL_MALFORMED:
-        return report_malformed(input, &arrival);
-    case ARRIVAL_END:
-        return sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input});
-    default:
-        return true;
-    }
-}
-
-/* Rows may have been lost, so no answer after this could be exact. */
-static bool read_source(Input *input)
-{
-    weir *engine = input->engine;
-    if (take_arrival(input)) {
-        return true;
-    }
-    if (engine->health == ENGINE_WELL) {
-        engine_fail(engine, ENGINE_BROKEN);
-    }
-    return engine_refuse_input(engine);
+    return input_is_being_read(input) && input->source->is_live;
 }
 
 /* Whether every query that reads it has rows of it waiting for another input. */
@@ -220,7 +88,7 @@ static Input *next_finite_input(const weir *engine, bool has_live_source)
 {
     Input *next = NULL;
     for (Input *input = engine->inputs; input != NULL; input = input->next) {
-        bool can_be_read = is_active(input) && !is_live(input) &&
+        bool can_be_read = input_is_being_read(input) && !is_live(input) &&
                            !(has_live_source && (is_ahead(input) || waits_for_a_table(input)));
         if (can_be_read && (next == NULL || comes_before(input, next))) {
             next = input;
@@ -242,14 +110,14 @@ static bool read_sources(weir *engine, bool *has_read)
 {
     Input *finite = next_finite_input(engine, count_live_sources(engine) > 0);
     *has_read = finite != NULL;
-    if (finite != NULL && !read_source(finite)) {
+    if (finite != NULL && !input_read_source(finite)) {
         return false;
     }
     bool is_loading = finite != NULL && finite->schema.time_kind == TIME_SYSTEM;
     for (Input *input = engine->inputs; input != NULL && !is_loading; input = input->next) {
         if (is_live(input) && !waits_for_a_table(input)) {
             bool was_loaded = input->is_loaded;
-            if (!read_source(input)) {
+            if (!input_read_source(input)) {
                 return false;
             }
             *has_read |= !input->source_is_dry || input->is_loaded != was_loaded;
@@ -302,13 +170,59 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
     return true;
 }
 
+static bool holds_many_back(const Input *input)
+{
+    for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+        const Query *query = reader->query;
+        for (size_t i = 0; i < query->input_count; i++) {
+            const Reader *other = &query->readers[i];
+            if (!other->input->is_exhausted &&
+                other->input->backlog.end - other->position > MOST_ROWS_HELD_BACK) {
+                return true;
+            }
+        }
+        if (query->target != NULL && holds_many_back(query->target)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* One that has run out long before the others ends for good, or they would pile up behind it. */
+static bool end_inputs_that_hold_back(weir *engine)
+{
+    bool is_live = count_live_sources(engine) > 0;
+    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+        bool is_behind = input->is_exhausted && !input->is_closed && !input->source->is_live &&
+                         input->schema.time_kind != TIME_SYSTEM;
+        if (is_behind && (is_live || holds_many_back(input)) &&
+            !sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_more_to_read(const weir *engine)
+{
+    bool has_more = has_endless_ticks(engine);
+    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+        has_more |= input_is_being_read(input);
+    }
+    return has_more;
+}
+
 static bool poll_once(weir *engine, int timeout_ms)
 {
     if (engine->health != ENGINE_WELL) {
         return engine_refuse_input(engine);
     }
     bool has_read;
-    if (!engine_check_interrupt(engine) || !read_sources(engine, &has_read)) {
+    if (folder_defers_ends(engine) && !has_more_to_read(engine)) {
+        return true;
+    }
+    if (!engine_check_interrupt(engine) || !read_sources(engine, &has_read) ||
+        (folder_defers_ends(engine) && !end_inputs_that_hold_back(engine))) {
         return false;
     }
     /*
@@ -332,9 +246,9 @@ weir_status weir_poll(weir *engine, int timeout_ms)
         return WEIR_ERROR;
     }
     bool is_done = poll_once(engine, timeout_ms);
-    bool has_more = has_endless_ticks(engine);
-    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
-        has_more |= is_active(input);
+    bool has_more = has_more_to_read(engine);
+    if (is_done && !has_more && folder_defers_ends(engine)) {
+        is_done = folder_conclude(engine) && engine_end_inputs(engine, false);
     }
     weir_status status = engine_leave(engine, is_done && (has_more || sequencer_publish(engine)));
     return status == WEIR_OK && !has_more ? WEIR_DONE : status;

@@ -1,5 +1,6 @@
 #include "engine/sequencer.h"
 
+#include "engine/durable/durable.h"
 #include "engine/inputs/input.h"
 #include "engine/outputs/outlet.h"
 #include "engine/queries/view.h"
@@ -11,6 +12,9 @@ void sequencer_init(Sequencer *sequencer, WallClock wall_clock)
 
 static int64_t read_wall_clock(const Sequencer *sequencer)
 {
+    if (sequencer->is_pinned) {
+        return sequencer->now_ns;
+    }
     int64_t now_ns = sequencer->wall_clock.now_ns(sequencer->wall_clock.context);
     return time_max(sequencer->now_ns, time_min(now_ns, TIME_LIMIT));
 }
@@ -83,12 +87,15 @@ static bool publish(weir *engine)
             return false;
         }
     }
-    return outlets_flush(engine);
+    return outlets_flush(engine) && folder_catch_up(engine);
 }
 
-static bool tick(weir *engine)
+static bool tick(weir *engine, Input *loaded)
 {
     Sequencer *sequencer = &engine->sequencer;
+    if (loaded != NULL) {
+        loaded->is_loaded = true;
+    }
     sequencer->system_clock =
         frontier_max(sequencer->system_clock, frontier_closed_at(sequencer->now_ns));
     for (Input *input = engine->inputs; input != NULL; input = input->next) {
@@ -130,13 +137,29 @@ static bool carry_out(weir *engine, Event event)
         engine->sequencer.system_clock.closed = engine->sequencer.system_clock.released;
         return run_all_queries(engine);
     case EVENT_TICK:
-        return tick(engine);
+        return tick(engine, event.input);
+    case EVENT_RESUME:
+        for (Input *input = engine->inputs; input != NULL; input = input->next) {
+            input_resume(input);
+        }
+        return true;
     case EVENT_PUBLISH:
         return publish(engine);
     case EVENT_READ:
         return view_refresh_early_answer(event.input) && query_run(event.input->producer, true);
     }
     return false;
+}
+
+static bool note_position(Event event)
+{
+    if (event.position.length == 0 || event.input == NULL) {
+        return true;
+    }
+    Buffer *position = &event.input->source_position;
+    buffer_clear(position);
+    buffer_append(position, event.position.bytes, event.position.length);
+    return !position->failed;
 }
 
 /* A rule may act on an incident. */
@@ -159,21 +182,26 @@ bool sequencer_submit(weir *engine, Event event)
     if (engine->health == ENGINE_BROKEN || (engine->health == ENGINE_STOPPED && !winds_down)) {
         return engine_refuse_input(engine);
     }
-    sequencer->event_count++;
+    ArenaMark mark = arena_mark(&engine->scratch);
     sequencer->now_ns = read_wall_clock(sequencer);
+    if (!engine_check_room(engine, event.rows) || !journal_event(engine, &event)) {
+        return false;
+    }
+    sequencer->event_count++;
     sequencer->has_unpublished = event.kind != EVENT_PUBLISH;
 
     Health before = engine->health;
-    ArenaMark mark = arena_mark(&engine->scratch);
-    if (!carry_out(engine, event) || !follow_up(engine)) {
+    sequencer->is_in_event = true;
+    if (!note_position(event) || !carry_out(engine, event) || !follow_up(engine)) {
         engine_fail(engine, ENGINE_BROKEN);
     }
+    sequencer->is_in_event = false;
     arena_rewind(&engine->scratch, mark);
     return engine->health == before || engine_refuse_input(engine);
 }
 
 bool sequencer_publish(weir *engine)
 {
-    return !engine->sequencer.has_unpublished ||
+    return !engine->sequencer.has_unpublished || folder_holds_publishing(engine) ||
            sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH});
 }

@@ -16,18 +16,23 @@ enum {
     STAMP_SPACING_NS = 2,
 };
 
+/* The numbers of those that are logged are part of the stored format. */
 typedef enum EventKind {
     EVENT_ROWS,     /* from a source */
     EVENT_COMMIT,   /* rows from the application, for any number of inputs */
     EVENT_INCIDENT, /* one was raised outside any other event */
     EVENT_HEARTBEAT,
-    EVENT_END,       /* of an input */
+    EVENT_END,  /* of an input */
+    EVENT_TICK, /* the wall clock has moved; the input, if there is one, has had its first load */
+    EVENT_PUBLISH, /* nothing more has come: show what is known of the open instants */
+    EVENT_READ,    /* the same, for just the view that is the input */
+    EVENT_RESUME,  /* a folder has been opened: no input counts as silent for the time between */
+    EVENT_LAST_LOGGED = EVENT_RESUME,
+
+    /* These are steps of a statement, which is logged as a whole, or of a passing subscriber. */
     EVENT_SUBSCRIBE, /* a query, and the subqueries listed after it, begin to read */
     EVENT_HAND_OVER, /* a query is about to be replaced */
     EVENT_CLOSE,     /* of the system instant that was held open */
-    EVENT_TICK,      /* the wall clock has moved */
-    EVENT_PUBLISH,   /* nothing more has come: show what is known of the open instants */
-    EVENT_READ,      /* the same, for just the view that is the input */
 } EventKind;
 
 typedef struct Event {
@@ -36,6 +41,7 @@ typedef struct Event {
     const NewRows *rows;
     Time time; /* of a heartbeat */
     Query *query;
+    weir_string position; /* that the input's source has reached with it; may be empty */
 } Event;
 
 typedef struct Sequencer {
@@ -45,6 +51,8 @@ typedef struct Sequencer {
     Frontier system_clock; /* closed at the latest stamp, except while its rows are released */
     bool holds_instant;    /* views are being replaced, all at one instant */
     bool has_unpublished;
+    bool is_pinned; /* the wall clock stands still, as it must for what the log is to repeat */
+    bool is_in_event;
 } Sequencer;
 
 void sequencer_init(Sequencer *sequencer, WallClock wall_clock);

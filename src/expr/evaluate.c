@@ -127,6 +127,53 @@ static Draw *find_draw(Pass *pass, const Expr *call)
     return pass->draws;
 }
 
+static void set_drawn(Draw *draw, size_t row, const Value *value)
+{
+    vector_set(&draw->values, row, value);
+    draw->is_drawn[row] = true;
+}
+
+/* Those rows are then missing no more. */
+static bool recall_draws(const Evaluation *evaluation, Draw *draw, bool *missing)
+{
+    const VolatileLog *log = evaluation->draws;
+    bool is_known = log != NULL && log->recall != NULL;
+    for (size_t row = 0; is_known && row < evaluation->batch->count; row++) {
+        Value value;
+        if (missing[row] &&
+            !log->recall(log->context, draw->call, &value, &is_known, evaluation->arena)) {
+            return false;
+        }
+        if (missing[row] && is_known) {
+            set_drawn(draw, row, &value);
+            missing[row] = false;
+        }
+    }
+    return true;
+}
+
+static bool record_draws(const Evaluation *evaluation, const Draw *draw, const bool *fresh)
+{
+    const VolatileLog *log = evaluation->draws;
+    if (log == NULL || log->record == NULL) {
+        return true;
+    }
+    uint32_t *rows = arena_allocate(evaluation->arena, evaluation->batch->count * sizeof *rows);
+    size_t count = 0;
+    for (size_t row = 0; rows != NULL && row < evaluation->batch->count; row++) {
+        rows[count] = (uint32_t)row;
+        count += fresh[row];
+    }
+    Vector results;
+    if (rows == NULL || !vector_gather(&results, &draw->values, rows, count, evaluation->arena)) {
+        return false;
+    }
+    if (count > 0) {
+        log->record(log->context, draw->call, &results, count);
+    }
+    return true;
+}
+
 /* BETWEEN, a function in SQL and the like copy their operands, but a row has one result. */
 static bool evaluate_volatile(Evaluation *evaluation, const Expr *expr, const bool *wanted,
                               Vector *result)
@@ -141,19 +188,19 @@ static bool evaluate_volatile(Evaluation *evaluation, const Expr *expr, const bo
         missing[row] &= !draw->is_drawn[row];
     }
     Vector fresh;
-    if (!evaluate_call(evaluation, expr, missing, &fresh)) {
+    if (!recall_draws(evaluation, draw, missing) ||
+        !evaluate_call(evaluation, expr, missing, &fresh)) {
         return false;
     }
     for (size_t row = 0; row < count; row++) {
         if (missing[row]) {
             Value value = vector_get(&fresh, row);
-            vector_set(&draw->values, row, &value);
-            draw->is_drawn[row] = true;
+            set_drawn(draw, row, &value);
         }
     }
     *result = draw->values;
     vector_drop_unused_nulls(result, count);
-    return true;
+    return record_draws(evaluation, draw, missing);
 }
 
 static void rewind_after(const Expr *expr, Arena *arena, ArenaMark mark)

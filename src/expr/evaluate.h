@@ -14,12 +14,21 @@ typedef struct FailureHandler {
     void *context;
 } FailureHandler;
 
+/* Keeps the results of volatile calls, so that a replay has the same. All NULL if nothing does. */
+typedef struct VolatileLog {
+    /* Gives the call's next result, if that is known already. */
+    bool (*recall)(void *context, const Expr *call, Value *result, bool *is_known, Arena *arena);
+    void (*record)(void *context, const Expr *call, const Vector *results, size_t count);
+    void *context;
+} VolatileLog;
+
 /* A retraction's failure is not reported: it was when the row came. */
 struct Evaluation {
     const Batch *batch;
     Arena *arena;
     FailureHandler failures;
-    int64_t epoch; /* see dataflow/operator.h */
+    int64_t epoch;            /* see dataflow/operator.h */
+    const VolatileLog *draws; /* may be NULL */
 
     /* For a function that takes long: false means that it must give up. It may be NULL. */
     bool (*may_continue)(void *context);

@@ -26,10 +26,9 @@ static bool add_origins(const Admission *admission, Vector *log_columns)
     log_columns[LOG_RECORD].is_constant = false;
 
     /* Only a removal can turn out to be unfit later, when the source has long moved on. */
-    Source *source = admission->input->source;
     for (size_t row = 0; row < count; row++) {
         if (admission->rows->are_from_source && admission_is_removal(admission, row)) {
-            Record record = source->class->record(source, row);
+            Record record = input_record(admission->input, row);
             ((int64_t *)log_columns[LOG_LINE].values)[row] = (int64_t)record.line;
             ((String *)log_columns[LOG_RECORD].values)[row] =
                 string_of(record.bytes, record.length);

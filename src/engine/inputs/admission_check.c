@@ -106,8 +106,7 @@ static int64_t tolerance_us(const Input *input)
 static bool has_live_timestamps(const Admission *admission)
 {
     const Input *input = admission->input;
-    return admission->rows->are_from_source && input->source->is_live &&
-           input->schema.time_kind >= TIME_TIMESTAMP;
+    return admission->rows->are_live && input->schema.time_kind >= TIME_TIMESTAMP;
 }
 
 static void read_event_times(Admission *admission)

@@ -9,7 +9,7 @@ static void report(const Admission *admission, size_t row, weir_incident inciden
     const Inlet *inlet = admission->rows->inlet;
     Position position = inlet != NULL ? inlet->position : position_of_place(admission->rows->place);
     if (admission->rows->are_from_source) {
-        Record record = input->source->class->record(input->source, row);
+        Record record = input_record(input, row);
         position = position_of_line(record.file, record.line);
         incident.record = is_left_out ? record.bytes : NULL;
         incident.record_length = is_left_out ? record.length : 0;

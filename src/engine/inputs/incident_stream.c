@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/value_text.h"
+#include "engine/durable/durable.h"
 
 enum {
     COLUMN_COUNT = 5,
@@ -59,7 +60,9 @@ Input *incident_stream(weir *engine)
     if (engine->incidents.stream != NULL) {
         return engine->incidents.stream;
     }
+    uint64_t last_id = engine->last_id;
     Input *input = input_create(engine, INCIDENTS_NAME);
+    engine->last_id = last_id; /* a replay may make it at another moment */
     Column *columns =
         input == NULL ? NULL : arena_allocate(&input->arena, COLUMN_COUNT * sizeof *columns);
     if (columns == NULL) {
@@ -68,6 +71,8 @@ Input *incident_stream(weir *engine)
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         columns[i] = (Column){names[i], .type = TYPES[i]};
     }
+    input->id = INCIDENTS_ID;
+    input->is_stored = true;
     input->schema.columns = columns;
     input->schema.column_count = COLUMN_COUNT;
     input->history.rows = KEPT_INCIDENTS;
@@ -84,13 +89,16 @@ Input *incident_stream(weir *engine)
 bool incident_log_flush(weir *engine)
 {
     IncidentLog *log = &engine->incidents;
-    if (log->waiting.count == 0 || engine->health != ENGINE_WELL) {
+    if (log->waiting.count == 0 || engine->health != ENGINE_WELL || journal_is_busy(engine)) {
         return !log->has_lost_rows;
     }
     Batch waiting = row_buffer_view(&log->waiting, 0);
     NewRows rows = {incident_stream(engine), waiting.count, waiting.columns, .weights.all = 1};
     log->is_being_read = true;
-    bool is_done = rows.input != NULL && (rows.input->has_ended || inputs_commit(&rows));
+    bool is_done = rows.input != NULL &&
+                   (rows.input->has_ended ||
+                    (journal_event(engine, &(Event){.kind = EVENT_COMMIT, .rows = &rows}) &&
+                     inputs_commit(&rows)));
     log->is_being_read = false;
     row_buffer_clear(&log->waiting);
     return is_done && !log->has_lost_rows;

@@ -1,5 +1,6 @@
 /* An input's life, and what its rows carry. */
 #include "engine/inputs/input.h"
+#include "engine/durable/durable.h"
 #include "engine/queries/query.h"
 
 Input *input_create(weir *engine, const char *name)
@@ -9,6 +10,8 @@ Input *input_create(weir *engine, const char *name)
         return NULL;
     }
     input->engine = engine;
+    input->id = ++engine->last_id;
+    input->is_stored = folder_keeps_new_objects(engine);
     input->is_anonymous = true;
     input->hasher = engine_hasher(engine);
     input->frontier = frontier_closed_at(TIME_BEFORE_ALL);
@@ -18,6 +21,7 @@ Input *input_create(weir *engine, const char *name)
     input->schema.time_column = NO_COLUMN;
     input->schema.order = &input->time.watermark;
     arena_init(&input->arena, &engine->memory);
+    buffer_init(&input->source_position, &engine->memory);
     memory_init_child(&input->memory, &engine->state_memory);
     memory_init_child(&input->backlog_memory, &engine->state_memory);
 
@@ -45,6 +49,11 @@ static void input_free(Input *input)
     table_store_release(&input->snapshots.rows);
     table_store_release(&input->table);
     row_queue_release(&input->backlog);
+    buffer_release(&input->source_position);
+    definition_free(input->declaration);
+    for (size_t i = 0; i < input->added_arena_count; i++) {
+        arena_release(&input->added_arenas[i]);
+    }
     arena_release(&input->arena);
     memory_free(input);
 }
@@ -143,11 +152,15 @@ bool input_want_field(Input *input, size_t field)
     return true;
 }
 
-/* A table, and a stream with a history or with no source to spare, keep every column. */
+/*
+ * A table, and a stream with a history or with no source to spare, keep every column. So does one
+ * in a folder, where a later run may bring other queries.
+ */
 static bool carries_field(const Input *input, size_t field)
 {
-    return !is_hidden(input, field) && (input->is_wanted[field] || input->schema.is_table ||
-                                        input->source == NULL || input->history.rows > 0);
+    return !is_hidden(input, field) &&
+           (input->is_wanted[field] || input->schema.is_table || input->source == NULL ||
+            input->history.rows > 0 || (input->engine->folder != NULL && !input->is_anonymous));
 }
 
 bool input_reads_field(const Input *input, size_t field)

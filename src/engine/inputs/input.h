@@ -41,6 +41,7 @@ typedef struct Reader {
     uint64_t position;   /* in the backlog */
     size_t unread_count; /* of the backlog's last rows, which the query before it left */
     Time *start;         /* the query's note of the first instant that it saw there */
+    size_t column_count; /* that the input had when the query was planned; `_seq` came next */
     bool is_scanned;     /* else only a subquery that runs apart reads the rows */
     RowQueue unstamped;  /* rows that take their time from the query's clock */
     Netter early; /* a table's changes before the first instant, of which only the sum matters */
@@ -56,6 +57,7 @@ struct NewRows {
 
     /* Each record of a source is an instant of system time. */
     bool are_from_source;
+    bool are_live;            /* and not of a file */
     const Vector *operations; /* `_op` and `_diff`, for a table */
     const bool *continues_record;
     const char *const
@@ -107,24 +109,46 @@ typedef struct Inlet {
     Type types[];
 } Inlet;
 
+/* Which version of something a checkpoint has, so that the next need not write it again. */
+typedef struct Saved {
+    uint64_t generation; /* of that checkpoint */
+    uint64_t version;
+} Saved;
+
 struct Input {
     InputSchema schema; /* first, so that the catalog's pointer is also the input's */
     weir *engine;
     Input *next;
     Arena arena;
+    Arena *added_arenas; /* of each ALTER */
+    size_t added_arena_count;
     Memory memory;
     TimeRules time;
     Hasher hasher;
-    bool is_anonymous; /* it lives only as long as a query reads it */
+    bool is_anonymous;       /* it lives only as long as a query reads it */
+    Definition *declaration; /* its CREATE, with the columns that were added since; or NULL */
+
+    /* For a folder. */
+    uint64_t id;
+    bool is_stored;
+    uint64_t first_declaration_key; /* by which a script knows it, whatever was added */
+    uint64_t table_version;
+    Saved saved_table;
+    Saved saved_backlog;
 
     Source *source;
     const char *source_name;
     Error *source_mention; /* has the place that names the source, for errors in reading it */
+    const PathRules *paths;
+    Buffer source_position; /* after the rows that it has had */
     bool reads_standard_input;
+    bool reads_stdin_files;
     const InferredField *inferred; /* for each column */
     bool time_is_open;             /* inferred, and no running query has settled its time yet */
     bool source_is_started;
     bool source_is_dry;
+    bool is_exhausted; /* its source has no more for this run, but it has not ended */
+    bool source_has_failed;
     bool is_loaded; /* its source has given records, and then has had no more */
 
     /* Of a materialized view. */
@@ -187,6 +211,13 @@ static inline Type input_field_type(const Input *input, size_t field)
     return field < schema->column_count ? schema->columns[field].type : type_of(TYPE_BIGINT);
 }
 
+/* A source that nobody reads is left alone, unless its rows are kept for those who will. */
+static inline bool input_is_being_read(const Input *input)
+{
+    return input->source != NULL && !input->is_closed && !input->is_exhausted &&
+           !input->source_has_failed && (input->readers != NULL || input->history.rows > 0);
+}
+
 static inline bool input_is_view(const Input *input)
 {
     return input->schema.is_derived && input->schema.feeder == NULL;
@@ -245,6 +276,35 @@ Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const 
 /* For the output of a subquery that the planner has set apart. Its schema lives in that plan. */
 Input *input_create_fed(weir *engine, const InputSchema *schema);
 
+/* An input that is like the statement's but has no source, and is in no catalog. */
+Input *input_create_model(weir *engine, const AstStatement *statement, References *functions);
+
+/* Keeps the statement's text, and which functions its columns need. */
+bool input_note_declaration(Input *input, const AstStatement *statement, References functions);
+
+/* input_source.c */
+
+/* Takes the options that are the input's own, and passes the rest on to its source. */
+bool input_open_source(Input *input, const AstCreateInput *definition);
+
+/* The record behind a row of the latest arrival. The log does not have it. */
+Record input_record(const Input *input, size_t row);
+
+/* absent_source.c. It stands for one that a recovery cannot open: reading it gives that error, or
+ * without one its end. */
+
+Source *absent_source_create(Memory *memory, const Error *error);
+
+/* input_widen.c */
+
+/* Gives it the columns that the model has beyond its own. The model is of no use afterwards. */
+bool input_widen(Input *input, Input *model);
+
+/* ../arrivals.c */
+
+/* Reads once, and submits what has come. */
+bool input_read_source(Input *input);
+
 /* input_columns.c */
 
 /* Binds the expressions of DEFAULT and of computed columns, and gives those their types. */
@@ -286,6 +346,9 @@ void input_release_indexes(Input *input);
 
 /* Makes the indexes empty ones again, after they were released. */
 bool input_restart_indexes(Input *input);
+
+/* After its rows have got more columns. */
+bool input_rebuild_indexes(Input *input);
 
 /* Visits the rows that have the values of the batch's one row in the index's columns. */
 bool table_index_visit(const TableIndex *index, const Batch *row, size_t piece_rows,
@@ -348,6 +411,7 @@ bool input_end(Input *input);
  * moves.
  */
 void input_watch_for_silence(Input *input);
+void input_resume(Input *input);
 bool input_tick(Input *input);
 int64_t input_next_wake_ns(const Input *input);
 

@@ -116,6 +116,7 @@ static bool hand_to_readers(void *context, const Batch *changes)
 {
     Input *input = context;
     Frontier *frontier = frontier_of(input);
+    input->table_version++;
     *frontier = frontier_max(*frontier, frontier_open_at(batch_last_time(changes)));
     return input_update_indexes(input, changes) && input_pass_on(input, changes);
 }
@@ -263,6 +264,17 @@ void input_watch_for_silence(Input *input)
     if (timeout_ns > 0 && can_fall_silent && input->watermark.highest != TIME_BEFORE_ALL) {
         input->idle_check_ns =
             time_min(input->idle_check_ns, time_add(input->heard_ns, timeout_ns));
+    }
+}
+
+void input_resume(Input *input)
+{
+    input->source_is_dry = false;
+    if (input->idle_check_ns != TIME_NEVER) {
+        input->heard_ns = input->engine->sequencer.now_ns;
+        input->idle_check_ns = TIME_NEVER;
+        watermark_hear_all(&input->watermark, input->heard_ns);
+        input_watch_for_silence(input);
     }
 }
 

@@ -28,9 +28,9 @@ static bool absorb_into_newest(void *context, const Batch *rows)
     return absorb(input, input->indexes, rows);
 }
 
-static bool build(Input *input, TableIndex *index, const char *name, Ids fields)
+static bool build(Input *input, TableIndex *index, const char *name, Ids keys)
 {
-    size_t count = fields.count + input->released_type.count;
+    size_t count = keys.count + input->released_type.count;
     Type *types = arena_allocate(&index->arena, count * sizeof *types);
     index->positions = (Ids){arena_allocate(&index->arena, count * sizeof(size_t)), count};
     index->name = arena_copy_text(&index->arena, name, strlen(name));
@@ -38,11 +38,10 @@ static bool build(Input *input, TableIndex *index, const char *name, Ids fields)
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        index->positions.items[i] =
-            i < fields.count ? input->positions[fields.items[i]] : i - fields.count;
+        index->positions.items[i] = i < keys.count ? keys.items[i] : i - keys.count;
         types[i] = input->released_type.types[index->positions.items[i]];
     }
-    IndexShape shape = {{types, count}, fields.count, .expiry = EXPIRY_ANY};
+    IndexShape shape = {{types, count}, keys.count, .expiry = EXPIRY_ANY};
     return index_init(&index->index, shape, input->hasher, &input->memory) &&
            table_store_visit(&input->table, input->engine->settings.batch_rows,
                              (BatchVisitor){absorb_into_newest, input}, &input->engine->scratch);
@@ -57,7 +56,7 @@ static void drop(TableIndex **link)
     memory_free(index);
 }
 
-bool input_add_index(Input *input, const char *name, Ids fields)
+static bool add_by_positions(Input *input, const char *name, Ids keys)
 {
     TableIndex *index = memory_allocate_zeroed(&input->engine->memory, 1, sizeof *index);
     if (index == NULL) {
@@ -66,11 +65,32 @@ bool input_add_index(Input *input, const char *name, Ids fields)
     arena_init(&index->arena, &input->engine->memory);
     index->next = input->indexes;
     input->indexes = index;
-    if (!build(input, index, name, fields)) {
+    if (!build(input, index, name, keys)) {
         drop(&input->indexes);
         return false;
     }
     return true;
+}
+
+bool input_rebuild_indexes(Input *input)
+{
+    TableIndex *old = input->indexes;
+    bool is_done = true;
+    for (input->indexes = NULL; old != NULL; drop(&old)) {
+        Ids keys = {old->positions.items, old->index.shape.key_count};
+        is_done = is_done && add_by_positions(input, old->name, keys);
+    }
+    return is_done;
+}
+
+bool input_add_index(Input *input, const char *name, Ids fields)
+{
+    Ids keys = {arena_allocate(&input->engine->scratch, fields.count * sizeof(size_t)),
+                fields.count};
+    for (size_t i = 0; keys.items != NULL && i < fields.count; i++) {
+        keys.items[i] = input->positions[fields.items[i]];
+    }
+    return keys.items != NULL && add_by_positions(input, name, keys);
 }
 
 void input_drop_index(Input *input, const char *name)

@@ -1,6 +1,7 @@
 /* Binding CALL, INSERT INTO and SEND TO. */
 #include "engine/outputs/outlet.h"
 
+#include "engine/durable/durable.h"
 #include "engine/statements/transaction.h"
 #include "plan/bind/routines.h"
 
@@ -48,7 +49,8 @@ static bool bind_send(Binding *binding, Action *action)
         return target_check(binding->execution->engine, &request);
     }
     action->target = target_open(binding->execution->engine, &request);
-    return action->target != NULL;
+    action->is_to_stdout = target_is_stdout(request.ast);
+    return action->target != NULL && journal_target(binding->execution->engine, action->target);
 }
 
 static Input *find_stream(const Binding *binding)

@@ -1,6 +1,7 @@
 /* Acting on rows. */
 #include "engine/outputs/outlet.h"
 
+#include "engine/durable/durable.h"
 #include <stdio.h>
 
 void outlet_attach(Outlet *outlet, Query *query)
@@ -49,7 +50,8 @@ static bool insert_rows_by_inlet(const Acting *acting, const Batch *rows)
     Inlet *inlet = acting->action->inlet;
     Input *input = inlet->input;
     FailureHandler failures = acting->outlet->query->environment.failures;
-    Evaluation evaluation = {rows, &engine->scratch, .failures = {report_failure, acting->outlet}};
+    Evaluation evaluation = {rows, &engine->scratch, .failures = {report_failure, acting->outlet},
+                             .draws = &acting->outlet->query->environment.draws};
     Batch fields;
     return expr_evaluate_all(&evaluation, acting->action->fields, input->schema.column_count,
                              &fields) &&
@@ -74,6 +76,11 @@ static bool act_on_copies(void *context, const Batch *rows)
 static bool act(Outlet *outlet, Occasion occasion, const Batch *rows)
 {
     const Action *action = &outlet->actions[occasion];
+    bool is_due = true;
+    if ((action->call != NULL || action->is_to_stdout) &&
+        (!journal_before_action(outlet->engine, &is_due) || !is_due)) {
+        return !is_due;
+    }
     if (action->target != NULL) {
         Error failure;
         error_clear(&failure);
@@ -128,14 +135,23 @@ bool outlet_is_refused(const Outlet *outlet)
     return is_refused;
 }
 
-static bool flush(Outlet *outlet)
+static bool do_for_targets(Outlet *outlet, bool (*deed)(Target *target, Error *error))
 {
     for (Occasion occasion = ON_FIRING; occasion <= ON_CLEARING; occasion++) {
         Target *target = outlet->actions[occasion].target;
         Error failure;
         error_clear(&failure);
-        if (target != NULL && !target_flush(target, &failure) &&
-            !report_target_failure(outlet, &failure)) {
+        if (target != NULL && !deed(target, &failure) && !report_target_failure(outlet, &failure)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool do_for_all_targets(weir *engine, bool (*deed)(Target *target, Error *error))
+{
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        if (query->outlet != NULL && !do_for_targets(query->outlet, deed)) {
             return false;
         }
     }
@@ -144,12 +160,24 @@ static bool flush(Outlet *outlet)
 
 bool outlets_flush(weir *engine)
 {
-    for (Query *query = engine->queries; query != NULL; query = query->next) {
-        if (query->outlet != NULL && !flush(query->outlet)) {
-            return false;
-        }
-    }
-    return true;
+    return do_for_all_targets(engine, target_flush);
+}
+
+bool outlets_end_replay(weir *engine)
+{
+    return do_for_all_targets(engine, target_end_replay);
+}
+
+/* No checkpoint will sync it again, and nothing more is coming that its files could be ahead of. */
+static bool complete(Target *target, Error *error)
+{
+    Memory memory;
+    Buffer ignored;
+    memory_init_root(&memory, allocator_of_system());
+    buffer_init(&ignored, &memory);
+    bool is_done = target_end_replay(target, error) && target_save(target, &ignored, error);
+    buffer_release(&ignored);
+    return is_done;
 }
 
 /* One that never had a query leaves its files as they were. */
@@ -158,7 +186,8 @@ void outlet_close(Outlet *outlet)
     if (outlet == NULL) {
         return;
     }
-    if (outlet->query != NULL && !flush(outlet)) {
+    bool is_stored = outlet->query != NULL && outlet->query->is_stored;
+    if (outlet->query != NULL && !do_for_targets(outlet, is_stored ? complete : target_flush)) {
         query_report(outlet->query, "action", "memory ran out while its last rows were written",
                      NULL);
     }

@@ -9,6 +9,7 @@
 typedef struct Action {
     const Expr *call;
     Target *target;
+    bool is_to_stdout; /* of the target */
     Inlet *inlet;
     const Expr **fields; /* with an inlet: the value of each of its stream's columns */
 } Action;
@@ -53,6 +54,7 @@ bool outlet_is_refused(const Outlet *outlet);
 void outlet_close(Outlet *outlet);
 void outlet_free(Outlet *outlet);
 bool outlets_flush(weir *engine);
+bool outlets_end_replay(weir *engine);
 
 /* The running query of a sink, or the one that acts for a rule. Else NULL. */
 Query *find_outlet_query(const weir *engine, const char *name);
@@ -66,5 +68,9 @@ Outlet *outlet_create(const Execution *execution, const OutletRows *rows, bool o
 
 bool sink_define(const Execution *execution);
 bool rule_define(const Execution *execution, bool acts);
+
+/* The finished plan of the query that acts on a rule's result. */
+QueryPlan *rule_plan_acting(weir *engine, const AstStatement *statement, InputSchema *result,
+                            RuleSet disabled_rules, Arena *arena);
 
 #endif

@@ -69,21 +69,27 @@ static bool add_streams(const Execution *execution, References *references)
     return true;
 }
 
-static QueryPlan *plan_acting(const Execution *execution, InputSchema *result, Arena *arena)
+QueryPlan *rule_plan_acting(weir *engine, const AstStatement *statement, InputSchema *result,
+                            RuleSet disabled_rules, Arena *arena)
 {
-    weir *engine = execution->engine;
     QueryPlan *plan = arena_allocate(arena, sizeof *plan);
     Survey survey = {
         .inputs = arena_copy(arena, &(SurveyedInput){.input = result}, sizeof(SurveyedInput)),
         .input_count = 1};
-    PlanRequest request = {&engine->catalog, .survey = &survey,
-                           .disabled_rules = engine->settings.disabled_rules};
+    PlanRequest request = {&engine->catalog, .survey = &survey, .disabled_rules = disabled_rules};
     return plan != NULL && survey.inputs != NULL &&
                    plan_begin(plan, &request, arena, &engine->error) &&
-                   bind_rule_rows(&plan->binder, result, execution->statement, &plan->bound) &&
+                   bind_rule_rows(&plan->binder, result, statement, &plan->bound) &&
                    plan_finish(plan, DELIVER_CHANGES)
                ? plan
                : NULL;
+}
+
+static QueryPlan *plan_acting(const Execution *execution, InputSchema *result, Arena *arena)
+{
+    weir *engine = execution->engine;
+    return rule_plan_acting(engine, execution->statement, result, engine->settings.disabled_rules,
+                            arena);
 }
 
 static bool start_acting(const Execution *execution, Outlet *outlet)

@@ -1,5 +1,6 @@
 #include "engine/queries/long_read.h"
 
+#include "dataflow/profile.h"
 #include "engine/sessions/work.h"
 
 /* The fields of one input that the plan reads. */
@@ -219,7 +220,7 @@ bool long_read_advance(LongRead *read, Step step)
     return add_cue(read, (Cue){.step = step});
 }
 
-bool long_read_take_answer(weir *engine, RowBuffer *rows)
+bool long_read_take_answer(weir *engine, const QueryPlan *plan, RowBuffer *rows)
 {
     LongRead *read = (LongRead *)*engine->work;
     if (!work_take_outcome(engine, &read->work)) {
@@ -232,6 +233,10 @@ bool long_read_take_answer(weir *engine, RowBuffer *rows)
     if (!fits) {
         error_set(&engine->error, SQLSTATE_WRONG_STATE,
                   "the columns of what the statement reads have changed while it ran");
+        return error_hint(&engine->error, "run it again");
+    }
+    if (plan->is_profiled && !profile_copy(plan->blueprint, read->plan->blueprint)) {
+        error_set(&engine->error, SQLSTATE_WRONG_STATE, "the plan has changed while it ran");
         return error_hint(&engine->error, "run it again");
     }
     Batch answer = row_buffer_view(&read->answer, 0);

@@ -23,7 +23,7 @@ bool long_read_feed(LongRead *read, size_t input, const Batch *fields);
 bool long_read_advance(LongRead *read, Step step);
 
 /* Appends the answer of the one that is in the slot. */
-bool long_read_take_answer(weir *engine, RowBuffer *rows);
+bool long_read_take_answer(weir *engine, const QueryPlan *plan, RowBuffer *rows);
 
 /* query_answer.c */
 

@@ -1,6 +1,7 @@
 /* A running query: what its graph calls back, its incidents, and its end. */
 #include "engine/queries/view.h"
 
+#include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
 #include "engine/prepared/inbox.h"
 #include "engine/system/system.h"
@@ -70,7 +71,7 @@ static bool deliver(void *context, const Batch *batch)
     Query *query = context;
     Batch exact = *batch;
     exact.count = batch_count_through(batch, time_add(query->first_inexact, -1));
-    if (exact.count == 0) {
+    if (exact.count == 0 || query->plan->is_profiled) {
         return true;
     }
     query->delivered_batches++;
@@ -140,6 +141,11 @@ void query_report_stop(const Query *query, const char *cause, const char *cure)
 
 void query_stop(Query *query, const char *cause, const char *cure)
 {
+    weir *engine = query->engine;
+    if (replay_repeats_incidents(engine) && !replay_expects_stop(query)) {
+        replay_diverge(engine);
+    }
+    journal_stop(query, cause);
     query_report_stop(query, cause, cure);
     query_abandon(query);
 }
@@ -195,6 +201,7 @@ bool query_make_graph(Query *query, Blueprint blueprint)
         .hasher = engine_hasher(engine),
         .batch_rows = engine->settings.batch_rows,
         .failures = {report_failure, query},
+        .draws = draws_of(query),
         .error = &query->error,
         .input_starts = query->input_starts,
         .output = {deliver, query},

@@ -16,6 +16,14 @@ struct Query {
     Position position;
     Error error;
 
+    /* For a folder. A subquery that runs apart is stored with its reader, and has no recipe. */
+    uint64_t id;
+    bool is_stored;
+    const char *recipe;
+    size_t recipe_length;
+    uint64_t mark; /* by which its script knows it, if it is a script's own query */
+    Saved saved_graph;
+
     TimeKind clock;
     const int64_t *periods;
     size_t period_count;
@@ -83,8 +91,17 @@ bool query_create_for_view(Input *view, const Input *before, QueryPlan *plan, Ar
 bool query_create_for_outlet(weir *engine, QueryPlan *plan, Arena *arena, Place place,
                              Outlet *outlet);
 
+/*
+ * A query of a finished plan that is attached to its inputs, with no state and no event: it is
+ * about to be loaded. It takes over the plan's arena. `view` may be NULL.
+ */
+Query *query_remake(weir *engine, QueryPlan *plan, Place place, ResultShape shape, Input *view);
+
 /* Whether a pipe or a terminal feeds the plan, through any views and rules. */
 bool plan_is_live(weir *engine, const QueryPlan *plan, bool *is_live);
+
+/* Whether it delivers what a new query of its plan would, under the settings as they are. */
+bool query_suits_settings(const Query *query);
 
 /* Finishes the plan as such a query would, under the settings as they are. */
 bool query_finish_plan(weir *engine, QueryPlan *plan);

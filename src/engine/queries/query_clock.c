@@ -1,6 +1,7 @@
 /* A query's clock, and the steps that follow it: from its first instant to the end of its input. */
 #include "engine/outputs/outlet.h"
 #include "engine/queries/view.h"
+#include "engine/statements/explain.h"
 
 /* Without inputs, a view can still be replaced, and ticks go on until the engine finishes. */
 static bool all_inputs_have_ended(const Query *query)
@@ -151,7 +152,8 @@ static bool finish(Query *query, Time last_of_input)
     if ((!query->has_started && !start_without_input(query, last_of_input)) ||
         (query->has_started &&
          !run_to_end(query, time_max(last_of_input, query->frontier.released))) ||
-        !result_deliver_contents(query->result)) {
+        !(query->plan->is_profiled ? explain_deliver_profile(query)
+                                   : result_deliver_contents(query->result))) {
         return false;
     }
     if (query_is_view(query)) {

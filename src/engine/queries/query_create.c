@@ -2,7 +2,9 @@
 #include "engine/queries/view.h"
 
 #include "data/value_text.h"
+#include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
+#include "engine/statements/explain.h"
 
 enum {
     BOUNDARIES_PER_STEP = 256, /* a union or a join queues all that one step makes */
@@ -145,7 +147,8 @@ static bool make_readers(Query *query, const QueryPlan *plan)
         query->input_starts[i] = TIME_NEVER;
         *reader = (Reader){.input = input_of(plan->planner.inputs[i]),
                            .query = query,
-                           .start = &query->input_starts[i]};
+                           .start = &query->input_starts[i],
+                           .column_count = plan->planner.inputs[i]->column_count};
         row_queue_init(&reader->unstamped, (RowType){0}, &query->memory);
     }
     for (size_t i = 0; i < plan->planner.watch_count; i++) {
@@ -166,7 +169,8 @@ static bool set_up(Query *query, const QueryPlan *plan, ResultShape shape,
         return false;
     }
     shape.type = plan->blueprint.nodes[plan->blueprint.count - 1].output;
-    query->result = result_create(engine, &shape, handler);
+    query->result = plan->is_profiled ? explain_create_result(engine, shape.is_live, handler)
+                                      : result_create(engine, &shape, handler);
     if (query->result == NULL) {
         return false;
     }
@@ -177,7 +181,7 @@ static bool set_up(Query *query, const QueryPlan *plan, ResultShape shape,
         query->merges_instants = !engine->settings.is_strict && !plan_needs_instants(plan) &&
                                  plan->planner.watch_count == 0;
     }
-    return query_give_notices(query);
+    return folder_is_recovering(engine) || query_give_notices(query);
 }
 
 static Query *add_query(weir *engine, const QueryPlan *plan, Position position)
@@ -187,6 +191,8 @@ static Query *add_query(weir *engine, const QueryPlan *plan, Position position)
         return NULL;
     }
     query->engine = engine;
+    query->id = ++engine->last_id;
+    query->is_stored = folder_keeps_new_objects(engine);
     query->plan = plan;
     query->position = position;
     query->repeats_through = TIME_BEFORE_ALL;
@@ -246,13 +252,44 @@ bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
 {
     Feeding feeding;
     ResultShape shape;
-    if (!find_feeding(engine, plan, &feeding) ||
-        !plan_finish(plan, choose_shape(engine, plan, feeding, &shape))) {
+    if (!find_feeding(engine, plan, &feeding)) {
         return false;
     }
+    Delivery delivery = choose_shape(engine, plan, feeding, &shape);
+    Query *query =
+        plan_finish(plan, delivery) ? add_query(engine, plan, position_of_place(place)) : NULL;
+    if (query == NULL) {
+        return false;
+    }
+    query->mark = engine->query_mark;
+    bool is_ready = set_up(query, plan, shape, handler) && add_feeders(query) &&
+                    recipe_write(query, place, delivery);
+    return launch(query, is_ready, arena);
+}
+
+Query *query_remake(weir *engine, QueryPlan *plan, Place place, ResultShape shape, Input *view)
+{
     Query *query = add_query(engine, plan, position_of_place(place));
-    return query != NULL &&
-           launch(query, set_up(query, plan, shape, handler) && add_feeders(query), arena);
+    if (query == NULL) {
+        return NULL;
+    }
+    query->target = view;
+    bool is_ready = set_up(query, plan, shape, NULL) && add_feeders(query);
+    query->arena = *plan->planner.arena;
+    arena_init(plan->planner.arena, &engine->memory);
+    if (!is_ready) {
+        return NULL;
+    }
+    if (view != NULL) {
+        view->producer = query;
+    }
+    for (Query *made = query; made != NULL; made = made->next) {
+        for (size_t i = 0; i < made->input_count; i++) {
+            input_attach(made->readers[i].input, &made->readers[i]);
+        }
+        result_open(made->result);
+    }
+    return query;
 }
 
 /* Rows that wait for the old query's clock are the new one's to take. */
@@ -312,8 +349,8 @@ bool query_create_for_view(Input *view, const Input *before, QueryPlan *plan, Ar
     if (!view->schema.is_table && before->last_instant != TIME_BEFORE_ALL) {
         query->repeats_through = TIME_NEVER;
     }
-    bool is_ready =
-        set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) && add_feeders(query);
+    bool is_ready = set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) &&
+                    add_feeders(query) && recipe_write(query, place, DELIVER_VIEW);
     if (is_ready && before->producer != NULL) {
         take_over_cursors(query, before->producer);
         query_end(before->producer);
@@ -332,8 +369,8 @@ bool query_create_for_outlet(weir *engine, QueryPlan *plan, Arena *arena, Place 
         return false;
     }
     outlet_attach(outlet, query);
-    bool is_ready =
-        set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) && add_feeders(query);
+    bool is_ready = set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) &&
+                    add_feeders(query) && recipe_write(query, place, DELIVER_CHANGES);
     return launch(query, is_ready, arena);
 }
 
@@ -359,4 +396,15 @@ bool query_foresee_shape(weir *engine, const QueryPlan *plan, ResultShape *shape
     bool is_done = find_feeding(engine, plan, &feeding);
     choose_shape(engine, plan, feeding, shape);
     return is_done;
+}
+
+bool query_suits_settings(const Query *query)
+{
+    Feeding feeding;
+    ResultShape shape;
+    if (!find_feeding(query->engine, query->plan, &feeding)) {
+        return true;
+    }
+    choose_shape(query->engine, query->plan, feeding, &shape);
+    return shape.kind == query->result->kind;
 }

@@ -296,7 +296,11 @@ bool query_run_once(weir *engine, QueryPlan *plan, RowBuffer *rows)
     }
     row_buffer_init(rows, plan->blueprint.nodes[plan->blueprint.count - 1].output, &engine->memory);
     if (engine->work != NULL && *engine->work != NULL) {
-        return long_read_take_answer(engine, rows);
+        return long_read_take_answer(engine, plan, rows);
+    }
+    /* A first try would be slept through, or measured, twice. */
+    if ((plan->survey.sleeps || plan->is_profiled) && long_read_is_possible(engine, plan)) {
+        return set_aside(engine, plan, sums_instants);
     }
     OneTimeQuery query = {engine, plan, .answer = &(Answer){rows, .sums_instants = sums_instants},
                           .may_give_up = long_read_is_possible(engine, plan)};

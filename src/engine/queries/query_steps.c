@@ -9,12 +9,23 @@ static bool advance(Query *query, Step step)
            (!query->reloads_state || graph_reload(&query->graph, &query->error));
 }
 
+/* Columns that were added after the query was planned are left out. */
 static bool feed(Query *query, size_t index, const Batch *batch)
 {
+    const Reader *reader = &query->readers[index];
     Batch spread;
-    return batch->count == 0 ||
-           (input_spread(query->readers[index].input, batch, &spread, &query->engine->scratch) &&
-            graph_feed(&query->graph, index, &spread));
+    if (batch->count == 0) {
+        return true;
+    }
+    if (!input_spread(reader->input, batch, &spread, &query->engine->scratch)) {
+        return false;
+    }
+    size_t column_count = reader->input->schema.column_count;
+    if (reader->column_count < column_count && column_count < spread.column_count) {
+        ((Vector *)spread.columns)[reader->column_count] = spread.columns[column_count];
+    }
+    spread.column_count -= column_count - reader->column_count;
+    return graph_feed(&query->graph, index, &spread);
 }
 
 bool reader_hold_unstamped(void *context, const Batch *batch)

@@ -74,6 +74,7 @@ static bool delay_to_open_instant(const Input *view, Batch *changes, Arena *aren
 
 static bool keep_rows(Input *view, const Batch *changes)
 {
+    view->table_version++;
     return !view->schema.is_table ||
            (table_store_add(&view->table, changes, &view->engine->scratch) &&
             input_update_indexes(view, changes));
@@ -145,6 +146,7 @@ static bool retract_all(Input *view, Time time)
     bool is_done = table_store_visit(&view->table, engine->settings.batch_rows,
                                      (BatchVisitor){pass_revision_on, &removal}, &engine->scratch);
     row_table_clear(&view->table.rows);
+    view->table_version++;
     return is_done;
 }
 
@@ -288,6 +290,8 @@ void view_stop(Input *view)
     snprintf(cause, sizeof cause, "%s \"%.100s\", which it reads, has stopped",
              view->is_rule ? "rule" : "materialized view", view->schema.name);
     view->has_stopped = true;
+    view->table_version++;
+    view->saved_backlog = (Saved){0};
     view->history = (Keeping){0};
     while (view->readers != NULL) {
         Query *reader = view->readers->query;

@@ -3,12 +3,13 @@
 
 #include <string.h>
 
+#include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
 #include "engine/routines/routines.h"
 #include "engine/statements/transaction.h"
 #include "engine/system/system.h"
 
-static AstObjectKind created_kind(const AstStatement *statement)
+AstObjectKind created_kind(const AstStatement *statement)
 {
     switch (statement->kind) {
     case AST_CREATE_VIEW:
@@ -157,7 +158,7 @@ static const AstStatement *parse_copy(const Definition *definition, Arena *arena
     return definition_parse(copy, arena, error);
 }
 
-static bool redefine(weir *engine, Reference reference, Purpose purpose)
+static bool redefine(weir *engine, Reference reference, Purpose purpose, bool resets)
 {
     const Definition *definition = catalog_find_definition(&engine->catalog, reference);
     if (definition->kind <= AST_OBJECT_TABLE) {
@@ -170,7 +171,7 @@ static bool redefine(weir *engine, Reference reference, Purpose purpose)
     arena_init(&arena, &engine->memory);
     const AstStatement *parsed = parse_copy(definition, &arena, &engine->error);
     AstStatement statement = parsed != NULL ? *parsed : (AstStatement){0};
-    statement.resets |= purpose == TO_RESTART;
+    statement.resets |= resets;
     bool is_done = parsed != NULL && bind_again(&(Execution){engine, &statement, .arena = &arena},
                                                 definition->kind, purpose);
     arena_release(&arena);
@@ -201,10 +202,10 @@ static bool list_users(const Execution *execution, Reference reference, Referenc
     return true;
 }
 
-static bool redefine_all(weir *engine, References users, Purpose purpose)
+static bool redefine_all(const Execution *execution, References users, Purpose purpose)
 {
     for (size_t i = 0; i < users.count; i++) {
-        if (!redefine(engine, users.items[i], purpose)) {
+        if (!redefine(execution->engine, users.items[i], purpose, execution->statement->resets)) {
             return false;
         }
     }
@@ -255,14 +256,17 @@ static bool create_definition(const Execution *execution, Reference reference)
     if (replaced == NULL) {
         return true;
     }
-    if (!list_users(execution, reference, &users) || !redefine_all(engine, users, TO_CHECK)) {
+    if (!list_users(execution, reference, &users) || !redefine_all(execution, users, TO_CHECK)) {
         catalog_restore_definition(&engine->catalog, definition, replaced);
         return false;
     }
     definition_free(replaced);
     notice_subscribers(engine, reference);
+    if (execution->registered != NULL && users.count > 0) {
+        folder_require_checkpoint(engine);
+    }
     engine->sequencer.holds_instant = true;
-    bool is_done = redefine_all(engine, users, TO_REPLACE);
+    bool is_done = redefine_all(execution, users, TO_REPLACE);
     engine->sequencer.holds_instant = false;
     return (users.count == 0 || sequencer_submit(engine, (Event){.kind = EVENT_CLOSE})) && is_done;
 }
@@ -283,6 +287,23 @@ static bool is_unchanged(const Execution *execution, Reference reference)
                   statement->place.script->bytes + statement->name.place.offset, length) == 0;
 }
 
+bool index_build(const Execution *execution, const char *name)
+{
+    const AstStatement *statement = execution->statement;
+    Input *input = input_of(
+        catalog_find_input(&execution->engine->catalog, statement->objects.items[0].text, false));
+    Ids fields = {0};
+    for (size_t i = 0; input != NULL && i < statement->columns.count; i++) {
+        size_t field;
+        if (!input_find_field(input, statement->columns.items[i], "the index", &field) ||
+            (!input->schema.columns[field].is_hidden &&
+             !arena_append(execution->arena, &fields.items, &fields.count, &field, sizeof field))) {
+            return false;
+        }
+    }
+    return input != NULL && input_prepare_to_write(input) && input_add_index(input, name, fields);
+}
+
 static bool create_index(const Execution *execution, const char *name)
 {
     weir *engine = execution->engine;
@@ -298,16 +319,7 @@ static bool create_index(const Execution *execution, const char *name)
         return error_hint(&engine->error, "an index is for one-time queries on a table or a "
                                           "materialized view; continuous queries make their own");
     }
-    Ids fields = {0};
-    for (size_t i = 0; i < statement->columns.count; i++) {
-        size_t field;
-        if (!input_find_field(input, statement->columns.items[i], "the index", &field) ||
-            (!input->schema.columns[field].is_hidden &&
-             !arena_append(execution->arena, &fields.items, &fields.count, &field, sizeof field))) {
-            return false;
-        }
-    }
-    if (!input_prepare_to_write(input) || !input_add_index(input, name, fields)) {
+    if (!index_build(execution, name)) {
         return false;
     }
     Reference indexed = {table.text, false};
@@ -397,5 +409,5 @@ bool execute_restart(const Execution *execution)
         return error_hint(&engine->error, "RESTART is for a materialized view or a rule");
     }
     return transaction_refuse(engine, "RESTART") && transaction_claim(engine) &&
-           redefine(engine, reference, TO_RESTART);
+           redefine(engine, reference, TO_RESTART, true);
 }

@@ -1,6 +1,7 @@
 #include "engine/statements/statement.h"
 
 #include "engine/copy/copy.h"
+#include "engine/durable/durable.h"
 #include "engine/prepared/inbox.h"
 #include "engine/queries/query.h"
 #include "engine/sessions/objects.h"
@@ -141,11 +142,14 @@ static bool execute(const Execution *execution)
     case AST_CREATE_FUNCTION:
     case AST_CREATE_SINK:
     case AST_CREATE_RULE:
-        return execute_create(execution);
     case AST_RESTART:
-        return execute_restart(execution);
     case AST_DROP:
-        return execute_drop(execution);
+    case AST_ADD_COLUMNS:
+        return execute_definition(execution);
+    case AST_CHECKPOINT:
+        return execute_checkpoint(execution);
+    case AST_BACKUP:
+        return execute_backup(execution);
     case AST_INSERT:
         return execute_insert(execution);
     case AST_UPDATE:
@@ -271,7 +275,8 @@ static bool execute_all(Execution *execution, Script *script)
         }
         execution->statement = statement;
         execution->is_last = is_blank(script, offset);
-        if (!statement_execute(execution)) {
+        if (!(engine->script_run != NULL ? script_run_statement(execution)
+                                         : statement_execute(execution))) {
             return false;
         }
         queries_free_ended(engine);

@@ -66,9 +66,39 @@ bool execution_wants_one_answer(const Execution *execution);
  */
 QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids written_fields);
 
+/* Gives each subquery that runs apart the input that it feeds. */
+bool create_fed_inputs(weir *engine, Planner *planner);
+
+/* definition.c */
+
+bool execute_definition(const Execution *execution);
+
+/* alter.c */
+
+bool execute_add_columns(const Execution *execution);
+
+/* The offset at which the definition of a column of CREATE STREAM or CREATE TABLE ends. */
+size_t end_of_column(const AstStatement *statement, size_t column);
+
+/* statement_key.c */
+
+/*
+ * A hash of what a statement says, whatever its spaces, comments and letter case. For a CREATE it
+ * leaves out OR REPLACE, IF NOT EXISTS and WITH RESET. It is stored, so it never changes.
+ */
+uint64_t statement_key(const AstStatement *statement);
+
+/* The same as if the text between two offsets were not there. */
+uint64_t statement_key_without(const AstStatement *statement, size_t start, size_t end);
+bool statement_creates(const AstStatement *statement);
+
 /* create.c */
 
 bool execute_create(const Execution *execution);
+AstObjectKind created_kind(const AstStatement *statement);
+
+/* Makes the index that the statement describes, and leaves the catalog alone. */
+bool index_build(const Execution *execution, const char *name);
 bool execute_restart(const Execution *execution);
 bool check_view_columns(const AstStatement *statement, const BoundQuery *bound, Error *error);
 

@@ -54,7 +54,7 @@ static bool settle_input(const Execution *execution, SurveyedInput *surveyed, co
                                 : input_settle_time(input, surveyed, survey);
 }
 
-static bool create_fed_inputs(weir *engine, Planner *planner)
+bool create_fed_inputs(weir *engine, Planner *planner)
 {
     for (size_t i = 0; i < planner->input_count; i++) {
         if (planner->inputs[i]->feeder == NULL) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/durable/durable.h"
 #include "engine/statements/statement.h"
 
 void transaction_release(Transaction *transaction)
@@ -75,6 +76,7 @@ bool transaction_begin(weir *engine)
 void transaction_roll_back(weir *engine)
 {
     References created = engine->session->transaction.created;
+    journal_rollback(engine);
     for (size_t i = created.count; i-- > 0;) {
         drop_with_dependants(engine, created.items[i]);
     }
@@ -88,7 +90,8 @@ bool transaction_commit(weir *engine)
         transaction_roll_back(engine);
         return true;
     }
-    bool is_done = submit_deltas(engine);
+    journal_begin_commit(engine);
+    bool is_done = journal_end_commit(engine, submit_deltas(engine));
     if (is_done) {
         forget(engine, true);
     } else {
@@ -142,6 +145,9 @@ bool transaction_settle(weir *engine)
     const Transaction *transaction = &engine->session->transaction;
     if (!transaction->is_implicit) {
         return !transaction->is_open;
+    }
+    if (transaction->deltas == NULL && transaction->created.count == 0) {
+        return true;
     }
     bool was_writer = engine->writer == engine->session;
     return transaction_commit(engine) && (!was_writer || transaction_claim(engine));

@@ -1,0 +1,192 @@
+/* What one read of a source gives, on its way to the sequencer. */
+#include "engine/durable/durable.h"
+#include <stdio.h>
+
+static bool start_source(Input *input)
+{
+    const InputSchema *schema = &input->schema;
+    size_t count = 0;
+    Field *fields = arena_allocate(&input->arena, (schema->column_count + 2) * sizeof *fields);
+    if (fields == NULL || !input_open(input)) {
+        return false;
+    }
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const Column *column = &schema->columns[i];
+        if (column->computed == NULL) {
+            fields[count++] = (Field){column->name, column->type, input_reads_field(input, i),
+                                      .is_guessed = schema->is_inferred && input->source->is_live};
+        }
+    }
+    if (schema->is_table) {
+        fields[count++] = (Field){"_op", type_of(TYPE_TEXT), true, .is_optional = true};
+        fields[count++] = (Field){"_diff", type_of(TYPE_BIGINT), true, .is_optional = true};
+    }
+    Source *source = input->source;
+    const Buffer *position = &input->source_position;
+    Error *error = &input->engine->error;
+    input->source_is_started = true;
+    return (position->length == 0 || source->is_live ||
+            source->class->seek(source, position->bytes, position->length, error)) &&
+           source->class->start(source, fields, count, error);
+}
+
+typedef struct Failures {
+    const char **messages; /* the first of each row */
+    Arena *arena;
+} Failures;
+
+static bool note_failure(void *context, const Error *failure, Time row)
+{
+    const Failures *failures = context;
+    if (failures->messages[row] == NULL) {
+        failures->messages[row] =
+            arena_copy_text(failures->arena, failure->message, strlen(failure->message));
+    }
+    return failures->messages[row] != NULL;
+}
+
+/* A failure is reported when its row's turn comes. */
+static bool compute_fields(NewRows *rows, Vector *fields)
+{
+    weir *engine = rows->input->engine;
+    Failures failures = {arena_allocate_zeroed(&engine->scratch, rows->count, sizeof(char *)),
+                         &engine->scratch};
+    rows->failures = failures.messages;
+    return failures.messages != NULL &&
+           input_compute_fields(rows->input, fields, rows->count,
+                                sequencer_read_clock(&engine->sequencer),
+                                (FailureHandler){note_failure, &failures}, &engine->scratch);
+}
+
+/* With the position that the source has reached after so many rows, if a folder needs that. */
+static bool submit(Input *input, Event event, size_t row_count)
+{
+    weir *engine = input->engine;
+    Buffer position;
+    buffer_init(&position, &engine->memory);
+    bool is_told = !input->is_stored ||
+                   input->source->class->tell(input->source, row_count, &position, &engine->error);
+    event.input = input;
+    event.position = (weir_string){position.bytes, position.length};
+    bool is_done = is_told && sequencer_submit(engine, event);
+    buffer_release(&position);
+    return is_done;
+}
+
+static bool submit_rows(Input *input, const Arrival *arrival)
+{
+    weir *engine = input->engine;
+    size_t field_count = input->schema.column_count;
+    Vector *fields = arena_allocate(&engine->scratch, field_count * sizeof *fields);
+    if (fields == NULL) {
+        return false;
+    }
+    const Vector *next = arrival->columns;
+    for (size_t field = 0; field < field_count; field++) {
+        bool is_read =
+            input->schema.columns[field].computed == NULL && input_reads_field(input, field);
+        fields[field] = is_read ? *next++ : (Vector){0};
+    }
+    NewRows rows = {input,
+                    arrival->count,
+                    fields,
+                    .are_from_source = true,
+                    .are_live = input->source->is_live,
+                    .operations = input->schema.is_table ? next : NULL,
+                    .continues_record = arrival->continues_record,
+                    .weights.all = 1};
+    return (input->feeds_computed == NULL || compute_fields(&rows, fields)) &&
+           submit(input, (Event){.kind = EVENT_ROWS, .rows = &rows}, rows.count);
+}
+
+static bool report_malformed(Input *input, const Arrival *arrival)
+{
+    weir *engine = input->engine;
+    input->counters.malformed_rows++;
+    Position position = position_of_line(arrival->record.file, arrival->record.line);
+    engine_report_incident(engine, (weir_incident){"malformed", input->schema.name, position.text,
+                                                   arrival->cause, arrival->cure,
+                                                   arrival->record.bytes, arrival->record.length});
+    return engine->health == ENGINE_WELL && submit(input, (Event){.kind = EVENT_INCIDENT}, 0);
+}
+
+static bool note_loaded(Input *input)
+{
+    if (!input->schema.is_table) {
+        input->is_loaded = true;
+    }
+    return input->is_loaded ||
+           sequencer_submit(input->engine, (Event){.kind = EVENT_TICK, .input = input});
+}
+
+/* A pipe that has ended may be another in the next run, and a file may have grown by then. */
+static bool end_source(Input *input)
+{
+    weir *engine = input->engine;
+    bool may_go_on = folder_defers_ends(engine) || input->source->is_live ||
+                     (input->reads_stdin_files && engine->stdin_file_count == 0);
+    if (input->is_stored && may_go_on) {
+        input->is_exhausted = true;
+        return input->schema.time_kind != TIME_SYSTEM || note_loaded(input);
+    }
+    return sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input});
+}
+
+static bool take_arrival(Input *input)
+{
+    weir *engine = input->engine;
+    Source *source = input->source;
+    Arrival arrival;
+    if ((!input->source_is_started && !start_source(input)) ||
+        !source->class->read(source, engine->settings.batch_rows, &arrival, &engine->error)) {
+        return error_locate_like(&engine->error, input->source_mention);
+    }
+    input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;
+    if (input->source_is_dry && input->row_count > 0 && !input->is_loaded) {
+        return note_loaded(input);
+    }
+    switch (arrival.kind) {
+    case ARRIVAL_ROWS:
+        return submit_rows(input, &arrival);
+    case ARRIVAL_MALFORMED:
+        return report_malformed(input, &arrival);
+    case ARRIVAL_END:
+        return end_source(input);
+    default:
+        return true;
+    }
+}
+
+/* Its queries wait at the last row that came, so their answers stay exact. */
+static void give_up_source(Input *input)
+{
+    weir *engine = input->engine;
+    Error failure = engine->error;
+    char message[sizeof failure.message + 64];
+    snprintf(message, sizeof message, "its source is read no further: %s", failure.message);
+    error_clear(&engine->error);
+    input->source_has_failed = true;
+    engine_report_incident(engine, (weir_incident){.kind = "stopped",
+                                                   .object = input->schema.name,
+                                                   .message = message,
+                                                   .hint = failure.hint[0] != '\0'
+                                                               ? failure.hint
+                                                               : "mend it, and restart Weir"});
+}
+
+/* After a failure rows may have been lost, so no answer that went on could be exact. */
+bool input_read_source(Input *input)
+{
+    weir *engine = input->engine;
+    if (take_arrival(input)) {
+        return true;
+    }
+    if (engine->health == ENGINE_WELL && engine_is_shared(engine) && error_is_set(&engine->error)) {
+        give_up_source(input);
+        return sequencer_submit(engine, (Event){.kind = EVENT_INCIDENT});
+    }
+    if (engine->health == ENGINE_WELL) {
+        engine_fail(engine, ENGINE_BROKEN);
+    }
+    return engine_refuse_input(engine);
+}

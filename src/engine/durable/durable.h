@@ -1,0 +1,103 @@
+/*
+ * What the rest of the engine calls to keep its state in a folder. See README.md here.
+ *
+ * Without a folder, each of these does nothing and succeeds.
+ */
+#ifndef WEIR_ENGINE_DURABLE_DURABLE_H
+#define WEIR_ENGINE_DURABLE_DURABLE_H
+
+#include "engine/queries/query.h"
+#include "engine/statements/statement.h"
+#include "engine/target.h"
+
+/* folder.c */
+
+/* As a public call returns: syncs what is owed, and takes a checkpoint if one is due. */
+bool folder_settle(weir *engine);
+
+/* Stores the state, and after that nothing more, so that the inputs can end for this run alone. */
+bool folder_conclude(weir *engine);
+void folder_release(weir *engine);
+
+/* Whether an input that is out of rows stays open until the conclusion. */
+bool folder_defers_ends(const weir *engine);
+
+/* Makes that so, if there is a folder. */
+bool folder_defer_ends(weir *engine);
+
+bool folder_is_recovering(const weir *engine);
+
+/* Whether publishing must wait for the files that an earlier run had not finished. */
+bool folder_holds_publishing(const weir *engine);
+
+/* Once no file has rows to give, and all is published: cuts what sinks hold beyond that. */
+bool folder_catch_up(weir *engine);
+
+/* Whether what is being made now is to be stored. */
+bool folder_keeps_new_objects(const weir *engine);
+
+/* For a change that the log cannot repeat. */
+void folder_require_checkpoint(weir *engine);
+
+bool execute_checkpoint(const Execution *execution);
+
+/* backup.c */
+
+bool execute_backup(const Execution *execution);
+
+/* journal.c */
+
+/* Comes before the event is carried out. After a failure it must not be. */
+bool journal_event(weir *engine, const Event *event);
+
+/* Logs a statement that changes the catalog or starts a stored query, and runs it by `body`. */
+bool journal_statement(const Execution *execution, bool (*body)(const Execution *execution));
+
+/* What the transaction has created stands or falls with its commit: these come around that. */
+void journal_begin_commit(weir *engine);
+bool journal_end_commit(weir *engine, bool is_done);
+void journal_rollback(weir *engine);
+
+/* Whether incidents must wait, since the log takes no event in the middle of a statement. */
+bool journal_is_busy(const weir *engine);
+
+/* Makes the cause of an output durable, before that leaves. */
+bool journal_before_output(weir *engine, Error *error);
+
+/* The same for an action that cannot be taken back. Unsets `*is_due` if it was taken before. */
+bool journal_before_action(weir *engine, bool *is_due);
+
+/* These note what a replay could not find out for itself. The target has just been opened. */
+bool journal_inference(Input *input, InferredField *fields, size_t count);
+bool journal_target(weir *engine, Target *target);
+void journal_stop(const Query *query, const char *cause);
+
+/* draws.c. It logs the results of the query's volatile calls, and in recovery gives them again. */
+
+VolatileLog draws_of(Query *query);
+
+/* replay.c */
+
+/* Whether the log has this incident already, or the query's stop. */
+bool replay_repeats_incidents(const weir *engine);
+bool replay_expects_stop(const Query *query);
+
+/* Something has happened that the log does not have, as under a lower memory limit. */
+void replay_diverge(weir *engine);
+
+/* What inference found when the input was first made. Sets `*fields` to NULL if that is unknown. */
+bool replay_inference(Input *input, InferredField **fields, size_t *count);
+
+/* Whether `stdin` stood for files then, and does not now. */
+bool replay_lacks_stdin_files(const weir *engine);
+
+/* recipe.c */
+
+/* Notes all that a new query's plan was made from, if the query is to be stored. */
+bool recipe_write(Query *query, Place place, Delivery delivery);
+
+/* script.c */
+
+bool script_run_statement(const Execution *execution);
+
+#endif

@@ -1,0 +1,205 @@
+/* Opening an input's source, with the options that go with it. */
+#include "engine/inputs/input.h"
+
+#include <strings.h>
+
+#include "data/value_text.h"
+#include "engine/durable/durable.h"
+#include "sql/parser.h"
+
+static bool report_progress(void *context, bool is_inferring, uint64_t done_bytes,
+                            uint64_t total_bytes)
+{
+    const Input *input = context;
+    weir *engine = input->engine;
+    if (engine->listener.progress != NULL && total_bytes > 0) {
+        weir_progress progress = {input->schema.name, is_inferring, done_bytes, total_bytes};
+        engine->listener.progress(engine->listener.context, &progress);
+    }
+    return !is_inferring || !atomic_exchange(&engine->is_interrupted, false);
+}
+
+static bool set_late(Input *input, AstName value)
+{
+    input->time.accepts_late = strcasecmp(value.text, "accept") == 0;
+    input->schema.has_loose_time = input->time.accepts_late;
+    if (input->time.accepts_late || strcasecmp(value.text, "reject") == 0) {
+        return true;
+    }
+    Error *error = &input->engine->error;
+    error_at(error, value.place, SQLSTATE_INVALID_PARAMETER, "\"%s\" is not a value for late",
+             excerpt_of(value.text, strlen(value.text)).text);
+    return error_hint(error, "use 'accept' or 'reject'");
+}
+
+static bool set_max_ahead(Input *input, AstName value)
+{
+    Error *error = &input->engine->error;
+    AstDuration duration;
+    if (!sql_parse_duration(value.text, &input->engine->scratch, &duration, error)) {
+        return error_locate(error, value.place);
+    }
+    duration.place = value.place;
+    if (duration.kind == AST_DURATION_UNBOUNDED) {
+        input->time.max_ahead_ns = TIME_NEVER;
+        return true;
+    }
+    if (!duration_in_ticks(duration, TIME_SYSTEM, &input->time.max_ahead_ns, error)) {
+        return false;
+    }
+    input->time.max_ahead_ns += input->time.max_ahead_ns == 0;
+    return true;
+}
+
+static bool set_snapshots(Input *input, AstName value)
+{
+    Error *error = &input->engine->error;
+    Datum truth;
+    if (value_parse(type_of(TYPE_BOOLEAN), value.text, strlen(value.text), NULL, &truth) !=
+        PARSE_OK) {
+        error_at(error, value.place, SQLSTATE_INVALID_PARAMETER,
+                 "\"%s\" is not a value for snapshots",
+                 excerpt_of(value.text, strlen(value.text)).text);
+        return error_hint(error, "use true or false");
+    }
+    input->snapshots.are_taken = truth.integer != 0;
+    return true;
+}
+
+/* Keeps the options that are the input's own, and passes the rest on to its source. */
+static bool sort_options(Input *input, const AstCreateInput *definition, SourceConfig *config)
+{
+    weir *engine = input->engine;
+    SourceOption *options =
+        arena_allocate(&engine->scratch, definition->option_count * sizeof *options);
+    config->options = options;
+    for (size_t i = 0; options != NULL && i < definition->option_count; i++) {
+        const AstOption *option = &definition->options[i];
+        const char *name = option->name.text;
+        bool is_taken = true;
+        if (strcmp(name, "late") == 0) {
+            is_taken = set_late(input, option->value);
+        } else if (strcmp(name, "max_ahead") == 0) {
+            is_taken = set_max_ahead(input, option->value);
+        } else if (strcmp(name, "snapshots") == 0) {
+            is_taken = set_snapshots(input, option->value);
+        } else if (strcmp(name, "on_overload") == 0) {
+            is_taken = error_at(&engine->error, option->name.place, SQLSTATE_NOT_SUPPORTED,
+                                "the option %s is not supported yet", name);
+        } else {
+            options[config->option_count++] =
+                (SourceOption){name, option->value.text, option->name.place};
+        }
+        if (!is_taken) {
+            return false;
+        }
+    }
+    return options != NULL;
+}
+
+static bool claim_standard_input(Input *input, Place place)
+{
+    Error *error = &input->engine->error;
+    for (const Input *other = input->engine->inputs; other != NULL; other = other->next) {
+        if (other->reads_standard_input) {
+            error_at(error, place, SQLSTATE_WRONG_STATE, "standard input already feeds \"%s\"",
+                     other->schema.name);
+            return error_hint(error, "any number of queries can read FROM %s", other->schema.name);
+        }
+    }
+    input->reads_standard_input = true;
+    return true;
+}
+
+static const Channel *find_shared_channel(const Source *source, const Source *other)
+{
+    for (size_t i = 0; i < source->channel_count; i++) {
+        const Channel *own = &source->channels[i];
+        for (size_t j = 0; j < other->channel_count; j++) {
+            if (own->device == other->channels[j].device &&
+                own->inode == other->channels[j].inode) {
+                return own;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Two inputs on one pipe would each get only some of its rows. */
+static bool claim_channels(const Input *input)
+{
+    Error *error = &input->engine->error;
+    for (const Input *other = input->engine->inputs; other != NULL; other = other->next) {
+        bool is_rival = other != input && other->source != NULL && !other->is_closed;
+        const Channel *shared = is_rival ? find_shared_channel(input->source, other->source) : NULL;
+        if (shared != NULL) {
+            const char *quote = other->schema.is_file ? "'" : "";
+            error_set(error, SQLSTATE_WRONG_STATE,
+                      "\"%s\" can be read only once, and already feeds \"%s\"", shared->name,
+                      other->schema.name);
+            return error_hint(error, "any number of queries can read FROM %s%s%s", quote,
+                              other->schema.name, quote);
+        }
+    }
+    return true;
+}
+
+static bool check_path(const PathRules *rules, AstName location, Error *error)
+{
+    bool is_allowed = path_is_standard_input(location.text)
+                          ? path_check_standard(rules, "stdin", error)
+                          : path_check(rules, PATH_OF_FILE, location.text, error);
+    return is_allowed || error_locate(error, location.place);
+}
+
+bool input_open_source(Input *input, const AstCreateInput *definition)
+{
+    weir *engine = input->engine;
+    AstName location = definition->source;
+    const PathRules *rules = settings_path_rules(&engine->settings, location.place);
+    bool is_implicit = input->schema.is_file || strcmp(input->schema.name, "stdin") == 0;
+    SourceConfig config = {
+        .memory = &engine->memory,
+        .locations = &location.text,
+        .location_count = 1,
+        .directory = path_directory(rules, PATH_OF_FILE),
+        .threads = engine->settings.threads,
+        .observer = {report_progress, input},
+        .operation_rule = is_implicit ? OPERATION_IS_NEEDED : OPERATION_IS_LISTED,
+    };
+    if (strcmp(location.text, "stdin") == 0) {
+        config.locations = engine->stdin_files;
+        config.location_count = engine->stdin_file_count;
+        config.directory = NULL;
+    }
+    bool lacks_files = config.location_count == 0 && replay_lacks_stdin_files(engine);
+    input->paths = rules;
+    input->reads_stdin_files =
+        lacks_files || (config.locations == engine->stdin_files && config.location_count > 0);
+    if (!check_path(rules, location, &engine->error) || !sort_options(input, definition, &config) ||
+        (config.location_count == 0 && !lacks_files &&
+         !claim_standard_input(input, location.place))) {
+        return false;
+    }
+    const char *name = config.location_count == 1 ? config.locations[0] : location.text;
+    input->source_name = arena_copy_text(&input->arena, name, strlen(name));
+    input->source_mention = arena_allocate_zeroed(&input->arena, 1, sizeof(Error));
+    if (input->source_name == NULL || input->source_mention == NULL) {
+        return false;
+    }
+    error_at(input->source_mention, location.place, SQLSTATE_IO_ERROR, "the source is named here");
+    input->source = lacks_files ? NULL : source_open(&config, &engine->error);
+    if (input->source == NULL && folder_is_recovering(engine) &&
+        (lacks_files || error_is_set(&engine->error))) {
+        input->source = absent_source_create(&engine->memory, &engine->error);
+        error_clear(&engine->error);
+    }
+    return (input->source != NULL && claim_channels(input) && targets_check_sources(engine)) ||
+           error_locate(&engine->error, location.place);
+}
+
+Record input_record(const Input *input, size_t row)
+{
+    return input->source_is_started ? input->source->class->record(input->source, row)
+                                    : (Record){input->source_name, 0, "", 0};
+}
