@@ -41,6 +41,12 @@ static inline bool alias_reads_catalog(TypeAlias alias)
     return alias >= ALIAS_REGCLASS;
 }
 
+/* PostgreSQL's "char" is a VARCHAR(1) that clients know by another number. */
+static inline Type type_internal_char(void)
+{
+    return (Type){TYPE_TEXT, .scale = 1, .length = 1};
+}
+
 /* "regclass", for an array of them too. NULL if the type has no alias. */
 const char *type_alias_name(Type type);
 

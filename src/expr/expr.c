@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "data/type_alias.h"
 #include "data/value_text.h"
 #include "expr/evaluate.h"
 
@@ -150,7 +151,7 @@ const Expr *expr_cast(ExprBuilder builder, const Expr *operand, Type type, CastC
     if (operand->type.kind == TYPE_UNKNOWN) {
         /* Whether a text that is too long is cut or refused is for the cast to say. */
         Type parsed = type;
-        parsed.length = 0;
+        parsed.length = type_alias(type) == ALIAS_OID ? type.length : 0;
         return expr_cast(builder, parse_literal(builder, operand, parsed), type, context);
     }
     Function function;

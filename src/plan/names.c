@@ -2,20 +2,29 @@
 
 #include <string.h>
 
+#include "plan/recursion.h"
+
 /* RECURSIVE brings into sight the queries of a list that a plain WITH hides. */
 static bool refuse_recursion(const WithScope *scope, AstName name, Error *error)
 {
     size_t end = scope->items == NULL ? 0 : scope->items[0].recursive_count;
     for (size_t i = scope->count; i < end; i++) {
         if (strcmp(scope->items[i].name.text, name.text) == 0) {
-            error_at(
-                error, name.place, SQLSTATE_NOT_SUPPORTED,
-                "a query of WITH RECURSIVE that names itself or a later one is not supported yet");
-            return error_hint(error,
-                              "write one query for each level, each after those that it reads");
+            return refuse_recursion_at(name, error);
         }
     }
     return true;
+}
+
+static bool resolve_with(const WithScope *scope, size_t position, Arena *arena, Named *named,
+                         Error *error)
+{
+    const AstWith *with = &scope->items[position];
+    named->recursion = find_recursion(with);
+    named->query = named->recursion == NULL ? with->query : unroll_recursion(with, arena, error);
+    named->column_aliases = with->column_aliases;
+    named->scope = (WithScope){scope->items, position, scope->outer, scope->enclosing};
+    return named->query != NULL;
 }
 
 /* Without a schema, a user's object comes first. */
@@ -52,10 +61,7 @@ bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom 
     for (; scope != NULL && !from->has_schema; scope = scope->outer) {
         for (size_t i = 0; i < scope->count; i++) {
             if (strcmp(scope->items[i].name.text, name) == 0) {
-                named->query = scope->items[i].query;
-                named->column_aliases = scope->items[i].column_aliases;
-                named->scope = (WithScope){scope->items, i, scope->outer, scope->enclosing};
-                return true;
+                return resolve_with(scope, i, arena, named, error);
             }
         }
         if (!refuse_recursion(scope, from->name, error)) {

@@ -26,6 +26,7 @@ typedef struct Named {
     WithScope scope;
     const AstStatement *view;     /* if the query is a view's */
     const SystemRelation *system; /* a table has an input only once the engine has made it */
+    const AstFrom *recursion;     /* where the query named itself, before it was unrolled */
 } Named;
 
 /* `from` is a name or a file. */

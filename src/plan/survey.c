@@ -1,4 +1,6 @@
 #include "plan/survey.h"
+
+#include "plan/recursion.h"
 #include "sql/parser.h"
 #include "sql/walk.h"
 
@@ -18,6 +20,7 @@ typedef struct Surveyor {
     const char *windowed_column;
     const AstLoop *loop; /* the nearest one around */
     AstName system_call; /* the latest built-in function in SQL that a user's text has called */
+    const AstFrom *recursion;
 } Surveyor;
 
 static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithScope *outer,
@@ -201,6 +204,7 @@ static bool survey_name(Surveyor *surveyor, const AstFrom *from, const WithScope
     if (!resolve_name(surveyor->catalog, scope, from, surveyor->arena, &named, surveyor->error)) {
         return false;
     }
+    surveyor->recursion = surveyor->recursion != NULL ? surveyor->recursion : named.recursion;
     if (named.system != NULL) {
         return survey_system_relation(surveyor, from->name, &named);
     }
@@ -306,6 +310,15 @@ static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithSc
     return is_done;
 }
 
+static bool reads_only_catalogs(const Survey *survey)
+{
+    bool does = survey->once_only.text != NULL;
+    for (size_t i = 0; i < survey->input_count; i++) {
+        does &= survey->inputs[i].system != NULL;
+    }
+    return does;
+}
+
 bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena *arena,
                    Survey *survey, Error *error)
 {
@@ -318,7 +331,8 @@ bool survey_inputs(const Catalog *catalog, const AstStatement *statement, Arena 
         ast_walk_expr(statement->rule.then.call, calls) &&
         ast_walk_expr(statement->rule.on_clear.call, calls);
     survey->needs_time |= survey->has_tick;
-    return is_done;
+    return is_done && (surveyor.recursion == NULL || reads_only_catalogs(survey) ||
+                       refuse_recursion_at(surveyor.recursion->name, error));
 }
 
 bool survey_part(const Catalog *catalog, const AstQuery *query, const WithScope *scope,

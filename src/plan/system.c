@@ -2,7 +2,7 @@
 
 #include "sql/parser.h"
 
-static const AstStatement *parse_system_text(const char *text, Arena *arena, Error *error)
+const AstStatement *system_text_parse(const char *text, Arena *arena, Error *error)
 {
     Script *script = text == NULL ? NULL : arena_allocate(arena, sizeof *script);
     if (script == NULL) {
@@ -21,7 +21,7 @@ const AstStatement *system_relation_parse(const SystemRelation *relation, Arena 
         relation->query != NULL
             ? arena_format(arena, "CREATE VIEW \"%s\" AS %s", relation->name, relation->query)
             : arena_format(arena, "CREATE TABLE \"%s\" (%s)", relation->name, relation->columns);
-    return parse_system_text(text, arena, error);
+    return system_text_parse(text, arena, error);
 }
 
 const AstStatement *system_function_parse(const SystemFunction *function, Arena *arena,
@@ -30,7 +30,7 @@ const AstStatement *system_function_parse(const SystemFunction *function, Arena 
     const char *text =
         arena_format(arena, "CREATE FUNCTION \"%s\"(%s) RETURNS %s BEGIN ATOMIC SELECT %s; END",
                      function->name, function->parameters, function->result, function->query);
-    return parse_system_text(text, arena, error);
+    return system_text_parse(text, arena, error);
 }
 
 bool refuse_change_to_system(AstName name, Error *error)

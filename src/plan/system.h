@@ -12,6 +12,9 @@
 #include "plan/catalog.h"
 #include "sql/schemas.h"
 
+/* The text must last as long as the tree. NULL gives NULL. */
+const AstStatement *system_text_parse(const char *text, Arena *arena, Error *error);
+
 typedef struct SystemRows SystemRows;
 
 typedef struct SystemRelation {

@@ -198,7 +198,7 @@ static bool accept_catalog_type(Parser *parser, Type *type)
     };
     if (parser_at_quoted(parser, "char")) {
         parser_advance(parser);
-        *type = (Type){TYPE_TEXT, .length = 1};
+        *type = type_internal_char();
         return true;
     }
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {

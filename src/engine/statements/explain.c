@@ -9,6 +9,7 @@
 
 #include "engine/statements/transaction.h"
 #include "engine/system/running.h"
+#include "engine/system/system.h"
 #include "plan/lookup.h"
 
 #define NANOSECONDS_PER_MILLISECOND 1e6
@@ -234,6 +235,32 @@ static void explain_object(const RunningObject *object, bool analyzes, Buffer *t
                   reason != NULL ? ": " : "", reason != NULL ? reason : "");
 }
 
+/* Somebody else may have written its query. */
+static bool hide_secrets_in(Buffer *text, Arena *arena)
+{
+    const char *shown;
+    if (buffer_text(text) == NULL || !hide_secrets(text->bytes, arena, &shown)) {
+        return false;
+    }
+    if (shown != text->bytes) {
+        buffer_clear(text);
+        buffer_append_text(text, shown);
+    }
+    return true;
+}
+
+static void notice_unread_sources(weir *engine)
+{
+    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+        if (input->source != NULL && !input->source_is_started) {
+            engine_notice(
+                engine, "EXPLAIN ANALYZE of the query itself runs it over them",
+                "sources are read after the last statement, so their rows do not count yet");
+            return;
+        }
+    }
+}
+
 static bool explain_query(const Execution *execution, Buffer *text)
 {
     QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
@@ -248,18 +275,20 @@ static bool explain(const Execution *execution, Buffer *text)
 {
     RunningObject object;
     bool analyzes = execution->statement->analyzes;
-    if (find_explained_object(execution, &object)) {
-        if (!execution->only_describes) {
-            explain_object(&object, analyzes, text);
-        }
-        return answer_with_lines(execution, text);
-    }
+    bool is_of_object = find_explained_object(execution, &object);
     if (execution->only_describes) {
-        return execution_bind(execution, NULL, (Ids){0}) != NULL &&
+        return (is_of_object || execution_bind(execution, NULL, (Ids){0}) != NULL) &&
                answer_with_lines(execution, text);
     }
-    return analyzes ? analyze_query(execution, text)
-                    : explain_query(execution, text) && answer_with_lines(execution, text);
+    if (!is_of_object) {
+        return analyzes ? analyze_query(execution, text)
+                        : explain_query(execution, text) && answer_with_lines(execution, text);
+    }
+    if (analyzes) {
+        notice_unread_sources(execution->engine);
+    }
+    explain_object(&object, analyzes, text);
+    return hide_secrets_in(text, execution->arena) && answer_with_lines(execution, text);
 }
 
 bool execute_explain(const Execution *execution)

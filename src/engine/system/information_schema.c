@@ -46,7 +46,8 @@ const SystemRelation INFORMATION_VIEWS[] = {
               "FROM pg_catalog.weir_relations r "
               "JOIN pg_catalog.weir_columns c ON c.relation = r.oid "
               "JOIN pg_catalog.weir_types t ON t.oid = c.type, pg_catalog.weir_session "
-              "WHERE r.kind <> 'index'"},
+              "WHERE r.kind <> 'index' "
+              "ORDER BY table_schema, table_name, ordinal_position"},
     {"information_schema.table_constraints",
      .query = "SELECT database AS constraint_catalog, 'public'::text AS constraint_schema, "
               "k.name AS constraint_name, "

@@ -30,6 +30,10 @@ static const SystemFunction FUNCTIONS[] = {
      "'\\1(' || CASE WHEN $1::regtype::text LIKE 'numeric%' THEN (($2 - 4) >> 16) || ',' "
      "|| (($2 - 4) & 65535) WHEN $1::regtype::text LIKE 'character%' THEN ($2 - 4)::text "
      "ELSE $2::text END || ')') END"},
+    {"parse_ident", "text", "text[]",
+     "array_agg(coalesce(replace(part[1], '\"\"', '\"'), lower(part[2])) ORDER BY position) "
+     "FROM regexp_matches($1, '\"((?:[^\"]|\"\")+)\"|([^\".\\s]+)', 'g') "
+     "WITH ORDINALITY AS parts (part, position)"},
     {"oidvectortypes", "oidvector", "text", "array_to_string($1::regtype[], ', ')"},
     {"pg_get_userbyid", "oid", "name",
      "CASE $1 WHEN 10 THEN role ELSE 'unknown (OID=' || $1 || ')' END "

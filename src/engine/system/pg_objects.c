@@ -38,7 +38,8 @@ const SystemRelation CATALOG_VIEWS[] = {
               "false AS attisdropped, true AS attislocal, "
               "0 AS attinhcount, (100 * t.is_text::integer)::oid AS attcollation, "
               "NULL::text[] AS attacl, NULL::text[] AS attoptions, NULL::text[] AS attfdwoptions "
-              "FROM pg_catalog.weir_columns c JOIN pg_catalog.weir_types t ON t.oid = c.type"},
+              "FROM pg_catalog.weir_columns c JOIN pg_catalog.weir_types t ON t.oid = c.type "
+              "ORDER BY attrelid, attnum"},
     {"pg_catalog.pg_attrdef",
      .query = "SELECT 0::oid AS oid, relation AS adrelid, position AS adnum, expression AS adbin "
               "FROM pg_catalog.weir_columns WHERE expression IS NOT NULL"},
@@ -67,9 +68,9 @@ const SystemRelation CATALOG_VIEWS[] = {
     {"pg_catalog.pg_type",
      .query = "SELECT oid, name AS typname, 11::oid AS typnamespace, 10::oid AS typowner, "
               "length AS typlen, length BETWEEN 1 AND 8 AS typbyval, "
-              "CASE WHEN category IN ('P', 'X') THEN 'p' ELSE 'b' END AS typtype, "
+              "(CASE WHEN category IN ('P', 'X') THEN 'p' ELSE 'b' END)::\"char\" AS typtype, "
               "category AS typcategory, false AS typispreferred, "
-              "true AS typisdefined, ','::text AS typdelim, 0::oid AS typrelid, "
+              "true AS typisdefined, ','::\"char\" AS typdelim, 0::oid AS typrelid, "
               "element AS typelem, "
               "array_type AS typarray, (CASE WHEN element <> 0 THEN 'array_in' "
               "ELSE '0' END)::regproc AS typinput, (CASE WHEN element <> 0 THEN 'array_recv' "

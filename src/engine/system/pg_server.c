@@ -38,7 +38,7 @@ const SystemRelation SERVER_VIEWS[] = {
               "NULL::text[] AS spcacl, NULL::text[] AS spcoptions"},
     {"pg_catalog.pg_am",
      .query = "SELECT oid::oid, amname, 0::regproc AS amhandler, amtype "
-              "FROM (VALUES (2, 'table', 't'), (3, 'stream', 't'), (405, 'hash', 'i')) AS m "
+              "FROM (VALUES (2, 'heap', 't'), (3, 'stream', 't'), (405, 'hash', 'i')) AS m "
               "(oid, amname, amtype)"},
     {"pg_catalog.pg_language",
      .query = "SELECT oid::oid, lanname, 10::oid AS lanowner, false AS lanispl, "

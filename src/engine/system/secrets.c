@@ -3,11 +3,12 @@
 
 static const char MASK[] = "***";
 
-/* Within SQL a URI ends at its closing quote. Two quotes stand for one. */
+/* A URI ends with its line, and within SQL at its closing quote. Two quotes stand for one. */
 static size_t length_of_uri(const char *uri, bool is_quoted)
 {
     size_t length = 0;
-    while (uri[length] != '\0' && !(is_quoted && uri[length] == '\'' && uri[length + 1] != '\'')) {
+    while (uri[length] != '\0' && uri[length] != '\n' &&
+           !(is_quoted && uri[length] == '\'' && uri[length + 1] != '\'')) {
         length += is_quoted && uri[length] == '\'' ? 2 : 1;
     }
     return length;

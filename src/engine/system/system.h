@@ -20,4 +20,7 @@ void monitor_note_stop(const Query *query, const char *cause);
 /* Keeps the columns of a plain view, since to bind it again could mean reading its files. */
 bool system_note_view_columns(Definition *view, AstNames aliases, const BoundQuery *bound);
 
+/* The text with the credentials and the query of each URI in it masked. NULL stays NULL. */
+bool hide_secrets(const char *text, Arena *arena, const char **shown);
+
 #endif

@@ -73,9 +73,4 @@ int32_t schema_oid(Schema schema);
 
 bool list_type_names(Arena *arena, ObjectNames *names);
 
-/* secrets.c */
-
-/* The text with the credentials and the query of each URI in it masked. NULL stays NULL. */
-bool hide_secrets(const char *text, Arena *arena, const char **shown);
-
 #endif

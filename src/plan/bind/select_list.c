@@ -39,6 +39,9 @@ static const char *default_name(const AstExpr *ast)
         if (type_alias(type) != ALIAS_NONE) {
             return type_alias_name(ast->type);
         }
+        if (type_equals(type, type_internal_char())) {
+            return "char";
+        }
         return type.kind == TYPE_TEXT && type.length > 0 ? "varchar" : type_labels[type.kind];
     }
     return ast->kind == AST_CASE ? "case" : "?column?";
