@@ -37,7 +37,9 @@ foreach(source IN LISTS unit_sources)
     endif()
 endforeach()
 
-foreach(name aggregates mistakes)
+target_link_libraries(test_service PRIVATE weir_server)
+
+foreach(name aggregates gated_sync mistakes)
     add_plugin(plugin_${name} plugins/${name}.c plugins)
     add_dependencies(test_programs plugin_${name})
 endforeach()

@@ -93,9 +93,10 @@ def suite_jobs_for(build: Build) -> list[Job]:
     if build.suite_stride is None:
         return []
     sample = ["--every", str(build.suite_stride)]
+    server = ["--server", str(build.folder / "weir")]
     return [
         job("sqllogictest, views", "sqllogictest", "*.test", "--views", *sample),
-        job("sqllogictest, once", "sqllogictest", "*.test", *sample),
+        job("sqllogictest, wire", "sqllogictest", "*.test", *server, *sample),
         job("risingwave", "risingwave", "*.slt"),
     ]
 
