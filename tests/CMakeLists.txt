@@ -55,7 +55,7 @@ target_compile_definitions(test_routine_libraries PRIVATE
 file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.c)
 if(reference_sources)
     add_executable(reference ${reference_sources})
-    target_link_libraries(reference PRIVATE weir_core SQLite::SQLite3)
+    target_link_libraries(reference PRIVATE test_support SQLite::SQLite3)
     add_dependencies(thread_test_programs reference)
 endif()
 

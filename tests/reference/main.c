@@ -26,6 +26,7 @@ static const Settings FIXED_SETTINGS[] = {
     {.batch_rows = "3", .has_two_threads = true},
     {.has_constant_hash = true},
     {.batch_rows = "1", .reloads_state = true},
+    {.batch_rows = "1", .restart_seed = 1},
 };
 
 typedef struct Options {
@@ -129,6 +130,7 @@ static Settings make_settings(const Scenario *scenario)
     settings.disables_rules = chance(40);
     settings.has_constant_hash = chance(50);
     settings.reloads_state = chance(60);
+    settings.restart_seed = chance(50) ? (unsigned)random_between(1, 1000) : 0;
     settings.emits_final =
         !scenario->query->is_stream && !is_on_system_time(scenario) && chance(25);
     return settings;

@@ -5,9 +5,12 @@
 
 #include "scratch.h"
 #include "script.h"
+#include "support/crashing.h"
+#include <stdlib.h>
 
 enum {
-    MAX_SETTINGS = 8
+    MAX_SETTINGS = 8,
+    RESTART_ODDS = 12, /* before one poll in so many it crashes, and before another it is closed */
 };
 
 typedef struct Setting {
@@ -28,6 +31,7 @@ typedef struct Observer {
     size_t leading_count; /* of the columns before the query's own */
     Change **last_link;
     Observation observation;
+    bool is_resuming; /* a result that opens now was open before */
 } Observer;
 
 static void add_setting(SettingList *list, bool is_wanted, const char *name, const char *value)
@@ -57,7 +61,7 @@ const char *options_text(const Scenario *scenario, Settings settings)
     for (size_t index = 0; index < list.count; index++) {
         text = text_of("%s --set '%s=%s'", text, list.items[index].name, list.items[index].value);
     }
-    return text;
+    return settings.restart_seed == 0 ? text : text_of("%s --data D, with restarts", text);
 }
 
 static void note_fault(Observer *observer, const char *fault)
@@ -119,7 +123,7 @@ static const char *fault_in_form(const Observer *observer, const weir_result *re
 static bool on_open(void *context, weir_result *result)
 {
     Observer *observer = context;
-    observer->observation.opened_count++;
+    observer->observation.opened_count += !observer->is_resuming;
     observer->leading_count = count_leading_columns(observer, weir_result_get_kind(result));
     note_fault(observer, fault_in_form(observer, result));
     return observer->observation.fault == NULL;
@@ -204,19 +208,63 @@ static bool configure(weir *engine, SettingList list, const char *folder)
     return true;
 }
 
-static bool run_to_end(weir *engine, const char *script, Observer *observer)
+/* One engine after another, if the settings call for restarts. */
+typedef struct Life {
+    Observer *observer;
+    SettingList settings;
+    const char *folder;
+    const char *script;
+    SimulatedDisk *disk; /* NULL without restarts */
+    weir *engine;
+} Life;
+
+static bool begin_life(Life *life)
 {
-    weir_listen(engine, &(weir_listener){.context = observer, .incident = on_incident});
-    weir_handler handler = {observer, on_open, on_rows, on_close};
-    if (weir_execute(engine, script, &handler) == WEIR_ERROR ||
-        weir_end_input(engine, NULL) == WEIR_ERROR) {
-        return false;
+    life->engine = weir_open(NULL);
+    if (life->engine == NULL) {
+        give_up("out of memory");
     }
-    weir_status status = WEIR_OK;
+    weir_listen(life->engine, &(weir_listener){.context = life->observer, .incident = on_incident});
+    weir_handler handler = {life->observer, on_open, on_rows, on_close};
+    return configure(life->engine, life->settings, life->folder) &&
+           (life->disk == NULL ||
+            use_simulated_folder(life->engine, life->disk, &handler) != WEIR_ERROR) &&
+           weir_run_script(life->engine, life->script, &handler) != WEIR_ERROR &&
+           weir_end_input(life->engine, NULL) != WEIR_ERROR;
+}
+
+static bool restart(Life *life, bool crashes)
+{
+    if (crashes) {
+        crash_after_sync(life->engine, life->disk);
+    } else {
+        weir_close(life->engine);
+    }
+    life->observer->is_resuming = true;
+    bool is_alive = begin_life(life);
+    life->observer->is_resuming = false;
+    return is_alive;
+}
+
+/* A script that answers as it goes would answer again, and a query that has ended would start. */
+static bool may_restart(const Life *life)
+{
+    const Observer *observer = life->observer;
+    return life->disk != NULL && !is_on_system_time(observer->scenario) &&
+           observer->observation.closed_count == 0;
+}
+
+static bool run_to_end(Life *life, unsigned seed)
+{
+    weir_status status = begin_life(life) ? WEIR_OK : WEIR_ERROR;
     while (status == WEIR_OK) {
-        status = weir_poll(engine, -1);
+        unsigned choice = (unsigned)rand_r(&seed) % RESTART_ODDS;
+        if (choice < 2 && may_restart(life) && !restart(life, choice == 0)) {
+            return false;
+        }
+        status = weir_poll(life->engine, -1);
     }
-    return status != WEIR_ERROR && weir_finish(engine) != WEIR_ERROR;
+    return status != WEIR_ERROR && weir_finish(life->engine) != WEIR_ERROR;
 }
 
 static weir_result_kind expected_kind(const Scenario *scenario, Settings settings)
@@ -237,14 +285,15 @@ Observation observe_weir(const Scenario *scenario, Settings settings, const char
     observer.kind = expected_kind(scenario, settings);
     observer.last_link = &observer.observation.changes;
 
-    weir *engine = weir_open(NULL);
-    if (engine == NULL) {
-        give_up("out of memory");
+    Life life = {&observer, list_settings(scenario, settings), folder,
+                 .script = files_of(scenario).items[0].text};
+    life.disk = settings.restart_seed == 0 ? NULL : crashing_disk_new(settings.restart_seed);
+    if (!run_to_end(&life, settings.restart_seed)) {
+        note_fault(&observer, text_of("%s", weir_last_error(life.engine)->report));
     }
-    if (!configure(engine, list_settings(scenario, settings), folder) ||
-        !run_to_end(engine, files_of(scenario).items[0].text, &observer)) {
-        note_fault(&observer, text_of("%s", weir_last_error(engine)->report));
+    weir_close(life.engine);
+    if (life.disk != NULL) {
+        crashing_disk_free(life.disk);
     }
-    weir_close(engine);
     return observer.observation;
 }

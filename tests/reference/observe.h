@@ -11,6 +11,7 @@ typedef struct Settings {
     bool has_constant_hash;
     bool reloads_state;
     bool emits_final;
+    unsigned restart_seed; /* if not 0: on a folder, and closed or crashed again and again */
 } Settings;
 
 typedef struct Change {
