@@ -51,8 +51,8 @@ class Arguments(CommandLineTest):
             (["totals.sql"], "weir run totals.sql"),
             (["-c", "SELECT 1"], "belongs to weir run"),
             (["run", "-c", "SELECT 1", "-c", "SELECT 2"], "twice"),
-            (["shell"], "weir shell is not available yet"),
-            (["serve"], "weir serve is not available yet"),
+            (["shell", "--rejects", "r"], "the shell does not take --rejects"),
+            (["--strict", "serve"], "serve must come before its options"),
         ]
         for arguments, words in mistakes:
             with self.subTest(arguments):

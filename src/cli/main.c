@@ -11,6 +11,7 @@
 #include "cli/run.h"
 #include "cli/serve.h"
 #include "cli/settings.h"
+#include "cli/shell/shell.h"
 #include "weir.h"
 
 /* Running out of memory leaves the error unset, and is never a mistake of usage. */
@@ -41,6 +42,9 @@ static ExitStatus prepare_and_run(weir *engine, const Options *options, Console 
         weir_set_stdin_files(engine, options->files, options->file_count) != WEIR_OK) {
         messages_report(&console->messages, weir_last_error(engine)->report);
         return STATUS_ERROR;
+    }
+    if (options->command == COMMAND_SHELL) {
+        return run_shell(engine, options, console, arena->memory);
     }
     return run_program(engine, &program, options, console, arena->memory);
 }

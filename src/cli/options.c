@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <string.h>
+#include <unistd.h>
 
 typedef enum OptionKind {
     OPTION_SETTING,
@@ -49,6 +50,8 @@ static const char HELP[] =
     "  weir 'QUERY' [FILE ...]          run one query\n"
     "  weir run SCRIPT.sql [FILE ...]   run a script\n"
     "  weir run -c 'SQL' [FILE ...]     run a script that is given inline\n"
+    "  weir shell [FILE ...]            type statements; a bare weir on a terminal does too\n"
+    "  weir serve [SCRIPT.sql]          be a server; weir serve --help lists its options\n"
     "\n"
     "The files, or else standard input, are the stream `stdin`.\n"
     "To write files, use CREATE SINK name TO 'out.csv' AS query.\n"
@@ -290,6 +293,16 @@ static bool looks_like_script_path(const char *operand)
     return extension != NULL && equals(extension, ".sql") && strpbrk(operand, " \t\n") == NULL;
 }
 
+static bool take_shell(OptionParser *parser)
+{
+    parser->options->command = COMMAND_SHELL;
+    if (parser->options->rejects_path != NULL) {
+        error_set(parser->error, SQLSTATE_INVALID_PARAMETER, "the shell does not take --rejects");
+        return error_hint(parser->error, "the stream weir_incidents has the records");
+    }
+    return true;
+}
+
 static bool take_command(OptionParser *parser)
 {
     const char *first = take_operand(parser);
@@ -300,12 +313,16 @@ static bool take_command(OptionParser *parser)
         error_set(parser->error, SQLSTATE_INVALID_PARAMETER, "-c belongs to weir run");
         return error_hint(parser->error, "weir run -c 'SQL'");
     }
+    if (first == NULL ? isatty(STDIN_FILENO) : equals(first, "shell")) {
+        return take_shell(parser);
+    }
     if (first == NULL) {
         error_set(parser->error, SQLSTATE_INVALID_PARAMETER, "there is no query to run");
         return error_hint(parser->error, "weir 'QUERY' [FILE ...]; weir --help says more");
     }
-    if (equals(first, "shell") || equals(first, "serve")) {
-        return refuse_unavailable(parser, equals(first, "shell") ? "weir shell" : "weir serve");
+    if (equals(first, "serve")) {
+        error_set(parser->error, SQLSTATE_INVALID_PARAMETER, "serve must come before its options");
+        return error_hint(parser->error, "weir serve --help lists them");
     }
     if (looks_like_script_path(first)) {
         error_set(parser->error, SQLSTATE_INVALID_PARAMETER, "\"%s\" is not a query", first);

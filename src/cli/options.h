@@ -10,6 +10,7 @@
 
 typedef enum Command {
     COMMAND_RUN,
+    COMMAND_SHELL,
     COMMAND_HELP,
     COMMAND_VERSION,
 } Command;

@@ -72,6 +72,11 @@ static void begin_block(Printer *printer, const Printout *printout)
     printer->block_owner = printout;
 }
 
+void printer_begin_other_block(Printer *printer)
+{
+    begin_block(printer, NULL);
+}
+
 static bool print_spooled(Printer *printer, Printout *printout)
 {
     if (!printout->has_begun) {

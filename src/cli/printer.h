@@ -47,6 +47,9 @@ bool printer_open(Printer *printer, weir_result *result);
 bool printer_add_rows(Printer *printer, weir_result *result, weir_rows *rows);
 bool printer_close(Printer *printer, weir_result *result);
 
+/* For lines that the caller writes itself: sets them apart from the results around them. */
+void printer_begin_other_block(Printer *printer);
+
 /* Prints the table rows that were held for alignment, if somebody is waiting to see them. */
 bool printer_catch_up(Printer *printer);
 

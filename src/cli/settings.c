@@ -25,6 +25,11 @@ bool settings_redraws(const Options *options, const Console *console)
            options_setting(options, "emit") == NULL;
 }
 
+const char *settings_emit(const Options *options, const Console *console)
+{
+    return settings_redraws(options, console) ? "current" : "auto";
+}
+
 static bool apply(weir *engine, Setting setting, Error *error)
 {
     if (setting.value == NULL || weir_set(engine, setting.name, setting.value) == WEIR_OK) {
@@ -48,7 +53,7 @@ bool settings_apply(weir *engine, const Options *options, const Program *program
              cores < MOST_DEFAULT_THREADS ? cores : MOST_DEFAULT_THREADS);
 
     const Setting defaults[] = {
-        {.name = "emit", .value = settings_redraws(options, console) ? "current" : "auto"},
+        {.name = "emit", .value = settings_emit(options, console)},
         {.name = "threads", .value = threads},
         {.name = "script_name", .value = program->path},
         {.name = "directory", .value = program->directory},

@@ -16,6 +16,9 @@ OutputFormat settings_format(const Options *options, const Console *console);
 /* Whether changing relations are drawn in place. */
 bool settings_redraws(const Options *options, const Console *console);
 
+/* What `emit` is unless an option sets it. */
+const char *settings_emit(const Options *options, const Console *console);
+
 /* Sets the command line's own defaults, and then whatever the options ask for. */
 bool settings_apply(weir *engine, const Options *options, const Program *program,
                     const Console *console, Error *error);

@@ -79,11 +79,11 @@ static void on_check(int signal_number)
 }
 
 /* A shell ignores SIGINT for a job in the background, and means it to stay that way. */
-static void catch_stop_request(int signal_number)
+void signals_catch(int signal_number, void (*handler)(int))
 {
     struct sigaction inherited;
     if (sigaction(signal_number, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN) {
-        set_handler(signal_number, on_stop_request, 0);
+        set_handler(signal_number, handler, 0);
     }
 }
 
@@ -110,8 +110,8 @@ void signals_ignore_write_failures(void)
 void signals_watch(weir *engine)
 {
     atomic_store(&watched_engine, engine);
-    catch_stop_request(SIGINT);
-    catch_stop_request(SIGTERM);
+    signals_catch(SIGINT, on_stop_request);
+    signals_catch(SIGTERM, on_stop_request);
     atomic_store(&has_reader, output_has_reader());
     set_handler(SIGALRM, on_check, SA_RESTART);
     set_timer(CHECK_INTERVAL_US);

@@ -15,6 +15,9 @@
 /* Makes a closed pipe or a file size limit fail the write, rather than end the process. */
 void signals_ignore_write_failures(void);
 
+/* Unless the process was started with the signal ignored. */
+void signals_catch(int signal_number, void (*handler)(int));
+
 /* Until `signals_begin_reading` there is no input to end, so even the first signal interrupts. */
 void signals_watch(weir *engine);
 void signals_begin_reading(void);

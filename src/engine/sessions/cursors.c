@@ -101,6 +101,17 @@ static bool check_can_declare(const Execution *execution)
     return session_check_room(session, count, "cursors", "CLOSE those that are done with");
 }
 
+/* Whatever `emit` says of how results are printed, a subscription is fetched as changes. */
+static bool run_query(const Execution *query)
+{
+    Settings *settings = &query->engine->settings;
+    Emit emit = settings->emit;
+    settings->emit = query->statement->kind == AST_SUBSCRIBE ? EMIT_CHANGES : emit;
+    bool is_done = statement_execute(query);
+    settings->emit = emit;
+    return is_done;
+}
+
 bool execute_declare(const Execution *execution)
 {
     weir *engine = execution->engine;
@@ -126,7 +137,7 @@ bool execute_declare(const Execution *execution)
 
     weir_handler handler = inbox_handler(&cursor->inbox);
     query.handler = &handler;
-    if (!statement_execute(&query) || cursor->inbox.has_lost_rows) {
+    if (!run_query(&query) || cursor->inbox.has_lost_rows) {
         close_cursor(&cursor);
         return false;
     }
