@@ -1,4 +1,4 @@
-"""Measures Weir on generated data, mostly beside DuckDB, and fails if an answer is wrong."""
+"""Measures Weir on generated data, beside DuckDB or PostgreSQL, and fails if an answer is wrong."""
 
 import argparse
 import os
@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import server_parts
 import workloads
 from commands import BenchmarkError, Command, Cost, median_costs, run, run_into
 from peer import DuckDB, find_duckdb
+from servers import Postgres
 from workloads import Workload, quoted
 
 # Each with the data that it reads.
@@ -24,7 +26,9 @@ WORKLOADS: dict[str, tuple[Callable[[Path], Workload], str]] = {
     "range": (workloads.range_workload, "bids"),
     "one-liner": (workloads.one_liner_workload, "readings"),
 }
-NAMES = [*WORKLOADS, "memory", "start-up", "changes", "modes"]
+BESIDE_DUCKDB = [*WORKLOADS, "memory", "start-up"]
+NAMES = [*BESIDE_DUCKDB, "changes", "modes", *server_parts.PARTS]
+QUICK_ROWS = 100_000
 START_UP_RUNS = 21
 
 
@@ -33,6 +37,8 @@ class Bench:
     build: Path
     rows: int
     runs: int
+    server_folder: Path
+    is_quick: bool
 
     @cached_property
     def duckdb(self) -> DuckDB:
@@ -149,6 +155,12 @@ def report_modes(bench: Bench) -> None:
     run([str(bench.program("bench/modes")), str(bench.runs)], sys.stdout.fileno())
 
 
+def report_server(bench: Bench, name: str) -> None:
+    scale = server_parts.QUICK if bench.is_quick else server_parts.FULL
+    server_parts.PARTS[name](
+        server_parts.Setting(bench.program, bench.data, bench.server_folder, scale, bench.runs))
+
+
 def processor_name() -> str:
     found = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return found[1] if found else platform.machine()
@@ -156,9 +168,12 @@ def processor_name() -> str:
 
 def report(bench: Bench, names: list[str]) -> None:
     weir_version = run([str(bench.program("weir")), "--version"]).stdout.split()[1]
-    stands_alone = set(names) <= {"changes", "modes"}
-    peer = "" if stands_alone else f" and DuckDB {bench.duckdb.version()}"
-    print(f"Weir {weir_version}{peer},"
+    engines = [f"Weir {weir_version}"]
+    if set(names) & set(BESIDE_DUCKDB):
+        engines.append(f"DuckDB {bench.duckdb.version()}")
+    if set(names) & set(server_parts.PARTS):
+        engines.append(f"PostgreSQL {Postgres.version()}")
+    print(f"{' and '.join(engines)},"
           f" on {len(os.sched_getaffinity(0))} cores of {processor_name()}.")
     print(f"Each figure is the median of {bench.runs} or more runs.")
     for name in names:
@@ -170,6 +185,8 @@ def report(bench: Bench, names: list[str]) -> None:
             report_changes(bench)
         elif name == "modes":
             report_modes(bench)
+        elif name in server_parts.PARTS:
+            report_server(bench, name)
         else:
             report_workload(bench, name)
 
@@ -180,13 +197,25 @@ def parse_arguments() -> argparse.Namespace:
                         help="the build folder, which also keeps the data (default: build)")
     parser.add_argument("--rows", type=int, default=5_000_000, help="default: 5000000")
     parser.add_argument("--runs", type=int, default=3, help="default: 3")
+    parser.add_argument("--server-folder", type=Path, default=Path("/var/tmp"),
+                        help="where the servers keep their data; any user must be able to enter it"
+                             " (default: /var/tmp)")
+    parser.add_argument("--quick", action="store_true",
+                        help="one run on small inputs, to try the benchmarks out")
     parser.add_argument("names", nargs="*", default=NAMES, metavar="NAME",
-                        help=f"any of: {', '.join(NAMES)} (default: all)")
+                        help=f"any of: {', '.join(NAMES)}; or server, for all its parts"
+                             " (default: all)")
     arguments = parser.parse_args()
+    arguments.names = [part for name in arguments.names
+                       for part in (server_parts.PARTS if name == "server" else [name])]
+    if arguments.quick:
+        arguments.rows, arguments.runs = QUICK_ROWS, 1
     if not set(arguments.names) <= set(NAMES):
         parser.error(f"the benchmarks are: {', '.join(NAMES)}")
     if arguments.rows < 10_000:
         parser.error("--rows must be at least 10000")
+    if not arguments.server_folder.is_dir():
+        parser.error(f"there is no folder {arguments.server_folder}")
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
     return arguments
@@ -194,9 +223,10 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    build = arguments.build.resolve()
+    bench = Bench(arguments.build.resolve(), arguments.rows, arguments.runs,
+                  arguments.server_folder.resolve(), arguments.quick)
     try:
-        report(Bench(build, arguments.rows, arguments.runs), arguments.names)
+        report(bench, arguments.names)
     except BenchmarkError as error:
         sys.stdout.flush()
         print(f"error: {error}", file=sys.stderr)

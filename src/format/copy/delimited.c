@@ -18,7 +18,20 @@ static NameList list_columns(const CopyStyle *style)
 
 static bool hint_at_columns(Piece *piece)
 {
-    return error_hint(&piece->failure, "the columns are %s", list_columns(piece->style).text);
+    error_detail(&piece->failure, "the columns are %s", list_columns(piece->style).text);
+    return error_hint(&piece->failure, "put their names on the first line, with the delimiter "
+                                       "between them; DELIMITER '...' names another");
+}
+
+static Cell without_blanks(Cell cell)
+{
+    for (; cell.length > 0 && byte_is_blank(cell.bytes[0]); cell.length--) {
+        cell.bytes++;
+    }
+    while (cell.length > 0 && byte_is_blank(cell.bytes[cell.length - 1])) {
+        cell.length--;
+    }
+    return cell;
 }
 
 /* ---- The header ----------------------------------------------------------------------------- */
@@ -49,6 +62,10 @@ static bool add_named_field(Piece *piece, Cell name, bool *is_named)
     CopyReader *reader = piece->reader;
     size_t none = piece->style->column_count;
     NameMatch match = name_table_find(&reader->names, name.bytes, name.length);
+    if (!match.is_found) {
+        name = without_blanks(name);
+        match = name_table_find(&reader->names, name.bytes, name.length);
+    }
     size_t column = match.is_found ? match.index : none;
     if (match.is_found && column == none) {
         return piece_refuse_changes(piece, 0, name);
@@ -162,6 +179,15 @@ static bool add_row(Piece *piece, Line line)
     return true;
 }
 
+/* PostgreSQL refuses a blank line, but has no header of names. With one field it is a value. */
+static bool is_skipped(const Piece *piece, Line line)
+{
+    Cell text = {piece->bytes + line.start, (uint32_t)(line.end - line.start), CELL_UNTYPED};
+    return piece->style->header == COPY_HEADER_NAMES && piece->reader->field_count > 1 &&
+           without_blanks(text).length == 0 &&
+           memchr(text.bytes, piece->style->delimiter, text.length) == NULL;
+}
+
 static bool split_by_grammar(Piece *piece)
 {
     CopyReader *reader = piece->reader;
@@ -177,7 +203,7 @@ static bool split_by_grammar(Piece *piece)
             break;
         }
         reader->has_marker = line_is_marker(piece, line);
-        if (!reader->has_marker && !add_row(piece, line)) {
+        if (!reader->has_marker && !is_skipped(piece, line) && !add_row(piece, line)) {
             return false;
         }
         piece->used_bytes = line.next;
