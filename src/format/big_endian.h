@@ -18,8 +18,9 @@ static inline uint64_t big_endian_read_unsigned(const char *bytes, size_t size)
 
 static inline int64_t big_endian_read(const char *bytes, size_t size)
 {
-    size_t spare_bits = 64 - 8 * size;
-    return (int64_t)(big_endian_read_unsigned(bytes, size) << spare_bits) >> spare_bits;
+    uint64_t number = big_endian_read_unsigned(bytes, size);
+    bool lacks_sign_bits = size < 8 && (int8_t)bytes[0] < 0;
+    return (int64_t)(lacks_sign_bits ? number | UINT64_MAX << 8 * size : number);
 }
 
 static inline void big_endian_write(char *bytes, int64_t number, size_t size)

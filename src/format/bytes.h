@@ -41,6 +41,31 @@ static inline uint64_t first_bytes(size_t count)
     return count >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * count) - 1;
 }
 
+/* These two set a top bit in some byte exactly when the word has such a byte. */
+static inline uint64_t mark_below(uint64_t word, unsigned char limit)
+{
+    return (word - repeat_byte(limit)) & ~word & repeat_byte(0x80);
+}
+
+static inline uint64_t mark_equal(uint64_t word, unsigned char byte)
+{
+    return mark_below(word ^ repeat_byte(byte), 1);
+}
+
+/* Passes the words at the start of a text that hold no control character and neither byte. */
+static inline size_t skip_plain_words(const char *text, size_t length, char first, char second)
+{
+    size_t offset = 0;
+    for (; offset + 8 <= length; offset += 8) {
+        uint64_t word = load_word(text + offset);
+        if (mark_below(word, ' ') | mark_equal(word, (unsigned char)first) |
+            mark_equal(word, (unsigned char)second)) {
+            break;
+        }
+    }
+    return offset;
+}
+
 /* White space that does not end a line. */
 static inline bool byte_is_blank(char byte)
 {

@@ -98,11 +98,17 @@ void pg_binary_write(Buffer *buffer, Type type, const void *datum)
     memcpy(&word, datum, sizeof word);
     switch (type.kind) {
     case TYPE_BOOLEAN:
+        big_endian_append(buffer, word, 1);
+        break;
     case TYPE_SMALLINT:
+        big_endian_append(buffer, word, 2);
+        break;
     case TYPE_INTEGER:
+        big_endian_append(buffer, word, 4);
+        break;
     case TYPE_BIGINT:
     case TYPE_DOUBLE:
-        big_endian_append(buffer, word, (size_t)pg_type_find(pg_oid_of(type))->length);
+        big_endian_append(buffer, word, 8);
         break;
     case TYPE_REAL:
         write_real(buffer, (float)*(const double *)datum);

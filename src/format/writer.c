@@ -19,17 +19,6 @@ enum {
  * checks, and return the end of what they wrote.
  */
 
-/* These two set a top bit in some byte exactly when the word has such a byte. */
-static inline uint64_t mark_below(uint64_t word, unsigned char limit)
-{
-    return (word - repeat_byte(limit)) & ~word & repeat_byte(0x80);
-}
-
-static inline uint64_t mark_equal(uint64_t word, unsigned char byte)
-{
-    return mark_below(word ^ repeat_byte(byte), 1);
-}
-
 static inline bool is_special_in_csv(char byte, char separator)
 {
     return byte == separator || byte == '"' || byte == '\n' || byte == '\r';
@@ -44,14 +33,7 @@ static inline bool is_special_in_json(char byte)
 static inline size_t plain_length(const char *text, size_t length, char separator)
 {
     bool is_json = separator == '\0';
-    size_t offset = 0;
-    for (; offset + 8 <= length; offset += 8) {
-        uint64_t word = load_word(text + offset);
-        if (mark_below(word, ' ') | mark_equal(word, '"') |
-            mark_equal(word, is_json ? '\\' : (unsigned char)separator)) {
-            break;
-        }
-    }
+    size_t offset = skip_plain_words(text, length, '"', (char)(is_json ? '\\' : separator));
     while (offset < length && !(is_json ? is_special_in_json(text[offset])
                                         : is_special_in_csv(text[offset], separator))) {
         offset++;

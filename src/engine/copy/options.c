@@ -75,7 +75,8 @@ static bool gather(Options *options, const AstOption *option)
 
 static bool refuse_value(const Options *options, OptionKind kind, const char *cure)
 {
-    AstName value = options->given[kind]->value;
+    const AstOption *option = options->given[kind];
+    AstName value = option != NULL ? option->value : (AstName){"", options->copy->path.place};
     error_at(options->error, value.place, SQLSTATE_INVALID_PARAMETER,
              "\"%s\" is not a value for COPY's %s", show(value).text, OPTION_NAMES[kind]);
     return error_hint(options->error, "%s", cure);
@@ -107,10 +108,10 @@ static bool read_format(const Options *options)
     return true;
 }
 
-/* False if it is no boolean. An option that is left out is off. */
+/* False if it is no boolean. */
 static bool parse_switch(const AstOption *option, bool *is_on)
 {
-    const char *text = option != NULL ? option->value.text : "off";
+    const char *text = option->value.text;
     Datum truth;
     ParseResult result = value_parse(type_of(TYPE_BOOLEAN), text, strlen(text), NULL, &truth);
     *is_on = truth.integer != 0;
@@ -122,8 +123,8 @@ static bool read_header(Options *options)
 {
     static const char *const words[] = {"match", "names"};
     const AstOption *option = options->given[OPTION_HEADER];
-    bool is_on;
-    if (parse_switch(option, &is_on)) {
+    bool is_on = false;
+    if (option == NULL || parse_switch(option, &is_on)) {
         options->style->header = is_on ? COPY_HEADER : COPY_NO_HEADER;
         options->given[OPTION_HEADER] = is_on ? option : NULL;
         return true;
@@ -144,8 +145,9 @@ static bool check_freeze_and_encoding(const Options *options)
     static const char *const spellings[] = {"utf8", "utf-8", "unicode"};
     const size_t count = sizeof spellings / sizeof *spellings;
     const AstOption *encoding = options->given[OPTION_ENCODING];
+    const AstOption *freeze = options->given[OPTION_FREEZE];
     bool freezes;
-    if (!parse_switch(options->given[OPTION_FREEZE], &freezes)) {
+    if (freeze != NULL && !parse_switch(freeze, &freezes)) {
         return refuse_value(options, OPTION_FREEZE, "use true or false");
     }
     if (encoding == NULL || find_word(spellings, count, encoding->value.text) < count) {

@@ -27,6 +27,16 @@ static bool expected(Piece *piece, size_t offset, const char *expectation)
     return error_hint(&piece->failure, "write an array of objects, or an object");
 }
 
+/* The offset of the closing quote or of a line feed, or else at least `length`. */
+static size_t find_string_end(const char *text, size_t offset, size_t length)
+{
+    offset += skip_plain_words(text + offset, length - offset, '"', '\\');
+    while (offset < length && text[offset] != '"' && text[offset] != '\n') {
+        offset += text[offset] == '\\' ? 2 : 1;
+    }
+    return offset;
+}
+
 /*
  * The offset after the object at `offset`, or the piece's length if it goes on. A line feed inside
  * a string stays, so that the reader of lines refuses it.
@@ -37,10 +47,7 @@ static size_t flatten_object(char *text, size_t offset, size_t length)
     for (; offset < length; offset++) {
         char byte = text[offset];
         if (byte == '"') {
-            for (offset++; offset < length && text[offset] != '"' && text[offset] != '\n';
-                 offset++) {
-                offset += text[offset] == '\\';
-            }
+            offset = find_string_end(text, offset + 1, length);
             if (offset >= length || text[offset] == '\n') {
                 return offset < length ? offset : length;
             }

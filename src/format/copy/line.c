@@ -120,7 +120,7 @@ static char read_escape(const char **next, const char *end)
     const char *first = *next;
     bool is_hex = *first == 'x' && first + 1 < end && digit_value(first[1], 16) >= 0;
     if (!is_hex && digit_value(*first, 8) < 0) {
-        const char *letter = memchr(COPY_ESCAPE_LETTERS, *first, strlen(COPY_ESCAPE_LETTERS));
+        const char *letter = *first == '\0' ? NULL : strchr(COPY_ESCAPE_LETTERS, *first);
         (*next)++;
         return *(letter != NULL ? &COPY_ESCAPED_BYTES[letter - COPY_ESCAPE_LETTERS] : first);
     }

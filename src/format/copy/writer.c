@@ -2,6 +2,7 @@
 
 #include "data/array_text.h"
 #include "format/big_endian.h"
+#include "format/bytes.h"
 #include "format/pg_binary.h"
 #include "format/writer.h"
 
@@ -22,6 +23,7 @@ static char escape_letter(char byte, char delimiter)
 static void escape_text(Buffer *buffer, size_t start, char delimiter)
 {
     size_t added = 0;
+    start += skip_plain_words(buffer->bytes + start, buffer->length - start, '\\', delimiter);
     for (size_t i = start; i < buffer->length; i++) {
         char byte = buffer->bytes[i];
         added += (size_t)((byte >= '\b' && byte <= '\r') | (byte == '\\') | (byte == delimiter));
@@ -44,7 +46,8 @@ static bool needs_quotes(const CopyStyle *style, const char *text, size_t length
 {
     bool needs = length == strlen(style->null_text) && memcmp(text, style->null_text, length) == 0;
     needs |= style->column_count == 1 && length == 2 && memcmp(text, "\\.", 2) == 0;
-    for (size_t i = 0; i < length; i++) {
+    size_t plain = skip_plain_words(text, length, style->delimiter, style->quote);
+    for (size_t i = plain; i < length; i++) {
         needs |= (text[i] == style->delimiter) | (text[i] == style->quote) | (text[i] == '\n') |
                  (text[i] == '\r');
     }
