@@ -3,6 +3,7 @@
 #include "data/array.h"
 #include "data/decimal.h"
 #include "data/jsonb_text.h"
+#include "data/type_alias.h"
 #include "format/big_endian.h"
 #include "format/pg_types.h"
 
@@ -107,6 +108,8 @@ void pg_binary_write(Buffer *buffer, Type type, const void *datum)
         big_endian_append(buffer, word, 4);
         break;
     case TYPE_BIGINT:
+        big_endian_append(buffer, word, type_alias(type) == ALIAS_OID ? 4 : 8);
+        break;
     case TYPE_DOUBLE:
         big_endian_append(buffer, word, 8);
         break;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "data/type_alias.h"
+
 /* The modifiers of varchar and numeric count the four bytes that hold a value's length. */
 enum {
     MODIFIER_BIAS = 4,
@@ -87,6 +89,12 @@ uint32_t pg_oid_of(Type type)
     if (type.kind == TYPE_ARRAY) {
         return pg_type_find(pg_oid_of(type_element(type)))->array_oid;
     }
+    if (type_alias(type) == ALIAS_OID) {
+        return PG_OID_OID;
+    }
+    if (type_equals(type, type_internal_char())) {
+        return PG_OID_CHAR;
+    }
     return type.kind == TYPE_TEXT && type.length > 0 ? PG_OID_VARCHAR : oids[type.kind];
 }
 
@@ -96,7 +104,7 @@ int32_t pg_modifier_of(Type type)
     if (type.kind == TYPE_DECIMAL && type.precision > 0) {
         return (type.precision << 16 | type.scale) + MODIFIER_BIAS;
     }
-    if (type.kind == TYPE_TEXT && type.length > 0) {
+    if (pg_oid_of(type) == PG_OID_VARCHAR) {
         return (int32_t)type.length + MODIFIER_BIAS;
     }
     if (type_is_datetime(type) && type.length > 0) {
