@@ -30,11 +30,9 @@ static bool impose(weir *engine, const char *option, const char *setting, const 
 
 static bool configure(Serving *serving, weir *engine, Error *error)
 {
-    if (serving->options.data_path != NULL) {
-        return error_set(error, SQLSTATE_NOT_SUPPORTED, "--data is not available yet");
-    }
     return settings_apply(engine, &serving->options.engine, &serving->program, serving->console,
-                          error);
+                          error) &&
+           weir_set(engine, "sync", "deferred") == WEIR_OK;
 }
 
 /* What was stored, and the operator's script, may use any file. The limits are for clients. */
@@ -48,11 +46,13 @@ static bool confine(Serving *serving, weir *engine, Error *error)
 
 static bool load(Serving *serving, weir *engine)
 {
+    const char *folder = serving->options.data_path;
     const char *sql = serving->program.sql;
     weir_handler handler = serve_output_handler(&serving->output);
     weir_listener listener = serve_output_listener(&serving->output);
     weir_listen(engine, &listener);
-    if (sql != NULL && weir_execute(engine, sql, &handler) != WEIR_OK) {
+    if ((folder != NULL && weir_use_folder(engine, folder, &handler) != WEIR_OK) ||
+        (sql != NULL && weir_run_script(engine, sql, &handler) != WEIR_OK)) {
         messages_report(&serving->console->messages, weir_last_error(engine)->report);
         return false;
     }

@@ -12,6 +12,7 @@
 
 enum {
     RETRY_MS = 100,
+    MOST_UNSYNCED_MS = 100,
 
     /* For the reasons to leave, once the time to drain is over. */
     LAST_WORDS_MS = 200,
@@ -38,6 +39,7 @@ typedef struct Server {
     Doors doors;
     Sockets sockets;
 
+    int64_t sync_ms; /* of the latest turn that had one */
     bool is_stopping;
     int64_t stop_ms; /* when draining ends */
 } Server;
@@ -109,7 +111,7 @@ static bool open_engine(Server *server)
     if (server->engine == NULL) {
         return false;
     }
-    if (weir_is_broken(server->engine)) {
+    if (weir_sync(server->engine) != WEIR_OK) {
         return fail_as_engine(server, "cannot write to the data folder");
     }
     server->host->settle(server->host->context, true);
@@ -139,10 +141,24 @@ static bool recover(Server *server)
     return is_open;
 }
 
+/* While a source has more to read and nobody waits for an answer, many turns share a sync. */
+static bool can_sync_later(const Server *server, int64_t turn_ms)
+{
+    return turn_ms < server->sync_ms + MOST_UNSYNCED_MS && !server->is_stopping &&
+           !service_has_output(server->service) && !weir_is_broken(server->engine) &&
+           weir_poll_delay(server->engine) == 0;
+}
+
 static bool take_turn(Server *server)
 {
-    service_run(server->service, now_ms(server));
-    if (weir_is_broken(server->engine)) {
+    int64_t turn_ms = now_ms(server);
+    service_run(server->service, turn_ms);
+    if (can_sync_later(server, turn_ms)) {
+        service_release(server->service);
+        return true;
+    }
+    server->sync_ms = turn_ms;
+    if (weir_sync(server->engine) != WEIR_OK || weir_is_broken(server->engine)) {
         return recover(server);
     }
     service_release(server->service);
@@ -165,7 +181,8 @@ static bool serve(Server *server)
     }
     weir_error reason = reason_of("57P01", "the server is shutting down", "");
     dismiss_all(server, &reason);
-    return true;
+    return weir_checkpoint(server->engine) == WEIR_OK ||
+           fail_as_engine(server, "the last checkpoint failed, so the next start reads the log");
 }
 
 /* ---- Beginning and end --------------------------------------------------------------------- */
