@@ -7,6 +7,7 @@
  */
 #include "engine/prepared/prepared.h"
 
+#include "data/type_alias.h"
 #include "data/value_text.h"
 #include "engine/sessions/session.h"
 #include "expr/functions/signature.h"
@@ -212,9 +213,10 @@ static bool describe_with_nulls(weir_statement *statement, Parameter *nulls, Typ
     }
     for (size_t i = 0; i < count; i++) {
         if (statement->slots[i].type.kind == TYPE_UNKNOWN) {
-            statement->slots[i].type = found[i].kind == TYPE_ARRAY
-                                           ? type_array_of(type_of(type_element(found[i]).kind))
-                                           : type_of(found[i].kind);
+            Type plain = found[i].kind == TYPE_ARRAY
+                             ? type_array_of(type_of(type_element(found[i]).kind))
+                             : type_of(found[i].kind);
+            statement->slots[i].type = type_with_alias(plain, type_alias(found[i]));
         }
     }
     return true;
