@@ -75,7 +75,7 @@ class Arguments(CommandLineTest):
             (["--until", "tea time"], "--until"),
             (["--set", "strict"], "name=value"),
             (["--set", "colour=red"], "colour"),
-            (["--data", "state"], "--data is not available yet"),
+            (["--data="], "--data takes a folder"),
             (["--follow"], "--follow is not available yet"),
         ]
         for arguments, words in mistakes:

@@ -129,5 +129,20 @@ class Pipe(ShellTest):
         self.assertEqual(done.stdout, "v\n30\n40\n")
 
 
+class Folder(ShellTest):
+    def test_the_next_shell_has_what_was_committed(self) -> None:
+        self.weir("shell", "--data", "state", input=(
+            "CREATE STREAM s (v INT); CREATE MATERIALIZED VIEW m AS SELECT sum(v) FROM s;"
+            "INSERT INTO s VALUES (1); BEGIN; CREATE TABLE t (a INT); INSERT INTO s VALUES (10);"))
+        shell = self.open_shell("--data", "state")
+        shell.run("CREATE TABLE t (a INT); INSERT INTO s VALUES (100); TABLE m;", "101\n(1 row)")
+        self.assertIn("state", self.weir("shell", "--data", "state", status=1).stderr)
+        shell.type(CONTROL_D)
+        self.assert_ends(shell.process)
+        self.assertEqual(self.weir("--data", "state", "TABLE m").stdout, "sum\n101\n")
+        done = self.weir("shell", "--data", "state", input="INSERT INTO s VALUES (5); TABLE m;")
+        self.assertEqual(done.stdout, "sum\n106\n")
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -10,6 +10,7 @@ typedef enum OptionKind {
     OPTION_SET,
     OPTION_FORMAT,
     OPTION_REJECTS,
+    OPTION_DATA,
     OPTION_INLINE_SCRIPT,
     OPTION_HELP,
     OPTION_VERSION,
@@ -39,7 +40,7 @@ static const Option OPTIONS[] = {
     {"--help", OPTION_HELP, NULL, NULL},
     {"-h", OPTION_HELP, NULL, NULL},
     {"--version", OPTION_VERSION, NULL, NULL},
-    {"--data", OPTION_UNAVAILABLE, NULL, NULL},
+    {"--data", OPTION_DATA, "a folder", NULL},
     {"--follow", OPTION_UNAVAILABLE, NULL, NULL},
 };
 
@@ -71,6 +72,7 @@ static const char HELP[] =
     "  --rejects FILE              keep the records that were left out\n"
     "\n"
     "Resources:\n"
+    "  --data DIR                  keep state in a folder, and resume from it\n"
     "  --threads N                 default: the usable cores, up to 8\n"
     "  --batch-rows N              the most rows in a batch\n"
     "  --memory SIZE               past a size such as 512MB, the largest query stops\n"
@@ -194,6 +196,9 @@ static bool apply_option(OptionParser *parser, const Option *option, const char 
     case OPTION_REJECTS:
         parser->options->rejects_path = value;
         return true;
+    case OPTION_DATA:
+        parser->options->data_path = value;
+        return value[0] != '\0' || refuse_value(parser, option, value);
     case OPTION_INLINE_SCRIPT:
         return set_inline_script(parser, value);
     case OPTION_HELP:

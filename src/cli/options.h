@@ -37,6 +37,7 @@ typedef struct Options {
     size_t file_count;
     OutputFormat format;
     const char *rejects_path;
+    const char *data_path;
     Setting *settings;
     size_t setting_count;
 } Options;

@@ -160,7 +160,12 @@ static void show_what_is_known(Run *run)
 static bool execute(Run *run, const char *sql)
 {
     weir_handler handler = {.context = run, .open = on_open, .rows = on_rows, .close = on_close};
-    weir_status status = weir_execute(run->engine, sql, &handler);
+    const char *folder = run->options->data_path;
+    if (folder != NULL && weir_use_folder(run->engine, folder, &handler) != WEIR_OK) {
+        keep_engine_error(run);
+        return false;
+    }
+    weir_status status = weir_run_script(run->engine, sql, &handler);
     signals_begin_reading();
     if (status == WEIR_ERROR) {
         keep_engine_error(run);

@@ -233,8 +233,36 @@ static void greet(Shell *shell)
     background_listen(shell);
 }
 
+static bool recover(Shell *shell)
+{
+    const char *folder = shell->options->data_path;
+    weir_handler handler = background_handler(shell);
+    if (folder != NULL && weir_use_folder(shell->engine, folder, &handler) != WEIR_OK) {
+        shell_report_error(shell);
+        shell->has_failed = true;
+    }
+    return !shell->has_failed;
+}
+
+/* The inputs do not end with the shell: the next one takes them up. */
+static void checkpoint(Shell *shell)
+{
+    if (shell->options->data_path == NULL || weir_is_broken(shell->engine)) {
+        return;
+    }
+    weir_listen(shell->engine, NULL); /* there may well be no transaction to roll back */
+    if (weir_execute(shell->engine, "ROLLBACK", NULL) != WEIR_OK ||
+        weir_checkpoint(shell->engine) != WEIR_OK) {
+        shell_report_error(shell);
+        shell->has_failed = true;
+    }
+}
+
 static void run(Shell *shell)
 {
+    if (!recover(shell)) {
+        return;
+    }
     if (shell->is_interactive) {
         greet(shell);
     }
@@ -246,6 +274,7 @@ static void run(Shell *shell)
     }
     interrupts_clear();
     interrupts_stop_watching();
+    checkpoint(shell);
     buffer_release(&typed);
 }
 
