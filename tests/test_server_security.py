@@ -116,7 +116,7 @@ class GuardedServerTest(unittest.TestCase):
             self.assertEqual(self.server.request("GET", "/metrics", None, headers).status, 200)
             response = self.server.request("POST", "/v1/ingest/t", "k\n1\n", headers)
             self.assertEqual(response.status, 403)
-            for sql in ("INSERT INTO t VALUES (1)", "DROP TABLE t", "COPY t TO 'shared/t.csv'",
+            for sql in ("INSERT INTO t VALUES (1)", "DROP TABLE t", "COPY t TO 't.csv'",
                         "BEGIN READ WRITE; DROP TABLE t"):
                 self.assertEqual(self.status(sql, headers), 403, sql)
 
