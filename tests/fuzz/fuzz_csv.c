@@ -1,4 +1,4 @@
-/* The input is a CSV file, read with inferred columns and with declared ones. */
+/* The input is a CSV file, with inferred and declared columns, and the data of a COPY. */
 #include "fuzz/fuzz.h"
 #include "fuzz/readers.h"
 
@@ -10,8 +10,17 @@ static const char *const SCRIPTS[] = {
     NULL,
 };
 
+static const char *const COPIES[] = {
+    "COPY r FROM STDIN",
+    "COPY r FROM STDIN (FORMAT csv, HEADER)",
+    "COPY r (t, k, v) FROM STDIN (FORMAT csv, QUOTE '''', ESCAPE '\\', NULL 'NA')",
+    "COPY r FROM STDIN (FORMAT binary)",
+    NULL,
+};
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz_file(SCRIPTS, data, size);
+    fuzz_copy(COPIES, data, size);
     return 0;
 }

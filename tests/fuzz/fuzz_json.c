@@ -1,4 +1,4 @@
-/* The input is a file of JSON Lines or Debezium's events, with inferred and declared columns. */
+/* The input is a file of JSON Lines or of Debezium's events, and the data of a COPY. */
 #include "fuzz/fuzz.h"
 #include "fuzz/readers.h"
 
@@ -9,8 +9,15 @@ static const char *const SCRIPTS[] = {
     NULL,
 };
 
+static const char *const COPIES[] = {
+    "COPY r FROM STDIN (FORMAT jsonl)",
+    "COPY r FROM STDIN (FORMAT json)",
+    NULL,
+};
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz_file(SCRIPTS, data, size);
+    fuzz_copy(COPIES, data, size);
     return 0;
 }

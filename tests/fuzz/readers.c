@@ -59,3 +59,37 @@ void fuzz_file(const char *const *scripts, const uint8_t *data, size_t size)
     }
     close(file);
 }
+
+static Outcome copy_in_pieces(const char *sql, const uint8_t *data, size_t size, size_t piece_size)
+{
+    Sandbox sandbox;
+    sandbox_open(&sandbox);
+    weir_statement *statement;
+    weir_rows *rows;
+    require(sandbox_execute(&sandbox, "CREATE TABLE r " ALL_COLUMNS) &&
+                weir_prepare(sandbox.engine, sql, &statement) == WEIR_OK &&
+                weir_step(statement, &rows) == WEIR_INPUT,
+            sql);
+
+    weir_status status = WEIR_OK;
+    for (size_t done = 0; done < size && status == WEIR_OK; done += piece_size) {
+        size_t length = size - done < piece_size ? size - done : piece_size;
+        status = weir_copy_write(statement, data + done, length);
+    }
+    bool is_copied = sandbox_check(&sandbox, status) &&
+                     sandbox_check(&sandbox, weir_copy_end(statement)) &&
+                     sandbox_check(&sandbox, weir_step(statement, &rows));
+    weir_finalize(statement);
+
+    sandbox_execute(&sandbox, "SELECT * FROM r");
+    require(is_copied || sandbox.digest == 0, "that a COPY which fails writes nothing");
+    return close_with_outcome(&sandbox, is_copied);
+}
+
+void fuzz_copy(const char *const *statements, const uint8_t *data, size_t size)
+{
+    for (const char *const *sql = statements; *sql != NULL; sql++) {
+        require_same(copy_in_pieces(*sql, data, size, size),
+                     copy_in_pieces(*sql, data, size, 1 + size % 7), *sql);
+    }
+}

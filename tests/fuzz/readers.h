@@ -13,4 +13,7 @@
 /* Runs each script of a list that ends in NULL, where the stream `stdin` is a file of this data. */
 void fuzz_file(const char *const *scripts, const uint8_t *data, size_t size);
 
+/* Runs each COPY ... FROM STDIN of such a list, where the table `r` has ALL_COLUMNS. */
+void fuzz_copy(const char *const *statements, const uint8_t *data, size_t size);
+
 #endif

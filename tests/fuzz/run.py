@@ -12,6 +12,8 @@ from pathlib import Path
 FUZZ = Path(__file__).resolve().parent
 ROOT = FUZZ.parent.parent
 TARGETS = sorted(source.stem.removeprefix("fuzz_") for source in FUZZ.glob("fuzz_*.c"))
+OPTIONS = ["-max_len=4096", "-timeout=30", "-entropic_scale_per_exec_time=1", "-verbosity=0",
+           "-print_funcs=0", "-print_final_stats=1"]
 
 HEADING = re.compile(r"^-- (\S+) --\n", re.MULTILINE)
 SOURCE = re.compile(r"(CREATE (?:STREAM|TABLE) (\w+) \([^;]*?)\s+FROM '([^']+\.csv)'[^;]*;")
@@ -60,12 +62,12 @@ def fuzz(target: str, build: Path, seconds: int, is_brief: bool) -> bool:
         for number, seed in enumerate(seeds[::10] if is_brief else seeds):
             Path(folder, str(number)).write_bytes(seed.encode("latin-1"))
         start = ["-seed=1"] if is_brief else [str(results / "corpus")]
-        command = [str(build / "tests" / f"fuzz_{target}"), f"-max_total_time={seconds}",
-                   "-max_len=4096", "-timeout=30", "-verbosity=0", "-print_funcs=0",
-                   "-print_final_stats=1", f"-artifact_prefix={results}/", *start, folder,
+        command = [str(build / "tests" / f"fuzz_{target}"), *OPTIONS, f"-max_total_time={seconds}",
+                   f"-artifact_prefix={results}/", *start, folder,
                    *map(str, FUZZ.glob(f"seeds/{target}"))]
         print(f"fuzzing {target} for {seconds} seconds", flush=True)
-        return subprocess.run(command, stdin=subprocess.DEVNULL, check=False).returncode == 0
+        done = subprocess.run(command, cwd=results, stdin=subprocess.DEVNULL, check=False)
+    return done.returncode == 0
 
 
 def main() -> int:

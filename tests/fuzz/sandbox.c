@@ -8,6 +8,7 @@
 #include <sys/time.h>
 
 #include "base/hash.h"
+#include "base/path.h"
 
 enum {
     MAX_BYTES = 32 << 20,
@@ -91,6 +92,19 @@ void sandbox_close(Sandbox *sandbox)
 void sandbox_set(Sandbox *sandbox, const char *name, const char *value)
 {
     require(weir_set(sandbox->engine, name, value) == WEIR_OK, name);
+}
+
+static bool is_denied(Sandbox *sandbox, const char *sql)
+{
+    return weir_execute(sandbox->engine, sql, NULL) == WEIR_ERROR &&
+           strcmp(weir_last_error(sandbox->engine)->sqlstate, SQLSTATE_PATH_REFUSED) == 0;
+}
+
+void sandbox_forbid_files(Sandbox *sandbox)
+{
+    sandbox_set(sandbox, "allow_files", "");
+    sandbox_set(sandbox, "allow_plugins", "");
+    require(is_denied(sandbox, "SELECT * FROM 'absent/file'"), "that SQL may name no file");
 }
 
 bool sandbox_check(Sandbox *sandbox, weir_status status)

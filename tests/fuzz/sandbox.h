@@ -25,6 +25,9 @@ void sandbox_close(Sandbox *sandbox);
 /* Aborts if the setting is refused. */
 void sandbox_set(Sandbox *sandbox, const char *name, const char *value);
 
+/* Keeps SQL from all files and libraries, and aborts unless that is seen to work. */
+void sandbox_forbid_files(Sandbox *sandbox);
+
 /* Whether the status is no error. Aborts on an error that lacks a code or a message. */
 bool sandbox_check(Sandbox *sandbox, weir_status status);
 
