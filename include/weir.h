@@ -44,7 +44,8 @@ typedef enum weir_status {
     WEIR_DONE,  /* there will be nothing more */
     WEIR_ROWS,  /* `weir_step` has rows */
     WEIR_WAIT,  /* `weir_step` has none yet */
-    WEIR_BUSY,  /* another session's transaction is in the way: step again once it has ended */
+    WEIR_BUSY,  /* another session's transaction, or a table's first load, is in the way: step later
+                 */
     WEIR_WORK,  /* the statement has long work to do: call `weir_work`, and step again */
     WEIR_INPUT, /* COPY FROM STDIN waits for `weir_copy_write` and `weir_copy_end` */
 } weir_status;
@@ -378,6 +379,9 @@ weir_status weir_session_set(weir_session *session, const char *name, const char
 
 /* What SHOW would give, or NULL if there is no such variable. Valid until the next call. */
 const char *weir_session_get(weir_session *session, const char *name);
+
+/* A number that moves whenever one of its variables may have changed. */
+uint64_t weir_session_variable_version(const weir_session *session);
 
 typedef enum weir_transaction_state {
     WEIR_NO_TRANSACTION,

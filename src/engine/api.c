@@ -38,7 +38,7 @@ weir *weir_open(const weir_host *host)
     engine->hash_seed = hash_random_seed();
     engine->last_id = INCIDENTS_ID;
     engine->disk = disk_of_system();
-    settings_init(&engine->settings);
+    settings_init(&engine->settings, &engine->memory);
     sequencer_init(&engine->sequencer, wall_clock);
     catalog_init(&engine->catalog, &engine->memory);
     atomic_init(&engine->is_interrupted, false);

@@ -21,7 +21,7 @@ typedef struct Change {
     Error *error;
 } Change;
 
-void settings_init(Settings *settings)
+void settings_init(Settings *settings, Memory *memory)
 {
     static const PathRules no_rules;
     *settings = (Settings){
@@ -31,6 +31,7 @@ void settings_init(Settings *settings)
         .checkpoint_bytes = DEFAULT_CHECKPOINT_BYTES,
         .paths = &no_rules,
     };
+    arena_init(&settings->path_arena, memory);
 }
 
 void settings_release(Settings *settings)
@@ -174,7 +175,6 @@ static bool set_text(const Change *change, char **text)
 /* A copy of the rules in force, to be changed and then put in their place. */
 static PathRules *draft_path_rules(const Change *change, Settings *settings)
 {
-    settings->path_arena.memory = change->memory;
     return arena_copy(&settings->path_arena, settings->paths, sizeof *settings->paths);
 }
 

@@ -39,7 +39,7 @@ typedef struct Settings {
     Arena path_arena;
 } Settings;
 
-void settings_init(Settings *settings);
+void settings_init(Settings *settings, Memory *memory);
 void settings_release(Settings *settings);
 bool settings_set(Settings *settings, const char *name, const char *value, Memory *memory,
                   Error *error);

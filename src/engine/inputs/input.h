@@ -214,8 +214,10 @@ static inline Type input_field_type(const Input *input, size_t field)
 /* A source that nobody reads is left alone, unless its rows are kept for those who will. */
 static inline bool input_is_being_read(const Input *input)
 {
+    bool is_kept =
+        input->history.rows > 0 || (input->schema.is_table && input->engine->has_clients);
     return input->source != NULL && !input->is_closed && !input->is_exhausted &&
-           !input->source_has_failed && (input->readers != NULL || input->history.rows > 0);
+           !input->source_has_failed && (input->readers != NULL || is_kept);
 }
 
 static inline bool input_is_view(const Input *input)

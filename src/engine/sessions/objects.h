@@ -20,6 +20,7 @@ typedef struct UnreadText {
 /* It starts zeroed. */
 typedef struct SessionObjects {
     struct Assignment *assignments;
+    uint64_t variable_version;
     struct SessionCursor *cursors;
     struct NamedStatement *named_statements;
     UnreadText unread;

@@ -140,6 +140,7 @@ static void forget(weir_session *session, const char *name, Layer lowest, Layer 
             (name == NULL || strcasecmp(each->name, name) == 0)) {
             *link = each->next;
             memory_free(each);
+            session->objects.variable_version++;
         } else {
             link = &each->next;
         }
@@ -183,6 +184,7 @@ static bool assign(weir_session *session, const char *name, const char *value, L
     forget(session, made->name, layer, LAYER_LOCAL);
     made->next = session->objects.assignments;
     session->objects.assignments = made;
+    session->objects.variable_version++;
     return true;
 }
 
@@ -309,4 +311,9 @@ const char *weir_session_get(weir_session *session, const char *name)
 {
     const Variable *trait = find_trait(name);
     return trait != NULL ? trait_of(session, trait) : variable_get(session, name);
+}
+
+uint64_t weir_session_variable_version(const weir_session *session)
+{
+    return session->objects.variable_version;
 }

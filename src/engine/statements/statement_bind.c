@@ -144,6 +144,34 @@ static bool is_answered_at_once(const Execution *execution, const Survey *survey
     return execution_wants_one_answer(execution) && !reads_own_file;
 }
 
+/*
+ * A client sees all of a table's file, or waits. It cannot wait while there is a writer, which may
+ * be itself, so then the rest is read here.
+ */
+static bool await_files(weir *engine, Inputs upstream)
+{
+    for (size_t i = 0; i < upstream.count; i++) {
+        Input *input = upstream.items[i];
+        while (input->schema.is_table && !input->is_anonymous && input_is_being_read(input) &&
+               !input->source->is_live) {
+            if (engine->writer == NULL && input->schema.time_kind == TIME_SYSTEM) {
+                engine->pause = WEIR_BUSY;
+                return error_set(&engine->error, SQLSTATE_WRONG_STATE,
+                                 "\"%s\" is still being loaded", input->schema.name);
+            }
+            if (!input_read_source(input)) {
+                return false;
+            }
+        }
+        if (input->source_has_failed) {
+            engine_notice(engine, "weir_incidents says why",
+                          "\"%s\" has only the rows that came before its source failed",
+                          input->schema.name);
+        }
+    }
+    return true;
+}
+
 /* A plain view or a function is checked as if it were answered at once, which asks the least. */
 static bool choose_moment(const Execution *execution, const Survey *survey, bool is_write,
                           const Value **now)
@@ -151,7 +179,10 @@ static bool choose_moment(const Execution *execution, const Survey *survey, bool
     weir *engine = execution->engine;
     const AstStatement *statement = execution->statement;
     Inputs upstream;
+    bool is_client_read = execution->is_for_client && !execution->only_describes &&
+                          (is_write || execution_wants_one_answer(execution));
     if (!list_upstream(engine, survey, execution->arena, &upstream) ||
+        (is_client_read && !await_files(engine, upstream)) ||
         (is_write && !execution->only_describes &&
          !check_sources_are_read(execution, survey, upstream))) {
         return false;
