@@ -125,14 +125,16 @@ class DataFolder(CommandTest):
         self.assertEqual(self.run_script("DROP TABLE t CASCADE;" + changed)[0], "k,w\n1,\n")
 
     def test_a_folder_has_one_process_and_a_backup_opens(self):
-        with Server("--allow-files", self.folder, data=self.folder / "data") as server:
+        self.write("files/empty", "")
+        with Server("--allow-files", self.folder / "files", data=self.folder / "data") as server:
             server.sql("CREATE STREAM s (x INT); CREATE MATERIALIZED VIEW v AS SELECT sum(x) FROM s")
             server.sql("INSERT INTO s VALUES (1); CHECKPOINT; INSERT INTO s VALUES (2)")
             server.psql("BACKUP TO 'copy'")
             server.sql("INSERT INTO s VALUES (4)")
             errors = self.weir("run", "-c", "TABLE v", "--data", "data", status=1)[1]
             self.assertIn(str(server.process.pid), errors)
-        self.assertEqual(self.sql("INSERT INTO s VALUES (8); TABLE v", data="copy"), "sum\n11\n")
+        self.assertEqual(self.sql("INSERT INTO s VALUES (8); TABLE v", data="files/copy"),
+                         "sum\n11\n")
         self.assertEqual(self.sql("TABLE v"), "sum\n7\n")
 
     def test_damage_is_named_and_never_served(self):

@@ -173,14 +173,14 @@ static bool set_text(const Change *change, char **text)
 }
 
 /* A copy of the rules in force, to be changed and then put in their place. */
-static PathRules *draft_path_rules(const Change *change, Settings *settings)
+static PathRules *draft_path_rules(Settings *settings)
 {
     return arena_copy(&settings->path_arena, settings->paths, sizeof *settings->paths);
 }
 
 static bool set_directory(const Change *change, Settings *settings)
 {
-    PathRules *rules = draft_path_rules(change, settings);
+    PathRules *rules = draft_path_rules(settings);
     if (rules == NULL) {
         return false;
     }
@@ -194,7 +194,7 @@ static bool set_directory(const Change *change, Settings *settings)
 
 static bool set_path_limit(const Change *change, Settings *settings, PathUse use)
 {
-    PathRules *rules = draft_path_rules(change, settings);
+    PathRules *rules = draft_path_rules(settings);
     if (rules == NULL || !path_limit_init(&rules->limits[use], change->value, &settings->path_arena,
                                           change->error)) {
         return false;
