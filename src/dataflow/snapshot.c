@@ -1,37 +1,10 @@
 #include "dataflow/snapshot.h"
 
-#include <stdlib.h>
-
 #include "data/encoding.h"
 #include "state/hasher.h"
 
-enum {
-    TAG_RUN = 1,
-    TAG_ROW = 2,
-    READ_ROWS = 256,
-};
-
 /* Part of the format: another seed would put every key in another group. */
 static const Hasher KEY_GROUP_HASHER = {.seed = 0x57454952};
-
-typedef struct Run {
-    size_t node;
-    int part;
-    RowType type;
-} Run;
-
-typedef struct SavedRow {
-    const Run *run;
-    int64_t ordinal;
-    Time time;
-    int64_t weight;
-    Decoder values;
-} SavedRow;
-
-typedef struct SavedRows {
-    SavedRow *items;
-    size_t count;
-} SavedRows;
 
 void snapshot_init(Snapshot *snapshot, Memory *memory, Arena *scratch)
 {
@@ -53,7 +26,7 @@ static void begin_run(Buffer *section, size_t node, int part, const Batch *batch
     if (section->length == 0) {
         encode_integer(section, SNAPSHOT_VERSION);
     }
-    encode_integer(section, TAG_RUN);
+    encode_integer(section, SNAPSHOT_TAG_RUN);
     encode_integer(section, (int64_t)node);
     encode_integer(section, part);
     encode_integer(section, (int64_t)batch->column_count);
@@ -62,9 +35,15 @@ static void begin_run(Buffer *section, size_t node, int part, const Batch *batch
     }
 }
 
+/* The rows of one part all have one type. */
+static uint64_t signature_of_run(size_t node, int part)
+{
+    return (uint64_t)node << 32 | (uint32_t)part;
+}
+
 static void write_row(Buffer *section, int64_t ordinal, const Batch *batch, size_t row)
 {
-    encode_integer(section, TAG_ROW);
+    encode_integer(section, SNAPSHOT_TAG_ROW);
     encode_integer(section, ordinal);
     encode_integer(section, batch_time(batch, row));
     encode_integer(section, batch_weight(batch, row));
@@ -89,13 +68,13 @@ bool snapshot_write(Snapshot *snapshot, int part, ColumnList key, const Batch *b
     if (hashes == NULL) {
         return false;
     }
-    bool has_run[KEY_GROUP_COUNT] = {false};
+    uint64_t run = signature_of_run(snapshot->node, part);
     for (size_t row = 0; row < batch->count; row++) {
         size_t group = hashes[row] % KEY_GROUP_COUNT;
         Buffer *section = &snapshot->sections[group];
-        if (!has_run[group]) {
+        if (section->length == 0 || snapshot->open_runs[group] != run) {
             begin_run(section, snapshot->node, part, batch);
-            has_run[group] = true;
+            snapshot->open_runs[group] = run;
         }
         write_row(section, snapshot->row_count++, batch, row);
         if (section->failed) {
@@ -133,147 +112,6 @@ bool snapshot_write_packed(Snapshot *snapshot, int part, const RowStore *store, 
 BatchVisitor snapshot_part_writer(SnapshotPart *part)
 {
     return (BatchVisitor){write_visited, part};
-}
-
-static const Run *read_run(Decoder *decoder, Arena *scratch)
-{
-    Run run;
-    run.node = (size_t)decode_integer(decoder);
-    run.part = (int)decode_integer(decoder);
-    run.type.count = (size_t)decode_integer(decoder);
-    if (run.type.count > (size_t)(decoder->end - decoder->next)) {
-        decoder->failed = true;
-        run.type.count = 0;
-    }
-    Type *types = arena_allocate(scratch, run.type.count * sizeof *types);
-    if (types == NULL) {
-        return NULL;
-    }
-    for (size_t i = 0; i < run.type.count; i++) {
-        types[i] = decode_type(decoder);
-    }
-    run.type.types = types;
-    return arena_copy(scratch, &run, sizeof run);
-}
-
-static SavedRow skim_row(Decoder *decoder, const Run *run)
-{
-    SavedRow row = {.run = run};
-    row.ordinal = decode_integer(decoder);
-    row.time = decode_integer(decoder);
-    row.weight = decode_integer(decoder);
-    row.values = *decoder;
-    for (size_t i = 0; i < run->type.count; i++) {
-        decode_value(decoder, run->type.types[i]);
-    }
-    return row;
-}
-
-static bool skim_section(const Buffer *section, SavedRows *rows, Arena *scratch, Error *error)
-{
-    Decoder decoder = decoder_of(section->bytes, section->length);
-    int64_t version = decode_integer(&decoder);
-    if (version != SNAPSHOT_VERSION) {
-        return error_set(error, SQLSTATE_DATA_CORRUPTED,
-                         "the saved state has version %lld, but this release reads version %d",
-                         (long long)version, SNAPSHOT_VERSION);
-    }
-    const Run *run = NULL;
-    while (decoder_has_more(&decoder)) {
-        int64_t tag = decode_integer(&decoder);
-        if (tag == TAG_RUN) {
-            run = read_run(&decoder, scratch);
-            if (run == NULL) {
-                return false;
-            }
-        } else if (tag == TAG_ROW && run != NULL) {
-            SavedRow row = skim_row(&decoder, run);
-            if (!arena_append(scratch, &rows->items, &rows->count, &row, sizeof row)) {
-                return false;
-            }
-        } else {
-            decoder.failed = true;
-        }
-    }
-    return !decoder.failed ||
-           error_set(error, SQLSTATE_DATA_CORRUPTED, "the saved state is damaged");
-}
-
-static int compare_saved_rows(const void *left_item, const void *right_item)
-{
-    const SavedRow *left = left_item;
-    const SavedRow *right = right_item;
-    if (left->run->node != right->run->node) {
-        return left->run->node < right->run->node ? -1 : 1;
-    }
-    if (left->run->part != right->run->part) {
-        return left->run->part < right->run->part ? -1 : 1;
-    }
-    if (left->time != right->time) {
-        return left->time < right->time ? -1 : 1;
-    }
-    return (left->ordinal > right->ordinal) - (left->ordinal < right->ordinal);
-}
-
-static bool read_rows(SavedRow *rows, size_t count, SnapshotReader reader, Arena *scratch)
-{
-    const Run *run = rows[0].run;
-    Vector *columns = arena_allocate(scratch, run->type.count * sizeof *columns);
-    if (columns == NULL) {
-        return false;
-    }
-    for (size_t i = 0; i < run->type.count; i++) {
-        if (!vector_allocate(&columns[i], run->type.types[i], count, scratch) ||
-            !vector_allow_nulls(&columns[i], count, scratch)) {
-            return false;
-        }
-        for (size_t row = 0; row < count; row++) {
-            Value value = decode_value(&rows[row].values, run->type.types[i]);
-            vector_set(&columns[i], row, &value);
-        }
-    }
-    Time times[READ_ROWS];
-    int64_t weights[READ_ROWS];
-    for (size_t row = 0; row < count; row++) {
-        times[row] = rows[row].time;
-        weights[row] = rows[row].weight;
-    }
-    Batch batch = {count, columns, run->type.count, {.each = times}, {.each = weights}};
-    return reader.read(reader.context, run->node, run->part, &batch);
-}
-
-static bool are_of_one_part(const Run *left, const Run *right)
-{
-    return left->node == right->node && left->part == right->part;
-}
-
-bool snapshot_read(const Buffer *sections, size_t count, SnapshotReader reader, Arena *scratch,
-                   Error *error)
-{
-    ArenaMark start = arena_mark(scratch);
-    SavedRows rows = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (sections[i].length > 0 && !skim_section(&sections[i], &rows, scratch, error)) {
-            return false;
-        }
-    }
-    if (rows.count > 0) {
-        qsort(rows.items, rows.count, sizeof *rows.items, compare_saved_rows);
-    }
-
-    ArenaMark mark = arena_mark(scratch);
-    for (size_t first = 0, end = 0; first < rows.count; first = end) {
-        while (end < rows.count && end - first < READ_ROWS &&
-               are_of_one_part(rows.items[first].run, rows.items[end].run)) {
-            end++;
-        }
-        if (!read_rows(rows.items + first, end - first, reader, scratch)) {
-            return false;
-        }
-        arena_rewind(scratch, mark);
-    }
-    arena_rewind(scratch, start);
-    return true;
 }
 
 bool snapshot_write_keyed(Snapshot *snapshot, int part, const RowStore *keys, void *key,

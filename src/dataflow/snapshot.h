@@ -20,6 +20,8 @@
 enum {
     KEY_GROUP_COUNT = 128,
     SNAPSHOT_VERSION = 1,
+    SNAPSHOT_TAG_RUN = 1,
+    SNAPSHOT_TAG_ROW = 2,
 };
 
 /* Without `positions`, the first `count` columns. */
@@ -29,7 +31,8 @@ typedef struct ColumnList {
 } ColumnList;
 
 typedef struct Snapshot {
-    Buffer sections[KEY_GROUP_COUNT]; /* empty for a group that has no state */
+    Buffer sections[KEY_GROUP_COUNT];    /* empty for a group that has no state */
+    uint64_t open_runs[KEY_GROUP_COUNT]; /* the node and the part that each section ends in */
     Arena *scratch;
     size_t node;       /* whose state is being written */
     int64_t row_count; /* of that node, so that a change to another leaves its bytes alone */
@@ -63,7 +66,8 @@ typedef struct SnapshotReader {
     void *context;
 } SnapshotReader;
 
-/* Gives the rows back by node, then part, then time, then in the order they were written. */
+/* snapshot_read.c. Gives the rows back by node, then part, then time, then in the order they were
+ * written. */
 bool snapshot_read(const Buffer *sections, size_t count, SnapshotReader reader, Arena *scratch,
                    Error *error);
 

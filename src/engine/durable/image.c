@@ -255,9 +255,5 @@ bool image_load(weir *engine)
     recovery->inference_count = 0;
     recovery->inferences = NULL;
     arena_clear(&recovery->arena);
-
-    /* Loading a large graph grows the scratch far past what any step needs. */
-    arena_release(&engine->scratch);
-    arena_init(&engine->scratch, &engine->memory);
     return is_done;
 }
