@@ -64,14 +64,17 @@ static int signature_cost(const Signature *signature, const Request *request)
     return total;
 }
 
-/* The cheapest signature that costs less than `limit`, or NULL. */
+/*
+ * The cheapest signature that costs less than `limit`, or NULL. Comparisons come first and mostly
+ * cost nothing, so to stop there spares a prepared read by key the rest of the tables.
+ */
 static const Signature *find_signature(const Request *request, int limit)
 {
     const Signature *best = NULL;
     SignatureCursor cursor = {0};
-    for (const Signature *next = signature_next(&cursor); next != NULL;
+    for (const Signature *next = signature_next(&cursor); next != NULL && limit > 0;
          next = signature_next(&cursor)) {
-        if (strcmp(next->name, request->name) != 0) {
+        if (next->name[0] != request->name[0] || strcmp(next->name, request->name) != 0) {
             continue;
         }
         int cost = signature_cost(next, request);
