@@ -121,12 +121,14 @@ static bool sleep_row(Call *call, size_t row)
     const Evaluation *evaluation = call->evaluation;
     bool is_wanted = call->wanted == NULL || call->wanted[row];
     double left = is_wanted ? float_at(call, 0, row) : 0;
-    for (double end = monotonic_seconds() + left; left > 0; left = end - monotonic_seconds()) {
+    double end = monotonic_seconds() + left;
+    while (left > 0) {
         if (evaluation->may_continue != NULL && !evaluation->may_continue(evaluation->context)) {
             return false;
         }
         long nap_ns = left * 1e9 < LONGEST_NAP_NS ? (long)(left * 1e9) : LONGEST_NAP_NS;
         nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);
+        left = end - monotonic_seconds();
     }
     return put_text(call, row, (Text){"", 0});
 }

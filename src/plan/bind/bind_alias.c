@@ -90,9 +90,10 @@ bool settle_aliases(Binder *binder, const char *function, Exprs operands, bool *
         operands.count > 0 && is_vector(operands.items[0]) && is_among(function, subscripted);
     for (size_t i = 0; i < operands.count; i++) {
         const Expr **operand = &operands.items[i];
-        if (is_vector(*operand)) {
+        TypeAlias alias = *operand == NULL ? ALIAS_NONE : type_alias((*operand)->type);
+        if (alias == ALIAS_VECTOR) {
             *operand = as_plain_array(binder, *operand);
-        } else if (type_alias((*operand)->type) != ALIAS_NONE && shows_its_arguments(function)) {
+        } else if (alias != ALIAS_NONE && shows_its_arguments(function)) {
             *operand = show_alias(binder, *operand);
         }
         if (*operand == NULL) {

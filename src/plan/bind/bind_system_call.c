@@ -26,7 +26,7 @@ static const Expr *bind_in_place(Binder *binder, const ExprContext *context, con
     const Expr *result =
         is_done ? bind_function_body(binder, context, definition, arguments) : NULL;
     if (result == NULL && !script_is_system(ast->place.script)) {
-        planner->error->line = 0;
+        planner->error->line = 0; /* so that it is placed at the call, and not in built-in text */
     }
     return remember_subquery(binder, context, (KnownSubquery){ast, operands, result});
 }
@@ -53,12 +53,13 @@ static const Expr *bind_sleep(Binder *binder, const ExprContext *context, const 
     return expr_apply(builder, sleep_function(&ast->place), &seconds, 1);
 }
 
-static const Expr *apply_to(Binder *binder, Function function, Exprs operands,
-                            const TypeKind *kinds)
+/* It takes two texts, and then any booleans. */
+static const Expr *apply_to(Binder *binder, Function function, Exprs operands)
 {
     ExprBuilder builder = binder_builder(binder);
     for (size_t i = 0; i < operands.count; i++) {
-        operands.items[i] = expr_cast(builder, operands.items[i], type_of(kinds[i]), CAST_IMPLICIT);
+        Type type = type_of(i < 2 ? TYPE_TEXT : TYPE_BOOLEAN);
+        operands.items[i] = expr_cast(builder, operands.items[i], type, CAST_IMPLICIT);
     }
     return expr_apply(builder, function, operands.items, operands.count);
 }
@@ -101,34 +102,33 @@ static TypeAlias alias_read_by(const char *name)
     return ALIAS_NONE;
 }
 
-static bool is_call_of(const AstExpr *ast, const char *name, size_t count)
+static bool is_call_of(const AstExpr *ast, Exprs operands, const char *name, size_t count)
 {
-    return ast->operands.count == count && strcmp(ast->text, name) == 0;
+    return operands.count == count && strcmp(ast->text, name) == 0;
 }
 
 bool bind_system_call(Binder *binder, const ExprContext *context, const AstExpr *ast,
                       Exprs operands, const Expr **result)
 {
-    static const TypeKind kinds[] = {TYPE_TEXT, TYPE_TEXT, TYPE_BOOLEAN};
     const SystemFunction *function = system_function_find(ast->text, operands.count);
     Function failing = {.result = type_of(TYPE_TEXT), .can_fail = true};
     if (function != NULL) {
         *result = bind_in_place(binder, context, ast, function, operands);
     } else if (operands.count == 1 && alias_read_by(ast->text) != ALIAS_NONE) {
         *result = read_object_name(binder, operands.items[0], alias_read_by(ast->text), false);
-    } else if (is_call_of(ast, "pg_typeof", 1)) {
+    } else if (is_call_of(ast, operands, "pg_typeof", 1)) {
         *result = bind_type_of(binder, operands.items[0]);
-    } else if (is_call_of(ast, "pg_sleep", 1)) {
+    } else if (is_call_of(ast, operands, "pg_sleep", 1)) {
         *result = bind_sleep(binder, context, ast, operands.items[0]);
-    } else if (is_call_of(ast, "set_config", 3)) {
+    } else if (is_call_of(ast, operands, "set_config", 3)) {
         failing.name = "set_config";
         failing.kernel = refuse_setting;
-        *result = apply_to(binder, failing, operands, kinds);
-    } else if (is_call_of(ast, "raise", 2) && script_is_system(ast->place.script)) {
+        *result = apply_to(binder, failing, operands);
+    } else if (is_call_of(ast, operands, "raise", 2) && script_is_system(ast->place.script)) {
         failing.name = "raise";
         failing.kernel = raise_errors;
         failing.is_strict = true;
-        *result = apply_to(binder, failing, operands, kinds);
+        *result = apply_to(binder, failing, operands);
     } else {
         return false;
     }
