@@ -160,6 +160,9 @@ static void a_declared_parameter_is_read_in_its_type(void **state)
     assert_int_equal(weir_bind_binary(statement, 3, 21, "\0\2", 2), WEIR_OK);
     assert_int_equal(fetch(&client), WEIR_DONE);
     harness_assert_output(client.harness, "1.5,1.50,b\n");
+    assert_int_equal(weir_bind_text(statement, 2, "1E-20", 5), WEIR_OK);
+    assert_int_equal(fetch(&client), WEIR_DONE);
+    harness_assert_output(client.harness, "1.5,0.00000000000000000001,b\n");
 }
 
 static void a_statement_that_is_kept_follows_the_catalog(void **state)

@@ -10,7 +10,6 @@
 #include "data/type_alias.h"
 #include "data/value_text.h"
 #include "engine/sessions/session.h"
-#include "expr/functions/signature.h"
 #include "format/pg_binary.h"
 #include "format/pg_types.h"
 
@@ -32,12 +31,18 @@ static Type reading_type(const ParameterSlot *slot)
     return stays_literal ? type_of(TYPE_UNKNOWN) : slot->type;
 }
 
-bool parameter_parse(Type type, const char *text, size_t length, Arena *arena, Parameter *parameter,
-                     Error *error)
+/* Without a type, a text stays a quoted literal. A number keeps its digits, as it would in SQL. */
+static bool parameter_parse(Type type, const char *text, size_t length, Arena *arena,
+                            Parameter *parameter, Error *error)
 {
     Value value = value_of_string(text, length);
-    if (type.kind == TYPE_DECIMAL && type.precision == 0) {
-        type = argument_type_as(&(Argument){type_of(TYPE_UNKNOWN), &value}, TYPE_DECIMAL);
+    if (type.kind == TYPE_DECIMAL) {
+        const char *digits = arena_copy_text(arena, text, length);
+        if (digits == NULL) {
+            return false;
+        }
+        Type exact = type_of_fraction(digits);
+        type = exact.kind == TYPE_DECIMAL && exact.precision > 0 ? exact : type;
     }
     *parameter = (Parameter){.is_bound = true, .type = type, .value = value};
     if (type.kind == TYPE_UNKNOWN) {

@@ -61,10 +61,4 @@ void statement_reset(weir_statement *statement);
 /* Runs it, or only finds its columns. */
 bool statement_run(weir_statement *statement, Parameters parameters, bool only_describes);
 
-/* parameters.c */
-
-/* Reads a text as a value of a parameter's type. Without a type it stays a quoted literal. */
-bool parameter_parse(Type type, const char *text, size_t length, Arena *arena, Parameter *parameter,
-                     Error *error);
-
 #endif

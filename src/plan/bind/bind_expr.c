@@ -10,8 +10,7 @@ static const Expr *bind_literal(Binder *binder, const char *text)
     return expr_constant(binder_builder(binder), type_of(TYPE_UNKNOWN), value);
 }
 
-/* The DECIMAL that holds all the digits as written, or DOUBLE if there is none. */
-static Type type_of_fraction(const char *text)
+Type type_of_fraction(const char *text)
 {
     const char *digits = "0123456789";
     text += strspn(text, "+-");

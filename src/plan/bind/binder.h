@@ -280,6 +280,9 @@ bool find_window_end(Binder *binder, const Plan *plan, const Expr **end, int64_t
 
 /* bind_expr.c */
 
+/* The DECIMAL that holds all the digits as written, or DOUBLE if there is none. */
+Type type_of_fraction(const char *text);
+
 const Expr *bind_expr(Binder *binder, const ExprContext *context, const AstExpr *ast);
 const Expr *bind_condition(Binder *binder, const ExprContext *context, const AstExpr *ast);
 bool bind_exprs(Binder *binder, const ExprContext *context, AstExprs asts, Exprs *exprs);
