@@ -82,9 +82,10 @@ class Server(ABC):
             self.process = subprocess.Popen(
                 self.command(), cwd=self.folder, stdin=subprocess.DEVNULL, stdout=file, stderr=file,
                 **self.identity)
-        while self.ready_words not in (said := log.read_text(errors="replace")):
+        while self.ready_words not in log.read_text(errors="replace"):
             if self.process.poll() is not None or time.monotonic() - started > PATIENCE_SECONDS:
-                raise BenchmarkError(f"{self.name} did not start:\n{said}")
+                raise BenchmarkError(f"{self.name} did not start (status {self.process.poll()}):\n"
+                                     + log.read_text(errors="replace"))
             time.sleep(0.002)
         return time.monotonic() - started
 
