@@ -214,6 +214,9 @@ static void a_cursor_moves_forward_within_its_transaction(void **state)
 {
     Client client = connect_to(*state, TABLE_T);
     expect_error(&client, "DECLARE c CURSOR FOR TABLE t", "25P01");
+    weir_session_begin_batch(client.session);
+    expect_error(&client, "DECLARE b CURSOR FOR TABLE t; DECLARE c CURSOR FOR TABLE t;", "25P01");
+    assert_int_equal(weir_session_end_batch(client.session), WEIR_OK);
     expect(&client, "BEGIN; DECLARE c CURSOR FOR SELECT k FROM t ORDER BY k; DELETE FROM t", "");
     expect_types(&client, "FETCH 0 FROM c", "| 23");
     expect(&client, "FETCH 0 c; FETCH c", "1\n");

@@ -79,12 +79,24 @@ static SessionCursor **find_cursor(const Execution *execution)
     return NULL;
 }
 
+/* A batch is a transaction too, but of no use to a cursor that is its last statement. */
+static bool has_lasting_transaction(const Execution *execution)
+{
+    const Transaction *transaction = &execution->engine->session->transaction;
+    if (!transaction->is_implicit) {
+        return transaction->is_open;
+    }
+    const AstStatement *statement = execution->statement;
+    const char *rest = statement->place.script->bytes + statement->end;
+    return rest[strspn(rest, " \t\r\n;")] != '\0';
+}
+
 static bool check_can_declare(const Execution *execution)
 {
     weir_session *session = execution->engine->session;
     Error *error = &execution->engine->error;
     AstName name = execution->statement->name;
-    if (!session->transaction.is_open && !execution->statement->cursor.is_held) {
+    if (!execution->statement->cursor.is_held && !has_lasting_transaction(execution)) {
         error_set(error, SQLSTATE_NO_TRANSACTION, "a cursor needs a transaction");
         return error_hint(error, "BEGIN first, or declare it WITH HOLD");
     }
