@@ -273,6 +273,15 @@ static bool parse_source(Parser *parser, AstCreateInput *input)
            parse_options(parser, &input->options, &input->option_count);
 }
 
+/* How full PostgreSQL packs a table's pages changes no answer, and its tools ask for it. */
+static bool skip_fill_factor(Parser *parser)
+{
+    int64_t percent;
+    return parser_expect(parser, "WITH ( FILLFACTOR =") &&
+           parser_take_integer(parser, "a percentage", 10, 100, &percent) &&
+           parser_expect(parser, ")");
+}
+
 /* They come in any order. */
 static bool parse_clauses(Parser *parser, AstCreateInput *input)
 {
@@ -284,6 +293,8 @@ static bool parse_clauses(Parser *parser, AstCreateInput *input)
             is_sound = parse_events(parser, input);
         } else if (parser_at(parser, "RETAIN")) {
             is_sound = parse_retain(parser, input);
+        } else if (input->is_table && parser_at(parser, "WITH ( FILLFACTOR")) {
+            is_sound = skip_fill_factor(parser);
         } else if (input->source.text == NULL && parser_accept(parser, "FROM")) {
             is_sound = parse_source(parser, input);
         } else {

@@ -198,7 +198,7 @@ static void copy_has_two_spellings_of_its_options(void **state)
                 "COPY t:a,b PATH f format=csv delimiter=; force_quote=* OF {SELECT a, b FROM t}");
     assert_tree("COPY (SUBSCRIBE v) TO STDOUT", "COPY OF SUBSCRIBE {SELECT * FROM v}");
     assert_syntax_error("COPY (SELECT 1) §FROM STDIN", "TO", "COPY (query) TO STDOUT");
-    assert_unsupported("COPY t FROM §PROGRAM 'ls'", "PROGRAM");
+    assert_unsupported("COPY t FROM §PROGRAM 'ls'", "COPY with a PROGRAM");
 }
 
 static void a_cursor_moves_only_forward(void **state)
@@ -239,6 +239,12 @@ static void an_added_column_knows_its_text(void **state)
     assert_tree("EXPLAIN (ANALYZE, FORMAT TEXT) SELECT 1", "EXPLAIN {SELECT 1} ANALYZE");
 }
 
+static void a_fill_factor_is_passed_over(void **state)
+{
+    (void)state;
+    assert_tree("CREATE TABLE t WITH (fillfactor=100) FROM 'f'", "TABLE t FROM f");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -257,6 +263,7 @@ int main(void)
         cmocka_unit_test(a_cursor_moves_only_forward),
         cmocka_unit_test(every_spelling_of_set_gives_variables_values),
         cmocka_unit_test(an_added_column_knows_its_text),
+        cmocka_unit_test(a_fill_factor_is_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
