@@ -88,7 +88,7 @@ static unsigned char apply_completions(Editor *editor, const Completions *comple
 }
 
 /* A tab that is pasted, or that only indents, is white space. */
-static unsigned char complete(EditLine *line, int key)
+static unsigned char complete(EditLine *line, wint_t key)
 {
     (void)key;
     Editor *editor = the_editor;
@@ -135,7 +135,7 @@ static void configure(Editor *editor)
     library->set(line, EL_PROMPT, give_prompt);
     library->set(line, EL_GETCFN, read_character);
     library->set(line, EL_HIST, library->history, editor->history);
-    library->set(line, EL_ADDFN, "weir-complete", "Complete a keyword or a name", complete);
+    library->set_wide(line, EL_ADDFN, L"weir-complete", L"Complete a keyword or a name", complete);
     library->set(line, EL_BIND, "^I", "weir-complete", NULL);
     library->set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     library->set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);

@@ -16,6 +16,7 @@ bool libedit_load(Libedit *library)
         {"el_end", &library->end},
         {"el_gets", &library->gets},
         {"el_set", &library->set},
+        {"el_wset", &library->set_wide},
         {"el_source", &library->source},
         {"el_resize", &library->resize},
         {"el_line", &library->line},

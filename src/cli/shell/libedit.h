@@ -10,6 +10,7 @@ typedef struct Libedit {
     __typeof__(el_end) *end;
     __typeof__(el_gets) *gets;
     __typeof__(el_set) *set;
+    __typeof__(el_wset) *set_wide; /* for EL_ADDFN, whose texts `set` copies and never frees */
     __typeof__(el_source) *source;
     __typeof__(el_resize) *resize;
     __typeof__(el_line) *line;
