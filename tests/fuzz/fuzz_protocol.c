@@ -4,6 +4,8 @@
  *   bit 0      a start-up packet is sent first, so that the rest reaches a session
  *   bits 1-2   with both, the server has a password, whose keys are slow to derive
  *   bits 3-7   the size of the pieces in which the rest arrives, or 0 for one piece
+ *
+ * Its second byte says which of the server's allocations fails, or is 0 for none.
  */
 #include <string.h>
 
@@ -34,6 +36,17 @@ typedef struct Peer {
     bool has_had_message;
     int64_t now_ms;
 } Peer;
+
+/* The context counts down to the failure. */
+static void *resize_or_fail(void *context, void *block, size_t size)
+{
+    uint8_t *countdown = context;
+    if (size > 0 && *countdown > 0 && --*countdown == 0) {
+        return NULL;
+    }
+    Allocator system = allocator_of_system();
+    return system.resize(system.context, block, size);
+}
 
 static void check_report(weir_string body)
 {
@@ -107,8 +120,9 @@ static void serve(Sandbox *sandbox, Memory *memory, uint8_t options, const char 
     }
     Transport transport = {.send = check_output, .hang_up = hang_up};
     Service *service = service_open(sandbox->engine, &policy, &transport, memory);
-    require(service != NULL, "a service");
-
+    if (service == NULL) {
+        return;
+    }
     Peer peer = {0};
     peer.connection = service_connect(service, &PG_PROTOCOL, &peer, true);
     if ((options & STARTS_UP) != 0) {
@@ -123,17 +137,18 @@ static void serve(Sandbox *sandbox, Memory *memory, uint8_t options, const char 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (size == 0) {
+    if (size < 2) {
         return 0;
     }
+    uint8_t countdown = data[1];
     Memory memory;
-    memory_init_root(&memory, allocator_of_system());
+    memory_init_root(&memory, (Allocator){resize_or_fail, &countdown});
     Sandbox sandbox;
     sandbox_open(&sandbox);
     sandbox_set(&sandbox, "allow_files", "");
     sandbox_set(&sandbox, "allow_plugins", "");
     if (sandbox_execute(&sandbox, SCHEMA)) {
-        serve(&sandbox, &memory, data[0], (const char *)data + 1, size - 1);
+        serve(&sandbox, &memory, data[0], (const char *)data + 2, size - 2);
     }
     sandbox_close(&sandbox);
     require(memory_used_bytes(&memory) == 0, "that a closed service holds no memory");
