@@ -60,6 +60,8 @@ class SimpleQueries(WireTest):
         self.check(query("ROLLBACK"), "C ROLLBACK | S application_name=a | Z I")
         self.client.ask(query("SET application_name = 'c'; SELECT 1; SELECT 1 / 0"))
         self.assertEqual(self.client.variables["application_name"], "a")
+        self.client.ask(query("SELECT set_config('application_name', 'd', false)"))
+        self.assertEqual(self.client.variables["application_name"], "d")
 
     def test_notices(self):
         self.check(query("DROP TABLE IF EXISTS nothing"), "N 00000 | C DROP TABLE | Z I")
@@ -247,6 +249,13 @@ class Subscriptions(WireTest):
         self.assertEqual(self.changes(2), ["-1,4", "1,5"])
         self.client.cancel()
         self.check(b"", "E 57014 | Z I")
+
+    def test_what_comes_before_it_is_committed(self):
+        other = self.connect()
+        other.ask(query("CREATE STREAM s (n INTEGER) RETAIN 9 ROWS"))
+        for write, name in [("INSERT INTO s VALUES (7)", "s"), ("UPDATE t SET v = '7'", "t")]:
+            self.connect().ask(query(f"{write}; SUBSCRIBE SELECT k FROM t WHERE k > 3"), last="T")
+            self.assertRegex(other.ask(query(f"SELECT * FROM {name}")), r"7 \| C SELECT")
 
     def test_copy_sends_each_change_at_once(self):
         self.check(query("COPY (SUBSCRIBE SELECT k FROM t WHERE k > 3) TO STDOUT"), "H", last="H")

@@ -118,6 +118,9 @@ class BadMessages(WireTest):
         self.check_limit(lambda name: parse("", name), 10000, "1")
         self.check(close("S", "n0") + parse("SELECT 1", "n0") + SYNC, "3 | 1 | Z I")
         self.check_limit(lambda name: bind(portal=name, name="n0"), 1000, "2")
+        self.check(query("DEALLOCATE ALL"), "C DEALLOCATE ALL | Z I")
+        for sent in [parse("", "n" * 1001), bind(portal="n" * 1001)]:
+            self.check(parse("") + sent + SYNC, "1 | E 42622 | Z I")
 
 
 def encode(data: bytes) -> str:

@@ -19,7 +19,7 @@
 #define NO_SQL ((weir_string){"", 0})
 
 enum {
-    REPORTED_VARIABLE_COUNT = 13
+    REPORTED_VARIABLE_COUNT = 13,
 };
 
 typedef enum Phase {
@@ -81,7 +81,7 @@ typedef struct Run {
 
 /* What the protocol keeps of the session's variables. */
 typedef struct Variables {
-    bool are_stale;
+    uint64_t version;                           /* at which they were read */
     uint64_t reported[REPORTED_VARIABLE_COUNT]; /* a hash of each value that the client has */
     int64_t timeout_ms;
     bool hides_notices;

@@ -15,7 +15,7 @@
 
 enum {
     MESSAGE_LENGTH_BYTES = 4,
-    MESSAGE_HEADER_BYTES = 5
+    MESSAGE_HEADER_BYTES = 5,
 };
 
 /*

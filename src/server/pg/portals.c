@@ -4,7 +4,6 @@
 
 enum {
     UNKNOWN_TYPE = 705,
-    MAX_PARAMETERS = UINT16_MAX
 };
 
 /* Copies bytes to the room that follows a struct, with a NUL after them. */
@@ -23,6 +22,14 @@ bool sql_goes_on(weir_string sql, size_t offset)
         offset++;
     }
     return offset < sql.length;
+}
+
+static bool check_name(Client *client, const char *name)
+{
+    return strlen(name) <= MAX_NAME_BYTES ||
+           client_refuse(client, PG_NAME_TOO_LONG, "",
+                         "the name of a statement or a portal has at most %d bytes",
+                         MAX_NAME_BYTES);
 }
 
 /* ---- Prepared statements -------------------------------------------------------------------- */
@@ -80,9 +87,7 @@ static bool ensure_spare(Client *client, Prepared *prepared)
     prepared->spare = statement;
     prepared->is_empty = statement == NULL;
     prepared->parameter_count = count > prepared->declared_count ? count : prepared->declared_count;
-    return count <= MAX_PARAMETERS ||
-           client_refuse(client, SQLSTATE_LIMIT_EXCEEDED, "",
-                         "a statement may have at most %d parameters", MAX_PARAMETERS);
+    return true;
 }
 
 static void release(Prepared *prepared)
@@ -110,19 +115,18 @@ static bool check_room(Client *client, const char *name, weir_string sql)
                              excerpt_of_name(name).text);
     }
     size_t count = client->statements.count - (directory_find(&client->statements, "") != NULL);
-    if (count == MAX_STATEMENTS ||
-        client->statement_bytes + strlen(name) + sql.length > MAX_STATEMENT_BYTES) {
+    if (count == MAX_STATEMENTS || client->statement_bytes + sql.length > MAX_STATEMENT_BYTES) {
         return client_refuse(
             client, SQLSTATE_LIMIT_EXCEEDED, "DEALLOCATE those that it is done with",
             "a connection may keep at most %d prepared statements, of %d MB in all", MAX_STATEMENTS,
             MAX_STATEMENT_BYTES >> 20);
     }
-    return true;
+    return check_name(client, name);
 }
 
 static size_t counted_bytes(const Prepared *prepared)
 {
-    return *prepared->name != '\0' ? strlen(prepared->name) + prepared->sql.length : 0;
+    return *prepared->name != '\0' ? prepared->sql.length : 0;
 }
 
 static Prepared *create(Client *client, const char *name, weir_string sql, weir_string declared)
@@ -225,7 +229,8 @@ static bool make_room_for_portal(Client *client, const char *name)
 
 Portal *portal_open(Client *client, const char *name, Prepared *source, weir_string formats)
 {
-    if (!make_room_for_portal(client, name) || !ensure_spare(client, source)) {
+    if (!check_name(client, name) || !make_room_for_portal(client, name) ||
+        !ensure_spare(client, source)) {
         return NULL;
     }
     size_t name_length = strlen(name);

@@ -9,6 +9,7 @@ enum {
     MAX_STATEMENTS = 10000, /* that have a name */
     MAX_STATEMENT_BYTES = 64 << 20,
     MAX_PORTALS = 1000,
+    MAX_NAME_BYTES = 1000,
 };
 
 /* Whether more than spaces and semicolons follow `offset`. */

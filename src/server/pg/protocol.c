@@ -11,7 +11,7 @@
 
 /* For all that comes before the session, and for messages that carry no SQL or data. */
 enum {
-    MAX_SHORT_MESSAGE_BYTES = 10000
+    MAX_SHORT_MESSAGE_BYTES = 10000,
 };
 
 typedef struct MessageKind {

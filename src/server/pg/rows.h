@@ -5,7 +5,7 @@
 #include "server/pg/client.h"
 
 enum {
-    FORMAT_BYTES = 2
+    FORMAT_BYTES = 2,
 };
 
 /* Formats are as in a Bind message: none for all text, one for all, or one for each. */

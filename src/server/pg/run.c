@@ -5,10 +5,10 @@
 #include "server/pg/variables.h"
 
 enum {
-    MAX_DIGITS = 20
+    MAX_DIGITS = 20,
 };
 
-/* The commands whose tag ends in a count of rows. None of them changes a variable. */
+/* The commands whose tag ends in a count of rows. */
 static const char *const COUNTED[] = {"SELECT", "INSERT", "UPDATE", "DELETE",
                                       "COPY",   "FETCH",  "MOVE"};
 
@@ -95,7 +95,6 @@ static bool complete(Client *client)
     uint64_t count = strcmp(command, "SELECT") == 0 ? run->sent_count
                                                     : weir_statement_row_count(portal->statement);
     if (!is_counted(command)) {
-        client->variables.are_stale = true;
         apply_to_names(client, portal);
     }
 
@@ -120,14 +119,11 @@ void run_abandon(Client *client)
     end(client);
     weir_session_fail(client->session);
     portal_close(client, portal);
-    client->variables.are_stale = true;
 }
 
 void run_end_request(Client *client)
 {
-    if (!client_end_batch(client)) {
-        client->variables.are_stale = true;
-    }
+    client_end_batch(client);
     weir_transaction_state state = weir_session_transaction(client->session);
     if (state == WEIR_NO_TRANSACTION) {
         portal_close_all(client, NULL);
@@ -229,10 +225,7 @@ bool run_begin(Client *client, Run run)
     if (portal->state == PORTAL_DONE) {
         return repeat(client, portal);
     }
-    if (client->variables.are_stale) {
-        variables_refresh(client);
-        client->variables.are_stale = true; /* the end of the batch may undo a SET */
-    }
+    variables_refresh(client);
     client_begin_batch(client);
     Prepared *deallocated = find_deallocated(client, portal);
     if (deallocated != NULL) {

@@ -4,7 +4,7 @@
 #include <utf8proc.h>
 
 enum {
-    MAX_CHARACTER_BYTES = 4
+    MAX_CHARACTER_BYTES = 4,
 };
 
 static const utf8proc_option_t NFKC = UTF8PROC_STABLE | UTF8PROC_COMPAT | UTF8PROC_COMPOSE;

@@ -22,7 +22,7 @@
 
 enum {
     SCRAM_KEY_BYTES = 32,
-    SCRAM_SALT_BYTES = 16
+    SCRAM_SALT_BYTES = 16,
 };
 
 typedef struct ScramKeys {

@@ -4,7 +4,7 @@
 #include "server/pg/run.h"
 
 enum {
-    KEPT_QUERY_BYTES = 16384
+    KEPT_QUERY_BYTES = 16384,
 };
 
 static weir_string query_of(const Client *client)

@@ -123,7 +123,6 @@ static bool log_in(Client *client, Role role)
     buffer_release(&client->startup);
     scram_release(&client->scram);
 
-    client->variables.are_stale = true;
     variables_refresh(client);
     size_t start = message_begin(client->output, 'K');
     message_add_uint32(client->output, connection_id(connection));

@@ -147,10 +147,11 @@ static void report(Client *client, const char *name, uint64_t *reported)
 void variables_refresh(Client *client)
 {
     Variables *variables = &client->variables;
-    if (!variables->are_stale) {
+    uint64_t version = weir_session_variable_version(client->session);
+    if (version == variables->version) {
         return;
     }
-    variables->are_stale = false;
+    variables->version = version;
     for (size_t i = 0; i < REPORTED_VARIABLE_COUNT; i++) {
         report(client, REPORTED[i], &variables->reported[i]);
     }

@@ -7,7 +7,7 @@
 /* Takes a parameter of the start-up packet. `options` holds more of them, as a command line. */
 bool variables_set(Client *client, const char *name, const char *value);
 
-/* If they are stale, reads them again and sends a ParameterStatus for each that has changed. */
+/* Reads them again if any has changed, and sends a ParameterStatus for each that has. */
 void variables_refresh(Client *client);
 
 #endif
