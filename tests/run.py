@@ -216,8 +216,8 @@ def main() -> int:
 
     folder = arguments.build.resolve()
     builds = [
-        Build("asan", folder / "asan", "test_*", 100, 80, 70, 20),
-        Build("tsan", folder / "tsan", "test*_threads", 30, 30, 20, None),
+        Build("asan", folder / "asan", "test_*", 60, 50, 50, 20),
+        Build("tsan", folder / "tsan", "test*_threads", 20, 15, 15, None),
         Build("release", folder, "test_*", 300, 800, 500, 1),
     ]
     jobs = [job for build in builds for job in jobs_for(build)

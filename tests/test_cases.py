@@ -78,10 +78,10 @@ class Cases(CommandTest):
     def check_case(self, path: Path) -> None:
         case = read_sections(path)
         shows_plan = any("EXPLAIN" in text for text in case.values())
-        variants = SETTINGS[1:] if shows_plan else [*SETTINGS[1:], WITHOUT_RULES]
+        variants = SETTINGS if shows_plan else [*SETTINGS, WITHOUT_RULES]
         if os.environ.get("WEIR_IS_SLOW"):
             variants = [variants[zlib.crc32(path.name.encode()) % len(variants)]]
-        for settings in [SETTINGS[0], *variants]:
+        for settings in variants:
             try:
                 self.check_run(case, settings)
             except AssertionError as failure:

@@ -16,6 +16,7 @@ OPTIONS = ["-max_len=4096", "-timeout=30", "-entropic_scale_per_exec_time=1", "-
            "-print_funcs=0", "-print_final_stats=1"]
 
 HEADING = re.compile(r"^-- (\S+) --\n", re.MULTILINE)
+HUGE_TEXT = re.compile(r"repeat\([^)]*\d{6}")  # takes as long as hundreds of other seeds
 SOURCE = re.compile(r"(CREATE (?:STREAM|TABLE) (\w+) \([^;]*?)\s+FROM '([^']+\.csv)'[^;]*;")
 
 
@@ -46,7 +47,8 @@ def without_files(case: dict[str, str]) -> str:
 
 def seeds_from_cases(target: str) -> list[str]:
     if target == "sql":
-        return [without_files(case) for case in cases() if "query.sql" in case]
+        scripts = [without_files(case) for case in cases() if "query.sql" in case]
+        return [script for script in scripts if not HUGE_TEXT.search(script)]
     suffix = {"csv": ".csv", "json": ".jsonl"}.get(target)
     if suffix is None:
         return []
