@@ -3,6 +3,7 @@
 
 import re
 import statistics
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -190,6 +191,7 @@ def report_idle(setting: Setting) -> None:
 
     def measure(server: Server) -> list[float]:
         require_answer(server, "SELECT 1", "1")
+        time.sleep(1)  # for that client's process to end, in PostgreSQL
         return [server.resident_bytes() / 1e6]
 
     setting.compare([Figure("memory", "MB")], measure, is_tuned=False)
