@@ -54,8 +54,7 @@ bool piece_report(const Piece *piece, size_t offset, size_t row, const char *col
     unsigned long long line = reader->line + piece_count_lines(piece, offset, row);
     error_set(error, cause->code, "COPY %s, %s %llu%s%s: %s",
               excerpt_of(reader->subject, strlen(reader->subject)).text,
-              piece->style->format == COPY_BINARY ? "row" : "line",
-              line,
+              piece->style->format == COPY_BINARY ? "row" : "line", line,
               column != NULL ? ", column " : "",
               column != NULL ? excerpt_of(column, strlen(column)).text : "", cause->message);
     error_detail(error, "%s", cause->detail);
