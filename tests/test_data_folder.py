@@ -1,6 +1,7 @@
 """`weir run --data`: resuming, edited scripts, backups, damage, and the stored samples."""
 
 import random
+import resource
 import shutil
 import signal
 import subprocess
@@ -40,14 +41,14 @@ class DataFolder(CommandTest):
             file.write(text)
 
     def test_a_killed_run_goes_on_and_its_sinks_get_each_row_once(self):
-        self.write("in.csv", "t,k,v\n" + records(0, 30000))
+        self.write("in.csv", "t,k,v\n" + records(0, 60000))
         self.write("script.sql", STREAM + SINKS)
         self.weir("run", "script.sql")
         whole = self.outputs()
         sink = self.folder / "changes.jsonl"
         sink.unlink()
         for fraction, stop in [(0.1, signal.SIGKILL), (0.4, signal.SIGINT), (0.7, signal.SIGKILL)]:
-            command = [WEIR, "run", "script.sql", "--data", "data", "--batch-rows", "7",
+            command = [WEIR, "run", "script.sql", "--data", "data", "--batch-rows", "50",
                        "--set", "checkpoint_bytes=100kB"]
             with subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL) as process:
                 wait_until(lambda: sink.exists() and sink.stat().st_size > fraction * len(whole[1]))
@@ -55,6 +56,34 @@ class DataFolder(CommandTest):
         for _ in range(2):
             self.run_script(STREAM + SINKS)
             self.assertTrue(self.outputs() == whole)
+
+    def test_the_stamps_of_system_time_survive_a_kill(self):
+        script = ("CREATE STREAM s (k INT) FROM 'in.csv'; CREATE SINK k TO 'out.csv'"
+                  " WITH (append = true) AS SELECT k, count(*) FROM s GROUP BY k")
+        self.write("in.csv", "".join(f"{row}\n" for row in range(100000)))
+        self.write("script.sql", script)
+        sink = self.folder / "out.csv"
+        with subprocess.Popen([WEIR, "run", "script.sql", "--data", "data"], cwd=self.folder,
+                              stderr=subprocess.DEVNULL) as process:
+            wait_until(lambda: sink.exists() and sink.stat().st_size > 1000)
+            process.kill()
+        before = sink.read_bytes()
+        self.run_script(script)
+        self.assertTrue(sink.read_bytes().startswith(before))
+        self.assertEqual(sink.read_bytes().count(b"\n"), 100001)
+
+    def test_a_command_ends_nothing_that_a_server_has_left_open(self):
+        self.write("script.sql", """
+            CREATE STREAM s (t INT) TIME BY t; INSERT INTO s VALUES (1);
+            CREATE TABLE large (x INT); INSERT INTO large SELECT generate_series(1, 9000);
+            CREATE SINK k TO 'k.csv' AS
+                SELECT count(*) FROM TUMBLE(s, t, 10) GROUP BY window_end EMIT ON WINDOW CLOSE""")
+        with Server("script.sql", data="data", folder=self.folder) as server:
+            server.sql("INSERT INTO s VALUES (2)")
+        self.sql("INSERT INTO s VALUES (3)")
+        self.assertEqual((self.folder / "k.csv").read_text(), "_time,count\n")
+        errors = self.weir("SELECT 1", "--data", "data", "--memory", "64kB", status=1)[1]
+        self.assertIn("the folder's state takes", errors)
 
     def test_a_file_that_has_grown_is_read_on(self):
         self.write("in.csv", "t,k,v\n" + records(0, 100))
@@ -64,6 +93,22 @@ class DataFolder(CommandTest):
         resumed = self.outputs()
         self.weir("run", "script.sql")
         self.assertEqual(resumed, self.outputs())
+
+    def test_a_small_file_beside_a_large_one_may_grow_too(self):
+        script = ("CREATE STREAM a (t INT) TIME BY t FROM 'a.csv';"
+                  "CREATE TABLE b (t INT, p INT PRIMARY KEY) TIME BY t FROM 'b.csv';"
+                  "SELECT count(*) FROM a JOIN b(ACTUAL) ON a.t % 2 = b.p % 2")
+        self.write("a.csv", "".join(f"{row}\n" for row in range(1, 70001)))
+        self.write("b.csv", "1,1\n")
+        self.assertEqual(self.run_script(script, "--emit", "final")[0], "count\n35000\n")
+        self.append("a.csv", "70001\n70002\n")
+        self.append("b.csv", "70001,2\n")
+        self.assertEqual(self.run_script(script, "--emit", "final")[0], "count\n35002\n")
+
+    def test_nothing_is_written_into_the_folder(self):
+        self.sql("CREATE TABLE t (a INT); INSERT INTO t VALUES (1)")
+        self.sql("COPY t TO 'data/manifest'", status=1)
+        self.assertEqual(self.sql("TABLE t"), "a\n1\n")
 
     def test_a_file_that_was_replaced_is_an_error(self):
         self.write("in.csv", "t,k,v\n" + records(0, 100))
@@ -97,7 +142,8 @@ class DataFolder(CommandTest):
         self.assertNotIn('"a"', errors)
 
     def test_the_writes_of_a_script_run_once_and_others_each_time(self):
-        script = "CREATE TABLE t (x INT); INSERT INTO t VALUES (1); INSERT INTO t VALUES (1);"
+        script = ("CREATE TABLE t (x INT); INSERT INTO t VALUES (1);"
+                  "PREPARE again AS INSERT INTO t VALUES (1); EXECUTE again;")
         self.run_script(script)
         self.assertIn("2 statements", self.run_script(script)[1])
         self.run_script(script + "BEGIN; INSERT INTO t VALUES (2); COMMIT;")
@@ -111,7 +157,10 @@ class DataFolder(CommandTest):
             CREATE STREAM s (x INT); CREATE TABLE gone (x INT); INSERT INTO gone VALUES (1);
             CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n FROM s;
             CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT sum(x) AS n FROM s WITH RESET;
-            ALTER STREAM s ADD y INT; INSERT INTO s VALUES (5); DROP TABLE gone; TABLE v"""
+            BEGIN; CREATE TABLE t (x TEXT); ROLLBACK; CREATE TABLE t (x INT);
+            CREATE MATERIALIZED VIEW with_it AS TABLE gone; CREATE TABLE too (x INT);
+            ALTER STREAM s ADD y INT; INSERT INTO s VALUES (5); DROP TABLE too, gone CASCADE;
+            TABLE v"""
         for _ in range(2):
             self.assertEqual(self.run_script(script)[0], "n\n5\n")
 
@@ -123,6 +172,137 @@ class DataFolder(CommandTest):
         changed = script.format(", w TEXT")
         self.assertIn("DROP TABLE t CASCADE", self.run_script(changed, status=1)[1])
         self.assertEqual(self.run_script("DROP TABLE t CASCADE;" + changed)[0], "k,w\n1,\n")
+
+    def test_a_script_can_go_back_to_an_earlier_version(self):
+        for kind in ["INT", "TEXT", "INT"]:
+            self.run_script(f"DROP TABLE IF EXISTS t; CREATE TABLE t (a {kind})")
+        script = "CREATE TABLE u (a INT); TRUNCATE u; INSERT INTO u VALUES {}; TABLE u ORDER BY a"
+        for rows, shown in [("(1)", "a\n1\n"), ("(1), (2)", "a\n1\n2\n"), ("(1)", "a\n1\n")]:
+            self.assertEqual(self.run_script(script.format(rows))[0], shown)
+
+    def test_a_script_takes_a_file_again_only_if_it_has_changed(self):
+        script = ("CREATE TABLE t (a INT); COPY t FROM 'new.csv'; DROP TABLE IF EXISTS u;"
+                  "CREATE TABLE u (a INT) FROM 'new.csv'; SELECT sum(a) FROM t; TABLE u")
+        for text, total in [("1\n", 1), ("1\n", 1), ("2\n", 3), ("4\n", 7)]:
+            self.write("new.csv", text)
+            self.assertEqual(self.run_script(script)[0], f"sum\n{total}\n\na\n{text}")
+
+    def test_a_finished_file_may_go_or_give_way_to_the_next(self):
+        query = ["SELECT sum(a) FROM stdin", "--data", "data"]
+        self.write("monday.csv", "a\n1\n2\n")
+        self.write("tuesday.csv", "a\n4\n")
+        for name, total in [("monday.csv", 3), ("tuesday.csv", 7), ("tuesday.csv", 7)]:
+            self.assertEqual(self.weir(*query, name)[0], f"sum\n{total}\n")
+        self.assertEqual(self.weir(*query, "--emit", "final", stdin="a\n8\n")[0], "sum\n15\n")
+        self.run_script("CREATE STREAM s FROM 'monday.csv';"
+                        "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
+        (self.folder / "monday.csv").unlink()
+        self.assertEqual(self.sql("TABLE v"), "count\n2\n")
+
+    def test_what_the_end_wrote_is_taken_back_from_every_kind_of_file(self):
+        script = STREAM + "".join(
+            f"CREATE SINK {name} TO '{name}.csv' WITH ({option}) AS SELECT count(*) AS c"
+            " FROM TUMBLE(s, t, 10) GROUP BY window_end EMIT ON WINDOW CLOSE;"
+            for name, option in [("added", "append = true"), ("parted", "partition_by = 'c'")])
+        self.write("added.csv", "_time,c\n0,9\n")
+        self.write("in.csv", "t,k,v\n1,1,1\n")
+        self.run_script(script)
+        self.append("in.csv", "2,1,1\n")
+        for _ in range(2):
+            self.run_script(script)
+            self.assertEqual((self.folder / "added.csv").read_text(), "_time,c\n0,9\n10,2\n")
+            self.assertEqual([path.parent.name for path in self.folder.glob("*/parted.csv")],
+                             ["c=2"])
+
+    def test_an_edited_sink_loses_no_row(self):
+        script = "CREATE STREAM s (a INT) FROM 'in.csv'; CREATE SINK k TO 'out.csv' AS SELECT {}"
+        self.write("in.csv", "1\n")
+        self.run_script(script.format("a FROM s"))
+        self.run_script(script.format("typo FROM s"), status=1)
+        self.assertIn("other columns", self.run_script(script.format("a, a b FROM s"), status=1)[1])
+        self.append("in.csv", "2\n3\n")
+        self.run_script(script.format("a FROM s WHERE a > 2"))
+        self.assertEqual((self.folder / "out.csv").read_text(), "a\n1\n3\n")
+
+    def test_a_sink_that_cannot_be_opened_holds_nothing_else_back(self):
+        self.write("out/k.csv", "")
+        self.sql("CREATE STREAM s (a INT); CREATE SINK k TO 'out/k.csv' AS TABLE s")
+        self.sql("INSERT INTO s VALUES (1)")
+        (self.folder / "out").rename(self.folder / "away")
+        self.sql("INSERT INTO s VALUES (2)", status=3)
+        (self.folder / "away").rename(self.folder / "out")
+        self.sql("INSERT INTO s VALUES (3)")
+        self.assertEqual((self.folder / "out/k.csv").read_text(), "a\n1\n3\n")
+
+    def test_the_next_run_completes_a_sink_whose_disk_was_full(self):
+        script = ("CREATE STREAM s (a INT) FROM 'in.csv'; CREATE SINK k TO 'out.csv'"
+                  " WITH (append = true) AS SELECT a, repeat('x', 2000) AS x FROM s")
+        self.write("in.csv", "".join(f"{row}\n" for row in range(2000)))
+        self.write("script.sql", script)
+        limited = subprocess.run(
+            [WEIR, "run", "script.sql", "--data", "data"], cwd=self.folder, capture_output=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20)))
+        self.assertEqual(limited.returncode, 3, limited.stderr)
+        self.run_script(script)
+        lines = (self.folder / "out.csv").read_text().splitlines()[1:]
+        self.assert_same_items([int(line.split(",")[0]) for line in lines], list(range(2000)))
+
+    def test_looking_at_a_folder_changes_nothing(self):
+        script = ("CREATE STREAM s (a INT) FROM 'in.csv';"
+                  "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s; SELECT sum(a) FROM s")
+        self.write("in.csv", "1\n2\n")
+        self.run_script(script)
+        self.sql("TABLE v")
+        self.weir("shell", "--data", "data", stdin="TABLE v;")
+        self.assertIn("--emit final", self.run_script(script, "--emit", "changes", status=1)[1])
+        self.append("in.csv", "4\n")
+        self.assertEqual(self.run_script(script)[0], "sum\n7\n")
+
+    def test_an_edit_may_add_a_field_of_a_source_and_materialize_a_view(self):
+        script = ("CREATE STREAM s (a INT{}) RETAIN 9 ROWS FROM 'in.jsonl';"
+                  "CREATE {} VIEW v AS SELECT * FROM s; TABLE v")
+        self.write("in.jsonl", '{"a": 1}\n')
+        self.run_script(script.format("", ""))
+        self.append("in.jsonl", '{"a": 2, "b": 3}\n')
+        self.assertEqual(self.run_script(script.format(", b INT", "MATERIALIZED"))[0],
+                         "a,b\n1,\n2,3\n")
+
+    def test_strict_stops_at_the_same_row_until_that_is_mended(self):
+        script = "CREATE STREAM s (a INT) TIME BY a FROM 'in.csv'; SELECT count(*) FROM s"
+        self.write("in.csv", "5\n1\n7\n")
+        for _ in range(2):
+            errors = self.run_script(script, "--strict", "--emit", "final", status=1)[1]
+            self.assertIn("in.csv:2", errors)
+        self.write("in.csv", "5\n6\n7\n")
+        self.assertEqual(self.run_script(script, "--strict", "--emit", "final")[0], "count\n3\n")
+
+    def test_rejects_of_earlier_runs_stay(self):
+        self.write("in.csv", "1\nx\n2\n")
+        script = "CREATE STREAM s (a INT) FROM 'in.csv'; TABLE s"
+        self.run_script(script, "--rejects", "rejects", status=3)
+        self.run_script(script, "--rejects", "rejects")
+        self.assertEqual((self.folder / "rejects").read_text(), "x\n")
+
+    def test_a_recovery_leaves_alone_the_files_that_are_no_longer_its_own(self):
+        self.write("files/in.csv", "at,a\n2024-01-01 00:00:00,1\n2024-01-01 00:00:05,2\n")
+        with Server("--allow-files", "files", data="data", folder=self.folder) as server:
+            session = server.session()
+            session.query("CREATE STREAM s (a INT); CREATE SINK gone TO 'gone.csv' AS TABLE s;"
+                          "CREATE SINK live TO 'live.csv' AS TABLE s")
+            session.query("INSERT INTO s VALUES (1); DROP SINK gone; BACKUP TO 'copy'")
+            session.query("COPY (SELECT 42) TO 'gone.csv'; INSERT INTO s VALUES (2)")
+            self.sql("SELECT 1", data="files/copy")
+
+            session.query("CREATE STREAM timed FROM 'in.csv'")
+            session.query("DECLARE c CURSOR WITH HOLD FOR"
+                          " SUBSCRIBE SELECT count(*) FROM timed [RANGE 1 SECOND]")
+            session.query("FETCH 1 c")
+            session.query("CREATE MATERIALIZED VIEW v AS SELECT a FROM timed [RANGE 2 SECONDS]")
+            session.close()
+            server.kill()
+            server.start()
+        self.assertEqual((self.folder / "files/gone.csv").read_text(), "42\n")
+        self.assertEqual((self.folder / "files/live.csv").read_text(), "a\n1\n2\n")
 
     def test_a_folder_has_one_process_and_a_backup_opens(self):
         self.write("files/empty", "")

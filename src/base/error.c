@@ -227,3 +227,10 @@ void name_list_add(NameList *list, const char *name)
     }
     list->count++;
 }
+
+size_t place_context(Place place, size_t *start)
+{
+    size_t line = place_line(place, start);
+    *start = place.offset - *start > sizeof((Error *)NULL)->excerpt ? place.offset : *start;
+    return line;
+}

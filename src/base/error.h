@@ -113,6 +113,9 @@ void error_render(const Error *error, char *report, size_t size);
 /* The line of `place`, from 1, and the offset at which that line starts. */
 size_t place_line(Place place, size_t *line_start);
 
+/* The same, but a long way into a line it starts at the place itself: for a copy that is kept. */
+size_t place_context(Place place, size_t *start);
+
 /* A short, printable form of a user's bytes, for use inside a message. */
 typedef struct Excerpt {
     char text[96];

@@ -233,7 +233,9 @@ static void drive(Run *run, const char *sql)
 static void open_rejects(Run *run, Memory *memory)
 {
     const char *path = run->options->rejects_path;
-    int descriptor = path == NULL ? -1 : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int old_contents = run->options->data_path != NULL ? O_APPEND : O_TRUNC;
+    int descriptor =
+        path == NULL ? -1 : open(path, O_WRONLY | O_CREAT | O_CLOEXEC | old_contents, 0666);
     int error_number = path != NULL && descriptor < 0 ? errno : 0;
     output_init(&run->rejects, descriptor, &run->console->screen, memory);
     run->rejects.error_number = error_number;

@@ -74,7 +74,7 @@ void weir_close(weir *engine)
     targets_silence(engine);
     engine->listener = (weir_listener){0};
     roll_back_all(engine);
-    folder_conclude(engine);
+    folder_conclude(engine, false);
     for (Query *query = engine->queries; query != NULL; query = query->next) {
         query->result->handler = (weir_handler){0};
         query_end(query);

@@ -2,6 +2,47 @@
 #include "engine/durable/durable.h"
 #include <stdio.h>
 
+static bool seek(Input *input, Error *error)
+{
+    Source *source = input->source;
+    const Buffer *position = &input->source_position;
+    return position->length == 0 || source->is_live ||
+           source->class->seek(source, position->bytes, position->length, error);
+}
+
+bool input_has_other_file(Input *input)
+{
+    Error failure;
+    error_clear(&failure);
+    return input->source != NULL && !input->source_is_started && !seek(input, &failure) &&
+           strcmp(failure.code, SQLSTATE_WRONG_STATE) == 0;
+}
+
+/* One that was read to its end may since have been archived, or the command line names the next. */
+static bool pass_over_finished_file(Input *input)
+{
+    weir *engine = input->engine;
+    const char *finished = input->finished_name;
+    bool is_gone = strcmp(engine->error.code, SQLSTATE_UNDEFINED_FILE) == 0;
+    bool is_renamed = input->reads_stdin_files && engine->stdin_file_count == 1 &&
+                      finished != NULL && strcmp(finished, input->source_name) != 0;
+    bool is_next = strcmp(engine->error.code, SQLSTATE_WRONG_STATE) == 0 &&
+                   (is_renamed || input->reads_standard_input);
+    if (finished == NULL || !(is_gone || is_next)) {
+        return false;
+    }
+    error_clear(&engine->error);
+    if (is_next) {
+        return true;
+    }
+    engine_notice(engine, "", "\"%s\" is gone, so \"%s\" has no more rows in this run", finished,
+                  input->schema.name);
+    input->source->class->close(input->source);
+    input->source = absent_source_create(&engine->memory, &engine->error);
+    input->source_is_gone = true;
+    return input->source != NULL;
+}
+
 static bool start_source(Input *input)
 {
     const InputSchema *schema = &input->schema;
@@ -21,13 +62,9 @@ static bool start_source(Input *input)
         fields[count++] = (Field){"_op", type_of(TYPE_TEXT), true, .is_optional = true};
         fields[count++] = (Field){"_diff", type_of(TYPE_BIGINT), true, .is_optional = true};
     }
-    Source *source = input->source;
-    const Buffer *position = &input->source_position;
-    Error *error = &input->engine->error;
     input->source_is_started = true;
-    return (position->length == 0 || source->is_live ||
-            source->class->seek(source, position->bytes, position->length, error)) &&
-           source->class->start(source, fields, count, error);
+    return (seek(input, &input->engine->error) || pass_over_finished_file(input)) &&
+           input->source->class->start(input->source, fields, count, &input->engine->error);
 }
 
 typedef struct Failures {
@@ -123,10 +160,13 @@ static bool note_loaded(Input *input)
 static bool end_source(Input *input)
 {
     weir *engine = input->engine;
-    bool may_go_on = folder_defers_ends(engine) || input->source->is_live ||
-                     (input->reads_stdin_files && engine->stdin_file_count == 0);
+    bool may_go_on = folder_defers_ends(engine) || input->stays_open || input->source->is_live ||
+                     input->source_is_gone;
     if (input->is_stored && may_go_on) {
         input->is_exhausted = true;
+        input->stays_open = true;
+        input->finished_name =
+            input->finished_name != NULL ? input->finished_name : input->source_name;
         return input->schema.time_kind != TIME_SYSTEM || note_loaded(input);
     }
     return sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input});

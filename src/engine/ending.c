@@ -20,6 +20,9 @@ static void roll_back_what_is_open(weir *engine)
 /* What a query feeds ends with that query. The incidents end last, since any end can raise one. */
 bool engine_end_inputs(weir *engine, bool also_sources)
 {
+    if (folder_is_only_visited(engine)) {
+        return sequencer_publish(engine);
+    }
     engine->inputs_are_closed = true;
     engine->is_finishing |= also_sources;
     for (Input *input = engine->inputs; input != NULL; input = input->next) {
@@ -64,7 +67,7 @@ weir_status weir_finish(weir *engine)
     }
     atomic_store(&engine->is_interrupted, false);
     roll_back_what_is_open(engine);
-    bool is_done = folder_conclude(engine) && engine_end_inputs(engine, true);
+    bool is_done = folder_conclude(engine, true) && engine_end_inputs(engine, true);
     if (!is_done && engine->health == ENGINE_STOPPED) {
         engine_end_inputs(engine, true);
     }

@@ -33,7 +33,7 @@ weir_status engine_leave(weir *engine, bool is_done)
     queries_free_ended(engine);
     inputs_free_unused(engine);
     routines_free_unused(engine);
-    is_done = folder_settle(engine) && is_done;
+    folder_settle(engine);
     arena_clear(&engine->scratch);
     engine->is_in_call = false;
     if (!is_done) {
@@ -133,7 +133,12 @@ void engine_notice(weir *engine, const char *hint, const char *format, ...)
 Position position_of_line(const char *file, uint64_t line)
 {
     Position position;
-    snprintf(position.text, sizeof position.text, "%.290s:%llu", file, (unsigned long long)line);
+    if (line == 0) {
+        snprintf(position.text, sizeof position.text, "%.290s", file);
+    } else {
+        snprintf(position.text, sizeof position.text, "%.290s:%llu", file,
+                 (unsigned long long)line);
+    }
     return position;
 }
 

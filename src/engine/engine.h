@@ -134,7 +134,7 @@ void incident_log_add(weir *engine, const weir_incident *incident);
 bool incident_log_flush(weir *engine);
 Input *incident_stream(weir *engine);
 
-/* "file:line" */
+/* "file:line", or just the file if the line is not known */
 typedef struct Position {
     char text[320];
 } Position;

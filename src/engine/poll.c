@@ -11,8 +11,7 @@
 
 enum {
     NANOSECONDS_PER_MILLISECOND = 1000000,
-    MOST_ROWS_HELD_BACK = 65536, /* by an input that is kept open for a later run */
-    LIVE_SOURCE_DELAY_MS = 10,   /* for a host that does not wait on the sources' descriptors */
+    LIVE_SOURCE_DELAY_MS = 10, /* for a host that does not wait on the sources' descriptors */
 };
 
 static bool is_live(const Input *input)
@@ -170,39 +169,6 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
     return true;
 }
 
-static bool holds_many_back(const Input *input)
-{
-    for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
-        const Query *query = reader->query;
-        for (size_t i = 0; i < query->input_count; i++) {
-            const Reader *other = &query->readers[i];
-            if (!other->input->is_exhausted &&
-                other->input->backlog.end - other->position > MOST_ROWS_HELD_BACK) {
-                return true;
-            }
-        }
-        if (query->target != NULL && holds_many_back(query->target)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* One that has run out long before the others ends for good, or they would pile up behind it. */
-static bool end_inputs_that_hold_back(weir *engine)
-{
-    bool is_live = count_live_sources(engine) > 0;
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
-        bool is_behind = input->is_exhausted && !input->is_closed && !input->source->is_live &&
-                         input->schema.time_kind != TIME_SYSTEM;
-        if (is_behind && (is_live || holds_many_back(input)) &&
-            !sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input})) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool has_more_to_read(const weir *engine)
 {
     bool has_more = has_endless_ticks(engine);
@@ -222,7 +188,8 @@ static bool poll_once(weir *engine, int timeout_ms)
         return true;
     }
     if (!engine_check_interrupt(engine) || !read_sources(engine, &has_read) ||
-        (folder_defers_ends(engine) && !end_inputs_that_hold_back(engine))) {
+        (folder_defers_ends(engine) &&
+         !exhausted_inputs_let_go(engine, count_live_sources(engine) > 0))) {
         return false;
     }
     /*
@@ -248,7 +215,7 @@ weir_status weir_poll(weir *engine, int timeout_ms)
     bool is_done = poll_once(engine, timeout_ms);
     bool has_more = has_more_to_read(engine);
     if (is_done && !has_more && folder_defers_ends(engine)) {
-        is_done = folder_conclude(engine) && engine_end_inputs(engine, false);
+        is_done = folder_conclude(engine, true) && engine_end_inputs(engine, false);
     }
     weir_status status = engine_leave(engine, is_done && (has_more || sequencer_publish(engine)));
     return status == WEIR_OK && !has_more ? WEIR_DONE : status;

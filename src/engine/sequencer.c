@@ -157,6 +157,7 @@ static bool note_position(Event event)
         return true;
     }
     Buffer *position = &event.input->source_position;
+    event.input->finished_name = NULL;
     buffer_clear(position);
     buffer_append(position, event.position.bytes, event.position.length);
     return !position->failed;
@@ -196,6 +197,9 @@ bool sequencer_submit(weir *engine, Event event)
         engine_fail(engine, ENGINE_BROKEN);
     }
     sequencer->is_in_event = false;
+    if (before == ENGINE_WELL && engine->health == ENGINE_STOPPED) {
+        journal_void_event(engine);
+    }
     arena_rewind(&engine->scratch, mark);
     return engine->health == before || engine_refuse_input(engine);
 }

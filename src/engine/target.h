@@ -61,6 +61,21 @@ bool target_save(Target *target, Buffer *state, Error *error);
  */
 bool target_load(Target *target, const char *state, size_t length, Error *error);
 
+/* Before `target_load`: it goes on as if it had the option `append`. */
+void target_keep_contents(Target *target);
+
+/* Bytes that were written after a folder's conclusion, and that a replay would not find. */
+typedef struct TentativeWrite {
+    const char *path;
+    uint64_t offset;
+    uint64_t length;
+    uint64_t hash;
+    bool owns_file; /* which therefore goes with its first bytes */
+} TentativeWrite;
+
+/* Cuts them off, if the file still ends in them. */
+void target_take_back(const TentativeWrite *write);
+
 /* Flushes, and cuts off what the files hold beyond the replay. Without a replay it does nothing. */
 bool target_end_replay(Target *target, Error *error);
 
@@ -69,6 +84,9 @@ bool target_is_refused(const Target *target);
 
 /* Frees it, and loses what was not flushed. It may be NULL. */
 void target_close(Target *target);
+
+/* Whether one has met a full disk, so that the log must stay for a replay to complete its files. */
+bool targets_are_behind(const weir *engine);
 
 /* No target calls its handler after this, not even when it is closed. */
 void targets_silence(weir *engine);

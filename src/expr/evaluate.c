@@ -1,5 +1,6 @@
 #include "expr/evaluate.h"
 
+#include "base/hash.h"
 #include <assert.h>
 
 /* What a volatile call has given so far. Its other rows are NULL. */
@@ -133,43 +134,58 @@ static void set_drawn(Draw *draw, size_t row, const Value *value)
     draw->is_drawn[row] = true;
 }
 
+/* Sets `*keys` to NULL if nothing keeps the results. */
+static bool make_draw_keys(const Evaluation *evaluation, const Expr *call, uint64_t **keys)
+{
+    const Batch *batch = evaluation->batch;
+    const char *name = call->function.name;
+    *keys = NULL;
+    if (evaluation->draws == NULL || evaluation->draws->record == NULL) {
+        return true;
+    }
+    *keys = arena_allocate(evaluation->arena, batch->count * sizeof **keys);
+    uint64_t seed = hash_bytes(0, name, strlen(name));
+    for (size_t row = 0; *keys != NULL && row < batch->count; row++) {
+        (*keys)[row] = seed;
+    }
+    for (size_t i = 0; *keys != NULL && i < batch->column_count; i++) {
+        if (batch->columns[i].values != NULL) {
+            vector_hash(&batch->columns[i], batch->count, *keys);
+        }
+    }
+    return *keys != NULL;
+}
+
 /* Those rows are then missing no more. */
-static bool recall_draws(const Evaluation *evaluation, Draw *draw, bool *missing)
+static void recall_draws(const Evaluation *evaluation, Draw *draw, const uint64_t *keys,
+                         bool *missing)
 {
     const VolatileLog *log = evaluation->draws;
-    bool is_known = log != NULL && log->recall != NULL;
-    for (size_t row = 0; is_known && row < evaluation->batch->count; row++) {
+    for (size_t row = 0; keys != NULL && row < evaluation->batch->count; row++) {
         Value value;
-        if (missing[row] &&
-            !log->recall(log->context, draw->call, &value, &is_known, evaluation->arena)) {
-            return false;
-        }
-        if (missing[row] && is_known) {
+        if (missing[row] && log->recall(log->context, keys[row], draw->call->type, &value)) {
             set_drawn(draw, row, &value);
             missing[row] = false;
         }
     }
-    return true;
 }
 
-static bool record_draws(const Evaluation *evaluation, const Draw *draw, const bool *fresh)
+static bool record_draws(const Evaluation *evaluation, const Draw *draw, uint64_t *keys,
+                         const bool *fresh)
 {
-    const VolatileLog *log = evaluation->draws;
-    if (log == NULL || log->record == NULL) {
-        return true;
-    }
-    uint32_t *rows = arena_allocate(evaluation->arena, evaluation->batch->count * sizeof *rows);
     size_t count = 0;
+    uint32_t *rows = arena_allocate(evaluation->arena, evaluation->batch->count * sizeof *rows);
     for (size_t row = 0; rows != NULL && row < evaluation->batch->count; row++) {
         rows[count] = (uint32_t)row;
         count += fresh[row];
     }
-    Vector results;
-    if (rows == NULL || !vector_gather(&results, &draw->values, rows, count, evaluation->arena)) {
+    Vector columns[] = {{type_of(TYPE_BIGINT), .values = keys}, draw->values};
+    Batch drawn = {evaluation->batch->count, columns, 2, .weights.all = 1};
+    if (rows == NULL || !batch_gather(&drawn, &drawn, rows, count, evaluation->arena)) {
         return false;
     }
     if (count > 0) {
-        log->record(log->context, draw->call, &results, count);
+        evaluation->draws->record(evaluation->draws->context, &drawn);
     }
     return true;
 }
@@ -187,9 +203,13 @@ static bool evaluate_volatile(Evaluation *evaluation, const Expr *expr, const bo
     for (size_t row = 0; row < count; row++) {
         missing[row] &= !draw->is_drawn[row];
     }
+    uint64_t *keys;
+    if (!make_draw_keys(evaluation, expr, &keys)) {
+        return false;
+    }
+    recall_draws(evaluation, draw, keys, missing);
     Vector fresh;
-    if (!recall_draws(evaluation, draw, missing) ||
-        !evaluate_call(evaluation, expr, missing, &fresh)) {
+    if (!evaluate_call(evaluation, expr, missing, &fresh)) {
         return false;
     }
     for (size_t row = 0; row < count; row++) {
@@ -200,7 +220,7 @@ static bool evaluate_volatile(Evaluation *evaluation, const Expr *expr, const bo
     }
     *result = draw->values;
     vector_drop_unused_nulls(result, count);
-    return record_draws(evaluation, draw, missing);
+    return keys == NULL || record_draws(evaluation, draw, keys, missing);
 }
 
 static void rewind_after(const Expr *expr, Arena *arena, ArenaMark mark)

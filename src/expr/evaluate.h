@@ -16,9 +16,12 @@ typedef struct FailureHandler {
 
 /* Keeps the results of volatile calls, so that a replay has the same. All NULL if nothing does. */
 typedef struct VolatileLog {
-    /* Gives the call's next result, if that is known already. */
-    bool (*recall)(void *context, const Expr *call, Value *result, bool *is_known, Arena *arena);
-    void (*record)(void *context, const Expr *call, const Vector *results, size_t count);
+    /*
+     * A result goes by a key that is made of its function and its row, since a replay may meet the
+     * rows in another order. The first gives the key's next result, if that is known.
+     */
+    bool (*recall)(void *context, uint64_t key, Type type, Value *result);
+    void (*record)(void *context, const Batch *keys_and_results);
     void *context;
 } VolatileLog;
 

@@ -122,7 +122,7 @@ static bool copy_text(Definition *definition, const AstStatement *statement)
     const Script *script = statement->place.script;
     Script *copy = &definition->script;
     size_t start;
-    copy->first_line = place_line(statement->place, &start);
+    copy->first_line = place_context(statement->place, &start);
     copy->length = statement->end - start;
     copy->paths = script->paths;
     copy->bytes = arena_copy_text(&definition->arena, script->bytes + start, copy->length);

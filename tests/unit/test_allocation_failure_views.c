@@ -31,6 +31,17 @@ static void views_that_are_replaced_and_dropped(void **state)
     sweep(*state, (Workload){.script = script, .ending = "32\n60\n30\n10\n"});
 }
 
+static void system_tables_and_their_functions(void **state)
+{
+    const char *script =
+        TABLE_R "CREATE FUNCTION f(x INTEGER) RETURNS INTEGER RETURN x;"
+                "CREATE MATERIALIZED VIEW m AS SELECT id, 'tcp://a:b@c' AS uri FROM r;"
+                "SELECT name FROM weir_inputs; DESCRIBE r; EXPLAIN m;"
+                "SELECT (SELECT count(*) FROM weir_operators, weir_views, weir_functions),"
+                " pg_get_viewdef('m')";
+    sweep(*state, (Workload){.script = script, .ending = "'tcp://***@c' AS uri FROM r;\"\n"});
+}
+
 static const char SUBQUERIES[] =
     TABLE_R "CREATE MATERIALIZED VIEW m AS SELECT a.id, b.id AS next,"
             " (SELECT max(k) FROM r WHERE v < a.v) AS below"
@@ -118,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HARNESS_TEST(writes_of_every_kind),
         HARNESS_TEST(views_that_are_replaced_and_dropped),
+        HARNESS_TEST(system_tables_and_their_functions),
         HARNESS_TEST(outer_joins_and_subqueries),
         HARNESS_TEST(limits_and_frames),
         HARNESS_TEST(limits_and_frames_that_are_saved_and_loaded),

@@ -88,10 +88,10 @@ static weir_status open_on(Harness *harness, SimulatedDisk *disk, const char *sy
     return use_simulated_folder(harness->engine, disk, NULL);
 }
 
-static bool take_step(Harness *harness, size_t step)
+static bool take_step(Harness *harness, size_t step, const char *sync)
 {
     if (weir_execute(harness->engine, STEPS[step], NULL) == WEIR_OK &&
-        weir_sync(harness->engine) == WEIR_OK) {
+        (strcmp(sync, "commit") == 0 || weir_sync(harness->engine) == WEIR_OK)) {
         return true;
     }
     weir_execute(harness->engine, "ROLLBACK", NULL);
@@ -103,7 +103,7 @@ static size_t run_until_refused(Harness *harness, SimulatedDisk *disk, const cha
 {
     size_t count = 0;
     if (open_on(harness, disk, sync) == WEIR_OK) {
-        while (count < STEP_COUNT && take_step(harness, count)) {
+        while (count < STEP_COUNT && take_step(harness, count, sync)) {
             count++;
         }
     }
@@ -244,11 +244,15 @@ static void volatile_results_come_back_as_they_were(void **state)
     SimulatedDisk *disk = reopen_on_new_disk(harness);
     harness_execute(harness,
                     "CREATE STREAM s (x INT);"
-                    "CREATE MATERIALIZED VIEW v AS SELECT x, random(), gen_random_uuid() FROM s;"
+                    "CREATE MATERIALIZED VIEW v AS SELECT x, random() AS a, random() AS b,"
+                    "  gen_random_uuid() FROM s;"
                     "INSERT INTO s VALUES (1), (2); INSERT INTO s VALUES (3); SELECT * FROM v");
     Transcript shown = harness->output.csv;
     assert_int_equal(harness->output.row_count, 3);
-    crash_and_reopen(harness, disk);
+    crash(harness, disk);
+    assert_true(harness_open(harness));
+    harness_set(harness, "batch_rows", "1");
+    assert_int_equal(use_simulated_folder(harness->engine, disk, NULL), WEIR_OK);
     harness_execute(harness, "SELECT * FROM v");
     harness_assert_output(harness, shown.text);
     leave(harness, disk);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "connect/targets/target_class.h"
+#include "engine/durable/durable.h"
 #include "engine/inputs/input.h"
 
 bool file_is_same(const struct stat *left, const struct stat *right)
@@ -69,6 +70,10 @@ bool file_guard_check(const weir *engine, const char *name, const struct stat *f
     if (script != NULL && is_at_path(file, NULL, script)) {
         error_set(error, SQLSTATE_WRONG_STATE, "\"%s\" is the script itself", name);
         return error_hint(error, "write to another file");
+    }
+    if (folder_holds_file(engine, file)) {
+        error_set(error, SQLSTATE_WRONG_STATE, "\"%s\" is in the data folder", name);
+        return error_hint(error, "write to a file outside it");
     }
     if (is_read(engine, file)) {
         error_set(error, SQLSTATE_WRONG_STATE, "\"%s\" cannot be both a source and a target", name);

@@ -1,4 +1,7 @@
 /* One file, which stays open: a regular one, a FIFO or a device. */
+#include <errno.h>
+#include <sys/file.h>
+
 #include "connect/targets/file_guard.h"
 #include "connect/targets/target_file.h"
 
@@ -37,10 +40,23 @@ static bool add_rows(void *context, weir_result *result, weir_rows *rows)
         lines->failed = false;
         lines->length = length;
         self->has_failed = true;
-    } else if (lines->length >= TARGET_WRITE_BYTES && !flush(&self->target, self->error)) {
+    } else if (lines->length >= target_write_bytes(&self->target) &&
+               !flush(&self->target, self->error)) {
         self->has_failed = true;
     }
     return true;
+}
+
+/* A replay cuts the file back, so a copy of the folder must not come to it while it is written. */
+static bool lock(const FileTarget *self, Error *error)
+{
+    if (self->target.engine->folder == NULL || !self->file.is_seekable ||
+        flock(self->file.descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
+        return true;
+    }
+    error_set(error, SQLSTATE_WRONG_STATE, "\"%s\" is being written by another process",
+              self->target.name);
+    return error_hint(error, "stop that first, or name another file");
 }
 
 static bool start(Target *target, Error *error)
@@ -50,7 +66,7 @@ static bool start(Target *target, Error *error)
     buffer_init(&self->lines, &target->engine->memory);
     target_file_init(&self->file, target, target->name, target->path.whole);
     if (!file_guard_check(target->engine, target->name, &target->file, error) ||
-        !target_file_open(&self->file, error)) {
+        !target_file_open(&self->file, error) || !lock(self, error)) {
         return false;
     }
     target->file = self->file.status;

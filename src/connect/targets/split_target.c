@@ -83,7 +83,7 @@ static bool keep_formatted_rows(SplitTarget *self, Part *part, size_t count)
     part->byte_count += length;
     self->waiting_bytes += length;
     split_mark_due(self, part);
-    if (part->lines.length >= TARGET_WRITE_BYTES) {
+    if (part->lines.length >= target_write_bytes(&self->target)) {
         split_write_part(self, part);
     }
     if (self->waiting_bytes >= MOST_WAITING_BYTES) {

@@ -43,6 +43,7 @@ struct Target {
     TargetGate *gate;         /* or NULL */
     bool is_under_way;        /* it has been loaded, written or flushed */
     bool is_replaying;
+    bool is_behind; /* its disk was full, and it leaves the rest to the next replay */
 };
 
 extern const TargetClass STDOUT_TARGET_CLASS;

@@ -6,7 +6,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "connect/targets/file_guard.h"
+#include "engine/durable/durable.h"
 
 enum {
     OPEN_PATIENCE_MS = 2000,   /* for a FIFO to get a reader */
@@ -244,6 +246,21 @@ static bool is_line_start(const TargetFile *file, off_t offset)
     return true;
 }
 
+/* A replay cuts back only the files that it comes to, and only those that are the target's alone.
+ */
+static bool announce(const TargetFile *file, off_t offset, const char *bytes, size_t length)
+{
+    const Target *target = file->target;
+    bool is_split = target->class == &SPLIT_TARGET_CLASS;
+    if (length == 0 || !(is_split || target->options.appends) ||
+        !folder_is_concluded(target->engine)) {
+        return true;
+    }
+    TentativeWrite write = {file->path, (uint64_t)offset, length, hash_bytes(0, bytes, length),
+                            is_split};
+    return journal_tentative_write(target->engine, &write);
+}
+
 static int append_to_disk(TargetFile *file, const char *bytes, size_t length)
 {
     off_t size = lseek(file->descriptor, 0, SEEK_END);
@@ -254,7 +271,9 @@ static int append_to_disk(TargetFile *file, const char *bytes, size_t length)
     bool lacks_line_feed = file->may_lack_line_feed && !is_line_start(file, size);
     int number = lacks_line_feed ? send_text(file, "\n") : 0;
     if (number == 0) {
-        number = send_bytes(file, bytes, length, &sent);
+        number = announce(file, size + lacks_line_feed, bytes, length)
+                     ? send_bytes(file, bytes, length, &sent)
+                     : EIO;
     }
     off_t whole_size = size - (off_t)file->torn_length;
     if (number != 0 && ftruncate(file->descriptor, whole_size) != 0) {
@@ -352,14 +371,32 @@ static int write_to_pipe(TargetFile *file, const Buffer *lines)
     return number;
 }
 
+/* A later line after a gap could never be put in its place. */
+static bool fall_behind(const TargetFile *file, int number, Error *error)
+{
+    Target *target = (Target *)file->target;
+    target->is_behind = true;
+    engine_notice(target->engine, "make room, and start Weir again",
+                  "\"%s\" takes no more rows in this run; the log keeps them for the next",
+                  file->name);
+    return target_file_error(file->name, number, error);
+}
+
 bool target_file_write(TargetFile *file, const Buffer *lines, Error *error)
 {
     const Target *target = file->target;
+    if (target->is_behind) {
+        return true;
+    }
     if ((target->gate != NULL && !target->gate(target->engine, error)) ||
         (file->descriptor < 0 && !open_within(file, 0, error)) ||
         (!file->progress.has_begun && !begin(file, error))) {
         return false;
     }
     int number = file->is_seekable ? write_to_disk(file, lines) : write_to_pipe(file, lines);
+    if ((number == ENOSPC || number == EDQUOT || number == EFBIG) && file->is_seekable &&
+        target->engine->folder != NULL) {
+        return fall_behind(file, number, error);
+    }
     return number == 0 || target_file_error(file->name, number, error);
 }

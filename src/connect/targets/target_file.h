@@ -10,9 +10,11 @@
 
 #include "connect/targets/target_progress.h"
 
-enum {
-    TARGET_WRITE_BYTES = 64 * 1024, /* lines are gathered until there are this many */
-};
+/* Lines are gathered until there are this many bytes. With a folder, each write costs a sync. */
+static inline size_t target_write_bytes(const Target *target)
+{
+    return target->engine->folder != NULL ? 1 << 20 : 1 << 16;
+}
 
 struct TargetFile {
     const Target *target;

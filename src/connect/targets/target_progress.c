@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/hash.h"
@@ -208,4 +209,35 @@ int progress_end_replay(Progress *progress, const Target *target, const char *pa
     progress->is_unsynced |= is_own;
     close(descriptor);
     return number;
+}
+
+static bool ends_in(int descriptor, const TentativeWrite *write)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (uint64_t)status.st_size != write->offset + write->length) {
+        return false;
+    }
+    char *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED) {
+        return false;
+    }
+    bool ends = hash_bytes(0, bytes + write->offset, write->length) == write->hash;
+    munmap(bytes, (size_t)status.st_size);
+    return ends;
+}
+
+void target_take_back(const TentativeWrite *write)
+{
+    int descriptor = open(write->path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0) {
+        return;
+    }
+    if (ends_in(descriptor, write) && ftruncate(descriptor, (off_t)write->offset) == 0) {
+        fdatasync(descriptor);
+        if (write->offset == 0 && write->owns_file) {
+            unlink(write->path);
+        }
+    }
+    close(descriptor);
 }

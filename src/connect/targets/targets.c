@@ -301,6 +301,11 @@ bool target_load(Target *target, const char *state, size_t length, Error *error)
                      STATE_VERSION);
 }
 
+void target_keep_contents(Target *target)
+{
+    target->options.appends = true;
+}
+
 bool target_end_replay(Target *target, Error *error)
 {
     if (!target->is_replaying) {
@@ -328,6 +333,15 @@ void target_close(Target *target)
     *link = target->next;
     target->class->close(target);
     discard(target);
+}
+
+bool targets_are_behind(const weir *engine)
+{
+    const Target *target = engine->targets;
+    while (target != NULL && !target->is_behind) {
+        target = target->next;
+    }
+    return target != NULL;
 }
 
 void targets_silence(weir *engine)

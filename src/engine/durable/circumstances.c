@@ -2,8 +2,10 @@
 #include "engine/durable/folder.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 Circumstances circumstances_of(const weir *engine)
 {
@@ -30,6 +32,15 @@ static void write_directory(Transfer *transfer, const Folder *folder, const char
     transfer_optional_text(transfer, &way);
 }
 
+/* Not if the folder alone has gone from the directory, or to another place inside it. */
+static bool has_moved_along(const char *directory, const char *way, const char *folder)
+{
+    char old_folder[PATH_MAX];
+    snprintf(old_folder, sizeof old_folder, "%s%s", directory, way);
+    return way_down(directory, folder) == NULL &&
+           (access(directory, F_OK) != 0 || access(old_folder, F_OK) == 0);
+}
+
 /* NULL if memory has run out. */
 static const char *read_directory(Transfer *transfer, const Folder *folder)
 {
@@ -40,8 +51,9 @@ static const char *read_directory(Transfer *transfer, const Folder *folder)
     size_t length = strlen(folder->path);
     bool ends_alike = way != NULL && strlen(way) < length &&
                       strcmp(folder->path + length - strlen(way), way) == 0;
-    return ends_alike ? arena_copy_text(transfer->arena, folder->path, length - strlen(way))
-                      : directory;
+    bool has_moved = ends_alike && has_moved_along(directory, way, folder->path);
+    return has_moved ? arena_copy_text(transfer->arena, folder->path, length - strlen(way))
+                     : directory;
 }
 
 static void transfer_limits(Transfer *transfer, PathRules *rules)

@@ -1,89 +1,98 @@
 /* The results of volatile calls, which a replay must give again. */
 #include "engine/durable/folder.h"
 
-#include <string.h>
+#include "base/hash.h"
 
-struct Draws {
-    Draws *next;
-    uint64_t query_id;
-    Type type;
-    RowQueue results;
-    char function[];
-};
+typedef struct DrawnValue {
+    struct DrawnValue *next;
+    Storage storage;
+    Value value;
+} DrawnValue;
 
-static Draws *find_draws(const Recovery *recovery, uint64_t query_id, const char *function)
+/* The results for one query's one key, in their order. */
+typedef struct DrawnKey {
+    TableRow row;
+    DrawnValue *first;
+    DrawnValue *last;
+} DrawnKey;
+
+static const Type KEY_TYPE = {.kind = TYPE_BIGINT};
+
+bool draws_init(Draws *draws, Memory *memory)
 {
-    Draws *draws = recovery->draws;
-    while (draws != NULL &&
-           (draws->query_id != query_id || strcmp(draws->function, function) != 0)) {
-        draws = draws->next;
-    }
-    return draws;
+    draws->waiting_count = 0;
+    arena_init(&draws->values, memory);
+    return row_table_init(&draws->keys, (RowType){&KEY_TYPE, 1}, 1, sizeof(DrawnKey), memory);
 }
 
-bool draws_add(weir *engine, Transfer *transfer)
+void draws_release(Draws *draws)
 {
-    Recovery *recovery = engine->folder->recovery;
-    uint64_t query_id;
-    const char *function;
-    Batch results;
-    transfer_unsigned(transfer, &query_id);
-    transfer_text(transfer, &function);
-    transfer_batch(transfer, &results);
-    if (results.column_count != 1 || results.columns[0].values == NULL) {
-        return transfer_reject(transfer);
-    }
-    Draws *draws = find_draws(recovery, query_id, function);
-    if (draws == NULL) {
-        size_t name_bytes = strlen(function) + 1;
-        draws = memory_allocate(&engine->memory, sizeof *draws + name_bytes);
-        if (draws == NULL) {
-            return false;
-        }
-        *draws = (Draws){recovery->draws, query_id, .type = results.columns[0].type};
-        memcpy(draws->function, function, name_bytes);
-        row_queue_init(&draws->results, (RowType){&draws->type, 1}, &engine->memory);
-        recovery->draws = draws;
-    }
-    return type_equals(draws->type, results.columns[0].type)
-               ? row_queue_push(&draws->results, &results)
-               : transfer_reject(transfer);
+    row_table_release(&draws->keys);
+    arena_release(&draws->values);
 }
 
-void draws_free(Recovery *recovery)
+static bool add_one(Draws *draws, uint64_t key, const Vector *results, size_t row)
 {
-    while (recovery->draws != NULL) {
-        Draws *draws = recovery->draws;
-        recovery->draws = draws->next;
-        row_queue_release(&draws->results);
-        memory_free(draws);
-    }
-}
-
-static bool recall(void *context, const Expr *call, Value *result, bool *is_known, Arena *arena)
-{
-    const Query *query = context;
-    const Recovery *recovery = query->engine->folder->recovery;
-    Draws *draws = recovery == NULL ? NULL : find_draws(recovery, query->id, call->function.name);
-    *is_known = draws != NULL && row_queue_count(&draws->results) > 0 &&
-                type_storage(draws->type) == type_storage(call->type);
-    Strand first;
-    if (!*is_known) {
-        return true;
-    }
-    if (!row_queue_peek(&draws->results, draws->results.head, TIME_NEVER, 1, &first, arena)) {
+    DrawnValue drawn = {NULL, type_storage(results->type), vector_get(results, row)};
+    if (drawn.storage == STORAGE_STRING && !string_keep(&drawn.value.as.string, &draws->values)) {
         return false;
     }
-    *result = vector_get(&first.batch.columns[0], 0);
-    bool is_kept =
-        type_storage(call->type) != STORAGE_STRING || string_keep(&result->as.string, arena);
-    row_queue_drop(&draws->results, 1);
-    return is_kept;
+    DrawnValue *kept = arena_copy(&draws->values, &drawn, sizeof drawn);
+    DrawnKey *known =
+        row_table_intern_one(&draws->keys, &(Vector){KEY_TYPE, .values = &key}, key, 0);
+    if (kept == NULL || known == NULL) {
+        return false;
+    }
+    *(known->first == NULL ? &known->first : &known->last->next) = kept;
+    known->last = kept;
+    draws->waiting_count++;
+    return true;
 }
 
-static void record(void *context, const Expr *call, const Vector *results, size_t count)
+bool draws_add(Draws *draws, Transfer *transfer)
 {
-    journal_draw(context, call->function.name, &(Batch){count, results, 1, .weights.all = 1});
+    uint64_t query_id;
+    Batch drawn;
+    transfer_unsigned(transfer, &query_id);
+    transfer_batch(transfer, &drawn);
+    if (drawn.column_count != 2 || drawn.columns[0].values == NULL ||
+        drawn.columns[1].values == NULL) {
+        return transfer_reject(transfer);
+    }
+    if (draws->waiting_count == 0) {
+        row_table_clear(&draws->keys);
+        arena_clear(&draws->values);
+    }
+    const uint64_t *keys = drawn.columns[0].values;
+    bool is_done = true;
+    for (size_t row = 0; is_done && row < drawn.count; row++) {
+        is_done = add_one(draws, hash_word(keys[row], query_id), &drawn.columns[1], row);
+    }
+    return is_done;
+}
+
+static bool recall(void *context, uint64_t key, Type type, Value *result)
+{
+    const Query *query = context;
+    Recovery *recovery = query->engine->folder->recovery;
+    if (recovery == NULL) {
+        return false;
+    }
+    key = hash_word(key, query->id);
+    DrawnKey *known =
+        row_table_find_one(&recovery->draws.keys, &(Vector){KEY_TYPE, .values = &key}, key, 0);
+    if (known == NULL || known->first == NULL || known->first->storage != type_storage(type)) {
+        return false;
+    }
+    *result = known->first->value;
+    known->first = known->first->next;
+    recovery->draws.waiting_count--;
+    return true;
+}
+
+static void record(void *context, const Batch *keys_and_results)
+{
+    journal_draw(context, *keys_and_results);
 }
 
 VolatileLog draws_of(Query *query)

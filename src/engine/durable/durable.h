@@ -12,11 +12,17 @@
 
 /* folder.c */
 
-/* As a public call returns: syncs what is owed, and takes a checkpoint if one is due. */
-bool folder_settle(weir *engine);
+/*
+ * As a public call returns: syncs what is owed, and takes a checkpoint if one is due. What the call
+ * has committed is durable already, so a failure here is one of the next call.
+ */
+void folder_settle(weir *engine);
 
 /* Stores the state, and after that nothing more, so that the inputs can end for this run alone. */
-bool folder_conclude(weir *engine);
+bool folder_conclude(weir *engine, bool ends_inputs);
+
+/* Whether they must not even do that, since this run only looks at the folder or adds to it. */
+bool folder_is_only_visited(const weir *engine);
 void folder_release(weir *engine);
 
 /* Whether an input that is out of rows stays open until the conclusion. */
@@ -26,6 +32,7 @@ bool folder_defers_ends(const weir *engine);
 bool folder_defer_ends(weir *engine);
 
 bool folder_is_recovering(const weir *engine);
+bool folder_is_concluded(const weir *engine);
 
 /* Whether publishing must wait for the files that an earlier run had not finished. */
 bool folder_holds_publishing(const weir *engine);
@@ -40,6 +47,13 @@ bool folder_keeps_new_objects(const weir *engine);
 void folder_require_checkpoint(weir *engine);
 
 bool execute_checkpoint(const Execution *execution);
+
+/* Whether the file is one of the folder's own. */
+bool folder_holds_file(const weir *engine, const struct stat *file);
+
+/* exhausted.c */
+
+bool exhausted_inputs_let_go(weir *engine, bool has_live_source);
 
 /* backup.c */
 
@@ -67,7 +81,15 @@ bool journal_before_output(weir *engine, Error *error);
 /* The same for an action that cannot be taken back. Unsets `*is_due` if it was taken before. */
 bool journal_before_action(weir *engine, bool *is_due);
 
-/* These note what a replay could not find out for itself. The target has just been opened. */
+/* Under `strict` the latest event has stopped the engine, and is to count as never submitted. */
+void journal_void_event(weir *engine);
+
+/* tentative.c. Comes before the write. */
+
+bool journal_tentative_write(weir *engine, const TentativeWrite *write);
+
+/* journal.c. These note what a replay could not find out for itself. The target has just been
+ * opened. */
 bool journal_inference(Input *input, InferredField *fields, size_t count);
 bool journal_target(weir *engine, Target *target);
 void journal_stop(const Query *query, const char *cause);
@@ -87,6 +109,9 @@ void replay_diverge(weir *engine);
 
 /* What inference found when the input was first made. Sets `*fields` to NULL if that is unknown. */
 bool replay_inference(Input *input, InferredField **fields, size_t *count);
+
+/* Whether a target has failed to open whose sink or rule is known to have been made. */
+bool replay_needs_target(const weir *engine);
 
 /* Whether `stdin` stood for files then, and does not now. */
 bool replay_lacks_stdin_files(const weir *engine);

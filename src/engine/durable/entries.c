@@ -28,7 +28,7 @@ bool entry_next(Decoder *entries, EntryKind *kind, Decoder *body)
     }
     uint64_t length;
     memcpy(&length, header + 1, sizeof length);
-    entries->failed |= (unsigned char)header[0] > NOTE_STOP;
+    entries->failed |= (unsigned char)header[0] > NOTE_TENTATIVE_WRITE;
     const char *bytes = decode_bytes(entries, length);
     if (bytes == NULL) {
         return false;
@@ -233,7 +233,7 @@ Script statement_text(const AstStatement *statement, size_t *offset)
 {
     const Script *script = statement->place.script;
     size_t start;
-    size_t first_line = place_line(statement->place, &start);
+    size_t first_line = place_context(statement->place, &start);
     *offset = statement->place.offset - start;
     return (Script){script->name, script->bytes + start, statement->end - start, first_line,
                     script->paths};

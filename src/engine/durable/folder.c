@@ -1,6 +1,7 @@
 /* Opening and closing a folder, and when to take a checkpoint. */
 #include "engine/durable/image.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -10,6 +11,16 @@
 bool folder_is_recovering(const weir *engine)
 {
     return engine->folder != NULL && engine->folder->recovery != NULL;
+}
+
+bool folder_is_concluded(const weir *engine)
+{
+    return engine->folder != NULL && engine->folder->is_concluded;
+}
+
+bool folder_is_only_visited(const weir *engine)
+{
+    return engine->folder != NULL && engine->folder->only_visits;
 }
 
 bool folder_defers_ends(const weir *engine)
@@ -37,6 +48,23 @@ void folder_require_checkpoint(weir *engine)
     }
 }
 
+bool folder_holds_file(const weir *engine, const struct stat *file)
+{
+    DIR *directory = engine->folder != NULL ? opendir(engine->folder->path) : NULL;
+    if (directory == NULL) {
+        return false;
+    }
+    bool holds = false;
+    for (const struct dirent *entry; !holds && (entry = readdir(directory)) != NULL;) {
+        struct stat status;
+        holds = entry->d_ino == file->st_ino &&
+                fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 &&
+                status.st_dev == file->st_dev;
+    }
+    closedir(directory);
+    return holds;
+}
+
 bool folder_check(weir *engine, const char *action)
 {
     if (engine->folder == NULL) {
@@ -51,8 +79,7 @@ bool folder_check(weir *engine, const char *action)
     return engine->health == ENGINE_WELL || engine_refuse_input(engine);
 }
 
-/* A rollback would have to take what such a transaction has created out of the checkpoint. */
-static bool has_unsettled_objects(const weir *engine)
+bool folder_has_unsettled_objects(const weir *engine)
 {
     return engine->writer != NULL && engine->writer->transaction.created.count > 0;
 }
@@ -60,10 +87,14 @@ static bool has_unsettled_objects(const weir *engine)
 bool folder_checkpoint(weir *engine)
 {
     Folder *folder = engine->folder;
-    /* The targets are about to write what they hold, and no record can follow this. */
-    if (!journal_sync(engine, &engine->error)) {
+    if (!journal_sync(engine, &engine->error) || !outlets_flush(engine)) {
         return false;
     }
+    if (targets_are_behind(engine) && !folder->needs_checkpoint) {
+        folder->retry_bytes = log_bytes(folder->store) + engine->settings.checkpoint_bytes;
+        return true;
+    }
+    folder->memory_bytes = engine->settings.memory_bytes;
     bool is_done = checkpoint_begin(folder->store, &engine->error) && image_save(engine) &&
                    checkpoint_commit(folder->store, &engine->error);
     checkpoint_abandon(folder->store);
@@ -87,7 +118,7 @@ static bool is_checkpoint_due(const weir *engine)
     bool is_long =
         bytes >= engine->settings.checkpoint_bytes && bytes >= checkpoint_bytes(folder->store);
     return (is_long || folder->needs_checkpoint) && bytes >= folder->retry_bytes &&
-           !has_unsettled_objects(engine);
+           !folder_has_unsettled_objects(engine);
 }
 
 /* The call's own outcome stands, since the log has all of it. */
@@ -109,18 +140,15 @@ static bool is_in_use(const weir *engine)
            engine->health != ENGINE_BROKEN;
 }
 
-bool folder_settle(weir *engine)
+void folder_settle(weir *engine)
 {
     if (!is_in_use(engine)) {
-        return true;
+        return;
     }
-    if (!journal_settle(engine)) {
-        return false;
-    }
+    journal_settle(engine);
     if (engine->health == ENGINE_WELL && is_checkpoint_due(engine)) {
         try_checkpoint(engine);
     }
-    return true;
 }
 
 static bool is_saved(const Folder *folder)
@@ -128,14 +156,17 @@ static bool is_saved(const Folder *folder)
     return log_bytes(folder->store) == 0 && !folder->needs_checkpoint;
 }
 
-bool folder_conclude(weir *engine)
+bool folder_conclude(weir *engine, bool ends_inputs)
 {
     if (!is_in_use(engine)) {
         return true;
     }
     Folder *folder = engine->folder;
-    bool needs_saving = !is_saved(folder) || folder->journal.owes_tick;
-    if (engine->health == ENGINE_WELL && needs_saving && !has_unsettled_objects(engine)) {
+    ends_inputs &= !folder->only_visits;
+    bool needs_saving =
+        !is_saved(folder) || folder->journal.owes_tick || ends_inputs != folder->ends_inputs;
+    folder->ends_inputs = ends_inputs;
+    if (engine->health == ENGINE_WELL && needs_saving && !folder_has_unsettled_objects(engine)) {
         try_checkpoint(engine);
     } else if (needs_saving) {
         journal_sync(engine, &engine->error);
@@ -198,10 +229,24 @@ static bool resume(weir *engine)
     folder->is_catching_up = true;
     folder->is_mid_file = has_file_to_read(engine);
     transaction_roll_back(engine);
+    outlets_report_outages(engine);
     bool ticks = !folder->is_mid_file && sequencer_time_to_tick(engine) == 0;
     return sequencer_submit(engine, (Event){.kind = EVENT_RESUME}) &&
            (!ticks || sequencer_submit(engine, (Event){.kind = EVENT_TICK})) &&
            sequencer_publish(engine);
+}
+
+/* Else its largest view would be stopped, and its state be gone for good. */
+static bool check_memory_limit(weir *engine)
+{
+    size_t limit = engine->settings.memory_bytes;
+    size_t bytes = memory_used_bytes(&engine->state_memory);
+    if (bytes <= limit || limit >= engine->folder->memory_bytes) {
+        return true;
+    }
+    error_set(&engine->error, SQLSTATE_OUT_OF_MEMORY,
+              "the folder's state takes %zu bytes, and the memory limit is %zu", bytes, limit);
+    return error_hint(&engine->error, "raise the limit; drop a view first if it is to be lower");
 }
 
 static bool recover(weir *engine)
@@ -209,13 +254,16 @@ static bool recover(weir *engine)
     Recovery recovery = {0};
     arena_init(&recovery.arena, &engine->memory);
     buffer_init(&recovery.held, &engine->memory);
+    buffer_init(&recovery.tentative_writes, &engine->memory);
     engine->folder->recovery = &recovery;
     engine->sequencer.is_pinned = true;
-    bool is_done = image_load(engine) && replay_log(engine);
+    bool is_done = draws_init(&recovery.draws, &engine->memory) && image_load(engine) &&
+                   check_memory_limit(engine) && replay_log(engine);
     engine->sequencer.is_pinned = false;
     engine->folder->recovery = NULL;
-    draws_free(&recovery);
+    draws_release(&recovery.draws);
     buffer_release(&recovery.held);
+    buffer_release(&recovery.tentative_writes);
     arena_release(&recovery.arena);
     return is_done && resume(engine);
 }
@@ -279,7 +327,7 @@ static bool checkpoint_now(weir *engine)
     if (engine->folder == NULL || engine->folder->is_concluded) {
         return true;
     }
-    if (has_unsettled_objects(engine) &&
+    if (folder_has_unsettled_objects(engine) &&
         !(transaction_claim(engine) && transaction_refuse(engine, "CHECKPOINT"))) {
         return false;
     }

@@ -26,6 +26,7 @@ typedef enum EntryKind {
     NOTE_DRAW, /* the results of a volatile call */
     NOTE_TARGET,
     NOTE_STOP,
+    NOTE_TENTATIVE_WRITE, /* by the end of a run */
 } EntryKind;
 
 enum {
@@ -40,6 +41,7 @@ typedef struct Journal {
     bool owes_receipt; /* for an action or a statement, which must not be the last entry */
     bool is_quiet;     /* all has been published, so a read changes nothing */
     bool is_in_statement;
+    bool has_entry_for_event; /* the latest that was submitted */
     int64_t synced_ns;
 } Journal;
 
@@ -63,8 +65,12 @@ typedef struct Stop {
     const char *cause;
 } Stop;
 
-/* The results of one query's calls of one function, which wait to be given again. */
-typedef struct Draws Draws;
+/* The results of volatile calls that wait to be given again. */
+typedef struct Draws {
+    RowTable keys;
+    Arena values;
+    size_t waiting_count;
+} Draws;
 
 typedef struct Recovery {
     Arena arena;           /* for one entry with its notes, or for one object */
@@ -78,7 +84,8 @@ typedef struct Recovery {
     size_t target_count;
     Stop *stops;
     size_t stop_count;
-    Draws *draws;
+    Draws draws;
+    Buffer tentative_writes; /* the bodies of those notes */
 } Recovery;
 
 /* A set of hashes. */
@@ -103,11 +110,18 @@ struct Folder {
     bool is_catching_up; /* its file sinks may hold more than has been made again so far */
     bool is_mid_file;    /* the run before stopped in a file, where it would not have published */
     bool is_concluded;
+    bool only_visits; /* its script is a list of commands, which has no reason to end the inputs */
+    bool ends_inputs; /* after the latest checkpoint, so that its sinks had what that gave */
+    size_t memory_bytes; /* the limit at that checkpoint */
 };
 
 /* folder.c */
 
 bool folder_checkpoint(weir *engine);
+
+/* Whether a transaction has created something, which a rollback could not take out of a checkpoint.
+ */
+bool folder_has_unsettled_objects(const weir *engine);
 
 /* Fails without a folder. `action` is for the error. */
 bool folder_check(weir *engine, const char *action);
@@ -119,10 +133,10 @@ bool journal_sync(weir *engine, Error *error);
 
 /* The mark is logged with the next commit or statement, or else by `journal_end_commit`. */
 void journal_add_mark(weir *engine, uint64_t mark);
-void journal_draw(const Query *query, const char *function, Batch *results);
+void journal_draw(const Query *query, Batch keys_and_results);
 
 /* As a public call returns. */
-bool journal_settle(weir *engine);
+void journal_settle(weir *engine);
 
 /* entries.c */
 
@@ -185,16 +199,21 @@ bool replay_log(weir *engine);
 /* Has a target that a replayed statement has opened start from how it was found then. */
 bool replay_target(weir *engine, Target *target);
 
+/* tentative.c */
+
+bool take_back_tentative_writes(weir *engine);
+
 /* draws.c */
 
-bool draws_add(weir *engine, Transfer *transfer);
-void draws_free(Recovery *recovery);
+bool draws_init(Draws *draws, Memory *memory);
+void draws_release(Draws *draws);
+bool draws_add(Draws *draws, Transfer *transfer);
 
-/* script.c */
+/* marks.c */
 
 bool marks_add(Marks *marks, uint64_t mark, Memory *memory);
 
-/* script_objects.c */
+/* script_queries.c */
 
 /* Runs a statement as a script's continuous query, which is stored under the mark. */
 bool script_start_query(const Execution *execution, uint64_t mark);

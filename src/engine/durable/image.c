@@ -34,6 +34,8 @@ static void transfer_counters(Transfer *root, weir *engine)
     transfer_integer(root, &sequencer->now_ns);
     transfer_frontier(root, &sequencer->system_clock);
     transfer_unsigned(root, &engine->last_id);
+    transfer_flag(root, &engine->folder->ends_inputs);
+    transfer_size(root, &engine->folder->memory_bytes);
 }
 
 static bool transfer_marks(Image *image)

@@ -165,14 +165,15 @@ static bool needs_entry(const weir *engine, const Journal *journal, const Event 
     bool is_read = event->kind == EVENT_READ || event->kind == EVENT_PUBLISH;
     bool is_replayed = folder_is_recovering(engine) && !engine->sequencer.is_in_event;
     return event->kind <= EVENT_LAST_LOGGED && !journal->is_in_statement && !is_replayed &&
-           !(is_read && journal->is_quiet) && (input == NULL || input->is_stored);
+           engine->health == ENGINE_WELL && !(is_read && journal->is_quiet) &&
+           (input == NULL || input->is_stored);
 }
 
 /* The log could not be replayed past a change that it lacks. */
 static bool check_is_complete(weir *engine)
 {
     return !engine->folder->needs_checkpoint || engine->sequencer.is_in_event ||
-           engine->writer != NULL || folder_checkpoint(engine);
+           folder_has_unsettled_objects(engine) || folder_checkpoint(engine);
 }
 
 /* Their incidents would come again, as their rows would. */
@@ -185,7 +186,11 @@ static bool is_reading_files(const weir *engine)
 bool journal_event(weir *engine, const Event *event)
 {
     Journal *journal = open_journal(engine);
-    if (journal == NULL || !needs_entry(engine, journal, event)) {
+    if (journal == NULL) {
+        return true;
+    }
+    journal->has_entry_for_event = needs_entry(engine, journal, event);
+    if (!journal->has_entry_for_event) {
         return true;
     }
     Urgency urgency = urgency_of(engine, event);
@@ -328,8 +333,13 @@ bool journal_before_output(weir *engine, Error *error)
         *error = engine->failure;
         return false;
     }
-    return journal == NULL || folder_is_recovering(engine) ||
-           !(journal->owes_sync || journal->owes_tick) || journal_sync(engine, error);
+    if (journal == NULL || folder_is_recovering(engine)) {
+        return true;
+    }
+    /* A file would give its rows again, but with other stamps and in other batches. */
+    bool is_durable =
+        !journal->owes_sync && !journal->owes_tick && log_is_synced(engine->folder->store);
+    return is_durable || journal_sync(engine, error);
 }
 
 bool journal_before_action(weir *engine, bool *is_due)
@@ -370,7 +380,9 @@ bool journal_inference(Input *input, InferredField *fields, size_t count)
 bool journal_target(weir *engine, Target *target)
 {
     Journal *journal = open_journal(engine);
-    target_set_gate(target, journal_before_output);
+    if (target != NULL) {
+        target_set_gate(target, journal_before_output);
+    }
     if (folder_is_recovering(engine)) {
         return !journal_is_busy(engine) || replay_target(engine, target);
     }
@@ -398,7 +410,7 @@ void journal_stop(const Query *query, const char *cause)
     }
 }
 
-void journal_draw(const Query *query, const char *function, Batch *results)
+void journal_draw(const Query *query, Batch keys_and_results)
 {
     weir *engine = query->engine;
     Journal *journal = open_journal(engine);
@@ -408,14 +420,13 @@ void journal_draw(const Query *query, const char *function, Batch *results)
     Transfer transfer = transfer_to(&journal->pending);
     size_t start = entry_begin(&journal->pending, NOTE_DRAW);
     transfer_unsigned(&transfer, &(uint64_t){query->id});
-    transfer_text(&transfer, &function);
-    transfer_batch(&transfer, results);
+    transfer_batch(&transfer, &keys_and_results);
     entry_end(&journal->pending, start);
     journal->owes_sync = true;
     let_wait(engine);
 }
 
-bool journal_settle(weir *engine)
+void journal_settle(weir *engine)
 {
     Journal *journal = &engine->folder->journal;
     if (journal->owes_receipt) {
@@ -423,6 +434,18 @@ bool journal_settle(weir *engine)
         journal->owes_sync = true;
         add_empty_entry(&journal->pending, ENTRY_NOTHING);
     }
-    return !journal->owes_sync || engine->settings.defers_sync ||
-           journal_sync(engine, &engine->error);
+    if (journal->owes_sync && !engine->settings.defers_sync) {
+        Error failure;
+        error_clear(&failure);
+        journal_sync(engine, &failure);
+    }
+}
+
+void journal_void_event(weir *engine)
+{
+    Journal *journal = open_journal(engine);
+    if (journal != NULL && journal->has_entry_for_event) {
+        add_empty_entry(&journal->pending, NOTE_FAILURE);
+        journal->owes_sync = true;
+    }
 }

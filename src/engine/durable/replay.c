@@ -45,6 +45,11 @@ bool replay_expects_stop(const Query *query)
     return false;
 }
 
+bool replay_needs_target(const weir *engine)
+{
+    return replay_repeats_incidents(engine) && error_is_set(&engine->error);
+}
+
 bool replay_lacks_stdin_files(const weir *engine)
 {
     return folder_is_recovering(engine) && engine->folder->recovery->lacks_stdin_files;
@@ -83,7 +88,7 @@ bool replay_target(weir *engine, Target *target)
         state = *recovery->targets++;
         recovery->target_count--;
     }
-    return target_load(target, state.bytes, state.length, &engine->error);
+    return target == NULL || target_load(target, state.bytes, state.length, &engine->error);
 }
 
 static bool read_note(weir *engine, Entry *entry, EntryKind kind, Transfer *note)
@@ -107,8 +112,11 @@ static bool read_note(weir *engine, Entry *entry, EntryKind kind, Transfer *note
         transfer_inference(note, &inference);
         return arena_append(arena, &recovery->inferences, &recovery->inference_count, &inference,
                             sizeof inference);
+    case NOTE_TENTATIVE_WRITE:
+        buffer_append(&recovery->tentative_writes, rest.bytes, rest.length);
+        return true;
     case NOTE_DRAW:
-        return draws_add(engine, note);
+        return draws_add(&recovery->draws, note);
     default:
         entry->commits |= kind == NOTE_COMMIT;
         entry->has_failed |= kind == NOTE_FAILURE;
@@ -204,7 +212,7 @@ static bool carry_out(weir *engine, Entry *entry)
 {
     switch (entry->kind) {
     case ENTRY_EVENT:
-        return replay_event(engine, &entry->body);
+        return entry->has_failed || replay_event(engine, &entry->body);
     case ENTRY_STATEMENT:
         return replay_statement(engine, entry);
     case ENTRY_ROLLBACK:
@@ -279,5 +287,5 @@ bool replay_log(weir *engine)
         return false;
     }
     folder->recovery->is_at_last_entry = true;
-    return replay_held(engine);
+    return replay_held(engine) && take_back_tentative_writes(engine);
 }

@@ -98,9 +98,9 @@ static bool edit_input(const Execution *execution, const Input *input, uint64_t 
     return run_text(execution, &text);
 }
 
-static bool is_in_script(const ScriptRun *run, const char *name)
+bool script_creates(const ScriptRun *run, const char *name, size_t first_line)
 {
-    for (size_t i = run->next_line; i < run->line_count; i++) {
+    for (size_t i = first_line; i < run->line_count; i++) {
         if (run->lines[i].creates && strcmp(run->lines[i].name, name) == 0) {
             return true;
         }
@@ -114,7 +114,8 @@ static bool can_be_dropped(const weir *engine, Reference reference)
     for (size_t i = 0; i < engine->catalog.definition_count; i++) {
         const Definition *user = engine->catalog.definitions[i];
         if (references_have(user->references, reference) &&
-            (user->kind <= AST_OBJECT_TABLE || !is_in_script(engine->script_run, user->name) ||
+            (user->kind <= AST_OBJECT_TABLE ||
+             !script_creates(engine->script_run, user->name, engine->script_run->next_line) ||
              !can_be_dropped(engine, definition_reference(user)))) {
             return false;
         }
@@ -150,7 +151,7 @@ static bool replace(const Execution *execution, AstObjectKind kind)
            has_failed_with(engine, SQLSTATE_INVALID_DEFINITION) && drop_and_create(execution, kind);
 }
 
-static bool uses_edited(const ScriptRun *run, const Query *query)
+bool script_has_edited(const ScriptRun *run, const Query *query)
 {
     bool uses = false;
     for (size_t i = 0; query != NULL && i < run->edited.count; i++) {
@@ -170,12 +171,26 @@ static bool note_edited(ScriptRun *run, const Definition *definition)
                                                   &run->edited.count, &reference, sizeof reference);
 }
 
+/* Columns that were added later, and that the statement does not have, are left out. */
 static bool key_of(const Execution *execution, const Definition *definition, uint64_t *key)
 {
-    const AstStatement *statement =
+    const AstStatement *stored =
         definition_parse(definition, execution->arena, &execution->engine->error);
-    *key = statement != NULL ? statement_key(statement) : 0;
-    return statement != NULL;
+    if (stored == NULL) {
+        return false;
+    }
+    size_t count = execution->statement->input.column_count;
+    bool has_more =
+        stored->kind == AST_CREATE_INPUT && count > 0 && stored->input.column_count > count;
+    *key = has_more ? statement_key_without(stored, end_of_column(stored, count - 1),
+                                            end_of_column(stored, stored->input.column_count - 1))
+                    : statement_key(stored);
+    return true;
+}
+
+static bool is_view(AstObjectKind kind)
+{
+    return kind == AST_OBJECT_VIEW || kind == AST_OBJECT_MATERIALIZED_VIEW;
 }
 
 /* Of an earlier run. An index without a name is known by its text alone. */
@@ -200,8 +215,9 @@ static bool find_existing(const Execution *execution, const Definition **found)
                      ? input->declaration
                      : catalog_find_definition(catalog, reference);
     }
-    bool is_alike = *found != NULL && (*found)->kind == created_kind(statement) &&
-                    (*found)->script.bytes != NULL;
+    bool is_alike = *found != NULL && (*found)->script.bytes != NULL &&
+                    ((*found)->kind == created_kind(statement) ||
+                     (is_view((*found)->kind) && is_view(created_kind(statement))));
     *found = is_alike ? *found : NULL;
     return true;
 }
@@ -213,16 +229,16 @@ static bool is_created_earlier(const ScriptRun *run)
     bool is = false;
     for (size_t i = 0; line->has_ending && i + 1 < run->next_line; i++) {
         const ScriptLine *earlier = &run->lines[i];
-        if (strcmp(earlier->name, line->name) == 0 &&
+        if (strcmp(earlier->name, line->name) == 0 && earlier->rollback == 0 &&
             (earlier->creates || earlier->kind == AST_DROP)) {
-            is = earlier->creates && earlier->kind == line->kind;
+            is = earlier->creates &&
+                 (earlier->kind == AST_CREATE_FUNCTION) == (line->kind == AST_CREATE_FUNCTION);
         }
     }
     return is;
 }
 
-/* A file's rows are not read again for a query that comes later. */
-static void notice_missed_rows(weir *engine, uint64_t last_id)
+void script_notice_missed_rows(weir *engine, uint64_t last_id)
 {
     for (const Query *query = engine->queries; query != NULL; query = query->next) {
         const Survey *survey = &query->plan->survey;
@@ -246,15 +262,30 @@ static bool create(const Execution *execution)
     if (!statement_execute(execution)) {
         return false;
     }
-    notice_missed_rows(execution->engine, last_id);
+    script_notice_missed_rows(execution->engine, last_id);
     return true;
 }
 
 static bool edit(const Execution *execution, const Definition *existing)
 {
     AstObjectKind kind = existing->kind;
-    if (kind == AST_OBJECT_SINK || kind == AST_OBJECT_INDEX) {
+    if (kind == AST_OBJECT_INDEX) {
         return drop_and_create(execution, kind);
+    }
+    if (kind != created_kind(execution->statement)) {
+        bool may_go = !execution->statement->or_replace &&
+                      can_be_dropped(execution->engine, definition_reference(existing));
+        return may_go ? execution_bind(execution, NULL, (Ids){0}) != NULL &&
+                            drop_and_create(execution, kind)
+                      : statement_execute(execution);
+    }
+    if (kind == AST_OBJECT_SINK) {
+        if (!run_again(execution, true, false)) {
+            return false;
+        }
+        engine_notice(execution->engine, "", "sink \"%s\" has changed, and its query starts afresh",
+                      execution->statement->name.text);
+        return true;
     }
     return note_edited(execution->engine->script_run, existing) &&
            (execution->statement->or_replace ? statement_execute(execution)
@@ -274,109 +305,21 @@ bool script_define(const Execution *execution)
     if (existing == NULL || (is_created_earlier(engine->script_run) && !statement->or_replace)) {
         return create(execution);
     }
-    const Input *input = input_of(catalog_find_input(&engine->catalog, existing->name, false));
+    Input *input = input_of(catalog_find_input(&engine->catalog, existing->name, false));
     const Query *sink =
         existing->kind == AST_OBJECT_SINK ? find_outlet_query(engine, existing->name) : NULL;
     uint64_t key = statement_key(statement);
     bool is_input = statement->kind == AST_CREATE_INPUT;
-    if ((key == old_key && !uses_edited(engine->script_run, sink)) ||
-        (is_input && key == input->first_declaration_key) || statement->if_not_exists) {
+    if ((key == old_key && !script_has_edited(engine->script_run, sink)) ||
+        statement->if_not_exists) {
         if (existing->stop_reason != NULL) {
             engine_notice(engine, "ALTER ... RESTART starts a view or a rule afresh",
                           "%s \"%s\" had stopped: %s", object_kind_name(existing->kind),
                           existing->name, existing->stop_reason);
         }
-        return true;
+        return !is_input || key != old_key ||
+               input_turn_to_standard_input(input, &statement->input);
     }
     return (is_input ? edit_input(execution, input, old_key) : edit(execution, existing)) ||
            error_locate(&engine->error, statement->name.place);
-}
-
-/* As `execution_bind` will find, but without making any input. */
-static bool is_continuous(const Execution *execution, bool *is)
-{
-    weir *engine = execution->engine;
-    Survey survey;
-    Inputs upstream;
-    if (!survey_inputs(&engine->catalog, execution->statement, execution->arena, &survey,
-                       &engine->error)) {
-        return false;
-    }
-    *is = execution->statement->kind == AST_SUBSCRIBE || survey.has_tick;
-    size_t known_count = 0;
-    for (size_t i = 0; i < survey.input_count; i++) {
-        SurveyedInput input = survey.inputs[i];
-        *is |= input.is_file || strcmp(input.name.text, "stdin") == 0 ||
-               (strcmp(input.name.text, INCIDENTS_NAME) == 0 && engine_has_open_source(engine));
-        survey.inputs[known_count] = input;
-        known_count += input.input != NULL;
-    }
-    survey.input_count = known_count;
-    if (!list_upstream(engine, &survey, execution->arena, &upstream)) {
-        return false;
-    }
-    *is |= inputs_have_source(engine, upstream);
-    return true;
-}
-
-bool script_start_query(const Execution *execution, uint64_t mark)
-{
-    weir *engine = execution->engine;
-    engine->query_mark = mark;
-    bool is_done = journal_statement(execution, statement_execute);
-    engine->query_mark = 0;
-    return is_done;
-}
-
-bool script_query(const Execution *execution, uint64_t key)
-{
-    weir *engine = execution->engine;
-    ScriptRun *run = engine->script_run;
-    bool goes_on;
-    if (!is_continuous(execution, &goes_on)) {
-        return false;
-    }
-    if (!goes_on) {
-        return statement_execute(execution);
-    }
-    run->has_continuous_query = true;
-    uint64_t mark = key | 1;
-    Query *query = engine->queries;
-    while (query != NULL && (query->has_ended || query->mark != mark || uses_edited(run, query) ||
-                             !query_suits_settings(query))) {
-        query = query->next;
-    }
-    if (query == NULL) {
-        uint64_t last_id = engine->last_id;
-        bool is_done = script_start_query(execution, mark);
-        notice_missed_rows(engine, last_id);
-        return is_done;
-    }
-    query->result->handler = execution->handler != NULL ? *execution->handler : (weir_handler){0};
-    if (!result_open(query->result)) {
-        query_end(query);
-    }
-    return arena_append(&run->arena, &run->taken_over, &run->taken_over_count, &query->id,
-                        sizeof query->id);
-}
-
-bool script_drop_old_queries(weir *engine)
-{
-    const ScriptRun *run = engine->script_run;
-    bool is_whole = run->has_definitions || run->has_continuous_query;
-    for (Query *query = engine->queries; is_whole && query != NULL; query = query->next) {
-        bool stays = query->has_ended || query->mark == 0 || query->id >= run->first_new_id;
-        for (size_t i = 0; i < run->taken_over_count; i++) {
-            stays |= run->taken_over[i] == query->id;
-        }
-        if (!stays) {
-            engine_notice(engine, "CREATE MATERIALIZED VIEW keeps a query whatever the script says",
-                          "the query that an earlier run had at %s is not in this script, and its "
-                          "state is dropped",
-                          query->position.text);
-            journal_stop(query, "it is not in the script");
-            query_end(query);
-        }
-    }
-    return true;
 }

@@ -151,7 +151,7 @@ static void transfer_making(Image *image, InputOrigin origin, Making *making)
 static Input *create_again(weir *engine, InputOrigin origin, const Making *making)
 {
     if (origin == ORIGIN_IMPLICIT) {
-        Script script = {"the folder", "", .first_line = 1, .paths = making->paths};
+        Script script = {"", "", .paths = making->paths};
         SurveyedInput named = {.name = {making->schema.name, {.script = &script}},
                                .is_file = making->schema.is_file};
         return input_create_implicit(engine, &named, &(Survey){0}, true);
@@ -182,6 +182,9 @@ static Input *remake_base(Image *image, InputOrigin origin)
     recovery->inference_count = 0;
     if (input == NULL) {
         return NULL;
+    }
+    if (origin == ORIGIN_IMPLICIT) {
+        error_clear(input->source_mention); /* the query that named it is yet to come */
     }
     input->schema.time_kind = making.schema.time_kind;
     input->schema.time_column = making.schema.time_column;
@@ -231,7 +234,6 @@ bool image_input_definition(Image *image, Input **slot)
         return false;
     }
     transfer_unsigned(root, &input->id);
-    transfer_unsigned(root, &input->first_declaration_key);
     transfer_flag(root, &input->is_anonymous);
     transfer_flag(root, &input->is_rule);
     transfer_flag(root, &input->time_is_open);
@@ -254,6 +256,7 @@ static void transfer_progress(Transfer *root, Input *input)
     transfer_integer(root, &input->idle_check_ns);
     transfer_flag(root, &input->tracks_wall_clock);
     transfer_flag(root, &input->is_loaded);
+    transfer_flag(root, &input->stays_open);
     transfer_flag(root, &input->is_closed);
     transfer_flag(root, &input->has_ended);
     transfer_flag(root, &input->has_stopped);
@@ -264,6 +267,11 @@ static void transfer_progress(Transfer *root, Input *input)
     transfer_integer(root, &input->counters.late_rows);
     transfer_integer(root, &input->counters.malformed_rows);
     transfer_buffer(root, &input->source_position);
+
+    Arena *arena = root->arena;
+    root->arena = &input->arena;
+    transfer_optional_text(root, &input->finished_name);
+    root->arena = arena;
 }
 
 static bool transfer_snapshots(Image *image, Input *input)

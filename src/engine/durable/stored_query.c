@@ -31,17 +31,27 @@ static bool reopen_outlet(weir *engine, Query *query, const char *name)
     return outlet != NULL;
 }
 
-static bool transfer_target(Image *image, Target *target)
+/* After an outage nothing is known of the files, so the rows go on at their ends. */
+static bool transfer_target(Image *image, Action *action)
 {
     Error *error = &image->engine->error;
+    Target *target = action->target;
+    bool keeps_contents = action->keeps_contents;
     buffer_clear(&image->page);
-    if (!image_is_loading(image) && !target_save(target, &image->page, error)) {
+    if (!image_is_loading(image) && target != NULL && !target_save(target, &image->page, error)) {
         return false;
     }
+    transfer_flag(image->root, &keeps_contents);
     transfer_buffer(image->root, &image->page);
-    return !image_is_loading(image) ||
-           (transfer_check(image->root, error) &&
-            target_load(target, image->page.bytes, image->page.length, error));
+    if (!image_is_loading(image) || target == NULL) {
+        return true;
+    }
+    action->keeps_contents = keeps_contents;
+    if (keeps_contents) {
+        target_keep_contents(target);
+    }
+    return transfer_check(image->root, error) &&
+           target_load(target, image->page.bytes, image->page.length, error);
 }
 
 static bool transfer_outlet(Image *image, Query *query)
@@ -55,8 +65,9 @@ static bool transfer_outlet(Image *image, Query *query)
     bool is_done = !image_is_loading(image) || (transfer_check(image->root, &engine->error) &&
                                                 reopen_outlet(engine, query, name));
     for (Occasion occasion = ON_FIRING; is_done && occasion <= ON_CLEARING; occasion++) {
-        Target *target = query->outlet->actions[occasion].target;
-        is_done = target == NULL || transfer_target(image, target);
+        Action *action = &query->outlet->actions[occasion];
+        is_done =
+            (action->target == NULL && action->outage == NULL) || transfer_target(image, action);
     }
     return is_done;
 }
@@ -77,6 +88,7 @@ bool image_query_definition(Image *image, Query **slot)
         return false;
     }
     transfer_unsigned(image->root, &query->mark);
+    query->is_dormant |= image_is_loading(image) && query->mark != 0;
     return transfer_outlet(image, query);
 }
 

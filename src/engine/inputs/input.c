@@ -196,6 +196,16 @@ bool input_init_store(Input *input, TableStore *store, Memory *memory)
                                            input->hasher, memory);
 }
 
+/* A subscriber or a write is not logged as a statement is, so a replay would not choose as it did.
+ */
+static void fix_time(Input *input)
+{
+    if (input->time_is_open && input->is_stored && !folder_keeps_new_objects(input->engine)) {
+        folder_require_checkpoint(input->engine);
+    }
+    input->time_is_open = false;
+}
+
 bool input_open(Input *input)
 {
     if (input->is_open) {
@@ -219,7 +229,7 @@ bool input_open(Input *input)
     types[count + LOG_RECORD] = type_of(TYPE_BYTEA);
 
     input->is_open = true;
-    input->time_is_open = false;
+    fix_time(input);
     input->released_type = (RowType){types, count};
     RowType held_type = {types, count + (schema->is_table ? LOG_COLUMN_COUNT : 0)};
     row_queue_init(&input->backlog, input->released_type, &input->backlog_memory);
@@ -263,7 +273,7 @@ void input_attach(Input *input, Reader *reader)
     uint64_t unread = input->backlog.end - reader->unread_count;
     reader->position = kept < unread ? kept : unread;
     fit_reader(reader);
-    input->time_is_open = false;
+    fix_time(input);
     Reader **link = &input->readers;
     while (*link != NULL) {
         link = &(*link)->next;

@@ -131,7 +131,6 @@ struct Input {
     /* For a folder. */
     uint64_t id;
     bool is_stored;
-    uint64_t first_declaration_key; /* by which a script knows it, whatever was added */
     uint64_t table_version;
     Saved saved_table;
     Saved saved_backlog;
@@ -147,7 +146,10 @@ struct Input {
     bool time_is_open;             /* inferred, and no running query has settled its time yet */
     bool source_is_started;
     bool source_is_dry;
-    bool is_exhausted; /* its source has no more for this run, but it has not ended */
+    bool is_exhausted;         /* its source has no more for this run, but it has not ended */
+    const char *finished_name; /* of the source, if a run has read it to its end */
+    bool stays_open;     /* a run has left it so, and whatever else opens the folder does too */
+    bool source_is_gone; /* in this run */
     bool source_has_failed;
     bool is_loaded; /* its source has given records, and then has had no more */
 
@@ -289,6 +291,9 @@ bool input_note_declaration(Input *input, const AstStatement *statement, Referen
 /* Takes the options that are the input's own, and passes the rest on to its source. */
 bool input_open_source(Input *input, const AstCreateInput *definition);
 
+/* If `stdin` stood for files in an earlier run and none are given now, it reads standard input. */
+bool input_turn_to_standard_input(Input *input, const AstCreateInput *definition);
+
 /* The record behind a row of the latest arrival. The log does not have it. */
 Record input_record(const Input *input, size_t row);
 
@@ -306,6 +311,9 @@ bool input_widen(Input *input, Input *model);
 
 /* Reads once, and submits what has come. */
 bool input_read_source(Input *input);
+
+/* Whether its file is there, and is not the one that an earlier run has read. */
+bool input_has_other_file(Input *input);
 
 /* input_columns.c */
 

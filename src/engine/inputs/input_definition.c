@@ -223,7 +223,6 @@ bool input_create_declared(weir *engine, const AstStatement *statement)
         !input_note_declaration(input, statement, functions)) {
         return error_locate(&engine->error, statement->name.place);
     }
-    input->first_declaration_key = statement_key(statement);
     input->is_anonymous = false;
     return true;
 }

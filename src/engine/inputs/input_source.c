@@ -174,6 +174,7 @@ bool input_open_source(Input *input, const AstCreateInput *definition)
     }
     bool lacks_files = config.location_count == 0 && replay_lacks_stdin_files(engine);
     input->paths = rules;
+    input->source_is_gone = lacks_files;
     input->reads_stdin_files =
         lacks_files || (config.locations == engine->stdin_files && config.location_count > 0);
     if (!check_path(rules, location, &engine->error) || !sort_options(input, definition, &config) ||
@@ -196,6 +197,21 @@ bool input_open_source(Input *input, const AstCreateInput *definition)
     }
     return (input->source != NULL && claim_channels(input) && targets_check_sources(engine)) ||
            error_locate(&engine->error, location.place);
+}
+
+bool input_turn_to_standard_input(Input *input, const AstCreateInput *definition)
+{
+    if (!input->reads_stdin_files || input->engine->stdin_file_count > 0) {
+        return true;
+    }
+    Source *absent = input->source;
+    bool is_done = input_open_source(input, definition);
+    if (input->source == NULL || input->source == absent) {
+        input->source = absent;
+    } else {
+        absent->class->close(absent);
+    }
+    return is_done;
 }
 
 Record input_record(const Input *input, size_t row)

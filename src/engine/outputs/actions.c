@@ -48,9 +48,16 @@ static bool bind_send(Binding *binding, Action *action)
     if (!binding->opens) {
         return target_check(binding->execution->engine, &request);
     }
-    action->target = target_open(binding->execution->engine, &request);
+    weir *engine = binding->execution->engine;
+    action->target = target_open(engine, &request);
     action->is_to_stdout = target_is_stdout(request.ast);
-    return action->target != NULL && journal_target(binding->execution->engine, action->target);
+    if (action->target == NULL && replay_needs_target(engine)) {
+        action->outage = arena_copy(&binding->outlet->arena, &engine->error, sizeof(Error));
+        action->keeps_contents = true;
+        error_clear(&engine->error);
+        return action->outage != NULL && journal_target(engine, NULL);
+    }
+    return action->target != NULL && journal_target(engine, action->target);
 }
 
 static Input *find_stream(const Binding *binding)

@@ -77,6 +77,9 @@ static bool act(Outlet *outlet, Occasion occasion, const Batch *rows)
 {
     const Action *action = &outlet->actions[occasion];
     bool is_due = true;
+    if (action->outage != NULL) {
+        return report_failure(outlet, action->outage, batch_time(rows, 0));
+    }
     if ((action->call != NULL || action->is_to_stdout) &&
         (!journal_before_action(outlet->engine, &is_due) || !is_due)) {
         return !is_due;
@@ -128,9 +131,9 @@ bool outlet_is_refused(const Outlet *outlet)
     bool is_refused = outlet != NULL;
     for (Occasion occasion = ON_FIRING; is_refused && occasion <= ON_CLEARING; occasion++) {
         const Action *action = &outlet->actions[occasion];
-        is_refused = action->target != NULL
-                         ? target_is_refused(action->target)
-                         : occasion == ON_CLEARING && action->call == NULL && action->inlet == NULL;
+        is_refused = action->target != NULL ? target_is_refused(action->target)
+                                            : occasion == ON_CLEARING && action->outage == NULL &&
+                                                  action->call == NULL && action->inlet == NULL;
     }
     return is_refused;
 }
@@ -187,6 +190,10 @@ void outlet_close(Outlet *outlet)
         return;
     }
     bool is_stored = outlet->query != NULL && outlet->query->is_stored;
+    if (is_stored && (outlet->actions[ON_FIRING].target != NULL ||
+                      outlet->actions[ON_CLEARING].target != NULL)) {
+        folder_require_checkpoint(outlet->engine); /* or a replay would write those files again */
+    }
     if (outlet->query != NULL && !do_for_targets(outlet, is_stored ? complete : target_flush)) {
         query_report(outlet->query, "action", "memory ran out while its last rows were written",
                      NULL);
@@ -217,4 +224,19 @@ Query *find_outlet_query(const weir *engine, const char *name)
         }
     }
     return NULL;
+}
+
+void outlets_report_outages(weir *engine)
+{
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        for (Occasion occasion = ON_FIRING; query->outlet != NULL && occasion <= ON_CLEARING;
+             occasion++) {
+            const Error *outage = query->outlet->actions[occasion].outage;
+            if (outage != NULL) {
+                engine_notice(engine, outage->hint,
+                              "%s cannot write in this run, and its rows will be incidents: %s",
+                              query_name(query).text, outage->message);
+            }
+        }
+    }
 }

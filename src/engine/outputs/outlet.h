@@ -9,7 +9,9 @@
 typedef struct Action {
     const Expr *call;
     Target *target;
-    bool is_to_stdout; /* of the target */
+    bool is_to_stdout;   /* of the target */
+    const Error *outage; /* in place of a target that a recovery could not open */
+    bool keeps_contents; /* since such an outage, what its files hold is not its own to cut */
     Inlet *inlet;
     const Expr **fields; /* with an inlet: the value of each of its stream's columns */
 } Action;
@@ -55,6 +57,7 @@ void outlet_close(Outlet *outlet);
 void outlet_free(Outlet *outlet);
 bool outlets_flush(weir *engine);
 bool outlets_end_replay(weir *engine);
+void outlets_report_outages(weir *engine);
 
 /* The running query of a sink, or the one that acts for a rule. Else NULL. */
 Query *find_outlet_query(const weir *engine, const char *name);

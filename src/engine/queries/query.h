@@ -21,7 +21,8 @@ struct Query {
     bool is_stored;
     const char *recipe;
     size_t recipe_length;
-    uint64_t mark; /* by which its script knows it, if it is a script's own query */
+    uint64_t mark;   /* by which its script knows it, if it is a script's own query */
+    bool is_dormant; /* such a one from an earlier run, which this run has not taken up */
     Saved saved_graph;
 
     TimeKind clock;

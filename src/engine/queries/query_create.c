@@ -262,6 +262,7 @@ bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
         return false;
     }
     query->mark = engine->query_mark;
+    query->is_dormant = folder_is_recovering(engine);
     bool is_ready = set_up(query, plan, shape, handler) && add_feeders(query) &&
                     recipe_write(query, place, delivery);
     return launch(query, is_ready, arena);

@@ -1,5 +1,6 @@
 #include "engine/queries/view.h"
 
+#include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
 #include "engine/statements/transaction.h"
 #include <stdio.h>
@@ -49,7 +50,9 @@ bool engine_has_open_source(const weir *engine)
 bool inputs_have_source(const weir *engine, Inputs inputs)
 {
     for (size_t i = 0; i < inputs.count; i++) {
-        if (inputs.items[i]->source != NULL ||
+        bool never_ends = inputs.items[i]->stays_open && engine->script_run == NULL &&
+                          !folder_keeps_new_objects(engine);
+        if ((inputs.items[i]->source != NULL && !never_ends) ||
             (inputs.items[i] == engine->incidents.stream && engine_has_open_source(engine))) {
             return true;
         }

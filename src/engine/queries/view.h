@@ -19,7 +19,10 @@ typedef struct Inputs {
 /* Lists the inputs and all that the views among them read, each after what it reads. */
 bool list_upstream(weir *engine, const Survey *survey, Arena *arena, Inputs *inputs);
 
-/* Whether a source feeds any of them. Any source that is still open feeds the incidents. */
+/*
+ * Whether a source feeds any of them. Any source that is still open feeds the incidents. One that a
+ * run has left open counts only for a script, since nothing else will end it.
+ */
 bool inputs_have_source(const weir *engine, Inputs inputs);
 bool engine_has_open_source(const weir *engine);
 

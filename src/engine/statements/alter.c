@@ -29,8 +29,12 @@ size_t end_of_column(const AstStatement *statement, size_t column)
 static const char *find_obstacle(const Input *input, const char **cure)
 {
     *cure = "create another with the new column";
-    if (input->source != NULL) {
-        return "it is fed by a source";
+    if (input->schema.is_inferred || input->snapshots.are_taken) {
+        return input->schema.is_inferred ? "its columns are inferred" : "it takes snapshots";
+    }
+    if (input->source_is_started) {
+        *cure = "add it in the script, which runs before the sources are read";
+        return "its source is being read";
     }
     if (input->inlets != NULL) {
         *cure = "DROP the rule, and create it again afterwards";
@@ -141,7 +145,7 @@ static bool declare_again(const Execution *execution, Input *input, const Buffer
         engine_fail(engine, ENGINE_BROKEN);
         return engine_refuse_input(engine);
     }
-    return true;
+    return renew_views_over(execution, (Reference){input->schema.name, false});
 }
 
 bool execute_add_columns(const Execution *execution)

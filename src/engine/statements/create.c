@@ -47,7 +47,8 @@ static bool check_name_is_free(const Execution *execution, Reference reference, 
     bool is_replaceable = definition != NULL && definition->kind == created_kind(statement) &&
                           definition->kind > AST_OBJECT_TABLE &&
                           definition->kind != AST_OBJECT_INDEX &&
-                          definition->kind != AST_OBJECT_SINK;
+                          (definition->kind != AST_OBJECT_SINK || engine->script_run != NULL ||
+                           folder_is_recovering(engine));
     *is_needless = is_taken(engine, reference) && statement->if_not_exists;
     if (*is_needless) {
         engine_notice(engine, "", "\"%s\" already exists, and is left as it is", reference.name);
@@ -210,6 +211,21 @@ static bool redefine_all(const Execution *execution, References users, Purpose p
         }
     }
     return true;
+}
+
+/* A view that no longer binds keeps its old columns, and fails where it is used. */
+bool renew_views_over(const Execution *execution, Reference input)
+{
+    weir *engine = execution->engine;
+    References users = {0};
+    bool is_done = list_users(execution, input, &users);
+    for (size_t i = 0; is_done && i < users.count; i++) {
+        const Definition *user = catalog_find_definition(&engine->catalog, users.items[i]);
+        if (user->kind == AST_OBJECT_VIEW && !redefine(engine, users.items[i], TO_REPLACE, false)) {
+            error_clear(&engine->error);
+        }
+    }
+    return is_done;
 }
 
 static void notice_subscribers(weir *engine, Reference reference)

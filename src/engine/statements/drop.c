@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
 #include "engine/queries/query.h"
 #include "engine/statements/transaction.h"
@@ -15,11 +16,16 @@ static Input *input_named(const weir *engine, Reference reference)
                : input_of(catalog_find_input(&engine->catalog, reference.name, false));
 }
 
+static bool subscribes_to(const Query *query, Reference reference)
+{
+    return !query->has_ended && query->target == NULL && query->outlet == NULL &&
+           references_have(query->plan->survey.all_references, reference);
+}
+
 static Query *find_subscriber(const weir *engine, Reference reference)
 {
     Query *query = engine->queries;
-    while (query != NULL && (query->has_ended || query->target != NULL || query->outlet != NULL ||
-                             !references_have(query->plan->survey.all_references, reference))) {
+    while (query != NULL && !subscribes_to(query, reference)) {
         query = query->next;
     }
     return query;
@@ -76,6 +82,9 @@ void drop_with_dependants(weir *engine, Reference reference)
     }
     if (definition != NULL && definition->kind == AST_OBJECT_INDEX) {
         input_drop_index(input_named(engine, definition->references.items[0]), definition->name);
+    }
+    if (definition != NULL && definition->routine != NULL) {
+        folder_require_checkpoint(engine); /* or a replay would need its library */
     }
     if (definition != NULL) {
         catalog_drop_definition(&engine->catalog, definition);
@@ -140,7 +149,10 @@ static bool is_dropped_too(const AstStatement *statement, const Definition *defi
 static bool check_is_unused(const Execution *execution, AstName name, Reference reference)
 {
     weir *engine = execution->engine;
-    bool is_used = find_subscriber(engine, reference) != NULL;
+    bool is_used = false;
+    for (const Query *query = engine->queries; query != NULL; query = query->next) {
+        is_used |= subscribes_to(query, reference) && !query->is_dormant;
+    }
     for (size_t i = 0; i < engine->catalog.definition_count; i++) {
         const Definition *definition = engine->catalog.definitions[i];
         is_used |= references_have(definition->references, reference) &&

@@ -99,6 +99,9 @@ AstObjectKind created_kind(const AstStatement *statement);
 
 /* Makes the index that the statement describes, and leaves the catalog alone. */
 bool index_build(const Execution *execution, const char *name);
+
+/* After an input has got new columns: binds the plain views over it again, for the catalogs. */
+bool renew_views_over(const Execution *execution, Reference input);
 bool execute_restart(const Execution *execution);
 bool check_view_columns(const AstStatement *statement, const BoundQuery *bound, Error *error);
 
