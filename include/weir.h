@@ -141,6 +141,9 @@ weir_status weir_use_folder(weir *engine, const char *path, const weir_handler *
  */
 weir_status weir_sync(weir *engine);
 
+/* Whether `weir_sync` would have to wait for the disk. */
+bool weir_owes_sync(const weir *engine);
+
 /* Stores the state, so that the log can go and the next recovery is short. As CHECKPOINT does. */
 weir_status weir_checkpoint(weir *engine);
 

@@ -13,6 +13,7 @@
 enum {
     RETRY_MS = 100,
     MOST_UNSYNCED_MS = 100,
+    MOST_GATHERING_NS = 1000000,
 
     /* For the reasons to leave, once the time to drain is over. */
     LAST_WORDS_MS = 200,
@@ -40,6 +41,7 @@ typedef struct Server {
     Sockets sockets;
 
     int64_t sync_ms; /* of the latest turn that had one */
+    uint64_t gather_until_ns;
     bool is_stopping;
     int64_t stop_ms; /* when draining ends */
 } Server;
@@ -149,6 +151,29 @@ static bool can_sync_later(const Server *server, int64_t turn_ms)
            weir_poll_delay(server->engine) == 0;
 }
 
+/*
+ * Clients that commit in a loop would else fall into two halves that take turns at the disk. So
+ * those whom the last sync has answered get a moment to come back: as long as that sync took.
+ */
+static bool sync_group(Server *server)
+{
+    if (!weir_owes_sync(server->engine)) {
+        return weir_sync(server->engine) == WEIR_OK;
+    }
+    while (!service_has_whole_group(server->service) && uv_hrtime() < server->gather_until_ns) {
+        await_events(server, 0);
+        service_run(server->service, now_ms(server));
+    }
+    service_note_group(server->service);
+    uint64_t start_ns = uv_hrtime();
+    bool is_synced = weir_sync(server->engine) == WEIR_OK;
+    uint64_t end_ns = uv_hrtime();
+    uint64_t taken_ns = end_ns - start_ns;
+    server->gather_until_ns =
+        end_ns + (taken_ns < MOST_GATHERING_NS ? taken_ns : MOST_GATHERING_NS);
+    return is_synced;
+}
+
 static bool take_turn(Server *server)
 {
     int64_t turn_ms = now_ms(server);
@@ -158,7 +183,7 @@ static bool take_turn(Server *server)
         return true;
     }
     server->sync_ms = turn_ms;
-    if (weir_sync(server->engine) != WEIR_OK || weir_is_broken(server->engine)) {
+    if (!sync_group(server) || weir_is_broken(server->engine)) {
         return recover(server);
     }
     service_release(server->service);

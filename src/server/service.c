@@ -243,6 +243,29 @@ bool service_has_output(const Service *service)
     return false;
 }
 
+void service_note_group(Service *service)
+{
+    service->group_count++;
+    service->group_size = 0;
+    for (const Link *link = service->touched.next; link->item != NULL; link = link->next) {
+        Connection *connection = link->item;
+        if (connection->output.length > 0 && connection->awaited == AWAITS_INPUT) {
+            connection->group = service->group_count;
+            service->group_size++;
+        }
+    }
+}
+
+bool service_has_whole_group(const Service *service)
+{
+    size_t count = 0;
+    for (const Link *link = service->touched.next; link->item != NULL; link = link->next) {
+        const Connection *connection = link->item;
+        count += connection->group == service->group_count && connection->output.length > 0;
+    }
+    return count >= service->group_size;
+}
+
 /* A client is idle only from when it is answered, however long the turn has taken. */
 void service_release(Service *service)
 {

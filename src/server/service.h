@@ -62,6 +62,11 @@ void service_release(Service *service);
 /* Whether a release would send anything. If not, it needs no sync before it. */
 bool service_has_output(const Service *service);
 
+/* Those who wait for an answer are the group of a sync. The second says if all of the last are
+ * back. */
+void service_note_group(Service *service);
+bool service_has_whole_group(const Service *service);
+
 /* The milliseconds until `service_run` has something to do: 0 for now, or negative for never. */
 int64_t service_delay(const Service *service);
 

@@ -47,6 +47,7 @@ struct Connection {
     Buffer output;       /* not durable yet */
     size_t unsent_bytes; /* with the transport */
     uint64_t release_count;
+    uint64_t group; /* the latest whose sync it has waited for */
 
     Awaited awaited;
     weir_statement *working; /* while it is in `weir_work` */
@@ -96,6 +97,8 @@ struct Service {
     uint64_t turn_start_ns;
     int64_t next_deadline_ms; /* no later than any connection's */
     int64_t next_poll_ms;
+    uint64_t group_count;  /* of commits that have shared a sync */
+    size_t group_size;     /* of the latest */
     int64_t next_retry_ms; /* of those who are blocked by no client */
     bool has_news;         /* for subscribers, maybe */
     bool is_draining;

@@ -138,6 +138,42 @@ static void a_long_write_keeps_its_claim_while_it_works(void **state)
     harness_assert_output(harness, "20\n");
 }
 
+static void a_read_by_key_gives_what_its_plan_would(void **state)
+{
+    static const char *const reads[] = {
+        "SELECT * FROM t WHERE k = 7 AND name = 'n7'",
+        "SELECT x.v AS w, k FROM t x WHERE name = 'n8' AND x.k = '8' AND v = 0",
+        "SELECT * FROM t WHERE k = 8 AND name = 'n8' AND v = 1",
+        "SELECT * FROM t WHERE k = 7.0 AND name = 'n7'",
+        "SELECT * FROM t WHERE k = 99999999999 AND name = 'n7'",
+        "SELECT k FROM t WHERE v = 3",
+        "SELECT * FROM totals WHERE k = 150",
+        "SELECT * FROM totals WHERE k = 500",
+    };
+    Harness *harness = *state;
+    weir_session *session = open_session(harness);
+    harness_execute(harness,
+                    "CREATE TABLE t (k INT, name TEXT, v INT, PRIMARY KEY (k, name));"
+                    "CREATE INDEX ON t (v);"
+                    "CREATE MATERIALIZED VIEW totals AS SELECT sum(v), k FROM t GROUP BY k;"
+                    "INSERT INTO t SELECT i, 'n' || i, i % 8 FROM generate_series(1, 200) AS i");
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < sizeof reads / sizeof *reads; i++) {
+            harness_set(harness, "disabled_rules", "index_lookup");
+            run(harness, session, reads[i]);
+            Transcript planned = harness->output.csv;
+            harness_assert_output(harness, planned.text);
+            harness_set(harness, "disabled_rules", "");
+            run(harness, session, reads[i]);
+            harness_assert_output(harness, planned.text);
+        }
+        harness_execute(harness,
+                        "UPDATE t SET v = v + 1; INSERT INTO t VALUES (500, random()::text, 1)");
+    }
+    run(harness, session, "EXPLAIN SELECT * FROM totals WHERE k = 150");
+    assert_non_null(strstr(harness->output.csv.text, "looks totals up by its key"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +183,7 @@ int main(void)
         HARNESS_TEST(a_batch_is_one_transaction_until_it_reads_a_view),
         HARNESS_TEST(long_work_sees_its_own_copy_while_the_engine_goes_on),
         HARNESS_TEST(a_long_write_keeps_its_claim_while_it_works),
+        HARNESS_TEST(a_read_by_key_gives_what_its_plan_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,14 +7,17 @@
 #include "engine/statements/transaction.h"
 #include "format/copy/writer.h"
 
-static bool insert_and_end(CopyInput *copy, const Execution *execution)
+static bool insert_and_end(CopyInput **slot, const Execution *execution)
 {
-    if (!transaction_end_statement(execution->engine, copy_input_insert(copy, execution))) {
+    size_t count = (*slot)->rows.count;
+    if (!transaction_end_statement(execution->engine, copy_input_insert(slot, execution))) {
         return false;
     }
-    execution_count_rows(execution, copy->rows.count);
-    row_buffer_release(&copy->rows);
-    copy_reader_release(&copy->reader);
+    execution_count_rows(execution, count);
+    if (*slot != NULL) {
+        row_buffer_release(&(*slot)->rows);
+        copy_reader_release(&(*slot)->reader);
+    }
     return true;
 }
 
@@ -27,7 +30,7 @@ static bool copy_from_file(const Execution *execution)
                    transaction_claim_input(input_find(engine, execution->statement->name)) &&
                    copy_input_read_file(copy, execution);
     bool is_done =
-        is_read ? insert_and_end(copy, execution) : transaction_end_statement(engine, false);
+        is_read ? insert_and_end(&copy, execution) : transaction_end_statement(engine, false);
     copy_input_free(copy);
     return is_done;
 }
@@ -53,7 +56,7 @@ static bool copy_from_client(const Execution *execution)
         engine->pause = WEIR_INPUT;
         return false;
     }
-    return insert_and_end(statement->copy_input, execution);
+    return insert_and_end(&statement->copy_input, execution);
 }
 
 bool execute_copy(const Execution *execution)

@@ -25,7 +25,8 @@ bool copy_input_end(CopyInput *input);
 /* copy_insert.c */
 
 /* Completes the rows and inserts them. They stay as they are, so it can be done again. */
-bool copy_input_insert(CopyInput *copy, const Execution *execution);
+/* If the transaction takes it over, the slot is left NULL. */
+bool copy_input_insert(CopyInput **slot, const Execution *execution);
 
 /* copy_file.c */
 

@@ -83,8 +83,30 @@ static bool fill_other_columns(const Insertion *insertion)
     return true;
 }
 
-bool copy_input_insert(CopyInput *copy, const Execution *execution)
+static void release_copy(void *copy)
 {
+    copy_input_free(copy);
+}
+
+/* A client's COPY is always in a transaction. To copy its rows there would take a third of its
+ * time. */
+static bool hand_over(CopyInput **slot, Input *input, const Batch *rows, Place place)
+{
+    const weir *engine = input->engine;
+    if (!engine->session->transaction.is_open || input->schema.is_table ||
+        transaction_delta(input) != NULL) {
+        return insert_rows(input, rows, place);
+    }
+    if (!delta_borrow(input, (Loan){*rows, *slot, release_copy})) {
+        return false;
+    }
+    *slot = NULL;
+    return true;
+}
+
+bool copy_input_insert(CopyInput **slot, const Execution *execution)
+{
+    CopyInput *copy = *slot;
     weir *engine = execution->engine;
     Place place = execution->statement->place;
     Input *input = input_find(engine, execution->statement->name);
@@ -96,12 +118,12 @@ bool copy_input_insert(CopyInput *copy, const Execution *execution)
         .copy = copy,
         .input = input,
         .held = row_buffer_view(&copy->rows, 0),
-        .fields = arena_allocate_zeroed(execution->arena, width, sizeof(Vector)),
-        .builder = {execution->arena, &engine->error},
+        .fields = arena_allocate_zeroed(&copy->arena, width, sizeof(Vector)),
+        .builder = {&copy->arena, &engine->error},
     };
     Batch rows = {insertion.held.count, insertion.fields, width, .weights.all = 1};
     return insertion.fields != NULL && transaction_claim_input(input) &&
            place_held_columns(&insertion) && fill_other_columns(&insertion) &&
-           complete_rows(input, insertion.fields, rows.count, false, place, execution->arena) &&
-           insert_rows(input, &rows, place);
+           complete_rows(input, insertion.fields, rows.count, false, place, &copy->arena) &&
+           hand_over(slot, input, &rows, place);
 }

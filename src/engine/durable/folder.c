@@ -310,6 +310,11 @@ weir_status weir_use_folder(weir *engine, const char *path, const weir_handler *
     return engine_leave(engine, engine_refuse_input(engine));
 }
 
+bool weir_owes_sync(const weir *engine)
+{
+    return is_in_use(engine) && engine->folder->journal.owes_sync;
+}
+
 weir_status weir_sync(weir *engine)
 {
     if (!engine_enter(engine)) {
@@ -318,8 +323,7 @@ weir_status weir_sync(weir *engine)
     if (engine->folder != NULL && engine->health == ENGINE_BROKEN) {
         return engine_leave(engine, engine_refuse_input(engine));
     }
-    return engine_leave(engine, !is_in_use(engine) || !engine->folder->journal.owes_sync ||
-                                    journal_sync(engine, &engine->error));
+    return engine_leave(engine, !weir_owes_sync(engine) || journal_sync(engine, &engine->error));
 }
 
 static bool checkpoint_now(weir *engine)

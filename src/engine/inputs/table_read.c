@@ -1,5 +1,13 @@
 /* Reading a table: by its key, by an index or whole, and through the transaction's delta. */
+#include "engine/queries/query.h"
 #include "engine/statements/transaction.h"
+
+enum {
+    LEAST_INDEXED_ROWS = 64,
+};
+
+/* No CREATE INDEX can have it, since it is not UTF-8. */
+static const char OWN_KEY_NAME[] = "\xFF";
 
 bool table_columns_of(const Input *input, const Batch *fields, Batch *own, Arena *arena)
 {
@@ -110,10 +118,32 @@ const char *table_access_path(const Input *input, const Value *const *pins)
     }
     for (const TableIndex *index = input->indexes; index != NULL; index = index->next) {
         if (are_pinned(input, pins, index->positions.items, index->index.shape.key_count)) {
-            return index->name;
+            return strcmp(index->name, OWN_KEY_NAME) == 0 ? "its key" : index->name;
         }
     }
     return NULL;
+}
+
+bool table_index_own_key(Input *input, const Value *const *pins)
+{
+    if (!input_is_view(input) || input->producer == NULL ||
+        input->table.rows.count < LEAST_INDEXED_ROWS || table_access_path(input, pins) != NULL) {
+        return true;
+    }
+    const Plan *root = input->producer->plan->root;
+    Ids unique = root->properties.unique_key;
+    Ids fields = {0};
+    for (size_t i = 0; root->properties.has_unique_key && i < unique.count; i++) {
+        size_t field = ids_find(root->columns, unique.items[i]);
+        if (field == NO_COLUMN || pins[field] == NULL) {
+            return true;
+        }
+        if (!arena_append(&input->engine->scratch, &fields.items, &fields.count, &field,
+                          sizeof field)) {
+            return false;
+        }
+    }
+    return fields.count == 0 || input_add_index(input, OWN_KEY_NAME, fields);
 }
 
 bool table_read(Input *input, const Value *const *pins, bool sees_delta, BatchVisitor visitor)

@@ -143,7 +143,8 @@ static bool feed_input(OneTimeQuery *query, Input *input)
     }
     const Value **pins = find_pinned_fields(&query->plan->planner, query->plan->root,
                                             query->input_index, &query->engine->scratch);
-    return pins != NULL && table_read(input, pins, !query->is_early_answer, visitor);
+    return pins != NULL && (query->is_early_answer || table_index_own_key(input, pins)) &&
+           table_read(input, pins, !query->is_early_answer, visitor);
 }
 
 /* No step can be taken between the inputs that are replayed, so they come last. */

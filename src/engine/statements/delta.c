@@ -12,6 +12,9 @@ Delta *transaction_delta(const Input *input)
 
 void delta_free(Delta *delta)
 {
+    if (delta->loan.owner != NULL) {
+        delta->loan.release(delta->loan.owner);
+    }
     row_buffer_release(&delta->log);
     table_store_release(&delta->added);
     table_store_release(&delta->removed);
@@ -132,4 +135,13 @@ bool delta_add_new(Input *input, const Batch *rows, Place place)
                              &(Batch){rows->count, columns, count + 1, .weights.all = 1}) &&
            (!input->schema.is_table || (table_columns_of(input, rows, &own, &delta->arena) &&
                                         add_copies(&delta->added, own, 1, &delta->arena)));
+}
+
+bool delta_borrow(Input *input, Loan loan)
+{
+    Delta *delta = input_prepare_to_write(input) ? open_delta(input, (Place){0}) : NULL;
+    if (delta != NULL) {
+        delta->loan = loan;
+    }
+    return delta != NULL;
 }

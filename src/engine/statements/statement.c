@@ -68,6 +68,13 @@ bool execute_plan(const Execution *execution, QueryPlan *plan)
 
 static bool execute_query(const Execution *execution)
 {
+    bool is_answered;
+    if (!try_key_read(execution, &is_answered)) {
+        return false;
+    }
+    if (is_answered) {
+        return true;
+    }
     QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
     return plan != NULL && execute_plan(execution, plan);
 }

@@ -69,6 +69,11 @@ QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids w
 /* Gives each subquery that runs apart the input that it feeds. */
 bool create_fed_inputs(weir *engine, Planner *planner);
 
+/* key_read.c */
+
+/* Answers a query if it is a plain read by key. Else it does nothing that shows. */
+bool try_key_read(const Execution *execution, bool *is_answered);
+
 /* definition.c */
 
 bool execute_definition(const Execution *execution);

@@ -32,6 +32,36 @@ static void forget(weir *engine, bool is_committed)
     }
 }
 
+static bool add_part(const NewRows ***link, NewRows rows)
+{
+    weir *engine = rows.input->engine;
+    if (rows.count == 0) {
+        return true;
+    }
+    NewRows *part = arena_copy(&engine->scratch, &rows, sizeof rows);
+    if (part == NULL || input_find(engine, (AstName){.text = rows.input->schema.name}) == NULL) {
+        return false;
+    }
+    **link = part;
+    *link = &part->next;
+    return true;
+}
+
+static bool add_delta(const NewRows ***link, Delta *delta)
+{
+    const Batch *lent = &delta->loan.rows;
+    if (!add_part(link, (NewRows){delta->input, lent->count, lent->columns, .weights.all = 1})) {
+        return false;
+    }
+    if (delta->log.count == 0) {
+        return true;
+    }
+    Batch log = row_buffer_view(&delta->log, 0);
+    return add_part(link, (NewRows){delta->input, log.count, log.columns, delta->place,
+                                    .weights = log.weights,
+                                    .are_revisions = log.columns[log.column_count - 1].values});
+}
+
 /* The parts go in the order of the inputs, whatever order they were written in. */
 static bool submit_deltas(weir *engine)
 {
@@ -40,22 +70,9 @@ static bool submit_deltas(weir *engine)
     bool has_deltas = engine->session->transaction.deltas != NULL;
     for (Input *input = engine->inputs; has_deltas && input != NULL; input = input->next) {
         Delta *delta = transaction_delta(input);
-        if (delta == NULL || delta->log.count == 0) {
-            continue;
-        }
-        Batch log = row_buffer_view(&delta->log, 0);
-        NewRows rows = {input,
-                        log.count,
-                        log.columns,
-                        delta->place,
-                        .weights = log.weights,
-                        .are_revisions = log.columns[log.column_count - 1].values};
-        NewRows *part = arena_copy(&engine->scratch, &rows, sizeof rows);
-        if (part == NULL || input_find(engine, (AstName){.text = input->schema.name}) == NULL) {
+        if (delta != NULL && !add_delta(&link, delta)) {
             return false;
         }
-        *link = part;
-        link = &part->next;
     }
     return first == NULL || sequencer_submit(engine, (Event){.kind = EVENT_COMMIT, .rows = first});
 }

@@ -16,10 +16,18 @@
 
 /* Rows in this file have all the declared fields, unless they are said to be a table's own. */
 
+/* Rows that stay with their owner until the transaction ends, and then go with it. */
+typedef struct Loan {
+    Batch rows;
+    void *owner;
+    void (*release)(void *owner);
+} Loan;
+
 struct Delta {
     Delta *next;
     Input *input;
     Arena arena;   /* for one change */
+    Loan loan;     /* a stream's rows that come before those of the log; may be empty */
     RowBuffer log; /* the fields, and whether the change is a revision */
     Place place;
     TableStore added; /* these two say what the log makes of a table */
@@ -85,6 +93,9 @@ bool delta_add(Input *input, const Batch *row, int64_t copies, bool is_revision,
 /* Adds rows to a stream, or to a table that has none of their keys. */
 bool delta_add_new(Input *input, const Batch *rows, Place place);
 
+/* For the first rows that an open transaction adds to a stream. After a failure nothing is lent. */
+bool delta_borrow(Input *input, Loan loan);
+
 /* Removes up to that many copies of one row, and says how many there were. */
 bool delta_remove(Input *input, const Batch *row, int64_t *copies, Place place);
 
@@ -96,6 +107,12 @@ Vector *table_fields_of(const Input *input, const Batch *own, Arena *arena);
 
 /* What `table_read` would go by: "its primary key", an index's name, or NULL for all the rows. */
 const char *table_access_path(const Input *input, const Value *const *pins);
+
+/*
+ * Gives a large materialized view an index, the first time that it is read by the columns that its
+ * query makes unique. Until then nothing is spent on one.
+ */
+bool table_index_own_key(Input *input, const Value *const *pins);
 
 /* Visits the table's own rows: all, or at least those with the values in `pins`, by field. */
 bool table_read(Input *input, const Value *const *pins, bool sees_delta, BatchVisitor visitor);
