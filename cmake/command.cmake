@@ -27,5 +27,6 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(weir ${cli_sources})
 target_link_libraries(weir PRIVATE weir_server weir_core)
 
-find_library(EDIT_LIBRARY edit REQUIRED)
-target_link_libraries(weir PRIVATE ${EDIT_LIBRARY})
+# Likewise libedit, which is loaded for a terminal.
+find_path(EDIT_INCLUDE_DIR histedit.h REQUIRED)
+target_include_directories(weir SYSTEM PRIVATE ${EDIT_INCLUDE_DIR})

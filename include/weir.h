@@ -112,6 +112,7 @@ const weir_error *weir_last_error(weir *engine);
  *   checkpoint_bytes  With a folder: the least log, such as "64MB", that leads to a checkpoint.
  *   allow_files   The one folder under which SQL may read and write files, or "" for none. With
  *                 it, `stdin` and `stdout` are refused too. By default there is no limit.
+ *               The folder must be there. What was defined earlier keeps its paths.
  *   allow_plugins The same for shared libraries.
  *
  * These never change an answer, and are there to test that:
@@ -288,9 +289,9 @@ const char *weir_rows_format(weir_rows *rows, weir_format format, size_t *length
  * later calls. Other queries, and RETURNING, answer at once. Sources are not read until
  * `weir_poll`.
  *
- * Each write commits by itself, unless BEGIN has opened a transaction. That belongs to the engine:
- * it lasts across calls, and prepared statements and appenders join it. After an error it takes
- * only ROLLBACK, or a COMMIT that rolls back.
+ * Each write commits by itself, unless BEGIN has opened a transaction. That is the engine's own
+ * session's: it lasts across calls, and prepared statements and appenders join it. After an error
+ * it takes only ROLLBACK, or a COMMIT that rolls back.
  */
 weir_status weir_execute(weir *engine, const char *sql, const weir_handler *handler);
 

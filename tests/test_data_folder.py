@@ -329,12 +329,12 @@ class DataFolder(CommandTest):
     def check_sample(self, sample):
         shutil.copytree(sample, self.folder, dirs_exist_ok=True)
         self.append("in.csv", (sample / "more.csv").read_text())
-        output, _ = self.weir("run", "script.sql", "--data", "data", "--emit", "none")
-        self.assertEqual(output + self.sql((sample / "check.sql").read_text()),
-                         (sample / "expected.txt").read_text())
+        self.assertNotIn("has changed", self.weir("run", "script.sql", "--data", "data")[1])
+        output, _ = self.weir("run", "check.sql", "--data", "data", "--emit", "final")
+        self.assertEqual(output, (sample / "expected.txt").read_text())
         self.assertEqual((self.folder / "out.csv").read_text(),
                          (sample / "expected.csv").read_text())
 
 
-for stored in sorted((ROOT / "tests" / "stored").glob("*/")):
+for stored in sorted((ROOT / "tests" / "stored").glob("version-*")):
     DataFolder.add_test(f"the_sample_of_{stored.name}_opens", DataFolder.check_sample, stored)

@@ -1,0 +1,16 @@
+TABLE rates ORDER BY 1;
+TABLE grouped ORDER BY 1;
+TABLE sliced ORDER BY 1;
+TABLE latest ORDER BY 1;
+TABLE top ORDER BY 1;
+TABLE priced ORDER BY 1;
+TABLE actual ORDER BY 1;
+TABLE above ORDER BY 1;
+TABLE steps ORDER BY 1;
+TABLE sessions ORDER BY 1;
+TABLE timed ORDER BY 1;
+TABLE unpriced ORDER BY 1;
+TABLE notes ORDER BY 1;
+TABLE alarmed ORDER BY 1;
+TABLE logged ORDER BY 1;
+TABLE total ORDER BY 1;
