@@ -100,6 +100,8 @@ const weir_error *weir_last_error(weir *engine);
  *   threads     How many may work at once, the caller's included. Default 1.
  *   batch_rows  The most rows in a batch, 1 to 65536. Default 1024.
  *   memory      A limit such as "512MB". Past it, the largest query stops, as an incident.
+ *   subscription_step_ms  The most that a continuous query whose rows are stepped or fetched may
+ *               compute at one go. Past it, that query stops. By default there is no limit.
  *   strict      "true": the first incident is an error, and the engine takes no more input.
  *   until       A time through which clocks run on at the end of input.
  *   time        For inferred schemas: the column of event time, or "arrival".

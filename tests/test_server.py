@@ -161,6 +161,87 @@ class LimitTest(ServerTest):
         self.assertEqual(server.metrics()['weir_view_stopped{view="large"}'], 1)
         server.wait_for_log("memory")
 
+    def test_rows_that_wait_for_a_subscriber_cost_no_view_its_life(self) -> None:
+        server = self.serve("--memory", "16MB")
+        server.sql("""CREATE STREAM s (v TEXT); CREATE STREAM keys (n INTEGER);
+            CREATE MATERIALIZED VIEW m AS SELECT n, repeat('x', 500) || n AS v FROM keys""")
+        start = 0
+        while server.sql("SELECT state_bytes FROM weir_views")[0]["state_bytes"] < 10 << 20:
+            server.sql(f"INSERT INTO keys SELECT generate_series({start + 1}, {start + 1000})")
+            start += 1000
+        sleeper = self.session(server)
+        sleeper.query("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE s")
+        for _ in range(30):
+            server.sql("INSERT INTO s SELECT repeat('x', 1000) FROM generate_series(1, 400)")
+        self.assertEqual(server.sql("SELECT count(*) AS n FROM m"), [{"n": start}])
+        sleeper.send("FETCH ALL c; FETCH ALL c")
+        self.assertEqual(sleeper.receive(), "55000")
+        self.assertIn("waiting to be read", sleeper.error["M"])
+
+    def test_a_table_at_the_memory_limit_leaves_small_copies_open(self) -> None:
+        server = self.serve("--memory", "4MB")
+        server.sql("CREATE STREAM s (n INTEGER); CREATE TABLE t (n INTEGER, v TEXT)")
+        filler, start = self.session(server), 0
+        while not filler.error:
+            filler.send("INSERT INTO t SELECT n, repeat('x', 500) || n"
+                        f" FROM generate_series({start}, {start + 299}) g (n)")
+            filler.receive()
+            start += 300
+        self.assertEqual(server.request("POST", "/v1/ingest/s", '{"n": 1}').status, 200)
+
+    def test_a_subscription_may_hold_the_server_only_so_long(self) -> None:
+        server = self.serve("--max-subscription-step", "200ms")
+        server.sql("CREATE TABLE numbers (n BIGINT)")
+        early, late = self.session(server), self.session(server)
+        early.query(f"BEGIN; DECLARE c CURSOR FOR SUBSCRIBE {ENDLESS_READ}")
+        server.sql("INSERT INTO numbers SELECT generate_series(1, 3000)")
+        for session, sql in [(early, "FETCH c"), (late, f"SUBSCRIBE {ENDLESS_READ}")]:
+            session.send(sql)
+            self.assertEqual(session.receive(), "55000")
+            self.assertIn("more than 200 ms", session.error["M"])
+
+    def test_a_subscription_to_what_is_dropped_ends_with_the_reason(self) -> None:
+        server = self.serve()
+        server.sql("CREATE TABLE t (n INTEGER)")
+        session = self.session(server)
+        session.query("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE t")
+        server.sql("DROP TABLE t CASCADE")
+        session.send("FETCH c")
+        self.assertEqual(session.receive(), "55000")
+        self.assertIn('"t" was dropped', session.error["M"])
+
+    def test_a_failed_transaction_keeps_no_writer_waiting(self) -> None:
+        server = self.serve("--data", "data")
+        server.sql("CREATE TABLE t (n INTEGER)")
+        doomed, other = self.session(server), self.session(server)
+        other.query("SET statement_timeout = '5s'")
+        for count, mistake in enumerate(["SELECT 1 / 0", "SELEC", "SELECT pg_sleep(60)"], 1):
+            doomed.query("BEGIN; INSERT INTO t VALUES (0); CREATE TABLE made (n INTEGER);"
+                         " SET LOCAL statement_timeout = '50ms'")
+            doomed.send(mistake)
+            self.assertNotEqual(doomed.receive(), "")
+            other.query(f"INSERT INTO t VALUES (1); CREATE TABLE kept{count} (n INTEGER)")
+            doomed.send("SELECT 1")
+            self.assertEqual(doomed.receive(), "25P02")
+            doomed.query("COMMIT")
+        server.stop()
+        again = self.session(self.serve("--data", "data"))
+        self.assertEqual(again.query("SELECT n FROM t UNION ALL TABLE kept3"), [["1"]] * 3)
+        again.send("SELECT * FROM made")
+        self.assertEqual(again.receive(), "42P01")
+
+    def test_a_transaction_is_not_shown_a_stream_without_its_own_rows(self) -> None:
+        session = self.session(self.serve())
+        session.query("CREATE STREAM s (n INTEGER) RETAIN 100 ROWS")
+        session.send("BEGIN; INSERT INTO s VALUES (3); SELECT * FROM s")
+        self.assertEqual(session.receive(), "25001")
+
+    def test_a_statement_over_http_has_its_timeout(self) -> None:
+        server = self.serve()
+        reply = server.request("POST", "/v1/sql", "SET statement_timeout = 50; SELECT pg_sleep(5)")
+        self.assertIn("57014", reply.text)
+        server.sql("SET statement_timeout = 50; SET statement_timeout = 0; SELECT pg_sleep(0.2)")
+
     def test_connections(self) -> None:
         server = self.serve("--max-connections", "2")
         first, _, third = [self.session(server) for _ in range(3)]

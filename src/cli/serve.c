@@ -1,5 +1,6 @@
 #include "cli/serve.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,10 +18,10 @@ typedef struct Serving {
     ServeOutput output;
 } Serving;
 
-static bool impose(weir *engine, const char *option, const char *setting, const char *folder,
+static bool impose(weir *engine, const char *option, const char *setting, const char *value,
                    Error *error)
 {
-    if (weir_set(engine, setting, folder != NULL ? folder : "") == WEIR_OK) {
+    if (weir_set(engine, setting, value != NULL ? value : "") == WEIR_OK) {
         return true;
     }
     const weir_error *cause = weir_last_error(engine);
@@ -39,7 +40,10 @@ static bool configure(Serving *serving, weir *engine, Error *error)
 static bool confine(Serving *serving, weir *engine, Error *error)
 {
     const ServeOptions *options = &serving->options;
-    return impose(engine, "--allow-files", "allow_files", options->files_path, error) &&
+    char step_ms[24];
+    snprintf(step_ms, sizeof step_ms, "%" PRId64, options->policy.limits.subscription_step_ms);
+    return impose(engine, "--max-subscription-step", "subscription_step_ms", step_ms, error) &&
+           impose(engine, "--allow-files", "allow_files", options->files_path, error) &&
            impose(engine, "--plugins", "allow_plugins", options->plugins_path, error) &&
            weir_set(engine, "script_name", "query") == WEIR_OK;
 }

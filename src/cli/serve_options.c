@@ -31,6 +31,7 @@ static const char HELP[] =
     "  --max-connections N              default 500\n"
     "  --max-message SIZE               of a message or a request's body; default 64MB\n"
     "  --max-backlog SIZE               of rows that wait for a subscriber; default 64MB\n"
+    "  --max-subscription-step TIME     for a subscription to compute at one go; default 5s\n"
     "  --login-timeout TIME             default 60s\n"
     "  --idle-writer-timeout TIME       for a transaction that blocks writers; default 60s\n"
     "  --idle-transaction-timeout TIME  for any other; default 1h\n"
@@ -101,6 +102,7 @@ static ServeOption find_option(ServeOptions *options, const char *argument)
         {"--max-connections", .number = &limits->connections, &COUNT},
         {"--max-message", .number = &limits->message_bytes, &SIZE},
         {"--max-backlog", .number = &limits->backlog_bytes, &SIZE},
+        {"--max-subscription-step", .number = &limits->subscription_step_ms, &TIME},
         {"--login-timeout", .number = &limits->login_ms, &TIME},
         {"--idle-writer-timeout", .number = &limits->idle_writer_ms, &TIME},
         {"--idle-transaction-timeout", .number = &limits->idle_transaction_ms, &TIME},

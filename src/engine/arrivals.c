@@ -175,10 +175,12 @@ static bool end_source(Input *input)
 static bool take_arrival(Input *input)
 {
     weir *engine = input->engine;
-    Source *source = input->source;
     Arrival arrival;
+
+    /* Starting may put another source in its place. */
     if ((!input->source_is_started && !start_source(input)) ||
-        !source->class->read(source, engine->settings.batch_rows, &arrival, &engine->error)) {
+        !input->source->class->read(input->source, engine->settings.batch_rows, &arrival,
+                                    &engine->error)) {
         return error_locate_like(&engine->error, input->source_mention);
     }
     input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;

@@ -1,8 +1,10 @@
 /*
  * The memory limit. Past it, whatever holds the most must go: a query is stopped, but an input's
  * own rows cannot be given up, so those are an error; where others depend on the engine, only
- * for the write that would add to them.
+ * for the write that would add to them. If only unread results pass it, their queries go instead.
  */
+#include <stdio.h>
+
 #include "engine/durable/durable.h"
 
 /* A backlog is there because of its slowest reader. */
@@ -20,12 +22,17 @@ static size_t bytes_held_by(const Query *query)
     return bytes;
 }
 
+static size_t unread_bytes(const Query *query)
+{
+    const Memory *waiting = query->has_ended ? NULL : query->result->waiting_memory;
+    return waiting == NULL ? 0 : memory_used_bytes(waiting);
+}
+
 static size_t counted_bytes(const weir *engine)
 {
     size_t bytes = memory_used_bytes(&engine->state_memory);
     for (const Query *query = engine->queries; query != NULL; query = query->next) {
-        const Memory *waiting = query->has_ended ? NULL : query->result->waiting_memory;
-        bytes += waiting == NULL ? 0 : memory_used_bytes(waiting);
+        bytes += unread_bytes(query);
     }
     return bytes;
 }
@@ -55,10 +62,28 @@ static Query *find_largest_query(const weir *engine, size_t *most_bytes)
     return largest;
 }
 
+static void stop_least_read(weir *engine)
+{
+    Query *least_read = engine->queries;
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        least_read = unread_bytes(query) > unread_bytes(least_read) ? query : least_read;
+    }
+    char cause[160];
+    snprintf(cause, sizeof cause,
+             "%zu bytes of its rows are waiting to be read, and the memory limit of %zu bytes is "
+             "passed",
+             unread_bytes(least_read), engine->settings.memory_bytes);
+    query_stop(least_read, cause, "read its rows sooner, or raise the limit");
+}
+
 bool engine_enforce_memory_limit(weir *engine)
 {
     while (engine->settings.memory_bytes != SIZE_MAX && !replay_repeats_incidents(engine) &&
            counted_bytes(engine) > engine->settings.memory_bytes) {
+        if (memory_used_bytes(&engine->state_memory) <= engine->settings.memory_bytes) {
+            stop_least_read(engine);
+            continue;
+        }
         size_t most_bytes;
         Query *largest = find_largest_query(engine, &most_bytes);
         for (const Input *input = engine->inputs; input != NULL; input = input->next) {

@@ -250,6 +250,9 @@ bool settings_set(Settings *settings, const char *name, const char *value, Memor
     if (is_named(change, "memory")) {
         return set_size(change, &settings->memory_bytes);
     }
+    if (is_named(change, "subscription_step_ms")) {
+        return set_count(change, &settings->subscription_step_ms, INT64_MAX);
+    }
     if (is_named(change, "strict")) {
         return set_flag(change, &settings->is_strict);
     }

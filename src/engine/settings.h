@@ -20,6 +20,7 @@ typedef struct Settings {
     size_t threads;
     size_t batch_rows;
     size_t memory_bytes;
+    size_t subscription_step_ms; /* 0 for no limit */
     bool is_strict;
     AstDuration lateness;
     RuleSet disabled_rules;

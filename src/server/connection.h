@@ -164,4 +164,9 @@ const weir_error *connection_error(const Connection *connection);
  */
 void connection_cancel(Connection *connection, const char *message);
 
+#define CANCELED_BY_TIMEOUT "canceling statement due to statement timeout"
+
+/* As its session has set it; 0 for none. The protocol enforces it. */
+int64_t connection_statement_timeout_ms(const Connection *connection);
+
 #endif

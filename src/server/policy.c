@@ -11,6 +11,7 @@ Policy policy_default(void)
         .connections = 500,
         .message_bytes = INT64_C(64) * MEGABYTE,
         .backlog_bytes = INT64_C(64) * MEGABYTE,
+        .subscription_step_ms = INT64_C(5) * SECOND_MS,
         .login_ms = INT64_C(60) * SECOND_MS,
         .idle_writer_ms = INT64_C(60) * SECOND_MS,
         .idle_transaction_ms = INT64_C(3600) * SECOND_MS,

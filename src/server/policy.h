@@ -24,14 +24,15 @@ typedef struct Credentials {
 } Credentials;
 
 typedef struct Limits {
-    int64_t connections;         /* that have logged in */
-    int64_t message_bytes;       /* of one message or request body; the protocol checks it */
-    int64_t backlog_bytes;       /* of the rows that wait for one subscriber */
-    int64_t login_ms;            /* from connecting to `connection_log_in` */
-    int64_t idle_writer_ms;      /* for a transaction that makes others wait */
-    int64_t idle_transaction_ms; /* for any other */
-    int64_t drain_ms;            /* for statements and output to end at a shutdown */
-    int64_t keep_alive_ms;       /* between two signs of life in a quiet HTTP subscription */
+    int64_t connections;          /* that have logged in */
+    int64_t message_bytes;        /* of one message or request body; the protocol checks it */
+    int64_t backlog_bytes;        /* of the rows that wait for one subscriber */
+    int64_t subscription_step_ms; /* for a subscription to compute at one go */
+    int64_t login_ms;             /* from connecting to `connection_log_in` */
+    int64_t idle_writer_ms;       /* for a transaction that makes others wait */
+    int64_t idle_transaction_ms;  /* for any other */
+    int64_t drain_ms;             /* for statements and output to end at a shutdown */
+    int64_t keep_alive_ms;        /* between two signs of life in a quiet HTTP subscription */
 } Limits;
 
 typedef struct NameSet {

@@ -4,6 +4,8 @@
  * Those who wait for the writer do so in a queue. While it is not empty and nobody writes, only its
  * head may step, so nobody overtakes it, not even the last writer with its next transaction.
  */
+#include <stdlib.h>
+#include <string.h>
 #include <uv.h>
 
 #include "base/error.h"
@@ -70,6 +72,24 @@ void connection_log_out(Connection *connection)
     }
     link_remove(&connection->in_subscribers);
     connection->active_ms = service->now_ms;
+}
+
+int64_t connection_statement_timeout_ms(const Connection *connection)
+{
+    static const struct {
+        const char *name;
+        int64_t ms;
+    } UNITS[] = {{"s", 1000}, {"min", 60000}, {"h", 3600000}, {"d", 86400000}};
+
+    const char *shown = weir_session_get(connection->session, "statement_timeout");
+    char *unit = NULL;
+    int64_t count = strtoll(shown != NULL ? shown : "", &unit, 10);
+    for (size_t i = 0; i < sizeof UNITS / sizeof *UNITS; i++) {
+        if (strcmp(unit, UNITS[i].name) == 0) {
+            return count * UNITS[i].ms;
+        }
+    }
+    return count;
 }
 
 void connection_cancel(Connection *connection, const char *message)

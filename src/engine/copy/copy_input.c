@@ -4,6 +4,7 @@
 #include "engine/prepared/prepared.h"
 
 enum {
+    SMALL_SHARE = 32, /* of the memory limit */
     MOST_GIBIBYTES = 4,
     FEED_BYTES = 1 << 20, /* between two looks at the interrupt */
 };
@@ -86,7 +87,7 @@ static bool refuse_more(const CopyInput *copy)
 
 /*
  * The input will take the rows while they are still held here, so they count twice. Past the limit
- * it is the COPY that fails, and no query is stopped for it.
+ * it is the COPY that fails, and no query is stopped for it. A small one is like an INSERT.
  */
 static bool check_size(const CopyInput *copy)
 {
@@ -98,8 +99,9 @@ static bool check_size(const CopyInput *copy)
                   MOST_GIBIBYTES);
         return refuse_more(copy);
     }
-    if (limit != SIZE_MAX &&
-        memory_used_bytes(&engine->state_memory) + 2 * bytes_held_by_all(copy) > limit) {
+    size_t held_bytes = limit == SIZE_MAX ? 0 : bytes_held_by_all(copy);
+    if (held_bytes > limit / SMALL_SHARE &&
+        memory_used_bytes(&engine->state_memory) + 2 * held_bytes > limit) {
         error_set(&engine->error, SQLSTATE_OUT_OF_MEMORY,
                   "COPY %s: the rows do not fit within the memory limit of %zu bytes",
                   copy->reader.subject, limit);

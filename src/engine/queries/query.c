@@ -1,11 +1,16 @@
 /* A running query: what its graph calls back, its incidents, and its end. */
 #include "engine/queries/view.h"
 
+#include "dataflow/profile.h"
 #include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
 #include "engine/prepared/inbox.h"
 #include "engine/system/system.h"
 #include <stdio.h>
+
+enum {
+    NS_PER_MS = 1000 * 1000,
+};
 
 /* That of its view, its rule or its sink; or NULL. */
 static const char *own_name(const Query *query, AstObjectKind *kind)
@@ -97,13 +102,29 @@ size_t query_used_bytes(const Query *query)
     return bytes;
 }
 
+/* Any client may subscribe, and all others wait while its query runs. */
+static bool is_overdue(Query *query)
+{
+    size_t limit_ms = query->engine->settings.subscription_step_ms;
+    if (limit_ms == 0 || query->result->waiting_memory == NULL) {
+        return false;
+    }
+    int64_t now_ns = profile_clock_ns();
+    if (query->batches_in_run == 1) {
+        query->run_start_ns = now_ns;
+    }
+    return (size_t)((now_ns - query->run_start_ns) / NS_PER_MS) > limit_ms;
+}
+
 static bool may_continue(void *context)
 {
     Query *query = context;
     weir *engine = query->engine;
+    query->batches_in_run++;
+    query->is_overdue = is_overdue(query);
     query->is_cut_off =
-        query_used_bytes(query) > engine->settings.memory_bytes ||
-        (++query->batches_in_run > LONG_RUN_BATCHES && atomic_load(&engine->is_interrupted));
+        query->is_overdue || query_used_bytes(query) > engine->settings.memory_bytes ||
+        (query->batches_in_run > LONG_RUN_BATCHES && atomic_load(&engine->is_interrupted));
     return !query->is_cut_off;
 }
 
@@ -169,6 +190,16 @@ void query_stop_for_memory(Query *query, size_t bytes)
         bytes, query->engine->settings.memory_bytes);
     query_stop(query, cause,
                "raise the limit, or bound its state with a window; EXPLAIN shows what it keeps");
+}
+
+void query_stop_as_overdue(Query *query)
+{
+    char cause[96];
+    snprintf(cause, sizeof cause, "it kept all else waiting for more than %zu ms",
+             query->engine->settings.subscription_step_ms);
+    query_stop(query, cause,
+               "subscribe to less, or to a materialized view of it; a server's limit is "
+               "--max-subscription-step");
 }
 
 void queries_free_ended(weir *engine)

@@ -52,6 +52,8 @@ struct Query {
     Time first_instant;    /* since it last started afresh */
     Time first_inexact;    /* under `strict`, nothing is delivered from this instant on */
     size_t batches_in_run; /* emitted since `query_run` was called */
+    int64_t run_start_ns;  /* when the first of those was */
+    bool is_overdue;
     bool is_cut_off;
     bool is_running;
     bool has_early_answer; /* its view has the one for the tables as they are */
@@ -138,6 +140,7 @@ void query_abandon(Query *query);
 void query_report_stop(const Query *query, const char *cause, const char *cure);
 void query_stop(Query *query, const char *cause, const char *cure);
 void query_stop_for_memory(Query *query, size_t bytes);
+void query_stop_as_overdue(Query *query);
 
 /* Under `strict`, the query delivers nothing from the time of an incident on. */
 void query_note_incident(Query *query, Time time);

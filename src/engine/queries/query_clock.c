@@ -256,6 +256,8 @@ bool query_end_after_failure(Query *query)
     if (query->has_ended || query->result->is_refused || outlet_is_refused(query->outlet) ||
         engine->health != ENGINE_WELL) {
         query_end(query);
+    } else if (query->is_overdue) {
+        query_stop_as_overdue(query);
     } else if (query->is_cut_off && query_used_bytes(query) > engine->settings.memory_bytes) {
         query_stop_for_memory(query, query_used_bytes(query));
     } else if (query->is_cut_off || query->result->is_cut_off) {

@@ -258,6 +258,22 @@ static bool check_is_committed(weir *engine, const Input *view, Place place)
     return true;
 }
 
+/* A table is read through the transaction's delta, but a stream's rows get their time at the
+ * commit. */
+static bool check_streams_are_committed(weir *engine, Inputs inputs, Place place)
+{
+    for (size_t i = 0; i < inputs.count; i++) {
+        const Input *input = inputs.items[i];
+        if (!input->schema.is_table && transaction_delta(input) != NULL) {
+            error_at(&engine->error, place, SQLSTATE_ACTIVE_TRANSACTION,
+                     "stream \"%s\" does not show yet what this transaction has written to it",
+                     input->schema.name);
+            return error_hint(&engine->error, "read it after COMMIT");
+        }
+    }
+    return true;
+}
+
 bool views_prepare_to_be_read(weir *engine, Inputs inputs, Place place)
 {
     bool has_ticked = false;
@@ -284,7 +300,8 @@ bool views_prepare_to_be_read(weir *engine, Inputs inputs, Place place)
             return false;
         }
     }
-    return true;
+    return !engine->session->transaction.is_open ||
+           check_streams_are_committed(engine, inputs, place);
 }
 
 void view_stop(Input *view)

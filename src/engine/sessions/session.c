@@ -97,6 +97,13 @@ weir_status weir_session_end_batch(weir_session *session)
 void weir_session_fail(weir_session *session)
 {
     session->transaction.has_failed = session->transaction.is_open;
+
+    /* The end of a call gives up its claim. The error that led here must outlast that. */
+    Error cause = session->engine->error;
+    if (session_enter(session)) {
+        engine_leave(session->engine, true);
+        session->engine->error = cause;
+    }
 }
 
 bool weir_session_is_writer(const weir_session *session)

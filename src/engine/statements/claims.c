@@ -42,12 +42,19 @@ bool transaction_check_unwritten(const Input *input)
     return true;
 }
 
+static bool has_written(const Transaction *transaction)
+{
+    return transaction->deltas != NULL || transaction->created.count > 0;
+}
+
 void transaction_release_claim(weir *engine)
 {
     const weir_session *session = engine->session;
     const Transaction *transaction = &session->transaction;
-    bool has_written = transaction->deltas != NULL || transaction->created.count > 0;
-    if (engine->writer == session && !has_written && session->work_count == 0) {
+    if (transaction->has_failed && has_written(transaction) && session != &engine->own_session) {
+        transaction_undo(engine);
+    }
+    if (engine->writer == session && !has_written(transaction) && session->work_count == 0) {
         engine->writer = NULL;
     }
 }

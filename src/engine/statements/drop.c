@@ -6,6 +6,7 @@
 
 #include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
+#include "engine/prepared/inbox.h"
 #include "engine/queries/query.h"
 #include "engine/statements/transaction.h"
 
@@ -69,6 +70,9 @@ void drop_with_dependants(weir *engine, Reference reference)
     for (Query *subscriber; (subscriber = find_subscriber(engine, reference)) != NULL;) {
         engine_notice(engine, "", "%s ends, since \"%s\" is dropped", query_name(subscriber).text,
                       reference.name);
+        char cause[160];
+        snprintf(cause, sizeof cause, "\"%.100s\" was dropped", reference.name);
+        inbox_note_stop(subscriber->result, cause, NULL);
         query_end(subscriber);
     }
     Input *input = input_named(engine, reference);

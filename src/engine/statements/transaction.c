@@ -5,13 +5,18 @@
 #include "engine/durable/durable.h"
 #include "engine/statements/statement.h"
 
-void transaction_release(Transaction *transaction)
+static void free_deltas(Transaction *transaction)
 {
     while (transaction->deltas != NULL) {
         Delta *delta = transaction->deltas;
         transaction->deltas = delta->next;
         delta_free(delta);
     }
+}
+
+void transaction_release(Transaction *transaction)
+{
+    free_deltas(transaction);
     arena_release(&transaction->arena);
 }
 
@@ -90,13 +95,21 @@ bool transaction_begin(weir *engine)
     return true;
 }
 
-void transaction_roll_back(weir *engine)
+void transaction_undo(weir *engine)
 {
-    References created = engine->session->transaction.created;
+    Transaction *transaction = &engine->session->transaction;
+    References created = transaction->created;
     journal_rollback(engine);
     for (size_t i = created.count; i-- > 0;) {
         drop_with_dependants(engine, created.items[i]);
     }
+    transaction->created = (References){0};
+    free_deltas(transaction);
+}
+
+void transaction_roll_back(weir *engine)
+{
+    transaction_undo(engine);
     forget(engine, false);
 }
 

@@ -39,6 +39,9 @@ bool transaction_begin(weir *engine);
 bool transaction_commit(weir *engine);
 void transaction_roll_back(weir *engine);
 
+/* Takes back all that it has written and created, and leaves it open. */
+void transaction_undo(weir *engine);
+
 /* Outside BEGIN and COMMIT, commits what a statement has written. Otherwise a failure dooms it. */
 bool transaction_end_statement(weir *engine, bool is_done);
 
@@ -75,7 +78,7 @@ bool transaction_claim_input(const Input *input);
 /* For an input that is to change or go: no other transaction may have rows for it. */
 bool transaction_check_unwritten(const Input *input);
 
-/* Unless the session's transaction or its long work goes on. */
+/* Unless the session's transaction or its long work goes on. A client's doomed one is undone. */
 void transaction_release_claim(weir *engine);
 
 /* delta.c */

@@ -37,8 +37,9 @@ typedef struct Progress {
     const bool *is_name_repeated; /* for each column of this one, if any is */
     bool has_begun_result;
     bool has_written_row;
-    bool is_live;    /* a continuous query has caught up */
-    bool is_feeding; /* COPY waits for the rest of the body */
+    bool has_timeout; /* which then has the alarm to itself */
+    bool is_live;     /* a continuous query has caught up */
+    bool is_feeding;  /* COPY waits for the rest of the body */
     size_t notice_count;
 } Progress;
 

@@ -206,6 +206,8 @@ static void http_alarm(void *state)
                                       "the limit on a pause is the server's --login-timeout");
         reply->closes = true;
         reply_fail(reply, &reason);
+    } else if (exchange->progress.has_timeout) {
+        connection_cancel(exchange->connection, CANCELED_BY_TIMEOUT);
     } else if (reply->stage == REPLY_IN_EVENTS) {
         buffer_append_text(&reply->body, ": keep-alive\n\n");
         reply_flush(reply);

@@ -172,6 +172,8 @@ void results_catch_up(Exchange *exchange)
     progress->is_live = true;
     if (progress->format == ROWS_AS_EVENTS) {
         buffer_append_text(&exchange->reply.body, "event: live\ndata: {}\n\n");
+    }
+    if (progress->format == ROWS_AS_EVENTS && !progress->has_timeout) {
         connection_set_alarm(exchange->connection,
                              connection_policy(exchange->connection)->limits.keep_alive_ms);
     }

@@ -78,6 +78,9 @@ static bool prepare_next(Exchange *exchange)
         return false;
     }
     progress->statement_count++;
+    int64_t timeout_ms = connection_statement_timeout_ms(exchange->connection);
+    progress->has_timeout = timeout_ms > 0;
+    connection_set_alarm(exchange->connection, timeout_ms);
     return arguments_bind(exchange);
 }
 

@@ -260,7 +260,7 @@ static void send_notice(void *state, bool is_incident, const char *message, cons
 
 static void time_out(void *state)
 {
-    run_cancel(state, "canceling statement due to statement timeout");
+    run_cancel(state, CANCELED_BY_TIMEOUT);
 }
 
 static void farewell(void *state, const weir_error *reason)

@@ -1,7 +1,6 @@
 #include "server/pg/variables.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/hash.h"
@@ -24,11 +23,6 @@ static const char *const REPORTED[REPORTED_VARIABLE_COUNT] = {
 
 /* `weir_session_set` takes these from the server, which must not pass them on from a client. */
 static const char *const PROTECTED[] = {"user", "database", "read_only", "backend_pid"};
-
-static const struct {
-    const char *name;
-    int64_t ms;
-} UNITS[] = {{"s", 1000}, {"min", 60000}, {"h", 3600000}, {"d", 86400000}};
 
 /* ---- At start-up ---------------------------------------------------------------------------- */
 
@@ -118,19 +112,6 @@ static const char *value_of(const Client *client, const char *name)
     return value != NULL ? value : "";
 }
 
-/* Reads a duration as SHOW gives it. */
-static int64_t milliseconds_of(const char *text)
-{
-    char *unit = NULL;
-    int64_t count = strtoll(text, &unit, 10);
-    for (size_t i = 0; i < sizeof UNITS / sizeof *UNITS; i++) {
-        if (strcmp(unit, UNITS[i].name) == 0) {
-            return count * UNITS[i].ms;
-        }
-    }
-    return count;
-}
-
 static void report(Client *client, const char *name, uint64_t *reported)
 {
     const char *value = value_of(client, name);
@@ -155,7 +136,7 @@ void variables_refresh(Client *client)
     for (size_t i = 0; i < REPORTED_VARIABLE_COUNT; i++) {
         report(client, REPORTED[i], &variables->reported[i]);
     }
-    variables->timeout_ms = milliseconds_of(value_of(client, "statement_timeout"));
+    variables->timeout_ms = connection_statement_timeout_ms(client->connection);
     const char *least = value_of(client, "client_min_messages");
     variables->hides_warnings = strcasecmp(least, "error") == 0;
     variables->hides_notices = variables->hides_warnings || strcasecmp(least, "warning") == 0;
