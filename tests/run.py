@@ -218,7 +218,7 @@ def main() -> int:
     builds = [
         Build("asan", folder / "asan", "test_*", 60, 50, 50, 20),
         Build("tsan", folder / "tsan", "test*_threads", 20, 15, 15, None),
-        Build("release", folder, "test_*", 300, 800, 500, 1),
+        Build("release", folder, "test_*", 300, 500, 400, 1),
     ]
     jobs = [job for build in builds for job in jobs_for(build)
             if all(word in f"{build.name} {job.name}" for word in arguments.words)]

@@ -88,7 +88,7 @@ class Crashes(CommandTest):
             process.kill()
 
     def check(self, server, steady, acknowledged, repeated):
-        """A commit that was under way may be there or not. The steady server gets those that are."""
+        """A commit that was under way may be there or not. The steady server gets it if so."""
         session, steady_session = server.session(), steady.session()
         for writer in WRITERS:
             [[count, last]] = session.query(f"TABLE commits_{writer}")

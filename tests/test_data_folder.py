@@ -307,7 +307,8 @@ class DataFolder(CommandTest):
     def test_a_folder_has_one_process_and_a_backup_opens(self):
         self.write("files/empty", "")
         with Server("--allow-files", self.folder / "files", data=self.folder / "data") as server:
-            server.sql("CREATE STREAM s (x INT); CREATE MATERIALIZED VIEW v AS SELECT sum(x) FROM s")
+            server.sql("CREATE STREAM s (x INT);"
+                       "CREATE MATERIALIZED VIEW v AS SELECT sum(x) FROM s")
             server.sql("INSERT INTO s VALUES (1); CHECKPOINT; INSERT INTO s VALUES (2)")
             server.psql("BACKUP TO 'copy'")
             server.sql("INSERT INTO s VALUES (4)")

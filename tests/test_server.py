@@ -119,6 +119,42 @@ class SharingTest(ServerTest):
             reader.close()
         wait_until(lambda: server.metrics()["weir_server_long_statements"] == 0)
 
+    def test_a_subscription_to_what_is_dropped_ends_with_the_reason(self) -> None:
+        server = self.serve()
+        server.sql("CREATE TABLE t (n INTEGER)")
+        session = self.session(server)
+        session.query("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE t")
+        server.sql("DROP TABLE t CASCADE")
+        session.send("FETCH c")
+        self.assertEqual(session.receive(), "55000")
+        self.assertIn('"t" was dropped', session.error["M"])
+
+    def test_a_failed_transaction_keeps_no_writer_waiting(self) -> None:
+        server = self.serve("--data", "data")
+        server.sql("CREATE TABLE t (n INTEGER)")
+        doomed, other = self.session(server), self.session(server)
+        other.query("SET statement_timeout = '5s'")
+        for count, mistake in enumerate(["SELECT 1 / 0", "SELEC", "SELECT pg_sleep(60)"], 1):
+            doomed.query("BEGIN; INSERT INTO t VALUES (0); CREATE TABLE made (n INTEGER);"
+                         " SET LOCAL statement_timeout = '50ms'")
+            doomed.send(mistake)
+            self.assertNotEqual(doomed.receive(), "")
+            other.query(f"INSERT INTO t VALUES (1); CREATE TABLE kept{count} (n INTEGER)")
+            doomed.send("SELECT 1")
+            self.assertEqual(doomed.receive(), "25P02")
+            doomed.query("COMMIT")
+        server.stop()
+        again = self.session(self.serve("--data", "data"))
+        self.assertEqual(again.query("SELECT n FROM t UNION ALL TABLE kept3"), [["1"]] * 3)
+        again.send("SELECT * FROM made")
+        self.assertEqual(again.receive(), "42P01")
+
+    def test_a_transaction_is_not_shown_a_stream_without_its_own_rows(self) -> None:
+        session = self.session(self.serve())
+        session.query("CREATE STREAM s (n INTEGER) RETAIN 100 ROWS")
+        session.send("BEGIN; INSERT INTO s VALUES (3); SELECT * FROM s")
+        self.assertEqual(session.receive(), "25001")
+
 
 class LimitTest(ServerTest):
     def test_a_slow_subscriber_is_cut_off_and_a_quick_one_is_not(self) -> None:
@@ -199,42 +235,6 @@ class LimitTest(ServerTest):
             session.send(sql)
             self.assertEqual(session.receive(), "55000")
             self.assertIn("more than 200 ms", session.error["M"])
-
-    def test_a_subscription_to_what_is_dropped_ends_with_the_reason(self) -> None:
-        server = self.serve()
-        server.sql("CREATE TABLE t (n INTEGER)")
-        session = self.session(server)
-        session.query("BEGIN; DECLARE c CURSOR FOR SUBSCRIBE t")
-        server.sql("DROP TABLE t CASCADE")
-        session.send("FETCH c")
-        self.assertEqual(session.receive(), "55000")
-        self.assertIn('"t" was dropped', session.error["M"])
-
-    def test_a_failed_transaction_keeps_no_writer_waiting(self) -> None:
-        server = self.serve("--data", "data")
-        server.sql("CREATE TABLE t (n INTEGER)")
-        doomed, other = self.session(server), self.session(server)
-        other.query("SET statement_timeout = '5s'")
-        for count, mistake in enumerate(["SELECT 1 / 0", "SELEC", "SELECT pg_sleep(60)"], 1):
-            doomed.query("BEGIN; INSERT INTO t VALUES (0); CREATE TABLE made (n INTEGER);"
-                         " SET LOCAL statement_timeout = '50ms'")
-            doomed.send(mistake)
-            self.assertNotEqual(doomed.receive(), "")
-            other.query(f"INSERT INTO t VALUES (1); CREATE TABLE kept{count} (n INTEGER)")
-            doomed.send("SELECT 1")
-            self.assertEqual(doomed.receive(), "25P02")
-            doomed.query("COMMIT")
-        server.stop()
-        again = self.session(self.serve("--data", "data"))
-        self.assertEqual(again.query("SELECT n FROM t UNION ALL TABLE kept3"), [["1"]] * 3)
-        again.send("SELECT * FROM made")
-        self.assertEqual(again.receive(), "42P01")
-
-    def test_a_transaction_is_not_shown_a_stream_without_its_own_rows(self) -> None:
-        session = self.session(self.serve())
-        session.query("CREATE STREAM s (n INTEGER) RETAIN 100 ROWS")
-        session.send("BEGIN; INSERT INTO s VALUES (3); SELECT * FROM s")
-        self.assertEqual(session.receive(), "25001")
 
     def test_a_statement_over_http_has_its_timeout(self) -> None:
         server = self.serve()

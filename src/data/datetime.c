@@ -1,5 +1,7 @@
 #include "data/datetime.h"
 
+#include <math.h>
+
 CalendarDate calendar_of_date(int64_t days)
 {
     /* Eras start on 1 March; the one that holds the epoch began in 1600. */

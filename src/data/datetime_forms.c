@@ -5,6 +5,8 @@
  */
 #include "data/datetime_forms.h"
 
+#include <math.h>
+
 #include "data/datetime.h"
 #include "data/digits.h"
 #include "data/time_zone.h"

@@ -1,5 +1,7 @@
 #include "data/datetime_text.h"
 
+#include <math.h>
+
 #include "data/datetime.h"
 #include "data/datetime_forms.h"
 #include "data/digits.h"

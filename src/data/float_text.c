@@ -1,6 +1,7 @@
 #include "data/float_text.h"
 
 #include <float.h>
+#include <math.h>
 
 #include "data/digits.h"
 #include "data/float_digits.h"

@@ -1,5 +1,7 @@
 #include "data/interval_text.h"
 
+#include <math.h>
+
 #include "data/datetime.h"
 #include "data/digits.h"
 #include "data/integer_text.h"

@@ -1,4 +1,6 @@
 /* SQL values as JSONB. */
+#include <math.h>
+
 #include "data/array.h"
 #include "data/jsonb.h"
 #include "data/jsonb_number.h"

@@ -1,5 +1,7 @@
 #include "data/value.h"
 
+#include <math.h>
+
 int string_compare(const String *left, const String *right)
 {
     size_t shared = left->length < right->length ? left->length : right->length;

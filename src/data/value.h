@@ -9,7 +9,6 @@
 #ifndef WEIR_DATA_VALUE_H
 #define WEIR_DATA_VALUE_H
 
-#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -67,7 +66,8 @@ typedef struct Value {
 
 static inline double float_canonical(double number)
 {
-    return isnan(number) ? (double)NAN : number + 0.0;
+    /* Nearly every file includes this one, and <math.h> would double the time to parse it. */
+    return __builtin_isnan(number) ? __builtin_nan("") : number + 0.0;
 }
 
 static inline bool string_is_inline(const String *string)

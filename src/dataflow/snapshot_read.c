@@ -112,7 +112,7 @@ static bool cut_section(const Buffer *section, Stretches *stretches, Error *erro
         if (row.rest.failed) {
             break;
         }
-        if (previous.run != NULL && comes_before(&row, &previous)) {
+        if (stretches->count > 0 && previous.run != NULL && comes_before(&row, &previous)) {
             stretches->items[stretches->count - 1].rest.end = previous.rest.next;
             previous.run = NULL;
         }

@@ -1,6 +1,7 @@
 #include "engine/settings.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <strings.h>
 
 #include "data/value_text.h"

@@ -1,6 +1,7 @@
 #include "expr/exact_sum.h"
 
 #include <float.h>
+#include <math.h>
 
 enum {
     LOWEST_EXPONENT = -1074, /* of the last bit of the smallest double */

@@ -2,6 +2,7 @@
 #include "expr/routine.h"
 
 #include <assert.h>
+#include <math.h>
 
 #include "data/datetime.h"
 #include "data/integer_text.h"

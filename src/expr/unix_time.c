@@ -1,5 +1,7 @@
 #include "expr/unix_time.h"
 
+#include <math.h>
+
 Time time_of_value(const Vector *column, size_t row, int64_t unit_ns)
 {
     Value value = vector_get(column, row);

@@ -1,5 +1,7 @@
 #include "format/writer.h"
 
+#include <math.h>
+
 #include "data/array.h"
 #include "data/bytea_text.h"
 #include "data/datetime_text.h"

@@ -17,7 +17,7 @@ void parsing_open(Parsing *parsing, const char *sql, size_t length)
     char *bytes = malloc(length > 0 ? length : 1);
     assert_non_null(bytes);
     memcpy(bytes, sql, length);
-    *parsing = (Parsing){.script = {"test", bytes, length, 1}};
+    *parsing = (Parsing){.script = {"test", bytes, length, 1, NULL}};
     memory_init_root(&parsing->memory, allocator_of_system());
     arena_init(&parsing->arena, &parsing->memory);
 }

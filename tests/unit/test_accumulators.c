@@ -2,6 +2,7 @@
  * What operators rely on in every accumulator: a result depends only on the rows present, a state
  * survives being moved and being saved, and one that is emptied or discarded holds no memory.
  */
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

@@ -1,4 +1,5 @@
 /* Exact float sums: rounding, the change from the narrow form to the wide, and encoding. */
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

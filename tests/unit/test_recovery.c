@@ -14,20 +14,20 @@
 /* Each is one commit, and changes what READS show. */
 static const char *const STEPS[] = {
     "CREATE STREAM s (t BIGINT, k INT, v DOUBLE PRECISION) TIME BY t LATENESS 2 PER (k) RETAIN 6",
-    "BEGIN; CREATE TABLE rates (k INT PRIMARY KEY, rate INT); CREATE INDEX ON rates (rate);"
-    "INSERT INTO rates VALUES (1, 10), (2, 20); COMMIT",
-    "BEGIN;"
-    "CREATE STREAM alarms (t BIGINT, k INT) TIME BY t RETAIN 100;"
-    "CREATE MATERIALIZED VIEW ranged AS SELECT k, sum(v), max(v) FROM s [RANGE 5] GROUP BY k;"
-    "CREATE MATERIALIZED VIEW latest AS SELECT * FROM s [PARTITION BY k ROWS 2];"
-    "CREATE MATERIALIZED VIEW retroactive AS SELECT sum(v * rate) FROM s JOIN rates USING (k);"
-    "CREATE MATERIALIZED VIEW actual AS SELECT t, rate FROM s JOIN rates(ACTUAL) USING (k);"
-    "CREATE MATERIALIZED VIEW tumbled AS SELECT window_end, count(*) FROM TUMBLE(s, t, 4)"
-    "  GROUP BY window_end EMIT ON WINDOW CLOSE;"
-    "CREATE MATERIALIZED VIEW top AS SELECT * FROM ranged ORDER BY sum DESC LIMIT 1;"
-    "CREATE MATERIALIZED VIEW late AS SELECT kind, count(*) FROM weir_incidents GROUP BY kind;"
-    "CREATE RULE alarm IF SELECT k FROM ranged WHERE max > 5 THEN INSERT INTO alarms (k);"
-    "COMMIT",
+    ("BEGIN; CREATE TABLE rates (k INT PRIMARY KEY, rate INT); CREATE INDEX ON rates (rate);"
+     "INSERT INTO rates VALUES (1, 10), (2, 20); COMMIT"),
+    ("BEGIN;"
+     "CREATE STREAM alarms (t BIGINT, k INT) TIME BY t RETAIN 100;"
+     "CREATE MATERIALIZED VIEW ranged AS SELECT k, sum(v), max(v) FROM s [RANGE 5] GROUP BY k;"
+     "CREATE MATERIALIZED VIEW latest AS SELECT * FROM s [PARTITION BY k ROWS 2];"
+     "CREATE MATERIALIZED VIEW retroactive AS SELECT sum(v * rate) FROM s JOIN rates USING (k);"
+     "CREATE MATERIALIZED VIEW actual AS SELECT t, rate FROM s JOIN rates(ACTUAL) USING (k);"
+     "CREATE MATERIALIZED VIEW tumbled AS SELECT window_end, count(*) FROM TUMBLE(s, t, 4)"
+     "  GROUP BY window_end EMIT ON WINDOW CLOSE;"
+     "CREATE MATERIALIZED VIEW top AS SELECT * FROM ranged ORDER BY sum DESC LIMIT 1;"
+     "CREATE MATERIALIZED VIEW late AS SELECT kind, count(*) FROM weir_incidents GROUP BY kind;"
+     "CREATE RULE alarm IF SELECT k FROM ranged WHERE max > 5 THEN INSERT INTO alarms (k);"
+     "COMMIT"),
     "INSERT INTO s VALUES (1, 1, 0.1), (2, 2, 7), (5, 1, 3), (4, 1, 2), (6, 2, 1)",
     "UPDATE rates SET rate = rate + 1",
     "INSERT INTO s VALUES (9, 1, 9), (8, 2, 0.2), (0, 1, 1)",
@@ -281,7 +281,7 @@ static void count_calls(weir_call *call)
     *(size_t *)call->context += call->count;
 }
 
-static void open_with_action(Harness *harness, SimulatedDisk *disk, size_t *call_count)
+static void open_with_action(Harness *harness, SimulatedDisk *disk, void *call_count)
 {
     weir_routine action = {WEIR_ROUTINE_VERSION,
                            WEIR_ACTION,

@@ -56,7 +56,7 @@ bool image_input_state(Image *image, Input *input);
 /* recipe.c */
 
 /* Plans the query again, and attaches it to its inputs. It has no state yet. */
-Query *recipe_follow(weir *engine, const char *recipe, size_t length, uint64_t id);
+Query *recipe_follow(weir *engine, const char *bytes, size_t length, uint64_t id);
 
 /* stored_query.c */
 

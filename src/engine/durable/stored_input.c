@@ -301,11 +301,12 @@ static Inlet *find_inlet(Input *input, uint64_t query_id, size_t occasion, const
 static void move_to_end(Input *input, Inlet *inlet)
 {
     Inlet **link = &input->inlets;
-    while (*link != inlet) {
-        link = &(*link)->next;
-    }
-    for (*link = inlet->next; *link != NULL;) {
-        link = &(*link)->next;
+    while (*link != NULL) {
+        if (*link == inlet) {
+            *link = inlet->next;
+        } else {
+            link = &(*link)->next;
+        }
     }
     *link = inlet;
     inlet->next = NULL;

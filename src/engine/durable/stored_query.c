@@ -64,6 +64,7 @@ static bool transfer_outlet(Image *image, Query *query)
     }
     bool is_done = !image_is_loading(image) || (transfer_check(image->root, &engine->error) &&
                                                 reopen_outlet(engine, query, name));
+    is_done = is_done && query->outlet != NULL;
     for (Occasion occasion = ON_FIRING; is_done && occasion <= ON_CLEARING; occasion++) {
         Action *action = &query->outlet->actions[occasion];
         is_done =

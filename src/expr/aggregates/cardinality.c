@@ -6,6 +6,8 @@
  * register can fall back; elsewhere only its highest cell is kept. Either way the estimate is that
  * of a sketch that saw only the rows present.
  */
+#include <math.h>
+
 #include "base/hash.h"
 #include "data/decimal.h"
 #include "expr/aggregates/accumulators.h"

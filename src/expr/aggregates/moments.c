@@ -1,6 +1,8 @@
 /* The accumulator of moments. A DECIMAL counts as the integer that holds it. */
 #include "expr/aggregates/moments.h"
 
+#include <math.h>
+
 #include "expr/aggregates/accumulators.h"
 #include "expr/aggregates/packing.h"
 

@@ -6,6 +6,8 @@
  */
 #include "expr/aggregates/percentile.h"
 
+#include <math.h>
+
 #include "data/array.h"
 #include "data/datetime.h"
 #include "expr/aggregates/sorted.h"

@@ -4,6 +4,8 @@
  * Each is a quotient of "spreads", n × Σab − Σa × Σb. Those are exact, so nothing cancels, and a
  * result is rounded only on its way through the last division or root.
  */
+#include <math.h>
+
 #include "expr/aggregates/moments.h"
 #include "expr/functions/kernel.h"
 

@@ -1,5 +1,6 @@
 /* Which casts exist, and their kernels. */
 #include <float.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "data/bytea_text.h"

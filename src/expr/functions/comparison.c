@@ -1,6 +1,8 @@
 /* The six comparisons, all made from "equal" and "less", and greatest and least. */
 #include "expr/functions/nested.h"
 
+#include <math.h>
+
 typedef bool Test(const void *left, const void *right);
 
 typedef struct Comparison {

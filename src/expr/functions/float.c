@@ -1,5 +1,6 @@
 /* Arithmetic on floats. A REAL is computed as a double and then rounded, which loses nothing. */
 #include <float.h>
+#include <math.h>
 
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"

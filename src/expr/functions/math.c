@@ -1,4 +1,6 @@
 /* Roots, powers, logarithms and the units of angles, all in double precision. */
+#include <math.h>
+
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"
 

@@ -1,5 +1,6 @@
 /* to_char of a number. Its digits are laid into the template's cells, which are then written. */
 #include <float.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "data/decimal_text.h"

@@ -1,4 +1,6 @@
 /* Stretches of time: the age of one time at another, whether two overlap, and making one. */
+#include <math.h>
+
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"
 

@@ -1,4 +1,6 @@
 /* round, trunc, ceil and floor, and width_bucket, which rounds down to a bucket. */
+#include <math.h>
+
 #include "data/float_digits.h"
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"

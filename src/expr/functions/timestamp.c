@@ -1,5 +1,6 @@
 /* Arithmetic on dates and timestamps, and the functions that make them. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "data/datetime_forms.h"
 #include "expr/functions/signature.h"

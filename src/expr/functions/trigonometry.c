@@ -1,4 +1,6 @@
 /* Circular and hyperbolic functions, in double precision. */
+#include <math.h>
+
 #include "expr/functions/kernel.h"
 #include "expr/functions/signature.h"
 
