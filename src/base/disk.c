@@ -13,6 +13,7 @@
 
 enum {
     FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_CLOEXEC,
+    PIECE_BYTES = 4 << 20, /* the most that is written at once */
     BULK_BYTES = 256 * 1024,
 };
 
@@ -185,7 +186,8 @@ static int write_file(void *context, int file, uint64_t offset, const void *byte
     if (is_past_limit(offset + length)) {
         return EFBIG;
     }
-    ssize_t result = TEMP_FAILURE_RETRY(pwrite(file, bytes, length, (off_t)offset));
+    size_t piece = length < PIECE_BYTES ? length : PIECE_BYTES;
+    ssize_t result = TEMP_FAILURE_RETRY(pwrite(file, bytes, piece, (off_t)offset));
     if (result <= 0) {
         return result < 0 ? errno : EIO;
     }
@@ -193,6 +195,10 @@ static int write_file(void *context, int file, uint64_t offset, const void *byte
     if (*count >= BULK_BYTES) {
         /* The device works while the next bytes are made. A failure shows at the sync. */
         sync_file_range(file, (off_t)offset, result, SYNC_FILE_RANGE_WRITE);
+    }
+    if (*count == PIECE_BYTES) {
+        /* Pages that are on the device by now serve again, which costs less than new ones. */
+        posix_fadvise(file, 0, (off_t)offset + result, POSIX_FADV_DONTNEED);
     }
     return 0;
 }

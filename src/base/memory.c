@@ -1,10 +1,12 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     HUGE_PAGE_BYTES = 2 << 20,
@@ -15,11 +17,14 @@ typedef struct BlockHeader {
     size_t size;
 } BlockHeader;
 
-/* Large state is touched at random. Huge pages spare it most page faults and TLB misses. */
-static void ask_for_huge_pages(char *block, size_t size)
+/*
+ * Large state is touched at random. Huge pages spare it most page faults and TLB misses. The advice
+ * covers the block's whole mapping, since one that is split can no longer grow in place.
+ */
+static void ask_for_huge_pages(char *block)
 {
-    size_t skipped = (HUGE_PAGE_BYTES - (uintptr_t)block % HUGE_PAGE_BYTES) % HUGE_PAGE_BYTES;
-    madvise(block + skipped, (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    size_t before = (uintptr_t)block % (size_t)getpagesize();
+    madvise(block - before, before + malloc_usable_size(block), MADV_HUGEPAGE);
 }
 
 static void *resize_with_system(void *context, void *block, size_t size)
@@ -29,14 +34,11 @@ static void *resize_with_system(void *context, void *block, size_t size)
         free(block);
         return NULL;
     }
-    /*
-     * Advice splits a mapping, which could then no longer grow in place, so only new blocks get
-     * it.
-     */
-    bool is_new = block == NULL;
+    /* A block that grows leaves more unused, and a huge page would make that resident. */
+    size_t least_size = (block == NULL ? 2 : 16) * (size_t)HUGE_PAGE_BYTES;
     block = realloc(block, size);
-    if (block != NULL && is_new && size >= 2 * (size_t)HUGE_PAGE_BYTES) {
-        ask_for_huge_pages(block, size);
+    if (block != NULL && size >= least_size) {
+        ask_for_huge_pages(block);
     }
     return block;
 }
