@@ -7,14 +7,15 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
+import linear_road
+import loops
+import nexmark
 import server_parts
 import workloads
-from commands import BenchmarkError, Command, Cost, median_costs, run, run_into
-from peer import DuckDB, find_duckdb
+from commands import BenchmarkError, Command, Cost, run, run_into
+from context import Bench
 from servers import Postgres
 from workloads import Workload, quoted
 
@@ -27,45 +28,10 @@ WORKLOADS: dict[str, tuple[Callable[[Path], Workload], str]] = {
     "one-liner": (workloads.one_liner_workload, "readings"),
 }
 BESIDE_DUCKDB = [*WORKLOADS, "memory", "start-up"]
-NAMES = [*BESIDE_DUCKDB, "changes", "modes", *server_parts.PARTS]
+PARTS = {**nexmark.PARTS, **loops.PARTS, **linear_road.PARTS}
+NAMES = [*BESIDE_DUCKDB, *PARTS, "changes", "modes", *server_parts.PARTS]
 QUICK_ROWS = 100_000
 START_UP_RUNS = 21
-
-
-@dataclass(frozen=True)
-class Bench:
-    build: Path
-    rows: int
-    runs: int
-    server_folder: Path
-    is_quick: bool
-
-    @cached_property
-    def duckdb(self) -> DuckDB:
-        return find_duckdb(self.build / "bench" / "duckdb")
-
-    def program(self, name: str) -> Path:
-        path = self.build / name
-        if not path.is_file():
-            raise BenchmarkError(f"{path} has not been built; `make bench` builds it")
-        return path
-
-    def data(self, kind: str, rows: int) -> Path:
-        generator = self.program(f"bench/generate_{kind}")
-        path = self.build / "bench" / f"{kind}-{rows}.csv"
-        if not path.exists() or path.stat().st_mtime < generator.stat().st_mtime:
-            run_into(path, [str(generator), str(rows)])
-        return path
-
-    def weir(self, workload: Workload, *options: str) -> Command:
-        return [str(self.program("weir")), *workload.weir_arguments, *options]
-
-    def timed_weir(self, workload: Workload, *options: str) -> Command:
-        emit = "none" if workload.counts_changes else "changes"
-        return self.weir(workload, "--emit", emit, *options)
-
-    def costs(self, commands: list[Command], least_runs: int = 1) -> list[Cost]:
-        return median_costs(self.program("bench/measure"), commands, max(self.runs, least_runs))
 
 
 def compare_answers(bench: Bench, workload: Workload) -> tuple[int, int]:
@@ -185,6 +151,8 @@ def report(bench: Bench, names: list[str]) -> None:
             report_changes(bench)
         elif name == "modes":
             report_modes(bench)
+        elif name in PARTS:
+            PARTS[name](bench)
         elif name in server_parts.PARTS:
             report_server(bench, name)
         else:

@@ -535,6 +535,10 @@ const char *weir_copy_row(weir_statement *statement, weir_rows *rows, size_t row
 
 /* ---- Appending rows without SQL ------------------------------------------------------------ */
 
+/* Declared by <weir_arrow.h>, or by any Arrow library's header. */
+struct ArrowSchema;
+struct ArrowArray;
+
 weir_status weir_appender_open(weir *engine, const char *input, weir_appender **appender);
 
 /*
@@ -557,6 +561,28 @@ weir_status weir_append_bytes(weir_appender *appender, const void *bytes, size_t
  * failure to hand them over dooms it.
  */
 weir_status weir_appender_commit(weir_appender *appender);
+
+/*
+ * Appends a whole record batch, through the Arrow C data interface, and commits it together with
+ * any rows that wait. This is the fastest way in: numbers are read where they lie, and so are the
+ * bytes of texts. The batch is only borrowed for the call, and its `release` is not called.
+ *
+ * `schema` is a struct ("+s"), whose children are the columns in their declared order, without the
+ * computed ones. Each is converted as INSERT would convert it, from one of these formats:
+ *
+ *   n b               null, boolean
+ *   c s i l C S I L   integers
+ *   f g               floats
+ *   d:P,S             128-bit decimals
+ *   u U vu, z Z vz    texts, which can stand for any type; bytes
+ *   tdD tdm           dates
+ *   ts?:ZONE, tD?     timestamps and durations, in any unit; cut to microseconds
+ *   tin               intervals
+ *
+ * or from a dictionary of one of them. If a value does not fit its column, no row is appended.
+ */
+weir_status weir_appender_commit_arrow(weir_appender *appender, const struct ArrowSchema *schema,
+                                       const struct ArrowArray *batch);
 
 /* Frees the appender, with any rows that were not committed. */
 void weir_appender_close(weir_appender *appender);

@@ -1,0 +1,45 @@
+"""What every benchmark is given: the build, the size of the run, and the ways to measure."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from commands import BenchmarkError, Command, Cost, median_costs, run_into
+from peer import DuckDB, find_duckdb
+from workloads import Workload
+
+
+@dataclass(frozen=True)
+class Bench:
+    build: Path
+    rows: int
+    runs: int
+    server_folder: Path
+    is_quick: bool
+
+    @cached_property
+    def duckdb(self) -> DuckDB:
+        return find_duckdb(self.build / "bench" / "duckdb")
+
+    def program(self, name: str) -> Path:
+        path = self.build / name
+        if not path.is_file():
+            raise BenchmarkError(f"{path} has not been built; `make bench` builds it")
+        return path
+
+    def data(self, kind: str, rows: int) -> Path:
+        generator = self.program(f"bench/generate_{kind}")
+        path = self.build / "bench" / f"{kind}-{rows}.csv"
+        if not path.exists() or path.stat().st_mtime < generator.stat().st_mtime:
+            run_into(path, [str(generator), str(rows)])
+        return path
+
+    def weir(self, workload: Workload, *options: str) -> Command:
+        return [str(self.program("weir")), *workload.weir_arguments, *options]
+
+    def timed_weir(self, workload: Workload, *options: str) -> Command:
+        emit = "none" if workload.counts_changes else "changes"
+        return self.weir(workload, "--emit", emit, *options)
+
+    def costs(self, commands: list[Command], least_runs: int = 1) -> list[Cost]:
+        return median_costs(self.program("bench/measure"), commands, max(self.runs, least_runs))
