@@ -5,11 +5,22 @@
 #include <stdlib.h>
 #include <time.h>
 
-static inline double wall_seconds(void)
+static inline double clock_seconds(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static inline double wall_seconds(void)
+{
+    return clock_seconds(CLOCK_MONOTONIC);
+}
+
+/* What all the threads of this process have used. */
+static inline double cpu_seconds(void)
+{
+    return clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 static inline int compare_doubles(const void *left, const void *right)
