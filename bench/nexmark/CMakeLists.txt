@@ -1,0 +1,4 @@
+add_executable(nexmark_generate generate.c)
+target_link_libraries(nexmark_generate PRIVATE m)
+set_target_properties(nexmark_generate PROPERTIES OUTPUT_NAME generate)
+add_dependencies(bench_programs nexmark_generate)

@@ -1,0 +1,16 @@
+-- The counts of q15 for each channel, with its latest minute.
+SELECT channel, ts::DATE AS day, to_char(max(date_trunc('minute', ts)), 'HH24:MI') AS minute,
+       count(*) AS bids,
+       count(*) FILTER (WHERE price < 10000) AS low_bids,
+       count(*) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bids,
+       count(*) FILTER (WHERE price >= 1000000) AS high_bids,
+       count(DISTINCT bidder) AS bidders,
+       count(DISTINCT bidder) FILTER (WHERE price < 10000) AS low_bidders,
+       count(DISTINCT bidder) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bidders,
+       count(DISTINCT bidder) FILTER (WHERE price >= 1000000) AS high_bidders,
+       count(DISTINCT auction) AS auctions,
+       count(DISTINCT auction) FILTER (WHERE price < 10000) AS low_auctions,
+       count(DISTINCT auction) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_auctions,
+       count(DISTINCT auction) FILTER (WHERE price >= 1000000) AS high_auctions
+FROM bid
+GROUP BY channel, day;
