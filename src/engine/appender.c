@@ -1,25 +1,11 @@
 /* Appending rows value by value, with no SQL to parse. */
-#include "engine/handles.h"
+#include "engine/appender.h"
 
 #include "data/datetime.h"
 #include "data/value_text.h"
+#include "engine/handles.h"
 #include "engine/statements/statement.h"
 #include "engine/statements/transaction.h"
-#include "state/row_buffer.h"
-
-struct weir_appender {
-    weir *engine;
-    weir_appender *next;
-    Input *input; /* outlives a DROP, as it does for a query */
-    Type *types;
-    RowBuffer rows;
-
-    /* The row that is being put together. */
-    Value *values;
-    size_t value_count;
-    size_t first_field;
-    Arena strings;
-};
 
 void appender_free(weir_appender *appender)
 {
@@ -33,6 +19,7 @@ void appender_free(weir_appender *appender)
     arena_release(&appender->strings);
     memory_free(appender->types);
     memory_free(appender->values);
+    memory_free(appender->zeros);
     memory_free(appender);
 }
 
@@ -209,28 +196,50 @@ weir_status weir_append_bytes(weir_appender *appender, const void *bytes, size_t
     return append_string(appender, TYPE_BYTEA, bytes, length);
 }
 
-static bool commit(weir_appender *appender)
+bool appender_check_last_row(weir_appender *appender)
+{
+    Error *error = &appender->engine->error;
+    if (appender->value_count <= appender->first_field) {
+        return true;
+    }
+    error_set(error, SQLSTATE_WRONG_STATE, "the last row has only %zu of its %zu values",
+              appender->value_count, appender->input->schema.column_count);
+    return error_hint(error, "append the rest, then commit again");
+}
+
+bool appender_check_input(weir_appender *appender)
 {
     weir *engine = appender->engine;
-    const InputSchema *schema = &appender->input->schema;
-    if (appender->value_count > appender->first_field) {
-        error_set(&engine->error, SQLSTATE_WRONG_STATE,
-                  "the last row has only %zu of its %zu values", appender->value_count,
-                  schema->column_count);
-        return error_hint(&engine->error, "append the rest, then commit again");
+    const char *name = appender->input->schema.name;
+    if (appender->input->is_anonymous) {
+        return error_set(&engine->error, SQLSTATE_UNDEFINED_TABLE, "\"%s\" has been dropped", name);
     }
-    Batch rows = row_buffer_view(&appender->rows, 0);
-    bool is_done =
-        (!appender->input->is_anonymous || error_set(&engine->error, SQLSTATE_UNDEFINED_TABLE,
-                                                     "\"%s\" has been dropped", schema->name)) &&
-        transaction_check(engine) && input_find(engine, (AstName){.text = schema->name}) != NULL &&
-        complete_rows(appender->input, (Vector *)rows.columns, rows.count, false, (Place){0},
-                      &appender->strings) &&
-        insert_rows(appender->input, &rows, (Place){0});
-    transaction_note_outcome(engine, is_done);
+    return transaction_check(engine) && input_find(engine, (AstName){.text = name}) != NULL;
+}
+
+bool appender_insert(weir_appender *appender, Batch rows)
+{
+    return complete_rows(appender->input, (Vector *)rows.columns, rows.count, false, (Place){0},
+                         &appender->strings) &&
+           insert_rows(appender->input, &rows, (Place){0});
+}
+
+bool appender_end_commit(weir_appender *appender, bool is_done)
+{
+    transaction_note_outcome(appender->engine, is_done);
     arena_clear(&appender->strings);
     row_buffer_clear(&appender->rows);
-    return is_done && sequencer_publish(engine);
+    return is_done && sequencer_publish(appender->engine);
+}
+
+static bool commit(weir_appender *appender)
+{
+    if (!appender_check_last_row(appender)) {
+        return false;
+    }
+    bool is_done = appender_check_input(appender) &&
+                   appender_insert(appender, row_buffer_view(&appender->rows, 0));
+    return appender_end_commit(appender, is_done);
 }
 
 weir_status weir_appender_commit(weir_appender *appender)

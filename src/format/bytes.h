@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "data/digits.h"
+#include "data/value.h"
 
 enum {
     TEXT_PADDING_BYTES = 64,
@@ -39,6 +40,17 @@ static inline uint64_t repeat_byte(unsigned char byte)
 static inline uint64_t first_bytes(size_t count)
 {
     return count >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * count) - 1;
+}
+
+/* As `string_of`, where STRING_INLINE_BYTES may be read: masks stand in for a copy. */
+static inline String string_of_padded(const char *bytes, uint32_t length)
+{
+    if (length > STRING_INLINE_BYTES) {
+        return (String){.words = {length | load_word(bytes) << 32, (uintptr_t)bytes}};
+    }
+    uint64_t prefix = load_word(bytes) & first_bytes(length);
+    uint64_t rest = load_word(bytes + 4) & first_bytes(length > 4 ? length - 4 : 0);
+    return (String){.words = {length | prefix << 32, rest}};
 }
 
 /* These two set a top bit in some byte exactly when the word has such a byte. */

@@ -96,16 +96,6 @@ static size_t convert_timestamps(const Cell *cells, size_t row, size_t count, co
     return row;
 }
 
-/* As `string_of`, but the padding lets masks stand in for a copy of varying length. */
-static inline String string_of_cell(Cell cell)
-{
-    uint64_t length = cell.length;
-    uint64_t prefix = load_word(cell.bytes) & first_bytes(length);
-    uint64_t rest = load_word(cell.bytes + 4) & first_bytes(length > 4 ? length - 4 : 0);
-    uint64_t second = length > STRING_INLINE_BYTES ? (uintptr_t)cell.bytes : rest;
-    return (String){.words = {length | prefix << 32, second}};
-}
-
 static size_t convert_texts(const Cell *cells, size_t row, const Records *records, uint32_t limit,
                             String *restrict values)
 {
@@ -116,7 +106,7 @@ static size_t convert_texts(const Cell *cells, size_t row, const Records *record
         if (!is_ascii && !text_is_valid_utf8(cells[row].bytes, cells[row].length)) {
             break;
         }
-        values[row] = string_of_cell(cells[row]);
+        values[row] = string_of_padded(cells[row].bytes, cells[row].length);
     }
     return row;
 }

@@ -148,6 +148,7 @@ bool batch_has_large_value(const Batch *batch)
         const Vector *column = &batch->columns[i];
         const String *strings = column->values;
         size_t count = type_storage(column->type) == STORAGE_STRING ? batch->count : 0;
+        count = column->is_constant && count > 0 ? 1 : count;
         for (size_t row = 0; row < count; row++) {
             has |= string_is_large(&strings[row]);
         }

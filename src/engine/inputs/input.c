@@ -159,20 +159,31 @@ bool input_want_field(Input *input, size_t field)
 static bool carries_field(const Input *input, size_t field)
 {
     return !is_hidden(input, field) &&
-           (input->is_wanted[field] || input->schema.is_table || input->source == NULL ||
-            input->history.rows > 0 || (input->engine->folder != NULL && !input->is_anonymous));
+           (input->is_wanted[field] || input->carries_all || input->schema.is_table ||
+            input->source == NULL || input->history.rows > 0 ||
+            (input->engine->folder != NULL && !input->is_anonymous));
 }
 
-bool input_reads_field(const Input *input, size_t field)
+static bool needs_field_itself(const Input *input, size_t field)
 {
     for (size_t i = 0; i < input->time.watermark.group_type.count; i++) {
         if (input->time.group_fields[i] == field) {
             return true;
         }
     }
-    return input->positions[field] != NO_COLUMN || field == input->schema.time_column ||
+    return field == input->schema.time_column ||
            (input->feeds_computed != NULL && input->feeds_computed[field]) ||
            input->schema.columns[field].is_not_null;
+}
+
+bool input_reads_field(const Input *input, size_t field)
+{
+    return input->positions[field] != NO_COLUMN || needs_field_itself(input, field);
+}
+
+bool input_uses_field(const Input *input, size_t field)
+{
+    return input->is_wanted[field] || needs_field_itself(input, field);
 }
 
 /* Whichever comes later, the reader or the first event, finds the reader's containers empty. */
@@ -244,14 +255,7 @@ bool input_open(Input *input)
 
 bool input_open_whole(Input *input)
 {
-    if (input->is_open) {
-        return true;
-    }
-    input->is_wanted = arena_allocate(&input->arena, input_field_count(input));
-    if (input->is_wanted == NULL) {
-        return false;
-    }
-    memset(input->is_wanted, true, input_field_count(input));
+    input->carries_all |= !input->is_open;
     return input_open(input);
 }
 

@@ -161,7 +161,8 @@ struct Input {
     uint64_t last_walk; /* these two are for walks from views to what they read */
     size_t view_depth;
 
-    bool *is_wanted;
+    bool *is_wanted;      /* for each field: by some query, now or earlier */
+    bool carries_all;     /* the fields, wanted or not */
     bool *feeds_computed; /* for each column; NULL if none is computed */
     bool is_open;         /* it has had an event, so what its rows carry is fixed */
     size_t *positions;
@@ -263,6 +264,9 @@ bool input_init_store(Input *input, TableStore *store, Memory *memory);
 /* Whether arriving rows must have values for a declared column. */
 bool input_reads_field(const Input *input, size_t field);
 
+/* Whether it or one of today's queries looks at a declared column. */
+bool input_uses_field(const Input *input, size_t field);
+
 /* Gives each of the released rows' columns the position of its field, for a scan to pick from. */
 bool input_spread(const Input *input, const Batch *released, Batch *spread, Arena *arena);
 
@@ -331,6 +335,9 @@ bool input_declare_history(Input *input, const AstRetain *retain);
 /* The position in the backlog from which a new query reads. */
 uint64_t input_history_start(const Input *input);
 bool input_keeps(const Input *input, Past past);
+
+/* Whether rows that come now could outlast their event, and so meet a query that comes later. */
+bool input_may_keep_rows(const Input *input);
 
 /* Of all its readers' cursors. The rows before it can be trimmed, but not while a query runs. */
 void input_count_rows(Input *input, size_t count);

@@ -1,6 +1,8 @@
 /* The rows that stay in a backlog: for a reader that lags, and by RETAIN for those to come. */
 #include "engine/inputs/input.h"
 
+#include "engine/queries/query.h"
+
 /* As [RANGE 0] does, RETAIN 0 holds one instant. */
 bool input_declare_history(Input *input, const AstRetain *retain)
 {
@@ -48,6 +50,32 @@ uint64_t input_history_start(const Input *input)
     }
     uint64_t recent = row_queue_find(backlog, time_add(clock_of(input), 1 - input->history.ticks));
     return recent > start ? recent : start;
+}
+
+/* Whether anything but the input itself can hold the query's clock back. */
+static bool may_lag(const Reader *reader)
+{
+    const Query *query = reader->query;
+    bool may = query->awaits_loads || query->is_halted || query->plan->planner.watch_count > 0 ||
+               query_restamps(query, reader->input);
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Input *other = query->readers[i].input;
+        bool keeps_up = other->schema.time_kind == TIME_SYSTEM && !input_has_own_clock(other);
+        may |= other != reader->input && !keeps_up;
+    }
+    return may;
+}
+
+bool input_may_keep_rows(const Input *input)
+{
+    WatermarkRules order = input->time.watermark;
+    bool may = input->schema.is_table || input->history.rows > 0 || input->is_stored ||
+               input->has_had_rules || order.lateness != 0 || order.slack != 0 ||
+               order.group_type.count > 0;
+    for (const Reader *reader = input->readers; !may && reader != NULL; reader = reader->next) {
+        may = may_lag(reader);
+    }
+    return may;
 }
 
 uint64_t input_slowest_position(const Input *input)

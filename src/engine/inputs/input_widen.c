@@ -202,6 +202,7 @@ static bool take_definition(Input *input, Input *model)
     input->schema.column_count = model->schema.column_count;
     input->schema.time_column = model->schema.time_column;
     input->is_wanted = model->is_wanted;
+    memset(input->is_wanted, true, input_field_count(model));
     input->feeds_computed = model->feeds_computed;
     input->positions = model->positions;
     input->released_type = model->released_type;
