@@ -19,7 +19,7 @@
 enum {
     EVENTS_PER_ROUND = 50,
     AUCTIONS_PER_ROUND = 3,
-    EVENT_GAP_MS = 2,
+    EVENT_GAP_MS = 3, /* no two events are just 10 s apart, where engines end a session unalike */
     FIRST_SECOND = 1704153540, /* 2024-01-01 23:59:00, so that the input has two days */
 
     FIRST_ID = 1000,

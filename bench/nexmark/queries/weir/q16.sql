@@ -1,5 +1,5 @@
 -- The counts of q15 for each channel, with its latest minute.
-SELECT channel, ts::DATE AS day, to_char(max(date_trunc('minute', ts)), 'HH24:MI') AS minute,
+SELECT channel, ts::DATE AS day, max(to_char(ts, 'HH24:MI')) AS minute,
        count(*) AS bids,
        count(*) FILTER (WHERE price < 10000) AS low_bids,
        count(*) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bids,
