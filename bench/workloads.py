@@ -43,6 +43,8 @@ def weir_on_bids(bids: Path, query: str) -> list[str]:
 
 def peer_bids(bids: Path) -> str:
     columns = ", ".join(f"{name}: '{kind}'" for name, kind in BID_COLUMNS.items())
+    if bids.suffix == ".jsonl":
+        return f"read_ndjson({quoted(bids)}, columns = {{{columns}}})"
     return (f"read_csv({quoted(bids)}, columns = {{{columns}}}, header = true,"
             f" auto_detect = false, {PEER_BUFFER})")
 
