@@ -242,34 +242,45 @@ static void steer_through(Loop *loop, int64_t time)
     loop->next_steering_time = request_time < report_time ? request_time : report_time;
 }
 
-static void send_wanted(Loop *loop, const struct ArrowArray *data)
+/* Gives the count of `rows`. No branch could predict the tests, so they are made without one. */
+static size_t pick_wanted(Loop *loop, const struct ArrowArray *data, uint32_t *rows)
 {
     const int64_t *times = column_int64s(data, TIME);
     const int64_t *aids = column_int64s(data, AID);
     const int64_t *latitudes = column_int64s(data, DATA_LATITUDE);
     const int64_t *levels = column_int64s(data, DATA_LEVEL);
-    Texts grids = column_texts(data, DATA_GRID);
-
-    /* No branch could predict these tests, so they are made without one. */
-    uint32_t rows[DEFAULT_BATCH_ROWS];
+    uint32_t row_count = (uint32_t)data->length;
     size_t count = 0;
-    for (uint32_t row = 0; row < data->length; row++) {
-        if (times[row] >= loop->next_steering_time) {
-            steer_through(loop, times[row]);
+    for (uint32_t row = 0; row < row_count;) {
+        steer_through(loop, times[row]);
+        Loop now = *loop;
+        bool is_prompt = now.latency <= HIGHEST_LATENCY;
+        for (; row < row_count && times[row] < now.next_steering_time; row++) {
+            bool is_inside = (latitudes[row] >= now.north_of) | (latitudes[row] <= now.south_of);
+            rows[count] = row;
+            count +=
+                is_prompt & is_inside & (levels[row] >= LOWEST_LEVEL) & (aids[row] == CLIENT_AID);
         }
-        rows[count] = row;
-        count += ((latitudes[row] >= loop->north_of) | (latitudes[row] <= loop->south_of)) &
-                 (levels[row] >= LOWEST_LEVEL) & (aids[row] == CLIENT_AID) &
-                 (loop->latency <= HIGHEST_LATENCY);
     }
+    return count;
+}
 
+static void send_wanted(Loop *loop, const struct ArrowArray *data)
+{
+    const int64_t *times = column_int64s(data, TIME);
+    Texts grids = column_texts(data, DATA_GRID);
+    uint32_t rows[DEFAULT_BATCH_ROWS];
+    size_t count = pick_wanted(loop, data, rows);
     for (size_t i = 0; i < count; i++) {
         uint32_t row = rows[i];
+        if (i + PREFETCH_ROWS < count) {
+            __builtin_prefetch(text_at(grids, rows[i + PREFETCH_ROWS]).bytes);
+        }
         answer_int64(loop->answer, times[row]); /* as `_time` */
         answer_int64(loop->answer, times[row]);
-        answer_int64(loop->answer, aids[row]);
-        answer_int64(loop->answer, latitudes[row]);
-        answer_int64(loop->answer, levels[row]);
+        answer_int64(loop->answer, column_int64s(data, AID)[row]);
+        answer_int64(loop->answer, column_int64s(data, DATA_LATITUDE)[row]);
+        answer_int64(loop->answer, column_int64s(data, DATA_LEVEL)[row]);
         answer_bytes(loop->answer, text_at(grids, row));
         answer_end_row(loop->answer);
     }
@@ -280,7 +291,6 @@ static void run_loop(Trial *trial)
     Loop loop = {
         .requests = {trial->inputs[REQUESTS]},
         .reports = {trial->inputs[REPORTS]},
-        .next_steering_time = INT64_MIN,
         .north_of = INT64_MAX,
         .south_of = INT64_MIN,
         .latency = INT64_MAX,

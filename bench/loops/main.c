@@ -12,6 +12,10 @@
 
 #include "trial.h"
 
+enum {
+    PAGE_BYTES = 4096
+};
+
 static const Workload *const LISTS[] = {
     YAHOO_WORKLOADS,       DQUOB_WORKLOADS,   THREADS_WORKLOADS,
     LONG_WINDOW_WORKLOADS, ONE_ROW_WORKLOADS, NULL,
@@ -82,12 +86,40 @@ static FILE *open_answer(const char *folder, const Side *side)
     return file;
 }
 
+static void touch_pages(const volatile char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i += PAGE_BYTES) {
+        (void)bytes[i];
+    }
+}
+
+/* A child's first read of an inherited page is slow, and would add the same time to every side. */
+static void touch_input(const Batches *input)
+{
+    for (size_t i = 0; input != NULL && i < batches_count(input); i++) {
+        const struct ArrowArray *batch = batches_at(input, i);
+        size_t row_count = (size_t)batch->length;
+        for (size_t column = 0; column < (size_t)batch->n_children; column++) {
+            if (batch->children[column]->n_buffers == 2) {
+                touch_pages(batch->children[column]->buffers[1], row_count * sizeof(int64_t));
+            } else {
+                Texts texts = column_texts(batch, column);
+                touch_pages((const char *)texts.offsets, row_count * sizeof *texts.offsets);
+                touch_pages(texts.bytes, (size_t)texts.offsets[row_count]);
+            }
+        }
+    }
+}
+
 static void run_side(Trial *trial, const Side *side, const char *answer_folder)
 {
     FILE *file = answer_folder == NULL ? NULL : open_answer(answer_folder, side);
     trial->answer.file = file;
     trial->parameter = side->parameter;
     memset(trial->answer.outbox, 0, OUTBOX_BYTES); /* so that no side pays for its pages */
+    for (size_t i = 0; i < MOST_INPUTS; i++) {
+        touch_input(trial->inputs[i]);
+    }
 
     long input_bytes = status_bytes("VmRSS:");
     side->run(trial);

@@ -16,6 +16,7 @@ enum {
     MOST_INPUTS = 3,
     MOST_SIDES = 4,
     OUTBOX_BYTES = 512 * 1024,
+    PREFETCH_ROWS = 16, /* how far ahead a loop asks for the rows that it has picked */
 };
 
 static const int64_t MILLISECOND_US = 1000;

@@ -268,6 +268,12 @@ static void count_views(Loop *loop, const struct ArrowArray *events)
 
     for (size_t i = 0; i < count; i++) {
         uint32_t row = rows[i];
+        if (i + PREFETCH_ROWS < count) {
+            weir_string later_id = text_at(ad_ids, rows[i + PREFETCH_ROWS]);
+            __builtin_prefetch(later_id.bytes);
+            __builtin_prefetch(later_id.bytes + later_id.length);
+            __builtin_prefetch(&times[rows[i + PREFETCH_ROWS]]);
+        }
         if (memcmp(text_at(types, row).bytes, VIEW, strlen(VIEW)) != 0) {
             continue;
         }
