@@ -159,7 +159,7 @@ bool input_want_field(Input *input, size_t field)
 static bool carries_field(const Input *input, size_t field)
 {
     return !is_hidden(input, field) &&
-           (input->is_wanted[field] || input->carries_all || input->schema.is_table ||
+           (input->carries_all || input->is_wanted[field] || input->schema.is_table ||
             input->source == NULL || input->history.rows > 0 ||
             (input->engine->folder != NULL && !input->is_anonymous));
 }
@@ -255,8 +255,14 @@ bool input_open(Input *input)
 
 bool input_open_whole(Input *input)
 {
-    input->carries_all |= !input->is_open;
-    return input_open(input);
+    if (input->is_open) {
+        return true;
+    }
+    if (input->is_wanted == NULL) {
+        input->is_wanted = arena_allocate_zeroed(&input->arena, input_field_count(input), 1);
+    }
+    input->carries_all = true;
+    return input->is_wanted != NULL && input_open(input);
 }
 
 bool input_spread(const Input *input, const Batch *released, Batch *spread, Arena *arena)

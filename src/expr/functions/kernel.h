@@ -7,6 +7,7 @@
 #ifndef WEIR_EXPR_FUNCTIONS_KERNEL_H
 #define WEIR_EXPR_FUNCTIONS_KERNEL_H
 
+#include "base/vectorised.h"
 #include "data/datetime.h"
 #include "data/decimal.h"
 #include "data/integer_text.h"
@@ -20,14 +21,6 @@
 
 /* A function that takes functions, and is only fast once they are inlined into it. */
 #define TEMPLATE static inline __attribute__((always_inline))
-
-/* SSE2 cannot compare 64-bit integers. The loader picks a version before a sanitizer is ready. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
-    !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTORISED
-#endif
 
 #define TEXT_NOT_FOUND SIZE_MAX
 
