@@ -206,7 +206,8 @@ static void push(const Feed *feed, weir_appender *appender, const Batches *batch
     }
 }
 
-void feed_history(Feed *feed, int expressway_count)
+/* A query takes in nothing while its clock stands still, so that moves up to the first second. */
+void feed_history(Feed *feed, int expressway_count, int first_second)
 {
     weir_appender *appender = NULL;
     check(feed, weir_appender_open(feed->engine, "history", &appender));
@@ -214,6 +215,8 @@ void feed_history(Feed *feed, int expressway_count)
         Batches *batches = history_batches(expressway);
         start_turn(feed, 0);
         push(feed, appender, batches);
+        check(feed, weir_heartbeat(feed->engine, "spending_requests",
+                                   first_second - expressway_count + expressway));
         end_turn(feed);
         batches_free(batches);
     }

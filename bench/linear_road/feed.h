@@ -48,7 +48,7 @@ typedef struct Feed {
 
 /* The feed starts zeroed, but for `received`. */
 void feed_open(Feed *feed, const char *sql, const char *threads);
-void feed_history(Feed *feed, int expressway_count);
+void feed_history(Feed *feed, int expressway_count, int first_second);
 void feed_second(Feed *feed, const Second *second);
 
 /* Starts the measures afresh, and forgives any backlog. */

@@ -153,7 +153,7 @@ int main(int argument_count, char **arguments)
     long harness_bytes = memory_bytes("VmRSS:");
 
     feed_open(feed, sql, options.threads);
-    feed_history(feed, options.expressway_count);
+    feed_history(feed, options.expressway_count, options.first_second);
     double load_seconds = feed->measures.wall_seconds;
     long loaded_bytes = memory_bytes("VmRSS:") - harness_bytes;
     feed_reset_measures(feed);

@@ -19,7 +19,7 @@ enum {
 
     FREE_MPH = 80,
     JAM_MPH = 18,
-    JAM_VEHICLES = 190,
+    JAM_VEHICLES = 150,
 
     ACCIDENT_PERIOD_SECONDS = 20 * 60,
     SHORTEST_ACCIDENT_SECONDS = 10 * 60,
@@ -85,6 +85,7 @@ struct Traffic {
     int road_count;
     Road *roads;
     int first_second;
+    bool is_warming_up;
     int32_t request_count;
     Second second;
 };
@@ -109,7 +110,7 @@ static int *occupancy_around(Road *road, const Vehicle *vehicle)
 static void request_sometimes(Traffic *traffic, Road *road, int32_t vehicle)
 {
     int per_mille = draw(road, 1000);
-    if (per_mille >= 6) {
+    if (per_mille >= 6 || traffic->is_warming_up) {
         return;
     }
     Second *second = &traffic->second;
@@ -331,9 +332,12 @@ static void skip_ahead(Traffic *traffic)
 }
 
 /* Each second of the warm-up takes every WARM_UP_SECONDS-th vehicle. */
-static void recall_gone_vehicles(Traffic *traffic, Road *road, int elapsed_seconds)
+static void recall_vehicles(Traffic *traffic, Road *road, int elapsed_seconds)
 {
+    Second *second = &traffic->second;
     for (int32_t number = elapsed_seconds; number < road->seen_count; number += WARM_UP_SECONDS) {
+        second->balance_requests[second->balance_count++] =
+            (Request){.id = traffic->request_count++, .vehicle = id_of(road, number)};
         if (road->has_gone[number]) {
             Vehicle vehicle = {.number = number, .lane = EXIT_LANE};
             vehicle.position_feet = choose_central_place(road);
@@ -383,12 +387,13 @@ void traffic_free(Traffic *traffic)
 const Second *traffic_next(Traffic *traffic)
 {
     int now = ++traffic->second.time;
-    int elapsed_seconds = now - traffic->first_second;
     clear_second(&traffic->second);
+    int elapsed_seconds = now - traffic->first_second;
+    traffic->is_warming_up = traffic->first_second > 0 && elapsed_seconds < WARM_UP_SECONDS;
     for (int index = 0; index < traffic->road_count; index++) {
         run_road(traffic, &traffic->roads[index], now);
-        if (traffic->first_second > 0 && elapsed_seconds < WARM_UP_SECONDS) {
-            recall_gone_vehicles(traffic, &traffic->roads[index], elapsed_seconds);
+        if (traffic->is_warming_up) {
+            recall_vehicles(traffic, &traffic->roads[index], elapsed_seconds);
         }
     }
     return &traffic->second;

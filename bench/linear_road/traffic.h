@@ -58,9 +58,10 @@ typedef struct Second {
 typedef struct Traffic Traffic;
 
 /*
- * After a `first_second` other than 0, the roads are as full as they would be by then. The warm-up
- * then also has a report from an exit lane for each vehicle that has come and gone, so that the
- * receiver knows as many vehicles as if it had been there from the start.
+ * After a `first_second` other than 0, the roads are as full as they would be by then. So that the
+ * receiver knows as many vehicles as if it had been there from the start, a warm-up comes first: on
+ * top of the traffic, each vehicle so far asks for its balance, and each that has gone reports once
+ * from an exit lane. It has no other requests.
  */
 Traffic *traffic_new(int expressway_count, int first_second);
 void traffic_free(Traffic *traffic);
