@@ -1,14 +1,35 @@
 #include "data/batch.h"
 
+#include "base/vectorised.h"
+
+VECTORISED static void fill_numbers(int64_t *numbers, int64_t number, size_t count)
+{
+    for (size_t row = 0; row < count; row++) {
+        numbers[row] = number;
+    }
+}
+
+VECTORISED static size_t count_falls(const int64_t *numbers, size_t count)
+{
+    size_t falls = 0;
+    for (size_t row = 1; row < count; row++) {
+        falls += numbers[row] < numbers[row - 1];
+    }
+    return falls;
+}
+
+bool series_never_falls(Series series, size_t count)
+{
+    return series.each == NULL || count_falls(series.each, count) == 0;
+}
+
 void series_copy(int64_t *numbers, Series series, size_t count)
 {
     if (series.each != NULL) {
         memcpy(numbers, series.each, count * sizeof *numbers);
         return;
     }
-    for (size_t row = 0; row < count; row++) {
-        numbers[row] = series.all;
-    }
+    fill_numbers(numbers, series.all, count);
 }
 
 const int64_t *series_expand(Series series, size_t count, Arena *arena)
@@ -64,10 +85,7 @@ static bool series_gather(Series *series, const uint32_t *rows, size_t count, Ar
     if (numbers == NULL) {
         return false;
     }
-    const int64_t *source = series->each;
-    for (size_t i = 0; i < count; i++) {
-        numbers[i] = source[rows[i]];
-    }
+    gather_words((uint64_t *)numbers, (const uint64_t *)series->each, rows, count);
     series->each = numbers;
     return true;
 }
@@ -159,6 +177,24 @@ bool batch_pick_columns(Batch *batch, const Batch *source, const size_t *columns
         picked[i] = source->columns[columns[i]];
     }
     *batch = (Batch){source->count, picked, count, source->times, source->weights};
+    return true;
+}
+
+bool batch_visit_pieces(const Batch *source, size_t piece_rows, BatchVisitor visitor, Arena *arena)
+{
+    if (source->count <= piece_rows) {
+        return source->count == 0 || visitor.visit(visitor.context, source);
+    }
+    ArenaMark mark = arena_mark(arena);
+    for (size_t start = 0; start < source->count; start += piece_rows) {
+        Batch piece;
+        size_t size = source->count - start < piece_rows ? source->count - start : piece_rows;
+        if (!batch_slice(&piece, source, start, size, arena) ||
+            !visitor.visit(visitor.context, &piece)) {
+            return false;
+        }
+        arena_rewind(arena, mark);
+    }
     return true;
 }
 

@@ -55,6 +55,7 @@ static inline int64_t batch_weight(const Batch *batch, size_t row)
     return series_at(batch->weights, row);
 }
 
+bool series_never_falls(Series series, size_t count);
 void series_copy(int64_t *numbers, Series series, size_t count);
 
 /* The series as an array, for loops that should not branch on its form. */
@@ -80,6 +81,9 @@ typedef struct BatchVisitor {
     bool (*visit)(void *context, const Batch *batch);
     void *context;
 } BatchVisitor;
+
+/* Visits all the rows, if there are any, in pieces of at most `piece_rows`. */
+bool batch_visit_pieces(const Batch *source, size_t piece_rows, BatchVisitor visitor, Arena *arena);
 
 /* Visits the given rows of `source`, in pieces of at most `piece_rows`. */
 bool batch_visit_rows(const Batch *source, const uint32_t *rows, size_t count, size_t piece_rows,

@@ -99,10 +99,13 @@ static inline Storage type_storage(Type type)
     }
 }
 
-/* The bytes of one value: 8 or 16. */
+/* The bytes of one value: 8 for an integer or a float, and else 16. */
 static inline size_t type_width(Type type)
 {
-    return type_storage(type) <= STORAGE_FLOAT ? 8 : 16;
+    const unsigned wide_kinds = 1U << TYPE_UNKNOWN | 1U << TYPE_DECIMAL | 1U << TYPE_TEXT |
+                                1U << TYPE_BYTEA | 1U << TYPE_INTERVAL | 1U << TYPE_JSONB |
+                                1U << TYPE_ARRAY;
+    return (size_t)8 << (wide_kinds >> type.kind & 1);
 }
 
 static inline bool type_is_integer(Type type)

@@ -17,11 +17,11 @@ bool string_keep(String *string, Arena *arena)
     if (string_is_inline(string)) {
         return true;
     }
-    const char *copy = arena_copy(arena, string->pointer, string->length);
+    char *copy = arena_allocate(arena, string->length);
     if (copy == NULL) {
         return false;
     }
-    string->pointer = copy;
+    string->pointer = memcpy(copy, string->pointer, string->length);
     return true;
 }
 
@@ -53,7 +53,7 @@ static int compare_intervals(const Interval *left, const Interval *right)
     return order != 0 ? order : compare_integers(left->days, right->days);
 }
 
-int datum_compare(Storage storage, const void *left, const void *right)
+int datum_compare_any(Storage storage, const void *left, const void *right)
 {
     switch (storage) {
     case STORAGE_INTEGER:

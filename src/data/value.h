@@ -75,18 +75,33 @@ static inline bool string_is_inline(const String *string)
     return string->length <= STRING_INLINE_BYTES;
 }
 
+/* Up to eight bytes, and zeros after them. The loads overlap, which spares a call of memcpy. */
+static inline uint64_t load_few_bytes(const char *bytes, size_t length)
+{
+    if (length >= 4) {
+        uint32_t head;
+        uint32_t tail;
+        memcpy(&head, bytes, sizeof head);
+        memcpy(&tail, bytes + length - 4, sizeof tail);
+        return head | (uint64_t)tail << 8 * (length - 4);
+    }
+    if (length == 0) {
+        return 0;
+    }
+    const unsigned char *few = (const unsigned char *)bytes;
+    return few[0] | (uint64_t)few[length / 2] << 8 * (length / 2) |
+           (uint64_t)few[length - 1] << 8 * (length - 1);
+}
+
 /* A long string borrows `bytes`. `length` is at most STRING_MAX_BYTES. */
 static inline String string_of(const char *bytes, size_t length)
 {
-    String string = {.words = {0, 0}};
-    string.length = (uint32_t)length;
-    if (length > STRING_INLINE_BYTES) {
-        memcpy(string.inlined, bytes, 4);
-        string.pointer = bytes;
-    } else if (length > 0) {
-        memcpy(string.inlined, bytes, length);
+    if (length <= 4) {
+        return (String){.words = {length | load_few_bytes(bytes, length) << 32, 0}};
     }
-    return string;
+    uint64_t rest =
+        length > STRING_INLINE_BYTES ? (uintptr_t)bytes : load_few_bytes(bytes + 4, length - 4);
+    return (String){.words = {length | load_few_bytes(bytes, 4) << 32, rest}};
 }
 
 /* A short string's bytes lie inside `*string`, and live no longer than it. */
@@ -128,7 +143,18 @@ static inline bool datum_is_identical(Storage storage, const void *left, const v
 }
 
 /* SQL's order, made total: NaN is the greatest float, and only identical values give 0. */
-int datum_compare(Storage storage, const void *left, const void *right);
+int datum_compare_any(Storage storage, const void *left, const void *right);
+
+/* The same. Most keys are integers, and a call would cost more than comparing them. */
+static inline int datum_compare(Storage storage, const void *left, const void *right)
+{
+    if (storage != STORAGE_INTEGER) {
+        return datum_compare_any(storage, left, right);
+    }
+    int64_t first = *(const int64_t *)left;
+    int64_t second = *(const int64_t *)right;
+    return (first > second) - (first < second);
+}
 
 static inline Value value_null(void)
 {

@@ -1,12 +1,7 @@
 #include "data/vector.h"
 
 #include "base/hash.h"
-
-bool vector_allocate(Vector *vector, Type type, size_t count, Arena *arena)
-{
-    *vector = (Vector){.type = type, .values = arena_allocate(arena, count * type_width(type))};
-    return vector->values != NULL;
-}
+#include "base/vectorised.h"
 
 bool vector_allow_nulls(Vector *vector, size_t count, Arena *arena)
 {
@@ -23,16 +18,40 @@ void vector_drop_unused_nulls(Vector *vector, size_t count)
     }
 }
 
+VECTORISED static void zero_words(uint64_t *restrict words, const bool *nulls, size_t count)
+{
+    const uint8_t *flags = (const uint8_t *)nulls;
+    for (size_t row = 0; row < count; row++) {
+        words[row] &= (uint64_t)flags[row] - 1;
+    }
+}
+
 void vector_zero_nulls(Vector *vector, size_t count)
 {
     if (vector->nulls == NULL) {
         return;
     }
-    size_t width = type_width(vector->type);
+    if (type_width(vector->type) == 8) {
+        zero_words(vector->values, vector->nulls, count);
+        return;
+    }
+    Datum *datums = vector->values;
     for (size_t row = 0; row < count; row++) {
-        if (vector->nulls[row]) {
-            memset((char *)vector->values + row * width, 0, width);
-        }
+        uint64_t mask = (uint64_t)vector->nulls[row] - 1;
+        datums[row].words[0] &= mask;
+        datums[row].words[1] &= mask;
+    }
+}
+
+/* The two alternate. */
+VECTORISED static void fill_words(uint64_t *words, size_t count, uint64_t even, uint64_t odd)
+{
+    for (size_t pair = 0; pair < count / 2; pair++) {
+        words[2 * pair] = even;
+        words[2 * pair + 1] = odd;
+    }
+    if (count % 2 != 0) {
+        words[count - 1] = even;
     }
 }
 
@@ -42,24 +61,47 @@ bool vector_of_constant(Vector *vector, Type type, const Value *value, size_t co
         return false;
     }
     vector->is_constant = true;
-    const Datum datum = value->as;
-    if (type_width(type) == 8) {
-        uint64_t *words = vector->values;
-        for (size_t row = 0; row < count; row++) {
-            words[row] = datum.words[0];
-        }
-    } else {
-        Datum *datums = vector->values;
-        for (size_t row = 0; row < count; row++) {
-            datums[row] = datum;
-        }
-    }
+    size_t word_count = type_width(type) / 8;
+    fill_words(vector->values, count * word_count, value->as.words[0],
+               value->as.words[word_count - 1]);
     if (value->is_null) {
         if (!vector_allow_nulls(vector, count, arena)) {
             return false;
         }
         memset(vector->nulls, true, count);
     }
+    return true;
+}
+
+void gather_words(uint64_t *restrict to, const uint64_t *from, const uint32_t *rows, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[rows[i]];
+    }
+}
+
+static void gather_datums(Datum *restrict to, const Datum *from, const uint32_t *rows, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[rows[i]];
+    }
+}
+
+static bool gather_nulls(Vector *vector, const bool *from, const uint32_t *rows, size_t count,
+                         Arena *arena)
+{
+    bool *to = arena_allocate(arena, count);
+    if (to == NULL) {
+        return false;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[rows[i]];
+    }
+    vector->nulls = to;
+    vector_drop_unused_nulls(vector, count);
     return true;
 }
 
@@ -70,30 +112,11 @@ bool vector_gather(Vector *vector, const Vector *source, const uint32_t *rows, s
         return false;
     }
     if (type_width(source->type) == 8) {
-        const uint64_t *from = source->values;
-        uint64_t *to = vector->values;
-        for (size_t i = 0; i < count; i++) {
-            to[i] = from[rows[i]];
-        }
+        gather_words(vector->values, source->values, rows, count);
     } else {
-        const Datum *from = source->values;
-        Datum *to = vector->values;
-        for (size_t i = 0; i < count; i++) {
-            to[i] = from[rows[i]];
-        }
+        gather_datums(vector->values, source->values, rows, count);
     }
-    if (source->nulls != NULL) {
-        if (!vector_allow_nulls(vector, count, arena)) {
-            return false;
-        }
-        const bool *from = source->nulls;
-        bool *to = vector->nulls;
-        for (size_t i = 0; i < count; i++) {
-            to[i] = from[rows[i]];
-        }
-        vector_drop_unused_nulls(vector, count);
-    }
-    return true;
+    return source->nulls == NULL || gather_nulls(vector, source->nulls, rows, count, arena);
 }
 
 /* A NULL hashes as the zero that stands in its place. */

@@ -65,7 +65,11 @@ static inline Vector vector_slice(const Vector *vector, size_t start)
 }
 
 /* Room for `count` undefined values, none of them NULL. */
-bool vector_allocate(Vector *vector, Type type, size_t count, Arena *arena);
+static inline bool vector_allocate(Vector *vector, Type type, size_t count, Arena *arena)
+{
+    *vector = (Vector){.type = type, .values = arena_allocate(arena, count * type_width(type))};
+    return vector->values != NULL;
+}
 
 /* Gives the vector `nulls`, all false, unless it has them. */
 bool vector_allow_nulls(Vector *vector, size_t count, Arena *arena);
@@ -82,7 +86,9 @@ bool vector_of_constant(Vector *vector, Type type, const Value *value, size_t co
 bool vector_gather(Vector *vector, const Vector *source, const uint32_t *rows, size_t count,
                    Arena *arena);
 
-/* Folds each row's value into `hashes[row]`. */
+void gather_words(uint64_t *restrict to, const uint64_t *from, const uint32_t *rows, size_t count);
+
+/* Folds each row's value into `hashes[row]`. What is stored depends on it, so it never changes. */
 void vector_hash(const Vector *vector, size_t count, uint64_t *hashes);
 
 /* Two NULLs are identical. */

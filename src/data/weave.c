@@ -1,15 +1,43 @@
 #include "data/weave.h"
 
+#include "base/vectorised.h"
+
 #define FROM_SECOND (UINT32_C(1) << 31)
 
 /* Appends what is left of one strand, once the other has ended for good. */
-static size_t take_rest(uint32_t *rows, size_t room, size_t next, size_t end, uint32_t flag)
+VECTORISED static size_t take_rest(uint32_t *rows, size_t room, size_t next, size_t end,
+                                   uint32_t flag)
 {
     size_t count = end - next < room ? end - next : room;
     for (size_t i = 0; i < count; i++) {
         rows[i] = (uint32_t)(next + i) | flag;
     }
     return count;
+}
+
+/* Merges until either strand ends. Returns how many of the rows are the first strand's. */
+static size_t interleave(const Time *first, size_t first_end, const Time *second, size_t second_end,
+                         uint32_t *rows, size_t *count)
+{
+    size_t limit = *count;
+    size_t i = 0;
+    size_t j = 0;
+    while (i < first_end && j < second_end && i + j < limit) {
+        bool takes_second = second[j] < first[i];
+        rows[i + j] = takes_second ? (uint32_t)j | FROM_SECOND : (uint32_t)i;
+        i += !takes_second;
+        j += takes_second;
+    }
+    *count = i + j;
+    return i;
+}
+
+/* The second strand's rows come to be numbered after the first's. */
+VECTORISED static void renumber(uint32_t *rows, size_t count, uint32_t first_count)
+{
+    for (size_t i = 0; i < count; i++) {
+        rows[i] += (rows[i] & FROM_SECOND) != 0 ? first_count - FROM_SECOND : 0;
+    }
 }
 
 bool weave_by_time(Weave *weave, const Strand *first, const Strand *second, size_t max_rows,
@@ -25,22 +53,15 @@ bool weave_by_time(Weave *weave, const Strand *first, const Strand *second, size
         return false;
     }
 
-    size_t i = 0;
-    size_t j = 0;
-    while (i < first_end && j < second_end && i + j < limit) {
-        bool takes_second = second_times[j] < first_times[i];
-        rows[i + j] = takes_second ? (uint32_t)j | FROM_SECOND : (uint32_t)i;
-        i += !takes_second;
-        j += takes_second;
-    }
+    size_t count = limit;
+    size_t i = interleave(first_times, first_end, second_times, second_end, rows, &count);
+    size_t j = count - i;
     if (i == first_end && !first->continues) {
-        j += take_rest(rows + i + j, limit - i - j, j, second_end, FROM_SECOND);
+        j += take_rest(rows + count, limit - count, j, second_end, FROM_SECOND);
     } else if (j == second_end && !second->continues) {
-        i += take_rest(rows + i + j, limit - i - j, i, first_end, 0);
+        i += take_rest(rows + count, limit - count, i, first_end, 0);
     }
-    for (size_t k = 0; k < i + j; k++) {
-        rows[k] += (rows[k] & FROM_SECOND) != 0 ? (uint32_t)i - FROM_SECOND : 0;
-    }
+    renumber(rows, i + j, (uint32_t)i);
 
     *weave = (Weave){first->batch, second->batch, i + j, rows};
     weave->first.count = i;

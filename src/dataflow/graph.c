@@ -169,22 +169,55 @@ bool graph_feed(Graph *graph, size_t input, const Batch *batch)
     return true;
 }
 
+static bool run_through(Graph *graph, size_t index, const Batch *feeds, const Step *step);
+
+static bool run_producers(Graph *graph, Operator *self, const Batch *feeds, const Step *step)
+{
+    const size_t *producers = self->node->producers;
+    if (producers[1] == NO_NODE) {
+        return producers[0] == NO_NODE || run_through(graph, producers[0], feeds, step);
+    }
+    size_t quieter = graph->operators[producers[1]]->statistics.rows_out <=
+                     graph->operators[producers[0]]->statistics.rows_out;
+    if (!run_through(graph, producers[quieter], feeds, step)) {
+        return false;
+    }
+    self->last_port_step = step;
+    bool is_done = run_through(graph, producers[1 - quieter], feeds, step);
+    self->last_port_step = NULL;
+    return is_done;
+}
+
+/* Takes an operator, and all that feeds it, through the step. */
+static bool run_through(Graph *graph, size_t index, const Batch *feeds, const Step *step)
+{
+    Operator *self = graph->operators[index];
+    const Node *node = self->node;
+    if (node->input != NO_INPUT) {
+        return feeds == NULL || feeds[node->input].count == 0 || push(self, 0, &feeds[node->input]);
+    }
+    if (!run_producers(graph, self, feeds, step)) {
+        return false;
+    }
+    if (node->class->advance == NULL) {
+        return true;
+    }
+    ArenaMark mark = arena_mark(graph->environment->scratch);
+    Measurement *caller = enter(self);
+    bool is_done = leave(self, caller, node->class->advance(self, *step));
+    arena_rewind(graph->environment->scratch, mark);
+    return is_done;
+}
+
+bool graph_step(Graph *graph, const Batch *feeds, Step step)
+{
+    size_t count = graph->blueprint.count;
+    return count == 0 || run_through(graph, count - 1, feeds, &step);
+}
+
 bool graph_advance(Graph *graph, Step step)
 {
-    ArenaMark mark = arena_mark(graph->environment->scratch);
-    for (size_t i = 0; i < graph->blueprint.count; i++) {
-        const OperatorClass *class = graph->blueprint.nodes[i].class;
-        if (class->advance == NULL) {
-            continue;
-        }
-        Operator *advanced = graph->operators[i];
-        Measurement *caller = enter(advanced);
-        if (!leave(advanced, caller, class->advance(advanced, step))) {
-            return false;
-        }
-        arena_rewind(graph->environment->scratch, mark);
-    }
-    return true;
+    return graph_step(graph, NULL, step);
 }
 
 Time graph_next_wake(const Graph *graph)

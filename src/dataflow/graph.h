@@ -30,6 +30,12 @@ bool graph_restart(Graph *graph, Time first_instant);
 bool graph_feed(Graph *graph, size_t input, const Batch *batch);
 bool graph_advance(Graph *graph, Step step);
 
+/*
+ * The same in one call, with a batch for each input, which may be empty. Of an operator's two
+ * sides the quieter then runs first, so that the rows of the busier need not be queued.
+ */
+bool graph_step(Graph *graph, const Batch *feeds, Step step);
+
 Time graph_next_wake(const Graph *graph);
 Time graph_last_instant(const Graph *graph, Time now);
 

@@ -14,8 +14,7 @@ void merge_release(Merge *merge)
     }
 }
 
-bool merge_drain(Merge *merge, Time time, Operator *owner,
-                 bool (*consume)(Operator *owner, const Weave *weave))
+bool merge_drain(Merge *merge, Time time, Operator *owner, Consumer *consume)
 {
     Arena *scratch = operator_scratch(owner);
     ArenaMark mark = arena_mark(scratch);
@@ -40,6 +39,16 @@ bool merge_drain(Merge *merge, Time time, Operator *owner,
         row_queue_drop(second, weave.second.count);
         arena_rewind(scratch, mark);
     }
+}
+
+/* The port may have more at the batch's last instant, and those could have to go first. */
+bool merge_pass(Merge *merge, size_t port, const Batch *batch, Time time, Operator *owner,
+                Consumer *consume)
+{
+    Time complete = batch_last_time(batch) - (port == merge->first_port);
+    row_queue_lend(&merge->ports[port], batch);
+    bool is_done = merge_drain(merge, time_min(time, complete), owner, consume);
+    return row_queue_end_loan(&merge->ports[port], operator_scratch(owner)) && is_done;
 }
 
 bool merge_save(Merge *merge, Snapshot *snapshot, ColumnList key, Arena *arena)

@@ -18,9 +18,17 @@ static inline size_t merge_count(const Merge *merge)
 void merge_init(Merge *merge, Operator *owner);
 void merge_release(Merge *merge);
 
+typedef bool Consumer(Operator *owner, const Weave *weave);
+
 /* Passes the rows through `time` to `consume`, a batch's worth at a time, and forgets them. */
-bool merge_drain(Merge *merge, Time time, Operator *owner,
-                 bool (*consume)(Operator *owner, const Weave *weave));
+bool merge_drain(Merge *merge, Time time, Operator *owner, Consumer *consume);
+
+/*
+ * For a batch that comes while the owner has a `last_port_step`, and would be drained through
+ * `time` at the end of that step. What can go at once is not copied.
+ */
+bool merge_pass(Merge *merge, size_t port, const Batch *batch, Time time, Operator *owner,
+                Consumer *consume);
 
 /* For an owner that leaves rows there between steps. Each port is the part of its number. */
 bool merge_save(Merge *merge, Snapshot *snapshot, ColumnList key, Arena *arena);

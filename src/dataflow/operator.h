@@ -67,7 +67,7 @@ typedef struct Node {
     size_t consumer;      /* a later node, or NO_NODE for the last one */
     size_t consumer_port;
     Renewal renewal;
-    size_t producers[2]; /* of its ports */
+    size_t producers[2]; /* of its ports, or NO_NODE */
     const void *origin;  /* what it was built from */
 } Node;
 
@@ -107,7 +107,9 @@ struct Operator {
     const Node *node;
     const Environment *environment;
     Operator *consumer;
-    Memory memory; /* counts its state */
+    const Step
+        *last_port_step; /* set while one port has had all of a step, and the other has not */
+    Memory memory;       /* counts its state */
     OperatorStatistics statistics;
     struct Profile *profile; /* NULL unless its graph is being measured */
 };

@@ -106,6 +106,12 @@ static bool hold_straggler(Reorder *reorder, const Batch *batch, size_t row)
 
 static bool set_stragglers_aside(Reorder *reorder, const Batch *batch, Batch *rest, Arena *arena)
 {
+    *rest = *batch;
+    if (batch->count > 0 && batch_time(batch, 0) >= reorder->highest &&
+        series_never_falls(batch->times, batch->count)) {
+        reorder->highest = batch_last_time(batch);
+        return true;
+    }
     uint32_t *rows = arena_allocate(arena, batch->count * sizeof *rows);
     if (rows == NULL) {
         return false;
@@ -121,7 +127,6 @@ static bool set_stragglers_aside(Reorder *reorder, const Batch *batch, Batch *re
         }
     }
     reorder->highest = highest;
-    *rest = *batch;
     return count == batch->count || batch_gather(rest, batch, rows, count, arena);
 }
 
@@ -131,6 +136,9 @@ bool reorder_admit(Reorder *reorder, const Batch *batch, Time watermark, BatchVi
     Batch in_order;
     if (!set_stragglers_aside(reorder, batch, &in_order, arena)) {
         return false;
+    }
+    if (!reorder_holds_rows(reorder) && batch_count_through(&in_order, watermark) == batch->count) {
+        return batch_visit_pieces(&in_order, reorder->batch_rows, visitor, arena);
     }
     row_queue_lend(&reorder->in_order, &in_order);
     bool is_drained = reorder_drain(reorder, watermark, visitor, arena);

@@ -1,10 +1,9 @@
 #include "dataflow/snapshot.h"
 
 #include "data/encoding.h"
-#include "state/hasher.h"
 
 /* Part of the format: another seed would put every key in another group. */
-static const Hasher KEY_GROUP_HASHER = {.seed = 0x57454952};
+#define KEY_GROUP_SEED 0x57454952
 
 void snapshot_init(Snapshot *snapshot, Memory *memory, Arena *scratch)
 {
@@ -53,18 +52,26 @@ static void write_row(Buffer *section, int64_t ordinal, const Batch *batch, size
     }
 }
 
+uint64_t *key_group_hashes(const Batch *batch, ColumnList key, Arena *arena)
+{
+    uint64_t *hashes = arena_allocate(arena, batch->count * sizeof *hashes);
+    if (hashes == NULL) {
+        return NULL;
+    }
+    series_copy((int64_t *)hashes, (Series){.all = KEY_GROUP_SEED}, batch->count);
+    for (size_t i = 0; i < key.count; i++) {
+        vector_hash(&batch->columns[key.positions == NULL ? i : key.positions[i]], batch->count,
+                    hashes);
+    }
+    return hashes;
+}
+
 bool snapshot_write(Snapshot *snapshot, int part, ColumnList key, const Batch *batch)
 {
     if (batch->count == 0) {
         return true;
     }
-    Batch keys = *batch;
-    if (key.positions != NULL &&
-        !batch_pick_columns(&keys, batch, key.positions, key.count, snapshot->scratch)) {
-        return false;
-    }
-    const uint64_t *hashes =
-        hash_rows(KEY_GROUP_HASHER, keys.columns, key.count, batch->count, snapshot->scratch);
+    const uint64_t *hashes = key_group_hashes(batch, key, snapshot->scratch);
     if (hashes == NULL) {
         return false;
     }

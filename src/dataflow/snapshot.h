@@ -30,6 +30,9 @@ typedef struct ColumnList {
     size_t count;
 } ColumnList;
 
+/* A row's key group is its hash modulo KEY_GROUP_COUNT. */
+uint64_t *key_group_hashes(const Batch *batch, ColumnList key, Arena *arena);
+
 typedef struct Snapshot {
     Buffer sections[KEY_GROUP_COUNT];    /* empty for a group that has no state */
     uint64_t open_runs[KEY_GROUP_COUNT]; /* the node and the part that each section ends in */

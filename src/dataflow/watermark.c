@@ -88,6 +88,11 @@ static size_t observe_plainly(Watermark *watermark, const Time *times, size_t ro
     Time highest = watermark->highest;
     Time closed = watermark->frontier.closed;
     int64_t lateness = watermark->rules.lateness;
+    if (row < count && times[row] > closed &&
+        series_never_falls((Series){.each = times + row}, count - row)) {
+        highest = time_max(highest, times[count - 1]);
+        row = count;
+    }
     for (; row < count && times[row] > closed; row++) {
         highest = time_max(highest, times[row]);
         if (lateness != LATENESS_UNBOUNDED) {

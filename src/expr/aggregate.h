@@ -86,7 +86,7 @@ enum {
  * row, and write the result to slot `after[row]`. Results that nobody wants go to SCRATCH_SLOT,
  * which spares the cheap aggregates a branch that cannot be predicted. Where a row wants
  * its `before`, the previous row of its group wanted its `after`. A row of weight 0 only
- * reads.
+ * reads. Without `before` and `after`, rows are only applied.
  */
 typedef struct Accumulation {
     AccumulatorContext context;

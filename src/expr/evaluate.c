@@ -1,6 +1,7 @@
 #include "expr/evaluate.h"
 
 #include "base/hash.h"
+#include "base/vectorised.h"
 #include <assert.h>
 
 /* What a volatile call has given so far. Its other rows are NULL. */
@@ -54,6 +55,14 @@ bool call_fail(Call *call, size_t row, const char *code, const char *format, ...
                                        batch_time(evaluation->batch, row));
 }
 
+/* The compiler makes vector loops of bytes, but not of booleans. */
+VECTORISED static void add_flags(uint8_t *restrict flags, const uint8_t *more, size_t count)
+{
+    for (size_t row = 0; row < count; row++) {
+        flags[row] |= more[row];
+    }
+}
+
 static bool inherit_nulls(Vector *result, const Vector *argument, size_t count, Arena *arena)
 {
     if (argument->nulls == NULL) {
@@ -62,9 +71,7 @@ static bool inherit_nulls(Vector *result, const Vector *argument, size_t count, 
     if (!vector_allow_nulls(result, count, arena)) {
         return false;
     }
-    for (size_t row = 0; row < count; row++) {
-        result->nulls[row] |= argument->nulls[row];
-    }
+    add_flags((uint8_t *)result->nulls, (const uint8_t *)argument->nulls, count);
     return true;
 }
 
@@ -231,6 +238,32 @@ static void rewind_after(const Expr *expr, Arena *arena, ArenaMark mark)
 }
 
 /* An operand decides a row of AND by being false, and of OR by being true. */
+VECTORISED static void close_decided(uint8_t *restrict open, const Vector *operand,
+                                     int64_t deciding, size_t count)
+{
+    const int64_t *truths = operand->values;
+    const uint8_t *nulls = (const uint8_t *)operand->nulls;
+    if (nulls == NULL) {
+        for (size_t row = 0; row < count; row++) {
+            open[row] &= (uint8_t)(truths[row] ^ deciding);
+        }
+        return;
+    }
+    for (size_t row = 0; row < count; row++) {
+        open[row] &= nulls[row] | (uint8_t)(truths[row] ^ deciding);
+    }
+}
+
+/* A row that is still open is NULL if one of its operands was. */
+VECTORISED static void conclude(int64_t *restrict results, uint8_t *restrict unknown,
+                                const uint8_t *open, int64_t deciding, size_t count)
+{
+    for (size_t row = 0; row < count; row++) {
+        unknown[row] &= open[row];
+        results[row] = (uint8_t)((deciding ^ open[row]) & (unknown[row] ^ 1));
+    }
+}
+
 static bool evaluate_connective(Evaluation *evaluation, const Expr *expr, const bool *wanted,
                                 Vector *result)
 {
@@ -242,28 +275,45 @@ static bool evaluate_connective(Evaluation *evaluation, const Expr *expr, const 
         !vector_allow_nulls(result, count, arena)) {
         return false;
     }
-    bool *unknown = result->nulls;
     ArenaMark mark = arena_mark(arena);
     for (size_t i = 0; i < expr->operand_count; i++) {
         Vector operand;
-        if (!evaluate(evaluation, expr->operands[i], open, &operand)) {
+        if (!evaluate(evaluation, expr->operands[i], open, &operand) ||
+            !inherit_nulls(result, &operand, count, arena)) {
             return false;
         }
-        const int64_t *truths = operand.values;
-        for (size_t row = 0; row < count; row++) {
-            bool is_null = vector_is_null(&operand, row);
-            unknown[row] |= is_null;
-            open[row] &= is_null | (truths[row] != deciding);
-        }
+        close_decided((uint8_t *)open, &operand, deciding, count);
         rewind_after(expr, arena, mark);
     }
-    int64_t *results = result->values;
-    for (size_t row = 0; row < count; row++) {
-        unknown[row] &= open[row];
-        results[row] = (deciding ^ open[row]) & !unknown[row];
-    }
+    conclude(result->values, (uint8_t *)result->nulls, (uint8_t *)open, deciding, count);
     vector_drop_unused_nulls(result, count);
     return true;
+}
+
+/* The result is NULL so far at the rows that are taken, so its bytes there are zero. */
+VECTORISED static void copy_taken(Vector *result, const Vector *arm, const uint8_t *taking,
+                                  size_t count)
+{
+    uint64_t *restrict words = result->values;
+    const uint64_t *taken = arm->values;
+    if (type_width(result->type) == 8) {
+        for (size_t row = 0; row < count; row++) {
+            words[row] |= taken[row] & (0 - (uint64_t)taking[row]);
+        }
+    } else {
+        for (size_t row = 0; row < count; row++) {
+            words[2 * row] |= taken[2 * row] & (0 - (uint64_t)taking[row]);
+            words[2 * row + 1] |= taken[2 * row + 1] & (0 - (uint64_t)taking[row]);
+        }
+    }
+    uint8_t *restrict nulls = (uint8_t *)result->nulls;
+    const uint8_t *arm_nulls = (const uint8_t *)arm->nulls;
+    for (size_t row = 0; arm_nulls == NULL && row < count; row++) {
+        nulls[row] &= taking[row] ^ 1;
+    }
+    for (size_t row = 0; arm_nulls != NULL && row < count; row++) {
+        nulls[row] &= (taking[row] ^ 1) | arm_nulls[row];
+    }
 }
 
 /*
@@ -272,21 +322,30 @@ static bool evaluate_connective(Evaluation *evaluation, const Expr *expr, const 
  */
 static bool take_arm(Evaluation *evaluation, const Expr *arm, const bool *taking, Vector *result)
 {
+    size_t count = evaluation->batch->count;
+    if ((arm->kind == EXPR_CONSTANT && arm->constant.is_null) ||
+        memchr(taking, true, count) == NULL) {
+        return true;
+    }
     ArenaMark mark = arena_mark(evaluation->arena);
     Vector values;
     if (!evaluate(evaluation, arm, taking, &values)) {
         return false;
     }
-    for (size_t row = 0; row < evaluation->batch->count; row++) {
-        if (taking[row]) {
-            Value value = vector_get(&values, row);
-            vector_set(result, row, &value);
-        }
-    }
+    copy_taken(result, &values, (const uint8_t *)taking, count);
     if (type_storage(arm->type) != STORAGE_STRING || arm->operand_count == 0) {
         rewind_after(arm, evaluation->arena, mark);
     }
     return true;
+}
+
+VECTORISED static void move_true_rows(const int64_t *truths, uint8_t *restrict open,
+                                      uint8_t *restrict taking, size_t count)
+{
+    for (size_t row = 0; row < count; row++) {
+        taking[row] = open[row] & (uint8_t)truths[row];
+        open[row] ^= taking[row];
+    }
 }
 
 /* Moves the open rows for which the condition is true to `taking`. */
@@ -297,11 +356,7 @@ static bool choose_rows(Evaluation *evaluation, const Expr *condition, bool *ope
     if (!evaluate(evaluation, condition, open, &vector)) {
         return false;
     }
-    const int64_t *truths = vector.values;
-    for (size_t row = 0; row < evaluation->batch->count; row++) {
-        taking[row] = open[row] & (truths[row] != 0);
-        open[row] &= truths[row] == 0;
-    }
+    move_true_rows(vector.values, (uint8_t *)open, (uint8_t *)taking, evaluation->batch->count);
     rewind_after(condition, evaluation->arena, mark);
     return true;
 }
@@ -460,6 +515,7 @@ bool expr_select(Evaluation *evaluation, const Expr *condition, uint32_t **rows,
     }
     const int64_t *truths = vector.values;
     size_t found = 0;
+#pragma GCC unroll 4
     for (size_t row = 0; row < row_count; row++) {
         selected[found] = (uint32_t)row;
         found += (size_t)truths[row];

@@ -14,16 +14,23 @@ static bool round_down(Type type, int64_t time, int64_t period, int64_t *start)
            (type_is_integer(type) || timestamp_is_in_range(*start));
 }
 
+/* A division takes dozens of cycles, and nearly every row is in the window of the one before. */
 static bool window_floor(Call *call)
 {
     const int64_t *times = call->arguments[0].values;
     int64_t period = *(const int64_t *)call->arguments[1].values;
-    int64_t *starts = call->result->values;
-    for (size_t row = 0; row < call->count; row++) {
-        if (!round_down(call->result->type, times[row], period, &starts[row]) &&
-            !call_fail(call, row, SQLSTATE_OUT_OF_RANGE, OUT_OF_RANGE_MESSAGE)) {
+    int64_t *restrict starts = call->result->values;
+    size_t count = call->count;
+    for (size_t row = 0; row < count;) {
+        int64_t start;
+        bool fits = round_down(call->result->type, times[row], period, &start);
+        if (!fits && !call_fail(call, row, SQLSTATE_OUT_OF_RANGE, OUT_OF_RANGE_MESSAGE)) {
             return false;
         }
+        int64_t last = fits ? time_add(start, period - 1) : INT64_MIN;
+        do {
+            starts[row++] = start;
+        } while (row < count && times[row] >= start && times[row] <= last && fits);
     }
     return true;
 }

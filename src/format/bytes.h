@@ -42,15 +42,15 @@ static inline uint64_t first_bytes(size_t count)
     return count >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * count) - 1;
 }
 
-/* As `string_of`, where STRING_INLINE_BYTES may be read: masks stand in for a copy. */
+/* As `string_of`, where STRING_INLINE_BYTES may be read: masks stand in for its branches. */
 static inline String string_of_padded(const char *bytes, uint32_t length)
 {
-    if (length > STRING_INLINE_BYTES) {
-        return (String){.words = {length | load_word(bytes) << 32, (uintptr_t)bytes}};
-    }
-    uint64_t prefix = load_word(bytes) & first_bytes(length);
-    uint64_t rest = load_word(bytes + 4) & first_bytes(length > 4 ? length - 4 : 0);
-    return (String){.words = {length | prefix << 32, rest}};
+    static const uint32_t ones_then_zeros[] = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0, 0, 0};
+    uint32_t kept = length < STRING_INLINE_BYTES ? length : STRING_INLINE_BYTES;
+    const char *mask = (const char *)ones_then_zeros + STRING_INLINE_BYTES - kept;
+    uint64_t prefix = load_word(bytes) & load_word(mask);
+    uint64_t rest = load_word(bytes + 4) & load_word(mask + 4);
+    return (String){.words = {length | prefix << 32, length == kept ? rest : (uintptr_t)bytes}};
 }
 
 /* These two set a top bit in some byte exactly when the word has such a byte. */

@@ -2,6 +2,7 @@
 
 #include <float.h>
 
+#include "base/vectorised.h"
 #include "data/array_text.h"
 #include "data/datetime.h"
 #include "data/datetime_text.h"
@@ -17,8 +18,8 @@
  * out of it.
  */
 
-static size_t convert_integers(const Cell *cells, size_t row, size_t count, TypeKind kind,
-                               int64_t *restrict values)
+VECTORISED static size_t convert_integers(const Cell *cells, size_t row, size_t count,
+                                          TypeKind kind, int64_t *restrict values)
 {
     for (; row < count; row++) {
         Cell cell = cells[row];
@@ -81,8 +82,8 @@ static size_t convert_decimals(const Cell *cells, size_t row, size_t count, Type
     return row;
 }
 
-static size_t convert_timestamps(const Cell *cells, size_t row, size_t count, const Field *field,
-                                 int64_t *restrict values)
+VECTORISED static size_t convert_timestamps(const Cell *cells, size_t row, size_t count,
+                                            const Field *field, int64_t *restrict values)
 {
     TimestampMemo memo = {.kind = field->type.kind};
     TypeKind widest = field->is_guessed ? field->type.kind : TYPE_TIMESTAMPTZ;
@@ -96,8 +97,8 @@ static size_t convert_timestamps(const Cell *cells, size_t row, size_t count, co
     return row;
 }
 
-static size_t convert_texts(const Cell *cells, size_t row, const Records *records, uint32_t limit,
-                            String *restrict values)
+VECTORISED static size_t convert_texts(const Cell *cells, size_t row, const Records *records,
+                                       uint32_t limit, String *restrict values)
 {
     size_t count = records->count;
     bool is_ascii = records->is_ascii;

@@ -94,7 +94,19 @@ TARGET_AVX2 static inline uint64_t running_parity_avx2(uint64_t mask)
     return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
-static const BlockSteps AVX2 = {find_equal_avx2, find_below_avx2, list_bits_portable,
+/* As the portable one, but here a count of trailing zeros is defined for no bits at all. */
+TARGET_AVX2 static inline void list_bits_avx2(uint32_t *offsets, uint32_t base, uint64_t mask)
+{
+    do {
+#pragma GCC unroll 6
+        for (int i = 0; i < 6; i++) {
+            *offsets++ = base + (uint32_t)_tzcnt_u64(mask);
+            mask = _blsr_u64(mask);
+        }
+    } while (mask != 0);
+}
+
+static const BlockSteps AVX2 = {find_equal_avx2, find_below_avx2, list_bits_avx2,
                                 running_parity_avx2};
 
 TARGET_AVX2 static CsvScan scan_csv_avx2(Lines lines, char separator, uint32_t *ends)

@@ -24,8 +24,9 @@ static void remember(TimestampMemo *memo, Cell cell, TypeKind written_kind, int6
     memo->zone = load_word(cell.bytes + cell.length - 8) & memo->zone_mask;
 
     int64_t time;
-    bool is_usable =
-        digit_count <= EXACT_FRACTION_DIGITS && timestamp_memo_read_time(memo, cell.bytes, &time);
+    bool is_usable = digit_count <= EXACT_FRACTION_DIGITS &&
+                     timestamp_memo_read_clock(memo, cell.bytes + ISO_TIME_START) &&
+                     timestamp_memo_read_time(memo, cell.bytes, &time);
     memo->length = is_usable ? cell.length : 0;
     memo->midnight = is_usable ? microseconds - time : 0;
 }

@@ -5,7 +5,8 @@
  *   \________/ \__________/\____/
  *     the day    the time   the zone
  *
- * If the day, the zone and the length repeat, only the time is read, which takes a third as long.
+ * If the day, the zone and the length repeat, only the time is read, which takes a third as long;
+ * and if the second repeats too, only its fraction.
  */
 #ifndef WEIR_FORMAT_TIMESTAMP_MEMO_H
 #define WEIR_FORMAT_TIMESTAMP_MEMO_H
@@ -32,26 +33,41 @@ typedef struct TimestampMemo {
     uint64_t point_mask;
     uint64_t zone; /* among the last 8 bytes */
     uint64_t zone_mask;
+    uint64_t clock_word; /* "HH:MM:SS" as it was last read, and its microseconds */
+    int64_t clock;
 } TimestampMemo;
 
 /* The slow way, which also renews the memo. */
 TypeKind timestamp_memo_renew(TimestampMemo *memo, Cell cell, int64_t *microseconds);
 
-/* False unless the time is valid, and has a digit wherever the memo's had. */
-static inline bool timestamp_memo_read_time(const TimestampMemo *memo, const char *text,
-                                            int64_t *microseconds)
+static inline bool timestamp_memo_read_clock(TimestampMemo *memo, const char *text)
 {
     const uint64_t colon_places = UINT64_C(0x0000010000010000);
-    uint64_t clock = digits_load_eight(text + ISO_TIME_START) ^ (':' ^ '0') * colon_places;
-    uint64_t fraction = digits_load_eight(text + ISO_SECONDS_END + 1) & memo->fraction_mask;
+    uint64_t clock = digits_load_eight(text) ^ (':' ^ '0') * colon_places;
     uint64_t pairs = digits_pair_up(clock);
     uint64_t hour = pairs & 0xFF;
     uint64_t minute = pairs >> 24 & 0xFF;
     uint64_t second = pairs >> 48 & 0xFF;
-    uint64_t seconds = hour * 3600 + minute * 60 + second;
-    *microseconds = (int64_t)(seconds * MICROSECONDS_PER_SECOND + digits_value(fraction << 16));
-    return digits_are_valid(clock) && digits_are_valid(fraction) &&
-           (clock & colon_places * 0xFF) == 0 && hour < 24 && minute < 60 && second < 60;
+    if (!digits_are_valid(clock) || (clock & colon_places * 0xFF) != 0 || hour >= 24 ||
+        minute >= 60 || second >= 60) {
+        return false;
+    }
+    memo->clock_word = load_word(text);
+    memo->clock = (int64_t)(hour * 3600 + minute * 60 + second) * MICROSECONDS_PER_SECOND;
+    return true;
+}
+
+/* False unless the time is valid, and has a digit wherever the memo's had. */
+static inline bool timestamp_memo_read_time(TimestampMemo *memo, const char *text,
+                                            int64_t *microseconds)
+{
+    if (load_word(text + ISO_TIME_START) != memo->clock_word &&
+        !timestamp_memo_read_clock(memo, text + ISO_TIME_START)) {
+        return false;
+    }
+    uint64_t fraction = digits_load_eight(text + ISO_SECONDS_END + 1) & memo->fraction_mask;
+    *microseconds = memo->clock + (int64_t)digits_value(fraction << 16);
+    return digits_are_valid(fraction);
 }
 
 static inline bool timestamp_memo_applies(const TimestampMemo *memo, Cell cell)

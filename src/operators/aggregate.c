@@ -10,6 +10,7 @@
  * State: a row of accumulators for each group that has rows, until the clock shows that no
  * change can reach it any more.
  */
+#include "base/vectorised.h"
 #include "operators/grouping.h"
 
 typedef struct AggregateOperator {
@@ -109,7 +110,7 @@ static bool assign_slots(GroupedRows *rows, Visits *visits, Arena *scratch)
     return true;
 }
 
-static void mark_changed(const Vector *results, size_t visit_end, bool *has_changed)
+VECTORISED static void mark_changed(const Vector *results, size_t visit_end, bool *has_changed)
 {
     const bool *nulls = results->nulls;
     if (type_width(results->type) == 8) {
@@ -143,6 +144,9 @@ static uint32_t *choose_slots(Operator *self, Visits *visits, const Vector *resu
         has_changed[visit] = exists[2 * visit] != exists[2 * visit + 1];
     }
     for (size_t i = 0; i < spec->grouping.aggregate_count; i++) {
+        if (memchr(has_changed + 1, false, visits->end - 1) == NULL) {
+            break;
+        }
         mark_changed(&results[i], visits->end, has_changed);
     }
     size_t chosen = 0;

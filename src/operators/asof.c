@@ -57,11 +57,6 @@ static void asof_release(Operator *self)
     versions_release(&((Asof *)self)->versions);
 }
 
-static bool asof_push(Operator *self, size_t port, const Batch *batch)
-{
-    return row_queue_push(&((Asof *)self)->merge.ports[port], batch);
-}
-
 static size_t first_value(const AsofSpec *spec, size_t side)
 {
     return spec->key_count + (side == 0) + spec->has_operands;
@@ -279,18 +274,30 @@ static bool consume(Operator *self, const Weave *weave)
     return is_done && emit_pairs(asof, &pairs);
 }
 
+static Time last_due_instant(const Asof *asof, Frontier frontier)
+{
+    return asof->spec->counts_epochs ? frontier.released : frontier.closed;
+}
+
+static bool asof_push(Operator *self, size_t port, const Batch *batch)
+{
+    Asof *asof = (Asof *)self;
+    const Step *step = self->last_port_step;
+    return step == NULL ? row_queue_push(&asof->merge.ports[port], batch)
+                        : merge_pass(&asof->merge, port, batch,
+                                     last_due_instant(asof, step->frontier), self, consume);
+}
+
 static bool asof_advance(Operator *self, Step step)
 {
     Asof *asof = (Asof *)self;
     const AsofSpec *spec = asof->spec;
-    Frontier frontier = step.frontier;
-    if (!merge_drain(&asof->merge, spec->counts_epochs ? frontier.released : frontier.closed, self,
-                     consume)) {
+    if (!merge_drain(&asof->merge, last_due_instant(asof, step.frontier), self, consume)) {
         return false;
     }
     versions_sweep(&asof->versions, spec->lag == TIME_NEVER
                                         ? TIME_BEFORE_ALL
-                                        : time_add(frontier.released, -spec->lag));
+                                        : time_add(step.frontier.released, -spec->lag));
     return true;
 }
 

@@ -77,6 +77,18 @@ bool grouping_find(Grouping *grouping, const Batch *batch, GroupedRows *rows)
     return rows->groups != NULL;
 }
 
+/* The rows at which the value, their last column, is not NULL. `rows` gets their numbers. */
+static bool drop_null_values(Batch *pairs, uint32_t *rows, Arena *arena)
+{
+    const Vector *values = &pairs->columns[pairs->column_count - 1];
+    size_t count = 0;
+    for (size_t row = 0; row < pairs->count; row++) {
+        rows[count] = (uint32_t)row;
+        count += !vector_is_null(values, row);
+    }
+    return count == pairs->count || batch_gather(pairs, pairs, rows, count, arena);
+}
+
 /* The weights with which the rows change the set of each group's values. */
 static const int64_t *distinct_weights(Grouping *grouping, RowTable *pairs, const GroupedRows *rows,
                                        const Vector *values)
@@ -84,26 +96,29 @@ static const int64_t *distinct_weights(Grouping *grouping, RowTable *pairs, cons
     Arena *scratch = operator_scratch(grouping->owner);
     size_t key_count = grouping->spec->key_count;
     Vector *columns = arena_allocate(scratch, (key_count + 1) * sizeof *columns);
-    int64_t *weights = arena_allocate(scratch, rows->count * sizeof *weights);
-    if (columns == NULL || weights == NULL) {
+    uint32_t *sources = arena_allocate(scratch, rows->count * sizeof *sources);
+    int64_t *weights = arena_allocate_zeroed(scratch, rows->count, sizeof *weights);
+    if (columns == NULL || sources == NULL || weights == NULL) {
         return NULL;
     }
     memcpy(columns, rows->keys, key_count * sizeof *columns);
     columns[key_count] = *values;
-    Batch batch = {.count = rows->count, .columns = columns, .column_count = key_count + 1};
-    void **found =
-        row_table_intern_batch(pairs, &batch, grouping->owner->environment->hasher, scratch);
+    Batch batch = {rows->count, columns, key_count + 1, .weights = rows->batch->weights};
+    Hasher hasher = grouping->owner->environment->hasher;
+    void **found = drop_null_values(&batch, sources, scratch)
+                       ? row_table_intern_batch(pairs, &batch, hasher, scratch)
+                       : NULL;
     if (found == NULL) {
         return NULL;
     }
-    for (size_t row = 0; row < rows->count; row++) {
-        CountedRow *pair = found[row];
+    for (size_t i = 0; i < batch.count; i++) {
+        CountedRow *pair = found[i];
         bool was_present = pair->count > 0;
-        pair->count += batch_weight(rows->batch, row);
-        weights[row] = (pair->count > 0) - was_present;
+        pair->count += batch_weight(&batch, i);
+        weights[sources[i]] = (pair->count > 0) - was_present;
     }
     if (grouping->spec->expiry != EXPIRY_NEVER) {
-        row_table_sweep(pairs, found, rows->count, counted_row_is_unused);
+        row_table_sweep(pairs, found, batch.count, counted_row_is_unused);
     }
     return weights;
 }
@@ -344,7 +359,10 @@ bool grouping_load(Grouping *grouping, int part, const Batch *batch)
     Hasher hasher = grouping->owner->environment->hasher;
     Arena *scratch = operator_scratch(grouping->owner);
     if (part != PART_GROUPS) {
-        return row_table_add_counts(&grouping->aggregates[part - PART_FIRST_PAIRS].pairs, batch,
+        Batch pairs = *batch; /* the stored format allows NULL values, which count for nothing */
+        uint32_t *rows = arena_allocate(scratch, batch->count * sizeof *rows);
+        return rows != NULL && drop_null_values(&pairs, rows, scratch) &&
+               row_table_add_counts(&grouping->aggregates[part - PART_FIRST_PAIRS].pairs, &pairs,
                                     hasher, scratch);
     }
     void **groups = row_table_intern_batch(&grouping->groups, batch, hasher, scratch);

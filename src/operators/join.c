@@ -165,9 +165,9 @@ static int64_t start_of_walk(const Join *join, const Meeting *meeting, const Ind
     }
     Value operand =
         row_store_get(&join->sides[meeting->side].entries.store, meeting->entry, column);
-    Probe probe = {&operand, 1};
-    return inequality.allows_equal ? sorted_rows_start_of(&key->sorted, &index->order, probe)
-                                   : sorted_rows_end_of(&key->sorted, &index->order, probe);
+    Probe probe = probe_of_value(&operand);
+    return inequality.allows_equal ? sorted_rows_start_of(&key->sorted, &index->order, &probe)
+                                   : sorted_rows_end_of(&key->sorted, &index->order, &probe);
 }
 
 static bool meet_in_order(Join *join, Meeting *meeting, const IndexKey *key, Outcome *outcome)

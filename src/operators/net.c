@@ -69,21 +69,30 @@ static bool emit_through(Net *net, Time time)
                         operator_scratch(&net->base));
 }
 
-/* Only the first and the last instant of a batch that is net can have rows in another one. */
-static bool pass_inner_instants(Net *net, const Batch *batch, Batch *rest)
+static bool emit_whole_instants(Net *net, const Batch *batch)
+{
+    const NetSpec *spec = net->base.node->spec;
+    return spec->trusts_batches ? operator_emit(&net->base, batch)
+                                : netter_pass(&net->netter, batch, operator_emitter(&net->base),
+                                              operator_scratch(&net->base));
+}
+
+/* Only a batch's first and last instants can have rows in another, so the rest are never copied. */
+static bool pass_inner_instants(Net *net, Batch *batch)
 {
     Arena *scratch = operator_scratch(&net->base);
     Time first = batch_time(batch, 0);
     size_t inner_start = batch_count_through(batch, first);
     size_t inner_end = batch_count_through(batch, batch_last_time(batch) - 1);
+    Batch whole = *batch;
     Batch head = *batch;
     head.count = inner_start;
     Batch inner;
     return inner_end <= inner_start ||
            (netter_add(&net->netter, &head, scratch) && emit_through(net, first) &&
-            batch_slice(&inner, batch, inner_start, inner_end - inner_start, scratch) &&
-            operator_emit(&net->base, &inner) &&
-            batch_slice(rest, batch, inner_end, batch->count - inner_end, scratch));
+            batch_slice(&inner, &whole, inner_start, inner_end - inner_start, scratch) &&
+            emit_whole_instants(net, &inner) &&
+            batch_slice(batch, &whole, inner_end, whole.count - inner_end, scratch));
 }
 
 /* A step can bring any number of rows, so the instants that they have passed do not wait for it. */
@@ -96,8 +105,8 @@ static bool net_push(Operator *self, size_t port, const Batch *batch)
     if (spec->period > 0 && !round_times_up(&changes, spec->period, operator_scratch(self))) {
         return false;
     }
-    if (spec->trusts_batches && batch_time(batch, 0) >= own_first_instant(self, spec->folds_into) &&
-        !pass_inner_instants(net, batch, &changes)) {
+    if (spec->period == 0 && batch_time(batch, 0) >= own_first_instant(self, spec->folds_into) &&
+        !pass_inner_instants(net, &changes)) {
         return false;
     }
     return netter_add(&net->netter, &changes, operator_scratch(self)) &&
@@ -107,7 +116,7 @@ static bool net_push(Operator *self, size_t port, const Batch *batch)
 static bool net_advance(Operator *self, Step step)
 {
     const NetSpec *spec = self->node->spec;
-    bool is_output = self->consumer == NULL;
+    bool is_output = self->node->consumer == NO_NODE;
     bool shows_open_instant =
         (step.publishes || (step.settles && !is_output)) && !spec->waits_for_close;
     return emit_through((Net *)self,

@@ -58,14 +58,9 @@ static bool absorb(Slice *slice, const Batch *batch)
     Arena *scratch = operator_scratch(&slice->base);
     size_t aggregate_count = slice->grouping.spec->aggregate_count;
     Vector *unread = arena_allocate(scratch, aggregate_count * sizeof *unread);
-    const uint32_t *scratch_slots = arena_allocate_zeroed(scratch, batch->count, sizeof(uint32_t));
     GroupedRows rows;
-    if (unread == NULL || scratch_slots == NULL || !grouping_find(&slice->grouping, batch, &rows)) {
-        return false;
-    }
-    rows.before = scratch_slots;
-    rows.after = scratch_slots;
-    return grouping_accumulate(&slice->grouping, &rows, 1, unread);
+    return unread != NULL && grouping_find(&slice->grouping, batch, &rows) &&
+           grouping_accumulate(&slice->grouping, &rows, 1, unread);
 }
 
 static bool slice_push(Operator *self, size_t port, const Batch *batch)

@@ -13,11 +13,10 @@ bool sorted_state_init(SortedState *state, Operator *owner, SortedLayout layout)
     for (size_t i = 0; i < keys.count; i++) {
         state->key_types[i] = layout.row_type.types[keys.positions == NULL ? i : keys.positions[i]];
     }
+    state->order = (RowOrder){&state->rows, layout.spec.order};
     return row_table_init(&state->partitions, (RowType){state->key_types, keys.count}, keys.count,
                           layout.partition_bytes, &owner->memory) &&
-           row_store_init(&state->rows, layout.row_type, layout.row_payload_bytes,
-                          &owner->memory) &&
-           row_order_init(&state->order, &state->rows, layout.spec.order);
+           row_store_init(&state->rows, layout.row_type, layout.row_payload_bytes, &owner->memory);
 }
 
 void sorted_state_release(SortedState *state)
@@ -63,10 +62,10 @@ void *sorted_state_apply(SortedState *state, SortedPartition *partition, const B
 {
     SortedRows *tree = &partition->rows;
     int64_t weight = batch_weight(batch, index);
-    Probe probe = probe_of_columns(&state->order, batch->columns, index);
-    *offset = sorted_rows_start_of(tree, &state->order, probe);
+    Probe probe = probe_of_columns(batch->columns, index, state->order.order.count);
+    *offset = sorted_rows_start_of(tree, &state->order, &probe);
     SortedCursor found = sorted_rows_at(tree, *offset);
-    if (found.row != NULL && probe_compare(&state->order, probe, found.row) == 0) {
+    if (found.row != NULL && probe_compare(&state->order, &probe, found.row) == 0) {
         sorted_rows_adjust(tree, &state->order, *offset, weight);
         return found.weight + weight > 0 || sorted_state_retire(state, found.row) ? found.row
                                                                                   : NULL;

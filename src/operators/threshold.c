@@ -75,8 +75,8 @@ static int64_t count_matches(const Threshold *threshold, const ThresholdKey *key
     Value value = row_store_get(&threshold->limits, limit, threshold->spec->key_count);
     const SortedRows *rows = &key->partition.rows;
     return threshold->spec->inequalities[0].allows_equal
-               ? sorted_rows_end_of(rows, &threshold->state.order, (Probe){&value, 1})
-               : sorted_rows_start_of(rows, &threshold->state.order, (Probe){&value, 1});
+               ? sorted_rows_end_of(rows, &threshold->state.order, &(Probe){1, .value = &value})
+               : sorted_rows_start_of(rows, &threshold->state.order, &(Probe){1, .value = &value});
 }
 
 static bool is_shown(const Threshold *threshold, bool matches)
@@ -157,7 +157,7 @@ static bool change_row(Threshold *threshold, ThresholdKey *key, const Batch *bat
     if (key->shown_limit != NULL) {
         Value limit =
             row_store_get(&threshold->limits, key->shown_limit, threshold->spec->key_count);
-        int order = probe_compare(&state->order, (Probe){&limit, 1}, row);
+        int order = probe_compare(&state->order, &(Probe){1, .value = &limit}, row);
         matches = order > 0 || (order == 0 && threshold->spec->inequalities[0].allows_equal);
     }
     RowChange change = {row, batch_time(batch, index), batch_weight(batch, index),

@@ -76,8 +76,8 @@ static Time timer_last_instant(const Operator *self, Time now)
         return TIME_BEFORE_ALL;
     }
     Value never = value_of_integer(TIME_NEVER);
-    int64_t count =
-        sorted_rows_start_of(&timer->waiting->rows, &timer->state.order, (Probe){&never, 1});
+    Probe probe = probe_of_value(&never);
+    int64_t count = sorted_rows_start_of(&timer->waiting->rows, &timer->state.order, &probe);
     Time boundary = timer->spec->grain > 0 ? time_round_up(now, timer->spec->grain) : now;
     return count > 0 ? time_max(boundary, due_time_at(timer, count - 1)) : boundary;
 }

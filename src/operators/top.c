@@ -45,8 +45,8 @@ static int64_t end_of_range(Top *top, const SortedPartition *partition)
         return spec->end;
     }
     const void *last = sorted_rows_at(&partition->rows, spec->end - 1).row;
-    Probe peers = probe_of_row(&top->state.order, last, spec->sorted.peer_count);
-    return sorted_rows_end_of(&partition->rows, &top->state.order, peers);
+    Probe peers = probe_of_row(last, spec->sorted.peer_count);
+    return sorted_rows_end_of(&partition->rows, &top->state.order, &peers);
 }
 
 static int64_t without_copies(const Shift *shift, int64_t offset)
@@ -83,20 +83,18 @@ static bool emit_shift(Top *top, const Shift *shift, void *row, int64_t end_with
                               (RowChange){row, shift->time, .weight = shift->sign * shown}));
 }
 
-/* A shortcut for the usual row of a stream, which is no better than the last one that is kept. */
+/* The usual row comes after the last one that is shown, and so changes nothing in the output. */
 static bool is_out_of_reach(Top *top, const SortedPartition *partition, const Batch *batch,
                             size_t index)
 {
-    if (!top->spec->only_grows || partition->rows.weight < top->spec->end) {
-        return false;
+    const TopSpec *spec = top->spec;
+    if (partition->rows.weight < spec->end || spec->end == 0) {
+        return spec->end == 0;
     }
-    if (partition->rows.weight == 0) {
-        return true;
-    }
-    Probe probe = probe_of_columns(&top->state.order, batch->columns, index);
-    probe.count = top->spec->has_ties ? top->spec->sorted.peer_count : probe.count;
-    const void *last = sorted_rows_at(&partition->rows, partition->rows.weight - 1).row;
-    return probe_compare(&top->state.order, probe, last) > 0;
+    size_t key_count = spec->has_ties ? spec->sorted.peer_count : spec->sorted.order.count;
+    Probe probe = probe_of_columns(batch->columns, index, key_count);
+    const void *last = sorted_rows_at(&partition->rows, spec->end - 1).row;
+    return probe_compare(&top->state.order, &probe, last) > 0;
 }
 
 static bool apply_change(Top *top, SortedPartition *partition, const Batch *batch, size_t index)
@@ -104,6 +102,10 @@ static bool apply_change(Top *top, SortedPartition *partition, const Batch *batc
     int64_t weight = batch_weight(batch, index);
     Shift shift = {partition, 0, weight < 0 ? -weight : weight, weight < 0 ? -1 : 1,
                    batch_time(batch, index)};
+    if (is_out_of_reach(top, partition, batch, index)) {
+        return top->spec->only_grows ||
+               sorted_state_apply(&top->state, partition, batch, index, &shift.offset) != NULL;
+    }
     int64_t end_before = end_of_range(top, partition);
     void *row = sorted_state_apply(&top->state, partition, batch, index, &shift.offset);
     if (row == NULL) {
@@ -132,8 +134,7 @@ static bool top_push(Operator *self, size_t port, const Batch *batch)
         return false;
     }
     for (size_t i = 0; i < batch->count; i++) {
-        if (!is_out_of_reach(top, partitions[i], batch, i) &&
-            !apply_change(top, partitions[i], batch, i)) {
+        if (!apply_change(top, partitions[i], batch, i)) {
             return false;
         }
     }

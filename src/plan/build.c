@@ -140,6 +140,7 @@ static bool build(Builder *builder, const Plan *plan, Ids partition, bool is_ren
                  .input = plan->kind == PLAN_SCAN ? plan->input : NO_INPUT,
                  .consumer = NO_NODE,
                  .renewal = is_renewed ? RENEWAL_REPLACES : RENEWAL_NONE,
+                 .producers = {NO_NODE, NO_NODE},
                  .origin = plan};
     node.renewal = plan->kind == PLAN_RESTART ? RENEWAL_STARTS : node.renewal;
     const Plan *ports[2] = {NULL, NULL};

@@ -269,15 +269,27 @@ static bool specify_sorted(Planner *planner, const Plan *plan, SortedSpec *spec)
            complete_order(planner, &spec->order, 0, plan->inputs[0]->columns.count);
 }
 
+/* DISTINCT ON sorts by its keys first, and those tell no two rows of a partition apart. */
+static void skip_partition_keys(SortedSpec *spec)
+{
+    Ids keys = {(size_t *)spec->keys.positions, spec->keys.count};
+    while (spec->order.count > 1 && ids_find(keys, spec->order.keys[0].column) != NO_COLUMN) {
+        spec->order = (SortOrder){spec->order.keys + 1, spec->order.count - 1};
+        spec->peer_count -= spec->peer_count > 0;
+    }
+}
+
 static const void *specify_top(Planner *planner, const Plan *plan)
 {
     TopSpec spec = {.start = plan->start,
                     .end = plan->end,
                     .has_ties = plan->has_ties,
                     .only_grows = expiry_of(planner, plan->inputs[0]) == EXPIRY_NEVER};
-    return specify_sorted(planner, plan, &spec.sorted)
-               ? arena_copy(planner->arena, &spec, sizeof spec)
-               : NULL;
+    if (!specify_sorted(planner, plan, &spec.sorted)) {
+        return NULL;
+    }
+    skip_partition_keys(&spec.sorted);
+    return arena_copy(planner->arena, &spec, sizeof spec);
 }
 
 static const void *specify_over(Planner *planner, const Plan *plan)

@@ -2,7 +2,7 @@
 #ifndef WEIR_STATE_HASHER_H
 #define WEIR_STATE_HASHER_H
 
-#include "data/vector.h"
+#include "data/batch.h"
 
 typedef struct Hasher {
     uint64_t seed;

@@ -1,9 +1,5 @@
 #include "state/heap.h"
 
-struct FreeBlock {
-    FreeBlock *next;
-};
-
 struct LargeBlock {
     LargeBlock *next;
     LargeBlock **link; /* what points to this block */
@@ -39,12 +35,7 @@ void heap_release(Heap *heap)
     arena_release(&heap->slabs);
 }
 
-static size_t size_class(size_t size)
-{
-    return (size + HEAP_GRAIN_BYTES - 1) / HEAP_GRAIN_BYTES;
-}
-
-static void *allocate_large(Heap *heap, size_t size)
+void *heap_allocate_large(Heap *heap, size_t size)
 {
     LargeBlock *block = memory_allocate(heap->slabs.memory, sizeof *block + size);
     if (block == NULL) {
@@ -59,35 +50,14 @@ static void *allocate_large(Heap *heap, size_t size)
     return block + 1;
 }
 
-void *heap_allocate(Heap *heap, size_t size)
+void heap_free_large(void *block)
 {
-    if (size > HEAP_SMALL_BYTES) {
-        return allocate_large(heap, size);
+    LargeBlock *large = (LargeBlock *)block - 1;
+    *large->link = large->next;
+    if (large->next != NULL) {
+        large->next->link = large->link;
     }
-    FreeBlock **list = &heap->free_blocks[size_class(size)];
-    FreeBlock *block = *list;
-    if (block == NULL) {
-        return arena_allocate(&heap->slabs, size);
-    }
-    *list = block->next;
-    return block;
-}
-
-void heap_free(Heap *heap, void *block, size_t size)
-{
-    if (size > HEAP_SMALL_BYTES) {
-        LargeBlock *large = (LargeBlock *)block - 1;
-        *large->link = large->next;
-        if (large->next != NULL) {
-            large->next->link = large->link;
-        }
-        memory_free(large);
-        return;
-    }
-    FreeBlock **list = &heap->free_blocks[size_class(size)];
-    FreeBlock *freed = block;
-    freed->next = *list;
-    *list = freed;
+    memory_free(large);
 }
 
 bool heap_keep_string(Heap *heap, String *string)

@@ -15,7 +15,10 @@ enum {
     HEAP_SMALL_BYTES = 1024,
 };
 
-typedef struct FreeBlock FreeBlock;
+typedef struct FreeBlock {
+    struct FreeBlock *next;
+} FreeBlock;
+
 typedef struct LargeBlock LargeBlock;
 typedef struct RetiredString RetiredString;
 
@@ -33,9 +36,41 @@ void heap_release(Heap *heap);
 /* Frees every block, and keeps the slabs. */
 void heap_clear(Heap *heap);
 
+void *heap_allocate_large(Heap *heap, size_t size);
+void heap_free_large(void *block);
+
+static inline FreeBlock **heap_free_list(Heap *heap, size_t size)
+{
+    return &heap->free_blocks[(size + HEAP_GRAIN_BYTES - 1) / HEAP_GRAIN_BYTES];
+}
+
 /* `size` is not 0. */
-void *heap_allocate(Heap *heap, size_t size);
-void heap_free(Heap *heap, void *block, size_t size);
+static inline void *heap_allocate(Heap *heap, size_t size)
+{
+    if (size > HEAP_SMALL_BYTES) {
+        return heap_allocate_large(heap, size);
+    }
+    FreeBlock **list = heap_free_list(heap, size);
+    FreeBlock *block = *list;
+    if (block == NULL) {
+        return arena_allocate(&heap->slabs, size);
+    }
+    *list = block->next;
+    __builtin_prefetch(block->next);
+    return block;
+}
+
+static inline void heap_free(Heap *heap, void *block, size_t size)
+{
+    if (size > HEAP_SMALL_BYTES) {
+        heap_free_large(block);
+        return;
+    }
+    FreeBlock **list = heap_free_list(heap, size);
+    FreeBlock *freed = block;
+    freed->next = *list;
+    *list = freed;
+}
 
 /* Gives a long string its own copy of its bytes, or a large one a hold on them; and frees that. */
 bool heap_keep_string(Heap *heap, String *string);

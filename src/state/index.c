@@ -37,9 +37,9 @@ bool index_init(Index *index, IndexShape shape, Hasher hasher, Memory *memory)
     }
     size_t omitted = omitted_columns(index);
     RowType entry_type = {shape.row_type.types + omitted, shape.row_type.count - omitted};
+    index->order = (RowOrder){&index->entries.store, shape.order};
     return row_table_init(&index->entries, entry_type, entry_type.count, entry_bytes(shape),
-                          memory) &&
-           (!is_ordered || row_order_init(&index->order, &index->entries.store, shape.order));
+                          memory);
 }
 
 void index_release(Index *index)
@@ -85,8 +85,8 @@ bool index_stage(Index *index, const Batch *batch, StagedChanges *staged, Arena 
 
 static int64_t offset_in_order(const Index *index, const IndexKey *key, const IndexEntry *entry)
 {
-    Probe probe = probe_of_row(&index->order, entry, index->shape.order.count);
-    return sorted_rows_start_of(&key->sorted, &index->order, probe);
+    Probe probe = probe_of_row(entry, index->shape.order.count);
+    return sorted_rows_start_of(&key->sorted, &index->order, &probe);
 }
 
 static bool link_last(const Index *index, IndexKey *key, IndexEntry *entry)

@@ -36,9 +36,7 @@ typedef struct MultisetRules {
 static inline int multiset_compare(const MultisetRules *rules, const Datum *left,
                                    const Datum *right)
 {
-    int order = rules->storage == STORAGE_INTEGER
-                    ? (left->integer > right->integer) - (left->integer < right->integer)
-                    : datum_compare(rules->storage, left, right);
+    int order = datum_compare(rules->storage, left, right);
     return rules->prefers_greater ? -order : order;
 }
 

@@ -1,13 +1,17 @@
 #include "state/netter.h"
 
+#include "base/hash.h"
+#include "base/vectorised.h"
+
 enum {
     SMALLEST_NETTING_IN_PLACE = 8192,
+    LONGEST_SKIMMED_INSTANT = 32,
 };
 
-/* The netting of the leading rows of a buffer. */
+/* The netting of one batch, which has a time for each row. */
 typedef struct Netting {
     Batch batch;
-    int64_t *weights; /* the buffer's own: a row's weight moves to the first of its equals */
+    int64_t *weights; /* the batch's own: a row's weight moves to the first of its equals */
     const uint64_t *hashes;
     uint32_t *slots; /* a row's number plus one; that of an earlier instant counts as empty */
     size_t slot_mask;
@@ -110,39 +114,119 @@ static size_t select_instant(Netting *netting, size_t start, SortOrder order)
     return row;
 }
 
-static bool net_rows(Netter *netter, size_t count, SortOrder order, BatchVisitor visitor,
-                     Arena *arena)
+/* Whether some instant has more than so many rows. */
+VECTORISED static bool has_instant_beyond(const Batch *batch, size_t row_count)
 {
-    ArenaMark mark = arena_mark(arena);
-    netter->rows.has_weights = true;
-    Netting netting = {.batch = row_buffer_view(&netter->rows, 0), .weights = netter->rows.weights};
-    netting.batch.count = count;
+    const Time *times = batch->times.each;
+    size_t repeats = 0;
+    for (size_t row = row_count; row < batch->count; row++) {
+        repeats += times[row] == times[row - row_count];
+    }
+    return repeats > 0;
+}
 
+/* Of a 16-byte value it takes the first word: a string's length and first bytes. */
+VECTORISED static void skim_column(const Vector *column, size_t count, uint64_t *restrict hashes)
+{
+    const uint64_t *words = column->values;
+    if (type_width(column->type) == 8) {
+        for (size_t row = 0; row < count; row++) {
+            hashes[row] = (hashes[row] << 23 | hashes[row] >> 41) + words[row];
+        }
+        return;
+    }
+    for (size_t row = 0; row < count; row++) {
+        hashes[row] = (hashes[row] << 23 | hashes[row] >> 41) + words[2 * row];
+    }
+}
+
+/* Within a short instant few rows can collide, so a poor hash that reads no long string will do. */
+static const uint64_t *hash_for_netting(Hasher hasher, const Batch *batch, Arena *arena)
+{
+    if (hasher.is_constant || has_instant_beyond(batch, LONGEST_SKIMMED_INSTANT)) {
+        return hash_rows(hasher, batch->columns, batch->column_count, batch->count, arena);
+    }
+    uint64_t *hashes = arena_allocate_zeroed(arena, batch->count, sizeof *hashes);
+    for (size_t i = 0; hashes != NULL && i < batch->column_count; i++) {
+        skim_column(&batch->columns[i], batch->count, hashes);
+    }
+    for (size_t row = 0; hashes != NULL && row < batch->count; row++) {
+        hashes[row] = hash_word(hasher.seed, hashes[row]);
+    }
+    return hashes;
+}
+
+VECTORISED static bool selects_all_in_order(const Netting *netting)
+{
+    uint32_t difference = 0;
+    for (size_t row = 0; row < netting->selected_count; row++) {
+        difference |= netting->selected[row] ^ (uint32_t)row;
+    }
+    return difference == 0 && netting->selected_count == netting->batch.count;
+}
+
+static bool select_net_rows(const Netter *netter, Netting *netting, SortOrder order, Arena *arena)
+{
+    size_t count = netting->batch.count;
     size_t slot_count = 4;
     while (slot_count < count * 2) {
         slot_count *= 2;
     }
-    netting.slot_mask = slot_count - 1;
-    netting.slots = arena_allocate_zeroed(arena, slot_count, sizeof *netting.slots);
-    netting.hashes =
-        hash_rows(netter->hasher, netting.batch.columns, netting.batch.column_count, count, arena);
-    netting.selected = arena_allocate(arena, count * sizeof *netting.selected);
-    netting.spare = arena_allocate(arena, count * sizeof *netting.spare);
-    if (netting.slots == NULL || netting.hashes == NULL || netting.selected == NULL ||
-        netting.spare == NULL) {
+    netting->slot_mask = slot_count - 1;
+    netting->slots = arena_allocate_zeroed(arena, slot_count, sizeof *netting->slots);
+    netting->hashes = hash_for_netting(netter->hasher, &netting->batch, arena);
+    netting->selected = arena_allocate(arena, count * sizeof *netting->selected);
+    netting->spare = arena_allocate(arena, count * sizeof *netting->spare);
+    if (netting->slots == NULL || netting->hashes == NULL || netting->selected == NULL ||
+        netting->spare == NULL) {
         return false;
     }
-
-    sum_equal_rows(&netting);
+    sum_equal_rows(netting);
     for (size_t start = 0; start < count;) {
-        start = select_instant(&netting, start, order);
+        start = select_instant(netting, start, order);
     }
-    if (!batch_visit_rows(&netting.batch, netting.selected, netting.selected_count,
-                          netter->piece_rows, visitor, arena)) {
+    return true;
+}
+
+static bool visit_net_rows(const Netter *netter, Netting *netting, SortOrder order,
+                           BatchVisitor visitor, Arena *arena)
+{
+    ArenaMark mark = arena_mark(arena);
+    const Batch *batch = &netting->batch;
+    if (!select_net_rows(netter, netting, order, arena)) {
         return false;
     }
+    bool is_done = batch->count <= netter->piece_rows && selects_all_in_order(netting)
+                       ? visitor.visit(visitor.context, batch)
+                       : batch_visit_rows(batch, netting->selected, netting->selected_count,
+                                          netter->piece_rows, visitor, arena);
     arena_rewind(arena, mark);
-    return true;
+    return is_done;
+}
+
+static bool net_rows(Netter *netter, size_t count, SortOrder order, BatchVisitor visitor,
+                     Arena *arena)
+{
+    netter->rows.has_weights = true;
+    Netting netting = {.batch = row_buffer_view(&netter->rows, 0), .weights = netter->rows.weights};
+    netting.batch.count = count;
+    return visit_net_rows(netter, &netting, order, visitor, arena);
+}
+
+bool netter_pass(const Netter *netter, const Batch *batch, BatchVisitor visitor, Arena *arena)
+{
+    Netting netting = {.batch = *batch};
+    netting.batch.times.each = series_expand(batch->times, batch->count, arena);
+    netting.weights = arena_allocate(arena, batch->count * sizeof *netting.weights);
+    if (netting.batch.times.each == NULL || netting.weights == NULL) {
+        return false;
+    }
+    if (!has_instant_beyond(&netting.batch, 1)) {
+        return visitor.visit(visitor.context, batch);
+    }
+    series_copy(netting.weights, batch->weights, batch->count);
+    netting.batch.weights.each = netting.weights;
+    return visit_net_rows(netter, &netting, netter->order, visitor, arena);
 }
 
 static bool append_to_spare(void *context, const Batch *batch)
@@ -193,6 +277,11 @@ bool netter_drain(Netter *netter, Time time, BatchVisitor visitor, Arena *arena)
     }
     if (!net_rows(netter, count, netter->order, visitor, arena)) {
         return false;
+    }
+    if (count == netter->rows.count) {
+        row_buffer_clear(&netter->rows);
+        netter->netted_count = 0;
+        return true;
     }
     Batch rest = row_buffer_view(&netter->rows, count);
     if (!row_buffer_append(&netter->spare, &rest)) {

@@ -26,6 +26,9 @@ void netter_release(Netter *netter);
 
 bool netter_add(Netter *netter, const Batch *batch, Arena *arena);
 
+/* Visits the net changes of a batch of whole instants, and keeps nothing. */
+bool netter_pass(const Netter *netter, const Batch *batch, BatchVisitor visitor, Arena *arena);
+
 /* The earliest instant that is held, or TIME_NEVER. */
 Time netter_first_time(const Netter *netter);
 

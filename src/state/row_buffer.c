@@ -94,19 +94,18 @@ static bool append_column(RowBuffer *buffer, size_t index, const Vector *source,
     memcpy(values, source->values, count * width);
 
     if (source->nulls != NULL) {
+        memset(column->nulls, false, column->has_nulls ? 0 : buffer->count);
         memcpy(column->nulls + buffer->count, source->nulls, count);
         column->has_nulls = true;
-    } else {
+    } else if (column->has_nulls) {
         memset(column->nulls + buffer->count, false, count);
     }
 
-    if (type_storage(source->type) == STORAGE_STRING) {
-        String *strings = values;
-        for (size_t row = 0; row < count; row++) {
-            if (!string_is_inline(&strings[row]) &&
-                !row_buffer_keep_string(buffer, &strings[row])) {
-                return false;
-            }
+    size_t string_count = type_storage(source->type) == STORAGE_STRING ? count : 0;
+    String *strings = values;
+    for (size_t row = 0; row < string_count; row++) {
+        if (!string_is_inline(&strings[row]) && !row_buffer_keep_string(buffer, &strings[row])) {
+            return false;
         }
     }
     return true;

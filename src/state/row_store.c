@@ -10,7 +10,7 @@ bool row_store_init(RowStore *store, RowType type, size_t payload_bytes, Memory 
     }
     size_t offset = store->payload_bytes;
     for (size_t i = 0; i < type.count; i++) {
-        store->columns[i] = (PackedColumn){type_storage(type.types[i]), (uint32_t)offset};
+        store->columns[i] = (PackedColumn){type_storage(type.types[i]), (uint32_t)offset, false};
         store->has_strings |= store->columns[i].storage == STORAGE_STRING;
         offset += type_width(type.types[i]);
     }
@@ -26,6 +26,27 @@ void row_store_release(RowStore *store)
     heap_release(&store->heap);
 }
 
+/* Long strings stay borrowed. */
+static inline void pack(RowStore *store, char *row, const Vector *columns, size_t index)
+{
+    PackedColumn *packed = store->columns;
+    size_t count = store->type.count;
+    bool *nulls = (bool *)row + store->nulls_offset;
+    for (size_t i = 0; i < count; i++) {
+        const char *values = columns[i].values;
+        if (packed[i].storage <= STORAGE_FLOAT) {
+            memcpy(row + packed[i].offset, values + index * 8, 8);
+        } else {
+            memcpy(row + packed[i].offset, values + index * 16, 16);
+        }
+        nulls[i] = false;
+        if (columns[i].nulls != NULL) {
+            nulls[i] = columns[i].nulls[index];
+            packed[i].has_had_null |= nulls[i];
+        }
+    }
+}
+
 void *row_store_add(RowStore *store, const Vector *columns, size_t index)
 {
     char *row = heap_allocate(&store->heap, store->row_bytes);
@@ -34,18 +55,22 @@ void *row_store_add(RowStore *store, const Vector *columns, size_t index)
     }
     store->count++;
     memset(row, 0, store->payload_bytes);
-    for (size_t i = 0; i < store->type.count; i++) {
-        PackedColumn packed = store->columns[i];
-        void *value = row + packed.offset;
-        row[store->nulls_offset + i] = (char)vector_is_null(&columns[i], index);
-        if (packed.storage <= STORAGE_FLOAT) {
-            memcpy(value, (const char *)columns[i].values + index * 8, 8);
-            continue;
-        }
-        memcpy(value, (const char *)columns[i].values + index * 16, 16);
-        if (packed.storage == STORAGE_STRING && !heap_keep_string(&store->heap, value)) {
+    pack(store, row, columns, index);
+    for (size_t i = 0; store->has_strings && i < store->type.count; i++) {
+        String *string = (String *)(row + store->columns[i].offset);
+        if (store->columns[i].storage == STORAGE_STRING && !string_is_inline(string) &&
+            !heap_keep_string(&store->heap, string)) {
             return NULL;
         }
+    }
+    return row;
+}
+
+void *row_store_borrow(RowStore *store, const Vector *columns, size_t index, Arena *arena)
+{
+    char *row = arena_allocate(arena, store->row_bytes);
+    if (row != NULL) {
+        pack(store, row, columns, index);
     }
     return row;
 }
@@ -68,6 +93,9 @@ void *row_store_add_blank(RowStore *store)
         memset(row, 0, store->nulls_offset);
         memset(row + store->nulls_offset, true, store->type.count);
     }
+    for (size_t i = 0; i < store->type.count; i++) {
+        store->columns[i].has_had_null = true;
+    }
     return row;
 }
 
@@ -81,35 +109,45 @@ bool row_store_set(RowStore *store, void *row, size_t column, Value value)
         }
         heap_retire_string(&store->heap, place);
     }
-    memcpy(place, &value.as, type_width(store->type.types[column]));
+    if (packed.storage <= STORAGE_FLOAT) {
+        memcpy(place, &value.as, 8);
+    } else {
+        memcpy(place, &value.as, 16);
+    }
+    store->columns[column].has_had_null |= value.is_null;
     ((bool *)row)[store->nulls_offset + column] = value.is_null;
     return true;
+}
+
+static inline void gather_bytes(char *restrict values, size_t width, void *const *rows,
+                                size_t offset, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        memcpy(values + i * width, (const char *)rows[i] + offset, width);
+    }
 }
 
 bool row_store_gather_column(const RowStore *store, size_t column, void *const *rows, size_t count,
                              Vector *vector, Arena *arena)
 {
-    bool *nulls = arena_allocate(arena, count);
-    if (nulls == NULL || !vector_allocate(vector, store->type.types[column], count, arena)) {
+    PackedColumn packed = store->columns[column];
+    if (!vector_allocate(vector, store->type.types[column], count, arena)) {
         return false;
     }
-    size_t offset = store->columns[column].offset;
-    size_t null_offset = store->nulls_offset + column;
-    char *values = vector->values;
-    if (type_width(vector->type) == 8) {
-        for (size_t i = 0; i < count; i++) {
-            const char *row = rows[i];
-            memcpy(values + i * 8, row + offset, 8);
-            memcpy(&nulls[i], row + null_offset, 1);
-        }
+    if (packed.storage <= STORAGE_FLOAT) {
+        gather_bytes(vector->values, 8, rows, packed.offset, count);
     } else {
-        for (size_t i = 0; i < count; i++) {
-            const char *row = rows[i];
-            memcpy(values + i * 16, row + offset, 16);
-            memcpy(&nulls[i], row + null_offset, 1);
-        }
+        gather_bytes(vector->values, 16, rows, packed.offset, count);
     }
-    vector->nulls = nulls;
+    if (!packed.has_had_null) {
+        return true;
+    }
+    vector->nulls = arena_allocate(arena, count);
+    if (vector->nulls == NULL) {
+        return false;
+    }
+    gather_bytes((char *)vector->nulls, 1, rows, store->nulls_offset + column, count);
     vector_drop_unused_nulls(vector, count);
     return true;
 }

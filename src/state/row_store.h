@@ -14,6 +14,7 @@
 typedef struct PackedColumn {
     Storage storage;
     uint32_t offset;
+    bool has_had_null; /* until then, nobody need read its flags */
 } PackedColumn;
 
 typedef struct RowStore {
@@ -34,6 +35,9 @@ void row_store_release(RowStore *store);
 /* Packs row `index` of the columns. */
 void *row_store_add(RowStore *store, const Vector *columns, size_t index);
 void row_store_remove(RowStore *store, void *row);
+
+/* A row that reads as the store's own do, but lies in the arena, and has no payload to speak of. */
+void *row_store_borrow(RowStore *store, const Vector *columns, size_t index, Arena *arena);
 
 /* A row whose values are all NULL. */
 void *row_store_add_blank(RowStore *store);

@@ -2,6 +2,7 @@
 
 enum {
     FIRST_SLOT_COUNT = 16,
+    SPARSE_SLOT_COUNT = 16384,
 };
 
 #define DETACHED UINT32_MAX
@@ -96,11 +97,19 @@ static bool double_slots(RowTable *table)
     return true;
 }
 
+/* A second probe is a mispredicted branch. While the slots fit the cache, more of them cost less.
+ */
+static bool is_crowded(const RowTable *table)
+{
+    return table->count * (table->slot_count < SPARSE_SLOT_COUNT ? 6 : 2) >= table->slot_count;
+}
+
 static TableRow *add_row(RowTable *table, const Vector *columns, uint32_t hash, size_t index)
 {
-    if ((table->count * 2 >= table->slot_count && !double_slots(table)) ||
-        !memory_reserve(memory_of(table), &table->rows, &table->capacity, table->count + 1,
-                        sizeof *table->rows)) {
+    if ((is_crowded(table) && !double_slots(table)) ||
+        (table->count == table->capacity &&
+         !memory_reserve(memory_of(table), &table->rows, &table->capacity, table->count + 1,
+                         sizeof *table->rows))) {
         return NULL;
     }
     TableRow *row = row_store_add(&table->store, columns, index);
@@ -124,70 +133,107 @@ void *row_table_intern_one(RowTable *table, const Vector *columns, uint64_t hash
     return row != NULL ? row : add_row(table, columns, (uint32_t)hash, index);
 }
 
+/*
+ * A batch is looked up in passes, each a short loop that the processor can run far ahead in. The
+ * first goes by hash alone. Then each key column is checked, and the rare row that fails is
+ * probed for in full.
+ */
+static void find_by_hash(const RowTable *table, const uint64_t *hashes, size_t count,
+                         void **restrict rows)
+{
+    const TableSlot *slots = table->slots;
+    size_t mask = table->slot_count - 1;
+    row_table_prefetch_slots(table, hashes, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = hashes[i] & mask;
+        while (slots[at].hash != (uint32_t)hashes[i] && slots[at].row != NULL) {
+            at = (at + 1) & mask;
+        }
+        rows[i] = slots[at].row;
+        __builtin_prefetch(slots[at].row);
+    }
+}
+
+typedef struct Lookup {
+    const RowTable *table;
+    const Vector *keys;
+    const uint64_t *hashes;
+    size_t count;
+    void **rows;
+} Lookup;
+
+static void find_exactly(const Lookup *lookup, size_t index)
+{
+    lookup->rows[index] =
+        row_table_find_one(lookup->table, lookup->keys, lookup->hashes[index], index);
+}
+
+static inline void check_values(const Lookup *lookup, size_t column, Storage storage)
+{
+    size_t width = storage <= STORAGE_FLOAT ? 8 : 16;
+    size_t offset = lookup->table->store.columns[column].offset;
+    const char *values = lookup->keys[column].values;
+    void *const *rows = lookup->rows;
+    size_t count = lookup->count;
+    for (size_t i = 0; i < count; i++) {
+        const char *row = rows[i];
+        if (row != NULL && !datum_is_identical(storage, row + offset, values + i * width)) {
+            find_exactly(lookup, i);
+        }
+    }
+}
+
+static void check_nulls(const Lookup *lookup, size_t column)
+{
+    size_t offset = lookup->table->store.nulls_offset + column;
+    for (size_t i = 0; i < lookup->count; i++) {
+        const bool *row = lookup->rows[i];
+        if (row != NULL && row[offset] != vector_is_null(&lookup->keys[column], i)) {
+            find_exactly(lookup, i);
+        }
+    }
+}
+
+static void check_column(const Lookup *lookup, size_t column)
+{
+    PackedColumn packed = lookup->table->store.columns[column];
+    if (packed.storage <= STORAGE_FLOAT) {
+        check_values(lookup, column, STORAGE_INTEGER);
+    } else if (packed.storage == STORAGE_STRING) {
+        check_values(lookup, column, STORAGE_STRING);
+    } else {
+        check_values(lookup, column, STORAGE_DECIMAL);
+    }
+    if (packed.has_had_null || lookup->keys[column].nulls != NULL) {
+        check_nulls(lookup, column);
+    }
+}
+
 void **row_table_find(const RowTable *table, const Vector *keys, const uint64_t *hashes,
                       size_t count, Arena *arena)
 {
-    void **rows = arena_allocate(arena, count * sizeof *rows);
-    row_table_prefetch_slots(table, hashes, count);
-    for (size_t i = 0; rows != NULL && i < count; i++) {
-        row_table_prefetch_row(table, hashes, i, count);
-        rows[i] = probe(table, keys, (uint32_t)hashes[i], i)->row;
+    Lookup lookup = {table, keys, hashes, count, arena_allocate(arena, count * sizeof(void *))};
+    if (lookup.rows == NULL || count == 0) {
+        return lookup.rows;
     }
-    return rows;
-}
-
-/*
- * The commonest key is one word that is never NULL. This finds such keys in half the time that the
- * general probe takes, and stops at the first row whose key it does not find.
- */
-static size_t find_words(const RowTable *table, const uint64_t *words, const uint64_t *hashes,
-                         size_t index, size_t count, void **rows)
-{
-    const RowTable local = {.slots = table->slots, .slot_count = table->slot_count};
-    size_t mask = local.slot_count - 1;
-    size_t offset = table->store.columns[0].offset;
-    size_t null_offset = table->store.nulls_offset;
-    for (; index < count; index++) {
-        row_table_prefetch_row(&local, hashes, index, count);
-        size_t at = hashes[index] & mask;
-        while (local.slots[at].hash != (uint32_t)hashes[index] && local.slots[at].row != NULL) {
-            at = (at + 1) & mask;
-        }
-        char *row = (char *)local.slots[at].row;
-        if (row == NULL || *(const uint64_t *)(row + offset) != words[index] || row[null_offset]) {
-            break;
-        }
-        rows[index] = row;
+    find_by_hash(table, hashes, count, lookup.rows);
+    for (size_t column = 0; column < table->key_count; column++) {
+        check_column(&lookup, column);
     }
-    return index;
+    return lookup.rows;
 }
 
 void **row_table_intern(RowTable *table, const Vector *columns, const uint64_t *hashes,
                         size_t count, Arena *arena)
 {
-    void **rows = arena_allocate(arena, count * sizeof *rows);
-    row_table_prefetch_slots(table, hashes, count);
-    bool has_word_keys =
-        table->key_count == 1 && type_width(columns[0].type) == 8 && columns[0].nulls == NULL;
+    void **rows = row_table_find(table, columns, hashes, count, arena);
     for (size_t i = 0; rows != NULL && i < count; i++) {
-        if (has_word_keys) {
-            i = find_words(table, columns[0].values, hashes, i, count, rows);
+        if (rows[i] == NULL) {
+            rows[i] = row_table_intern_one(table, columns, hashes[i], i);
         }
-        for (; table->key_count == 0 && table->count > 0 && i < count; i++) {
-            rows[i] = table->rows[0];
-        }
-        if (i == count) {
-            break;
-        }
-        row_table_prefetch_row(table, hashes, i, count);
-        TableRow *row = probe(table, columns, (uint32_t)hashes[i], i)->row;
-        if (row == NULL) {
-            row = add_row(table, columns, (uint32_t)hashes[i], i);
-        }
-        if (row == NULL) {
+        if (rows[i] == NULL) {
             return NULL;
         }
-        rows[i] = row;
     }
     return rows;
 }

@@ -24,51 +24,57 @@ struct SortedNode {
     SortedSlot slots[];
 };
 
-bool row_order_init(RowOrder *order, RowStore *store, SortOrder keys)
+/* The bytes of a NULL are zero. */
+typedef struct KeyValue {
+    const void *datum;
+    bool is_null;
+} KeyValue;
+
+static inline KeyValue value_in_row(const RowStore *store, const void *row, size_t column)
 {
-    *order = (RowOrder){store, keys, heap_allocate(&store->heap, (keys.count + 1) * sizeof(Value))};
-    return order->probe != NULL;
+    return (KeyValue){(const char *)row + store->columns[column].offset,
+                      ((const bool *)row)[store->nulls_offset + column]};
 }
 
-Probe probe_of_row(const RowOrder *order, const void *row, size_t key_count)
+static inline KeyValue value_in_probe(const RowStore *store, const Probe *probe, size_t column)
 {
-    for (size_t i = 0; i < key_count; i++) {
-        order->probe[i] = row_store_get(order->store, row, order->order.keys[i].column);
+    if (probe->row != NULL) {
+        return value_in_row(store, probe->row, column);
     }
-    return (Probe){order->probe, key_count};
-}
-
-Probe probe_of_columns(const RowOrder *order, const Vector *columns, size_t index)
-{
-    for (size_t i = 0; i < order->order.count; i++) {
-        order->probe[i] = vector_get(&columns[order->order.keys[i].column], index);
+    if (probe->columns == NULL) {
+        return (KeyValue){&probe->value->as, probe->value->is_null};
     }
-    return (Probe){order->probe, order->order.count};
+    const Vector *vector = &probe->columns[column];
+    size_t width = store->columns[column].storage <= STORAGE_FLOAT ? 8 : 16;
+    return (KeyValue){(const char *)vector->values + probe->index * width,
+                      vector_is_null(vector, probe->index)};
 }
 
-int probe_compare(const RowOrder *order, Probe probe, const void *row)
+int probe_compare(const RowOrder *order, const Probe *probe, const void *row)
 {
-    for (size_t i = 0; i < probe.count; i++) {
-        SortKey key = order->order.keys[i];
-        Value value = row_store_get(order->store, row, key.column);
-        if (value.is_null != probe.values[i].is_null) {
-            return value.is_null == key.nulls_first ? 1 : -1;
+    const RowStore *store = order->store;
+    for (size_t i = 0; probe->row != row && i < probe->count; i++) {
+        const SortKey *key = &order->order.keys[i];
+        KeyValue sought = value_in_probe(store, probe, key->column);
+        KeyValue held = value_in_row(store, row, key->column);
+        if (held.is_null != sought.is_null) {
+            return held.is_null == key->nulls_first ? 1 : -1;
         }
-        int comparison = datum_compare(order->store->columns[key.column].storage,
-                                       &probe.values[i].as, &value.as);
+        int comparison =
+            datum_compare(store->columns[key->column].storage, sought.datum, held.datum);
         if (comparison != 0) {
-            return key.is_descending ? -comparison : comparison;
+            return key->is_descending ? -comparison : comparison;
         }
     }
     return 0;
 }
 
-static uint64_t prefix_of_datum(Storage storage, const Datum *datum)
+/* For all but an integer. */
+static uint64_t prefix_of_datum(Storage storage, const void *bytes)
 {
-    uint64_t word = datum->words[0];
+    const Datum *datum = bytes;
+    uint64_t word = *(const uint64_t *)bytes;
     switch (storage) {
-    case STORAGE_INTEGER:
-        return word ^ SIGN_BIT;
     case STORAGE_FLOAT:
         return (word & SIGN_BIT) != 0 ? ~word : word | SIGN_BIT;
     case STORAGE_DECIMAL:
@@ -84,13 +90,15 @@ static uint64_t prefix_of_datum(Storage storage, const Datum *datum)
     }
 }
 
-static uint64_t prefix_of_value(const RowOrder *order, const Value *value)
+static inline uint64_t prefix_of_value(const RowOrder *order, KeyValue value)
 {
     SortKey key = order->order.keys[0];
-    if (value->is_null) {
+    if (value.is_null) {
         return key.nulls_first ? 0 : UINT64_MAX;
     }
-    uint64_t prefix = prefix_of_datum(order->store->columns[key.column].storage, &value->as);
+    Storage storage = order->store->columns[key.column].storage;
+    uint64_t prefix = storage == STORAGE_INTEGER ? *(const uint64_t *)value.datum ^ SIGN_BIT
+                                                 : prefix_of_datum(storage, value.datum);
     return key.is_descending ? ~prefix : prefix;
 }
 
@@ -99,51 +107,85 @@ static bool is_leaf(const SortedNode *node)
     return node->slots[0].child == NULL;
 }
 
-/* The weight of the rows for which `probe_compare` is at least `least`. */
-static int64_t weight_before(const SortedRows *tree, const RowOrder *order, Probe probe, int least)
+/* How many of a node's slots start with a row for which `probe_compare` is at least `least`. */
+static inline size_t count_before(const SortedNode *node, const RowOrder *order, const Probe *probe,
+                                  uint64_t prefix, int least)
 {
-    if (probe.count == 0) {
-        return least > 0 ? 0 : tree->weight;
+    /* By prefixes alone first, which needs no branch that could be mispredicted. */
+    size_t low = 0;
+    for (size_t count = node->count; count > 1;) {
+        size_t half = count / 2;
+        low += node->slots[low + half - 1].prefix < prefix ? half : 0;
+        count -= half;
     }
-    uint64_t prefix = prefix_of_value(order, &probe.values[0]);
-    int64_t offset = 0;
-    for (const SortedNode *node = tree->root; node != NULL;) {
-        size_t low = 0;
-        for (size_t high = node->count; low < high;) {
-            size_t middle = (low + high) / 2;
-            const SortedSlot *slot = &node->slots[middle];
-            bool is_before = slot->prefix == prefix
-                                 ? probe_compare(order, probe, slot->row) >= least
-                                 : slot->prefix < prefix;
-            low = is_before ? middle + 1 : low;
-            high = is_before ? high : middle;
-        }
-        if (low == 0) {
-            break;
-        }
-        size_t passed = is_leaf(node) ? low : low - 1;
-        for (size_t i = 0; i < passed; i++) {
-            offset += node->slots[i].weight;
-        }
-        node = node->slots[low - 1].child;
+    low += node->slots[low].prefix < prefix;
+    size_t high = low;
+    while (high < node->count && node->slots[high].prefix == prefix) {
+        high++;
     }
-    return offset;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        bool is_before = probe_compare(order, probe, node->slots[middle].row) >= least;
+        low = is_before ? middle + 1 : low;
+        high = is_before ? high : middle;
+    }
+    return low;
 }
 
-int64_t sorted_rows_start_of(const SortedRows *tree, const RowOrder *order, Probe probe)
+/* Of the first `count` slots of a node that weighs `total`. Most leaves have only single rows. */
+static inline int64_t weight_of_slots(const SortedNode *node, int64_t total, size_t count)
+{
+    if (total == (int64_t)node->count) {
+        return (int64_t)count;
+    }
+    int64_t weight = 0;
+    for (size_t i = 0; i < count; i++) {
+        weight += node->slots[i].weight;
+    }
+    return weight;
+}
+
+/* The weight of the rows for which `probe_compare` is at least `least`. */
+static int64_t weight_before(const SortedRows *tree, const RowOrder *order, const Probe *probe,
+                             int least)
+{
+    if (probe->count == 0 || tree->root == NULL) {
+        return least > 0 ? 0 : tree->weight;
+    }
+    uint64_t prefix =
+        prefix_of_value(order, value_in_probe(order->store, probe, order->order.keys[0].column));
+    int64_t offset = 0;
+    int64_t total = tree->weight;
+    for (const SortedNode *node = tree->root;;) {
+        size_t count = count_before(node, order, probe, prefix, least);
+        if (count == 0 || is_leaf(node)) {
+            return offset + weight_of_slots(node, total, count);
+        }
+        offset += weight_of_slots(node, total, count - 1);
+        total = node->slots[count - 1].weight;
+        node = node->slots[count - 1].child;
+    }
+}
+
+int64_t sorted_rows_start_of(const SortedRows *tree, const RowOrder *order, const Probe *probe)
 {
     return weight_before(tree, order, probe, 1);
 }
 
-int64_t sorted_rows_end_of(const SortedRows *tree, const RowOrder *order, Probe probe)
+int64_t sorted_rows_end_of(const SortedRows *tree, const RowOrder *order, const Probe *probe)
 {
     return weight_before(tree, order, probe, 0);
 }
 
-/* The slot that holds an offset, which is made relative to that slot. */
-static size_t find_slot(const SortedNode *node, int64_t *offset)
+/* The slot that holds an offset, which is made relative to that slot. The node weighs `total`. */
+static inline size_t find_slot(const SortedNode *node, int64_t total, int64_t *offset)
 {
     size_t i = 0;
+    if (total == (int64_t)node->count) {
+        i = (size_t)(*offset < total ? *offset : total - 1);
+        *offset -= (int64_t)i;
+        return i;
+    }
     while (i + 1 < node->count && *offset >= node->slots[i].weight) {
         *offset -= node->slots[i++].weight;
     }
@@ -157,10 +199,11 @@ SortedCursor sorted_rows_at(const SortedRows *tree, int64_t offset)
     }
     int64_t within = offset;
     const SortedNode *node = tree->root;
-    size_t i = find_slot(node, &within);
+    size_t i = find_slot(node, tree->weight, &within);
     while (!is_leaf(node)) {
+        int64_t total = node->slots[i].weight;
         node = node->slots[i].child;
-        i = find_slot(node, &within);
+        i = find_slot(node, total, &within);
     }
     return (SortedCursor){
         node->slots[i].row, offset - within, node->slots[i].weight, tree, node, i};
@@ -209,7 +252,10 @@ static SortedSlot slot_for(SortedNode *child)
 
 static void insert_slot(SortedNode *node, size_t i, SortedSlot slot)
 {
-    memmove(&node->slots[i + 1], &node->slots[i], (node->count++ - i) * sizeof slot);
+    if (i < node->count) {
+        memmove(&node->slots[i + 1], &node->slots[i], (node->count - i) * sizeof slot);
+    }
+    node->count++;
     node->slots[i] = slot;
 }
 
@@ -246,24 +292,32 @@ static bool enlarge_root(SortedRows *tree, Heap *heap)
 }
 
 /* A full node is split on the way down, so its parent always has room. */
-static bool insert_below(Heap *heap, SortedNode *node, int64_t offset, SortedSlot added)
+static bool insert_below(Heap *heap, SortedNode *node, int64_t total, int64_t offset,
+                         const SortedSlot *added)
 {
-    int64_t within = offset;
-    size_t i = find_slot(node, &within);
-    if (is_leaf(node)) {
-        insert_slot(node, i + (within > 0), added);
-        return true;
+    for (;;) {
+        int64_t within = offset;
+        size_t i = find_slot(node, total, &within);
+        if (is_leaf(node)) {
+            insert_slot(node, i + (within > 0), *added);
+            return true;
+        }
+        SortedSlot *slot = &node->slots[i];
+        if (slot->child->count == NODE_SLOTS) {
+            if (!split_child(heap, node, i)) {
+                return false;
+            }
+            continue;
+        }
+        total = slot->weight;
+        slot->weight += added->weight;
+        if (within == 0) {
+            slot->prefix = added->prefix;
+            slot->row = added->row;
+        }
+        node = slot->child;
+        offset = within;
     }
-    SortedSlot *slot = &node->slots[i];
-    if (slot->child->count == NODE_SLOTS) {
-        return split_child(heap, node, i) && insert_below(heap, node, offset, added);
-    }
-    slot->weight += added.weight;
-    if (within == 0) {
-        slot->prefix = added.prefix;
-        slot->row = added.row;
-    }
-    return insert_below(heap, slot->child, within, added);
 }
 
 bool sorted_rows_insert(SortedRows *tree, const RowOrder *order, int64_t offset, void *row,
@@ -272,8 +326,8 @@ bool sorted_rows_insert(SortedRows *tree, const RowOrder *order, int64_t offset,
     Heap *heap = &order->store->heap;
     SortedSlot added = {.row = row, .weight = weight};
     if (order->order.count > 0) {
-        Value first = row_store_get(order->store, row, order->order.keys[0].column);
-        added.prefix = prefix_of_value(order, &first);
+        added.prefix =
+            prefix_of_value(order, value_in_row(order->store, row, order->order.keys[0].column));
     }
     tree->weight += weight;
     if (tree->root == NULL) {
@@ -281,7 +335,7 @@ bool sorted_rows_insert(SortedRows *tree, const RowOrder *order, int64_t offset,
         return tree->root != NULL;
     }
     return (tree->root->count < tree->root->capacity || enlarge_root(tree, heap)) &&
-           insert_below(heap, tree->root, offset, added);
+           insert_below(heap, tree->root, tree->weight - weight, offset, &added);
 }
 
 static void merge_with_next(Heap *heap, SortedNode *parent, size_t i)
@@ -298,15 +352,16 @@ static void merge_with_next(Heap *heap, SortedNode *parent, size_t i)
     free_node(heap, right);
 }
 
-static void adjust_below(Heap *heap, SortedNode *node, int64_t offset, int64_t change)
+static void adjust_below(Heap *heap, SortedNode *node, int64_t total, int64_t offset,
+                         int64_t change)
 {
-    size_t i = find_slot(node, &offset);
+    size_t i = find_slot(node, total, &offset);
     SortedSlot *slot = &node->slots[i];
     SortedNode *child = slot->child;
     slot->weight += change;
     assert(slot->weight >= 0);
     if (child != NULL) {
-        adjust_below(heap, child, offset, change);
+        adjust_below(heap, child, slot->weight - change, offset, change);
     }
     if (slot->weight == 0) {
         remove_slot(node, i);
@@ -327,7 +382,7 @@ void sorted_rows_adjust(SortedRows *tree, const RowOrder *order, int64_t offset,
     Heap *heap = &order->store->heap;
     assert(offset < tree->weight);
     tree->weight += change;
-    adjust_below(heap, tree->root, offset, change);
+    adjust_below(heap, tree->root, tree->weight - change, offset, change);
     while (tree->root != NULL &&
            (tree->root->count == 0 || (tree->root->count == 1 && !is_leaf(tree->root)))) {
         SortedNode *root = tree->root;

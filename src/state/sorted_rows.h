@@ -25,13 +25,15 @@ typedef struct SortedRows {
 typedef struct RowOrder {
     RowStore *store;
     SortOrder order;
-    Value *probe; /* room for the latest Probe */
 } RowOrder;
 
-/* Values for the first `count` keys of an order. */
+/* Values for the first `count` keys of an order. They are read only as far as they are needed. */
 typedef struct Probe {
-    const Value *values;
     size_t count;
+    const void *row;       /* they are in this row of the store; */
+    const Vector *columns; /* or at `index` of these, which are as the store's; */
+    size_t index;
+    const Value *value; /* or there is just this one */
 } Probe;
 
 /* Valid until the tree changes. Past the end, `row` is NULL. */
@@ -44,18 +46,27 @@ typedef struct SortedCursor {
     size_t slot;
 } SortedCursor;
 
-bool row_order_init(RowOrder *order, RowStore *store, SortOrder keys);
+static inline Probe probe_of_row(const void *row, size_t key_count)
+{
+    return (Probe){key_count, .row = row};
+}
 
-/* Each of these is valid until the next. */
-Probe probe_of_row(const RowOrder *order, const void *row, size_t key_count);
-Probe probe_of_columns(const RowOrder *order, const Vector *columns, size_t index);
+static inline Probe probe_of_columns(const Vector *columns, size_t index, size_t key_count)
+{
+    return (Probe){key_count, .columns = columns, .index = index};
+}
+
+static inline Probe probe_of_value(const Value *value)
+{
+    return (Probe){1, .value = value};
+}
 
 /* Negative if the probe comes before the row. */
-int probe_compare(const RowOrder *order, Probe probe, const void *row);
+int probe_compare(const RowOrder *order, const Probe *probe, const void *row);
 
 /* The offsets at which the rows that equal the probe start, and end. */
-int64_t sorted_rows_start_of(const SortedRows *tree, const RowOrder *order, Probe probe);
-int64_t sorted_rows_end_of(const SortedRows *tree, const RowOrder *order, Probe probe);
+int64_t sorted_rows_start_of(const SortedRows *tree, const RowOrder *order, const Probe *probe);
+int64_t sorted_rows_end_of(const SortedRows *tree, const RowOrder *order, const Probe *probe);
 
 SortedCursor sorted_rows_at(const SortedRows *tree, int64_t offset);
 void sorted_cursor_next(SortedCursor *cursor);

@@ -107,10 +107,11 @@ static size_t check_search(Trial *trial, const Entry *entry, size_t key_count)
            compare_entries(trial, &trial->entries[end], entry, key_count) == 0) {
         end++;
     }
-    Probe probe = probe_of_row(&trial->order, entry->row, key_count);
-    assert_int_equal(sorted_rows_start_of(&trial->tree, &trial->order, probe),
+    Probe probe = probe_of_row(entry->row, key_count);
+    assert_int_equal(sorted_rows_start_of(&trial->tree, &trial->order, &probe),
                      offset_of(trial, start));
-    assert_int_equal(sorted_rows_end_of(&trial->tree, &trial->order, probe), offset_of(trial, end));
+    assert_int_equal(sorted_rows_end_of(&trial->tree, &trial->order, &probe),
+                     offset_of(trial, end));
     return end;
 }
 
@@ -186,8 +187,7 @@ static void run_trial(Trial *trial)
     Memory memory;
     memory_init_root(&memory, allocator_of_system());
     assert_true(row_store_init(&trial->store, (RowType){trial->types, COLUMN_COUNT}, 0, &memory));
-    assert_true(
-        row_order_init(&trial->order, &trial->store, (SortOrder){trial->keys, COLUMN_COUNT}));
+    trial->order = (RowOrder){&trial->store, {trial->keys, COLUMN_COUNT}};
 
     drift_to(trial, MOST_ROWS, false);
     drift_to(trial, 0, false);

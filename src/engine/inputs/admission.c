@@ -4,10 +4,13 @@
  */
 #include "engine/inputs/admission.h"
 
-static void count_up(int64_t *numbers, size_t count, int64_t first, int64_t step)
+#include "base/vectorised.h"
+
+VECTORISED static void count_up(int64_t *numbers, size_t count, int64_t first, int64_t step)
 {
     for (size_t i = 0; i < count; i++) {
-        numbers[i] = first + (int64_t)i * step;
+        numbers[i] = first;
+        first += step;
     }
 }
 
@@ -169,6 +172,19 @@ static size_t start_of_record(const NewRows *rows, size_t row)
     return rows->continues_record != NULL && rows->continues_record[row] ? row - 1 : row;
 }
 
+/* The first row from `start` on that has one, or else `count`. */
+static size_t find_fault(const uint8_t *faults, size_t start, size_t count)
+{
+    static const uint8_t none[64] = {FAULT_NONE};
+    while (count - start >= sizeof none && memcmp(faults + start, none, sizeof none) == 0) {
+        start += sizeof none;
+    }
+    while (start < count && faults[start] == FAULT_NONE) {
+        start++;
+    }
+    return start;
+}
+
 bool input_admit(const NewRows *rows, Time stamp)
 {
     Input *input = rows->input;
@@ -179,10 +195,7 @@ bool input_admit(const NewRows *rows, Time stamp)
         return false;
     }
     for (size_t start = 0; start < rows->count && engine->health == ENGINE_WELL;) {
-        size_t end = start;
-        while (end < rows->count && admission.faults[end] == FAULT_NONE) {
-            end++;
-        }
+        size_t end = find_fault(admission.faults, start, rows->count);
         bool stays_in = end < rows->count && admission.faults[end] == FAULT_COMPUTED;
         size_t next = stays_in ? start_of_record(rows, end) : end + 1;
         if (!admit_run(&admission, start, stays_in ? next : end)) {

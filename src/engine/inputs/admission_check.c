@@ -1,6 +1,7 @@
 /* What each arriving row does, when, and whether it is fit to. */
 #include "engine/inputs/admission.h"
 
+#include "base/vectorised.h"
 #include "expr/unix_time.h"
 #include <strings.h>
 
@@ -109,6 +110,15 @@ static bool has_live_timestamps(const Admission *admission)
     return admission->rows->are_live && input->schema.time_kind >= TIME_TIMESTAMP;
 }
 
+VECTORISED static bool are_within(const Time *times, size_t count, Time earliest, Time latest)
+{
+    size_t misfits = 0;
+    for (size_t row = 0; row < count; row++) {
+        misfits += (times[row] < earliest) | (times[row] > latest);
+    }
+    return misfits == 0;
+}
+
 static void read_event_times(Admission *admission)
 {
     const Input *input = admission->input;
@@ -125,6 +135,9 @@ static void read_event_times(Admission *admission)
     Time latest = TIME_LIMIT;
     if (has_live_timestamps(admission)) {
         latest = time_min(latest, input->engine->sequencer.now_ns / 1000 + tolerance_us(input));
+    }
+    if (are_within(times, count, -TIME_LIMIT, latest)) {
+        return;
     }
     for (size_t row = 0; row < count; row++) {
         if ((times[row] > latest || times[row] < -TIME_LIMIT) &&

@@ -98,10 +98,10 @@ bool input_enqueue(Input *input, const Batch *changes)
            (row_queue_push(&input->backlog, changes) && hold_for_other_clocks(input, changes));
 }
 
-/* A large value goes into the backlog, so that all who keep it share that copy. */
+/* For several readers, a large value goes into the backlog, and all who keep it share that copy. */
 bool input_pass_on(Input *input, const Batch *changes)
 {
-    if (batch_has_large_value(changes)) {
+    if (input->readers != NULL && input->readers->next != NULL && batch_has_large_value(changes)) {
         bool is_read = input_enqueue(input, changes) && input_run_readers(input);
         input_trim_backlog(input);
         return is_read;

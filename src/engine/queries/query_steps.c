@@ -1,31 +1,43 @@
 /* Feeding a query's graph, a step at a time. */
 #include "engine/queries/query.h"
 
-static bool advance(Query *query, Step step)
+/* `feeds` is NULL, or has a batch for each input. */
+static bool take_step(Query *query, const Batch *feeds, Step step)
 {
     query->frontier = frontier_max(query->frontier, step.frontier);
     step.frontier = query->frontier;
-    return graph_advance(&query->graph, step) &&
+    return graph_step(&query->graph, feeds, step) &&
            (!query->reloads_state || graph_reload(&query->graph, &query->error));
 }
 
-/* Columns that were added after the query was planned are left out. */
-static bool feed(Query *query, size_t index, const Batch *batch)
+static bool advance(Query *query, Step step)
 {
-    const Reader *reader = &query->readers[index];
-    Batch spread;
+    return take_step(query, NULL, step);
+}
+
+/* Columns that were added after the query was planned are left out. */
+static bool spread_for(const Reader *reader, const Batch *batch, Batch *spread)
+{
+    *spread = (Batch){0};
     if (batch->count == 0) {
         return true;
     }
-    if (!input_spread(reader->input, batch, &spread, &query->engine->scratch)) {
+    if (!input_spread(reader->input, batch, spread, &reader->query->engine->scratch)) {
         return false;
     }
     size_t column_count = reader->input->schema.column_count;
-    if (reader->column_count < column_count && column_count < spread.column_count) {
-        ((Vector *)spread.columns)[reader->column_count] = spread.columns[column_count];
+    if (reader->column_count < column_count && column_count < spread->column_count) {
+        ((Vector *)spread->columns)[reader->column_count] = spread->columns[column_count];
     }
-    spread.column_count -= column_count - reader->column_count;
-    return graph_feed(&query->graph, index, &spread);
+    spread->column_count -= column_count - reader->column_count;
+    return true;
+}
+
+static bool feed(Query *query, size_t index, const Batch *batch)
+{
+    Batch spread;
+    return spread_for(&query->readers[index], batch, &spread) &&
+           graph_feed(&query->graph, index, &spread);
 }
 
 bool reader_hold_unstamped(void *context, const Batch *batch)
@@ -137,10 +149,14 @@ static bool step_toward(Query *query, Frontier target, bool publishes, bool *has
 {
     Arena *scratch = &query->engine->scratch;
     Strand *strands = arena_allocate(scratch, query->input_count * sizeof *strands);
+    Batch *feeds = arena_allocate(scratch, query->input_count * sizeof *feeds);
+    if (strands == NULL || feeds == NULL) {
+        return false;
+    }
     Frontier reach = frontier_min(target, frontier_closed_at(step_limit(query)));
     bool has_rows = false;
     *has_arrived = frontier_equals(reach, target);
-    for (size_t i = 0; strands != NULL && i < query->input_count; i++) {
+    for (size_t i = 0; i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
         if (!row_queue_peek(&reader->input->backlog, reader->position, target.released,
                             query->environment.batch_rows, &strands[i], scratch)) {
@@ -151,7 +167,7 @@ static bool step_toward(Query *query, Frontier target, bool publishes, bool *has
             *has_arrived = false;
         }
     }
-    for (size_t i = 0; strands != NULL && i < query->input_count; i++) {
+    for (size_t i = 0; i < query->input_count; i++) {
         Batch *batch = &strands[i].batch;
         batch->count = batch_count_through(batch, reach.released);
         query->readers[i].position += batch->count;
@@ -159,14 +175,14 @@ static bool step_toward(Query *query, Frontier target, bool publishes, bool *has
         if (query->merges_instants && batch->count > 0) {
             batch->times = (Series){.all = batch_last_time(batch)};
         }
-        if (!feed(query, i, batch)) {
+        if (!spread_for(&query->readers[i], batch, &feeds[i])) {
             return false;
         }
     }
     if (has_rows || !frontier_equals(reach, query->frontier)) {
         query->environment.last_stamped_epoch = query->environment.epoch;
     }
-    return strands != NULL && advance(query, (Step){reach, .publishes = publishes && *has_arrived});
+    return take_step(query, feeds, (Step){reach, .publishes = publishes && *has_arrived});
 }
 
 bool query_step_to(Query *query, Frontier target, bool publishes)

@@ -39,6 +39,19 @@ typedef enum ReadCost {
     READ_IS_COSTLY,
 } ReadCost;
 
+static inline __attribute__((always_inline)) bool only_update(const Accumulation pass,
+                                                              UpdateState *update)
+{
+    for (size_t row = 0; row < pass.count; row++) {
+        int64_t weight = pass.weights[row];
+        if (weight != 0 && !vector_is_null(&pass.argument, row) &&
+            !update(&pass, (char *)pass.groups[row] + pass.state_offset, row, weight)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* The loop of every accumulator. It is inlined, and so are the functions that it is given. */
 static inline __attribute__((always_inline)) bool accumulate_with(const Accumulation *accumulation,
                                                                   UpdateState *update,
@@ -46,6 +59,9 @@ static inline __attribute__((always_inline)) bool accumulate_with(const Accumula
 {
     /* A local copy cannot be aliased by the states, so its fields stay in registers. */
     const Accumulation pass = *accumulation;
+    if (pass.after == NULL) {
+        return only_update(pass, update);
+    }
     for (size_t row = 0; row < pass.count; row++) {
         void *state = (char *)pass.groups[row] + pass.state_offset;
         uint32_t before = pass.before[row];

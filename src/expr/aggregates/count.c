@@ -25,9 +25,23 @@ static inline bool read_count(const Accumulation *pass, const void *state, uint3
     return true;
 }
 
+/* Under FILTER, whether a row counts is as good as random. */
+static inline bool count_unless_null(const Accumulation *pass, void *state, size_t row,
+                                     int64_t weight)
+{
+    const bool *nulls = pass->argument.values;
+    *(int64_t *)state += weight & ((int64_t)nulls[row] - 1);
+    return true;
+}
+
 static bool accumulate_rows(const Accumulation *accumulation)
 {
-    return accumulate_with(accumulation, count_row, read_count, READ_IS_CHEAP);
+    Accumulation pass = *accumulation;
+    pass.argument = (Vector){.values = accumulation->argument.nulls};
+    if (pass.argument.values == NULL) {
+        return accumulate_with(&pass, count_row, read_count, READ_IS_CHEAP);
+    }
+    return accumulate_with(&pass, count_unless_null, read_count, READ_IS_CHEAP);
 }
 
 static bool accumulate_parts(const Accumulation *accumulation)

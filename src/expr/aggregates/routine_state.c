@@ -182,15 +182,16 @@ static bool accumulate_states(const Accumulation *pass)
     Feeding feeding = {.pass = pass};
     routine_call_init(&feeding.call, pass->context.aggregate->routine, pass->arena);
     bool is_done = order_by_group(&feeding) && expose_changes(&feeding);
+    bool is_read = pass->after != NULL;
     size_t seen_count = 0;
     for (size_t i = 0; is_done && i < pass->count; i++) {
         size_t row = feeding.order[i];
-        is_done = pass->before[row] == SCRATCH_SLOT || read_before(&feeding, i);
+        is_done = !is_read || pass->before[row] == SCRATCH_SLOT || read_before(&feeding, i);
         if (is_done && changes_state(pass, row)) {
             is_done = continues_run(&feeding, row) || feed_until(&feeding, seen_count);
             seen_count++;
         }
-        if (is_done && pass->after[row] != SCRATCH_SLOT) {
+        if (is_done && is_read && pass->after[row] != SCRATCH_SLOT) {
             is_done = feed_until(&feeding, seen_count) &&
                       read_result(&feeding, row, pass->after[row], series_at(pass->times, row));
         }

@@ -29,9 +29,12 @@ static inline bool float_is_less(const void *left, const void *right)
     return !(*(const double *)left >= *(const double *)right) & !isnan(*(const double *)left);
 }
 
-static inline bool decimals_are_equal(const void *left, const void *right)
+/* Decimals; and two strings, if one is short. */
+static inline bool word_pairs_are_equal(const void *left, const void *right)
 {
-    return *(const Int128 *)left == *(const Int128 *)right;
+    const uint64_t *first = left;
+    const uint64_t *second = right;
+    return ((first[0] ^ second[0]) | (first[1] ^ second[1])) == 0;
 }
 
 static inline bool decimal_is_less(const void *left, const void *right)
@@ -120,6 +123,11 @@ static void test_across_scales(Call *call, Comparison comparison)
     }
 }
 
+static bool is_short_constant(const Vector *strings)
+{
+    return strings->is_constant && string_is_inline(strings->values);
+}
+
 VECTORISED static bool compare(Call *call, Comparison comparison)
 {
     switch (type_storage(comparison.left->type)) {
@@ -133,11 +141,15 @@ VECTORISED static bool compare(Call *call, Comparison comparison)
         if (comparison.left->type.scale != comparison.right->type.scale) {
             test_across_scales(call, comparison);
         } else {
-            test_either(call, comparison, sizeof(Int128), decimals_are_equal, decimal_is_less);
+            test_either(call, comparison, sizeof(Int128), word_pairs_are_equal, decimal_is_less);
         }
         break;
     case STORAGE_STRING:
-        test_either(call, comparison, sizeof(String), strings_are_equal, string_is_less);
+        if (is_short_constant(comparison.left) || is_short_constant(comparison.right)) {
+            test_either(call, comparison, sizeof(String), word_pairs_are_equal, string_is_less);
+        } else {
+            test_either(call, comparison, sizeof(String), strings_are_equal, string_is_less);
+        }
         break;
     case STORAGE_INTERVAL:
         test_either(call, comparison, sizeof(Interval), intervals_are_equal, interval_is_less);

@@ -6,10 +6,9 @@ static int64_t edge_of_peers(Over *over, const OverPartition *partition, int64_t
 {
     const RowOrder *order = &over->state.order;
     const SortedRows *rows = &partition->sorted.rows;
-    Probe peers =
-        probe_of_row(order, over_row_at(partition, offset), over->spec->sorted.peer_count);
-    return is_end ? sorted_rows_end_of(rows, order, peers)
-                  : sorted_rows_start_of(rows, order, peers);
+    Probe peers = probe_of_row(over_row_at(partition, offset), over->spec->sorted.peer_count);
+    return is_end ? sorted_rows_end_of(rows, order, &peers)
+                  : sorted_rows_start_of(rows, order, &peers);
 }
 
 static int64_t edge_of_groups(Over *over, const OverPartition *partition, int64_t offset,
@@ -40,7 +39,7 @@ static int64_t edge_of_range(Over *over, const OverPartition *partition, int64_t
     const OverRow *row = over_row_at(partition, offset);
     SortKey key = order->order.keys[0];
     Value value = row_store_get(order->store, row, edge->column);
-    Probe probe = {&value, 1};
+    Probe probe = probe_of_value(&value);
     if (value.is_null && !row_store_get(order->store, row, key.column).is_null) {
         bool looks_back = edge->offset < 0;
         if (looks_back != key.nulls_first) {
@@ -48,8 +47,8 @@ static int64_t edge_of_range(Over *over, const OverPartition *partition, int64_t
         }
         is_end = looks_back;
     }
-    return is_end ? sorted_rows_end_of(rows, order, probe)
-                  : sorted_rows_start_of(rows, order, probe);
+    return is_end ? sorted_rows_end_of(rows, order, &probe)
+                  : sorted_rows_start_of(rows, order, &probe);
 }
 
 static int64_t find_edge(Over *over, const OverPartition *partition, int64_t offset,

@@ -91,9 +91,10 @@ static bool add_copy(Over *over, OverPartition *partition, const Vector *columns
 {
     SortedState *state = &over->state;
     SortedRows *rows = &partition->sorted.rows;
-    Probe probe = probe_of_columns(&state->order, columns, index);
+    Probe probe = probe_of_columns(columns, index, state->order.order.count);
     bool is_first_fresh = over->spec->is_forward && partition->settled == rows->weight;
-    int64_t offset = is_first_fresh ? rows->weight : sorted_rows_end_of(rows, &state->order, probe);
+    int64_t offset =
+        is_first_fresh ? rows->weight : sorted_rows_end_of(rows, &state->order, &probe);
     offset = time_max(offset, partition->settled);
     OverRow *row = row_store_add(&state->rows, columns, index);
     return row != NULL && sorted_rows_insert(rows, &state->order, offset, row, 1) &&
@@ -103,8 +104,8 @@ static bool add_copy(Over *over, OverPartition *partition, const Vector *columns
 static bool remove_copy(Over *over, OverPartition *partition, const Vector *columns, size_t index)
 {
     SortedState *state = &over->state;
-    Probe probe = probe_of_columns(&state->order, columns, index);
-    int64_t offset = sorted_rows_end_of(&partition->sorted.rows, &state->order, probe) - 1;
+    Probe probe = probe_of_columns(columns, index, state->order.order.count);
+    int64_t offset = sorted_rows_end_of(&partition->sorted.rows, &state->order, &probe) - 1;
     assert(offset >= 0);
     OverRow *row = over_row_at(partition, offset);
     return over_note_row(over, partition, offset, row, -1) &&

@@ -165,11 +165,11 @@ static Value follow_previous(Over *over, size_t index, const OverRow *previous, 
 {
     const OverCall *call = &over->spec->calls[index];
     if (call->kind == OVER_DENSE_RANK) {
-        Probe peers = probe_of_row(&over->state.order, row, over->spec->sorted.peer_count);
+        Probe peers = probe_of_row(row, over->spec->sorted.peer_count);
         return value_of_integer(
             previous == NULL ? 1
                              : latest_result(over, index, previous).as.integer +
-                                   (probe_compare(&over->state.order, peers, previous) != 0));
+                                   (probe_compare(&over->state.order, &peers, previous) != 0));
     }
     Value own = argument_of(over, call, row);
     bool is_own = previous == NULL || (call->kind == OVER_CARRY && !own.is_null);

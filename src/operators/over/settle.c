@@ -147,9 +147,9 @@ static bool settle_anywhere(Over *over)
     OverChange *changes = over->changes;
     for (size_t i = 0; i < over->change_count; i++) {
         const SortedRows *rows = &changes[i].partition->sorted.rows;
-        Probe probe = probe_of_row(order, changes[i].row, order->order.count);
-        changes[i].span = (Span){sorted_rows_start_of(rows, order, probe),
-                                 sorted_rows_end_of(rows, order, probe)};
+        Probe probe = probe_of_row(changes[i].row, order->order.count);
+        changes[i].span = (Span){sorted_rows_start_of(rows, order, &probe),
+                                 sorted_rows_end_of(rows, order, &probe)};
     }
     qsort(changes, over->change_count, sizeof *changes, compare_changes);
     for (size_t start = 0, end = 0; start < over->change_count; start = end) {
