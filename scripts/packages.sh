@@ -28,6 +28,7 @@ packages_of() {
         ;;
     bench)
         echo python3 libpq-dev postgresql-15
+        unless_found javac default-jdk-headless
         ;;
     lint)
         packages_of test

@@ -1,5 +1,14 @@
+"""The Nexmark benchmark, beside Flink. README.md has the method."""
+
 from collections.abc import Callable
 
 from context import Bench
 
-PARTS: dict[str, Callable[[Bench], None]] = {}
+from . import parts
+
+PARTS: dict[str, Callable[[Bench], None]] = {
+    "nexmark-files": parts.report_files,
+    "nexmark-memory": parts.report_memory,
+    "nexmark-updates": parts.report_updates,
+    "nexmark-growth": parts.report_growth,
+}

@@ -3,6 +3,8 @@
  *
  * Events come in rounds of one person, three auctions and 46 bids. Each has an instant of its own,
  * so an order by time has no ties, and no engine can merge the effects of two events.
+ *
+ * With --changes, the bids are instead a changelog in Debezium's JSON: placed, raised or withdrawn.
  */
 #include <errno.h>
 #include <inttypes.h>
@@ -31,6 +33,7 @@ enum {
     HOT_CHANNELS = 4,
     OTHER_CHANNELS = 10000,
     LABELS = 10000,
+    OPEN_BIDS = 10000, /* the latest, which may still change */
 
     /* An auction lasts, on average, for as long as it is among the recent ones. */
     MEAN_AUCTION_MS = RECENT_AUCTIONS * EVENTS_PER_ROUND * EVENT_GAP_MS / AUCTIONS_PER_ROUND,
@@ -51,12 +54,16 @@ typedef enum Output {
     OUTPUT_COUNT
 } Output;
 
-static const char *const FILE_NAMES[OUTPUT_COUNT] = {"person.csv", "auction.csv", "bid.csv",
-                                                     "label.csv"};
-
 typedef struct Channel {
     char fields[128]; /* the channel and its URL */
 } Channel;
+
+typedef struct OpenBid {
+    uint64_t id; /* 0 if there is none */
+    uint64_t auction;
+    uint64_t bidder;
+    uint64_t price;
+} OpenBid;
 
 typedef struct Generator {
     Random random;
@@ -66,6 +73,10 @@ typedef struct Generator {
     uint64_t people;
     uint64_t auctions;
     uint64_t elapsed_ms;
+
+    bool writes_changes;
+    uint64_t placed_bids;
+    OpenBid open_bids[OPEN_BIDS];
 } Generator;
 
 static const char *random_letters(Generator *generator, uint32_t length)
@@ -203,6 +214,47 @@ static void write_bid(Generator *generator)
     put_last(file, generator, BID_PADDING);
 }
 
+static void put_image(FILE *file, const char *key, OpenBid bid)
+{
+    if (bid.id == 0) {
+        fprintf(file, "\"%s\":null,", key);
+        return;
+    }
+    fprintf(file,
+            "\"%s\":{\"id\":%" PRIu64 ",\"auction\":%" PRIu64 ",\"bidder\":%" PRIu64
+            ",\"price\":%" PRIu64 "},",
+            key, bid.id, bid.auction, bid.bidder, bid.price);
+}
+
+/* Half the events try to change an open bid. If it has been withdrawn, they place a new one. */
+static void write_bid_change(Generator *generator)
+{
+    Random *random = &generator->random;
+    double choice = random_fraction(random);
+    OpenBid *bid = &generator->open_bids[random_below(random, OPEN_BIDS)];
+    OpenBid before = choice < 0.5 ? *bid : (OpenBid){0};
+    char operation = 'c';
+    if (before.id == 0) {
+        bid = &generator->open_bids[generator->placed_bids++ % OPEN_BIDS];
+        bid->id = generator->placed_bids;
+        bid->auction = choose_id(random, generator->auctions, 0.5, RECENT_AUCTIONS);
+        bid->bidder = choose_id(random, generator->people, 0.75, RECENT_PEOPLE);
+        bid->price = choose_price(random);
+    } else if (choice < 0.35) {
+        operation = 'u';
+        bid->price += choose_price(random);
+    } else {
+        operation = 'd';
+        bid->id = 0;
+    }
+
+    FILE *file = generator->files[BID];
+    fputc('{', file);
+    put_image(file, "before", before);
+    put_image(file, "after", *bid);
+    fprintf(file, "\"op\":\"%c\"}\n", operation);
+}
+
 static void write_events(Generator *generator, long long count)
 {
     for (long long event = 0; event < count; event++) {
@@ -211,6 +263,8 @@ static void write_events(Generator *generator, long long count)
             write_person(generator);
         } else if (place <= AUCTIONS_PER_ROUND) {
             write_auction(generator);
+        } else if (generator->writes_changes) {
+            write_bid_change(generator);
         } else {
             write_bid(generator);
         }
@@ -234,21 +288,26 @@ static int fail(const char *path)
 
 int main(int argument_count, char **arguments)
 {
+    static Generator generator;
+    generator.writes_changes = argument_count == 4 && strcmp(arguments[3], "--changes") == 0;
     char *rest = NULL;
-    long long count = argument_count == 3 ? strtoll(arguments[1], &rest, 10) : 0;
+    bool has_arguments = argument_count == 3 || generator.writes_changes;
+    long long count = has_arguments ? strtoll(arguments[1], &rest, 10) : 0;
     if (count <= 0 || *rest != '\0') {
-        fputs("usage: generate EVENTS FOLDER\n", stderr);
+        fputs("usage: generate EVENTS FOLDER [--changes]\n", stderr);
         return 2;
     }
     if (chdir(arguments[2]) != 0) {
         return fail(arguments[2]);
     }
 
-    static Generator generator;
+    const char *const names[OUTPUT_COUNT] = {"person.csv", "auction.csv",
+                                             generator.writes_changes ? "bid.jsonl" : "bid.csv",
+                                             "label.csv"};
     for (int i = 0; i < OUTPUT_COUNT; i++) {
-        generator.files[i] = fopen(FILE_NAMES[i], "w");
+        generator.files[i] = fopen(names[i], "w");
         if (generator.files[i] == NULL) {
-            return fail(FILE_NAMES[i]);
+            return fail(names[i]);
         }
     }
     prepare(&generator);
@@ -257,7 +316,7 @@ int main(int argument_count, char **arguments)
     for (int i = 0; i < OUTPUT_COUNT; i++) {
         bool has_failed = ferror(generator.files[i]) != 0;
         if (fclose(generator.files[i]) != 0 || has_failed) {
-            return fail(FILE_NAMES[i]);
+            return fail(names[i]);
         }
     }
     return 0;
