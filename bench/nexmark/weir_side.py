@@ -17,7 +17,8 @@ DECLARATION = re.compile(r"(?P<shape>CREATE \w+ (?P<name>\w+) [^;]*?)"
 
 
 def declarations_for(query: str) -> list[re.Match[str]]:
-    return [declaration for declaration in DECLARATION.finditer(sql_of("weir", "schema"))
+    schema = sql_of("weir", "schema") + sql_of("weir", "updates_schema")
+    return [declaration for declaration in DECLARATION.finditer(schema)
             if re.search(rf"(FROM |JOIN |TUMBLE\(|HOP\(|SESSION\(){declaration['name']}\b", query)]
 
 
