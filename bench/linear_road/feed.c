@@ -206,20 +206,16 @@ static void push(const Feed *feed, weir_appender *appender, const Batches *batch
     }
 }
 
-/* A query takes in nothing while its clock stands still, so that moves up to the first second. */
-void feed_history(Feed *feed, int expressway_count, int first_second)
+void feed_history(Feed *feed, int expressway, int time)
 {
     weir_appender *appender = NULL;
     check(feed, weir_appender_open(feed->engine, "history", &appender));
-    for (int expressway = 0; expressway < expressway_count; expressway++) {
-        Batches *batches = history_batches(expressway);
-        start_turn(feed, 0);
-        push(feed, appender, batches);
-        check(feed, weir_heartbeat(feed->engine, "spending_requests",
-                                   first_second - expressway_count + expressway));
-        end_turn(feed);
-        batches_free(batches);
-    }
+    Batches *batches = history_batches(expressway);
+    start_turn(feed, time);
+    push(feed, appender, batches);
+    check(feed, weir_heartbeat(feed->engine, "spending_requests", time));
+    end_turn(feed);
+    batches_free(batches);
     weir_appender_close(appender);
 }
 

@@ -48,7 +48,13 @@ typedef struct Feed {
 
 /* The feed starts zeroed, but for `received`. */
 void feed_open(Feed *feed, const char *sql, const char *threads);
-void feed_history(Feed *feed, int expressway_count, int first_second);
+
+/*
+ * Loads the history of one expressway's vehicles. The join takes it in only as its clock moves, so
+ * each call closes another instant: the times must rise, and lie before the first second.
+ */
+void feed_history(Feed *feed, int expressway, int time);
+
 void feed_second(Feed *feed, const Second *second);
 
 /* Starts the measures afresh, and forgives any backlog. */

@@ -5,6 +5,7 @@
  */
 #include <getopt.h>
 #include <inttypes.h>
+#include <limits.h>
 
 #include "feed.h"
 #include "resident.h"
@@ -13,7 +14,7 @@
 enum {
     MAX_EXPRESSWAYS = 10000,
 
-    /* Each report can have a toll notification, an accident alert or two, and a request. */
+    /* Of one expressway in a second. Few reports call for more than one. */
     MAX_ANSWERS = 2 * MAX_REPORTS,
 };
 
@@ -23,6 +24,7 @@ static const char USAGE[] =
     "  --threads N      default 1\n"
     "  --from SECOND    default 0; after a later start, the first 120 seconds are a warm-up\n"
     "  --until SECOND   default 10800\n"
+    "  --megabytes M    give up, and print null, if the process grows past this\n"
     "  --explain        print the operators' counts at the end, to standard error\n";
 
 typedef struct Options {
@@ -30,6 +32,7 @@ typedef struct Options {
     const char *threads;
     int first_second;
     int end_second;
+    long most_bytes;
     bool explains;
     const char *script;
 } Options;
@@ -58,11 +61,16 @@ static int first_measured_second(const Options *options)
 static Options parse_options(int argument_count, char **arguments)
 {
     static const struct option NAMES[] = {
-        {"expressways", required_argument, NULL, 'l'}, {"threads", required_argument, NULL, 't'},
-        {"from", required_argument, NULL, 'f'},        {"until", required_argument, NULL, 'u'},
-        {"explain", no_argument, NULL, 'e'},           {0},
+        {"expressways", required_argument, NULL, 'l'},
+        {"threads", required_argument, NULL, 't'},
+        {"from", required_argument, NULL, 'f'},
+        {"until", required_argument, NULL, 'u'},
+        {"megabytes", required_argument, NULL, 'm'},
+        {"explain", no_argument, NULL, 'e'},
+        {0},
     };
-    Options options = {.expressway_count = 1, .threads = "1", .end_second = RUN_SECONDS};
+    Options options = {
+        .expressway_count = 1, .threads = "1", .end_second = RUN_SECONDS, .most_bytes = LONG_MAX};
     int letter = 0;
     while ((letter = getopt_long(argument_count, arguments, "", NAMES, NULL)) != -1) {
         switch (letter) {
@@ -78,6 +86,9 @@ static Options parse_options(int argument_count, char **arguments)
         case 'u':
             options.end_second = parse_number(optarg, 1, RUN_SECONDS);
             break;
+        case 'm':
+            options.most_bytes = parse_number(optarg, 1, INT_MAX) * 1000000L;
+            break;
         case 'e':
             options.explains = true;
             break;
@@ -92,13 +103,23 @@ static Options parse_options(int argument_count, char **arguments)
     return options;
 }
 
-static char *read_text(const char *path)
+static FILE *open_file(const char *path)
 {
     FILE *file = fopen(path, "r");
+    if (file == NULL) {
+        fprintf(stderr, "linear_road: cannot open %s\n", path);
+        exit(EXIT_FAILURE);
+    }
+    return file;
+}
+
+static char *read_script(const char *path)
+{
+    FILE *file = open_file(path);
     char *text = NULL;
     size_t capacity = 0;
-    if (file == NULL || getdelim(&text, &capacity, '\0', file) < 0) {
-        fprintf(stderr, "linear_road: cannot read %s\n", path);
+    if (getdelim(&text, &capacity, '\0', file) < 0) {
+        fprintf(stderr, "linear_road: %s has no text\n", path);
         exit(EXIT_FAILURE);
     }
     fclose(file);
@@ -108,11 +129,24 @@ static char *read_text(const char *path)
 /* "VmRSS:" is the resident memory now, and "VmHWM:" the most that there has been. */
 static long memory_bytes(const char *label)
 {
-    char *status = read_text("/proc/self/status");
-    const char *found = strstr(status, label);
-    long kilobytes = found == NULL ? 0 : strtol(found + strlen(label), NULL, 10);
-    free(status);
+    FILE *status = open_file("/proc/self/status");
+    long kilobytes = 0;
+    char line[256];
+    while (fgets(line, sizeof line, status) != NULL) {
+        if (strncmp(line, label, strlen(label)) == 0) {
+            kilobytes = strtol(line + strlen(label), NULL, 10);
+        }
+    }
+    fclose(status);
     return kilobytes * 1024;
+}
+
+static void give_up_if_too_large(const Options *options)
+{
+    if (memory_bytes("VmHWM:") > options->most_bytes) {
+        puts("null");
+        exit(EXIT_SUCCESS);
+    }
 }
 
 static double p99_delay_seconds(const Measures *measures)
@@ -135,16 +169,16 @@ static void print_measures(const Measures *measures)
            ", \"balances\": %" PRIu64 ", \"spendings\": %" PRIu64 ",\n",
            measures->report_count, answers[TOLL_NOTIFICATION], answers[ACCIDENT_ALERT],
            answers[ACCOUNT_BALANCE], answers[DAILY_SPENDING]);
-    printf(" \"wall_seconds\": %.3f, \"cpu_seconds\": %.3f, \"slowest_seconds\": %.3f,\n",
+    printf(" \"wall_seconds\": %.6f, \"cpu_seconds\": %.6f, \"slowest_seconds\": %.6f,\n",
            measures->wall_seconds, measures->cpu_seconds, measures->slowest_seconds);
-    printf(" \"worst_delay_seconds\": %.3f, \"p99_delay_seconds\": %.3f}\n",
+    printf(" \"worst_delay_seconds\": %.6f, \"p99_delay_seconds\": %.6f}\n",
            measures->worst_delay_seconds, p99_delay_seconds(measures));
 }
 
 int main(int argument_count, char **arguments)
 {
     Options options = parse_options(argument_count, arguments);
-    char *sql = read_text(options.script);
+    char *sql = read_script(options.script);
     Traffic *traffic = traffic_new(options.expressway_count, options.first_second);
     Validator *validator = validator_new(options.expressway_count);
     Answers expected = answers_new((size_t)options.expressway_count * MAX_ANSWERS);
@@ -153,7 +187,11 @@ int main(int argument_count, char **arguments)
     long harness_bytes = memory_bytes("VmRSS:");
 
     feed_open(feed, sql, options.threads);
-    feed_history(feed, options.expressway_count, options.first_second);
+    for (int expressway = 0; expressway < options.expressway_count; expressway++) {
+        feed_history(feed, expressway,
+                     options.first_second - options.expressway_count + expressway);
+        give_up_if_too_large(&options);
+    }
     double load_seconds = feed->measures.wall_seconds;
     long loaded_bytes = memory_bytes("VmRSS:") - harness_bytes;
     feed_reset_measures(feed);
@@ -170,11 +208,12 @@ int main(int argument_count, char **arguments)
         if (!answers_match(&expected, &feed->received)) {
             exit(EXIT_FAILURE);
         }
+        give_up_if_too_large(&options);
     }
 
     printf("{\"peak_bytes\": %ld, \"loaded_bytes\": %ld, \"harness_bytes\": %ld,\n",
            memory_bytes("VmHWM:") - harness_bytes, loaded_bytes, harness_bytes);
-    printf(" \"load_seconds\": %.3f, \"warm_up_slowest_seconds\": %.3f,\n", load_seconds,
+    printf(" \"load_seconds\": %.6f, \"warm_up_slowest_seconds\": %.6f,\n", load_seconds,
            warm_up_slowest_seconds);
     print_measures(&feed->measures);
     if (options.explains) {
