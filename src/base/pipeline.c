@@ -1,6 +1,6 @@
 #include "base/pipeline.h"
 
-#include <signal.h>
+#include "base/thread.h"
 
 static bool can_claim(const Pipeline *pipeline)
 {
@@ -55,19 +55,12 @@ static void *run_worker(void *context)
     return NULL;
 }
 
-/* A thread inherits the signal mask of the one that starts it. */
 static void start_workers(Pipeline *pipeline, size_t count)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     while (pipeline->worker_count < count &&
-           pthread_create(&pipeline->workers[pipeline->worker_count], NULL, run_worker, pipeline) ==
-               0) {
+           thread_start(&pipeline->workers[pipeline->worker_count], run_worker, pipeline)) {
         pipeline->worker_count++;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static size_t allowed_threads(size_t threads)

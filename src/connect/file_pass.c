@@ -103,7 +103,7 @@ static void process_piece(void *context, size_t slot)
 }
 
 /* A live file has no workers: it must be read only when the caller asks. */
-static size_t useful_threads(const FileSet *set)
+size_t file_pass_threads(const FileSet *set)
 {
     uint64_t most = set->is_live ? 1 : 1 + set->total_bytes / (CHUNKS_PER_THREAD * CHUNK_BYTES);
     return set->threads < most ? set->threads : (size_t)most;
@@ -115,7 +115,7 @@ bool file_pass_start(FilePass *pass, FieldList fields, Error *error)
         return false;
     }
     const FileSet *set = pass->chunker.set;
-    size_t threads = useful_threads(set);
+    size_t threads = file_pass_threads(set);
     pass->piece_count = pipeline_slot_count(threads);
     pass->pieces = memory_allocate_zeroed(set->memory, pass->piece_count, sizeof *pass->pieces);
     if (pass->pieces == NULL) {

@@ -34,6 +34,9 @@ typedef struct FilePass {
 void file_pass_init(FilePass *pass, const FileSet *set, PassKind kind);
 void file_pass_release(FilePass *pass);
 
+/* How many a pass is worth, with the caller's. */
+size_t file_pass_threads(const FileSet *set);
+
 bool file_pass_start(FilePass *pass, FieldList fields, Error *error);
 
 /* Valid until the next call. The end, or a failure, comes again and again. */

@@ -337,8 +337,11 @@ Source *file_source_open(const SourceConfig *config, Error *error)
     buffer_init(&self->settled_headers, config->memory);
     fingerprints_init(&self->fingerprints, config->memory);
     file_inference_init(&self->inference, &self->set, &self->pass.chunker);
-    self->source =
-        (Source){&FILE_SOURCE_CLASS, self->set.is_live, .descriptor = -1,
-                 .channels = self->set.channels, .channel_count = self->set.channel_count};
+    self->source = (Source){&FILE_SOURCE_CLASS,
+                            self->set.is_live,
+                            file_pass_threads(&self->set) > 1,
+                            .descriptor = -1,
+                            .channels = self->set.channels,
+                            .channel_count = self->set.channel_count};
     return &self->source;
 }

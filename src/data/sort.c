@@ -4,33 +4,42 @@ enum {
     INSERTION_SORT_ROWS = 12,
 };
 
-static int compare_by_key(const Vector *column, const SortKey *key, uint32_t left, uint32_t right)
+static inline int compare_by_key(const SortKey *key, const Vector *left, size_t left_row,
+                                 const Vector *right, size_t right_row)
 {
-    int nulls = (int)vector_is_null(column, left) - (int)vector_is_null(column, right);
+    int nulls = (int)vector_is_null(left, left_row) - (int)vector_is_null(right, right_row);
     if (nulls != 0) {
         return key->nulls_first ? -nulls : nulls;
     }
-    Storage storage = type_storage(column->type);
-    int order;
-    if (storage == STORAGE_INTEGER) {
-        const int64_t *integers = column->values;
-        order = (integers[left] > integers[right]) - (integers[left] < integers[right]);
-    } else {
-        order = datum_compare(storage, vector_at(column, left), vector_at(column, right));
-    }
+    int order = datum_compare(type_storage(left->type), vector_at(left, left_row),
+                              vector_at(right, right_row));
     return key->is_descending ? -order : order;
 }
 
-static bool comes_before(const Vector *columns, SortOrder order, uint32_t left, uint32_t right)
+int sort_compare(const Vector *left, size_t left_row, const Vector *right, size_t right_row,
+                 SortOrder order)
 {
-    for (size_t i = 0; i < order.count; i++) {
-        const SortKey *key = &order.keys[i];
-        int result = compare_by_key(&columns[key->column], key, left, right);
+    for (const SortKey *key = order.keys; key < order.keys + order.count; key++) {
+        int result =
+            compare_by_key(key, &left[key->column], left_row, &right[key->column], right_row);
         if (result != 0) {
-            return result < 0;
+            return result;
         }
     }
-    return false;
+    return 0;
+}
+
+/* The first key mostly decides, and is mostly a plain integer. */
+static inline bool comes_before(const Vector *columns, SortOrder order, uint32_t left,
+                                uint32_t right)
+{
+    const Vector *first = &columns[order.keys[0].column];
+    const int64_t *integers = first->values;
+    if (type_storage(first->type) == STORAGE_INTEGER && first->nulls == NULL &&
+        integers[left] != integers[right]) {
+        return (integers[left] < integers[right]) != order.keys[0].is_descending;
+    }
+    return sort_compare(columns, left, columns, right, order) < 0;
 }
 
 static void sort_by_insertion(uint32_t *rows, size_t count, const Vector *columns, SortOrder order)
@@ -49,6 +58,9 @@ static void sort_by_insertion(uint32_t *rows, size_t count, const Vector *column
 void sort_rows(uint32_t *rows, uint32_t *spare, size_t count, const Vector *columns,
                SortOrder order)
 {
+    if (order.count == 0) {
+        return;
+    }
     if (count <= INSERTION_SORT_ROWS) {
         sort_by_insertion(rows, count, columns, order);
         return;

@@ -15,6 +15,10 @@ typedef struct SortOrder {
     size_t count;
 } SortOrder;
 
+/* Negative if the left row comes first. Both have the same types. */
+int sort_compare(const Vector *left, size_t left_row, const Vector *right, size_t right_row,
+                 SortOrder order);
+
 /* Stable. `spare` has room for `count` rows. */
 void sort_rows(uint32_t *rows, uint32_t *spare, size_t count, const Vector *columns,
                SortOrder order);

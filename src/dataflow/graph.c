@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "dataflow/lanes.h"
 #include "dataflow/profile.h"
 
 static Measurement *enter(const Operator *self)
@@ -23,7 +24,7 @@ static bool push(Operator *target, size_t port, const Batch *batch)
     ArenaMark mark = arena_mark(scratch);
     target->statistics.rows_in += batch->count;
     Measurement *caller = enter(target);
-    bool is_done = leave(target, caller, target->node->class->push(target, port, batch));
+    bool is_done = leave(target, caller, target->class->push(target, port, batch));
     arena_rewind(scratch, mark);
     return is_done;
 }
@@ -67,17 +68,38 @@ static bool create_operator(Graph *graph, size_t index)
 {
     const Environment *environment = graph->environment;
     const Node *node = &graph->blueprint.nodes[index];
-    Operator *created = memory_allocate_zeroed(environment->memory, 1, node->class->size);
+    bool is_divided = node->division != NULL && environment->lane_count > 1;
+    const OperatorClass *class = is_divided ? &LANES_OPERATOR : node->class;
+    Operator *created = memory_allocate_zeroed(environment->memory, 1, class->size);
     graph->operators[index] = created;
     if (created == NULL) {
         return false;
     }
+    created->class = class;
     created->node = node;
     created->environment = environment;
     created->profile = graph->blueprint.profile;
-    created->consumer = node->consumer == NO_NODE ? NULL : graph->operators[node->consumer];
+    created->consumer =
+        index + 1 == graph->blueprint.count ? NULL : graph->operators[node->consumer];
     memory_init_child(&created->memory, environment->memory);
-    return node->class->init == NULL || node->class->init(created);
+    if (is_divided) {
+        return lanes_init(created, (Blueprint){graph->blueprint.nodes, index + 1, NULL});
+    }
+    return class->init == NULL || class->init(created);
+}
+
+static bool has_lanes(const Operator *self)
+{
+    return self->class == &LANES_OPERATOR;
+}
+
+/* The node's own, or else that of its division, whose top is the next node to have one. */
+static Operator *operator_for(const Graph *graph, size_t node)
+{
+    while (graph->operators[node] == NULL) {
+        node++;
+    }
+    return graph->operators[node];
 }
 
 static void free_operator(Operator *freed)
@@ -85,8 +107,8 @@ static void free_operator(Operator *freed)
     if (freed != NULL && freed->profile != NULL) {
         profile_collect(freed);
     }
-    if (freed != NULL && freed->node->class->release != NULL) {
-        freed->node->class->release(freed);
+    if (freed != NULL && freed->class->release != NULL) {
+        freed->class->release(freed);
     }
     memory_free(freed);
 }
@@ -104,16 +126,27 @@ static bool renew_operator(Graph *graph, size_t index)
     return true;
 }
 
-bool graph_init(Graph *graph, Blueprint blueprint, const Environment *environment)
+bool graph_init_part(Graph *graph, Blueprint blueprint, size_t first_node,
+                     const Environment *environment)
 {
-    *graph = (Graph){.blueprint = blueprint, .environment = environment};
+    *graph = (Graph){.blueprint = blueprint, .environment = environment, .first_node = first_node};
     graph->operators =
         memory_allocate_zeroed(environment->memory, blueprint.count, sizeof(Operator *));
-    bool is_done = graph->operators != NULL;
-    for (size_t i = blueprint.count; is_done && i-- > 0;) {
-        is_done = create_operator(graph, i);
+    if (graph->operators == NULL) {
+        return false;
     }
-    return is_done;
+    for (size_t i = blueprint.count; i-- > first_node;) {
+        if (!create_operator(graph, i)) {
+            return false;
+        }
+        i = has_lanes(graph->operators[i]) ? blueprint.nodes[i].division->first_node : i;
+    }
+    return true;
+}
+
+bool graph_init(Graph *graph, Blueprint blueprint, const Environment *environment)
+{
+    return graph_init_part(graph, blueprint, 0, environment);
 }
 
 void graph_release(Graph *graph)
@@ -127,12 +160,13 @@ void graph_release(Graph *graph)
 
 static bool start_operator(Graph *graph, size_t index, Time first_instant)
 {
-    ArenaMark mark = arena_mark(graph->environment->scratch);
-    const OperatorClass *class = graph->blueprint.nodes[index].class;
     Operator *started = graph->operators[index];
+    if (started == NULL || started->class->start == NULL) {
+        return true;
+    }
+    ArenaMark mark = arena_mark(graph->environment->scratch);
     Measurement *caller = enter(started);
-    bool is_done =
-        leave(started, caller, class->start == NULL || class->start(started, first_instant));
+    bool is_done = leave(started, caller, started->class->start(started, first_instant));
     arena_rewind(graph->environment->scratch, mark);
     return is_done;
 }
@@ -148,6 +182,7 @@ bool graph_start(Graph *graph, Time first_instant)
 
 bool graph_restart(Graph *graph, Time first_instant)
 {
+    assert(graph->environment->lane_count <= 1);
     bool is_done = true;
     for (size_t i = graph->blueprint.count; is_done && i-- > 0;) {
         Renewal renewal = graph->blueprint.nodes[i].renewal;
@@ -161,12 +196,16 @@ bool graph_restart(Graph *graph, Time first_instant)
 
 bool graph_feed(Graph *graph, size_t input, const Batch *batch)
 {
-    for (size_t i = 0; batch->count > 0 && i < graph->blueprint.count; i++) {
-        if (graph->blueprint.nodes[i].input == input && !push(graph->operators[i], 0, batch)) {
-            return false;
+    bool is_done = true;
+    for (size_t i = graph->first_node; is_done && i < graph->blueprint.count; i++) {
+        Operator *fed = graph->operators[i];
+        if (fed != NULL && has_lanes(fed)) {
+            is_done = lanes_feed(fed, input, batch);
+        } else if (fed != NULL && fed->node->input == input) {
+            is_done = batch->count == 0 || push(fed, 0, batch);
         }
     }
-    return true;
+    return is_done;
 }
 
 static bool run_through(Graph *graph, size_t index, const Batch *feeds, const Step *step);
@@ -196,6 +235,9 @@ static bool run_through(Graph *graph, size_t index, const Batch *feeds, const St
     if (node->input != NO_INPUT) {
         return feeds == NULL || feeds[node->input].count == 0 || push(self, 0, &feeds[node->input]);
     }
+    if (has_lanes(self)) {
+        return lanes_step(self, feeds, *step);
+    }
     if (!run_producers(graph, self, feeds, step)) {
         return false;
     }
@@ -224,9 +266,9 @@ Time graph_next_wake(const Graph *graph)
 {
     Time wake = TIME_NEVER;
     for (size_t i = 0; i < graph->blueprint.count; i++) {
-        const OperatorClass *class = graph->blueprint.nodes[i].class;
-        if (class->next_wake != NULL) {
-            wake = time_min(wake, class->next_wake(graph->operators[i]));
+        const Operator *asked = graph->operators[i];
+        if (asked != NULL && asked->class->next_wake != NULL) {
+            wake = time_min(wake, asked->class->next_wake(asked));
         }
     }
     return wake;
@@ -236,27 +278,51 @@ Time graph_last_instant(const Graph *graph, Time now)
 {
     Time last = TIME_BEFORE_ALL;
     for (size_t i = 0; i < graph->blueprint.count; i++) {
-        const OperatorClass *class = graph->blueprint.nodes[i].class;
-        if (class->last_instant != NULL) {
-            last = time_max(last, class->last_instant(graph->operators[i], now));
+        const Operator *asked = graph->operators[i];
+        if (asked != NULL && asked->class->last_instant != NULL) {
+            last = time_max(last, asked->class->last_instant(asked, now));
         }
     }
     return last;
 }
 
+Measurement graph_measure(const Graph *graph, size_t node)
+{
+    const Operator *measured = operator_for(graph, node);
+    return has_lanes(measured) ? lanes_measure(measured, node) : operator_measure(measured);
+}
+
+bool graph_save_node(Graph *graph, size_t node, Snapshot *snapshot)
+{
+    Operator *saved = operator_for(graph, node);
+    if (has_lanes(saved)) {
+        return lanes_save(saved, node, snapshot);
+    }
+    ArenaMark mark = arena_mark(graph->environment->scratch);
+    bool is_done = saved->class->save == NULL || saved->class->save(saved, snapshot);
+    arena_rewind(graph->environment->scratch, mark);
+    return is_done;
+}
+
 bool graph_save(Graph *graph, Snapshot *snapshot)
 {
-    ArenaMark mark = arena_mark(graph->environment->scratch);
+    ArenaMark mark = arena_mark(snapshot->scratch);
     for (size_t i = 0; i < graph->blueprint.count; i++) {
-        const OperatorClass *class = graph->blueprint.nodes[i].class;
         snapshot->node = i;
         snapshot->row_count = 0;
-        if (class->save != NULL && !class->save(graph->operators[i], snapshot)) {
+        if (!graph_save_node(graph, i, snapshot)) {
             return false;
         }
-        arena_rewind(graph->environment->scratch, mark);
+        arena_rewind(snapshot->scratch, mark);
     }
     return true;
+}
+
+bool graph_load_node(Graph *graph, size_t node, int part, const Batch *batch)
+{
+    Operator *loaded = operator_for(graph, node);
+    return has_lanes(loaded) ? lanes_load(loaded, node, part, batch)
+                             : loaded->class->load(loaded, part, batch);
 }
 
 typedef struct Loading {
@@ -272,7 +338,7 @@ static bool load_part(void *context, size_t node, int part, const Batch *batch)
         return error_set(loading->error, SQLSTATE_DATA_CORRUPTED,
                          "the saved state belongs to another plan");
     }
-    return blueprint->nodes[node].class->load(loading->graph->operators[node], part, batch);
+    return graph_load_node(loading->graph, node, part, batch);
 }
 
 bool graph_load(Graph *graph, const Buffer *sections, size_t count, Error *error)
@@ -286,7 +352,7 @@ static bool renew_operators(Graph *graph)
 {
     bool is_done = true;
     for (size_t i = graph->blueprint.count; is_done && i-- > 0;) {
-        is_done = renew_operator(graph, i);
+        is_done = graph->operators[i] == NULL || renew_operator(graph, i);
     }
     return is_done;
 }

@@ -2,11 +2,14 @@
 #ifndef WEIR_DATAFLOW_OPERATOR_H
 #define WEIR_DATAFLOW_OPERATOR_H
 
+#include "base/crew.h"
+#include "data/sort.h"
 #include "dataflow/frontier.h"
 #include "dataflow/snapshot.h"
 #include "expr/evaluate.h"
 #include "state/hasher.h"
 
+typedef struct Node Node;
 typedef struct Operator Operator;
 
 typedef struct Step {
@@ -44,6 +47,12 @@ typedef struct OperatorClass {
     /* Between steps. State is saved as rows, in parts that the operator numbers. */
     bool (*save)(Operator *self, Snapshot *snapshot);
     bool (*load)(Operator *self, int part, const Batch *batch);
+
+    /*
+     * Where the nth column of its lane key is in the rows of a saved part. Without this, they are
+     * laid out as those of the port with the part's number, or else of the last port.
+     */
+    size_t (*saved_key_column)(const Node *node, int part, size_t nth);
 } OperatorClass;
 
 #define NO_NODE SIZE_MAX
@@ -56,8 +65,15 @@ typedef enum Renewal {
     RENEWAL_STARTS,   /* it is started again, with the state that it has */
 } Renewal;
 
+/* A node and all below it, whose work divides by a key. See lanes.h. */
+typedef struct Division {
+    size_t first_node;
+    bool is_net; /* an instant's removals come first, and each kind is in this order */
+    SortOrder order;
+} Division;
+
 /* What never changes about an operator. */
-typedef struct Node {
+struct Node {
     const OperatorClass *class;
     const void *spec;
     RowType ports[2];
@@ -69,7 +85,11 @@ typedef struct Node {
     Renewal renewal;
     size_t producers[2]; /* of its ports, or NO_NODE */
     const void *origin;  /* what it was built from */
-} Node;
+
+    const Division *division; /* that it is the top of, or NULL */
+    ColumnList lane_key;      /* the columns of its output that its division goes by */
+    ColumnList port_lane_keys[2];
+};
 
 /* What all the operators of a graph share. */
 typedef struct Environment {
@@ -93,6 +113,11 @@ typedef struct Environment {
 
     BatchVisitor output;
 
+    /* With a crew, each division runs in so many lanes. */
+    Crew *crew;
+    size_t lane_count;
+    const struct Lane *lane; /* whose graph this is, or NULL */
+
     /* Asked often, also within a long step. Returning false abandons the step. */
     bool (*may_continue)(void *context);
     void *context;
@@ -104,6 +129,7 @@ typedef struct OperatorStatistics {
 } OperatorStatistics;
 
 struct Operator {
+    const OperatorClass *class; /* its node's, unless it stands for a whole division */
     const Node *node;
     const Environment *environment;
     Operator *consumer;

@@ -35,7 +35,7 @@ int64_t profile_clock_ns(void)
 
 Measurement operator_measure(const Operator *self)
 {
-    const OperatorClass *class = self->node->class;
+    const OperatorClass *class = self->class;
     return (Measurement){self->statistics,
                          .state_rows = class->count_state != NULL ? class->count_state(self) : 0,
                          .state_bytes = memory_used_bytes(&self->memory)};

@@ -9,13 +9,6 @@
 
 #include "dataflow/graph.h"
 
-typedef struct Measurement {
-    OperatorStatistics statistics;
-    size_t state_rows;
-    size_t state_bytes;
-    int64_t time_ns; /* without that of its consumers */
-} Measurement;
-
 typedef struct Profile {
     const Node *nodes;
     Measurement *measurements; /* for each node, with its state at its largest */

@@ -32,6 +32,7 @@ weir *weir_open(const weir_host *host)
     memory_init_child(&engine->state_memory, &engine->memory);
     memory_init_child(&engine->copy_memory, &engine->memory);
     arena_init(&engine->scratch, &engine->memory);
+    crew_init(&engine->crew, &engine->memory);
     arena_init(&engine->stdin_arena, &engine->memory);
     session_init(&engine->own_session, engine);
     incident_log_init(engine);
@@ -95,6 +96,7 @@ void weir_close(weir *engine)
     row_buffer_release(&engine->incidents.waiting);
     arena_release(&engine->stdin_arena);
     arena_release(&engine->scratch);
+    crew_release(&engine->crew);
     Allocator allocator = engine->memory.allocator;
     allocator.resize(allocator.context, engine, 0);
 }

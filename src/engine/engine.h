@@ -40,6 +40,7 @@ struct weir {
     Memory state_memory; /* what the limit applies to: all that grows with the data */
     Memory copy_memory;  /* the rows of each COPY FROM that is under way */
     Arena scratch;
+    Crew crew;
     uint64_t hash_seed;
     Settings settings;
     weir_listener listener;

@@ -137,6 +137,7 @@ typedef struct Channel {
 struct Source {
     const SourceClass *class;
     bool is_live;            /* a pipe or a terminal, as opposed to finite files */
+    bool has_workers;        /* it keeps the other threads busy while it is read */
     int descriptor;          /* of a live source: becomes readable when a read may give something */
     const Channel *channels; /* that it reads */
     size_t channel_count;

@@ -272,4 +272,5 @@ const OperatorClass AGGREGATE_OPERATOR = {
     .count_state = aggregate_count_state,
     .save = aggregate_save,
     .load = aggregate_load,
+    .saved_key_column = grouping_saved_key_column,
 };

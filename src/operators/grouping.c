@@ -376,3 +376,10 @@ bool grouping_load(Grouping *grouping, int part, const Batch *batch)
     }
     return groups != NULL;
 }
+
+/* Every part starts with the keys, as the output does. */
+size_t grouping_saved_key_column(const Node *node, int part, size_t nth)
+{
+    (void)part;
+    return node->lane_key.positions[nth];
+}

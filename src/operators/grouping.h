@@ -70,5 +70,6 @@ bool grouping_drop_below(Grouping *grouping, size_t column, int64_t cutoff);
 /* Every saved row has `time`. */
 bool grouping_save(Grouping *grouping, Snapshot *snapshot, Time time);
 bool grouping_load(Grouping *grouping, int part, const Batch *batch);
+size_t grouping_saved_key_column(const Node *node, int part, size_t nth);
 
 #endif

@@ -9,19 +9,24 @@
  * An outer, semi, anti or mark join also keeps a tally of each row's matches.
  *
  * State: an index for each side, which is ordered if there are inequalities. A row leaves when it
- * is retracted, or when the clock shows that nothing can match it any more.
+ * is retracted, or when the clock shows that nothing can match it any more; or it never enters.
  */
 #include "operators/join.h"
 
 enum {
     PART_ROW_COUNT = 2, /* after those of the sides */
+    NOT_KEPT = INT32_MAX,
 };
 
 /* One side's share of a woven batch. */
 typedef struct SideChanges {
     const Batch *batch;
-    StagedChanges staged;
+    const uint64_t *hashes;
     void **other_keys;
+
+    /* The rows that go into the index. Without `places` that is all; else each has its place. */
+    StagedChanges staged;
+    uint32_t *places;
 } SideChanges;
 
 /* What the changes of a woven batch lead to. */
@@ -75,28 +80,6 @@ bool join_row_cannot_match(const JoinSpec *spec, const Batch *batch, size_t row)
         }
     }
     return false;
-}
-
-static bool join_push(Operator *self, size_t port, const Batch *batch)
-{
-    Join *join = (Join *)self;
-    RowQueue *queue = &join->merge.ports[port];
-    if (join_tallies_side(join->spec->kind, port)) {
-        return row_queue_push(queue, batch);
-    }
-    uint32_t *rows = arena_allocate(operator_scratch(self), batch->count * sizeof *rows);
-    if (rows == NULL) {
-        return false;
-    }
-    size_t count = 0;
-    for (size_t row = 0; row < batch->count; row++) {
-        rows[count] = (uint32_t)row;
-        count += !join_row_cannot_match(join->spec, batch, row);
-    }
-    Batch keyed = *batch;
-    return (count == batch->count ||
-            batch_gather(&keyed, batch, rows, count, operator_scratch(self))) &&
-           row_queue_push(queue, &keyed);
 }
 
 static bool meet(Join *join, Meeting *meeting, IndexEntry *other, Outcome *outcome)
@@ -172,6 +155,10 @@ static int64_t start_of_walk(const Join *join, const Meeting *meeting, const Ind
 
 static bool meet_in_order(Join *join, Meeting *meeting, const IndexKey *key, Outcome *outcome)
 {
+    if (key->first == key->last) {
+        return key->first == NULL || judge(join, meeting, key->first) != VERDICT_MATCH ||
+               meet(join, meeting, key->first, outcome);
+    }
     SortedCursor cursor = sorted_rows_at(&key->sorted, start_of_walk(join, meeting, key));
     for (; cursor.row != NULL; sorted_cursor_next(&cursor)) {
         Verdict verdict = judge(join, meeting, cursor.row);
@@ -192,11 +179,19 @@ static bool apply_change(Join *join, size_t side, SideChanges *changes, size_t r
     Meeting meeting = {.side = side,
                        .time = batch_time(changes->batch, row),
                        .weight = batch_weight(changes->batch, row)};
-    meeting.entry = index_apply(&join->sides[side], &changes->staged, row, meeting.weight);
+    const IndexKey *key = changes->other_keys[row];
+    Index *index = &join->sides[side];
+    size_t place = changes->places == NULL ? row : changes->places[row];
+    if (place == NOT_KEPT && key == NULL) {
+        return true;
+    }
+    meeting.entry = place == NOT_KEPT
+                        ? row_store_borrow(&index->entries.store, changes->batch->columns, row,
+                                           operator_scratch(&join->base))
+                        : index_apply(index, &changes->staged, place, meeting.weight);
     if (meeting.entry == NULL) {
         return false;
     }
-    const IndexKey *key = changes->other_keys[row];
     bool is_tallied = join_tallies_side(spec->kind, side);
     bool is_done = true;
     if (key != NULL && !(is_tallied && join_row_cannot_match(spec, changes->batch, row))) {
@@ -206,19 +201,68 @@ static bool apply_change(Join *join, size_t side, SideChanges *changes, size_t r
     return is_done && (!is_tallied || meet(join, &meeting, NULL, outcome));
 }
 
-/* Both sides are staged before either looks for its matches, so that it finds new keys too. */
-static bool stage_sides(Join *join, SideChanges changes[2], Arena *scratch)
+/*
+ * A row that will be dead before the other side's next change is never stored. In a band join that
+ * is most of the side which comes later. Returns how many rows are kept, and their numbers.
+ */
+static size_t choose_kept_rows(const Join *join, size_t side, const Weave *weave, uint32_t *places,
+                               uint32_t *kept)
 {
-    for (size_t side = 0; side < 2; side++) {
-        if (!index_stage(&join->sides[side], changes[side].batch, &changes[side].staged, scratch)) {
-            return false;
+    const Batch *own = side == 0 ? &weave->first : &weave->second;
+    const Batch *other = side == 0 ? &weave->second : &weave->first;
+    Retention retention = join->spec->sides[side].retention;
+    const int64_t *values = own->columns[retention.column].values;
+    int64_t cutoff = INT64_MIN;
+    size_t next = 0;
+    size_t count = 0;
+    for (size_t row = 0; row < own->count; row++) {
+        if (row == 0 || (next < other->count && batch_time(other, next) < batch_time(own, row))) {
+            while (next < other->count && batch_time(other, next) < batch_time(own, row)) {
+                next++;
+            }
+            cutoff = retention_cutoff(retention, next < other->count ? batch_time(other, next)
+                                                                     : batch_last_time(own));
         }
+        bool is_kept = values[row] >= cutoff;
+        places[row] = is_kept ? (uint32_t)count : NOT_KEPT;
+        kept[count] = (uint32_t)row;
+        count += is_kept;
+    }
+    return count;
+}
+
+static bool stage_side(Join *join, size_t side, const Weave *weave, SideChanges *changes)
+{
+    const JoinSpec *spec = join->spec;
+    Arena *scratch = operator_scratch(&join->base);
+    Batch kept = *changes->batch;
+    if (kept.count == 0 || spec->kind != JOIN_INNER || spec->sides[side].expiry != EXPIRY_NEVER ||
+        !retention_is_limited(spec->sides[side].retention)) {
+        bool is_staged = index_stage(&join->sides[side], &kept, &changes->staged, scratch);
+        changes->hashes = changes->staged.hashes;
+        return is_staged;
+    }
+    uint32_t *rows = arena_allocate(scratch, kept.count * sizeof *rows);
+    changes->places = arena_allocate(scratch, kept.count * sizeof *changes->places);
+    changes->hashes = hash_rows(join->base.environment->hasher, kept.columns, spec->key_count,
+                                kept.count, scratch);
+    return rows != NULL && changes->places != NULL && changes->hashes != NULL &&
+           batch_gather(&kept, changes->batch, rows,
+                        choose_kept_rows(join, side, weave, changes->places, rows), scratch) &&
+           index_stage(&join->sides[side], &kept, &changes->staged, scratch);
+}
+
+/* Both sides are staged before either looks for its matches, so that it finds new keys too. */
+static bool stage_sides(Join *join, const Weave *weave, SideChanges changes[2])
+{
+    if (!stage_side(join, 0, weave, &changes[0]) || !stage_side(join, 1, weave, &changes[1])) {
+        return false;
     }
     for (size_t side = 0; side < 2; side++) {
         const Batch *batch = changes[side].batch;
         changes[side].other_keys =
-            row_table_find(&join->sides[1 - side].keys, batch->columns, changes[side].staged.hashes,
-                           batch->count, scratch);
+            row_table_find(&join->sides[1 - side].keys, batch->columns, changes[side].hashes,
+                           batch->count, operator_scratch(&join->base));
         if (changes[side].other_keys == NULL) {
             return false;
         }
@@ -234,7 +278,7 @@ static bool consume(Operator *self, const Weave *weave)
     SideChanges changes[2] = {{.batch = &weave->first}, {.batch = &weave->second}};
     Outcome outcome = {.meetings.items = arena_allocate(scratch, meeting_count * sizeof(Meeting))};
     if (outcome.meetings.items == NULL || !matches_allocate(join, &outcome.matches) ||
-        !stage_sides(join, changes, scratch)) {
+        !stage_sides(join, weave, changes)) {
         return false;
     }
     for (size_t i = 0; i < weave->count; i++) {
@@ -251,6 +295,39 @@ static bool consume(Operator *self, const Weave *weave)
     index_sweep(&join->sides[0], &changes[0].staged);
     index_sweep(&join->sides[1], &changes[1].staged);
     return true;
+}
+
+/* A row with a NULL key matches nothing, so it is needed only if it is shown without a match. */
+static bool drop_unmatchable(const Join *join, size_t port, Batch *batch)
+{
+    bool has_nulls = false;
+    for (size_t i = 0; i < join_first_value(join->spec); i++) {
+        has_nulls |= batch->columns[i].nulls != NULL;
+    }
+    if (!has_nulls || join_tallies_side(join->spec->kind, port)) {
+        return true;
+    }
+    Arena *scratch = operator_scratch(&join->base);
+    uint32_t *rows = arena_allocate(scratch, batch->count * sizeof *rows);
+    size_t count = 0;
+    for (size_t row = 0; rows != NULL && row < batch->count; row++) {
+        rows[count] = (uint32_t)row;
+        count += !join_row_cannot_match(join->spec, batch, row);
+    }
+    return rows != NULL && batch_gather(batch, batch, rows, count, scratch);
+}
+
+static bool join_push(Operator *self, size_t port, const Batch *batch)
+{
+    Join *join = (Join *)self;
+    const Step *step = self->last_port_step;
+    Batch keyed = *batch;
+    if (!drop_unmatchable(join, port, &keyed)) {
+        return false;
+    }
+    return step == NULL || keyed.count == 0
+               ? row_queue_push(&join->merge.ports[port], &keyed)
+               : merge_pass(&join->merge, port, &keyed, step->frontier.released, self, consume);
 }
 
 static bool join_advance(Operator *self, Step step)
@@ -288,7 +365,9 @@ static bool join_load(Operator *self, int part, const Batch *batch)
 {
     Join *join = (Join *)self;
     if (part == PART_ROW_COUNT) {
-        join->row_count = batch_weight(batch, 0);
+        for (size_t row = 0; row < batch->count; row++) {
+            join->row_count = time_add(join->row_count, batch_weight(batch, row));
+        }
         return true;
     }
     return index_absorb(&join->sides[part], batch, operator_scratch(self));

@@ -125,4 +125,5 @@ const OperatorClass SLICE_OPERATOR = {
     .count_state = slice_count_state,
     .save = slice_save,
     .load = slice_load,
+    .saved_key_column = grouping_saved_key_column,
 };

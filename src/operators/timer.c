@@ -173,6 +173,12 @@ static bool timer_load(Operator *self, int part, const Batch *batch)
     return sorted_state_load(&((Timer *)self)->state, batch);
 }
 
+static size_t timer_saved_key_column(const Node *node, int part, size_t nth)
+{
+    (void)part;
+    return 1 + node->port_lane_keys[0].positions[nth];
+}
+
 static size_t timer_count_state(const Operator *self)
 {
     return ((const Timer *)self)->state.rows.count;
@@ -189,4 +195,5 @@ const OperatorClass TIMER_OPERATOR = {
     .count_state = timer_count_state,
     .save = timer_save,
     .load = timer_load,
+    .saved_key_column = timer_saved_key_column,
 };

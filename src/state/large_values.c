@@ -1,5 +1,7 @@
 #include "state/large_values.h"
 
+#include <pthread.h>
+
 #include "base/hash.h"
 
 enum {
@@ -36,6 +38,9 @@ typedef struct Registry {
     size_t bucket_count; /* a power of two */
     LargeValue *buckets[];
 } Registry;
+
+/* Lanes share values and the registry. Beside copying a large value, a lock costs nothing. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static Memory *root_of(Memory *memory)
 {
@@ -156,7 +161,7 @@ bool batch_has_large_value(const Batch *batch)
     return has;
 }
 
-bool holder_keep(Holder **holder, Memory *memory, String *string)
+static bool keep(Holder **holder, Memory *memory, String *string)
 {
     if (*holder == NULL) {
         *holder = memory_allocate_zeroed(memory, 1, sizeof **holder);
@@ -177,6 +182,14 @@ bool holder_keep(Holder **holder, Memory *memory, String *string)
     (*hold)->count++;
     string->pointer = value->bytes;
     return true;
+}
+
+bool holder_keep(Holder **holder, Memory *memory, String *string)
+{
+    pthread_mutex_lock(&lock);
+    bool is_kept = keep(holder, memory, string);
+    pthread_mutex_unlock(&lock);
+    return is_kept;
 }
 
 static void drop_hold(Hold *hold)
@@ -200,19 +213,26 @@ static void drop_hold(Hold *hold)
 void holder_let_go(Holder *holder, const String *string)
 {
     LargeValue *value = (LargeValue *)(void *)(string->pointer - offsetof(LargeValue, bytes));
+    pthread_mutex_lock(&lock);
     Hold *hold = *find_hold(value, holder);
     if (--hold->count == 0) {
         drop_hold(hold);
     }
+    pthread_mutex_unlock(&lock);
 }
 
 void holder_release(Holder **holder)
 {
-    for (Hold *next = *holder == NULL ? NULL : (*holder)->holds; next != NULL;) {
+    if (*holder == NULL) {
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    for (Hold *next = (*holder)->holds; next != NULL;) {
         Hold *hold = next;
         next = hold->next;
         drop_hold(hold);
     }
+    pthread_mutex_unlock(&lock);
     memory_free(*holder);
     *holder = NULL;
 }

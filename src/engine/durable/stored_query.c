@@ -118,8 +118,8 @@ static uint64_t version_of_graph(const Query *query)
 {
     uint64_t moved = query->reloads_state ? query->engine->sequencer.event_count : 0;
     for (size_t i = 0; i < query->graph.blueprint.count; i++) {
-        const OperatorStatistics *statistics = &query->graph.operators[i]->statistics;
-        moved += statistics->rows_in + statistics->rows_out;
+        OperatorStatistics statistics = graph_measure(&query->graph, i).statistics;
+        moved += statistics.rows_in + statistics.rows_out;
     }
     return hash_word(hash_word(moved, (uint64_t)query->first_instant), query->has_started);
 }

@@ -247,9 +247,9 @@ bool input_open(Input *input)
     for (Reader *reader = input->readers; reader != NULL; reader = reader->next) {
         fit_reader(reader);
     }
+    size_t piece_rows = input->engine->settings.batch_rows * (schema->is_table ? 1 : STEP_BATCHES);
     return watermark_init(&input->watermark, input->time.watermark, &input->memory) &&
-           reorder_init(&input->reorder, held_type, input->engine->settings.batch_rows,
-                        &input->memory) &&
+           reorder_init(&input->reorder, held_type, piece_rows, &input->memory) &&
            (!schema->is_table || input_init_store(input, &input->table, &input->memory));
 }
 

@@ -18,6 +18,11 @@
 #include "state/index.h"
 #include "state/netter.h"
 
+enum {
+    STEP_BATCHES =
+        8, /* of a stream's rows, which go to its queries in one step if they are there */
+};
+
 typedef enum LogColumn {
     LOG_BY_KEY,
     LOG_LINE,

@@ -6,6 +6,7 @@
 #include "engine/outputs/outlet.h"
 #include "engine/prepared/inbox.h"
 #include "engine/system/system.h"
+#include "plan/divisions.h"
 #include <stdio.h>
 
 enum {
@@ -223,6 +224,25 @@ void queries_free_ended(weir *engine)
     }
 }
 
+/*
+ * Threads that parse a large file are busy with that, so half are left to them. A query has one
+ * lane if it is measured, if it can start afresh, or if its first incident must be the earliest.
+ */
+static size_t count_lanes(const Query *query)
+{
+    const Settings *settings = &query->engine->settings;
+    if (query->plan->is_profiled || query->plan->planner.watch_count > 0 || settings->is_strict) {
+        return 1;
+    }
+    size_t count = settings->threads;
+    for (const Input *input = query->engine->inputs; input != NULL; input = input->next) {
+        if (input->source != NULL && input->source->has_workers && !input->has_ended) {
+            count = settings->threads / 2;
+        }
+    }
+    return count < CREW_SEATS ? count : CREW_SEATS;
+}
+
 bool query_make_graph(Query *query, Blueprint blueprint)
 {
     weir *engine = query->engine;
@@ -236,8 +256,12 @@ bool query_make_graph(Query *query, Blueprint blueprint)
         .error = &query->error,
         .input_starts = query->input_starts,
         .output = {deliver, query},
+        .crew = &engine->crew,
+        .lane_count = count_lanes(query),
         .may_continue = may_continue,
         .context = query,
     };
-    return graph_init(&query->graph, blueprint, &query->environment);
+    return (query->environment.lane_count <= 1 ||
+            blueprint_divide(blueprint, query->plan->planner.arena)) &&
+           graph_init(&query->graph, blueprint, &query->environment);
 }

@@ -144,7 +144,7 @@ static Time step_limit(const Query *query)
     return time_add(time_max(next, query->frontier.released), query->longest_step);
 }
 
-/* Feeds up to a batch from each input. The step ends early where one of them has more. */
+/* Feeds a few batches from each input. The step ends early where one of them has more. */
 static bool step_toward(Query *query, Frontier target, bool publishes, bool *has_arrived)
 {
     Arena *scratch = &query->engine->scratch;
@@ -159,7 +159,7 @@ static bool step_toward(Query *query, Frontier target, bool publishes, bool *has
     for (size_t i = 0; i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
         if (!row_queue_peek(&reader->input->backlog, reader->position, target.released,
-                            query->environment.batch_rows, &strands[i], scratch)) {
+                            query->environment.batch_rows * STEP_BATCHES, &strands[i], scratch)) {
             return false;
         }
         if (strands[i].continues) {

@@ -59,7 +59,7 @@ Measurement query_measure(const Query *query, const PlanLine *line)
 {
     const Query *owner =
         line->plan == query->plan ? query : query_of_plan(query->engine, line->plan);
-    return query_has_operators(owner) ? operator_measure(owner->graph.operators[line->position])
+    return query_has_operators(owner) ? graph_measure(&owner->graph, line->position)
                                       : (Measurement){0};
 }
 

@@ -287,6 +287,17 @@ static bool over_load(Operator *self, int part, const Batch *batch)
     return partitions != NULL;
 }
 
+static size_t over_saved_key_column(const Node *node, int part, size_t nth)
+{
+    const OverSpec *spec = node->spec;
+    size_t column = node->port_lane_keys[0].positions[nth];
+    size_t key = 0;
+    while (spec->sorted.keys.positions[key] != column) {
+        key++;
+    }
+    return part == PART_ROWS ? column : key;
+}
+
 static size_t over_count_state(const Operator *self)
 {
     return ((const Over *)self)->state.rows.count;
@@ -301,4 +312,5 @@ const OperatorClass OVER_OPERATOR = {
     .count_state = over_count_state,
     .save = over_save,
     .load = over_load,
+    .saved_key_column = over_saved_key_column,
 };
