@@ -226,12 +226,12 @@ void queries_free_ended(weir *engine)
 
 /*
  * Threads that parse a large file are busy with that, so half are left to them. A query has one
- * lane if it is measured, if it can start afresh, or if its first incident must be the earliest.
+ * lane if it is measured, or if it can start afresh.
  */
 static size_t count_lanes(const Query *query)
 {
     const Settings *settings = &query->engine->settings;
-    if (query->plan->is_profiled || query->plan->planner.watch_count > 0 || settings->is_strict) {
+    if (query->plan->is_profiled || query->plan->planner.watch_count > 0) {
         return 1;
     }
     size_t count = settings->threads;
