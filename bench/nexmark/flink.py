@@ -33,6 +33,7 @@ SETTINGS = {
     "parallelism.default": "1",
     "pipeline.object-reuse": "true",
     "state.backend.type": "hashmap",
+    "table.optimizer.agg-phase-strategy": "ONE_PHASE",
     "table.local-time-zone": "UTC",
     "rest.address": "127.0.0.1",
     "rest.bind-address": "127.0.0.1",

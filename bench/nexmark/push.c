@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 
 #include <weir.h>
@@ -173,6 +172,22 @@ static bool print_rows(void *context, weir_result *result, weir_rows *rows)
     return true;
 }
 
+/* Unlike getrusage, this does not start from the size of the parent. */
+static long peak_bytes(void)
+{
+    char status[4096] = "";
+    FILE *file = fopen("/proc/self/status", "r");
+    if (file != NULL) {
+        status[fread(status, 1, sizeof status - 1, file)] = '\0';
+        fclose(file);
+    }
+    const char *found = strstr(status, "VmHWM:");
+    if (found == NULL) {
+        fail("cannot read the peak memory", "");
+    }
+    return 1024 * strtol(found + strlen("VmHWM:"), NULL, 10);
+}
+
 static void run(weir *engine, Input *inputs, size_t input_count, bool prints_cost)
 {
     double start_wall = wall_seconds();
@@ -180,10 +195,9 @@ static void run(weir *engine, Input *inputs, size_t input_count, bool prints_cos
     push_in_time_order(engine, inputs, input_count);
     require(engine, weir_finish(engine));
     if (prints_cost) {
-        struct rusage usage;
-        getrusage(RUSAGE_SELF, &usage);
-        printf("%.6f %.6f %ld\n", wall_seconds() - start_wall, cpu_seconds() - start_cpu,
-               usage.ru_maxrss * 1024);
+        double wall = wall_seconds() - start_wall;
+        double cpu = cpu_seconds() - start_cpu;
+        printf("%.6f %.6f %ld\n", wall, cpu, peak_bytes());
     }
 }
 

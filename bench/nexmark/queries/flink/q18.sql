@@ -1,6 +1,6 @@
 SELECT auction, bidder, price, channel, url, ts, extra
 FROM (
     SELECT *, row_number() OVER (PARTITION BY bidder, auction ORDER BY ts DESC) AS place
-    FROM timed_bid
+    FROM bid
 )
 WHERE place = 1;
