@@ -23,7 +23,7 @@ JAVA_SOURCES = [HERE / "Driver.java", HERE / "PreparedTables.java"]
 # Memory that is never touched is not resident, so the old generation counts only as it fills.
 JVM_OPTIONS = [
     "-XX:+UseSerialGC", "-Xms3g", "-Xmx3g", "-Xmn128m", "-XX:-UseDynamicNumberOfCompilerThreads",
-    "-XX:MetaspaceSize=256m",
+    "-XX:MetaspaceSize=256m", "-XX:MarkSweepDeadRatio=0",
     *(f"--add-opens=java.base/{package}=ALL-UNNAMED"
       for package in ["java.lang", "java.net", "java.io", "java.nio", "sun.nio.ch", "java.time",
                       "java.util", "java.util.concurrent", "java.util.concurrent.atomic"]),
