@@ -44,16 +44,13 @@ const int64_t *series_expand(Series series, size_t count, Arena *arena)
     return numbers;
 }
 
-size_t batch_count_through(const Batch *batch, Time time)
+size_t times_count_through(const Time *times, size_t count, Time time)
 {
-    if (batch->count == 0 || batch_last_time(batch) <= time) {
-        return batch->count;
-    }
     size_t low = 0;
-    size_t high = batch->count;
+    size_t high = count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (batch_time(batch, middle) <= time) {
+        if (times[middle] <= time) {
             low = middle + 1;
         } else {
             high = middle;
@@ -62,8 +59,27 @@ size_t batch_count_through(const Batch *batch, Time time)
     return low;
 }
 
+VECTORISED static bool rows_count_up(const uint32_t *rows, size_t count)
+{
+    uint32_t difference = 0;
+    for (size_t i = 0; i < count; i++) {
+        difference |= rows[i] ^ (uint32_t)i;
+    }
+    return difference == 0;
+}
+
+bool rows_are_all(const uint32_t *rows, size_t count, size_t total)
+{
+    return count == total && rows_count_up(rows, count);
+}
+
 bool batch_slice(Batch *slice, const Batch *source, size_t start, size_t count, Arena *arena)
 {
+    if (start == 0) {
+        *slice = *source;
+        slice->count = count;
+        return true;
+    }
     Vector *columns = arena_allocate(arena, source->column_count * sizeof *columns);
     if (columns == NULL) {
         return false;
@@ -107,31 +123,6 @@ bool batch_gather(Batch *batch, const Batch *source, const uint32_t *rows, size_
            series_gather(&batch->weights, rows, count, arena);
 }
 
-static bool series_concatenate(Series *series, Series first, size_t first_count, Series second,
-                               size_t second_count, Arena *arena)
-{
-    if (first.each == NULL && second.each == NULL && first.all == second.all) {
-        *series = first;
-        return true;
-    }
-    int64_t *numbers = arena_allocate(arena, (first_count + second_count) * sizeof *numbers);
-    if (numbers == NULL) {
-        return false;
-    }
-    series_copy(numbers, first, first_count);
-    series_copy(numbers + first_count, second, second_count);
-    *series = (Series){.each = numbers};
-    return true;
-}
-
-static void copy_rows(Vector *target, size_t start, const Vector *source, size_t count)
-{
-    memcpy(vector_at(target, start), source->values, count * type_width(source->type));
-    if (source->nulls != NULL) {
-        memcpy(target->nulls + start, source->nulls, count);
-    }
-}
-
 bool batch_as_changes(Batch *changes, const Batch *source, Time time, int64_t sign, Arena *arena)
 {
     int64_t *weights = arena_allocate(arena, source->count * sizeof *weights);
@@ -143,27 +134,22 @@ bool batch_as_changes(Batch *changes, const Batch *source, Time time, int64_t si
     return weights != NULL;
 }
 
-bool batch_concatenate(Batch *batch, const Batch *first, const Batch *second, Arena *arena)
+bool batch_round_times_up(Batch *batch, int64_t period, Arena *arena)
 {
-    size_t count = first->count + second->count;
-    Vector *columns = arena_allocate(arena, first->column_count * sizeof *columns);
-    if (columns == NULL) {
-        return false;
+    Time boundary = time_round_up(batch_time(batch, 0), period);
+    if (batch_last_time(batch) <= boundary) {
+        batch->times = (Series){.all = boundary};
+        return true;
     }
-    for (size_t i = 0; i < first->column_count; i++) {
-        bool has_nulls = first->columns[i].nulls != NULL || second->columns[i].nulls != NULL;
-        if (!vector_allocate(&columns[i], first->columns[i].type, count, arena) ||
-            (has_nulls && !vector_allow_nulls(&columns[i], count, arena))) {
-            return false;
+    Time *times = arena_allocate(arena, batch->count * sizeof *times);
+    for (size_t row = 0; times != NULL && row < batch->count; row++) {
+        if (batch_time(batch, row) > boundary) {
+            boundary = time_round_up(batch_time(batch, row), period);
         }
-        copy_rows(&columns[i], 0, &first->columns[i], first->count);
-        copy_rows(&columns[i], first->count, &second->columns[i], second->count);
+        times[row] = boundary;
     }
-    *batch = (Batch){.count = count, .columns = columns, .column_count = first->column_count};
-    return series_concatenate(&batch->times, first->times, first->count, second->times,
-                              second->count, arena) &&
-           series_concatenate(&batch->weights, first->weights, first->count, second->weights,
-                              second->count, arena);
+    batch->times.each = times;
+    return times != NULL;
 }
 
 bool batch_pick_columns(Batch *batch, const Batch *source, const size_t *columns, size_t count,

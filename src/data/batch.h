@@ -61,8 +61,20 @@ void series_copy(int64_t *numbers, Series series, size_t count);
 /* The series as an array, for loops that should not branch on its form. */
 const int64_t *series_expand(Series series, size_t count, Arena *arena);
 
+size_t times_count_through(const Time *times, size_t count, Time time);
+
 /* How many rows have a time at or before `time`. */
-size_t batch_count_through(const Batch *batch, Time time);
+static inline size_t batch_count_through(const Batch *batch, Time time)
+{
+    if (batch->count == 0 || batch_last_time(batch) <= time) {
+        return batch->count;
+    }
+    return batch_time(batch, 0) > time ? 0
+                                       : times_count_through(batch->times.each, batch->count, time);
+}
+
+/* Whether a choice of rows is just all the `total` that there are, in their order. */
+bool rows_are_all(const uint32_t *rows, size_t count, size_t total);
 
 /* Each of these makes a view in `arena`, whose long strings stay where they were. */
 bool batch_slice(Batch *slice, const Batch *source, size_t start, size_t count, Arena *arena);
@@ -72,7 +84,9 @@ bool batch_gather(Batch *batch, const Batch *source, const uint32_t *rows, size_
 /* The same rows, all at one time, with their weights multiplied by `sign`. */
 bool batch_as_changes(Batch *changes, const Batch *source, Time time, int64_t sign, Arena *arena);
 
-bool batch_concatenate(Batch *batch, const Batch *first, const Batch *second, Arena *arena);
+/* Each to the next multiple of the period. There is at least one row. */
+bool batch_round_times_up(Batch *batch, int64_t period, Arena *arena);
+
 bool batch_pick_columns(Batch *batch, const Batch *source, const size_t *columns, size_t count,
                         Arena *arena);
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 static inline bool utf8_is_continuation(char byte)
 {
@@ -31,9 +32,16 @@ static inline int32_t utf8_decode(const char *text)
 
 static inline size_t utf8_count(const char *text, size_t length)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < length; i++) {
-        count += !utf8_is_continuation(text[i]);
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    size_t count = length;
+    size_t i = 0;
+    for (; i + 8 <= length; i += 8) {
+        uint64_t word;
+        memcpy(&word, text + i, sizeof word);
+        count -= (word >> 7 & ~word >> 6 & ones) * ones >> 56;
+    }
+    for (; i < length; i++) {
+        count -= utf8_is_continuation(text[i]);
     }
     return count;
 }

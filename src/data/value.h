@@ -110,6 +110,20 @@ static inline const char *string_bytes(const String *string)
     return string_is_inline(string) ? string->inlined : string->pointer;
 }
 
+/* For more than STRING_INLINE_BYTES. Most keys are too short to be worth a call of memcmp. */
+static inline bool long_bytes_equal(const char *left, const char *right, size_t length)
+{
+    if (length < 16) {
+        return memcmp(left, right, 8) == 0 && memcmp(left + length - 8, right + length - 8, 8) == 0;
+    }
+    if (length > 48) {
+        return memcmp(left, right, length) == 0;
+    }
+    size_t middle = length / 2 - 8;
+    return memcmp(left, right, 16) == 0 && memcmp(left + middle, right + middle, 16) == 0 &&
+           memcmp(left + length - 16, right + length - 16, 16) == 0;
+}
+
 static inline bool string_equals(const String *left, const String *right)
 {
     if (left->words[0] != right->words[0]) {
@@ -118,7 +132,7 @@ static inline bool string_equals(const String *left, const String *right)
     if (left->words[1] == right->words[1]) {
         return true;
     }
-    return !string_is_inline(left) && memcmp(left->pointer, right->pointer, left->length) == 0;
+    return !string_is_inline(left) && long_bytes_equal(left->pointer, right->pointer, left->length);
 }
 
 /* By bytes, as PostgreSQL's "C" collation does. */

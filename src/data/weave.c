@@ -69,13 +69,75 @@ bool weave_by_time(Weave *weave, const Strand *first, const Strand *second, size
     return true;
 }
 
+static inline void weave_array(char *restrict woven, const char *first, const char *second,
+                               size_t width, const Weave *weave)
+{
+    size_t first_count = weave->first.count;
+    const uint32_t *rows = weave->rows;
+    for (size_t i = 0, count = weave->count; i < count; i++) {
+        bool is_first = rows[i] < first_count;
+        const char *source = is_first ? first : second;
+        memcpy(woven + i * width, source + (rows[i] - (is_first ? 0 : first_count)) * width, width);
+    }
+}
+
+static bool weave_series(const Weave *weave, Series first, Series second, Series *woven,
+                         Arena *arena)
+{
+    *woven = first;
+    if (first.each == NULL && second.each == NULL && first.all == second.all) {
+        return true;
+    }
+    const int64_t *firsts = series_expand(first, weave->first.count, arena);
+    const int64_t *seconds = series_expand(second, weave->second.count, arena);
+    int64_t *numbers = arena_allocate(arena, weave->count * sizeof *numbers);
+    if (firsts == NULL || seconds == NULL || numbers == NULL) {
+        return false;
+    }
+    weave_array((char *)numbers, (const char *)firsts, (const char *)seconds, 8, weave);
+    woven->each = numbers;
+    return true;
+}
+
+static bool weave_column(const Weave *weave, size_t index, Vector *woven, Arena *arena)
+{
+    Vector first = weave->first.columns[index];
+    Vector second = weave->second.columns[index];
+    if (!vector_allocate(woven, first.type, weave->count, arena)) {
+        return false;
+    }
+    if (type_width(first.type) == 8) {
+        weave_array(woven->values, first.values, second.values, 8, weave);
+    } else {
+        weave_array(woven->values, first.values, second.values, 16, weave);
+    }
+    if (first.nulls == NULL && second.nulls == NULL) {
+        return true;
+    }
+    if (!vector_allow_nulls(&first, weave->first.count, arena) ||
+        !vector_allow_nulls(&second, weave->second.count, arena) ||
+        !vector_allow_nulls(woven, weave->count, arena)) {
+        return false;
+    }
+    weave_array((char *)woven->nulls, (char *)first.nulls, (char *)second.nulls, 1, weave);
+    vector_drop_unused_nulls(woven, weave->count);
+    return true;
+}
+
 bool weave_to_batch(const Weave *weave, Batch *batch, Arena *arena)
 {
     if (weave->first.count == 0 || weave->second.count == 0) {
         *batch = weave->first.count == 0 ? weave->second : weave->first;
         return true;
     }
-    Batch both;
-    return batch_concatenate(&both, &weave->first, &weave->second, arena) &&
-           batch_gather(batch, &both, weave->rows, weave->count, arena);
+    size_t column_count = weave->first.column_count;
+    Vector *columns = arena_allocate(arena, column_count * sizeof *columns);
+    bool is_done = columns != NULL;
+    for (size_t i = 0; is_done && i < column_count; i++) {
+        is_done = weave_column(weave, i, &columns[i], arena);
+    }
+    *batch = (Batch){.count = weave->count, .columns = columns, .column_count = column_count};
+    return is_done &&
+           weave_series(weave, weave->first.times, weave->second.times, &batch->times, arena) &&
+           weave_series(weave, weave->first.weights, weave->second.weights, &batch->weights, arena);
 }

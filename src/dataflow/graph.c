@@ -213,16 +213,16 @@ static bool run_through(Graph *graph, size_t index, const Batch *feeds, const St
 static bool run_producers(Graph *graph, Operator *self, const Batch *feeds, const Step *step)
 {
     const size_t *producers = self->node->producers;
-    if (producers[1] == NO_NODE) {
-        return producers[0] == NO_NODE || run_through(graph, producers[0], feeds, step);
-    }
-    size_t quieter = graph->operators[producers[1]]->statistics.rows_out <=
-                     graph->operators[producers[0]]->statistics.rows_out;
-    if (!run_through(graph, producers[quieter], feeds, step)) {
-        return false;
+    size_t last = 0;
+    if (producers[1] != NO_NODE) {
+        last = graph->operators[producers[1]]->statistics.rows_out >
+               graph->operators[producers[0]]->statistics.rows_out;
+        if (!run_through(graph, producers[1 - last], feeds, step)) {
+            return false;
+        }
     }
     self->last_port_step = step;
-    bool is_done = run_through(graph, producers[1 - quieter], feeds, step);
+    bool is_done = producers[last] == NO_NODE || run_through(graph, producers[last], feeds, step);
     self->last_port_step = NULL;
     return is_done;
 }

@@ -189,6 +189,18 @@ static bool merge_heads(Merging *merging, size_t most_rows, Batch *batch, Arena 
     return pick_batch(merging, batch, arena);
 }
 
+static bool emit_lane_by_lane(Lanes *lanes)
+{
+    Operator *self = &lanes->base;
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < lanes->count; i++) {
+        is_done =
+            row_queue_drain(&lanes->lanes[i].output, TIME_NEVER, self->environment->batch_rows,
+                            operator_emitter(self), operator_scratch(self));
+    }
+    return is_done;
+}
+
 bool lanes_merge(Lanes *lanes)
 {
     Operator *self = &lanes->base;
@@ -196,6 +208,9 @@ bool lanes_merge(Lanes *lanes)
     ArenaMark mark = arena_mark(scratch);
     if (!report_failures(lanes)) {
         return false;
+    }
+    if (self->consumer == NULL && self->environment->output_ignores_order) {
+        return emit_lane_by_lane(lanes);
     }
     for (;;) {
         Merging merging;

@@ -112,6 +112,7 @@ typedef struct Environment {
     int64_t last_stamped_epoch;
 
     BatchVisitor output;
+    bool output_ignores_order; /* it only counts, so batches may come in any order */
 
     /* With a crew, each division runs in so many lanes. */
     Crew *crew;
@@ -133,9 +134,8 @@ struct Operator {
     const Node *node;
     const Environment *environment;
     Operator *consumer;
-    const Step
-        *last_port_step; /* set while one port has had all of a step, and the other has not */
-    Memory memory;       /* counts its state */
+    const Step *last_port_step; /* set while only one of its ports can have more in this step */
+    Memory memory;              /* counts its state */
     OperatorStatistics statistics;
     struct Profile *profile; /* NULL unless its graph is being measured */
 };

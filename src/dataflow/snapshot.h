@@ -30,6 +30,16 @@ typedef struct ColumnList {
     size_t count;
 } ColumnList;
 
+/* Where a list that has `positions` has that one, or else its count. */
+static inline size_t column_list_find(ColumnList list, size_t position)
+{
+    size_t index = 0;
+    while (index < list.count && list.positions[index] != position) {
+        index++;
+    }
+    return index;
+}
+
 /* A row's key group is its hash modulo KEY_GROUP_COUNT. */
 uint64_t *key_group_hashes(const Batch *batch, ColumnList key, Arena *arena);
 

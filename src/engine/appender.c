@@ -138,9 +138,12 @@ static bool add_value(weir_appender *appender, Type type, Value value)
 
 static weir_status append(weir_appender *appender, Type type, Value value)
 {
-    return engine_enter(appender->engine)
-               ? engine_leave(appender->engine, add_value(appender, type, value))
-               : WEIR_ERROR;
+    weir *engine = appender->engine;
+    if (!engine_enter(engine)) {
+        return WEIR_ERROR;
+    }
+    return add_value(appender, type, value) ? engine_leave_untouched(engine)
+                                            : engine_leave(engine, false);
 }
 
 weir_status weir_append_null(weir_appender *appender)
@@ -157,6 +160,8 @@ static bool stands_for(Type type, int64_t value)
         return value == (int16_t)value;
     case TYPE_INTEGER:
         return value == (int32_t)value;
+    case TYPE_BIGINT:
+        return true;
     case TYPE_DATE:
         return date_is_in_range(value);
     default:

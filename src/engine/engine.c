@@ -27,6 +27,12 @@ bool engine_enter(weir *engine)
     return true;
 }
 
+weir_status engine_leave_untouched(weir *engine)
+{
+    engine->is_in_call = false;
+    return WEIR_OK;
+}
+
 weir_status engine_leave(weir *engine, bool is_done)
 {
     transaction_release_claim(engine);

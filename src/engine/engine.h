@@ -95,6 +95,9 @@ struct weir {
 bool engine_enter(weir *engine);
 weir_status engine_leave(weir *engine, bool is_done);
 
+/* The same after a call that went well, and has left nothing to free or to settle. */
+weir_status engine_leave_untouched(weir *engine);
+
 /* Makes the engine's error the reason why it is no longer well. */
 void engine_fail(weir *engine, Health health);
 

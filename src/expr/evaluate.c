@@ -12,6 +12,13 @@ typedef struct Draw {
     struct Draw *next;
 } Draw;
 
+/* A call whose values are known, for all the rows that can be wanted while it is listed. */
+typedef struct Subject {
+    const Expr *call;
+    Vector values;
+    const struct Subject *next;
+} Subject;
+
 /*
  * What the static functions here are really given as their Evaluation. The draws lie in its arena,
  * which is therefore not rewound over a volatile expression.
@@ -19,6 +26,7 @@ typedef struct Draw {
 typedef struct Pass {
     Evaluation base;
     Draw *draws;
+    const Subject *subjects;
 } Pass;
 
 /* `wanted` marks the rows whose failures count. NULL stands for all of them. */
@@ -75,6 +83,31 @@ static bool inherit_nulls(Vector *result, const Vector *argument, size_t count, 
     return true;
 }
 
+/* A kernel on strings goes row by row, and passes over those whose result is NULL already. */
+static bool is_worth_skipping(const Expr *call)
+{
+    bool has_string = type_storage(call->type) == STORAGE_STRING;
+    for (size_t i = 0; i < call->operand_count; i++) {
+        has_string |= type_storage(call->operands[i]->type) == STORAGE_STRING;
+    }
+    return has_string && call->function.is_strict && call->function.can_fail;
+}
+
+static bool skip_unwanted(Vector *result, const bool *wanted, size_t count, Arena *arena)
+{
+    if (memchr(wanted, false, count) == NULL) {
+        return true;
+    }
+    if (!vector_allow_nulls(result, count, arena)) {
+        return false;
+    }
+    uint8_t *restrict nulls = (uint8_t *)result->nulls;
+    for (size_t row = 0; row < count; row++) {
+        nulls[row] |= ((const uint8_t *)wanted)[row] ^ 1;
+    }
+    return true;
+}
+
 static bool evaluate_call(Evaluation *evaluation, const Expr *expr, const bool *wanted,
                           Vector *result)
 {
@@ -89,6 +122,9 @@ static bool evaluate_call(Evaluation *evaluation, const Expr *expr, const bool *
             (expr->function.is_strict && !inherit_nulls(result, &arguments[i], count, arena))) {
             return false;
         }
+    }
+    if (wanted != NULL && is_worth_skipping(expr) && !skip_unwanted(result, wanted, count, arena)) {
+        return false;
     }
     void *own_values = result->values;
     Call call = {count,      arguments, expr->operand_count,    result, arena,
@@ -397,6 +433,46 @@ static bool evaluate_choice(Evaluation *evaluation, const Expr *expr, const bool
     return true;
 }
 
+/* The operand that the first condition tests, if that is a call. It is evaluated for every row. */
+static const Expr *subject_of(const Expr *expr)
+{
+    while (expr->kind == EXPR_AND || expr->kind == EXPR_OR || expr->kind == EXPR_CASE) {
+        expr = expr->operands[0];
+    }
+    bool has_subject = expr->kind == EXPR_CALL && expr->operand_count > 0 &&
+                       expr->operands[0]->kind == EXPR_CALL && !expr->is_volatile;
+    return has_subject ? expr->operands[0] : NULL;
+}
+
+/* BETWEEN and a simple CASE test one operand several times, and it is computed once. */
+static bool evaluate_conditions(Evaluation *evaluation, const Expr *expr, const bool *wanted,
+                                Vector *result)
+{
+    Pass *pass = (Pass *)evaluation;
+    Subject subject = {subject_of(expr), .next = pass->subjects};
+    if (subject.call != NULL) {
+        if (!evaluate(evaluation, subject.call, wanted, &subject.values)) {
+            return false;
+        }
+        pass->subjects = &subject;
+    }
+    bool is_done = expr->kind == EXPR_CASE ? evaluate_choice(evaluation, expr, wanted, result)
+                                           : evaluate_connective(evaluation, expr, wanted, result);
+    pass->subjects = subject.next;
+    return is_done;
+}
+
+static bool recall_subject(const Pass *pass, const Expr *call, Vector *result)
+{
+    for (const Subject *subject = pass->subjects; subject != NULL; subject = subject->next) {
+        if (subject->call->size == call->size && expr_equals(subject->call, call)) {
+            *result = subject->values;
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool list_contains(const Expr *const *list, size_t count, Storage storage, const void *value)
 {
     while (count > 0) {
@@ -466,13 +542,16 @@ static bool evaluate(Evaluation *evaluation, const Expr *expr, const bool *wante
     case EXPR_NOW:
         return evaluate_time(evaluation, expr, result);
     case EXPR_CALL:
+        if (recall_subject((Pass *)evaluation, expr, result)) {
+            return true;
+        }
         return expr->function.volatile_site != NULL
                    ? evaluate_volatile(evaluation, expr, wanted, result)
                    : evaluate_call(evaluation, expr, wanted, result);
     case EXPR_AND:
     case EXPR_OR:
-        return evaluate_connective(evaluation, expr, wanted, result);
     case EXPR_CASE:
+        return evaluate_conditions(evaluation, expr, wanted, result);
     case EXPR_COALESCE:
         return evaluate_choice(evaluation, expr, wanted, result);
     case EXPR_IN:

@@ -73,7 +73,8 @@ static bool gather_pairs(Asof *asof, const Pairs *pairs, const size_t counts[2],
                   pairs->left->times,
                   {0}};
     bool is_done =
-        columns != NULL && batch_gather(&left, &left, pairs->rows, pairs->count, scratch);
+        columns != NULL && (rows_are_all(pairs->rows, pairs->count, left.count) ||
+                            batch_gather(&left, &left, pairs->rows, pairs->count, scratch));
     for (size_t i = 0; is_done && i < counts[0]; i++) {
         columns[i] = left.columns[i];
     }
@@ -129,7 +130,9 @@ static bool emit_pairs(Asof *asof, Pairs *pairs)
         !test_condition(asof, pairs, &truths)) {
         return false;
     }
-    choose_pairs(asof, pairs, truths.values);
+    if (asof->spec->condition != NULL || asof->spec->pads || asof->spec->left_rows_leave) {
+        choose_pairs(asof, pairs, truths.values);
+    }
     if (pairs->count > 0 && (!gather_pairs(asof, pairs, asof->spec->output_counts, &batch) ||
                              !operator_emit(&asof->base, &batch))) {
         return false;
@@ -140,7 +143,7 @@ static bool emit_pairs(Asof *asof, Pairs *pairs)
 }
 
 /* A blank is tested as a removal, so that no failure is reported for it. */
-static bool add_pair(Asof *asof, Pairs *pairs, size_t row, Version *version)
+static inline bool add_pair(Asof *asof, Pairs *pairs, size_t row, Version *version)
 {
     int64_t weight = -1;
     if (version != asof->blank &&
@@ -178,13 +181,18 @@ static Version *find_by_operand(const Asof *asof, VersionCursor cursor, Value op
     return version;
 }
 
-static bool add_candidates(Asof *asof, Pairs *pairs, size_t row, const History *history)
+static inline bool add_candidates(Asof *asof, Pairs *pairs, size_t row, const History *history)
 {
     const Vector *moments = &pairs->left->columns[asof->spec->key_count];
     if (history == NULL || vector_is_null(moments, row)) {
         return true;
     }
-    VersionCursor cursor = history_at(history, ((const int64_t *)moments->values)[row]);
+    int64_t moment = ((const int64_t *)moments->values)[row];
+    Version *only = asof->spec->has_operands ? NULL : history_only_version(history, moment);
+    if (only != NULL) {
+        return add_pair(asof, pairs, row, only);
+    }
+    VersionCursor cursor = history_at(history, moment);
     if (asof->spec->has_operands) {
         Version *version = find_by_operand(asof, cursor, vector_get(moments + 1, row));
         return version == NULL || add_pair(asof, pairs, row, version);
@@ -238,28 +246,33 @@ static bool revise(Asof *asof, HashedRow change)
     return versions_apply(&asof->versions, change, moment);
 }
 
-/* A version that a revision frees was never seen, so no pair that waits can hold it. */
-static bool consume(Operator *self, const Weave *weave)
+static inline bool join_row(Asof *asof, Pairs *pairs, size_t row, const History *history)
 {
-    Asof *asof = (Asof *)self;
-    Arena *scratch = operator_scratch(self);
-    const RowTable *histories = &asof->versions.histories;
-    const Batch *left = &weave->second;
-    size_t capacity = self->environment->batch_rows;
-    Pairs pairs = {left, arena_allocate(scratch, capacity * sizeof *pairs.rows),
-                   arena_allocate(scratch, capacity * sizeof *pairs.versions),
-                   arena_allocate(scratch, capacity * sizeof *pairs.weights), 0};
-    const uint64_t *hashes = left->count == 0
-                                 ? NULL
-                                 : hash_rows(self->environment->hasher, left->columns,
-                                             asof->spec->key_count, left->count, scratch);
-    Revisions revisions = {0};
-    bool is_done = pairs.rows != NULL && pairs.versions != NULL && pairs.weights != NULL &&
-                   (hashes != NULL || left->count == 0) &&
-                   (weave->first.count == 0 || hash_revisions(asof, &weave->first, &revisions));
-    if (is_done) {
-        row_table_prefetch_slots(histories, hashes, left->count);
+    return add_candidates(asof, pairs, row, history) &&
+           (!asof->spec->pads || add_pair(asof, pairs, row, asof->blank));
+}
+
+/* With no revision between them, rows can be looked up all at once. */
+static bool join_rows(Asof *asof, Pairs *pairs, const uint64_t *hashes)
+{
+    const Batch *left = pairs->left;
+    void **histories = row_table_find(&asof->versions.histories, left->columns, hashes, left->count,
+                                      operator_scratch(&asof->base));
+    bool is_done = histories != NULL;
+    for (size_t row = 0; is_done && row < left->count; row++) {
+        is_done = join_row(asof, pairs, row, histories[row]);
     }
+    return is_done;
+}
+
+/* A version that a revision frees was never seen, so no pair that waits can hold it. */
+static bool revise_and_join(Asof *asof, const Weave *weave, Pairs *pairs, const uint64_t *hashes)
+{
+    const RowTable *histories = &asof->versions.histories;
+    const Batch *left = pairs->left;
+    Revisions revisions;
+    bool is_done = hash_revisions(asof, &weave->first, &revisions);
+    row_table_prefetch_slots(histories, hashes, left->count);
     for (size_t i = 0; is_done && i < weave->count; i++) {
         if (weave->rows[i] < weave->first.count) {
             is_done = revise(asof, revision_at(&revisions, weave->rows[i]));
@@ -267,10 +280,29 @@ static bool consume(Operator *self, const Weave *weave)
         }
         size_t row = weave->rows[i] - weave->first.count;
         row_table_prefetch_row(histories, hashes, row, left->count);
-        is_done = add_candidates(asof, &pairs, row,
-                                 row_table_find_one(histories, left->columns, hashes[row], row)) &&
-                  (!asof->spec->pads || add_pair(asof, &pairs, row, asof->blank));
+        is_done = join_row(asof, pairs, row,
+                           row_table_find_one(histories, left->columns, hashes[row], row));
     }
+    return is_done;
+}
+
+static bool consume(Operator *self, const Weave *weave)
+{
+    Asof *asof = (Asof *)self;
+    Arena *scratch = operator_scratch(self);
+    const Batch *left = &weave->second;
+    size_t capacity = self->environment->batch_rows;
+    Pairs pairs = {left, arena_allocate(scratch, capacity * sizeof *pairs.rows),
+                   arena_allocate(scratch, capacity * sizeof *pairs.versions),
+                   arena_allocate(scratch, capacity * sizeof *pairs.weights), 0};
+    const uint64_t *hashes =
+        hash_rows(self->environment->hasher, left->columns,
+                  left->count == 0 ? 0 : asof->spec->key_count, left->count, scratch);
+    if (pairs.rows == NULL || pairs.versions == NULL || pairs.weights == NULL || hashes == NULL) {
+        return false;
+    }
+    bool is_done = weave->first.count == 0 ? join_rows(asof, &pairs, hashes)
+                                           : revise_and_join(asof, weave, &pairs, hashes);
     return is_done && emit_pairs(asof, &pairs);
 }
 

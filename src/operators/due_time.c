@@ -115,3 +115,19 @@ bool find_due_times(const TimerSpec *spec, const Batch *batch, int64_t *guess_of
     }
     return true;
 }
+
+bool are_all_early(const TimerSpec *spec, const Batch *batch, bool *are, Arena *arena)
+{
+    const Time *times = series_expand((Series){.all = batch_last_time(batch)}, batch->count, arena);
+    Vector is_due;
+    if (times == NULL || !evaluate_at(spec->is_due, batch, times, &is_due, arena)) {
+        return false;
+    }
+    vector_drop_unused_nulls(&is_due, batch->count);
+    int64_t any = 0;
+    for (size_t row = 0; row < batch->count; row++) {
+        any |= ((const int64_t *)is_due.values)[row];
+    }
+    *are = any == 0 && is_due.nulls == NULL;
+    return true;
+}

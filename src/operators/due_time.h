@@ -12,4 +12,7 @@
 bool find_due_times(const TimerSpec *spec, const Batch *batch, int64_t *guess_offset, Time *times,
                     bool *is_unknown, Arena *arena);
 
+/* Whether no row is due by the batch's last instant, and none has an unknown time. */
+bool are_all_early(const TimerSpec *spec, const Batch *batch, bool *are, Arena *arena);
+
 #endif

@@ -30,23 +30,6 @@ static void net_release(Operator *self)
     netter_release(&((Net *)self)->netter);
 }
 
-static bool round_times_up(Batch *batch, int64_t period, Arena *scratch)
-{
-    Time *times = arena_allocate(scratch, batch->count * sizeof *times);
-    if (times == NULL) {
-        return false;
-    }
-    Time boundary = TIME_BEFORE_ALL;
-    for (size_t row = 0; row < batch->count; row++) {
-        if (batch_time(batch, row) > boundary) {
-            boundary = time_round_up(batch_time(batch, row), period);
-        }
-        times[row] = boundary;
-    }
-    batch->times.each = times;
-    return true;
-}
-
 /* TIME_NEVER while it is not known; TIME_BEFORE_ALL if it is the query's. */
 static Time own_first_instant(const Operator *self, OwnInputs own)
 {
@@ -102,7 +85,7 @@ static bool net_push(Operator *self, size_t port, const Batch *batch)
     Net *net = (Net *)self;
     const NetSpec *spec = self->node->spec;
     Batch changes = *batch;
-    if (spec->period > 0 && !round_times_up(&changes, spec->period, operator_scratch(self))) {
+    if (spec->period > 0 && !batch_round_times_up(&changes, spec->period, operator_scratch(self))) {
         return false;
     }
     if (spec->period == 0 && batch_time(batch, 0) >= own_first_instant(self, spec->folds_into) &&

@@ -137,6 +137,7 @@ typedef struct TopSpec {
     int64_t end;
     bool has_ties; /* the peers of the last one are shown too */
     bool only_grows;
+    bool numbers_rows; /* from 1, in a last column. Then `start` is 0, and there are no ties */
 } TopSpec;
 
 extern const OperatorClass TOP_OPERATOR;
@@ -169,6 +170,10 @@ typedef enum OverKind {
     OVER_DENSE_RANK,
     OVER_FIRST,
     OVER_CARRY, /* the latest argument that is not NULL */
+
+    /* The latest argument that was `nth` or more above the one before. It is a forward over's only
+     * call. */
+    OVER_SESSION_START,
 } OverKind;
 
 typedef struct OverCall {
@@ -186,9 +191,13 @@ typedef struct OverSpec {
     size_t call_count;
     bool is_forward;   /* rows only come at the end of their partition, and no frame looks ahead */
     bool is_irregular; /* a later row's frame may start or end earlier, as it can with months */
+    int64_t ticks_per_unit; /* of the clock */
 } OverSpec;
 
 extern const OperatorClass OVER_OPERATOR;
+
+/* The spec is an OverSpec whose call is OVER_SESSION_START. */
+extern const OperatorClass SESSION_OPERATOR;
 
 typedef enum TimerMode {
     TIMER_BEFORE, /* a row is present until it is due */
@@ -267,6 +276,9 @@ typedef struct NetSpec {
 } NetSpec;
 
 extern const OperatorClass NET_OPERATOR;
+
+/* The spec is a NetSpec, of which only the period counts. */
+extern const OperatorClass DELAY_OPERATOR;
 
 /* No spec: these two read net changes. */
 extern const OperatorClass ISTREAM_OPERATOR;

@@ -42,7 +42,8 @@ void **sorted_state_find(SortedState *state, const Batch *batch)
 
 bool sorted_state_retire(SortedState *state, void *row)
 {
-    if (!memory_reserve(&state->owner->memory, &state->departed, &state->departed_capacity,
+    if (state->departed_count == state->departed_capacity &&
+        !memory_reserve(&state->owner->memory, &state->departed, &state->departed_capacity,
                         state->departed_count + 1, sizeof *state->departed)) {
         return false;
     }
@@ -57,23 +58,29 @@ void sorted_state_free_retired(SortedState *state)
     }
 }
 
-void *sorted_state_apply(SortedState *state, SortedPartition *partition, const Batch *batch,
-                         size_t index, int64_t *offset)
+void *sorted_state_apply_at(SortedState *state, SortedPartition *partition, const Batch *batch,
+                            size_t index, int64_t offset)
 {
     SortedRows *tree = &partition->rows;
     int64_t weight = batch_weight(batch, index);
     Probe probe = probe_of_columns(batch->columns, index, state->order.order.count);
-    *offset = sorted_rows_start_of(tree, &state->order, &probe);
-    SortedCursor found = sorted_rows_at(tree, *offset);
+    SortedCursor found = sorted_rows_at(tree, offset);
     if (found.row != NULL && probe_compare(&state->order, &probe, found.row) == 0) {
-        sorted_rows_adjust(tree, &state->order, *offset, weight);
+        sorted_rows_adjust(tree, &state->order, offset, weight);
         return found.weight + weight > 0 || sorted_state_retire(state, found.row) ? found.row
                                                                                   : NULL;
     }
     assert(weight > 0);
     void *row = row_store_add(&state->rows, batch->columns, index);
-    return row != NULL && sorted_rows_insert(tree, &state->order, *offset, row, weight) ? row
-                                                                                        : NULL;
+    return row != NULL && sorted_rows_insert(tree, &state->order, offset, row, weight) ? row : NULL;
+}
+
+void *sorted_state_apply(SortedState *state, SortedPartition *partition, const Batch *batch,
+                         size_t index, int64_t *offset)
+{
+    Probe probe = probe_of_columns(batch->columns, index, state->order.order.count);
+    *offset = sorted_rows_start_of(&partition->rows, &state->order, &probe);
+    return sorted_state_apply_at(state, partition, batch, index, *offset);
 }
 
 bool sorted_state_remove(SortedState *state, SortedPartition *partition, int64_t offset,
@@ -88,9 +95,10 @@ bool sorted_state_begin(SortedState *state)
 {
     Arena *scratch = operator_scratch(state->owner);
     size_t batch_rows = state->owner->environment->batch_rows;
+    RowType output = state->owner->node->output;
     return change_list_allocate(&state->output, batch_rows, scratch) &&
            (!state->layout.has_mark ||
-            (vector_allocate(&state->marks, type_of(TYPE_BOOLEAN), batch_rows, scratch) &&
+            (vector_allocate(&state->marks, output.types[output.count - 1], batch_rows, scratch) &&
              vector_allow_nulls(&state->marks, batch_rows, scratch)));
 }
 
@@ -114,6 +122,7 @@ static bool flush(SortedState *state)
     }
     if (state->layout.has_mark) {
         columns[stored_count] = state->marks;
+        vector_drop_unused_nulls(&columns[stored_count], list->count);
     }
     Batch batch = {
         list->count, columns, column_count, {.each = list->times}, {.each = list->weights}};

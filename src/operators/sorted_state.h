@@ -22,7 +22,7 @@ typedef struct SortedLayout {
     size_t partition_bytes;
     size_t row_payload_bytes;
     size_t first_output; /* the columns before it are not emitted */
-    bool has_mark;       /* a boolean follows the others in the output */
+    bool has_mark;       /* a column that is not stored follows the others in the output */
 } SortedLayout;
 
 typedef struct SortedState {
@@ -54,6 +54,10 @@ void **sorted_state_find(SortedState *state, const Batch *batch);
  */
 void *sorted_state_apply(SortedState *state, SortedPartition *partition, const Batch *batch,
                          size_t index, int64_t *offset);
+
+/* The same, where that offset is known. */
+void *sorted_state_apply_at(SortedState *state, SortedPartition *partition, const Batch *batch,
+                            size_t index, int64_t offset);
 
 /* Takes up to `copies` of the row at `offset` away. */
 bool sorted_state_remove(SortedState *state, SortedPartition *partition, int64_t offset,

@@ -8,6 +8,7 @@
 
 #include "operators/due_time.h"
 #include "operators/sorted_state.h"
+#include "state/netter.h"
 
 typedef struct Timer {
     Operator base;
@@ -127,10 +128,10 @@ static bool apply_change(Timer *timer, const Batch *timed, size_t index, bool is
     return change.row != NULL && sorted_state_retire(state, change.row) && emit(timer, change);
 }
 
-static bool timer_push(Operator *self, size_t port, const Batch *batch)
+static bool apply_changes(void *context, const Batch *batch)
 {
-    (void)port;
-    Timer *timer = (Timer *)self;
+    Operator *self = context;
+    Timer *timer = context;
     Arena *scratch = operator_scratch(self);
     Vector *columns = arena_allocate(scratch, (batch->column_count + 1) * sizeof *columns);
     bool *is_unknown = arena_allocate(scratch, batch->count);
@@ -152,6 +153,32 @@ static bool timer_push(Operator *self, size_t port, const Batch *batch)
         }
     }
     return sorted_state_finish(&timer->state);
+}
+
+/*
+ * A row that is not shown until it is due may come and go unseen. So if none of a batch is due by
+ * its end, only its sum matters: a group that changes a hundred times moves in the tree once.
+ */
+static bool timer_push(Operator *self, size_t port, const Batch *batch)
+{
+    (void)port;
+    const TimerSpec *spec = ((Timer *)self)->spec;
+    const Environment *environment = self->environment;
+    bool are_unseen = false;
+    if ((spec->mode == TIMER_AFTER || spec->mode == TIMER_CLOSE) && batch->weights.each != NULL &&
+        !are_all_early(spec, batch, &are_unseen, environment->scratch)) {
+        return false;
+    }
+    if (!are_unseen) {
+        return apply_changes(self, batch);
+    }
+    Netter netter;
+    netter_init(&netter, self->node->ports[0], (SortOrder){0}, environment->hasher,
+                environment->batch_rows, &self->memory);
+    Batch at_once = *batch;
+    at_once.times = (Series){.all = batch_last_time(batch)};
+    return netter_pass(&netter, &at_once, (BatchVisitor){apply_changes, self},
+                       environment->scratch);
 }
 
 static bool timer_advance(Operator *self, Step step)

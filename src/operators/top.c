@@ -3,7 +3,7 @@
  * DISTINCT ON, and a bound on row_number or rank.
  *
  * A change shifts the rows after it, so what is emitted is the changed row, if it is in the range,
- * and the rows that cross either end.
+ * and the rows that cross either end; or, where rows are numbered, all the rows after it.
  *
  * State: all the rows; or, if none can leave, only those up to the end of the range.
  */
@@ -28,8 +28,9 @@ static bool top_init(Operator *self)
 {
     Top *top = (Top *)self;
     top->spec = self->node->spec;
-    SortedLayout layout = {top->spec->sorted, self->node->output,
-                           .partition_bytes = sizeof(SortedPartition)};
+    SortedLayout layout = {top->spec->sorted, self->node->ports[0],
+                           .partition_bytes = sizeof(SortedPartition),
+                           .has_mark = top->spec->numbers_rows};
     return sorted_state_init(&top->state, self, layout);
 }
 
@@ -83,6 +84,50 @@ static bool emit_shift(Top *top, const Shift *shift, void *row, int64_t end_with
                               (RowChange){row, shift->time, .weight = shift->sign * shown}));
 }
 
+/* Emits each copy from `offset` to the end of the range, with its number. */
+static bool emit_numbered(Top *top, const SortedPartition *partition, int64_t offset, Time time,
+                          int64_t weight)
+{
+    int64_t end = time_min(top->spec->end, partition->rows.weight);
+    SortedCursor cursor = sorted_rows_at(&partition->rows, offset);
+    for (; offset < end; offset++) {
+        if (offset == cursor.offset + cursor.weight) {
+            sorted_cursor_next(&cursor);
+        }
+        RowChange change = {cursor.row, time, weight, value_of_integer(offset + 1)};
+        if (!sorted_state_emit(&top->state, change)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool apply_numbered(Top *top, SortedPartition *partition, const Batch *batch, size_t index)
+{
+    const RowOrder *order = &top->state.order;
+    Probe probe = probe_of_columns(batch->columns, index, order->order.count);
+    int64_t offset = sorted_rows_start_of(&partition->rows, order, &probe);
+    Time time = batch_time(batch, index);
+    return emit_numbered(top, partition, offset, time, -1) &&
+           sorted_state_apply_at(&top->state, partition, batch, index, offset) != NULL &&
+           emit_numbered(top, partition, offset, time, 1);
+}
+
+static bool apply_shift(Top *top, SortedPartition *partition, const Batch *batch, size_t index)
+{
+    int64_t weight = batch_weight(batch, index);
+    Shift shift = {partition, 0, weight < 0 ? -weight : weight, weight < 0 ? -1 : 1,
+                   batch_time(batch, index)};
+    int64_t end_before = end_of_range(top, partition);
+    void *row = sorted_state_apply(&top->state, partition, batch, index, &shift.offset);
+    if (row == NULL) {
+        return false;
+    }
+    int64_t end = end_of_range(top, partition);
+    return emit_shift(top, &shift, row, weight < 0 ? end : end_before,
+                      weight < 0 ? end_before : end);
+}
+
 /* The usual row comes after the last one that is shown, and so changes nothing in the output. */
 static bool is_out_of_reach(Top *top, const SortedPartition *partition, const Batch *batch,
                             size_t index)
@@ -99,24 +144,17 @@ static bool is_out_of_reach(Top *top, const SortedPartition *partition, const Ba
 
 static bool apply_change(Top *top, SortedPartition *partition, const Batch *batch, size_t index)
 {
-    int64_t weight = batch_weight(batch, index);
-    Shift shift = {partition, 0, weight < 0 ? -weight : weight, weight < 0 ? -1 : 1,
-                   batch_time(batch, index)};
+    const TopSpec *spec = top->spec;
     if (is_out_of_reach(top, partition, batch, index)) {
-        return top->spec->only_grows ||
-               sorted_state_apply(&top->state, partition, batch, index, &shift.offset) != NULL;
+        int64_t offset;
+        return spec->only_grows ||
+               sorted_state_apply(&top->state, partition, batch, index, &offset) != NULL;
     }
-    int64_t end_before = end_of_range(top, partition);
-    void *row = sorted_state_apply(&top->state, partition, batch, index, &shift.offset);
-    if (row == NULL) {
+    if (!(spec->numbers_rows ? apply_numbered : apply_shift)(top, partition, batch, index)) {
         return false;
     }
-    int64_t end = end_of_range(top, partition);
-    if (!emit_shift(top, &shift, row, weight < 0 ? end : end_before,
-                    weight < 0 ? end_before : end)) {
-        return false;
-    }
-    while (top->spec->only_grows && partition->rows.weight > end) {
+    int64_t end = spec->only_grows ? end_of_range(top, partition) : INT64_MAX;
+    while (partition->rows.weight > end) {
         int64_t last = partition->rows.weight - 1;
         if (!sorted_state_remove(&top->state, partition, last, last + 1 - end)) {
             return false;

@@ -36,25 +36,6 @@ static bool emit_woven(Operator *self, const Weave *weave)
     return weave_to_batch(weave, &batch, operator_scratch(self)) && operator_emit(self, &batch);
 }
 
-/* Until its instant is closed, only the first port's rows can leave. */
-static bool emit_first_port(Union *self)
-{
-    RowQueue *first = &self->merge.ports[0];
-    Arena *scratch = operator_scratch(&self->base);
-    ArenaMark mark = arena_mark(scratch);
-    while (row_queue_count(first) > 0) {
-        Strand strand;
-        if (!row_queue_peek(first, first->head, TIME_NEVER, self->base.environment->batch_rows,
-                            &strand, scratch) ||
-            !operator_emit(&self->base, &strand.batch)) {
-            return false;
-        }
-        row_queue_drop(first, strand.batch.count);
-        arena_rewind(scratch, mark);
-    }
-    return true;
-}
-
 static bool union_advance(Operator *self, Step step)
 {
     const UnionSpec *spec = self->node->spec;
@@ -62,8 +43,10 @@ static bool union_advance(Operator *self, Step step)
     if (!spec->is_ordered || (step.publishes && !spec->waits_for_close) || step.settles) {
         return merge_drain(merge, step.frontier.released, self, emit_woven);
     }
+    /* Until its instant is closed, only the first port's rows can leave. */
     return merge_drain(merge, step.frontier.closed, self, emit_woven) &&
-           emit_first_port((Union *)self);
+           row_queue_drain(&merge->ports[0], TIME_NEVER, self->environment->batch_rows,
+                           operator_emitter(self), operator_scratch(self));
 }
 
 static Time union_next_wake(const Operator *self)

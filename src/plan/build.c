@@ -129,6 +129,12 @@ static const OperatorClass *class_of(const Plan *plan)
         [PLAN_RESTART] = &RESTART_OPERATOR,
         [PLAN_ALERT] = &ALERT_OPERATOR,
     };
+    if (plan->kind == PLAN_OVER && plan_starts_sessions(plan)) {
+        return &SESSION_OPERATOR;
+    }
+    if (plan->only_delays) {
+        return &DELAY_OPERATOR;
+    }
     return plan->uses_threshold ? &THRESHOLD_OPERATOR : classes[plan->kind];
 }
 

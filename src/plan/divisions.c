@@ -215,8 +215,8 @@ static bool has_trusting_consumer(const Node *nodes, size_t index)
 static bool can_be_merged(const Node *nodes, size_t top)
 {
     const Plan *plan = plan_of(&nodes[top]);
-    bool has_known_order =
-        plan->kind == PLAN_NET ? !plan->properties.keeps_input_order : !gives_order(nodes, top);
+    bool has_known_order = nodes[top].class == &NET_OPERATOR ? !plan->properties.keeps_input_order
+                                                             : !gives_order(nodes, top);
     return has_known_order && !has_trusting_consumer(nodes, top);
 }
 

@@ -147,6 +147,9 @@ static void write_top(const Explainer *explainer, const Plan *plan)
         buffer_format(explainer->text, " %lld%s", (long long)(plan->end - plan->start),
                       plan->has_ties ? " with ties" : "");
     }
+    if (plan->added.count > 0) {
+        write_text(explainer, ", numbered");
+    }
     if (plan->start > 0) {
         buffer_format(explainer->text, " after %lld", (long long)plan->start);
     }
@@ -187,7 +190,8 @@ static void write_rank(const Explainer *explainer, const Plan *plan)
 static void write_net(const Explainer *explainer, const Plan *plan)
 {
     if (plan->period > 0) {
-        write_duration(explainer, "Coarsen to every ", plan->period);
+        write_duration(explainer, plan->only_delays ? "Delay to every " : "Coarsen to every ",
+                       plan->period);
     } else {
         write_text(explainer, plan->waits_for_close ? "Net at the close" : "Net");
     }

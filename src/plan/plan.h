@@ -104,7 +104,7 @@ typedef struct Plan {
     PlanKind kind;
     const struct Plan *inputs[2];
     Ids columns;
-    Ids added; /* EXPAND, OVER; the mark of a JOIN, a TIMER or an ALERT */
+    Ids added; /* EXPAND, OVER; the mark of a JOIN, a TIMER or an ALERT; the number of a TOP */
 
     size_t input; /* SCAN: among the query's inputs */
     Ids fields;   /* SCAN: each column's position in that input */
@@ -153,6 +153,7 @@ typedef struct Plan {
     int64_t slide;        /* RANK */
     bool waits_for_close; /* NET, OVER, UNION */
     bool only_grows;      /* NET: the binder knows that no closed instant takes a row back */
+    bool only_delays;     /* NET: it has a period, and sums nothing */
     Ids own_inputs;       /* NET: those whose first instant it folds into */
     RstreamSpec instants; /* RSTREAM */
 
@@ -327,6 +328,11 @@ bool plan_keeps_values(const Plan *plan);
 
 /* Whether a CONTINUE may publish its second stream's rows before the first has ended an instant. */
 bool plan_has_tentative_order(const Plan *plan);
+
+static inline bool plan_starts_sessions(const Plan *over)
+{
+    return over->added.count == 1 && over->calls[0].kind == OVER_SESSION_START;
+}
 
 /* Whether no two rows of the plan agree in all of these. */
 bool plan_is_unique_on(const Plan *plan, Exprs keys);

@@ -357,7 +357,9 @@ static bool derive_rank(Planner *planner, const Plan *plan, Properties *own)
 
 static void derive_net(const Plan *plan, Properties *own)
 {
-    own->expiry = own->expiry == EXPIRY_NEVER || plan->only_grows ? EXPIRY_NEVER : EXPIRY_ANY;
+    if (!plan->only_delays) {
+        own->expiry = own->expiry == EXPIRY_NEVER || plan->only_grows ? EXPIRY_NEVER : EXPIRY_ANY;
+    }
     own->has_transient_rows = false;
     own->keeps_input_order &= !plan->waits_for_close && plan->order.count == 0;
     own->forward = (Ids){0};

@@ -28,6 +28,9 @@ static const char *const RULE_NAMES[RULE_COUNT] = {
     [RULE_NET_BATCHES] = "net_batches",
     [RULE_DEAD_STATE] = "dead_state",
     [RULE_INDEX_LOOKUP] = "index_lookup",
+    [RULE_FIFO_SLICES] = "fifo_slices",
+    [RULE_NUMBERED_TOP] = "numbered_top",
+    [RULE_FORWARD_SESSIONS] = "forward_sessions",
 };
 
 const char *rule_name(Rule rule)

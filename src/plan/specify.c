@@ -272,8 +272,8 @@ static bool specify_sorted(Planner *planner, const Plan *plan, SortedSpec *spec)
 /* DISTINCT ON sorts by its keys first, and those tell no two rows of a partition apart. */
 static void skip_partition_keys(SortedSpec *spec)
 {
-    Ids keys = {(size_t *)spec->keys.positions, spec->keys.count};
-    while (spec->order.count > 1 && ids_find(keys, spec->order.keys[0].column) != NO_COLUMN) {
+    while (spec->order.count > 1 &&
+           column_list_find(spec->keys, spec->order.keys[0].column) < spec->keys.count) {
         spec->order = (SortOrder){spec->order.keys + 1, spec->order.count - 1};
         spec->peer_count -= spec->peer_count > 0;
     }
@@ -284,7 +284,8 @@ static const void *specify_top(Planner *planner, const Plan *plan)
     TopSpec spec = {.start = plan->start,
                     .end = plan->end,
                     .has_ties = plan->has_ties,
-                    .only_grows = expiry_of(planner, plan->inputs[0]) == EXPIRY_NEVER};
+                    .only_grows = expiry_of(planner, plan->inputs[0]) == EXPIRY_NEVER,
+                    .numbers_rows = plan->added.count > 0};
     if (!specify_sorted(planner, plan, &spec.sorted)) {
         return NULL;
     }
@@ -307,7 +308,8 @@ static const void *specify_over(Planner *planner, const Plan *plan)
     OverSpec spec = {.calls = node.calls,
                      .call_count = plan->added.count,
                      .is_forward = plan->is_forward,
-                     .is_irregular = plan->is_irregular};
+                     .is_irregular = plan->is_irregular,
+                     .ticks_per_unit = time_kind_ticks_per_unit(planner->clock)};
     return specify_sorted(planner, plan, &spec.sorted)
                ? arena_copy(planner->arena, &spec, sizeof spec)
                : NULL;

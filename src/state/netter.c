@@ -156,15 +156,6 @@ static const uint64_t *hash_for_netting(Hasher hasher, const Batch *batch, Arena
     return hashes;
 }
 
-VECTORISED static bool selects_all_in_order(const Netting *netting)
-{
-    uint32_t difference = 0;
-    for (size_t row = 0; row < netting->selected_count; row++) {
-        difference |= netting->selected[row] ^ (uint32_t)row;
-    }
-    return difference == 0 && netting->selected_count == netting->batch.count;
-}
-
 static bool select_net_rows(const Netter *netter, Netting *netting, SortOrder order, Arena *arena)
 {
     size_t count = netting->batch.count;
@@ -196,7 +187,8 @@ static bool visit_net_rows(const Netter *netter, Netting *netting, SortOrder ord
     if (!select_net_rows(netter, netting, order, arena)) {
         return false;
     }
-    bool is_done = batch->count <= netter->piece_rows && selects_all_in_order(netting)
+    bool is_done = batch->count <= netter->piece_rows &&
+                           rows_are_all(netting->selected, netting->selected_count, batch->count)
                        ? visitor.visit(visitor.context, batch)
                        : batch_visit_rows(batch, netting->selected, netting->selected_count,
                                           netter->piece_rows, visitor, arena);

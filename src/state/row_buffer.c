@@ -86,12 +86,17 @@ bool row_buffer_keep_string(RowBuffer *buffer, String *string)
                : string_keep(string, &buffer->strings);
 }
 
-static bool append_column(RowBuffer *buffer, size_t index, const Vector *source, size_t count)
+static inline bool append_column(RowBuffer *buffer, size_t index, const Vector *source,
+                                 size_t count)
 {
     BufferColumn *column = &buffer->columns[index];
     size_t width = type_width(source->type);
     void *values = (char *)column->values + buffer->count * width;
-    memcpy(values, source->values, count * width);
+    if (count * width == sizeof(uint64_t)) {
+        memcpy(values, source->values, sizeof(uint64_t)); /* a lone row is spared the call */
+    } else {
+        memcpy(values, source->values, count * width);
+    }
 
     if (source->nulls != NULL) {
         memset(column->nulls, false, column->has_nulls ? 0 : buffer->count);
@@ -154,7 +159,7 @@ bool row_buffer_append_row(RowBuffer *buffer, const Value *values, Time time, in
     return true;
 }
 
-Batch row_buffer_view(RowBuffer *buffer, size_t start)
+static Batch view_in(const RowBuffer *buffer, size_t start, Vector *columns)
 {
     Batch batch = {.count = buffer->count - start, .weights.all = 1};
     if (batch.count == 0) {
@@ -162,14 +167,28 @@ Batch row_buffer_view(RowBuffer *buffer, size_t start)
     }
     for (size_t i = 0; i < buffer->type.count; i++) {
         const BufferColumn *column = &buffer->columns[i];
-        Vector whole = {.type = buffer->type.types[i],
-                        .values = column->values,
-                        .nulls = column->has_nulls ? column->nulls : NULL};
-        buffer->view[i] = vector_slice(&whole, start);
+        Type type = buffer->type.types[i];
+        columns[i] = (Vector){.type = type,
+                              .values = (char *)column->values + start * type_width(type),
+                              .nulls = column->has_nulls ? column->nulls + start : NULL};
     }
-    batch.columns = buffer->view;
+    batch.columns = columns;
     batch.column_count = buffer->type.count;
     batch.times.each = buffer->times + start;
     batch.weights.each = buffer->has_weights ? buffer->weights + start : NULL;
     return batch;
+}
+
+Batch row_buffer_view(RowBuffer *buffer, size_t start)
+{
+    return view_in(buffer, start, buffer->view);
+}
+
+bool row_buffer_read(const RowBuffer *buffer, size_t start, Batch *batch, Arena *arena)
+{
+    Vector *columns = arena_allocate(arena, buffer->type.count * sizeof *columns);
+    if (columns != NULL) {
+        *batch = view_in(buffer, start, columns);
+    }
+    return columns != NULL;
 }

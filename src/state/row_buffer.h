@@ -38,4 +38,7 @@ bool row_buffer_keep_string(RowBuffer *buffer, String *string);
 /* The rows from `start` on. Valid until the next view or change. */
 Batch row_buffer_view(RowBuffer *buffer, size_t start);
 
+/* The same, but it stays valid through later views, for as long as the rows do. */
+bool row_buffer_read(const RowBuffer *buffer, size_t start, Batch *batch, Arena *arena);
+
 #endif

@@ -100,7 +100,8 @@ static uint64_t loan_start(const RowQueue *queue)
 static QueueChunk *chunk_at(const RowQueue *queue, uint64_t position)
 {
     size_t low = 0;
-    size_t high = queue->chunk_count;
+    size_t high =
+        queue->chunk_count > 1 && position < queue->chunks[1]->start ? 1 : queue->chunk_count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
         if (queue->chunks[middle]->start <= position) {
@@ -146,20 +147,19 @@ bool row_queue_peek(RowQueue *queue, uint64_t position, Time through, size_t max
     if (position == queue->end) {
         return true;
     }
-    Batch whole;
-    size_t start;
+    bool is_read;
     if (position >= loan_start(queue)) {
-        whole = *queue->loan;
-        start = position - loan_start(queue);
+        size_t start = position - loan_start(queue);
+        is_read =
+            batch_slice(&strand->batch, queue->loan, start, queue->loan->count - start, arena);
     } else {
-        QueueChunk *chunk = chunk_at(queue, position);
-        whole = row_buffer_view(&chunk->rows, 0);
-        start = position - chunk->start;
+        const QueueChunk *chunk = chunk_at(queue, position);
+        is_read = row_buffer_read(&chunk->rows, position - chunk->start, &strand->batch, arena);
     }
-    size_t count = whole.count - start < max_rows ? whole.count - start : max_rows;
-    if (!batch_slice(&strand->batch, &whole, start, count, arena)) {
+    if (!is_read) {
         return false;
     }
+    strand->batch.count = strand->batch.count < max_rows ? strand->batch.count : max_rows;
     strand->batch.count = batch_count_through(&strand->batch, through);
     uint64_t next = position + strand->batch.count;
     strand->continues = next < queue->end && row_queue_time_at(queue, next) <= through;
@@ -180,6 +180,22 @@ void row_queue_drop(RowQueue *queue, size_t count)
         queue->chunk_count -= emptied;
         memmove(queue->chunks, queue->chunks + emptied, queue->chunk_count * sizeof(QueueChunk *));
     }
+}
+
+bool row_queue_drain(RowQueue *queue, Time time, size_t piece_rows, BatchVisitor visitor,
+                     Arena *arena)
+{
+    ArenaMark mark = arena_mark(arena);
+    while (row_queue_count(queue) > 0 && row_queue_time_at(queue, queue->head) <= time) {
+        Strand strand;
+        if (!row_queue_peek(queue, queue->head, time, piece_rows, &strand, arena) ||
+            !visitor.visit(visitor.context, &strand.batch)) {
+            return false;
+        }
+        row_queue_drop(queue, strand.batch.count);
+        arena_rewind(arena, mark);
+    }
+    return true;
 }
 
 bool row_queue_visit(RowQueue *queue, BatchVisitor visitor, Arena *arena)

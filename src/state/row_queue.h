@@ -59,6 +59,10 @@ bool row_queue_peek(RowQueue *queue, uint64_t position, Time through, size_t max
 /* Forgets the first `count` rows. */
 void row_queue_drop(RowQueue *queue, size_t count);
 
+/* Visits the rows through `time`, and forgets them. */
+bool row_queue_drain(RowQueue *queue, Time time, size_t piece_rows, BatchVisitor visitor,
+                     Arena *arena);
+
 /* Visits all the rows, and leaves them there. */
 bool row_queue_visit(RowQueue *queue, BatchVisitor visitor, Arena *arena);
 bool row_queue_visit_from(RowQueue *queue, uint64_t position, size_t piece_rows,

@@ -4,14 +4,17 @@
 #include <string.h>
 
 enum {
-    NODE_SLOTS = 31, /* the most that a small block of the heap holds */
-    MERGED_SLOTS = 20,
+    NODE_SLOTS = 25, /* the most that a small block of the heap holds */
+    MERGED_SLOTS = 16,
 };
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 
+/* A word for each of a row's first two keys. It orders as rows do, so a search seldom reads one. */
+typedef __uint128_t Prefix __attribute__((aligned(8)));
+
 typedef struct SortedSlot {
-    uint64_t prefix; /* orders as the row does, so that a search seldom has to read a row */
+    Prefix prefix;
     void *row;
     int64_t weight;
     SortedNode *child;
@@ -90,9 +93,10 @@ static uint64_t prefix_of_datum(Storage storage, const void *bytes)
     }
 }
 
-static inline uint64_t prefix_of_value(const RowOrder *order, KeyValue value)
+static inline uint64_t prefix_of_key(const RowOrder *order, const Probe *probe, size_t index)
 {
-    SortKey key = order->order.keys[0];
+    SortKey key = order->order.keys[index];
+    KeyValue value = value_in_probe(order->store, probe, key.column);
     if (value.is_null) {
         return key.nulls_first ? 0 : UINT64_MAX;
     }
@@ -102,6 +106,16 @@ static inline uint64_t prefix_of_value(const RowOrder *order, KeyValue value)
     return key.is_descending ? ~prefix : prefix;
 }
 
+/* The second word counts only if the first stands for one value. A NULL shares the extreme ones. */
+static inline Prefix prefix_of_probe(const RowOrder *order, const Probe *probe)
+{
+    uint64_t first = prefix_of_key(order, probe, 0);
+    bool is_exact = order->store->columns[order->order.keys[0].column].storage <= STORAGE_FLOAT &&
+                    first != 0 && first != UINT64_MAX;
+    return (Prefix)first << 64 |
+           (is_exact && probe->count > 1 ? prefix_of_key(order, probe, 1) : 0);
+}
+
 static bool is_leaf(const SortedNode *node)
 {
     return node->slots[0].child == NULL;
@@ -109,7 +123,7 @@ static bool is_leaf(const SortedNode *node)
 
 /* How many of a node's slots start with a row for which `probe_compare` is at least `least`. */
 static inline size_t count_before(const SortedNode *node, const RowOrder *order, const Probe *probe,
-                                  uint64_t prefix, int least)
+                                  Prefix prefix, int least)
 {
     /* By prefixes alone first, which needs no branch that could be mispredicted. */
     size_t low = 0;
@@ -119,8 +133,9 @@ static inline size_t count_before(const SortedNode *node, const RowOrder *order,
         count -= half;
     }
     low += node->slots[low].prefix < prefix;
+    Prefix greatest = probe->count == 1 ? prefix | UINT64_MAX : prefix;
     size_t high = low;
-    while (high < node->count && node->slots[high].prefix == prefix) {
+    while (high < node->count && node->slots[high].prefix <= greatest) {
         high++;
     }
     while (low < high) {
@@ -152,8 +167,7 @@ static int64_t weight_before(const SortedRows *tree, const RowOrder *order, cons
     if (probe->count == 0 || tree->root == NULL) {
         return least > 0 ? 0 : tree->weight;
     }
-    uint64_t prefix =
-        prefix_of_value(order, value_in_probe(order->store, probe, order->order.keys[0].column));
+    Prefix prefix = prefix_of_probe(order, probe);
     int64_t offset = 0;
     int64_t total = tree->weight;
     for (const SortedNode *node = tree->root;;) {
@@ -286,7 +300,9 @@ static bool enlarge_root(SortedRows *tree, Heap *heap)
         tree->root = make_node(heap, NODE_SLOTS, &only, 1);
         return tree->root != NULL;
     }
-    tree->root = make_node(heap, 2 * full->capacity + 1, full->slots, full->count);
+    size_t capacity = 2 * full->capacity + 1;
+    tree->root =
+        make_node(heap, capacity < NODE_SLOTS ? capacity : NODE_SLOTS, full->slots, full->count);
     free_node(heap, full);
     return tree->root != NULL;
 }
@@ -326,8 +342,8 @@ bool sorted_rows_insert(SortedRows *tree, const RowOrder *order, int64_t offset,
     Heap *heap = &order->store->heap;
     SortedSlot added = {.row = row, .weight = weight};
     if (order->order.count > 0) {
-        added.prefix =
-            prefix_of_value(order, value_in_row(order->store, row, order->order.keys[0].column));
+        Probe probe = probe_of_row(row, order->order.count);
+        added.prefix = prefix_of_probe(order, &probe);
     }
     tree->weight += weight;
     if (tree->root == NULL) {

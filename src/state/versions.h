@@ -95,6 +95,14 @@ static inline VersionCursor history_at(const History *history, int64_t moment)
     return (VersionCursor){history, moment, position, end, history->present};
 }
 
+/* The usual case: one version is present, and it alone was there at the moment. Else NULL. */
+static inline Version *history_only_version(const History *history, int64_t moment)
+{
+    Version *present = history->present;
+    return present != NULL && !history->has_overlaps && present->span.born <= moment ? present
+                                                                                     : NULL;
+}
+
 /* NULL after the last. */
 Version *version_cursor_next(VersionCursor *cursor);
 

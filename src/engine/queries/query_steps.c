@@ -187,6 +187,8 @@ static bool step_toward(Query *query, Frontier target, bool publishes, bool *has
 
 bool query_step_to(Query *query, Frontier target, bool publishes)
 {
+    query->environment.output_ignores_order =
+        query->target == NULL && query->outlet == NULL && query->result->kind == WEIR_RESULT_COUNT;
     if (!feed_all_unstamped(query)) {
         return false;
     }

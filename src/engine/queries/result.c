@@ -1,5 +1,6 @@
 #include "engine/queries/result.h"
 
+#include "base/vectorised.h"
 #include "format/copy/writer.h"
 #include "format/writer.h"
 
@@ -209,15 +210,22 @@ static bool call_handler(void *context, weir_rows *rows)
            after_callback(result, handler->rows(handler->context, result, rows));
 }
 
+VECTORISED static uint64_t count_copies(Series weights, size_t row_count)
+{
+    if (weights.each == NULL) {
+        return row_count * (uint64_t)(weights.all < 0 ? -weights.all : weights.all);
+    }
+    uint64_t count = 0;
+    for (size_t row = 0; row < row_count; row++) {
+        count += (uint64_t)(weights.each[row] < 0 ? -weights.each[row] : weights.each[row]);
+    }
+    return count;
+}
+
 static bool count_and_present(void *context, const Batch *batch)
 {
     weir_result *result = context;
-    uint64_t count = 0;
-    for (size_t row = 0; row < batch->count; row++) {
-        int64_t weight = batch_weight(batch, row);
-        count += (uint64_t)(weight < 0 ? -weight : weight);
-    }
-    result->row_count += count;
+    result->row_count += count_copies(batch->weights, batch->count);
     Presenter presenter = {.result = result, .visit = call_handler, .context = result};
     return result->kind == WEIR_RESULT_COUNT || batch->count == 0 || present(&presenter, batch);
 }

@@ -32,9 +32,33 @@ static bool count_bytes(Call *call)
     return each_row(call, count_bytes_row);
 }
 
-static bool put_in_case(Call *call, size_t row, LetterCase letter_case)
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
+static inline bool is_short_ascii(const String *string)
 {
-    Text text = text_at(call, 0, row);
+    return string_is_inline(string) &&
+           ((string->words[0] | string->words[1]) & EACH_BYTE << 7) == 0;
+}
+
+/* In eight bytes of ASCII, flips the case of the 26 letters that start at `first`. */
+static inline uint64_t flip_letters(uint64_t word, char first)
+{
+    uint64_t from_first = word + EACH_BYTE * (uint8_t)(0x80 - first);
+    uint64_t past_last = word + EACH_BYTE * (uint8_t)(0x80 - first - 26);
+    return word ^ (from_first & ~past_last & EACH_BYTE << 7) >> 2;
+}
+
+static inline bool put_in_case(Call *call, size_t row, LetterCase letter_case)
+{
+    const String *string = (const String *)call->arguments[0].values + row;
+    if (letter_case != TITLE_CASE && is_short_ascii(string)) {
+        char first = letter_case == LOWER_CASE ? 'A' : 'a';
+        uint64_t prefix = flip_letters(string->words[0] >> 32, first);
+        ((String *)call->result->values)[row] = (String){
+            .words = {string->length | prefix << 32, flip_letters(string->words[1], first)}};
+        return true;
+    }
+    Text text = text_of(string);
     char *bytes = arena_allocate(call->arena, letter_case_room(text.length));
     return bytes != NULL &&
            put_written(call, row, bytes, letter_case_write(bytes, text, letter_case));

@@ -2,13 +2,35 @@
 
 enum {
     MOST_FALSE_STARTS = 8,
+    NEAR_BYTES = 24,
 };
+
+/* The separator of a short field is too near to be worth a call of memchr. */
+static size_t find_byte(Text text, char byte)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    size_t start = 0;
+    for (; start < NEAR_BYTES && start + 8 <= text.length; start += 8) {
+        uint64_t word;
+        memcpy(&word, text.bytes + start, sizeof word);
+        word ^= ones * (uint8_t)byte;
+        uint64_t zeros = (word - ones) & ~word & ones << 7;
+        if (zeros != 0) {
+            return start + (size_t)__builtin_ctzll(zeros) / 8;
+        }
+    }
+    const char *found = memchr(text.bytes + start, byte, text.length - start);
+    return found == NULL ? TEXT_NOT_FOUND : (size_t)(found - text.bytes);
+}
 
 /* memmem is slow to set up, so it takes over only where the first byte proves to be common. */
 size_t text_find(Text text, Text wanted)
 {
     if (wanted.length == 0 || wanted.length > text.length) {
         return wanted.length == 0 ? 0 : TEXT_NOT_FOUND;
+    }
+    if (wanted.length == 1) {
+        return find_byte(text, wanted.bytes[0]);
     }
     size_t start_count = text.length - wanted.length + 1;
     size_t start = 0;

@@ -219,7 +219,33 @@ static char *write_word(char *text, const Moment *moment, const TimeItem *item)
     }
 }
 
-static bool to_char_row(Call *call, size_t row, Workbench *bench)
+/* The microseconds for which a timestamp's text stays the same, from a multiple of them on. */
+static int64_t grain_of(const TimeTemplate *template)
+{
+    int64_t grain = MICROSECONDS_PER_HOUR;
+    for (size_t i = 0; i < template->count; i++) {
+        TimePart part = template->items[i].part;
+        if (part == PART_FRACTION || part == PART_ROUNDED_FRACTION) {
+            return 1;
+        }
+        if (part == PART_SECOND || part == PART_SECOND_OF_DAY) {
+            grain = MICROSECONDS_PER_SECOND;
+        } else if (part == PART_MINUTE && grain > MICROSECONDS_PER_MINUTE) {
+            grain = MICROSECONDS_PER_MINUTE;
+        }
+    }
+    return grain;
+}
+
+/* An earlier row, whose text is also that of all the timestamps from `start` up to `end`. */
+typedef struct Precedent {
+    int64_t grain; /* 0 if the rows have no one template, or are intervals */
+    int64_t start;
+    int64_t end;
+    size_t row;
+} Precedent;
+
+static bool write_row(Call *call, size_t row, Workbench *bench)
 {
     const TimeTemplate *template = bench->compiled;
     if (template->is_empty) {
@@ -248,9 +274,32 @@ static bool to_char_row(Call *call, size_t row, Workbench *bench)
     return put_text_copy(call, row, (Text){start, (size_t)(end - start)});
 }
 
+static bool to_char_row(Call *call, size_t row, Workbench *bench)
+{
+    Precedent *precedent = bench->context;
+    if (precedent->grain == 0) {
+        return write_row(call, row, bench);
+    }
+    int64_t timestamp = integer_at(call, 0, row);
+    if (timestamp >= precedent->start && timestamp < precedent->end) {
+        String *results = call->result->values;
+        results[row] = results[precedent->row];
+        return true;
+    }
+    bool goes_on = write_row(call, row, bench);
+    if (!vector_is_null(call->result, row)) {
+        precedent->start = timestamp - floor_modulo(timestamp, precedent->grain);
+        precedent->end = precedent->start + precedent->grain;
+        precedent->row = row;
+    }
+    return goes_on;
+}
+
 static bool to_char(Call *call)
 {
-    return each_row_compiled(call, TEMPLATE_SECOND, to_char_row, NULL);
+    bool has_grain = call->prepared != NULL && call->arguments[0].type.kind != TYPE_INTERVAL;
+    Precedent precedent = {.grain = has_grain ? grain_of(call->prepared) : 0};
+    return each_row_compiled(call, TEMPLATE_SECOND, to_char_row, &precedent);
 }
 
 static bool prepare(const Preparation *preparation)

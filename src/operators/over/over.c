@@ -291,11 +291,7 @@ static size_t over_saved_key_column(const Node *node, int part, size_t nth)
 {
     const OverSpec *spec = node->spec;
     size_t column = node->port_lane_keys[0].positions[nth];
-    size_t key = 0;
-    while (spec->sorted.keys.positions[key] != column) {
-        key++;
-    }
-    return part == PART_ROWS ? column : key;
+    return part == PART_ROWS ? column : column_list_find(spec->sorted.keys, column);
 }
 
 static size_t over_count_state(const Operator *self)

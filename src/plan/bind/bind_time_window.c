@@ -1,14 +1,15 @@
 /*
  * TUMBLE, HOP and SESSION.
  *
- * A session needs no operator of its own. A row that is a gap or more after the one before it
- * starts one, and an over carries its time on to the rows after it. The end is found in the same
- * way, backward.
+ * A row that is a gap or more after the one before it starts a session, and an over carries its
+ * time on to the rows after it. The end is found in the same way, backward. Where rows come in the
+ * order of their times, one call does both steps for the start.
  */
 #include "plan/bind/binder.h"
 
 #include "expr/time_window.h"
 #include "plan/horizons.h"
+#include "plan/rewrite/rewrite.h"
 
 enum {
     MAX_WINDOWS_OF_A_ROW = 1000000,
@@ -251,12 +252,17 @@ static const Plan *plan_session_edge(TimeWindow *window, const Plan *input, Expr
             (Retention){by_time.column, window->size, time_kind_ticks_per_unit(planner->clock)};
     }
     FrameEdge previous = {.unit = FRAME_ROWS, .offset = -1};
+    Frame so_far = {{.is_unbounded = true}, {.unit = FRAME_ROWS}};
     Aggregate time = {.argument = window->time, .result = window->time->type};
-    const Plan *neighboured =
-        over.order.keys == NULL
-            ? NULL
-            : plan_session_step(window, over, input,
-                                (OverCall){OVER_NTH, {previous, previous}, time, 1}, "neighbour");
+    if (over.order.keys == NULL) {
+        return NULL;
+    }
+    if (over.is_forward && rule_applies(planner, RULE_FORWARD_SESSIONS)) {
+        OverCall start = {OVER_SESSION_START, so_far, time, window->size};
+        return plan_session_step(window, over, input, start, "window_start");
+    }
+    const Plan *neighboured = plan_session_step(
+        window, over, input, (OverCall){OVER_NTH, {previous, previous}, time, 1}, "neighbour");
     if (neighboured == NULL) {
         return NULL;
     }
@@ -278,7 +284,7 @@ static const Plan *plan_session_edge(TimeWindow *window, const Plan *input, Expr
     SortKey edge_first[] = {by_time, {.column = edge}};
     over.order = (SortOrder){arena_copy(planner->arena, edge_first, sizeof edge_first), 2};
     time.argument = planner_column(planner, edge);
-    OverCall carry = {OVER_CARRY, {{.is_unbounded = true}, {.unit = FRAME_ROWS}}, time, 0};
+    OverCall carry = {OVER_CARRY, so_far, time, 0};
     return over.order.keys == NULL || time.argument == NULL
                ? NULL
                : plan_session_step(window, over, extension_finish(planner, &marked), carry,

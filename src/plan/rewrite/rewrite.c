@@ -118,6 +118,7 @@ const Plan *rewrite_plan(Planner *planner, const Plan *plan)
                : push_columns(planner, plan, columns);
     plan = from_the_leaves(planner, plan, reduce_semi_join);
     plan = from_the_leaves(planner, plan_pick(planner, plan, columns), merge_projections);
+    plan = from_the_leaves(planner, plan, number_top);
     plan = from_the_leaves(planner, plan, net_before_over);
     return from_the_leaves(planner, plan, net_before_failures);
 }

@@ -36,6 +36,7 @@ bool simplify_conjuncts(Planner *planner, Exprs conjuncts, Exprs *simple);
 const Plan *push_filters(Planner *planner, const Plan *plan, Exprs conjuncts);
 const Plan *push_filters_into_join(Planner *planner, const Plan *join, Exprs conjuncts);
 const Plan *push_filters_into_outer_join(Planner *planner, const Plan *join, Exprs conjuncts);
+const Plan *number_top(Planner *planner, const Plan *plan);
 const Plan *push_filters_into_over(Planner *planner, const Plan *over, Exprs conjuncts);
 const Plan *push_filters_into_asof(Planner *planner, const Plan *asof, Exprs conjuncts);
 

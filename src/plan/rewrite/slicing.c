@@ -183,6 +183,12 @@ const Plan *slice_window(Planner *planner, const Plan *plan)
     }
     const Plan *parts = plan_make(planner, slice);
     parts = lifetime != NULL ? plan_over(planner, lifetime, parts, NULL) : parts;
-    merge.inputs[0] = plan_over(planner, coarsen, parts, NULL);
+
+    /* A slice that lasts a period or more never comes and goes at one boundary. */
+    Plan delay = *coarsen;
+    delay.inputs[0] = parts;
+    delay.only_delays = ticks >= coarsen->period && coarsen->order.count == 0 &&
+                        coarsen->own_inputs.count == 0 && rule_applies(planner, RULE_FIFO_SLICES);
+    merge.inputs[0] = plan_make(planner, delay);
     return plan_make(planner, merge);
 }

@@ -2,14 +2,22 @@
 #include "plan/comparisons.h"
 #include "plan/rewrite/rewrite.h"
 
+enum {
+    /* A top renumbers its rows at each change, and an over once an instant. */
+    MOST_NUMBERED_ROWS = 32,
+};
+
+static bool is_row_number(const OverCall *call)
+{
+    const Frame *frame = &call->frame;
+    return call->kind == OVER_COUNT && frame->start.is_unbounded && !frame->end.is_unbounded &&
+           frame->end.unit == FRAME_ROWS && frame->end.offset == 0;
+}
+
 /* A row's result depends only on the rows before it, and not on their values. */
 static bool is_ranking(const OverCall *call)
 {
-    const Frame *frame = &call->frame;
-    bool is_row_number = call->kind == OVER_COUNT && frame->start.is_unbounded &&
-                         !frame->end.is_unbounded && frame->end.unit == FRAME_ROWS &&
-                         frame->end.offset == 0;
-    return is_row_number || call->kind == OVER_RANK || call->kind == OVER_DENSE_RANK;
+    return is_row_number(call) || call->kind == OVER_RANK || call->kind == OVER_DENSE_RANK;
 }
 
 typedef struct RankLimit {
@@ -85,4 +93,31 @@ const Plan *push_filters_into_over(Planner *planner, const Plan *over, Exprs con
     const Plan *input =
         limit_ranks(planner, over, push_filters(planner, over->inputs[0], below), &above);
     return plan_filter(planner, plan_over(planner, over, input, NULL), above);
+}
+
+static bool orders_are_equal(SortOrder left, SortOrder right)
+{
+    bool are = left.count == right.count;
+    for (size_t i = 0; are && i < left.count; i++) {
+        are = left.keys[i].column == right.keys[i].column &&
+              left.keys[i].is_descending == right.keys[i].is_descending &&
+              left.keys[i].nulls_first == right.keys[i].nulls_first;
+    }
+    return are;
+}
+
+/* A short top knows each row's number, so no over has to keep those rows again. */
+const Plan *number_top(Planner *planner, const Plan *plan)
+{
+    const Plan *top = plan->inputs[0];
+    if (plan->kind != PLAN_OVER || plan->added.count != 1 || !is_row_number(&plan->calls[0]) ||
+        plan->waits_for_close || top->kind != PLAN_TOP || top->added.count > 0 || top->start > 0 ||
+        top->has_ties || top->end > MOST_NUMBERED_ROWS ||
+        !exprs_are_equal(plan->keys[0], top->keys[0]) ||
+        !orders_are_equal(plan->order, top->order) || !rule_applies(planner, RULE_NUMBERED_TOP)) {
+        return plan;
+    }
+    Plan numbered = *top;
+    numbered.added = plan->added;
+    return plan_make(planner, numbered);
 }
