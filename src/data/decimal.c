@@ -52,7 +52,8 @@ const Int128 DECIMAL_POWERS[DECIMAL_MAX_DIGITS + 1] = {
 
 enum {
     WORD_DIGITS = 19, /* the greatest power of ten in a uint64_t */
-    WIDE_WORDS = 6,   /* enough for 38 digits shifted by 76 */
+    STEP_DIGITS = 8,
+    WIDE_WORDS = 6, /* enough for 38 digits shifted by 76 */
 };
 
 /* An unsigned intermediate result, least significant word first. */
@@ -181,9 +182,29 @@ float decimal_to_real(Int128 value, int scale)
     return number;
 }
 
+/* The estimate is off by at most one while the quotient is below 2 to the 50. */
+Int128 decimal_drop_digits(Int128 value, int count)
+{
+    Int128 unit = DECIMAL_POWERS[count];
+    UInt128 magnitude = decimal_magnitude(value);
+    if (count >= WORD_DIGITS || magnitude >> 50 >= (UInt128)unit) {
+        return value / unit;
+    }
+    double high = (double)(int64_t)(magnitude >> 62) * 0x1p62;
+    double low = (double)(int64_t)(magnitude & ((UINT64_C(1) << 62) - 1));
+    int64_t quotient = (int64_t)((high + low) / (double)(int64_t)unit);
+    Int128 rest = (Int128)magnitude - (Int128)quotient * (int64_t)unit;
+    quotient += (rest >= unit) - (rest < 0);
+    return value < 0 ? -quotient : quotient;
+}
+
 bool decimal_rescale(Int128 value, int from_scale, int to_scale, Int128 *result)
 {
     int shift = to_scale - from_scale;
+    if (shift >= 0 && shift < WORD_DIGITS && decimal_is_small(value)) {
+        *result = (Int128)(int64_t)value * (int64_t)DIGIT_POWERS[shift];
+        return true;
+    }
     if (value == 0 || shift < -DECIMAL_MAX_DIGITS) {
         *result = 0;
         return true;
@@ -263,12 +284,43 @@ bool decimal_multiply(Int128 left, Int128 right, int shift, Int128 *result)
     return finish_wide(&product, rounds_up, (left < 0) != (right < 0), result);
 }
 
+/*
+ * For a quotient below 2 to the 50, which doubles find to within one. Older processors take several
+ * times as long to divide words. `rest` is the dividend, and gets the remainder.
+ */
+static inline int64_t divide_by_estimate(int64_t *rest, int64_t divisor, double reciprocal)
+{
+    int64_t quotient = (int64_t)((double)*rest * reciprocal);
+    *rest -= quotient * divisor;
+    int64_t correction = (*rest >= divisor) - (*rest < 0);
+    *rest -= correction * divisor;
+    return quotient + correction;
+}
+
+/* As an average does: a sum of words by a count, with up to eight more digits at each step. */
+static inline UInt128 divide_small(int64_t *rest, int64_t divisor, int shift)
+{
+    double reciprocal = 1 / (double)divisor;
+    UInt128 quotient = (uint64_t)divide_by_estimate(rest, divisor, reciprocal);
+    for (; shift > 0; shift -= STEP_DIGITS) {
+        uint64_t factor = DIGIT_POWERS[shift < STEP_DIGITS ? shift : STEP_DIGITS];
+        *rest *= (int64_t)factor;
+        quotient = quotient * factor + (uint64_t)divide_by_estimate(rest, divisor, reciprocal);
+    }
+    return quotient;
+}
+
 static inline bool divide(Int128 left, Int128 right, int shift, bool rounds, Int128 *result)
 {
     bool is_negative = (left < 0) != (right < 0);
     UInt128 dividend = decimal_magnitude(left);
     UInt128 divisor = decimal_magnitude(right);
 
+    if (shift >= 0 && shift <= WORD_DIGITS && dividend >> 50 == 0 && divisor >> 32 == 0) {
+        int64_t rest = (int64_t)dividend;
+        UInt128 quotient = divide_small(&rest, (int64_t)divisor, shift);
+        return finish(quotient, rounds && 2 * rest >= (int64_t)divisor, is_negative, result);
+    }
     if (shift == 0 || (shift > 0 && shift <= WORD_DIGITS && dividend >> 64 == 0)) {
         dividend *= DIGIT_POWERS[shift];
         UInt128 quotient = (dividend | divisor) >> 64 == 0 ? (uint64_t)dividend / (uint64_t)divisor

@@ -54,6 +54,9 @@ static inline bool decimal_align_small(Int128 *left, int left_scale, Int128 *rig
 double decimal_to_double(Int128 value, int scale);
 float decimal_to_real(Int128 value, int scale);
 
+/* The value over 10 to the `count`, which is from 0 to 38, toward zero. */
+Int128 decimal_drop_digits(Int128 value, int count);
+
 /* The scales may be any distance apart. */
 bool decimal_rescale(Int128 value, int from_scale, int to_scale, Int128 *result);
 

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
+
+#include "base/word_bytes.h"
 
 static inline bool utf8_is_continuation(char byte)
 {
@@ -32,13 +33,11 @@ static inline int32_t utf8_decode(const char *text)
 
 static inline size_t utf8_count(const char *text, size_t length)
 {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
     size_t count = length;
     size_t i = 0;
     for (; i + 8 <= length; i += 8) {
-        uint64_t word;
-        memcpy(&word, text + i, sizeof word);
-        count -= (word >> 7 & ~word >> 6 & ones) * ones >> 56;
+        uint64_t word = load_word(text + i);
+        count -= count_marks(word & ~word << 1 & repeat_byte(0x80));
     }
     for (; i < length; i++) {
         count -= utf8_is_continuation(text[i]);

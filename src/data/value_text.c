@@ -20,9 +20,8 @@
 /* Eight bytes, all of them from 1 to 127. */
 static bool is_plain_word(const char *text)
 {
-    uint64_t word;
-    memcpy(&word, text, sizeof word);
-    return ((word | (word - UINT64_C(0x0101010101010101))) & UINT64_C(0x8080808080808080)) == 0;
+    uint64_t word = load_word(text);
+    return ((word | (word - repeat_byte(1))) & repeat_byte(0x80)) == 0;
 }
 
 bool text_is_valid_utf8(const char *text, size_t length)

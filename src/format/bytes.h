@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/word_bytes.h"
 #include "data/digits.h"
 #include "data/value.h"
 
@@ -23,19 +24,6 @@ typedef struct Lines {
     size_t length;
 } Lines;
 
-/* Words are little-endian: the first byte is the lowest. */
-static inline uint64_t load_word(const void *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-static inline uint64_t repeat_byte(unsigned char byte)
-{
-    return byte * UINT64_C(0x0101010101010101);
-}
-
 /* A mask for the first `count` bytes of a word, or for all of it. */
 static inline uint64_t first_bytes(size_t count)
 {
@@ -51,17 +39,6 @@ static inline String string_of_padded(const char *bytes, uint32_t length)
     uint64_t prefix = load_word(bytes) & load_word(mask);
     uint64_t rest = load_word(bytes + 4) & load_word(mask + 4);
     return (String){.words = {length | prefix << 32, length == kept ? rest : (uintptr_t)bytes}};
-}
-
-/* These two set a top bit in some byte exactly when the word has such a byte. */
-static inline uint64_t mark_below(uint64_t word, unsigned char limit)
-{
-    return (word - repeat_byte(limit)) & ~word & repeat_byte(0x80);
-}
-
-static inline uint64_t mark_equal(uint64_t word, unsigned char byte)
-{
-    return mark_below(word ^ repeat_byte(byte), 1);
 }
 
 /* Passes the words at the start of a text that hold no control character and neither byte. */

@@ -14,9 +14,7 @@ static inline uint64_t find_equal_portable(const char *block, char byte)
 {
     uint64_t mask = 0;
     for (int i = 0; i < BLOCK_BYTES; i += 8) {
-        uint64_t difference = load_word(block + i) ^ repeat_byte((unsigned char)byte);
-        uint64_t differs = ((difference & repeat_byte(0x7F)) + repeat_byte(0x7F)) | difference;
-        mask |= gather_top_bits(~differs) << i;
+        mask |= gather_top_bits(mark_each_equal(load_word(block + i), byte)) << i;
     }
     return mask;
 }

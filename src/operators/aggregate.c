@@ -187,8 +187,19 @@ static bool emit_slots(Operator *self, const GroupedRows *rows, const Visits *vi
     return operator_emit(self, &changes);
 }
 
-static bool emit_changes(Operator *self, const GroupedRows *rows, Visits *visits,
-                         const Vector *results)
+/* Mostly a result is NULL only where its group has no rows, and those slots are never emitted. */
+VECTORISED static void drop_nulls_of_absent_groups(Vector *results, const Visits *visits)
+{
+    const uint8_t *nulls = (const uint8_t *)results->nulls;
+    const uint8_t *exists = (const uint8_t *)visits->has_rows;
+    uint8_t any = 0;
+    for (size_t slot = 2; slot < 2 * visits->end; slot++) {
+        any |= nulls[slot] & exists[slot];
+    }
+    results->nulls = any != 0 ? results->nulls : NULL;
+}
+
+static bool emit_changes(Operator *self, const GroupedRows *rows, Visits *visits, Vector *results)
 {
     size_t count;
     const uint32_t *slots = choose_slots(self, visits, results, &count);
@@ -196,6 +207,9 @@ static bool emit_changes(Operator *self, const GroupedRows *rows, Visits *visits
         return false;
     }
     size_t batch_rows = self->environment->batch_rows;
+    for (size_t i = 0; i < spec_of(self)->grouping.aggregate_count; i++) {
+        drop_nulls_of_absent_groups(&results[i], visits);
+    }
     ArenaMark mark = arena_mark(operator_scratch(self));
     for (size_t start = 0; start < count; start += batch_rows) {
         size_t size = count - start < batch_rows ? count - start : batch_rows;

@@ -116,18 +116,23 @@ bool find_due_times(const TimerSpec *spec, const Batch *batch, int64_t *guess_of
     return true;
 }
 
-bool are_all_early(const TimerSpec *spec, const Batch *batch, bool *are, Arena *arena)
+bool split_early_rows(const TimerSpec *spec, const Batch *batch, Batch *early, Batch *others,
+                      Arena *arena)
 {
     const Time *times = series_expand((Series){.all = batch_last_time(batch)}, batch->count, arena);
+    uint32_t *early_rows = arena_allocate(arena, batch->count * sizeof *early_rows);
+    uint32_t *other_rows = arena_allocate(arena, batch->count * sizeof *other_rows);
     Vector is_due;
-    if (times == NULL || !evaluate_at(spec->is_due, batch, times, &is_due, arena)) {
+    if (times == NULL || early_rows == NULL || other_rows == NULL ||
+        !evaluate_at(spec->is_due, batch, times, &is_due, arena)) {
         return false;
     }
-    vector_drop_unused_nulls(&is_due, batch->count);
-    int64_t any = 0;
+    size_t early_count = 0;
     for (size_t row = 0; row < batch->count; row++) {
-        any |= ((const int64_t *)is_due.values)[row];
+        early_rows[early_count] = (uint32_t)row;
+        other_rows[row - early_count] = (uint32_t)row;
+        early_count += !vector_is_null(&is_due, row) && ((const int64_t *)is_due.values)[row] == 0;
     }
-    *are = any == 0 && is_due.nulls == NULL;
-    return true;
+    return batch_gather(early, batch, early_rows, early_count, arena) &&
+           batch_gather(others, batch, other_rows, batch->count - early_count, arena);
 }

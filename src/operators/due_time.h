@@ -12,7 +12,8 @@
 bool find_due_times(const TimerSpec *spec, const Batch *batch, int64_t *guess_offset, Time *times,
                     bool *is_unknown, Arena *arena);
 
-/* Whether no row is due by the batch's last instant, and none has an unknown time. */
-bool are_all_early(const TimerSpec *spec, const Batch *batch, bool *are, Arena *arena);
+/* The early rows are those that are known not to be due by the batch's last instant. */
+bool split_early_rows(const TimerSpec *spec, const Batch *batch, Batch *early, Batch *others,
+                      Arena *arena);
 
 #endif

@@ -111,7 +111,7 @@ typedef enum Verdict {
     VERDICT_END, /* and so will all the rows after it */
 } Verdict;
 
-static Verdict judge(const Join *join, const Meeting *meeting, const IndexEntry *other)
+static inline Verdict judge(const Join *join, const Meeting *meeting, const IndexEntry *other)
 {
     const JoinSpec *spec = join->spec;
     size_t side = meeting->side;
@@ -120,14 +120,13 @@ static Verdict judge(const Join *join, const Meeting *meeting, const IndexEntry 
     Verdict verdict = VERDICT_MATCH;
     for (size_t i = 0; i < spec->inequality_count; i++) {
         size_t column = spec->key_count + i;
-        Value operands[2];
-        operands[side] = row_store_get(own_store, meeting->entry, column);
-        operands[1 - side] = row_store_get(other_store, other, column);
-        int order =
-            datum_compare(own_store->columns[column].storage, &operands[0].as, &operands[1].as);
+        int order = datum_compare(own_store->columns[column].storage,
+                                  row_store_datum(own_store, meeting->entry, column),
+                                  row_store_datum(other_store, other, column));
         Inequality inequality = spec->inequalities[i];
-        bool holds = order == 0 ? inequality.allows_equal : (order < 0) == inequality.is_less;
-        bool is_null = operands[1 - side].is_null;
+        bool is_less = side == 0 ? order < 0 : order > 0;
+        bool holds = order == 0 ? inequality.allows_equal : is_less == inequality.is_less;
+        bool is_null = row_store_is_null(other_store, other, column);
         if (!holds && !is_null && spec->sides[1 - side].ends_walk[i]) {
             return VERDICT_END;
         }

@@ -10,6 +10,10 @@
 #include "operators/sorted_state.h"
 #include "state/netter.h"
 
+enum {
+    FEWEST_SUMMED_ROWS = 3,
+};
+
 typedef struct Timer {
     Operator base;
     const TimerSpec *spec;
@@ -155,30 +159,37 @@ static bool apply_changes(void *context, const Batch *batch)
     return sorted_state_finish(&timer->state);
 }
 
+static bool apply_sum(Operator *self, const Batch *batch, Time time)
+{
+    const Environment *environment = self->environment;
+    Netter netter;
+    netter_init(&netter, self->node->ports[0], (SortOrder){0}, environment->hasher,
+                environment->batch_rows, &self->memory);
+    Batch at_once = *batch;
+    at_once.times = (Series){.all = time};
+    return netter_pass(&netter, &at_once, (BatchVisitor){apply_changes, self},
+                       environment->scratch);
+}
+
 /*
- * A row that is not shown until it is due may come and go unseen. So if none of a batch is due by
- * its end, only its sum matters: a group that changes a hundred times moves in the tree once.
+ * A row that is not shown until it is due may come and go unseen. So of those that are not due by
+ * the batch's end, only the sum matters: a group that changes a hundred times moves in the tree
+ * once.
  */
 static bool timer_push(Operator *self, size_t port, const Batch *batch)
 {
     (void)port;
     const TimerSpec *spec = ((Timer *)self)->spec;
-    const Environment *environment = self->environment;
-    bool are_unseen = false;
-    if ((spec->mode == TIMER_AFTER || spec->mode == TIMER_CLOSE) && batch->weights.each != NULL &&
-        !are_all_early(spec, batch, &are_unseen, environment->scratch)) {
-        return false;
-    }
-    if (!are_unseen) {
+    Arena *scratch = operator_scratch(self);
+    if (spec->mode == TIMER_BEFORE || spec->mode == TIMER_MARK || batch->weights.each == NULL ||
+        batch->count < FEWEST_SUMMED_ROWS) {
         return apply_changes(self, batch);
     }
-    Netter netter;
-    netter_init(&netter, self->node->ports[0], (SortOrder){0}, environment->hasher,
-                environment->batch_rows, &self->memory);
-    Batch at_once = *batch;
-    at_once.times = (Series){.all = batch_last_time(batch)};
-    return netter_pass(&netter, &at_once, (BatchVisitor){apply_changes, self},
-                       environment->scratch);
+    Batch early;
+    Batch others;
+    return split_early_rows(spec, batch, &early, &others, scratch) &&
+           (others.count == 0 || apply_changes(self, &others)) &&
+           (early.count == 0 || apply_sum(self, &early, batch_last_time(batch)));
 }
 
 static bool timer_advance(Operator *self, Step step)

@@ -58,12 +58,13 @@ bool position_columns(Planner *planner, const Plan *plan, Ids columns, ColumnLis
     return true;
 }
 
-/* Adds keys for the positions from `first` up to `end` that the order lacks. */
-static bool complete_order(Planner *planner, SortOrder *order, size_t first, size_t end)
+/* Adds keys for the positions from `first` up to `end` that it lacks, unless they are `fixed`. */
+static bool complete_order(Planner *planner, SortOrder *order, size_t first, size_t end,
+                           ColumnList fixed)
 {
     Ids rest = {0};
     for (size_t position = first; position < end; position++) {
-        bool is_key = false;
+        bool is_key = column_list_find(fixed, position) < fixed.count;
         for (size_t i = 0; i < order->count; i++) {
             is_key |= order->keys[i].column == position;
         }
@@ -177,7 +178,7 @@ static bool order_join_side(Planner *planner, const Plan *plan, size_t side, siz
     spec->ends_walk = ends_walk;
     spec->order = (SortOrder){arena_copy(planner->arena, &first, sizeof first), 1};
     return spec->order.keys != NULL &&
-           complete_order(planner, &spec->order, plan->keys[side].count, width);
+           complete_order(planner, &spec->order, plan->keys[side].count, width, (ColumnList){0});
 }
 
 /* The values of the ports follow their keys and operands. Those that the node gives come first. */
@@ -266,7 +267,7 @@ static bool specify_sorted(Planner *planner, const Plan *plan, SortedSpec *spec)
         (SortedSpec){.peer_count = plan->peer_count, .retention = retention_of(planner, plan, 0)};
     return position_columns(planner, plan, plan->properties.partition, &spec->keys) &&
            position_order(planner, plan, &spec->order) &&
-           complete_order(planner, &spec->order, 0, plan->inputs[0]->columns.count);
+           complete_order(planner, &spec->order, 0, plan->inputs[0]->columns.count, spec->keys);
 }
 
 /* DISTINCT ON sorts by its keys first, and those tell no two rows of a partition apart. */

@@ -1,6 +1,7 @@
 #include "state/hasher.h"
 
 #include "base/hash.h"
+#include "base/word_bytes.h"
 
 enum {
     PAIR_BYTES = 16,
@@ -14,13 +15,6 @@ static inline uint64_t fold_pair(uint64_t hash, uint64_t secret, uint64_t first,
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static inline uint64_t word_at(const char *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 /* One multiplication for each 16 bytes, as in wyhash. The last loads overlap the ones before. */
 static inline uint64_t hash_long_string(uint64_t hash, uint64_t secret, const String *string)
 {
@@ -31,12 +25,12 @@ static inline uint64_t hash_long_string(uint64_t hash, uint64_t secret, const St
     }
     hash += secret * string->length;
     if (string->length < PAIR_BYTES) {
-        return fold_pair(hash, secret, word_at(next), word_at(end - 8));
+        return fold_pair(hash, secret, load_word(next), load_word(end - 8));
     }
     for (; end - next > PAIR_BYTES; next += PAIR_BYTES) {
-        hash = fold_pair(hash, secret, word_at(next), word_at(next + 8));
+        hash = fold_pair(hash, secret, load_word(next), load_word(next + 8));
     }
-    return fold_pair(hash, secret, word_at(end - PAIR_BYTES), word_at(end - 8));
+    return fold_pair(hash, secret, load_word(end - PAIR_BYTES), load_word(end - 8));
 }
 
 /* A NULL hashes as the zero that stands in its place. */

@@ -42,13 +42,23 @@ void *row_store_borrow(RowStore *store, const Vector *columns, size_t index, Are
 /* A row whose values are all NULL. */
 void *row_store_add_blank(RowStore *store);
 
+static inline const void *row_store_datum(const RowStore *store, const void *row, size_t column)
+{
+    return (const char *)row + store->columns[column].offset;
+}
+
+static inline bool row_store_is_null(const RowStore *store, const void *row, size_t column)
+{
+    return ((const bool *)row)[store->nulls_offset + column];
+}
+
 /* A long string is borrowed from the row. */
 static inline Value row_store_get(const RowStore *store, const void *row, size_t column)
 {
     PackedColumn packed = store->columns[column];
-    const uint64_t *words = (const uint64_t *)((const char *)row + packed.offset);
+    const uint64_t *words = row_store_datum(store, row, column);
     return (Value){.as.words = {words[0], packed.storage <= STORAGE_FLOAT ? 0 : words[1]},
-                   .is_null = ((const bool *)row)[store->nulls_offset + column]};
+                   .is_null = row_store_is_null(store, row, column)};
 }
 
 /* The string that was there is retired, not freed. */

@@ -35,8 +35,7 @@ typedef struct KeyValue {
 
 static inline KeyValue value_in_row(const RowStore *store, const void *row, size_t column)
 {
-    return (KeyValue){(const char *)row + store->columns[column].offset,
-                      ((const bool *)row)[store->nulls_offset + column]};
+    return (KeyValue){row_store_datum(store, row, column), row_store_is_null(store, row, column)};
 }
 
 static inline KeyValue value_in_probe(const RowStore *store, const Probe *probe, size_t column)
@@ -129,7 +128,7 @@ static inline size_t count_before(const SortedNode *node, const RowOrder *order,
     size_t low = 0;
     for (size_t count = node->count; count > 1;) {
         size_t half = count / 2;
-        low += node->slots[low + half - 1].prefix < prefix ? half : 0;
+        low += half & (0 - (size_t)(node->slots[low + half - 1].prefix < prefix));
         count -= half;
     }
     low += node->slots[low].prefix < prefix;

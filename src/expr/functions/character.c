@@ -32,20 +32,18 @@ static bool count_bytes(Call *call)
     return each_row(call, count_bytes_row);
 }
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
-
 static inline bool is_short_ascii(const String *string)
 {
     return string_is_inline(string) &&
-           ((string->words[0] | string->words[1]) & EACH_BYTE << 7) == 0;
+           ((string->words[0] | string->words[1]) & repeat_byte(0x80)) == 0;
 }
 
 /* In eight bytes of ASCII, flips the case of the 26 letters that start at `first`. */
 static inline uint64_t flip_letters(uint64_t word, char first)
 {
-    uint64_t from_first = word + EACH_BYTE * (uint8_t)(0x80 - first);
-    uint64_t past_last = word + EACH_BYTE * (uint8_t)(0x80 - first - 26);
-    return word ^ (from_first & ~past_last & EACH_BYTE << 7) >> 2;
+    uint64_t from_first = word + repeat_byte((uint8_t)(0x80 - first));
+    uint64_t past_last = word + repeat_byte((uint8_t)(0x80 - first - 26));
+    return word ^ (from_first & ~past_last & repeat_byte(0x80)) >> 2;
 }
 
 static inline bool put_in_case(Call *call, size_t row, LetterCase letter_case)

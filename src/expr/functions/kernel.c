@@ -1,5 +1,7 @@
 #include "expr/functions/kernel.h"
 
+#include "base/word_bytes.h"
+
 enum {
     MOST_FALSE_STARTS = 8,
     NEAR_BYTES = 24,
@@ -8,15 +10,11 @@ enum {
 /* The separator of a short field is too near to be worth a call of memchr. */
 static size_t find_byte(Text text, char byte)
 {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
     size_t start = 0;
     for (; start < NEAR_BYTES && start + 8 <= text.length; start += 8) {
-        uint64_t word;
-        memcpy(&word, text.bytes + start, sizeof word);
-        word ^= ones * (uint8_t)byte;
-        uint64_t zeros = (word - ones) & ~word & ones << 7;
-        if (zeros != 0) {
-            return start + (size_t)__builtin_ctzll(zeros) / 8;
+        uint64_t marks = mark_equal(load_word(text.bytes + start), (unsigned char)byte);
+        if (marks != 0) {
+            return start + (size_t)__builtin_ctzll(marks) / 8;
         }
     }
     const char *found = memchr(text.bytes + start, byte, text.length - start);

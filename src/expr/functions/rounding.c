@@ -37,7 +37,7 @@ static inline Int128 drop_digits(Int128 value, int count, Rounding rounding)
         return 0;
     }
     Int128 unit = DECIMAL_POWERS[count];
-    Int128 kept = value / unit;
+    Int128 kept = decimal_drop_digits(value, count);
     Int128 dropped = value - kept * unit;
     switch (rounding) {
     case ROUND_TO_NEAREST:

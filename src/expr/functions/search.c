@@ -4,7 +4,7 @@
 #include "expr/functions/signature.h"
 
 /* Cuts `rest` at the first `separator`. False, with all of it as the part, if there is none. */
-static bool take_part(Text *rest, Text separator, Text *part)
+static inline bool take_part(Text *rest, Text separator, Text *part)
 {
     size_t offset = separator.length == 0 ? TEXT_NOT_FOUND : text_find(*rest, separator);
     if (offset == TEXT_NOT_FOUND) {
@@ -57,6 +57,23 @@ static bool starts_with(Call *call)
     return each_row(call, starts_with_row);
 }
 
+/*
+ * Passes whole words that have fewer than `most` separators in all, and returns how many they have.
+ * The part that is wanted lies beyond the next one, so it is never cut.
+ */
+static int64_t skip_separators(Text *rest, char separator, int64_t most)
+{
+    int64_t count = 0;
+    for (; rest->length >= 8; *rest = text_from(*rest, 8)) {
+        int64_t in_word = (int64_t)count_marks(mark_each_equal(load_word(rest->bytes), separator));
+        if (count + in_word >= most) {
+            break;
+        }
+        count += in_word;
+    }
+    return count;
+}
+
 static bool split_part_row(Call *call, size_t row)
 {
     Text rest = text_at(call, 0, row);
@@ -67,6 +84,9 @@ static bool split_part_row(Call *call, size_t row)
     }
     if (wanted < 0) {
         wanted += (int64_t)count_occurrences(rest, separator) + 2;
+    }
+    if (separator.length == 1 && wanted > 1) {
+        wanted -= skip_separators(&rest, separator.bytes[0], wanted - 1);
     }
     Text part = {"", 0};
     for (; wanted > 0; wanted--) {
