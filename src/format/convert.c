@@ -12,6 +12,40 @@
 #include "data/jsonb_text.h"
 #include "format/timestamp_memo.h"
 
+enum {
+    SHORT_INTEGER_ROWS = 64,
+};
+
+/*
+ * Most integers are one to eight digits, and those can be read several at once. Converts whole
+ * groups of such cells from the first on, and returns how many that is.
+ */
+VECTORISED static size_t convert_short_integers(const Cell *cells, size_t count,
+                                                uint64_t *restrict values)
+{
+    size_t start = 0;
+    while (start < count) {
+        size_t end = count - start < SHORT_INTEGER_ROWS ? count : start + SHORT_INTEGER_ROWS;
+        for (size_t row = start; row < end; row++) {
+            uint32_t missing = 8 - cells[row].length;
+            if (missing >= 8) {
+                return start;
+            }
+            values[row] = digits_load_eight(cells[row].bytes) << 8 * missing;
+        }
+        uint64_t others = 0;
+        for (size_t row = start; row < end; row++) {
+            others |= values[row] | (values[row] + repeat_byte(0x76));
+            values[row] = digits_value(values[row]);
+        }
+        if ((others & repeat_byte(0x80)) != 0) {
+            break;
+        }
+        start = end;
+    }
+    return start;
+}
+
 /*
  * Each of these converts rows from `row` on while they are plain sailing, and returns the first
  * that is not. A loop of its own for each common type keeps the switch, the NULLs and the faults
@@ -118,9 +152,11 @@ static size_t convert_run(const Field *field, const Cell *cells, size_t row, con
     Type type = vector->type;
     size_t count = records->count;
     switch (type.kind) {
-    case TYPE_SMALLINT:
     case TYPE_INTEGER:
     case TYPE_BIGINT:
+        row = row == 0 ? convert_short_integers(cells, count, vector->values) : row;
+        return convert_integers(cells, row, count, type.kind, vector->values);
+    case TYPE_SMALLINT:
         return convert_integers(cells, row, count, type.kind, vector->values);
     case TYPE_DECIMAL:
         return convert_decimals(cells, row, count, type, vector->values);

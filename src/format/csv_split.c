@@ -135,7 +135,8 @@ bool csv_split(const Layout *layout, Lines lines, Arena *arena, Records *records
            add_scanned_records(index, &scan, arena, records);
 }
 
-static void cut_written_cells(const CsvIndex *index, Records records, size_t column, Cell *cells)
+static void cut_written_cells(const CsvIndex *index, Records records, size_t column,
+                              Cell *restrict cells)
 {
     const char *bytes = index->lines.bytes;
     const uint32_t *bounds = index->bounds + column;

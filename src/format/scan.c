@@ -51,7 +51,7 @@ static inline uint64_t running_parity_portable(uint64_t mask)
 }
 
 static const BlockSteps PORTABLE = {find_equal_portable, find_below_portable, list_bits_portable,
-                                    running_parity_portable};
+                                    running_parity_portable, NULL};
 
 #ifdef __x86_64__
 
@@ -92,20 +92,70 @@ TARGET_AVX2 static inline uint64_t running_parity_avx2(uint64_t mask)
     return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
-/* As the portable one, but here a count of trailing zeros is defined for no bits at all. */
+/*
+ * As the portable one, but here a count of trailing zeros is defined for no bits at all. The stores
+ * are volatile, or the compiler would gather them in a vector, which takes longer.
+ */
 TARGET_AVX2 static inline void list_bits_avx2(uint32_t *offsets, uint32_t base, uint64_t mask)
 {
     do {
 #pragma GCC unroll 6
         for (int i = 0; i < 6; i++) {
-            *offsets++ = base + (uint32_t)_tzcnt_u64(mask);
+            *(volatile uint32_t *)offsets++ = base + (uint32_t)_tzcnt_u64(mask);
             mask = _blsr_u64(mask);
         }
     } while (mask != 0);
 }
 
+/* What a stretch of blocks has besides its ends, in each of the 32 places of a vector. */
+typedef struct Tally {
+    __m256i line_feeds; /* a count, which a stretch is too short to overflow */
+    __m256i quotes;
+    __m256i least;
+} Tally;
+
+TARGET_AVX2 static inline __m256i tally_half(const char *bytes, char separator, Tally *tally)
+{
+    __m256i half = load_half(bytes);
+    __m256i line_feeds = _mm256_cmpeq_epi8(half, _mm256_set1_epi8('\n'));
+    tally->line_feeds = _mm256_sub_epi8(tally->line_feeds, line_feeds);
+    tally->quotes |= _mm256_cmpeq_epi8(half, _mm256_set1_epi8('"'));
+    tally->least = _mm256_min_epi8(tally->least, half);
+    return line_feeds | _mm256_cmpeq_epi8(half, _mm256_set1_epi8(separator));
+}
+
+/* Only the ends become a mask for each block. The rest is looked at once for each stretch. */
+TARGET_AVX2 static size_t scan_unquoted_avx2(Lines lines, char separator, uint32_t *ends,
+                                             CsvScan *scan)
+{
+    const size_t stretch_bytes = 32 * BLOCK_BYTES;
+    *scan = (CsvScan){.is_ascii = true};
+    size_t start = 0;
+    for (; start + stretch_bytes <= lines.length; start += stretch_bytes) {
+        Tally tally = {.least = _mm256_set1_epi8(1)};
+        uint32_t *next = ends + scan->field_count;
+        for (size_t base = start; base < start + stretch_bytes; base += BLOCK_BYTES) {
+            __m256i low = tally_half(lines.bytes + base, separator, &tally);
+            uint64_t mask =
+                join_halves(low, tally_half(lines.bytes + base + 32, separator, &tally));
+            list_bits_avx2(next, (uint32_t)base, mask);
+            next += count_bits(mask);
+        }
+        if (_mm256_movemask_epi8(tally.quotes) != 0) {
+            break;
+        }
+        __m256i sums = _mm256_sad_epu8(tally.line_feeds, _mm256_setzero_si256());
+        scan->line_count += (size_t)(sums[0] + sums[1] + sums[2] + sums[3]);
+        scan->is_ascii &=
+            _mm256_movemask_epi8(_mm256_cmpgt_epi8(_mm256_set1_epi8(1), tally.least)) == 0;
+        scan->field_count = (size_t)(next - ends);
+    }
+    scan->record_count = scan->line_count;
+    return start;
+}
+
 static const BlockSteps AVX2 = {find_equal_avx2, find_below_avx2, list_bits_avx2,
-                                running_parity_avx2};
+                                running_parity_avx2, scan_unquoted_avx2};
 
 TARGET_AVX2 static CsvScan scan_csv_avx2(Lines lines, char separator, uint32_t *ends)
 {
@@ -158,7 +208,7 @@ TARGET_AVX512 static inline void list_bits_avx512(uint32_t *offsets, uint32_t ba
 }
 
 static const BlockSteps AVX512 = {find_equal_avx512, find_below_avx512, list_bits_avx512,
-                                  running_parity_avx2};
+                                  running_parity_avx2, NULL};
 
 TARGET_AVX512 static CsvScan scan_csv_avx512(Lines lines, char separator, uint32_t *ends)
 {

@@ -26,6 +26,9 @@ typedef struct BlockSteps {
 
     /* Each bit becomes the parity of itself and all below it. */
     uint64_t (*running_parity)(uint64_t mask);
+
+    /* NULL, or one that is faster than the `scan_unquoted` below. It may stop sooner. */
+    size_t (*scan_unquoted)(Lines lines, char separator, uint32_t *ends, CsvScan *scan);
 } BlockSteps;
 
 typedef struct CsvBlock {
@@ -123,7 +126,8 @@ static ALWAYS_INLINE CsvScan scan_csv_with(BlockSteps steps, Lines lines, char s
                                            uint32_t *ends)
 {
     CsvScan scan;
-    size_t base = scan_unquoted(steps, lines, separator, ends, &scan);
+    size_t base = steps.scan_unquoted != NULL ? steps.scan_unquoted(lines, separator, ends, &scan)
+                                              : scan_unquoted(steps, lines, separator, ends, &scan);
     scan.has_quotes = memchr(lines.bytes + base, '"', lines.length - base) != NULL;
 
     const char *next = lines.bytes + base;

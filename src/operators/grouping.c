@@ -177,6 +177,15 @@ bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slo
     return true;
 }
 
+bool grouping_absorb(Grouping *grouping, const Batch *batch)
+{
+    Vector *unread = arena_allocate(operator_scratch(grouping->owner),
+                                    grouping->spec->aggregate_count * sizeof *unread);
+    GroupedRows rows;
+    return unread != NULL && grouping_find(grouping, batch, &rows) &&
+           grouping_accumulate(grouping, &rows, 1, unread);
+}
+
 /* The columns of the groups as they stand. */
 static Vector *read_groups(Grouping *grouping, void **groups, size_t count, Time time)
 {
@@ -217,7 +226,7 @@ bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time)
     return batch.columns != NULL && operator_emit(owner, &batch);
 }
 
-static void drop_group(Grouping *grouping, void *group)
+void grouping_drop(Grouping *grouping, void *group)
 {
     for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
         const GroupedAggregate *grouped = &grouping->aggregates[i];
@@ -294,7 +303,7 @@ bool grouping_drop_below(Grouping *grouping, size_t column, int64_t cutoff)
         }
         for (size_t i = count; i-- > 0;) {
             if (!vector_is_null(&values, i) && ((const int64_t *)values.values)[i] < cutoff) {
-                drop_group(grouping, groups->rows[end + i]);
+                grouping_drop(grouping, groups->rows[end + i]);
             }
         }
         arena_rewind(scratch, mark);

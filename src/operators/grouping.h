@@ -1,5 +1,5 @@
 /*
- * Groups and their accumulators: what the aggregate and slice operators share.
+ * Groups and their accumulators: what the aggregate, closing aggregate and slice operators share.
  *
  *   | Group | each aggregate's state | the keys |      one packed row for each group
  *
@@ -60,6 +60,12 @@ bool grouping_find(Grouping *grouping, const Batch *batch, GroupedRows *rows);
  */
 bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slot_count,
                          Vector *results);
+
+/* Takes the rows into their groups, and reads no result. Does not count the rows either. */
+bool grouping_absorb(Grouping *grouping, const Batch *batch);
+
+/* Forgets one group, but not the pairs that a DISTINCT aggregate has for it. */
+void grouping_drop(Grouping *grouping, void *group);
 
 /* Emits the groups as they stand, as insertions at `time`. */
 bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time);

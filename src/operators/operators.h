@@ -243,13 +243,25 @@ typedef struct GroupingSpec {
     Expiry expiry;
 } GroupingSpec;
 
+/* A group's window ends at one of its keys plus an offset. All zeros if groups are in no window. */
+typedef struct Closing {
+    size_t key;
+    int64_t offset; /* in the key's units */
+    int64_t ticks_per_unit;
+    int64_t grain; /* in ticks: every window ends at a multiple of it */
+} Closing;
+
 typedef struct AggregateSpec {
     GroupingSpec grouping;
     bool keeps_empty_group; /* SQL's one row where there is no GROUP BY */
     Retention retention;    /* by a column of the output */
+    Closing closing;
 } AggregateSpec;
 
 extern const OperatorClass AGGREGATE_OPERATOR;
+
+/* The spec is an AggregateSpec with a closing. No row leaves its input, and nothing is DISTINCT. */
+extern const OperatorClass CLOSING_AGGREGATE_OPERATOR;
 
 typedef struct SliceSpec {
     GroupingSpec grouping;

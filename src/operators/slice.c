@@ -53,16 +53,6 @@ static bool close_slice(Slice *slice)
     return true;
 }
 
-static bool absorb(Slice *slice, const Batch *batch)
-{
-    Arena *scratch = operator_scratch(&slice->base);
-    size_t aggregate_count = slice->grouping.spec->aggregate_count;
-    Vector *unread = arena_allocate(scratch, aggregate_count * sizeof *unread);
-    GroupedRows rows;
-    return unread != NULL && grouping_find(&slice->grouping, batch, &rows) &&
-           grouping_accumulate(&slice->grouping, &rows, 1, unread);
-}
-
 static bool slice_push(Operator *self, size_t port, const Batch *batch)
 {
     (void)port;
@@ -77,7 +67,8 @@ static bool slice_push(Operator *self, size_t port, const Batch *batch)
         slice->end = end_of_slice(self->node->spec, time);
         size_t end = batch_count_through(batch, slice->end);
         Batch part;
-        if (!batch_slice(&part, batch, start, end - start, scratch) || !absorb(slice, &part)) {
+        if (!batch_slice(&part, batch, start, end - start, scratch) ||
+            !grouping_absorb(&slice->grouping, &part)) {
             return false;
         }
         arena_rewind(scratch, mark);

@@ -132,6 +132,9 @@ static const OperatorClass *class_of(const Plan *plan)
     if (plan->kind == PLAN_OVER && plan_starts_sessions(plan)) {
         return &SESSION_OPERATOR;
     }
+    if (plan->closing.grain > 0) {
+        return &CLOSING_AGGREGATE_OPERATOR;
+    }
     if (plan->only_delays) {
         return &DELAY_OPERATOR;
     }

@@ -241,7 +241,7 @@ void write_operator(const Explainer *explainer, const Plan *plan)
         write_join(explainer, plan);
         break;
     case PLAN_AGGREGATE:
-        write_text(explainer, "Aggregate");
+        write_text(explainer, plan->closing.grain > 0 ? "Aggregate at the close" : "Aggregate");
         write_grouping(explainer, plan);
         break;
     case PLAN_SLICE:

@@ -247,6 +247,10 @@ bool derive_horizons(Planner *planner, const Plan *plan, Horizons *horizons)
         return derive_from_exprs(planner, plan, plan->exprs, plan->columns, horizons);
     case PLAN_AGGREGATE:
     case PLAN_SLICE:
+        if (plan->closing.grain > 0) {
+            return add_horizon(planner, horizons, plan->columns.items[plan->closing.key],
+                               plan->closing.offset, false);
+        }
         return derive_from_exprs(planner, plan, plan->keys[0], plan->columns, horizons);
     case PLAN_TOP:
     case PLAN_OVER:

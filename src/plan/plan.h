@@ -130,6 +130,7 @@ typedef struct Plan {
     Aggregate *aggregates; /* AGGREGATE, SLICE: the columns after the keys */
     size_t aggregate_count;
     bool keeps_empty_group; /* AGGREGATE */
+    Closing closing;        /* AGGREGATE: it gives each group once, if this has a grain */
     bool gives_parts;       /* AGGREGATE: another one merges its results */
     Retention retention; /* AGGREGATE, OVER, RANK: where the binder knows more than horizons tell */
 

@@ -285,6 +285,7 @@ static void derive_aggregate(const Planner *planner, const Plan *plan, Propertie
     for (size_t i = 0; i < plan->aggregate_count; i++) {
         only_grows &= plan->aggregates[i].keeps_first;
     }
+    only_grows |= plan->closing.grain > 0;
     Bound groups = keys.count == 0 ? ONE_ROW : input->size;
     *own = (Properties){
         .expiry = only_grows ? EXPIRY_NEVER : EXPIRY_ANY,

@@ -31,6 +31,7 @@ static const char *const RULE_NAMES[RULE_COUNT] = {
     [RULE_FIFO_SLICES] = "fifo_slices",
     [RULE_NUMBERED_TOP] = "numbered_top",
     [RULE_FORWARD_SESSIONS] = "forward_sessions",
+    [RULE_CLOSING_GROUPS] = "closing_groups",
 };
 
 const char *rule_name(Rule rule)

@@ -36,6 +36,7 @@ typedef enum Rule {
     RULE_FIFO_SLICES,
     RULE_NUMBERED_TOP,
     RULE_FORWARD_SESSIONS,
+    RULE_CLOSING_GROUPS,
     RULE_COUNT,
 } Rule;
 

@@ -125,7 +125,8 @@ static bool specify_grouping(Planner *planner, const Plan *plan, GroupingSpec *s
 static const void *specify_aggregate(Planner *planner, const Plan *plan)
 {
     AggregateSpec spec = {.keeps_empty_group = plan->keeps_empty_group,
-                          .retention = retention_of(planner, plan, 0)};
+                          .retention = retention_of(planner, plan, 0),
+                          .closing = plan->closing};
     return specify_grouping(planner, plan, &spec.grouping)
                ? arena_copy(planner->arena, &spec, sizeof spec)
                : NULL;

@@ -119,6 +119,7 @@ const Plan *rewrite_plan(Planner *planner, const Plan *plan)
     plan = from_the_leaves(planner, plan, reduce_semi_join);
     plan = from_the_leaves(planner, plan_pick(planner, plan, columns), merge_projections);
     plan = from_the_leaves(planner, plan, number_top);
+    plan = from_the_leaves(planner, plan, close_groups);
     plan = from_the_leaves(planner, plan, net_before_over);
     return from_the_leaves(planner, plan, net_before_failures);
 }

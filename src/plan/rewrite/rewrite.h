@@ -10,6 +10,9 @@ const Plan *rewrite_plan(Planner *planner, const Plan *plan);
 /* Whether the rule is on. Call it last, once the rule is known to fit: it counts as applied. */
 bool rule_applies(Planner *planner, Rule rule);
 
+/* Whether its output at an instant follows from its input at that instant alone. */
+bool plan_is_timeless(const Plan *plan);
+
 /* The first node that does more than map or drop each row by its values. */
 const Plan *below_row_steps(const Plan *plan);
 
@@ -24,6 +27,7 @@ const Plan *drop_redundant_distinct(Planner *planner, const Plan *plan);
 const Plan *merge_projections(Planner *planner, const Plan *plan);
 const Plan *reduce_semi_join(Planner *planner, const Plan *plan);
 const Plan *push_coarsening(Planner *planner, const Plan *plan);
+const Plan *close_groups(Planner *planner, const Plan *plan);
 const Plan *push_aggregate(Planner *planner, const Plan *plan);
 
 /* Not a rule: it replaces each use of now() by the timers, or the ticks, that it needs. */

@@ -72,8 +72,7 @@ const Plan *reduce_window(Planner *planner, const Plan *plan)
     return row_steps_over(planner, relation, window, window->inputs[0]);
 }
 
-/* Whether its output at an instant follows from its input at that instant alone. */
-static bool is_timeless(const Plan *plan)
+bool plan_is_timeless(const Plan *plan)
 {
     switch (plan->kind) {
     case PLAN_FILTER:
@@ -90,7 +89,7 @@ static bool is_timeless(const Plan *plan)
 
 static bool is_row_step(const Plan *plan)
 {
-    return is_timeless(plan) && (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT);
+    return plan_is_timeless(plan) && (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT);
 }
 
 /* `pays` once there is an operator above that has work to save. */
@@ -100,7 +99,7 @@ static const Plan *coarsen_below(Planner *planner, const Plan *coarsen, const Pl
     while (is_row_step(source)) {
         source = source->inputs[0];
     }
-    if (!is_timeless(source)) {
+    if (!plan_is_timeless(source)) {
         bool is_coarse =
             source->kind == PLAN_VALUES || (source->kind == PLAN_NET && source->period > 0 &&
                                             source->period % coarsen->period == 0);
