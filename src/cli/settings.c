@@ -5,9 +5,7 @@
 #include "cli/system.h"
 
 enum {
-    /*
-     * Threads share the parsing, and more than this would only wait for the one that runs queries.
-     */
+    /* No source has more parsers than this, and no query more lanes. */
     MOST_DEFAULT_THREADS = 8,
 };
 

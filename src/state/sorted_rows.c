@@ -40,11 +40,11 @@ static inline KeyValue value_in_row(const RowStore *store, const void *row, size
 
 static inline KeyValue value_in_probe(const RowStore *store, const Probe *probe, size_t column)
 {
-    if (probe->row != NULL) {
-        return value_in_row(store, probe->row, column);
+    if (probe->value != NULL) {
+        return (KeyValue){&probe->value->as, probe->value->is_null};
     }
     if (probe->columns == NULL) {
-        return (KeyValue){&probe->value->as, probe->value->is_null};
+        return value_in_row(store, probe->row, column);
     }
     const Vector *vector = &probe->columns[column];
     size_t width = store->columns[column].storage <= STORAGE_FLOAT ? 8 : 16;

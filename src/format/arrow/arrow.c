@@ -145,7 +145,7 @@ static bool look_up(const ArrowReading *reading, const struct ArrowSchema *schem
 {
     const struct ArrowArray *array = reading->array->dictionary;
     Vector indexes = *reading->vector;
-    Vector words;
+    Vector words = {0};
     ArrowReading dictionary = {format_of(schema),     array,  (size_t)array->offset,
                                (size_t)array->length, &words, reading->arena,
                                reading->error};
