@@ -63,6 +63,13 @@ bool operator_emit_rows(Operator *self, const Batch *batch, const uint32_t *rows
                             operator_emitter(self), operator_scratch(self));
 }
 
+static Operator *consumer_of(const Graph *graph, size_t index)
+{
+    return index + 1 == graph->blueprint.count
+               ? NULL
+               : graph->operators[graph->blueprint.nodes[index].consumer];
+}
+
 /* Its consumer must be there already. */
 static bool create_operator(Graph *graph, size_t index)
 {
@@ -79,8 +86,7 @@ static bool create_operator(Graph *graph, size_t index)
     created->node = node;
     created->environment = environment;
     created->profile = graph->blueprint.profile;
-    created->consumer =
-        index + 1 == graph->blueprint.count ? NULL : graph->operators[node->consumer];
+    created->consumer = consumer_of(graph, index);
     memory_init_child(&created->memory, environment->memory);
     if (is_divided) {
         return lanes_init(created, (Blueprint){graph->blueprint.nodes, index + 1, NULL});
@@ -116,6 +122,10 @@ static void free_operator(Operator *freed)
 /* The new operator goes on counting where the old one stood. */
 static bool renew_operator(Graph *graph, size_t index)
 {
+    if (has_lanes(graph->operators[index])) {
+        graph->operators[index]->consumer = consumer_of(graph, index);
+        return lanes_renew_operators(graph->operators[index]);
+    }
     OperatorStatistics statistics = graph->operators[index]->statistics;
     graph->operators[index]->statistics = (OperatorStatistics){0};
     free_operator(graph->operators[index]);
@@ -348,7 +358,7 @@ bool graph_load(Graph *graph, const Buffer *sections, size_t count, Error *error
                          graph->environment->scratch, error);
 }
 
-static bool renew_operators(Graph *graph)
+bool graph_renew_operators(Graph *graph)
 {
     bool is_done = true;
     for (size_t i = graph->blueprint.count; is_done && i-- > 0;) {
@@ -361,7 +371,7 @@ bool graph_reload(Graph *graph, Error *error)
 {
     Snapshot snapshot;
     snapshot_init(&snapshot, graph->environment->memory, graph->environment->scratch);
-    bool is_done = graph_save(graph, &snapshot) && renew_operators(graph) &&
+    bool is_done = graph_save(graph, &snapshot) && graph_renew_operators(graph) &&
                    graph_load(graph, snapshot.sections, KEY_GROUP_COUNT, error);
     snapshot_release(&snapshot);
     return is_done;

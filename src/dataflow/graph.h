@@ -63,6 +63,9 @@ bool graph_load_node(Graph *graph, size_t node, int part, const Batch *batch);
 /* Into a fresh graph, from the sections of any choice of key groups. */
 bool graph_load(Graph *graph, const Buffer *sections, size_t count, Error *error);
 
+/* Puts an empty operator in the place of each. Their counts go on. */
+bool graph_renew_operators(Graph *graph);
+
 /* Saves the graph, throws its operators away, and loads new ones. */
 bool graph_reload(Graph *graph, Error *error);
 

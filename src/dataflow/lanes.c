@@ -79,6 +79,19 @@ bool lanes_feed(Operator *self, size_t input, const Batch *batch)
     return is_done;
 }
 
+bool lanes_renew_operators(Operator *self)
+{
+    Lanes *lanes = (Lanes *)self;
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < lanes->count; i++) {
+        Lane *lane = &lanes->lanes[i];
+        ArenaMark mark = arena_mark(lane->environment.scratch);
+        is_done = graph_renew_operators(&lane->graph);
+        arena_rewind(lane->environment.scratch, mark);
+    }
+    return is_done;
+}
+
 static Time lanes_next_wake(const Operator *self)
 {
     const Lanes *lanes = (const Lanes *)self;

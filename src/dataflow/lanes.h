@@ -23,6 +23,7 @@ bool lanes_init(Operator *self, Blueprint blueprint);
 /* Each of these is as the graph's function of that name. */
 bool lanes_feed(Operator *self, size_t input, const Batch *batch);
 bool lanes_step(Operator *self, const Batch *feeds, Step step);
+bool lanes_renew_operators(Operator *self);
 Measurement lanes_measure(const Operator *self, size_t node);
 bool lanes_save(Operator *self, size_t node, Snapshot *snapshot);
 bool lanes_load(Operator *self, size_t node, int part, const Batch *batch);

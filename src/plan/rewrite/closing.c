@@ -2,6 +2,9 @@
  * EMIT ON WINDOW CLOSE looks at each row just once, at the end of its window. The column that says
  * when is followed down through the operators that keep windows apart. Where it is a key of an
  * aggregate over a stream, that can keep each group to itself until then.
+ *
+ * It is not followed through what can leave a window without rows, such as a filter or a join. At
+ * the end of input the clock runs on only for windows with rows, and a range above would show that.
  */
 #include "plan/comparisons.h"
 #include "plan/rewrite/rewrite.h"
@@ -76,28 +79,19 @@ static const Plan *close_aggregate(Planner *planner, const Plan *plan, WindowEnd
     return plan_make(planner, node);
 }
 
-static size_t find_key(Exprs keys, size_t column)
+static bool is_key(Exprs keys, size_t column)
 {
     for (size_t i = 0; i < keys.count; i++) {
         if (keys.items[i]->kind == EXPR_COLUMN && keys.items[i]->column == column) {
-            return i;
+            return true;
         }
     }
-    return NO_COLUMN;
+    return false;
 }
 
-static const Plan *close_join(Planner *planner, const Plan *plan, WindowEnd end)
+static bool can_empty_a_window(const Plan *plan)
 {
-    size_t key = find_key(plan->keys[0], end.column);
-    if (key == NO_COLUMN && plan->join_kind == JOIN_INNER) {
-        key = find_key(plan->keys[1], end.column);
-    }
-    if (key == NO_COLUMN || plan->join_kind == JOIN_FULL) {
-        return plan;
-    }
-    return plan_over(planner, plan,
-                     close_input(planner, plan->inputs[0], plan->keys[0].items[key], end),
-                     close_input(planner, plan->inputs[1], plan->keys[1].items[key], end));
+    return plan->kind == PLAN_TOP && (plan->start > 0 || plan->end == 0);
 }
 
 static const Plan *close_below(Planner *planner, const Plan *plan, WindowEnd end)
@@ -110,18 +104,13 @@ static const Plan *close_below(Planner *planner, const Plan *plan, WindowEnd end
     }
     const Plan *input = plan->inputs[0];
     switch (plan->kind) {
-    case PLAN_JOIN:
-        return close_join(planner, plan, end);
     case PLAN_PROJECT:
         input = close_input(planner, input, plan->exprs.items[ids_find(plan->columns, end.column)],
                             end);
         break;
-    case PLAN_FILTER:
-        input = close_below(planner, input, end);
-        break;
     case PLAN_TOP:
     case PLAN_OVER:
-        if (find_key(plan->keys[0], end.column) == NO_COLUMN) {
+        if (!is_key(plan->keys[0], end.column) || can_empty_a_window(plan)) {
             return plan;
         }
         input = close_below(planner, input, end);
