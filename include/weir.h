@@ -579,8 +579,9 @@ weir_status weir_appender_commit(weir_appender *appender);
  *   ts?:ZONE, tD?     timestamps and durations, in any unit; cut to microseconds
  *   tin               intervals
  *
- * or from a dictionary of one of them. If a value does not fit its column, no row is appended. A
- * column of the right type that no query reads may be passed over, and is then not checked.
+ * or from a dictionary of one of them. If a value does not fit its column, all rows are dropped,
+ * with those that waited. A column of the right type that no query reads may be passed over, and is
+ * then not checked.
  */
 weir_status weir_appender_commit_arrow(weir_appender *appender, const struct ArrowSchema *schema,
                                        const struct ArrowArray *batch);

@@ -105,11 +105,13 @@ static bool take_rows(void *context, weir_result *result, weir_rows *rows)
     return true;
 }
 
+/* A change of two copies of a row is one row to a subscriber, but counts as two. */
 static void take_count(void *context, weir_result *result)
 {
     Answer *answer = context;
-    if (weir_result_get_kind(result) == WEIR_RESULT_COUNT) {
-        answer->row_count += weir_result_row_count(result);
+    weir_result_kind kind = weir_result_get_kind(result);
+    if (kind == WEIR_RESULT_COUNT || kind == WEIR_RESULT_CHANGES) {
+        answer->row_count = weir_result_row_count(result);
     }
 }
 

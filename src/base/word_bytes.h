@@ -18,8 +18,7 @@ static inline uint64_t repeat_byte(unsigned char byte)
     return byte * UINT64_C(0x0101010101010101);
 }
 
-/* These two set a top bit in some byte exactly when the word has such a byte. The lowest is right.
- */
+/* These two set a top bit exactly when the word has such a byte. The lowest mark is right. */
 static inline uint64_t mark_below(uint64_t word, unsigned char limit)
 {
     return (word - repeat_byte(limit)) & ~word & repeat_byte(0x80);

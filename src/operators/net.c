@@ -1,7 +1,6 @@
 /*
  * Net: within each instant, sums the weights of equal rows. With an order it sorts them, removals
- * first. With a period
- * it coarsens too, by rounding times up first:
+ * first. With a period it coarsens too, by rounding times up first:
  *
  *   coarsen(A)(t)  =  A(the last multiple of the period at or before t)
  *

@@ -171,8 +171,7 @@ typedef enum OverKind {
     OVER_FIRST,
     OVER_CARRY, /* the latest argument that is not NULL */
 
-    /* The latest argument that was `nth` or more above the one before. It is a forward over's only
-     * call. */
+    /* The latest argument that was a gap or more above the one before. It stands alone. */
     OVER_SESSION_START,
 } OverKind;
 
@@ -181,7 +180,7 @@ typedef struct OverCall {
     Frame frame;
     Aggregate
         aggregate; /* of the other kinds, only `argument` and `result`; the first is a column */
-    int64_t nth;
+    int64_t nth;   /* or a session's gap */
 } OverCall;
 
 /* The output is the input, then a column for each call. */

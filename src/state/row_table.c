@@ -97,8 +97,7 @@ static bool double_slots(RowTable *table)
     return true;
 }
 
-/* A second probe is a mispredicted branch. While the slots fit the cache, more of them cost less.
- */
+/* A second probe is a mispredicted branch, so while slots fit the cache, more cost less. */
 static bool is_crowded(const RowTable *table)
 {
     return table->count * (table->slot_count < SPARSE_SLOT_COUNT ? 6 : 2) >= table->slot_count;

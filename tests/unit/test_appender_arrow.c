@@ -80,6 +80,8 @@ static const Sample ACCEPTED[] = {
 
 /* Where a value is at fault, it is the second. */
 static const Sample REFUSED[] = {
+    {"u", "TEXT", (int32_t[]){0, 3, 25}, "22P04", NULL},
+    {"vu", "TEXT", VIEWS, "22P04", NULL},
     {"e", "REAL", (uint16_t[]){0, 0}, "0A000", NULL},
     {"d:5,2,256", "NUMERIC", (int64_t[8]){0}, "0A000", NULL},
     {"d:39,0", "NUMERIC", (int64_t[4]){0}, "0A000", NULL},
@@ -121,7 +123,7 @@ static void column_init(Column *column, const char *format, int64_t length, cons
         .array = {.length = length, .buffers = column->buffers, .release = refuse_array_release},
         .buffers = {NULL, values, bytes, &WORDS_LENGTH},
     };
-    column->array.n_buffers = bytes == NULL ? 2 : 3;
+    column->array.n_buffers = bytes == NULL && format[0] != 'u' ? 2 : 3;
     if (format[0] == 'v') {
         column->array.n_buffers = 4;
     } else if (format[0] == 'n') {

@@ -19,8 +19,8 @@
 #include "state/netter.h"
 
 enum {
-    STEP_BATCHES =
-        8, /* of a stream's rows, which go to its queries in one step if they are there */
+    /* Of a stream's rows, so many go to its queries in one step if they are there. */
+    STEP_BATCHES = 8,
 };
 
 typedef enum LogColumn {

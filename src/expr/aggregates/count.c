@@ -34,6 +34,7 @@ static inline bool count_unless_null(const Accumulation *pass, void *state, size
     return true;
 }
 
+/* A count needs only the flags of the NULLs, so those are passed as the values. */
 static bool accumulate_rows(const Accumulation *accumulation)
 {
     Accumulation pass = *accumulation;

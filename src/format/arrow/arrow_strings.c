@@ -38,7 +38,8 @@ static Bytes find_by_offsets(const ArrowReading *reading, size_t row)
 {
     int64_t start = offset_at(reading, row);
     int64_t end = offset_at(reading, row + 1);
-    if (start < 0 || end < start || end > offset_at(reading, reading->count)) {
+    bool has_bytes = start == end || reading->array->buffers[2] != NULL;
+    if (start < 0 || end < start || end > offset_at(reading, reading->count) || !has_bytes) {
         return (Bytes){.length = -1};
     }
     return (Bytes){start == end ? "" : (const char *)reading->array->buffers[2] + start,
@@ -57,6 +58,7 @@ static Bytes find_by_view(const ArrowReading *reading, size_t row)
     }
     const int64_t *lengths = array->buffers[array->n_buffers - 1];
     if (view.buffer < 0 || view.buffer >= array->n_buffers - 1 - FIRST_VIEWED_BUFFER ||
+        lengths == NULL || array->buffers[FIRST_VIEWED_BUFFER + view.buffer] == NULL ||
         view.offset < 0 || (int64_t)view.offset + view.length > lengths[view.buffer]) {
         return (Bytes){.length = -1};
     }
@@ -112,7 +114,7 @@ VECTORISED static size_t read_plain_strings(const ArrowReading *reading, String 
     const int32_t *offsets = (const int32_t *)reading->array->buffers[1] + reading->first;
     const char *bytes = reading->array->buffers[2];
     size_t count = reading->count;
-    if (!offsets_rise(offsets, count)) {
+    if (bytes == NULL || !offsets_rise(offsets, count)) {
         return 0;
     }
     int32_t end = offsets[count];
