@@ -5,22 +5,16 @@
  * that proportion decides which people and auctions there are for a bid to name.
  */
 #include <errno.h>
-#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "random.h"
+#include "auctions.h"
 
 enum {
     BIDS_PER_ROUND = 46,
-    AUCTIONS_PER_ROUND = 3,
-    FIRST_ID = 1000,
-    HOT_ID_STEP = 100,
-    RECENT_AUCTIONS = 100,
-    RECENT_PEOPLE = 1000,
     HOT_CHANNELS = 4,
     OTHER_CHANNELS = 10000,
     BIDS_PER_MILLISECOND = 10,
@@ -77,21 +71,6 @@ static void prepare(Generator *generator)
     }
 }
 
-/* The hot id is the newest, rounded down. Any other is one of the last `recent_count`. */
-static uint64_t choose_id(Random *random, uint64_t newest, double hot_share, uint32_t recent_count)
-{
-    if (random_fraction(random) < hot_share) {
-        return FIRST_ID + newest / HOT_ID_STEP * HOT_ID_STEP;
-    }
-    uint32_t choices = newest < recent_count ? (uint32_t)newest + 1 : recent_count;
-    return FIRST_ID + newest - random_below(random, choices);
-}
-
-static uint64_t choose_price(Random *random)
-{
-    return (uint64_t)llround(100 * pow(10, 6 * random_fraction(random)));
-}
-
 static const Channel *choose_channel(Generator *generator)
 {
     Random *random = &generator->random;
@@ -137,13 +116,13 @@ static char *put_time(char *end, Generator *generator, uint64_t elapsed_ms)
 static char *put_bid(char *end, Generator *generator, uint64_t bid)
 {
     Random *random = &generator->random;
-    uint64_t newest_person = bid / BIDS_PER_ROUND;
-    uint64_t newest_auction = (newest_person + 1) * AUCTIONS_PER_ROUND - 1;
+    uint64_t person_count = bid / BIDS_PER_ROUND + 1;
+    uint64_t auction_count = person_count * AUCTIONS_PER_ROUND;
     size_t extra_length = SHORTEST_EXTRA + random_below(random, EXTRA_LENGTHS);
 
-    end = put_number(end, choose_id(random, newest_auction, 0.5, RECENT_AUCTIONS));
+    end = put_number(end, choose_id(random, auction_count, 0.5, RECENT_AUCTIONS));
     *end++ = ',';
-    end = put_number(end, choose_id(random, newest_person, 0.75, RECENT_PEOPLE));
+    end = put_number(end, choose_id(random, person_count, 0.75, RECENT_PEOPLE));
     *end++ = ',';
     end = put_number(end, choose_price(random));
     *end++ = ',';

@@ -8,7 +8,6 @@
  */
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,18 +15,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../random.h"
+#include "../auctions.h"
 
 enum {
     EVENTS_PER_ROUND = 50,
-    AUCTIONS_PER_ROUND = 3,
     EVENT_GAP_MS = 3, /* no two events are just 10 s apart, where engines end a session unalike */
     FIRST_SECOND = 1704153540, /* 2024-01-01 23:59:00, so that the input has two days */
 
-    FIRST_ID = 1000,
-    HOT_ID_STEP = 100,
-    RECENT_AUCTIONS = 100,
-    RECENT_PEOPLE = 1000,
     FIRST_CATEGORY = 10,
     CATEGORIES = 5,
     HOT_CHANNELS = 4,
@@ -113,21 +107,6 @@ static void prepare(Generator *generator)
     for (int i = 0; i < HOT_CHANNELS + OTHER_CHANNELS; i++) {
         name_channel(generator, i);
     }
-}
-
-/* The hot id is the newest of `count`, rounded down. Any other is one of the last `recent`. */
-static uint64_t choose_id(Random *random, uint64_t count, double hot_share, uint32_t recent)
-{
-    uint64_t newest = count - 1;
-    if (random_fraction(random) < hot_share) {
-        return FIRST_ID + newest / HOT_ID_STEP * HOT_ID_STEP;
-    }
-    return FIRST_ID + newest - random_below(random, count < recent ? (uint32_t)count : recent);
-}
-
-static uint64_t choose_price(Random *random)
-{
-    return (uint64_t)llround(100 * pow(10, 6 * random_fraction(random)));
 }
 
 static const Channel *choose_channel(Generator *generator)
