@@ -5,20 +5,6 @@ enum {
     PART_FIRST_PAIRS, /* and one more for each aggregate */
 };
 
-static bool init_pairs(Grouping *grouping, GroupedAggregate *grouped, Type value_type)
-{
-    Memory *memory = &grouping->owner->memory;
-    size_t key_count = grouping->spec->key_count;
-    grouped->pair_types = memory_allocate(memory, (key_count + 1) * sizeof(Type));
-    if (grouped->pair_types == NULL) {
-        return false;
-    }
-    memcpy(grouped->pair_types, grouping->owner->node->output.types, key_count * sizeof(Type));
-    grouped->pair_types[key_count] = value_type;
-    return row_table_init(&grouped->pairs, (RowType){grouped->pair_types, key_count + 1},
-                          key_count + 1, sizeof(CountedRow), memory);
-}
-
 bool grouping_init(Grouping *grouping, Operator *owner, const GroupingSpec *spec)
 {
     *grouping = (Grouping){.owner = owner, .spec = spec};
@@ -26,7 +12,7 @@ bool grouping_init(Grouping *grouping, Operator *owner, const GroupingSpec *spec
     buffer_init(&grouping->buffer, &owner->memory);
     grouping->aggregates =
         memory_allocate_zeroed(&owner->memory, spec->aggregate_count, sizeof(GroupedAggregate));
-    if (grouping->aggregates == NULL) {
+    if (grouping->aggregates == NULL || !distincts_init(&grouping->distincts, owner, spec)) {
         return false;
     }
     size_t payload_bytes = sizeof(Group);
@@ -36,9 +22,6 @@ bool grouping_init(Grouping *grouping, Operator *owner, const GroupingSpec *spec
         grouped->accumulator = aggregate_accumulator(aggregate, spec->expiry);
         grouped->state_offset = payload_bytes;
         payload_bytes += grouped->accumulator.state_bytes;
-        if (aggregate->is_distinct && !init_pairs(grouping, grouped, aggregate->argument->type)) {
-            return false;
-        }
     }
     RowType keys = {owner->node->output.types, spec->key_count};
     return row_table_init(&grouping->groups, keys, keys.count, payload_bytes, &owner->memory);
@@ -46,10 +29,7 @@ bool grouping_init(Grouping *grouping, Operator *owner, const GroupingSpec *spec
 
 void grouping_release(Grouping *grouping)
 {
-    for (size_t i = 0; grouping->aggregates != NULL && i < grouping->spec->aggregate_count; i++) {
-        row_table_release(&grouping->aggregates[i].pairs);
-        memory_free(grouping->aggregates[i].pair_types);
-    }
+    distincts_release(&grouping->distincts);
     memory_free(grouping->aggregates);
     row_table_release(&grouping->groups);
     heap_release(&grouping->heap);
@@ -75,52 +55,6 @@ bool grouping_find(Grouping *grouping, const Batch *batch, GroupedRows *rows)
     rows->groups = row_table_intern_batch(&grouping->groups, &keys, owner->environment->hasher,
                                           operator_scratch(owner));
     return rows->groups != NULL;
-}
-
-/* The rows at which the value, their last column, is not NULL. `rows` gets their numbers. */
-static bool drop_null_values(Batch *pairs, uint32_t *rows, Arena *arena)
-{
-    const Vector *values = &pairs->columns[pairs->column_count - 1];
-    size_t count = 0;
-    for (size_t row = 0; row < pairs->count; row++) {
-        rows[count] = (uint32_t)row;
-        count += !vector_is_null(values, row);
-    }
-    return count == pairs->count || batch_gather(pairs, pairs, rows, count, arena);
-}
-
-/* The weights with which the rows change the set of each group's values. */
-static const int64_t *distinct_weights(Grouping *grouping, RowTable *pairs, const GroupedRows *rows,
-                                       const Vector *values)
-{
-    Arena *scratch = operator_scratch(grouping->owner);
-    size_t key_count = grouping->spec->key_count;
-    Vector *columns = arena_allocate(scratch, (key_count + 1) * sizeof *columns);
-    uint32_t *sources = arena_allocate(scratch, rows->count * sizeof *sources);
-    int64_t *weights = arena_allocate_zeroed(scratch, rows->count, sizeof *weights);
-    if (columns == NULL || sources == NULL || weights == NULL) {
-        return NULL;
-    }
-    memcpy(columns, rows->keys, key_count * sizeof *columns);
-    columns[key_count] = *values;
-    Batch batch = {rows->count, columns, key_count + 1, .weights = rows->batch->weights};
-    Hasher hasher = grouping->owner->environment->hasher;
-    void **found = drop_null_values(&batch, sources, scratch)
-                       ? row_table_intern_batch(pairs, &batch, hasher, scratch)
-                       : NULL;
-    if (found == NULL) {
-        return NULL;
-    }
-    for (size_t i = 0; i < batch.count; i++) {
-        CountedRow *pair = found[i];
-        bool was_present = pair->count > 0;
-        pair->count += batch_weight(&batch, i);
-        weights[sources[i]] = (pair->count > 0) - was_present;
-    }
-    if (grouping->spec->expiry != EXPIRY_NEVER) {
-        row_table_sweep(pairs, found, batch.count, counted_row_is_unused);
-    }
-    return weights;
 }
 
 static AccumulatorContext context_of(Grouping *grouping, size_t index)
@@ -153,8 +87,8 @@ static bool accumulate_one(Grouping *grouping, size_t index, const GroupedRows *
         return false;
     }
     if (rows->batch != NULL && aggregate->is_distinct) {
-        accumulation.weights =
-            distinct_weights(grouping, &grouped->pairs, rows, &accumulation.argument);
+        accumulation.weights = distincts_weigh(&grouping->distincts, index, rows->batch, rows->keys,
+                                               &accumulation.argument);
     }
     return accumulation.weights != NULL && grouped->accumulator.accumulate(&accumulation);
 }
@@ -174,6 +108,7 @@ bool grouping_accumulate(Grouping *grouping, const GroupedRows *rows, size_t slo
             return false;
         }
     }
+    distincts_end_batch(&grouping->distincts);
     return true;
 }
 
@@ -238,44 +173,6 @@ void grouping_drop(Grouping *grouping, void *group)
     row_table_remove(&grouping->groups, group);
 }
 
-/* A table is swept from its end, since the last row takes the place of one that is removed. */
-static size_t piece_before(const Grouping *grouping, size_t end)
-{
-    size_t batch_rows = grouping->owner->environment->batch_rows;
-    return end < batch_rows ? end : batch_rows;
-}
-
-static bool drop_pairs_without_group(Grouping *grouping, RowTable *pairs)
-{
-    Arena *scratch = operator_scratch(grouping->owner);
-    size_t key_count = grouping->spec->key_count;
-    Vector *columns = arena_allocate(scratch, (key_count + 1) * sizeof *columns);
-    ArenaMark mark = arena_mark(scratch);
-    for (size_t end = pairs->count; end > 0;) {
-        size_t count = piece_before(grouping, end);
-        end -= count;
-        if (columns == NULL ||
-            !row_store_gather(&pairs->store, pairs->rows + end, count, columns, scratch)) {
-            return false;
-        }
-        const uint64_t *hashes =
-            hash_rows(grouping->owner->environment->hasher, columns, key_count, count, scratch);
-        void **groups = hashes == NULL
-                            ? NULL
-                            : row_table_find(&grouping->groups, columns, hashes, count, scratch);
-        if (groups == NULL) {
-            return false;
-        }
-        for (size_t i = count; i-- > 0;) {
-            if (groups[i] == NULL) {
-                row_table_remove(pairs, pairs->rows[end + i]);
-            }
-        }
-        arena_rewind(scratch, mark);
-    }
-    return true;
-}
-
 /* A key is read in place, since reading a result could report its failure again. */
 static bool read_column(Grouping *grouping, void **groups, size_t count, size_t column,
                         Vector *values)
@@ -289,13 +186,15 @@ static bool read_column(Grouping *grouping, void **groups, size_t count, size_t 
     return columns != NULL;
 }
 
+/* The table is swept from its end, since the last row takes the place of one that is removed. */
 bool grouping_drop_below(Grouping *grouping, size_t column, int64_t cutoff)
 {
     RowTable *groups = &grouping->groups;
     Arena *scratch = operator_scratch(grouping->owner);
+    size_t batch_rows = grouping->owner->environment->batch_rows;
     ArenaMark mark = arena_mark(scratch);
     for (size_t end = groups->count; end > 0;) {
-        size_t count = piece_before(grouping, end);
+        size_t count = end < batch_rows ? end : batch_rows;
         end -= count;
         Vector values;
         if (!read_column(grouping, groups->rows + end, count, column, &values)) {
@@ -308,12 +207,7 @@ bool grouping_drop_below(Grouping *grouping, size_t column, int64_t cutoff)
         }
         arena_rewind(scratch, mark);
     }
-    for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
-        if (!drop_pairs_without_group(grouping, &grouping->aggregates[i].pairs)) {
-            return false;
-        }
-    }
-    return true;
+    return distincts_drop_orphans(&grouping->distincts, groups);
 }
 
 /* A group is saved as its keys and one BYTEA of all its states, with its rows for a weight. */
@@ -332,7 +226,6 @@ static bool save_group(Grouping *grouping, void *group, Snapshot *snapshot, Time
 
 bool grouping_save(Grouping *grouping, Snapshot *snapshot, Time time)
 {
-    Arena *scratch = operator_scratch(grouping->owner);
     for (size_t i = 0; i < grouping->groups.count; i++) {
         if (!save_group(grouping, grouping->groups.rows[i], snapshot, time)) {
             return false;
@@ -341,9 +234,7 @@ bool grouping_save(Grouping *grouping, Snapshot *snapshot, Time time)
     for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {
         SnapshotPart part = {
             snapshot, PART_FIRST_PAIRS + (int)i, {.count = grouping->spec->key_count}};
-        if (!row_table_visit_counted(&grouping->aggregates[i].pairs, time,
-                                     grouping->owner->environment->batch_rows,
-                                     snapshot_part_writer(&part), scratch)) {
+        if (!distincts_visit(&grouping->distincts, i, time, snapshot_part_writer(&part))) {
             return false;
         }
     }
@@ -368,11 +259,7 @@ bool grouping_load(Grouping *grouping, int part, const Batch *batch)
     Hasher hasher = grouping->owner->environment->hasher;
     Arena *scratch = operator_scratch(grouping->owner);
     if (part != PART_GROUPS) {
-        Batch pairs = *batch; /* the stored format allows NULL values, which count for nothing */
-        uint32_t *rows = arena_allocate(scratch, batch->count * sizeof *rows);
-        return rows != NULL && drop_null_values(&pairs, rows, scratch) &&
-               row_table_add_counts(&grouping->aggregates[part - PART_FIRST_PAIRS].pairs, &pairs,
-                                    hasher, scratch);
+        return distincts_load(&grouping->distincts, (size_t)part - PART_FIRST_PAIRS, batch);
     }
     void **groups = row_table_intern_batch(&grouping->groups, batch, hasher, scratch);
     const String *states = batch->columns[grouping->spec->key_count].values;

@@ -2,15 +2,11 @@
  * Groups and their accumulators: what the aggregate, closing aggregate and slice operators share.
  *
  *   | Group | each aggregate's state | the keys |      one packed row for each group
- *
- * A DISTINCT aggregate also counts each pair of a key and a value, and its accumulator sees a value
- * only when that count leaves zero or returns to it.
  */
 #ifndef WEIR_OPERATORS_GROUPING_H
 #define WEIR_OPERATORS_GROUPING_H
 
-#include "operators/operators.h"
-#include "state/row_table.h"
+#include "operators/distinct.h"
 
 typedef struct Group {
     TableRow row;
@@ -21,8 +17,6 @@ typedef struct Group {
 typedef struct GroupedAggregate {
     Accumulator accumulator;
     size_t state_offset;
-    Type *pair_types;
-    RowTable pairs;
 } GroupedAggregate;
 
 typedef struct Grouping {
@@ -30,6 +24,7 @@ typedef struct Grouping {
     const GroupingSpec *spec;
     RowTable groups;
     GroupedAggregate *aggregates;
+    Distincts distincts;
     Heap heap;
     Buffer buffer;
 } Grouping;
