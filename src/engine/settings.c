@@ -72,20 +72,44 @@ static bool parses_as(TypeKind kind, const char *text, size_t length, Datum *dat
     return value_parse(type_of(kind), text, length, NULL, datum) == PARSE_OK;
 }
 
-static bool set_emit(const Change *change, Emit *emit)
+/* `names` ends in NULL. */
+static bool find_choice(const Change *change, const char *const *names, const char *cure,
+                        size_t *choice)
 {
-    static const char *const names[] = {
-        [EMIT_CHANGES] = "changes", [EMIT_FINAL] = "final",     [EMIT_NONE] = "none",
-        [EMIT_AUTO] = "auto",       [EMIT_CURRENT] = "current",
-    };
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (strcasecmp(change->value, names[i]) == 0) {
-            *emit = (Emit)i;
+    for (*choice = 0; names[*choice] != NULL; ++*choice) {
+        if (strcasecmp(change->value, names[*choice]) == 0) {
             return true;
         }
     }
     refuse(change);
-    return error_hint(change->error, "use changes, final or none");
+    return error_hint(change->error, "%s", cure);
+}
+
+static bool set_emit(const Change *change, Emit *emit)
+{
+    static const char *const names[] = {"changes", "final", "none", "auto", "current", NULL};
+    size_t choice;
+    bool is_found = find_choice(change, names, "use changes, final or none", &choice);
+    *emit = is_found ? (Emit)choice : *emit;
+    return is_found;
+}
+
+static bool set_sharing(const Change *change, Sharing *sharing)
+{
+    static const char *const names[] = {"auto", "always", "never", NULL};
+    size_t choice;
+    bool is_found = find_choice(change, names, "use auto, always or never", &choice);
+    *sharing = is_found ? (Sharing)choice : *sharing;
+    return is_found;
+}
+
+static bool set_adaptation(const Change *change, Adaptation *adaptation)
+{
+    static const char *const names[] = {"auto", "random", "never", NULL};
+    size_t choice;
+    bool is_found = find_choice(change, names, "use auto or never", &choice);
+    *adaptation = is_found ? (Adaptation)choice : *adaptation;
+    return is_found;
 }
 
 static bool set_count(const Change *change, size_t *count, int64_t highest)
@@ -286,6 +310,12 @@ bool settings_set(Settings *settings, const char *name, const char *value, Memor
     }
     if (is_named(change, "disabled_rules")) {
         return rule_set_parse(value, &settings->disabled_rules, error);
+    }
+    if (is_named(change, "sharing")) {
+        return set_sharing(change, &settings->sharing);
+    }
+    if (is_named(change, "adaptation")) {
+        return set_adaptation(change, &settings->adaptation);
     }
     if (is_named(change, "constant_hash")) {
         return set_flag(change, &settings->has_constant_hash);

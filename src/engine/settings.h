@@ -15,6 +15,18 @@ typedef enum Emit {
     EMIT_CURRENT,
 } Emit;
 
+typedef enum Sharing {
+    SHARING_AUTO,   /* where the cost model sees a gain */
+    SHARING_ALWAYS, /* wherever it is exact */
+    SHARING_NEVER,
+} Sharing;
+
+typedef enum Adaptation {
+    ADAPTATION_AUTO,
+    ADAPTATION_RANDOM, /* for tests: plans change often, and for no reason */
+    ADAPTATION_NEVER,
+} Adaptation;
+
 typedef struct Settings {
     Emit emit;
     size_t threads;
@@ -24,6 +36,8 @@ typedef struct Settings {
     bool is_strict;
     AstDuration lateness;
     RuleSet disabled_rules;
+    Sharing sharing;
+    Adaptation adaptation;
     bool has_constant_hash;
     bool reloads_state;
     bool defers_sync;

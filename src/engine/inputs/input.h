@@ -141,6 +141,7 @@ struct Input {
     Saved saved_backlog;
 
     Source *source;
+    struct Shedder *shedder; /* NULL unless the source may be sampled under overload */
     const char *source_name;
     Error *source_mention; /* has the place that names the source, for errors in reading it */
     const PathRules *paths;
