@@ -74,6 +74,6 @@ function(add_tested_benchmark target)
     endif()
 endfunction()
 
-foreach(family nexmark loops linear_road)
+foreach(family nexmark loops many linear_road)
     add_subdirectory(bench/${family} EXCLUDE_FROM_ALL)
 endforeach()

@@ -28,10 +28,14 @@ class Bench:
         return path
 
     def data(self, kind: str, rows: int) -> Path:
-        generator = self.program(f"bench/generate_{kind}")
-        path = self.build / "bench" / f"{kind}-{rows}.csv"
+        return self.generated(f"{kind}-{rows}.csv", f"bench/generate_{kind}", str(rows))
+
+    def generated(self, name: str, program: str, *arguments: str) -> Path:
+        """A file with the program's output, which is kept until the program is rebuilt."""
+        generator = self.program(program)
+        path = self.build / "bench" / name
         if not path.exists() or path.stat().st_mtime < generator.stat().st_mtime:
-            run_into(path, [str(generator), str(rows)])
+            run_into(path, [str(generator), *arguments])
         return path
 
     def weir(self, workload: Workload, *options: str) -> Command:

@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb_parts
 import linear_road
 import loops
+import many
 import nexmark
 import server_parts
 from commands import BenchmarkError, run
@@ -42,6 +43,7 @@ FAMILIES: dict[str, dict[str, Callable[[Bench], None]]] = {
     "duckdb": duckdb_parts.PARTS,
     "nexmark": nexmark.PARTS,
     "loops": loops.PARTS,
+    "many": many.PARTS,
     "linear-road": linear_road.PARTS,
     "tables": {name: partial(report_program, name) for name in PROGRAMS},
     "server": {name: partial(report_server, name) for name in server_parts.PARTS},

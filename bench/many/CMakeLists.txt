@@ -1,0 +1,5 @@
+add_executable(bench_many generate.c)
+target_include_directories(bench_many PRIVATE ..)
+set_target_properties(bench_many PROPERTIES OUTPUT_NAME generate)
+add_dependencies(bench_many bench_measure)
+add_tested_benchmark(bench_many)
