@@ -54,19 +54,23 @@ static void note_time(Arrivals *arrivals, int64_t time)
     arrivals->last_time = later_of(arrivals->last_time, time);
 }
 
-static void release(Arrivals *arrivals, Event event, int64_t sequence)
+void add_arrival(Arrivals *arrivals, Event event)
 {
-    Row *row = copy_of_row(event.row);
-    row->time = event.time;
-    row->sequence = sequence;
-    event.row = row;
-
     size_t position = arrivals->count++;
     while (position > 0 && arrivals->released[position - 1].time > event.time) {
         arrivals->released[position] = arrivals->released[position - 1];
         position--;
     }
     arrivals->released[position] = event;
+}
+
+static void release(Arrivals *arrivals, Event event, int64_t sequence)
+{
+    Row *row = copy_of_row(event.row);
+    row->time = event.time;
+    row->sequence = sequence;
+    event.row = row;
+    add_arrival(arrivals, event);
     note_time(arrivals, event.time);
 }
 
@@ -119,9 +123,10 @@ static void admit_on_system_time(Arrivals *arrivals, Event event, const Arrivals
     arrivals->last_time = event.time;
 }
 
-static Arrivals *start_arrivals(void)
+Arrivals *start_arrivals(size_t capacity)
 {
     Arrivals *arrivals = allocate_scratch(sizeof(Arrivals));
+    arrivals->released = allocate_scratch(capacity * sizeof(Event));
     arrivals->first_time = INT64_MAX;
     arrivals->last_time = INT64_MIN;
     arrivals->watermark = NO_WATERMARK;
@@ -130,8 +135,8 @@ static Arrivals *start_arrivals(void)
 
 const Arrivals *arrivals_of(const Scenario *scenario, const Input *input)
 {
-    Arrivals *arrivals = start_arrivals();
-    Arrivals *stream = start_arrivals();
+    Arrivals *arrivals = start_arrivals(scenario->event_count);
+    Arrivals *stream = start_arrivals(scenario->event_count);
     for (size_t index = 0; index < scenario->event_count; index++) {
         Event event = scenario->events[index];
         if (event.input == input && has_event_time(input)) {

@@ -5,7 +5,7 @@
 #include "scenario.h"
 
 typedef struct Arrivals {
-    Event released[MAX_EVENTS]; /* in time order, ties as they arrived; hidden columns are set */
+    Event *released; /* in time order, ties as they arrived; hidden columns are set */
     size_t count;
     size_t late_count;
     int64_t first_time;        /* of a row or a heartbeat; INT64_MAX if there is none */
@@ -15,7 +15,11 @@ typedef struct Arrivals {
     int64_t row_count; /* late ones too */
 } Arrivals;
 
+Arrivals *start_arrivals(size_t capacity);
 const Arrivals *arrivals_of(const Scenario *scenario, const Input *input);
+
+/* Keeps the arrivals in time order. */
+void add_arrival(Arrivals *arrivals, Event event);
 
 /* Changes what the input holds. False if a row that it removes is not there. */
 bool apply_change(const Event *event, Bag *held);

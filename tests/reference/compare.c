@@ -29,8 +29,8 @@ static const char *instant_text(const Scenario *scenario, const Instant *instant
                    bag_text(scenario, "+", instant->added));
 }
 
-static const char *compare_instants(const Scenario *scenario, const Instant *expected,
-                                    const Instant *delivered)
+const char *compare_instants(const Scenario *scenario, const Instant *expected,
+                             const Instant *delivered)
 {
     if (are_equal_bags(expected->added, bag_minus(delivered->added, delivered->removed)) &&
         are_equal_bags(expected->removed, bag_minus(delivered->removed, delivered->added))) {
@@ -60,7 +60,7 @@ static bool delivers_whole_instants(const Scenario *scenario)
     return count_used_inputs(scenario, FEED_STATEMENTS) == 0;
 }
 
-static const char *fault_in_sequence(const Scenario *scenario, const Change *change)
+const char *fault_in_sequence(const Scenario *scenario, const Change *change)
 {
     for (; change != NULL; change = change->next) {
         const Change *next = change->next;

@@ -17,13 +17,11 @@ static int64_t last_arrival(const Evaluation *evaluation)
     return last;
 }
 
-static int64_t last_instant(const Evaluation *evaluation)
+int64_t last_instant(const Scenario *scenario, int64_t arrival)
 {
-    const Scenario *scenario = evaluation->scenario;
     if (scenario->has_until) {
         return scenario->until;
     }
-    int64_t arrival = last_arrival(evaluation);
     int64_t last =
         arrival + (scenario->query->kind == NODE_CLOSING ? scenario->query->window.range : 0);
     for (size_t id = 0; id < scenario->node_count; id++) {
@@ -63,7 +61,7 @@ static void list_instants(const Evaluation *evaluation, Answer *answer)
 {
     const Scenario *scenario = evaluation->scenario;
     int64_t first = earliest_output(evaluation);
-    int64_t last = last_instant(evaluation);
+    int64_t last = last_instant(scenario, last_arrival(evaluation));
     int64_t ticks = ticks_to_visit_per_step(scenario);
 
     answer->instant_count = (size_t)((last - first) / scenario->step * ticks + 1);
@@ -179,19 +177,52 @@ static bool evaluate_transactions(Evaluation *evaluation)
     return answer->instant_count > 0;
 }
 
-bool evaluate_scenario(const Scenario *scenario, Answer *answer)
+static bool start_evaluation(Evaluation *evaluation)
 {
-    *answer = (Answer){0};
-    Evaluation evaluation = {.scenario = scenario, .answer = answer};
-    evaluation.database = open_database(scenario);
-    if (evaluation.database == NULL) {
+    const Scenario *scenario = evaluation->scenario;
+    evaluation->database = open_database(scenario);
+    if (evaluation->database == NULL) {
         return false;
     }
     for (size_t id = 0; id <= scenario->query->id; id++) {
         const Node *node = scenario->nodes[id];
         if (node == scenario->query || (scenario->query->reads[id] && node->is_materialized)) {
-            evaluation.runs[id] = start_run(&evaluation, node);
+            evaluation->runs[id] = start_run(evaluation, node);
         }
+    }
+    return true;
+}
+
+Answer evaluate_span(const Scenario *scenario, const Arrivals *const *arrivals, int64_t first,
+                     int64_t last)
+{
+    Answer answer = {0};
+    Evaluation evaluation = {.scenario = scenario, .answer = &answer};
+    for (size_t id = 0; id < scenario->input_count; id++) {
+        evaluation.arrivals[id] = arrivals[id];
+    }
+    if (first > last || !start_evaluation(&evaluation)) {
+        return answer;
+    }
+    answer.instants = allocate_scratch((size_t)(last - first + 1) * sizeof(Instant));
+    for (int64_t time = first; time <= last; time++) {
+        Instant *instant = &answer.instants[answer.instant_count];
+        instant->time = time;
+        if (!evaluate_instant(&evaluation, instant)) {
+            break;
+        }
+        answer.instant_count++;
+    }
+    close_database(evaluation.database);
+    return answer;
+}
+
+bool evaluate_scenario(const Scenario *scenario, Answer *answer)
+{
+    *answer = (Answer){0};
+    Evaluation evaluation = {.scenario = scenario, .answer = answer};
+    if (!start_evaluation(&evaluation)) {
+        return false;
     }
     bool fits = is_on_system_time(scenario) ? evaluate_transactions(&evaluation)
                                             : evaluate_events(&evaluation);

@@ -2,7 +2,7 @@
 #ifndef REFERENCE_EVALUATE_H
 #define REFERENCE_EVALUATE_H
 
-#include "scenario.h"
+#include "arrival.h"
 
 /* On system time it is a read: the time is its number, from 1, and all that it sees is added. */
 typedef struct Instant {
@@ -24,5 +24,15 @@ typedef struct Answer {
 
 /* False if the scenario makes no test: it is too large, or the language leaves its answer open. */
 bool evaluate_scenario(const Scenario *scenario, Answer *answer);
+
+/*
+ * The same for arrivals that are given, by the id of their input, at each integer time from `first`
+ * through `last`. The answer ends before the first instant that makes no test.
+ */
+Answer evaluate_span(const Scenario *scenario, const Arrivals *const *arrivals, int64_t first,
+                     int64_t last);
+
+/* How far the query runs on once its inputs have ended, the latest of them at `arrival`. */
+int64_t last_instant(const Scenario *scenario, int64_t arrival);
 
 #endif

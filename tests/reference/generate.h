@@ -13,6 +13,8 @@ enum {
 
 void add_inputs(Scenario *scenario);
 
+void add_input_node(Scenario *scenario, Input *input);
+
 /* On system time, for transactions. */
 void add_tables(Scenario *scenario);
 
@@ -24,6 +26,9 @@ Scenario *make_history(Family family);
 
 /* A scenario with only its inputs: tables on system time. */
 Scenario *make_tables(void);
+
+/* Without inputs. It settles the texts and the share of NULLs in the rows to come. */
+Scenario *start_scenario(Family family);
 
 const Row *make_row(const Input *input, int64_t time);
 
@@ -56,6 +61,7 @@ Term pick_term(const Scope *scope);
 /* NULL if the scope has no term of that type. */
 const char *pick_term_of_type(const Scope *scope, Type type);
 
+const char *make_constant(Type type);
 const char *make_expression(const Scope *scope, Type type, int depth);
 const char *make_condition(const Scope *scope, int depth);
 const char *make_inequality(const char *left, const char *right);

@@ -34,7 +34,7 @@ const char *pick_term_of_type(const Scope *scope, Type type)
     return count == 0 ? NULL : candidates[random_index(count)];
 }
 
-static const char *make_constant(Type type)
+const char *make_constant(Type type)
 {
     switch (type) {
     case TYPE_INTEGER:

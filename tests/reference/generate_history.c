@@ -215,7 +215,7 @@ static void add_events(Scenario *scenario)
     scenario->until = now + random_between(0, 9) * scenario->step;
 }
 
-static Scenario *start_scenario(Family family)
+Scenario *start_scenario(Family family)
 {
     static const int null_percents[] = {0, 10, 10, 30};
     palette.first_text = random_index(LENGTH(TEXTS));

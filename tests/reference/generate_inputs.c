@@ -64,7 +64,7 @@ static Input *start_input(const Scenario *scenario, Feed feed, bool is_table)
     return input;
 }
 
-static void add_input_node(Scenario *scenario, Input *input)
+void add_input_node(Scenario *scenario, Input *input)
 {
     scenario->inputs[scenario->input_count++] = input;
 

@@ -7,6 +7,7 @@
 #include "models.h"
 #include "random.h"
 #include "script.h"
+#include "sharing.h"
 #include "shrink.h"
 
 enum {
@@ -14,20 +15,34 @@ enum {
 };
 
 static const char USAGE[] =
-    "usage: reference [--family cql|views|models] [--count N] [--seed S] [--brief]\n"
-    "                 [--write FOLDER]\n"
+    "usage: reference [--family cql|views|models|sharing] [--count N] [--seed S]\n"
+    "                 [--brief] [--write FOLDER]\n"
     "Tries the N seeds from S on (300, from 1). --brief prints one line for each failure, and\n"
     "cuts none down. --write leaves the last scenario's files in FOLDER.\n";
 
 static const Settings FIXED_SETTINGS[] = {
     {0},
     {.disables_rules = true},
-    {.batch_rows = "1"},
+    {.batch_rows = "1", .sharing = "always", .adaptation = "random"},
     {.batch_rows = "3", .has_two_threads = true},
-    {.has_constant_hash = true},
+    {.has_constant_hash = true, .sharing = "always", .adaptation = "random"},
     {.batch_rows = "1", .reloads_state = true},
     {.batch_rows = "1", .restart_seed = 1},
 };
+
+static const Settings SHARING_SETTINGS[LENGTH(FIXED_SETTINGS)] = {
+    {.sharing = "never", .adaptation = "never"},
+    {0},
+    {.sharing = "always", .adaptation = "random"},
+    {.sharing = "always", .adaptation = "random", .batch_rows = "3", .has_two_threads = true},
+    {.sharing = "always", .adaptation = "random", .has_constant_hash = true},
+    {.sharing = "always", .adaptation = "random", .batch_rows = "1", .reloads_state = true},
+    {.sharing = "always", .adaptation = "random", .batch_rows = "1", .restart_seed = 1},
+};
+
+typedef struct Combinations {
+    Settings items[LENGTH(FIXED_SETTINGS) + 2];
+} Combinations;
 
 typedef struct Options {
     Family family;
@@ -60,6 +75,9 @@ static Family parse_family(const char *text)
     }
     if (strcmp(text, "models") == 0) {
         return FAMILY_MODELS;
+    }
+    if (strcmp(text, "sharing") == 0) {
+        return FAMILY_SHARING;
     }
     if (strcmp(text, "cql") != 0) {
         refuse_usage();
@@ -131,26 +149,28 @@ static Settings make_settings(const Scenario *scenario)
     settings.has_constant_hash = chance(50);
     settings.reloads_state = chance(60);
     settings.restart_seed = chance(50) ? (unsigned)random_between(1, 1000) : 0;
-    settings.emits_final =
-        !scenario->query->is_stream && !is_on_system_time(scenario) && chance(25);
+    settings.sharing = chance(75) ? "always" : NULL;
+    settings.adaptation = chance(75) ? "random" : NULL;
+    settings.emits_final = scenario->family != FAMILY_SHARING && !scenario->query->is_stream &&
+                           !is_on_system_time(scenario) && chance(25);
     return settings;
 }
 
-static bool passes_all_settings(const Scenario *scenario, const Answer *answer, Failure *failure)
+static Combinations make_combinations(const Scenario *scenario)
 {
-    Settings settings[LENGTH(FIXED_SETTINGS) + 2];
-    for (size_t index = 0; index < LENGTH(settings); index++) {
-        bool is_fixed = index < LENGTH(FIXED_SETTINGS);
-        settings[index] = is_fixed ? FIXED_SETTINGS[index] : make_settings(scenario);
+    const Settings *fixed = scenario->family == FAMILY_SHARING ? SHARING_SETTINGS : FIXED_SETTINGS;
+    Combinations all;
+    for (size_t index = 0; index < LENGTH(all.items); index++) {
+        all.items[index] = index < LENGTH(FIXED_SETTINGS) ? fixed[index] : make_settings(scenario);
     }
-    return passes_trial(scenario, answer, settings, LENGTH(settings), failure);
+    return all;
 }
 
-static void report_in_full(uint64_t seed, const Scenario *scenario, const Failure *failure)
+static void report_in_full(uint64_t seed, const Scenario *scenario, Files files,
+                           const Failure *failure)
 {
     printf("FAILED seed %" PRIu64 ": weir run query.sql%s\n", seed,
            options_text(scenario, failure->settings));
-    Files files = files_of(scenario);
     for (size_t index = 0; index < files.count; index++) {
         printf("-- %s --\n%s", files.items[index].name, files.items[index].text);
     }
@@ -163,34 +183,63 @@ static void report_briefly(uint64_t seed, const Scenario *scenario, const Failur
            (int)strcspn(failure->description, "\n"), failure->description);
 }
 
-static bool passes_seed(const Options *options, uint64_t seed, bool reports_in_full)
+static bool passes_scenario(const Options *options, uint64_t seed, bool reports_in_full)
 {
-    seed_random(seed);
     Answer answer;
     Failure failure;
     Scenario *scenario = make_scenario(options->family, &answer);
+    Combinations all = make_combinations(scenario);
 
-    bool passes = passes_all_settings(scenario, &answer, &failure);
+    bool passes = passes_trial(scenario, &answer, all.items, LENGTH(all.items), &failure);
     if (!passes && reports_in_full) {
         shrink_scenario(scenario, &failure);
-        report_in_full(seed, scenario, &failure);
+        report_in_full(seed, scenario, files_of(scenario), &failure);
     } else if (!passes) {
         report_briefly(seed, scenario, &failure);
     }
     if (options->folder != NULL) {
         write_files(scenario, options->folder);
     }
-    clear_scratch();
+    return passes;
+}
+
+static bool passes_ensemble(const Options *options, uint64_t seed, bool reports_in_full,
+                            Tally *tally)
+{
+    Failure failure;
+    Ensemble *ensemble = make_ensemble();
+    Combinations all = make_combinations(ensemble->inputs);
+
+    bool passes = passes_rehearsal(ensemble, all.items, LENGTH(all.items), tally, &failure);
+    if (!passes && reports_in_full) {
+        shrink_ensemble(ensemble, &failure);
+        Files files = {.items = {{"query.sql", ensemble_script(ensemble)}}, .count = 1};
+        report_in_full(seed, ensemble->inputs, files, &failure);
+    } else if (!passes) {
+        report_briefly(seed, ensemble->inputs, &failure);
+    }
+    if (options->folder != NULL) {
+        write_file(options->folder, "query.sql", ensemble_script(ensemble));
+    }
     return passes;
 }
 
 int main(int count, char **arguments)
 {
     Options options = parse_options(count, arguments);
+    Tally tally = {0};
     uint64_t failed = 0;
     for (uint64_t index = 0; index < options.count; index++) {
         bool reports_in_full = !options.is_brief && failed < FAILURES_IN_FULL;
-        failed += !passes_seed(&options, options.seed + index, reports_in_full);
+        uint64_t seed = options.seed + index;
+        seed_random(seed);
+        failed += options.family == FAMILY_SHARING
+                      ? !passes_ensemble(&options, seed, reports_in_full, &tally)
+                      : !passes_scenario(&options, seed, reports_in_full);
+        clear_scratch();
+    }
+    if (options.family == FAMILY_SHARING && options.is_brief) {
+        print_tally(&tally);
     }
     printf("%" PRIu64 " passed, %" PRIu64 " failed\n", options.count - failed, failed);
     return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

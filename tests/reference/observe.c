@@ -1,7 +1,6 @@
 #include "observe.h"
 
 #include <string.h>
-#include <weir.h>
 
 #include "scratch.h"
 #include "script.h"
@@ -9,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_SETTINGS = 8,
+    MAX_SETTINGS = 10,
     RESTART_ODDS = 12, /* before one poll in so many it crashes, and before another it is closed */
 };
 
@@ -46,6 +45,8 @@ static SettingList list_settings(const Scenario *scenario, Settings settings)
     SettingList list = {0};
     add_setting(&list, scenario->has_until, "until", time_text(scenario, scenario->until));
     add_setting(&list, settings.batch_rows != NULL, "batch_rows", settings.batch_rows);
+    add_setting(&list, settings.sharing != NULL, "sharing", settings.sharing);
+    add_setting(&list, settings.adaptation != NULL, "adaptation", settings.adaptation);
     add_setting(&list, settings.has_two_threads, "threads", "2");
     add_setting(&list, settings.disables_rules, "disabled_rules", "all");
     add_setting(&list, settings.has_constant_hash, "constant_hash", "true");
@@ -97,16 +98,8 @@ static bool is_fitting_type(Type type, weir_type actual)
     }
 }
 
-static const char *fault_in_form(const Observer *observer, const weir_result *result)
+const char *fault_in_columns(const Columns *columns, size_t leading, const weir_result *result)
 {
-    static const char *const kinds[] = {"contents", "a stream", "changes", "a count", "a plan"};
-    weir_result_kind kind = weir_result_get_kind(result);
-    if (kind != observer->kind && !(kind == WEIR_RESULT_STREAM && observer->may_be_stream)) {
-        return text_of("the result is %s, but should be %s", kinds[kind], kinds[observer->kind]);
-    }
-
-    const Columns *columns = &observer->query->columns;
-    size_t leading = observer->leading_count;
     if (weir_result_column_count(result) != leading + columns->count) {
         return text_of("the result has the columns %s", weir_result_csv_header(result));
     }
@@ -118,6 +111,16 @@ static const char *fault_in_form(const Observer *observer, const weir_result *re
         }
     }
     return NULL;
+}
+
+static const char *fault_in_form(const Observer *observer, const weir_result *result)
+{
+    static const char *const kinds[] = {"contents", "a stream", "changes", "a count", "a plan"};
+    weir_result_kind kind = weir_result_get_kind(result);
+    if (kind != observer->kind && !(kind == WEIR_RESULT_STREAM && observer->may_be_stream)) {
+        return text_of("the result is %s, but should be %s", kinds[kind], kinds[observer->kind]);
+    }
+    return fault_in_columns(&observer->query->columns, observer->leading_count, result);
 }
 
 static bool on_open(void *context, weir_result *result)
@@ -145,16 +148,10 @@ static Cell read_cell(const weir_rows *rows, size_t row, size_t column, Type typ
     return (Cell){.number = weir_rows_double(rows, row, column)};
 }
 
-static Change *read_change(const Observer *observer, const weir_rows *rows, size_t row)
+Change *read_change(const Columns *columns, size_t leading, const weir_rows *rows, size_t row)
 {
-    const Columns *columns = &observer->query->columns;
-    size_t leading = observer->leading_count;
-
     Change *change = allocate_scratch(sizeof(Change));
     change->row.time = leading > 0 ? weir_rows_int64(rows, row, 0) : 0;
-    if (is_on_system_time(observer->scenario)) {
-        change->row.time = (int64_t)observer->observation.opened_count;
-    }
     change->diff = leading > 1 ? weir_rows_int64(rows, row, 1) : 1;
     change->row.width = columns->count;
     for (size_t index = 0; index < columns->count; index++) {
@@ -169,7 +166,10 @@ static bool on_rows(void *context, weir_result *result, weir_rows *rows)
     (void)result;
     Observer *observer = context;
     for (size_t row = 0; row < weir_rows_count(rows); row++) {
-        Change *change = read_change(observer, rows, row);
+        Change *change = read_change(&observer->query->columns, observer->leading_count, rows, row);
+        if (is_on_system_time(observer->scenario)) {
+            change->row.time = (int64_t)observer->observation.opened_count;
+        }
         *observer->last_link = change;
         observer->last_link = &change->next;
     }
@@ -197,8 +197,9 @@ static void on_incident(void *context, const weir_incident *incident)
     }
 }
 
-static bool configure(weir *engine, SettingList list, const char *folder)
+bool configure_engine(weir *engine, const Scenario *scenario, Settings settings, const char *folder)
 {
+    SettingList list = list_settings(scenario, settings);
     add_setting(&list, true, "directory", folder);
     for (size_t index = 0; index < list.count; index++) {
         if (weir_set(engine, list.items[index].name, list.items[index].value) != WEIR_OK) {
@@ -211,7 +212,7 @@ static bool configure(weir *engine, SettingList list, const char *folder)
 /* One engine after another, if the settings call for restarts. */
 typedef struct Life {
     Observer *observer;
-    SettingList settings;
+    Settings settings;
     const char *folder;
     const char *script;
     SimulatedDisk *disk; /* NULL without restarts */
@@ -226,7 +227,7 @@ static bool begin_life(Life *life)
     }
     weir_listen(life->engine, &(weir_listener){.context = life->observer, .incident = on_incident});
     weir_handler handler = {life->observer, on_open, on_rows, on_close};
-    return configure(life->engine, life->settings, life->folder) &&
+    return configure_engine(life->engine, life->observer->scenario, life->settings, life->folder) &&
            (life->disk == NULL ||
             use_simulated_folder(life->engine, life->disk, &handler) != WEIR_ERROR) &&
            weir_run_script(life->engine, life->script, &handler) != WEIR_ERROR &&
@@ -285,8 +286,7 @@ Observation observe_weir(const Scenario *scenario, Settings settings, const char
     observer.kind = expected_kind(scenario, settings);
     observer.last_link = &observer.observation.changes;
 
-    Life life = {&observer, list_settings(scenario, settings), folder,
-                 .script = files_of(scenario).items[0].text};
+    Life life = {&observer, settings, folder, .script = files_of(scenario).items[0].text};
     life.disk = settings.restart_seed == 0 ? NULL : crashing_disk_new(settings.restart_seed);
     if (!run_to_end(&life, settings.restart_seed)) {
         note_fault(&observer, text_of("%s", weir_last_error(life.engine)->report));

@@ -28,6 +28,7 @@ typedef enum Family {
     FAMILY_CQL,
     FAMILY_VIEWS,
     FAMILY_MODELS,
+    FAMILY_SHARING,
 } Family;
 
 /* Something in a scenario that the shrinker may cut: see draft.h. */
@@ -85,6 +86,7 @@ typedef enum Changelog {
 typedef struct Input {
     const char *name;
     bool is_table;
+    bool is_view; /* to its readers in the family `sharing` */
     Columns columns;
     Feed feed;
     Timing timing;

@@ -95,7 +95,7 @@ static const char *interval_clause(const Input *input)
                    input->stop_column > 0 ? text_of(" UNTIL %s", stop) : "");
 }
 
-static const char *definition_of(const Scenario *scenario, const Node *node)
+const char *definition_of(const Scenario *scenario, const Node *node)
 {
     if (node->kind != NODE_INPUT) {
         const char *kind = node->is_materialized ? "MATERIALIZED VIEW" : "VIEW";
@@ -133,7 +133,7 @@ static const char *equations(const Event *event, size_t first, size_t end, const
     return list;
 }
 
-static const char *update_or_delete(const Event *event)
+const char *update_or_delete(const Event *event)
 {
     const Input *table = event->input;
     const char *key = equations(event, 0, table->key_width, " AND ");
@@ -144,13 +144,9 @@ static const char *update_or_delete(const Event *event)
                    equations(event, table->key_width, table->columns.count, ", "), key);
 }
 
-static const char *statement_of(const Scenario *scenario, const Event *event)
+const char *insert_or_heartbeat(const Scenario *scenario, const Event *event)
 {
     const Input *input = event->input;
-    if (input->timing == TIMED_BY_STATEMENT &&
-        (event->diff < 0 || is_key_present(scenario, event))) {
-        return update_or_delete(event);
-    }
     if (event->row != NULL) {
         return text_of("INSERT INTO %s (%s) VALUES (%s)", input->name, field_names(scenario, input),
                        record_text(scenario, event));
@@ -158,6 +154,15 @@ static const char *statement_of(const Scenario *scenario, const Event *event)
     const char *time = time_text(scenario, event->time);
     return text_of("HEARTBEAT %s AT %s", input->name,
                    scenario->has_timestamps ? text_of("TIMESTAMP '%s'", time) : time);
+}
+
+static const char *statement_of(const Scenario *scenario, const Event *event)
+{
+    if (event->input->timing == TIMED_BY_STATEMENT &&
+        (event->diff < 0 || is_key_present(scenario, event))) {
+        return update_or_delete(event);
+    }
+    return insert_or_heartbeat(scenario, event);
 }
 
 /* Those that load tables before the query is made, or else the others. */

@@ -20,4 +20,10 @@ Files files_of(const Scenario *scenario);
 /* With its columns and its key, and no more. */
 const char *table_definition(const Scenario *scenario, const Input *input);
 
+const char *definition_of(const Scenario *scenario, const Node *node);
+
+/* For a change to a key that the table has. */
+const char *update_or_delete(const Event *event);
+const char *insert_or_heartbeat(const Scenario *scenario, const Event *event);
+
 #endif

@@ -7,11 +7,6 @@
 #include "draft.h"
 #include "script.h"
 
-/* A hang costs its whole time limit at each attempt. */
-enum {
-    PATIENCE_SECONDS = 25
-};
-
 typedef struct Shrinker {
     Scenario *scenario;
     Failure *failure;
@@ -26,8 +21,7 @@ static const char *past_digits(const char *text)
     return text;
 }
 
-/* Two wrong answers are; two errors or crashes are if their first lines differ only in numbers. */
-static bool are_alike(const char *left, const char *right)
+bool are_alike(const char *left, const char *right)
 {
     if (strncmp(left, "at ", 3) == 0 && strncmp(right, "at ", 3) == 0) {
         return true;

@@ -24,15 +24,40 @@ typedef struct Verdict {
     char description[MAX_DESCRIPTION_BYTES];
 } Verdict;
 
+typedef struct Trial {
+    const Scenario *scenario;
+    const Answer *answer;
+    const char *folder;
+} Trial;
+
+void *allocate_shared(size_t size)
+{
+    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED) {
+        give_up("out of memory");
+    }
+    return block;
+}
+
+void free_shared(void *block, size_t size)
+{
+    munmap(block, size);
+}
+
+void write_file(const char *folder, const char *name, const char *text)
+{
+    const char *path = text_of("%s/%s", folder, name);
+    FILE *file = fopen(path, "w");
+    if (file == NULL || fputs(text, file) == EOF || fclose(file) != 0) {
+        give_up(text_of("cannot write %s", path));
+    }
+}
+
 void write_files(const Scenario *scenario, const char *folder)
 {
     Files files = files_of(scenario);
     for (size_t index = 0; index < files.count; index++) {
-        const char *path = text_of("%s/%s", folder, files.items[index].name);
-        FILE *file = fopen(path, "w");
-        if (file == NULL || fputs(files.items[index].text, file) == EOF || fclose(file) != 0) {
-            give_up(text_of("cannot write %s", path));
-        }
+        write_file(folder, files.items[index].name, files.items[index].text);
     }
 }
 
@@ -55,12 +80,10 @@ static void remove_folder(const Scenario *scenario, const char *folder)
     rmdir(folder);
 }
 
-static bool agrees(const Scenario *scenario, const Answer *answer, const char *folder,
-                   Verdict *verdict)
+static bool agrees(Check *check, void *context, Verdict *verdict)
 {
     alarm(TIME_LIMIT_SECONDS);
-    Observation observation = observe_weir(scenario, verdict->settings, folder);
-    const char *difference = find_difference(scenario, verdict->settings, answer, &observation);
+    const char *difference = check(context, verdict->settings);
     if (difference != NULL) {
         snprintf(verdict->description, sizeof(verdict->description), "%s", difference);
     }
@@ -105,17 +128,10 @@ static const char *await_verdict(pid_t child, const Verdict *verdict, FILE *log)
                : describe_crash(text_of("exit status %d", WEXITSTATUS(status)), log);
 }
 
-bool passes_trial(const Scenario *scenario, const Answer *answer, const Settings *settings,
-                  size_t settings_count, Failure *failure)
+bool passes_check(Check *check, void *context, const Settings *settings, size_t settings_count,
+                  Failure *failure)
 {
-    Verdict *verdict =
-        mmap(NULL, sizeof(Verdict), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (verdict == MAP_FAILED) {
-        give_up("out of memory");
-    }
-    const char *folder = make_folder();
-    write_files(scenario, folder);
-
+    Verdict *verdict = allocate_shared(sizeof(Verdict));
     FILE *log = tmpfile();
     if (log == NULL) {
         give_up("cannot make a temporary file");
@@ -126,7 +142,7 @@ bool passes_trial(const Scenario *scenario, const Answer *answer, const Settings
         dup2(fileno(log), STDERR_FILENO);
         for (size_t index = 0; index < settings_count; index++) {
             verdict->settings = settings[index];
-            if (!agrees(scenario, answer, folder, verdict)) {
+            if (!agrees(check, context, verdict)) {
                 break;
             }
         }
@@ -136,7 +152,23 @@ bool passes_trial(const Scenario *scenario, const Answer *answer, const Settings
     failure->settings = verdict->settings;
 
     fclose(log);
-    remove_folder(scenario, folder);
-    munmap(verdict, sizeof(Verdict));
+    free_shared(verdict, sizeof(Verdict));
     return failure->description == NULL;
+}
+
+static const char *check_trial(void *context, Settings settings)
+{
+    const Trial *trial = context;
+    Observation observation = observe_weir(trial->scenario, settings, trial->folder);
+    return find_difference(trial->scenario, settings, trial->answer, &observation);
+}
+
+bool passes_trial(const Scenario *scenario, const Answer *answer, const Settings *settings,
+                  size_t settings_count, Failure *failure)
+{
+    Trial trial = {scenario, answer, make_folder()};
+    write_files(scenario, trial.folder);
+    bool passes = passes_check(check_trial, &trial, settings, settings_count, failure);
+    remove_folder(scenario, trial.folder);
+    return passes;
 }
