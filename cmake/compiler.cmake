@@ -33,9 +33,12 @@ endif()
 # Counters guide the fuzzers. Tracing comparisons too would slow all the other tests.
 set(fuzzer_coverage inline-8bit-counters,pc-table)
 
+# For the many programs that only tests run. They are linked side by side, so threads are a loss.
+set(quick_link_options -fuse-ld=lld LINKER:--threads=1,-O0,--build-id=none)
+
 if(CMAKE_BUILD_TYPE STREQUAL "Asan")
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-    add_compile_options(-O1 -g1 -fno-omit-frame-pointer ${sanitizers})
+    add_compile_options(-g1 -fno-omit-frame-pointer ${sanitizers})
     add_link_options(${sanitizers})
     # Relocating the sanitizers' tables would be much of a short run.
     add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>")
@@ -44,15 +47,24 @@ if(CMAKE_BUILD_TYPE STREQUAL "Asan")
         add_compile_options(
             -fsanitize-coverage=${fuzzer_coverage}
             -fno-sanitize=pointer-overflow # objects to NULL + 0, the end of an empty array
-            -fno-sanitize=object-size # repeats what ASan does
+            -fno-sanitize=null,object-size # repeat what ASan does
             -fno-sanitize=function,vptr # need libstdc++
         )
-        add_link_options(-fuse-ld=lld)
+        add_link_options(${quick_link_options})
     else()
         # With GCC's shared runtimes, UBSan ignores the log_path by which tests/run.py finds reports.
         add_link_options(-static-libasan -static-libubsan)
     endif()
 elseif(CMAKE_BUILD_TYPE STREQUAL "Tsan")
-    add_compile_options(-O1 -g1 -fsanitize=thread)
+    add_compile_options(-g1 -fsanitize=thread)
     add_link_options(-fsanitize=thread)
+endif()
+
+# Optimising instrumented code takes longer than most of it ever runs. So a sanitizer's build
+# optimises only the folders in which the tests spend their time, and not those below them.
+if(CMAKE_BUILD_TYPE MATCHES "^(Asan|Tsan)$")
+    foreach(folder base connect data dataflow engine/queries expr format operators plan sql state)
+        file(GLOB busy_sources CONFIGURE_DEPENDS src/${folder}/*.c)
+        set_source_files_properties(${busy_sources} PROPERTIES COMPILE_OPTIONS -O1)
+    endforeach()
 endif()

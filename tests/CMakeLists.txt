@@ -13,7 +13,7 @@ include_directories(.)
 add_compile_options($<$<CONFIG:Release>:-O1>)
 find_program(LLD ld.lld)
 if(LLD)
-    add_link_options(-fuse-ld=lld)
+    add_link_options(${quick_link_options})
 endif()
 
 set(unit_libraries weir_core ${CMOCKA_LIBRARY})
