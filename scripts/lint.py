@@ -4,6 +4,7 @@ import argparse
 import re
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -33,9 +34,17 @@ def with_suffix(files: list[Path], *suffixes: str) -> list[Path]:
     return [file for file in files if file.suffix in suffixes]
 
 
-def by_folder(files: list[Path]) -> list[list[Path]]:
-    folders = sorted({file.parent for file in files})
-    return [[file for file in files if file.parent == folder] for folder in folders]
+def own_folder(file: Path) -> Path:
+    return file.parent
+
+
+def top_folder(file: Path) -> Path:
+    return next((folder for folder in file.parents if folder.parent == ROOT), file.parent)
+
+
+def grouped(files: list[Path], folder_of: Callable[[Path], Path]) -> list[list[Path]]:
+    folders = sorted(set(map(folder_of, files)))
+    return [[file for file in files if folder_of(file) == folder] for folder in folders]
 
 
 def is_test(file: Path) -> bool:
@@ -49,7 +58,8 @@ def c_checks(files: list[Path], build: Path) -> list[Command]:
 
     # Assertions tell the analyzer what cannot happen.
     flags = [f"--extra-arg={flag}" for flag in ["-UNDEBUG", *ANALYZER_BUDGET]]
-    for sources in by_folder(with_suffix(files, ".c", ".cpp")):  # each may have its .clang-tidy
+    compiled = with_suffix(files, ".c", ".cpp")
+    for sources in grouped(compiled, own_folder):  # each may have its .clang-tidy
         for first in range(0, len(sources), FILES_IN_A_RUN):
             commands.append(["clang-tidy", "--quiet", "-p", build, *flags,
                              *sources[first:first + FILES_IN_A_RUN]])
@@ -60,8 +70,9 @@ def python_checks(files: list[Path]) -> list[Command]:
     scripts = with_suffix(files, ".py")
     commands: list[Command] = [["flake8", *scripts]] if scripts else []
 
-    # One run for each folder, because two folders may each have a module of the same name.
-    for modules in by_folder([script for script in scripts if not is_test(script)]):
+    # Each run is slow to start, but two of FOLDERS may each have a module of the same name.
+    typed = [script for script in scripts if not is_test(script)]
+    for modules in grouped(typed, top_folder):
         commands.append(["mypy", "--no-error-summary", *modules])
     return commands
 
