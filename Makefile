@@ -2,7 +2,8 @@
 #
 #   make          build/weir, build/libweir.a and build/libweir.so
 #   make demo     install what is missing, build, and run a query on examples/readings.csv
-#   make test     install what is missing, and run the tests on three builds: release, ASan, TSan
+#   make test     install what is missing, and run the tests on three builds: release, ASan, TSan;
+#                 FULL=1 runs the whole of what is otherwise sampled
 #   make fuzz     run each fuzzer for five minutes; it takes SECONDS=60 and TARGET=sql
 #   make bench    run the benchmarks
 #   make lint     check the format, the linters and the include order; FILES="..." checks only those
@@ -62,7 +63,7 @@ $(BUILD)/clients/node_modules: tests/clients/package-lock.json
 	@touch $@
 
 run-tests: $(BUILD)/clients/node_modules
-	@$(PYTHON) tests/run.py --build $(BUILD)
+	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(FULL),--full)
 
 fuzz: packages-test
 	@$(call configure,$(BUILD)/asan,Asan)

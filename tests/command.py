@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 import unittest
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,6 +20,13 @@ def decode(data: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
+
+
+def variants_to_run(variants: list, name: str) -> list:
+    """Under a sanitizer, only the one that the name picks."""
+    if os.environ.get("WEIR_IS_SLOW"):
+        return [variants[zlib.crc32(name.encode()) % len(variants)]]
+    return variants
 
 
 class CommandTest(unittest.TestCase):

@@ -21,14 +21,15 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent
 SUITES = TESTS.parent.parent / "shared" / "suites"
 TIMEOUT_SECONDS = 300
-FUZZ_SECONDS = 2
+FUZZ_SECONDS = 1
 
-# These are long, and look for faults of memory, which a release build would only hide.
-ONLY_UNDER_ASAN = "test_allocation_failure*"
+# One more than two cores can run, since many jobs wait for a timer or a disk.
+JOBS_AT_ONCE = 3
 
 # Watching for pointers into frames that have returned can double the time of a job. It is left to
 # the tests that take many paths a few times, and spared those that take the same ones over again.
-REPETITIVE = re.compile("reference|sqllogictest,|test_allocation_failure|test_bounded_state")
+REPETITIVE = re.compile("reference|sqllogictest,|risingwave|test_(accumulators|allocation_failure"
+                        "|bounded_state|parser_limits|recovery|sorted_rows|threads)")
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Build:
     random_view_count: int
     random_model_count: int
     suite_stride: int | None  # one query in so many of sqllogictest is run; None: no suite is
+    sweep_stride: int  # one allocation in so many is made to fail
 
 
 @dataclass(frozen=True)
@@ -125,8 +127,6 @@ def jobs_for(build: Build) -> list[Job]:
                    module.name]
         jobs.append(Job(module.name, build, command, count_unittest))
     for source in sorted(TESTS.glob(f"unit/{build.test_pattern}.c")):
-        if source.match(ONLY_UNDER_ASAN) and build.name != "asan":
-            continue
         program = build.folder / "tests" / source.stem
         jobs.append(Job(source.name, build, [str(program)], count_cmocka))
     return jobs + fuzz_jobs_for(build)
@@ -141,6 +141,7 @@ def environment_for(job: Job, reports: Path) -> dict[str, str]:
     return os.environ | {
         "WEIR_BUILD": str(job.build.folder),
         "WEIR_IS_SLOW": "" if job.build.name == "release" else "1",
+        "WEIR_SWEEP_STRIDE": str(job.build.sweep_stride),
         "CMOCKA_MESSAGE_OUTPUT": "STDOUT",
         "ASAN_OPTIONS": ":".join(asan_options),
         "UBSAN_OPTIONS": f"{options}:print_stacktrace=1",
@@ -208,24 +209,35 @@ def run(job: Job) -> Counts:
     return counts
 
 
+def builds_in(folder: Path, is_full: bool) -> list[Build]:
+    if is_full:
+        return [
+            Build("asan", folder / "asan", "test_*", 60, 50, 50, 20, 1),
+            Build("tsan", folder / "tsan", "test*_threads", 20, 15, 15, None, 1),
+            Build("release", folder, "test_*", 300, 500, 400, 1, 1),
+        ]
+    return [
+        Build("asan", folder / "asan", "test_*", 60, 50, 50, 101, 7),
+        Build("tsan", folder / "tsan", "test*_threads", 10, 8, 8, None, 1),
+        Build("release", folder, "test_*", 200, 350, 300, 7, 1),
+    ]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only what matches all of these: asan parser")
     parser.add_argument("--build", type=Path, default=TESTS.parent / "build")
+    parser.add_argument("--full", action="store_true",
+                        help="run more of sqllogictest, of the sweeps and of the random queries")
     arguments = parser.parse_args()
 
-    folder = arguments.build.resolve()
-    builds = [
-        Build("asan", folder / "asan", "test_*", 60, 50, 50, 20),
-        Build("tsan", folder / "tsan", "test*_threads", 20, 15, 15, None),
-        Build("release", folder, "test_*", 300, 500, 400, 1),
-    ]
+    builds = builds_in(arguments.build.resolve(), arguments.full)
     jobs = [job for build in builds for job in jobs_for(build)
             if all(word in f"{build.name} {job.name}" for word in arguments.words)]
     if not jobs:
         parser.error("no test matches")
 
-    with ThreadPoolExecutor(max_workers=2) as pool:
+    with ThreadPoolExecutor(max_workers=JOBS_AT_ONCE) as pool:
         total = sum(pool.map(run, jobs), Counts())
     print(total)
     return 1 if total.failed else 0

@@ -1,14 +1,12 @@
 """Runs each .case file under sql/. README.md describes the format."""
 
 import itertools
-import os
 import re
 import shlex
-import zlib
 from decimal import Decimal
 from pathlib import Path
 
-from command import ROOT, CommandTest, decode
+from command import ROOT, CommandTest, decode, variants_to_run
 
 CASES = ROOT / "tests" / "sql"
 DIRECTIVES = {"args", "stdin", "exit", "stdout", "stderr", "free"}
@@ -79,9 +77,7 @@ class Cases(CommandTest):
         case = read_sections(path)
         shows_plan = any("EXPLAIN" in text for text in case.values())
         variants = SETTINGS if shows_plan else [*SETTINGS, WITHOUT_RULES]
-        if os.environ.get("WEIR_IS_SLOW"):
-            variants = [variants[zlib.crc32(path.name.encode()) % len(variants)]]
-        for settings in variants:
+        for settings in variants_to_run(variants, path.name):
             try:
                 self.check_run(case, settings)
             except AssertionError as failure:

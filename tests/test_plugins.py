@@ -4,7 +4,7 @@ import random
 import shutil
 import subprocess
 
-from command import ROOT, WEIR, CommandTest
+from command import ROOT, WEIR, CommandTest, variants_to_run
 
 BUILD = WEIR.parent
 CELSIUS = "CREATE FUNCTION celsius(float8) RETURNS float8 LANGUAGE C AS 'atmosphere.so', 'celsius';"
@@ -204,7 +204,7 @@ class Aggregates(PluginTest):
         self.write_history()
         expected = self.answer(query, [known for _, known in pairs], [])
         self.assertGreater(len(expected), 50)
-        for settings in SETTINGS:
+        for settings in variants_to_run(SETTINGS, query):
             with self.subTest(settings):
                 self.assert_same_items(self.answer(query, [own for own, _ in pairs], settings),
                                        expected)

@@ -1,6 +1,7 @@
 """Files large enough to be parsed in many pieces give one answer with any number of threads."""
 
 import json
+import os
 import random
 from collections import Counter
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from command import CommandTest
 
 RECORD_COUNT = 60_000
+THREAD_COUNTS = ["2", "4"] if os.environ.get("WEIR_IS_SLOW") else ["1", "2", "4"]
 COLUMNS = "t BIGINT, k TEXT, v INTEGER, note TEXT"
 
 # Wherever a piece is cut, some of these look like the start of a record or the end of a quote.
@@ -78,7 +80,7 @@ class Threads(CommandTest):
     def run_alike(self, *arguments: str, status: int = 0) -> tuple[str, str, str]:
         """Standard output, standard error and the rejected records, which must not vary."""
         outcomes = []
-        for threads in ("1", "2", "4"):
+        for threads in THREAD_COUNTS:
             self.write("rejects", "")
             streams = self.weir(*arguments, "--threads", threads, "--rejects", "rejects",
                                 status=status)

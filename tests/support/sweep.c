@@ -1,6 +1,7 @@
 #include "support/sweep.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void write_inputs(const Harness *harness)
@@ -83,6 +84,14 @@ static bool run_with_failures(Harness *harness, const Workload *workload, const 
     return harness->allocation_count >= first;
 }
 
+long sweep_stride(void)
+{
+    const char *text = getenv("WEIR_SWEEP_STRIDE");
+    long stride = text == NULL ? 1 : strtol(text, NULL, 10);
+    assert_true(stride >= 1);
+    return stride;
+}
+
 void sweep(Harness *harness, Workload workload)
 {
     write_inputs(harness);
@@ -95,10 +104,11 @@ void sweep(Harness *harness, Workload workload)
     assert_string_equal(answer.text + answer.length - ending_length, workload.ending);
     harness_close(harness);
 
-    long number = 1;
+    /* Workloads begin alike, so each starts at its own offset. */
+    long number = 1 + (long)strlen(workload.script) % sweep_stride();
     while (run_with_failures(harness, &workload, answer.text, number, number)) {
         run_with_failures(harness, &workload, answer.text, number, LONG_MAX);
-        number++;
+        number += sweep_stride();
     }
     assert_true(number > 10);
 }

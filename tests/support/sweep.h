@@ -20,4 +20,7 @@ typedef struct Workload {
 /* A script can read s.csv, r.jsonl, room.csv and sales.jsonl, which sweep.c writes. */
 void sweep(Harness *harness, Workload workload);
 
+/* A sweep tries one point of failure in so many: $WEIR_SWEEP_STRIDE, or else 1. */
+long sweep_stride(void);
+
 #endif

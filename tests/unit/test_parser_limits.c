@@ -9,6 +9,7 @@
 
 #include "base/buffer.h"
 #include "support/parsing.h"
+#include "support/sweep.h"
 
 /* `head`, then `opening` and later `closing` many times over, with `middle` between them. */
 typedef struct Shape {
@@ -212,7 +213,7 @@ static void each_allocation_may_fail(void **state)
     Allocator system = allocator_of_system();
     bool is_parsed = false;
     size_t room = 0;
-    for (; !is_parsed; room += 16) {
+    for (; !is_parsed; room += 16 * sweep_stride()) {
         Parsing parsing;
         assert_true(room < block_bytes);
         parsing_open(&parsing, sample, strlen(sample));
