@@ -153,3 +153,33 @@ void messages_incident_counts(Messages *messages, bool are_rejects_kept)
     }
     send_text(messages);
 }
+
+static bool add_shed_totals(void *context, weir_result *result, weir_rows *rows)
+{
+    (void)result;
+    Messages *messages = context;
+    for (size_t row = 0; row < weir_rows_count(rows); row++) {
+        size_t length;
+        const char *name = weir_rows_text(rows, row, 0, &length);
+        if (name == NULL) {
+            return false;
+        }
+        uint64_t count = (uint64_t)weir_rows_int64(rows, row, 1);
+        display_append(&messages->text, name, length);
+        buffer_format(&messages->text, ": %" PRIu64 " row%s shed in all (%.1f%%)\n", count,
+                      plural_ending(count), 100 * weir_rows_double(rows, row, 2));
+    }
+    return true;
+}
+
+void messages_shed_totals(Messages *messages, weir *engine)
+{
+    for (size_t i = 0; i < messages->tally_count; i++) {
+        if (strcmp(messages->tallies[i].kind, "shed") == 0) {
+            weir_execute(engine,
+                         "SELECT name, shed_rows, shed_share FROM weir_inputs WHERE shed_rows > 0",
+                         &(weir_handler){.context = messages, .rows = add_shed_totals});
+            send_text(messages);
+        }
+    }
+}

@@ -47,4 +47,7 @@ void messages_show_incident(Messages *messages, const weir_incident *incident);
 void messages_incident(Messages *messages, const weir_incident *incident);
 void messages_incident_counts(Messages *messages, bool are_rejects_kept);
 
+/* One "shed" incident stands for many rows, so these follow the counts, a line for each input. */
+void messages_shed_totals(Messages *messages, weir *engine);
+
 #endif

@@ -260,6 +260,7 @@ static ExitStatus conclude(Run *run)
 {
     Messages *messages = &run->console->messages;
     messages_incident_counts(messages, run->options->rejects_path != NULL);
+    messages_shed_totals(messages, run->engine);
 
     const char *report = buffer_text(&run->engine_report);
     if (report != NULL && run->has_engine_failed) {

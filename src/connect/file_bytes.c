@@ -10,18 +10,20 @@ enum {
     LIVE_HEAD_BYTES = 512 << 10, /* it is all that inference will see of a live file */
     LARGEST_KEPT_BYTES = 1 << 20,
     PIPE_BYTES = 256 << 10,
+    LARGE_PIPE_BYTES = 1 << 20, /* the most that Linux gives any user, by default */
 };
 
 /* With the usual 64 KiB, a fast writer and the reader mostly wait for each other. */
-static void enlarge_pipe(int descriptor)
+static void enlarge_pipe(int descriptor, int wanted_bytes)
 {
 #ifdef F_SETPIPE_SZ
     int size = fcntl(descriptor, F_GETPIPE_SZ);
-    if (size > 0 && size < PIPE_BYTES) {
-        fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+    if (size > 0 && size < wanted_bytes) {
+        fcntl(descriptor, F_SETPIPE_SZ, wanted_bytes);
     }
 #else
     (void)descriptor;
+    (void)wanted_bytes;
 #endif
 }
 
@@ -35,7 +37,10 @@ bool file_bytes_open(FileBytes *bytes, const File *file, Memory *memory, Error *
         return file_error(file, "open", error);
     }
     if (file->is_live) {
-        enlarge_pipe(descriptor);
+        enlarge_pipe(descriptor, PIPE_BYTES);
+    }
+    if (file->is_live && file->must_not_block_sender) {
+        enlarge_pipe(descriptor, LARGE_PIPE_BYTES);
     }
     *bytes = (FileBytes){.file = file, .descriptor = descriptor};
     buffer_init(&bytes->ahead, memory);

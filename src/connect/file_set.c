@@ -101,6 +101,7 @@ bool file_set_init(FileSet *set, const SourceConfig *config, Arena *arena, Error
         if (!locate(file, location, config->directory, arena) || !examine(set, file, error)) {
             return false;
         }
+        file->must_not_block_sender = config->must_not_block_sender;
         set->is_live |= file->is_live;
         set->total_bytes += file->size;
     }

@@ -9,6 +9,7 @@ typedef struct File {
     const char *name; /* for messages */
     const char *path; /* NULL for standard input */
     bool is_live;
+    bool must_not_block_sender;
     uint64_t start;      /* where standard input stood, if it is a regular file */
     uint64_t size;       /* from there on; 0 if live */
     uint64_t final_size; /* set when reading leaves it */

@@ -265,6 +265,7 @@ static Arrival hand_over_rows(FileSource *self, size_t max_rows)
         .count = count,
         .columns = self->columns,
         .continues_record = continues == NULL ? NULL : continues + first,
+        .can_wait = !piece->chunk.file->is_live,
     };
 }
 

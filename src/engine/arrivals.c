@@ -1,5 +1,6 @@
 /* What one read of a source gives, on its way to the sequencer. */
 #include "engine/durable/durable.h"
+#include "engine/inputs/shedder.h"
 #include <stdio.h>
 
 static bool seek(Input *input, Error *error)
@@ -182,6 +183,11 @@ static bool take_arrival(Input *input)
         !input->source->class->read(input->source, engine->settings.batch_rows, &arrival,
                                     &engine->error)) {
         return error_locate_like(&engine->error, input->source_mention);
+    }
+
+    /* This comes first, so that under `strict` no answer is made from a sample. */
+    if (!input_report_shedding(input, arrival.kind == ARRIVAL_END)) {
+        return false;
     }
     input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;
     if (input->source_is_dry && input->row_count > 0 && !input->is_loaded) {

@@ -6,6 +6,7 @@
 #include <poll.h>
 
 #include "engine/durable/durable.h"
+#include "engine/inputs/shedder.h"
 #include "engine/outputs/outlet.h"
 #include "engine/queries/query.h"
 
@@ -138,10 +139,24 @@ static bool has_endless_ticks(const weir *engine)
     return false;
 }
 
-static int64_t milliseconds_to_tick(weir *engine)
+/* A source that has shed rows may since have ended, failed, or lost its last reader. */
+static bool report_shedding(weir *engine)
 {
-    return time_add(sequencer_time_to_tick(engine), NANOSECONDS_PER_MILLISECOND - 1) /
-           NANOSECONDS_PER_MILLISECOND;
+    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+        if (input->shedder != NULL && !input_report_shedding(input, !input_is_being_read(input))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int64_t milliseconds_to_timer(weir *engine)
+{
+    int64_t wait_ns = sequencer_time_to_tick(engine);
+    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+        wait_ns = time_min(wait_ns, input_time_to_shed_report(input));
+    }
+    return time_add(wait_ns, NANOSECONDS_PER_MILLISECOND - 1) / NANOSECONDS_PER_MILLISECOND;
 }
 
 static bool wait_for_sources(weir *engine, int timeout_ms)
@@ -157,7 +172,7 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
             waits[count++] = (struct pollfd){.fd = input->source->descriptor, .events = POLLIN};
         }
     }
-    int64_t tick_ms = milliseconds_to_tick(engine);
+    int64_t tick_ms = milliseconds_to_timer(engine);
     if (tick_ms < (timeout_ms < 0 ? INT32_MAX : timeout_ms)) {
         timeout_ms = (int)tick_ms;
     }
@@ -188,6 +203,7 @@ static bool poll_once(weir *engine, int timeout_ms)
         return true;
     }
     if (!engine_check_interrupt(engine) || !read_sources(engine, &has_read) ||
+        !report_shedding(engine) ||
         (folder_defers_ends(engine) &&
          !exhausted_inputs_let_go(engine, count_live_sources(engine) > 0))) {
         return false;
@@ -221,15 +237,22 @@ weir_status weir_poll(weir *engine, int timeout_ms)
     return status == WEIR_OK && !has_more ? WEIR_DONE : status;
 }
 
+/* A host may poll only when the delay is 0, so a source that was dry must be looked at again. */
+static bool has_nothing_to_read(const Input *input)
+{
+    struct pollfd wait = {.fd = input->source->descriptor, .events = POLLIN};
+    return input->source_is_dry && poll(&wait, 1, 0) <= 0;
+}
+
 int weir_poll_delay(weir *engine)
 {
     if (engine->health != ENGINE_WELL) {
         return -1;
     }
-    int64_t delay_ms = engine->sequencer.has_unpublished ? 0 : milliseconds_to_tick(engine);
+    int64_t delay_ms = engine->sequencer.has_unpublished ? 0 : milliseconds_to_timer(engine);
     for (const Input *input = engine->inputs; input != NULL; input = input->next) {
         if (is_live(input)) {
-            bool is_idle = input->source_is_dry || waits_for_a_table(input);
+            bool is_idle = waits_for_a_table(input) || has_nothing_to_read(input);
             delay_ms = time_min(delay_ms, is_idle ? LIVE_SOURCE_DELAY_MS : 0);
         }
     }

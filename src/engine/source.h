@@ -32,7 +32,6 @@ typedef struct SourceObserver {
     void *context;
 } SourceObserver;
 
-/* The source copies what it keeps of this. */
 /* What a source of change events asks of the fields, lest old rows be taken for new ones. */
 typedef enum OperationRule {
     OPERATION_IS_OPTIONAL,
@@ -40,6 +39,7 @@ typedef enum OperationRule {
     OPERATION_IS_NEEDED, /* and it is read */
 } OperationRule;
 
+/* The source copies what it keeps of this. */
 typedef struct SourceConfig {
     Memory *memory;
     const char *const *locations; /* paths, read one after another; none for standard input */
@@ -50,6 +50,7 @@ typedef struct SourceConfig {
     size_t threads; /* the caller's included: with 1, none is started */
     SourceObserver observer;
     OperationRule operation_rule;
+    bool must_not_block_sender; /* so a live source asks for large buffers of the system */
 } SourceConfig;
 
 /* The fields whose types must fit a whole finite source, besides all dates and timestamps. */
@@ -63,7 +64,7 @@ typedef struct InferenceRequest {
 
 /* A record as it was written, without its line ending. */
 typedef struct Record {
-    const char *file; /* as the user named it, or "stdin" */
+    const char *file; /* as the user named it, or "stdin"; lasts as long as the source */
     uint64_t line;    /* where it starts, from 1; in a capture, the packet's number */
     const char *bytes;
     size_t length;
@@ -83,9 +84,11 @@ typedef struct Arrival {
     const Vector *columns; /* one for each needed field, in their order */
     /*
      * NULL, or for each row whether it comes from the same record as the row before it. A record's
-     * rows arrive together, even if that makes one more than was asked for.
+     * rows arrive together, even if that makes one more than was asked for. Only a change event has
+     * more than one.
      */
     const bool *continues_record;
+    bool can_wait;     /* the rows are of a finite file, even if the source is live */
     Record record;     /* the malformed one */
     const char *cause; /* names the column and the value */
     const char *cure;

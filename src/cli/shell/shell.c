@@ -296,6 +296,7 @@ ExitStatus run_shell(weir *engine, const Options *options, Console *console, Mem
     progress_line_release(&shell.progress);
     printer_release(&shell.printer);
     messages_incident_counts(&console->messages, true);
+    messages_shed_totals(&console->messages, engine);
     if (shell.has_failed) {
         return STATUS_ERROR;
     }

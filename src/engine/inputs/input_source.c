@@ -5,6 +5,7 @@
 
 #include "data/value_text.h"
 #include "engine/durable/durable.h"
+#include "engine/inputs/shedder.h"
 #include "sql/parser.h"
 
 static bool report_progress(void *context, bool is_inferring, uint64_t done_bytes,
@@ -83,10 +84,7 @@ static bool sort_options(Input *input, const AstCreateInput *definition, SourceC
             is_taken = set_max_ahead(input, option->value);
         } else if (strcmp(name, "snapshots") == 0) {
             is_taken = set_snapshots(input, option->value);
-        } else if (strcmp(name, "on_overload") == 0) {
-            is_taken = error_at(&engine->error, option->name.place, SQLSTATE_NOT_SUPPORTED,
-                                "the option %s is not supported yet", name);
-        } else {
+        } else if (!overload_is_option(name)) {
             options[config->option_count++] =
                 (SourceOption){name, option->value.text, option->name.place};
         }
@@ -152,6 +150,18 @@ static bool check_path(const PathRules *rules, AstName location, Error *error)
     return is_allowed || error_locate(error, location.place);
 }
 
+static bool prepare_for_overload(Input *input, int64_t max_delay_ns)
+{
+    if (max_delay_ns == 0 || input->source->is_live) {
+        return max_delay_ns == 0 || shedder_install(input, max_delay_ns);
+    }
+    if (!folder_is_recovering(input->engine)) {
+        engine_notice(input->engine, "", "\"%s\" reads a file, which can wait, so no row is shed",
+                      input->schema.name);
+    }
+    return true;
+}
+
 bool input_open_source(Input *input, const AstCreateInput *definition)
 {
     weir *engine = input->engine;
@@ -177,11 +187,14 @@ bool input_open_source(Input *input, const AstCreateInput *definition)
     input->source_is_gone = lacks_files;
     input->reads_stdin_files =
         lacks_files || (config.locations == engine->stdin_files && config.location_count > 0);
+    int64_t max_delay_ns;
     if (!check_path(rules, location, &engine->error) || !sort_options(input, definition, &config) ||
+        !overload_read_options(input, definition, &max_delay_ns) ||
         (config.location_count == 0 && !lacks_files &&
          !claim_standard_input(input, location.place))) {
         return false;
     }
+    config.must_not_block_sender = max_delay_ns > 0;
     const char *name = config.location_count == 1 ? config.locations[0] : location.text;
     input->source_name = arena_copy_text(&input->arena, name, strlen(name));
     input->source_mention = arena_allocate_zeroed(&input->arena, 1, sizeof(Error));
@@ -195,7 +208,8 @@ bool input_open_source(Input *input, const AstCreateInput *definition)
         input->source = absent_source_create(&engine->memory, &engine->error);
         error_clear(&engine->error);
     }
-    return (input->source != NULL && claim_channels(input) && targets_check_sources(engine)) ||
+    return (input->source != NULL && claim_channels(input) && targets_check_sources(engine) &&
+            prepare_for_overload(input, max_delay_ns)) ||
            error_locate(&engine->error, location.place);
 }
 

@@ -9,6 +9,8 @@
 typedef struct InputCounters {
     int64_t late_rows;
     int64_t malformed_rows;
+    int64_t shed_rows;
+    int64_t offered_rows;     /* that a shedding source has kept or shed */
     int64_t first_arrival_ns; /* these two are 0 before any row */
     int64_t last_arrival_ns;
     int64_t span; /* of the latest row */

@@ -55,6 +55,10 @@ static bool add_input(SystemRows *rows, const Input *input)
         value_of_float(counters_rate(counters, rows->now_ns)),
         value_of_integer(counters->late_rows),
         value_of_integer(counters->malformed_rows),
+        value_of_integer(counters->shed_rows),
+        counters->offered_rows == 0
+            ? value_null()
+            : value_of_float((double)counters->shed_rows / (double)counters->offered_rows),
         value_of_count(row_queue_count(&reorder->in_order) + reorder->straggler_times.count),
         value_of_count(input_stored_rows(input)),
         value_of_count(input_stored_bytes(input)),
@@ -214,10 +218,11 @@ static bool fill_operators(SystemRows *rows)
 
 const SystemRelation MONITORING_TABLES[] = {
     {"pg_catalog.weir_inputs",
-     .columns = "name text, kind text, status text, source text, watermark text, "
-                "watermark_ticks bigint, lag_seconds float8, rows bigint, rate float8, "
-                "late_rows bigint, malformed_rows bigint, waiting_rows bigint, "
-                "stored_rows bigint, state_bytes bigint, last_arrival timestamptz",
+     .columns =
+         "name text, kind text, status text, source text, watermark text, "
+         "watermark_ticks bigint, lag_seconds float8, rows bigint, rate float8, "
+         "late_rows bigint, malformed_rows bigint, shed_rows bigint, shed_share float8, "
+         "waiting_rows bigint, stored_rows bigint, state_bytes bigint, last_arrival timestamptz",
      .fill = fill_inputs},
     {"pg_catalog.weir_views",
      .columns = "name text, kind text, status text, reason text, clock text, clock_ticks bigint, "

@@ -17,6 +17,7 @@ static const Family FAMILIES[] = {
     {"input", "rows_total", "\"rows\"", "Rows that have arrived."},
     {"input", "late_rows_total", "late_rows", "Rows that came behind the watermark."},
     {"input", "malformed_rows_total", "malformed_rows", "Records that could not be read."},
+    {"input", "shed_rows_total", "shed_rows", "Rows that were dropped under overload."},
     {"input", "waiting_rows", "waiting_rows", "Rows that wait for the watermark."},
     {"input", "stored_rows", "stored_rows", "Rows that are kept."},
     {"input", "state_bytes", "state_bytes", "Memory in use."},
