@@ -14,6 +14,7 @@ import linear_road
 import loops
 import many
 import nexmark
+import overload
 import server_parts
 from commands import BenchmarkError, run
 from context import Bench
@@ -44,6 +45,7 @@ FAMILIES: dict[str, dict[str, Callable[[Bench], None]]] = {
     "nexmark": nexmark.PARTS,
     "loops": loops.PARTS,
     "many": many.PARTS,
+    "overload": overload.PARTS,
     "linear-road": linear_road.PARTS,
     "tables": {name: partial(report_program, name) for name in PROGRAMS},
     "server": {name: partial(report_server, name) for name in server_parts.PARTS},
