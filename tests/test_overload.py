@@ -4,8 +4,12 @@ import os
 import re
 import select
 import signal
+import subprocess
+import sys
+import unittest
 
-from cli_harness import CommandLineTest, Reader
+from cli_harness import DEADLINE_SECONDS, WEIR, CommandLineTest, Reader
+from command import ROOT
 from server_harness import Server, wait_until
 
 SHED = "on_overload = 'shed', max_delay = '20 milliseconds'"
@@ -151,5 +155,23 @@ class Waiting(CommandLineTest):
         while select.select([], [process.stdin], [], 0.3)[1]:
             sent += os.write(process.stdin.fileno(), line)
             self.assertLess(sent, 4 << 20)
-        rest, messages = process.communicate(timeout=60)
+        rest, messages = process.communicate(timeout=DEADLINE_SECONDS)
         self.assertEqual((len(rest), messages, process.returncode), (sent, b"", 0))
+
+
+@unittest.skipIf(os.environ.get("WEIR_IS_SLOW"), "the benchmarks are only for release")
+class Benchmark(CommandLineTest):
+    def offer(self, pipeline):
+        """One short exchange of bench/overload, with Weir's answers sent through the pipeline."""
+        program = self.write("weir", f'#!/bin/bash\nset -o pipefail\n"{WEIR}" "$@" {pipeline}\n')
+        program.chmod(0o755)
+        code = f"import overload; overload.offer({str(program)!r}, {SHED!r}, 200_000, 0.05)"
+        return subprocess.run([sys.executable, "-B", "-c", code], cwd=ROOT / "bench", text=True,
+                              capture_output=True, timeout=DEADLINE_SECONDS, check=False).stderr
+
+    def test_it_accepts_weirs_answers(self):
+        self.assertEqual(self.offer(""), "")
+
+    def test_it_notices_a_lost_row_and_a_wrong_one(self):
+        self.assertIn("10,000 rows were sent, but", self.offer("| sed 2d"))
+        self.assertIn("is wrong", self.offer("| sed '2s/$/0/'"))

@@ -52,7 +52,9 @@ static bool take_answers(void *context, weir_result *result, weir_rows *rows)
         int64_t number = weir_rows_int64(rows, row, 0);
         assert_true(number > load->last_kept);
         assert_int_equal(weir_rows_int64(rows, row, 1), ++load->kept);
-        assert_int_equal(strtoll(weir_rows_text(rows, row, 2, NULL), NULL, 10), number);
+        const char *label = weir_rows_text(rows, row, 2, NULL);
+        assert_true(label != NULL ? strtoll(label, NULL, 10) == number
+                                  : load->harness->first_failing_allocation > 0);
         load->last_kept = number;
         load->is_kept[number] = true;
         load->harness->now_ns += load->row_cost_ns;
@@ -372,6 +374,46 @@ static void test_the_counts_are_in_weir_inputs(void **state)
     harness_assert_output(*state, expected);
 }
 
+/* Each row is answered or reported, or else memory is said to have run out. False if none failed.
+ */
+static bool survives_failure(Harness *harness, long allocation)
+{
+    harness_close(harness);
+    assert_int_equal(harness->live_block_count, 0);
+    unlink(harness_path(harness, "pipe"));
+    assert_true(harness_open(harness));
+    Load *load = begin(&(void *){harness}, SHED, SECOND / 20);
+    load->malformed_every = 16;
+    offer_burst(load, 60);
+    send_what_fits(load);
+    assert_int_equal(close(load->sender), 0);
+
+    harness->first_failing_allocation = harness->allocation_count + allocation;
+    harness->last_failing_allocation = harness->first_failing_allocation;
+    weir_status status = WEIR_OK;
+    while (status == WEIR_OK) {
+        status = poll_once(load);
+    }
+    bool has_failed = harness->allocation_count >= harness->first_failing_allocation;
+    harness->first_failing_allocation = 0;
+    harness->last_failing_allocation = 0;
+    if (status == WEIR_DONE) {
+        assert_int_equal(load->kept + load->reported_rows + load->malformed, load->offered);
+    } else {
+        harness_assert_error(harness, status, "53200");
+    }
+    return has_failed;
+}
+
+static void test_each_allocation_can_fail(void **state)
+{
+    long allocation = 1;
+    while (survives_failure(*state, allocation)) {
+        allocation++;
+    }
+    assert_true(allocation > 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -390,6 +432,7 @@ int main(void)
         HARNESS_TEST(test_a_clock_that_is_set_back_does_not_stop_the_shedding),
         HARNESS_TEST(test_strict_stops_before_any_answer_from_a_sample),
         HARNESS_TEST(test_the_counts_are_in_weir_inputs),
+        HARNESS_TEST(test_each_allocation_can_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
