@@ -120,6 +120,9 @@ static bool read_sources(weir *engine, bool *has_read)
             if (!input_read_source(input)) {
                 return false;
             }
+            if (input->shedder != NULL) {
+                shedder_end_step(input->shedder);
+            }
             *has_read |= !input->source_is_dry || input->is_loaded != was_loaded;
         }
     }

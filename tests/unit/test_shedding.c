@@ -338,6 +338,47 @@ static void test_malformed_records_are_all_reported_in_their_places(void **state
     assert_true(load->worst_delay_ns <= SECOND);
 }
 
+static bool spend_time(void *context, weir_result *result, weir_rows *rows)
+{
+    (void)result;
+    Load *load = context;
+    load->harness->now_ns += (int64_t)weir_rows_count(rows) * load->row_cost_ns;
+    return true;
+}
+
+/* The other source is there first, and has all of each turn until this one begins. */
+static void test_two_overloaded_sources_share_the_time(void **state)
+{
+    Load *load = begin(state, SHED, SECOND / 2000);
+    Harness *harness = load->harness;
+    assert_int_equal(mkfifo(harness_path(harness, "other"), 0600), 0);
+    int other = open(harness_path(harness, "other"), O_RDWR | O_NONBLOCK);
+    assert_int_equal(
+        weir_execute(harness->engine,
+                     "CREATE STREAM o (n BIGINT) FROM 'other' WITH (header = false, " SHED
+                     "); SELECT n FROM o",
+                     &(weir_handler){load, .rows = spend_time}),
+        WEIR_OK);
+    int64_t start_ns = 0;
+    int64_t kept_before = 0;
+    for (int turn = 0; turn < 150; turn++) {
+        for (int row = 0; row < 250; row++) {
+            assert_int_equal(write(other, "1\n", 2), 2);
+        }
+        offer_burst(load, turn < 30 ? 0 : 250);
+        assert_int_equal(poll_once(load), WEIR_OK);
+        if (turn == 80) {
+            start_ns = harness->now_ns;
+            kept_before = load->kept;
+        }
+    }
+    int64_t own_ns = (load->kept - kept_before) * load->row_cost_ns;
+    assert_in_range(100 * own_ns / (harness->now_ns - start_ns), 40, 60);
+    assert_true(load->worst_delay_ns <= SECOND * 9 / 8);
+    assert_int_equal(close(other), 0);
+    assert_int_equal(close(load->sender), 0);
+}
+
 static void test_a_clock_that_is_set_back_does_not_stop_the_shedding(void **state)
 {
     Load *load = begin(state, SHED, SECOND / 1000);
@@ -429,6 +470,7 @@ int main(void)
         HARNESS_TEST(test_a_fixed_cost_is_not_taken_for_overload),
         HARNESS_TEST(test_memory_is_bounded_whatever_the_delay),
         HARNESS_TEST(test_malformed_records_are_all_reported_in_their_places),
+        HARNESS_TEST(test_two_overloaded_sources_share_the_time),
         HARNESS_TEST(test_a_clock_that_is_set_back_does_not_stop_the_shedding),
         HARNESS_TEST(test_strict_stops_before_any_answer_from_a_sample),
         HARNESS_TEST(test_the_counts_are_in_weir_inputs),

@@ -13,6 +13,9 @@ enum {
 #define AIMED_DELAY 0.75
 #define LAST_DELAY 0.875
 
+/* Sources share a turn, so without a limit one could fill it and starve the others. */
+#define MOST_GREED 1.125
+
 void shed_pace_init(ShedPace *pace, int64_t max_delay_ns)
 {
     *pace = (ShedPace){.max_delay_ns = max_delay_ns, .step_rows = 1};
@@ -47,6 +50,9 @@ static size_t fitting_step(const ShedPace *pace, Turn turn)
     int64_t aim_ns = shed_pace_turn_ns(pace);
     int64_t allowed_ns = time_max(aim_ns - pace->fixed_ns, pace->fixed_ns / 4 * 3);
     double growth = (double)allowed_ns / (double)time_max(turn.length_ns - pace->fixed_ns, 1);
+    if (turn.greed > MOST_GREED && growth * turn.greed > 1) {
+        growth = 1 / turn.greed;
+    }
     size_t rows = (size_t)((double)turn.rows * (growth < FASTEST_GROWTH ? growth : FASTEST_GROWTH));
 
     /* Only a step of another size can show that the time is fixed. */

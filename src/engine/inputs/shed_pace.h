@@ -24,6 +24,7 @@ typedef struct Turn {
     size_t rows;  /* 0 if the source had nothing */
     bool is_full; /* more rows would have been taken, had the step been larger */
     int64_t length_ns;
+    double greed; /* its step's time over the mean of all sources whose rows wait; 0 if unknown */
 } Turn;
 
 typedef struct ShedPace {

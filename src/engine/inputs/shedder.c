@@ -30,6 +30,7 @@ struct Shedder {
     int64_t now_ns; /* moves with the wall clock, but only forward */
     Turn turn;      /* that is under way */
     int64_t turn_start_ns;
+    int64_t step_ns; /* of the latest read and its step, if rows were left waiting; else 0 */
     int64_t reading_credit_ns;
     int64_t charged_ns; /* the time up to which that is reckoned */
 
@@ -82,10 +83,30 @@ static bool start(Source *source, const Field *fields, size_t count, Error *erro
     return is_started;
 }
 
+void shedder_end_step(Shedder *shedder)
+{
+    bool is_behind = !shed_queue_is_empty(&shedder->queue);
+    shedder->step_ns = is_behind ? read_clock(shedder) - shedder->turn_start_ns : 0;
+}
+
+static double greed_of(const Shedder *self)
+{
+    int64_t total_ns = 0;
+    int64_t count = 0;
+    for (const Input *input = self->input->engine->inputs; input != NULL; input = input->next) {
+        if (input->shedder != NULL && input->shedder->step_ns > 0 && input_is_being_read(input)) {
+            total_ns += input->shedder->step_ns;
+            count++;
+        }
+    }
+    return count == 0 ? 0 : (double)(self->step_ns * count) / (double)total_ns;
+}
+
 static void begin_turn(Shedder *self)
 {
     int64_t now_ns = read_clock(self);
     self->turn.length_ns = now_ns - self->turn_start_ns;
+    self->turn.greed = greed_of(self);
     shed_pace_add_turn(&self->pace, self->turn);
     self->turn_start_ns = now_ns;
 

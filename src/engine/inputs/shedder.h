@@ -30,6 +30,9 @@ bool overload_check_column(const char *name, Place place, Error *error);
 /* Puts a shedder in the place of the input's source. Closing it closes both. */
 bool shedder_install(Input *input, int64_t max_delay_ns);
 
+/* Comes when the engine has dealt with what a read gave. */
+void shedder_end_step(Shedder *shedder);
+
 /* shed_report.c */
 
 /* Until `input_report_shedding` has something to do; TIME_NEVER if no row is left to report. */
