@@ -127,6 +127,9 @@ typedef struct Course {
     bool is_unsure[LATEST_TIME - EARLIEST_TIME]; /* the language leaves that instant open */
 } Course;
 
+/* It is evaluated from `floor` on, if that is before its first instant. */
+Course course_of_stint(const Timeline *timeline, Stint stint, int64_t floor);
+
 /* With the replacements that the ensemble does not mark as refused. */
 Course course_of(const Timeline *timeline, size_t member, size_t end);
 Clock clock_of_member(const Timeline *timeline, size_t member, size_t step);
@@ -183,6 +186,7 @@ typedef struct Tally {
     size_t refused_count;
     size_t reset_count;
     size_t compared_instant_count;
+    size_t changing_instant_count; /* of those */
     size_t open_instant_count; /* to which the language gives no single answer */
     size_t compared_read_count;
     size_t open_read_count;

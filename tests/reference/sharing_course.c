@@ -120,8 +120,7 @@ static void evaluate_course(Course *course, const Arrivals *const *arrivals, int
     course->is_settled = !may_wait(course->query, &course->last);
 }
 
-/* It is evaluated from `floor` on, if that is before its first instant. */
-static Course course_of_stint(const Timeline *timeline, Stint stint, int64_t floor)
+Course course_of_stint(const Timeline *timeline, Stint stint, int64_t floor)
 {
     const Scenario *query = stint.query;
     Course course = start_course(query);
@@ -148,7 +147,10 @@ static Course course_of_stint(const Timeline *timeline, Stint stint, int64_t flo
     bool ends_openly = last_change > latest || (needs_until(query) && !query->has_until) ||
                        course.first == INT64_MAX || stint.end <= timeline->ensemble->step_count;
     if (has_ended && ends_openly) {
-        mark_unsure(&course, latest + (last_change < LATEST_TIME), LATEST_TIME);
+        mark_unsure(&course, latest + 1, LATEST_TIME);
+    }
+    if (last_change >= LATEST_TIME) {
+        mark_unsure(&course, latest, latest);
     }
     return course;
 }

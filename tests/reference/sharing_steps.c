@@ -6,7 +6,8 @@
 
 enum {
     MAX_ROW_STEPS = 220,
-    ATTEMPTS = 8
+    LIVELY_CHANGES = 16,
+    ATTEMPTS = 12
 };
 
 /* What the generator remembers about a member. */
@@ -20,6 +21,7 @@ typedef struct Role {
 
 typedef struct Director {
     Ensemble *ensemble;
+    const Timeline *rows; /* without any member */
     Role roles[MAX_MEMBERS];
     size_t last_change; /* no query is made or replaced after this step */
     int heartbeat_percent;
@@ -142,7 +144,7 @@ static void add_rows(Director *director, Scenario *inputs)
 {
     Ensemble *ensemble = director->ensemble;
     int64_t now = random_between(-6, 4);
-    int64_t last = now + random_between(18, 40);
+    int64_t last = now + random_between(22, 44);
     Supply supplies[MAX_INPUTS] = {0};
     for (size_t id = 0; id < inputs->input_count; id++) {
         Supply *supply = &supplies[id];
@@ -154,9 +156,9 @@ static void add_rows(Director *director, Scenario *inputs)
         }
     }
 
-    int most_rows = random_between(2, 5);
+    int most_rows = random_between(3, 8);
     for (int silence = 0; now <= last && ensemble->step_count < MAX_ROW_STEPS; now++) {
-        silence = silence == 0 && chance(5) ? random_between(2, 9) : silence - (silence > 0);
+        silence = silence == 0 && chance(3) ? random_between(2, 9) : silence - (silence > 0);
         for (int left = silence > 0 ? 0 : random_between(0, most_rows); left > 0; left--) {
             Supply *supply = &supplies[random_index(inputs->input_count)];
             add_row(ensemble, supply->input->is_table && chance(50) ? &supplies[0] : supply, now);
@@ -201,30 +203,16 @@ static size_t pick_position(const Director *director, size_t first, size_t last)
     return calm < last && chance(50) ? calm : position;
 }
 
-/* Weir should not be kept busy by a query whose answer is too large to work out. */
-static bool is_feasible(const Ensemble *ensemble, const Scenario *query)
+/* 0 also if its answer is too large to work out, since Weir should not be kept busy with that. */
+static size_t count_changes(const Director *director, const Scenario *query)
 {
-    Ensemble alone = *ensemble;
-    alone.members[0] = (Member){0};
-    alone.step_count = 1;
-    alone.steps[0] = (Step){STEP_CREATE, .query = query};
-    for (size_t index = 0; index < ensemble->step_count; index++) {
-        if (!is_member_step(&ensemble->steps[index])) {
-            alone.steps[alone.step_count++] = ensemble->steps[index];
-        }
+    Stint stint = {query, 0, director->rows->ensemble->step_count + 1};
+    Course course = course_of_stint(director->rows, stint, INT64_MAX);
+    size_t count = 0;
+    for (const Change *change = course.changes; change != NULL; change = change->next) {
+        count++;
     }
-    Course course = course_of(timeline_of(&alone), 0, alone.step_count + 1);
-    return course.changes != NULL && !is_unsure_at(&course, course.last);
-}
-
-static Role borrow_role(const Ensemble *ensemble)
-{
-    for (;;) {
-        Loan loan = borrow_query(ensemble->inputs);
-        if (is_feasible(ensemble, loan.query)) {
-            return (Role){.loan = loan, .query = loan.query};
-        }
-    }
+    return is_unsure_at(&course, latest_of_inputs(director->rows, query, stint.end) - 1) ? 0 : count;
 }
 
 static Role role_of_sketch(const Sketch *sketch)
@@ -232,13 +220,32 @@ static Role role_of_sketch(const Sketch *sketch)
     return (Role){sketch, .query = sketch == NULL ? NULL : query_of_sketch(sketch)};
 }
 
-static Role vary_role(const Ensemble *ensemble, Role role, bool revises)
+/* An answer with next to no changes proves little, and nor would its variations. */
+static Role make_original(const Director *director)
+{
+    const Ensemble *ensemble = director->ensemble;
+    bool borrows = !ensemble->follows_wall_clock && chance(22);
+    for (size_t fewest = LIVELY_CHANGES;; fewest -= fewest > 1) {
+        Role role = {0};
+        if (borrows) {
+            role.loan = borrow_query(ensemble->inputs);
+            role.query = role.loan.query;
+        } else {
+            role = role_of_sketch(make_sketch(ensemble->inputs, ensemble->follows_wall_clock));
+        }
+        if (count_changes(director, role.query) >= fewest) {
+            return role;
+        }
+    }
+}
+
+static Role vary_role(const Director *director, Role role, bool revises)
 {
     if (role.sketch != NULL) {
         return role_of_sketch(revises ? revise_sketch(role.sketch) : vary_sketch(role.sketch));
     }
     const Scenario *query = vary_loan(&role.loan);
-    role.query = query == role.loan.query || is_feasible(ensemble, query) ? query : role.query;
+    role.query = query == role.loan.query || count_changes(director, query) > 0 ? query : role.query;
     return role;
 }
 
@@ -254,7 +261,7 @@ static Role make_reader(const Director *director, size_t base)
     const Node *view = director->roles[base].query->query;
     Input *input = allocate_scratch(sizeof(Input));
     *input = (Input){ensemble->members[base].name, !view->is_stream, true, view->columns,
-                     .feed = FEED_STATEMENTS};
+                     .feed = FEED_STATEMENTS, .timing = TIMED_BY_HIDDEN_COLUMN};
     Scenario *inputs = allocate_scratch(sizeof(Scenario));
     *inputs = (Scenario){FAMILY_SHARING, .step = 1};
     add_input_node(inputs, input);
@@ -265,9 +272,7 @@ static Role make_role(const Director *director, Member *member)
 {
     const Ensemble *ensemble = director->ensemble;
     if (ensemble->member_count == 0 || chance(10)) {
-        return !ensemble->follows_wall_clock && chance(22)
-                   ? borrow_role(ensemble)
-                   : role_of_sketch(make_sketch(ensemble->inputs, ensemble->follows_wall_clock));
+        return make_original(director);
     }
     size_t other = random_index(ensemble->member_count);
     const Member *model = &ensemble->members[other];
@@ -279,7 +284,20 @@ static Role make_role(const Director *director, Member *member)
     }
     member->is_reader = model->is_reader;
     member->base = model->base;
-    return vary_role(ensemble, director->roles[other], false);
+    return vary_role(director, director->roles[other], false);
+}
+
+/* Without a query if none is found that the view's readers could read. */
+static Role make_successor(const Director *director, Role role)
+{
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        Role next = vary_role(director, role, true);
+        bool is_same = strcmp(next.query->query->weir, role.query->query->weir) == 0;
+        if (have_same_form(next.query, role.query) && (!is_same || chance(5))) {
+            return next;
+        }
+    }
+    return (Role){0};
 }
 
 static void add_replacements(Director *director, size_t member)
@@ -288,13 +306,9 @@ static void add_replacements(Director *director, size_t member)
     Role role = *own;
     size_t first = own->birth + 1;
     for (int left = random_between(1, 3); left > 0; left--) {
-        Role next = vary_role(director->ensemble, role, true);
-        for (int attempt = 0; attempt < ATTEMPTS && !have_same_form(next.query, role.query);
-             attempt++) {
-            next = vary_role(director->ensemble, role, true);
-        }
+        Role next = make_successor(director, role);
         size_t last = own->end < director->last_change ? own->end : director->last_change;
-        if (!have_same_form(next.query, role.query) || first > last) {
+        if (next.query == NULL || first > last) {
             return;
         }
         size_t position = pick_position(director, first, first + (last - first) / (size_t)left);
@@ -316,7 +330,7 @@ static void add_uses(Director *director, size_t member)
         size_t last = role->end < director->last_change ? role->end : director->last_change;
         insert_member_step(director, pick_position(director, role->birth + 1, last), step);
     }
-    if (!director->ensemble->members[member].is_reader && is_of_known_kind(role) && chance(45)) {
+    if (!director->ensemble->members[member].is_reader && is_of_known_kind(role) && chance(55)) {
         add_replacements(director, member);
     }
     step.kind = STEP_READ;
@@ -345,7 +359,8 @@ static void add_member(Director *director)
     insert_member_step(director, role.birth,
                        (Step){STEP_CREATE, .member = index, role.query, role.sketch});
     if (chance(30)) {
-        role.end = pick_position(director, role.birth + 1, role.end);
+        size_t earliest = role.birth + 1 + (chance(70) ? (role.end - role.birth - 1) / 3 : 0);
+        role.end = pick_position(director, earliest, role.end);
         insert_member_step(director, role.end, (Step){STEP_DROP, .member = index, role.query});
     }
     ensemble->members[ensemble->member_count] = member;
@@ -364,6 +379,9 @@ Ensemble *make_ensemble(void)
     Scenario *inputs = make_inputs(ensemble);
     ensemble->inputs = inputs;
     add_rows(&director, inputs);
+    Ensemble *rows = allocate_scratch(sizeof(Ensemble));
+    *rows = *ensemble;
+    director.rows = timeline_of(rows);
     while (director.last_change < ensemble->step_count &&
            ensemble->steps[director.last_change].kind != STEP_END) {
         director.last_change++;

@@ -83,6 +83,7 @@ static const char *compare_course(const Course *course, const Delivery *delivery
         tally->compared_instant_count += counts;
         Instant expected = net_change(course->changes, start, time);
         Instant delivered = net_change(delivery->changes, start, time);
+        tally->changing_instant_count += expected.added.count + expected.removed.count > 0;
         const char *difference = compare_instants(course->query, &expected, &delivered);
         if (difference != NULL) {
             return difference;
@@ -178,7 +179,7 @@ void print_tally(const Tally *tally)
 {
     printf("replacements: %zu accepted, %zu refused, %zu with a reset\n", tally->accepted_count,
            tally->refused_count, tally->reset_count);
-    printf("instants: %zu compared, %zu left open\n", tally->compared_instant_count,
+    printf("instants: %zu compared, %zu of them with a change, %zu left open\n", tally->compared_instant_count, tally->changing_instant_count,
            tally->open_instant_count);
     printf("reads: %zu compared, %zu left open\n", tally->compared_read_count,
            tally->open_read_count);

@@ -1,6 +1,8 @@
 /* Random sketches, and the variations that make one overlap with another. */
 #include "sketch.h"
 
+#include "records.h"
+
 typedef void Variation(Sketch *sketch);
 
 enum {
@@ -73,26 +75,32 @@ static Window pick_fitting_window(const Sketch *sketch)
     return window;
 }
 
-static const char *pick_constant(Type type)
+/* Mostly a value that the column can have, and sometimes a number of another type. */
+static const char *pick_constant(const Sketch *sketch, Reference subject)
 {
-    if (chance(3)) {
-        return "NULL";
+    Type type = type_of(sketch, subject);
+    if (chance(12)) {
+        return type == TYPE_INTEGER && chance(50) ? "1.5" : make_constant(type);
     }
-    if (type != TYPE_TEXT && chance(type == TYPE_DOUBLE ? 60 : 6)) {
-        return chance(70) ? text_of("%.2f", random_between(-2, 10) / 4.0)
-                          : text_of("%d", random_between(0, 2));
+    for (;;) {
+        const Cell *cell = &make_row(input_of(sketch, 0), 0)->cells[subject.column];
+        if (!cell->is_null || chance(15)) {
+            return literal_text(type, cell);
+        }
     }
-    return make_constant(type);
 }
 
 static void pick_constants(const Sketch *sketch, Filter *filter)
 {
     Type type = type_of(sketch, filter->subject);
     for (size_t index = 0; index < LENGTH(filter->constants); index++) {
-        filter->constants[index] = pick_constant(type);
+        filter->constants[index] = pick_constant(sketch, filter->subject);
     }
-    if (filter->comparison == COMPARE_BETWEEN && type != TYPE_TEXT && chance(80)) {
-        filter->constants[0] = text_of("%d", random_between(-1, 1));
+    if (filter->comparison == COMPARE_IN && chance(15)) {
+        filter->constants[2] = "NULL";
+    }
+    if (filter->comparison == COMPARE_BETWEEN && chance(70)) {
+        filter->constants[0] = type == TYPE_TEXT ? "'a'" : text_of("%d", random_between(-1, 1));
     }
     if (filter->comparison == COMPARE_OTHERWISE) {
         Scope scope = {.terms = {{"?", type, NULL}}, .count = 1};
