@@ -102,8 +102,10 @@ typedef struct Stint {
 } Stint;
 
 const Timeline *timeline_of(const Ensemble *ensemble);
-size_t input_id(const Ensemble *ensemble, const Input *input);
 bool is_member_step(const Step *step);
+bool is_behind(Clock left, Clock right);
+
+/* Whether RETAIN still has the row of `row_step`, which has been released, before `step`. */
 bool is_retained(const Timeline *timeline, size_t row_step, size_t step);
 
 /* The lowest of the inputs' clocks before that step. LATEST_TIME if all have ended. */
@@ -140,10 +142,21 @@ Course course_from(const Timeline *timeline, size_t member, Course view, size_t 
 /* The step that drops it, or else the one after the end of all inputs. */
 size_t end_of_member(const Ensemble *ensemble, size_t member);
 
-bool is_unsure_at(const Course *course, int64_t time);
+/* ---- sharing_changes.c ---- */
+
+void add_instant(Course *course, const Instant *instant);
+
+/* Those from `first` through `last`, of which none then takes effect before `floor`. */
+void add_changes(Course *course, const Change *change, int64_t first, int64_t last, int64_t floor);
+
+/* Undoes at `time` those from `first` on. */
+void take_back(Course *course, const Change *change, int64_t first, int64_t time);
 
 /* Of the changes from `first` through `last`, at the time `last`. */
 Instant net_change(const Change *changes, int64_t first, int64_t last);
+
+void mark_unsure(Course *course, int64_t first, int64_t last);
+bool is_unsure_at(const Course *course, int64_t time);
 
 /* ---- sharing_script.c ---- */
 
@@ -187,7 +200,7 @@ typedef struct Tally {
     size_t reset_count;
     size_t compared_instant_count;
     size_t changing_instant_count; /* of those */
-    size_t open_instant_count; /* to which the language gives no single answer */
+    size_t open_instant_count;     /* to which the language gives no single answer */
     size_t compared_read_count;
     size_t open_read_count;
 } Tally;

@@ -1,79 +1,11 @@
 /* What each member should do through its life: its queries' answers, spliced at replacements. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "scratch.h"
 #include "sharing.h"
-
-/* ---- Changes ---- */
-
-static void add_change(Course *course, const Row *row, int64_t time, int64_t diff)
-{
-    Change *change = allocate_scratch(sizeof(Change));
-    *change = (Change){diff, *row, (Change *)course->changes};
-    change->row.time = time;
-    course->changes = change;
-}
-
-static void add_instant(Course *course, const Instant *instant)
-{
-    for (size_t index = 0; index < instant->added.count; index++) {
-        add_change(course, instant->added.rows[index], instant->time, 1);
-    }
-    for (size_t index = 0; index < instant->removed.count; index++) {
-        add_change(course, instant->removed.rows[index], instant->time, -1);
-    }
-}
-
-/* Those from `first` through `last`, of which none then takes effect before `floor`. */
-static void add_changes(Course *course, const Change *change, int64_t first, int64_t last,
-                        int64_t floor)
-{
-    for (; change != NULL; change = change->next) {
-        int64_t time = change->row.time;
-        if (first <= time && time <= last) {
-            add_change(course, &change->row, time < floor ? floor : time, change->diff);
-        }
-    }
-}
-
-static void take_back(Course *course, const Change *change, int64_t first, int64_t time)
-{
-    for (; change != NULL; change = change->next) {
-        if (change->row.time >= first) {
-            add_change(course, &change->row, time, -change->diff);
-        }
-    }
-}
-
-Instant net_change(const Change *changes, int64_t first, int64_t last)
-{
-    Bag added = {0};
-    Bag removed = {0};
-    for (const Change *change = changes; change != NULL; change = change->next) {
-        bool is_within = first <= change->row.time && change->row.time <= last;
-        for (int64_t copy = 0; is_within && copy < llabs(change->diff); copy++) {
-            add_to_bag(change->diff > 0 ? &added : &removed, &change->row);
-        }
-    }
-    return (Instant){last, bag_minus(added, removed), .removed = bag_minus(removed, added)};
-}
-
-static void mark_unsure(Course *course, int64_t first, int64_t last)
-{
-    for (int64_t time = first; time <= last && time < LATEST_TIME; time++) {
-        course->is_unsure[time - EARLIEST_TIME] = true;
-    }
-}
-
-bool is_unsure_at(const Course *course, int64_t time)
-{
-    return time >= LATEST_TIME || course->is_unsure[time - EARLIEST_TIME];
-}
 
 /* ---- One query ---- */
 
-/* Whether the node's answer at an open instant, or at one after it, hangs on that one's close. */
+/* Whether the node may hold its answer back until an instant closes. */
 static bool waits_for_close(const Node *node)
 {
     switch (node->kind) {
@@ -284,17 +216,17 @@ Clock clock_of_member(const Timeline *timeline, size_t member, size_t step)
     if (ensemble->members[member].is_reader) {
         return clock_of_member(timeline, ensemble->members[member].base, step);
     }
+    if (ensemble->follows_wall_clock) {
+        return timeline->progress[step][0].clock;
+    }
     Clock highest = {EARLIEST_TIME, EARLIEST_TIME};
     for (size_t start = next_definition(ensemble, member, 0, step); start < step;) {
         size_t end = next_definition(ensemble, member, start + 1, step);
         Clock clock = clock_of_stint(timeline, (Stint){ensemble->steps[start].query, start, end});
-        if (clock.released + clock.closed > highest.released + highest.closed) {
+        if (is_behind(highest, clock)) {
             highest = clock;
         }
         start = end;
-    }
-    if (ensemble->follows_wall_clock) {
-        return timeline->progress[step][0].clock;
     }
     return highest;
 }

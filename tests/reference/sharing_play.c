@@ -7,7 +7,7 @@
 #include "support/crashing.h"
 
 enum {
-    RESTART_ODDS = 60 /* before one statement in so many it crashes; before others it is closed */
+    RESTART_ODDS = 60 /* for each disturbance before a statement */
 };
 
 static const int64_t SECOND_NS = 1000000000;

@@ -212,7 +212,8 @@ static size_t count_changes(const Director *director, const Scenario *query)
     for (const Change *change = course.changes; change != NULL; change = change->next) {
         count++;
     }
-    return is_unsure_at(&course, latest_of_inputs(director->rows, query, stint.end) - 1) ? 0 : count;
+    return is_unsure_at(&course, latest_of_inputs(director->rows, query, stint.end) - 1) ? 0
+                                                                                         : count;
 }
 
 static Role role_of_sketch(const Sketch *sketch)
@@ -245,7 +246,8 @@ static Role vary_role(const Director *director, Role role, bool revises)
         return role_of_sketch(revises ? revise_sketch(role.sketch) : vary_sketch(role.sketch));
     }
     const Scenario *query = vary_loan(&role.loan);
-    role.query = query == role.loan.query || count_changes(director, query) > 0 ? query : role.query;
+    role.query =
+        query == role.loan.query || count_changes(director, query) > 0 ? query : role.query;
     return role;
 }
 
@@ -260,8 +262,12 @@ static Role make_reader(const Director *director, size_t base)
     const Ensemble *ensemble = director->ensemble;
     const Node *view = director->roles[base].query->query;
     Input *input = allocate_scratch(sizeof(Input));
-    *input = (Input){ensemble->members[base].name, !view->is_stream, true, view->columns,
-                     .feed = FEED_STATEMENTS, .timing = TIMED_BY_HIDDEN_COLUMN};
+    *input = (Input){ensemble->members[base].name,
+                     !view->is_stream,
+                     true,
+                     view->columns,
+                     .feed = FEED_STATEMENTS,
+                     .timing = TIMED_BY_HIDDEN_COLUMN};
     Scenario *inputs = allocate_scratch(sizeof(Scenario));
     *inputs = (Scenario){FAMILY_SHARING, .step = 1};
     add_input_node(inputs, input);

@@ -7,7 +7,7 @@ static int64_t later_of(int64_t left, int64_t right)
     return left > right ? left : right;
 }
 
-size_t input_id(const Ensemble *ensemble, const Input *input)
+static size_t input_id(const Ensemble *ensemble, const Input *input)
 {
     size_t id = 0;
     while (ensemble->inputs->inputs[id] != input) {
@@ -173,6 +173,11 @@ bool is_retained(const Timeline *timeline, size_t row_step, size_t step)
 
 /* ---- Queries ---- */
 
+bool is_behind(Clock left, Clock right)
+{
+    return left.released < right.released || left.closed < right.closed;
+}
+
 static bool keeps_time_for(const Scenario *query, size_t id)
 {
     return query->query->reads[id] && has_event_time(query->inputs[id]);
@@ -184,7 +189,7 @@ Clock clock_of_inputs(const Timeline *timeline, const Scenario *query, size_t st
     for (size_t id = 0; id < query->input_count; id++) {
         const Progress *progress = &timeline->progress[step][id];
         if (keeps_time_for(query, id) && !progress->has_ended &&
-            progress->clock.released + progress->clock.closed < lowest.released + lowest.closed) {
+            is_behind(progress->clock, lowest)) {
             lowest = progress->clock;
         }
     }

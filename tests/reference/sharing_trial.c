@@ -179,8 +179,8 @@ void print_tally(const Tally *tally)
 {
     printf("replacements: %zu accepted, %zu refused, %zu with a reset\n", tally->accepted_count,
            tally->refused_count, tally->reset_count);
-    printf("instants: %zu compared, %zu of them with a change, %zu left open\n", tally->compared_instant_count, tally->changing_instant_count,
-           tally->open_instant_count);
+    printf("instants: %zu compared, %zu of them with a change, %zu left open\n",
+           tally->compared_instant_count, tally->changing_instant_count, tally->open_instant_count);
     printf("reads: %zu compared, %zu left open\n", tally->compared_read_count,
            tally->open_read_count);
 }

@@ -1,15 +1,13 @@
-/* Random sketches, and the variations that make one overlap with another. */
+/* Random sketches, and their pieces. */
 #include "sketch.h"
 
 #include "records.h"
-
-typedef void Variation(Sketch *sketch);
 
 enum {
     ALIKE_COLUMNS = 4 /* a text and an integer with few values, another integer, and a float */
 };
 
-static const Input *input_of(const Sketch *sketch, size_t side)
+const Input *input_of(const Sketch *sketch, size_t side)
 {
     return sketch->inputs->inputs[sketch->sides[side].input];
 }
@@ -41,13 +39,13 @@ static Reference pick_reference(const Sketch *sketch, bool prefers_key)
 
 /* ---- Pieces ---- */
 
-static int64_t pick_period(void)
+int64_t pick_period(void)
 {
     static const int periods[] = {1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 6, 8};
     return ONE_OF(periods);
 }
 
-static Window pick_window(const Sketch *sketch)
+Window pick_window(const Sketch *sketch)
 {
     Window window = {.row_slide = 1};
     if (chance(14)) {
@@ -66,7 +64,7 @@ static Window pick_window(const Sketch *sketch)
 }
 
 /* The rows of a view count in an order that the evaluator does not keep. */
-static Window pick_fitting_window(const Sketch *sketch)
+Window pick_fitting_window(const Sketch *sketch)
 {
     Window window = pick_window(sketch);
     while (window.rows > 0 && input_of(sketch, 0)->is_view) {
@@ -90,7 +88,7 @@ static const char *pick_constant(const Sketch *sketch, Reference subject)
     }
 }
 
-static void pick_constants(const Sketch *sketch, Filter *filter)
+void pick_constants(const Sketch *sketch, Filter *filter)
 {
     Type type = type_of(sketch, filter->subject);
     for (size_t index = 0; index < LENGTH(filter->constants); index++) {
@@ -109,7 +107,7 @@ static void pick_constants(const Sketch *sketch, Filter *filter)
 }
 
 /* Later filters let more through, so that something is left. */
-static void add_filter(Sketch *sketch)
+void add_filter(Sketch *sketch)
 {
     static const Comparison wide[] = {COMPARE_UNEQUAL, COMPARE_UNEQUAL, COMPARE_AT_LEAST,
                                       COMPARE_AT_MOST, COMPARE_IN};
@@ -130,7 +128,7 @@ static void add_filter(Sketch *sketch)
     sketch->filters[sketch->filter_count++] = filter;
 }
 
-static Measure pick_measure(const Sketch *sketch)
+Measure pick_measure(const Sketch *sketch)
 {
     static const char *const counts[] = {"count(*)", "count(*)", "count(?)", "count(DISTINCT ?)"};
     static const char *const sums[] = {"sum(?)", "sum(?)", "sum(?)", "sum(DISTINCT ?)"};
@@ -150,7 +148,7 @@ static Measure pick_measure(const Sketch *sketch)
                       : (Measure){ONE_OF(sums), argument, type};
 }
 
-static void pick_keys(Sketch *sketch, size_t count)
+void pick_keys(Sketch *sketch, size_t count)
 {
     sketch->key_count = count;
     for (size_t index = 0; index < count; index++) {
@@ -158,7 +156,7 @@ static void pick_keys(Sketch *sketch, size_t count)
     }
 }
 
-static void pick_measures(Sketch *sketch)
+void pick_measures(Sketch *sketch)
 {
     sketch->measure_count = 1 + random_index(MAX_MEASURES);
     for (size_t index = 0; index < sketch->measure_count; index++) {
@@ -167,7 +165,7 @@ static void pick_measures(Sketch *sketch)
 }
 
 /* The first side gives the query its clock. */
-static void pick_input(Sketch *sketch, size_t side)
+void pick_side_input(Sketch *sketch, size_t side)
 {
     do {
         sketch->sides[side].input = random_index(sketch->inputs->input_count);
@@ -180,7 +178,7 @@ static bool is_bounded(Window window)
     return window.has_range || window.rows > 0;
 }
 
-static void add_side(Sketch *sketch)
+void add_side(Sketch *sketch)
 {
     static const char *const residuals[] = {"<", "<=", ">=", "<>"};
     if (sketch->side_count == MAX_JOINED || input_of(sketch, 0)->is_view) {
@@ -188,7 +186,7 @@ static void add_side(Sketch *sketch)
     }
     size_t index = sketch->side_count++;
     Side *side = &sketch->sides[index];
-    pick_input(sketch, index);
+    pick_side_input(sketch, index);
     side->window = pick_window(sketch);
     side->window.period = chance(70) ? 0 : side->window.period;
     side->key = random_index(2);
@@ -200,192 +198,19 @@ static void add_side(Sketch *sketch)
     }
 }
 
-/* ---- Variations ---- */
+/* ---- New sketches ---- */
 
-static void restyle(Sketch *sketch)
+void restyle(Sketch *sketch)
 {
     sketch->style = (unsigned)random_between(0, 1 << 20);
 }
 
-static Window *pick_own_window(Sketch *sketch)
-{
-    return &sketch->sides[chance(60) ? 0 : random_index(sketch->side_count)].window;
-}
-
-static void change_length(Sketch *sketch)
-{
-    Window *window = pick_own_window(sketch);
-    if (window->has_range) {
-        window->range = random_between(1, 8);
-    } else if (window->rows > 0) {
-        window->rows = 1 + random_index(5);
-    }
-}
-
-static void shorten_range(Sketch *sketch)
-{
-    Window *window = pick_own_window(sketch);
-    if (window->range > 1) {
-        window->range = random_between(1, (int)window->range - 1);
-    }
-}
-
-static int64_t other_period(int64_t period)
-{
-    if (period > 0 && period <= 4 && chance(50)) {
-        return period * random_between(2, 3);
-    }
-    return period > 0 && chance(15) ? 0 : pick_period();
-}
-
-static void change_slide(Sketch *sketch)
-{
-    Window *window = pick_own_window(sketch);
-    window->period = window->has_range ? other_period(window->period) : 0;
-}
-
-static void change_refresh(Sketch *sketch)
-{
-    sketch->refresh = other_period(sketch->refresh);
-}
-
-static void change_constants(Sketch *sketch)
-{
-    if (sketch->filter_count == 0) {
-        add_filter(sketch);
-        return;
-    }
-    Filter *filter = &sketch->filters[chance(60) ? 0 : random_index(sketch->filter_count)];
-    if (chance(20)) {
-        filter->comparison = (Comparison)random_index(COMPARE_OTHERWISE);
-    }
-    pick_constants(sketch, filter);
-}
-
-static void drop_filter(Sketch *sketch)
-{
-    sketch->filter_count -= sketch->filter_count > 0;
-}
-
-static void drop_key(Sketch *sketch)
-{
-    if (sketch->key_count > (sketch->measure_count == 0 ? 1 : 0)) {
-        size_t dropped = random_index(sketch->key_count);
-        sketch->keys[dropped] = sketch->keys[--sketch->key_count];
-    }
-}
-
-static void change_list(Sketch *sketch)
-{
-    if (sketch->measure_count > 1 && chance(50)) {
-        sketch->measure_count--;
-    } else if (sketch->measure_count > 0) {
-        Measure measure = pick_measure(sketch);
-        sketch->measures[random_index(sketch->measure_count)] = measure;
-    } else if (chance(30)) {
-        pick_measures(sketch);
-    } else {
-        sketch->is_distinct = chance(25);
-        pick_keys(sketch, 1 + random_index(MAX_KEYS));
-    }
-}
-
-static void change_having(Sketch *sketch)
-{
-    static const char *const tests[] = {"> 0", "> 1", "> 1", "> 2", "< 3", "<> 2", NULL};
-    sketch->having = ONE_OF(tests);
-}
-
-static void change_limit(Sketch *sketch)
-{
-    sketch->limit = random_index(4);
-    sketch->is_descending = chance(50);
-}
-
-/* RSTREAM of a view would go by that view's periods. */
-static void change_to_stream(Sketch *sketch)
-{
-    static const NodeKind kinds[] = {NODE_INPUT, NODE_ISTREAM, NODE_DSTREAM, NODE_RSTREAM};
-    if (!sketch->follows_wall_clock) {
-        sketch->to_stream = kinds[random_index(input_of(sketch, 0)->is_view ? 3 : 4)];
-    }
-}
-
-static void change_set_operation(Sketch *sketch)
-{
-    static const char *const operations[] = {"UNION ALL", "UNION ALL", "UNION", "EXCEPT"};
-    sketch->set_operation = ONE_OF(operations);
-    sketch->other_window = chance(40) ? sketch->sides[0].window : pick_fitting_window(sketch);
-}
-
-/* One side stays as it is, with its key. */
-static void change_other_side(Sketch *sketch)
-{
-    if (sketch->side_count == 1) {
-        add_side(sketch);
-        return;
-    }
-    size_t side = random_index(sketch->side_count);
-    pick_input(sketch, side);
-    sketch->sides[side].window = chance(50) ? pick_window(sketch) : sketch->sides[side].window;
-    sketch->last_join = chance(40) ? (JoinKind)random_index(JOIN_ANTI + 1) : sketch->last_join;
-}
-
-static Variation *const TOPS[] = {change_having,       change_having,    change_limit,
-                                  change_to_stream,    change_to_stream, change_refresh,
-                                  change_set_operation};
-
-static void change_top(Sketch *sketch)
-{
-    ONE_OF(TOPS)(sketch);
-}
-
-static Sketch *copy_of_sketch(const Sketch *original)
+Sketch *copy_of_sketch(const Sketch *original)
 {
     Sketch *sketch = allocate_scratch(sizeof(Sketch));
     *sketch = *original;
     return sketch;
 }
-
-const Sketch *vary_sketch(const Sketch *original)
-{
-    static Variation *const variations[] = {
-        restyle,       restyle,          change_top,       change_top,       change_top,
-        change_length, change_length,    change_slide,     change_refresh,   change_list,
-        change_list,   change_constants, change_constants, change_constants, add_filter,
-        add_filter,    drop_filter,      drop_key,         drop_key,         change_other_side,
-    };
-    Sketch *sketch = copy_of_sketch(original);
-    restyle(sketch);
-    if (sketch->side_count > 1 && chance(25)) {
-        change_other_side(sketch);
-    } else if (sketch->refresh > 0 && chance(30)) {
-        change_refresh(sketch);
-    } else if (sketch->sides[0].window.period > 0 && chance(20)) {
-        change_slide(sketch);
-    } else if (sketch->side_count == 1 && sketch->filter_count > 0 && chance(25)) {
-        change_constants(sketch);
-    } else {
-        ONE_OF(variations)(sketch);
-    }
-    return chance(20) ? vary_sketch(sketch) : sketch;
-}
-
-const Sketch *revise_sketch(const Sketch *original)
-{
-    static Variation *const revisions[] = {
-        change_having, change_having,    change_limit,      change_list, shorten_range,
-        shorten_range, change_constants, change_other_side, add_filter,  restyle,
-    };
-    if (chance(25)) {
-        return vary_sketch(original);
-    }
-    Sketch *sketch = copy_of_sketch(original);
-    ONE_OF(revisions)(sketch);
-    return sketch;
-}
-
-/* ---- New sketches ---- */
 
 static bool has_computable_column(const Input *input)
 {
@@ -407,7 +232,7 @@ const Sketch *make_sketch(const Scenario *inputs, bool follows_wall_clock)
     Sketch *sketch = copy_of_sketch(
         &(Sketch){.inputs = inputs, .follows_wall_clock = follows_wall_clock, .side_count = 1});
     restyle(sketch);
-    pick_input(sketch, 0);
+    pick_side_input(sketch, 0);
     for (size_t left = ONE_OF(side_counts); left > 1; left--) {
         add_side(sketch);
     }
@@ -424,46 +249,6 @@ const Sketch *make_sketch(const Scenario *inputs, bool follows_wall_clock)
     }
     if (chance(30)) {
         change_top(sketch);
-    }
-    return sketch;
-}
-
-static void drop_side(Sketch *sketch)
-{
-    sketch->side_count -= sketch->side_count > 1;
-    sketch->last_join = JOIN_INNER;
-}
-
-const Sketch *simpler_sketch(const Sketch *original, size_t way)
-{
-    Sketch *sketch = copy_of_sketch(original);
-    if (way < sketch->filter_count) {
-        sketch->filters[way] = sketch->filters[--sketch->filter_count];
-    }
-    switch (way - MAX_FILTERS) {
-    case 0:
-        drop_side(sketch);
-        break;
-    case 1:
-        sketch->having = NULL;
-        break;
-    case 2:
-        sketch->set_operation = NULL;
-        break;
-    case 3:
-        sketch->limit = 0;
-        break;
-    case 4:
-        sketch->refresh = 0;
-        break;
-    case 5:
-        sketch->is_distinct = false;
-        break;
-    case 6:
-        sketch->sides[0].window.period = 0;
-        break;
-    default:
-        break;
     }
     return sketch;
 }

@@ -86,6 +86,25 @@ typedef struct Sketch {
 /* NULL if the first input has no column that can be computed with. */
 const Sketch *make_sketch(const Scenario *inputs, bool follows_wall_clock);
 
+Sketch *copy_of_sketch(const Sketch *original);
+const Input *input_of(const Sketch *sketch, size_t side);
+int64_t pick_period(void);
+Window pick_window(const Sketch *sketch);
+Window pick_fitting_window(const Sketch *sketch);
+Measure pick_measure(const Sketch *sketch);
+void pick_constants(const Sketch *sketch, Filter *filter);
+void pick_keys(Sketch *sketch, size_t count);
+void pick_measures(Sketch *sketch);
+void pick_side_input(Sketch *sketch, size_t side);
+void add_filter(Sketch *sketch);
+void add_side(Sketch *sketch);
+void restyle(Sketch *sketch);
+
+/* ---- sketch_variation.c ---- */
+
+/* Puts a clause or an operator above the rest. */
+void change_top(Sketch *sketch);
+
 /* It overlaps with the original in one of the ways that sharing exploits. */
 const Sketch *vary_sketch(const Sketch *original);
 
