@@ -1,9 +1,11 @@
 """A pipe at twice the rate that a query can take, shed and not. README.md has the method."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from statistics import median
 
+from commands import BenchmarkError
 from context import Bench
 from figures import at_most
 
@@ -15,9 +17,18 @@ PERIODS = 10
 WAIT = "on_overload = 'wait'"
 
 
+def rate_taken(outcome: Outcome) -> float:
+    """Over the second half of the answers, so that starting up does not lower it."""
+    times = outcome.answer_seconds
+    middle = bisect_left(times, times[len(times) // 2]) - 1
+    if middle < 0:
+        raise BenchmarkError("too few rows were answered to tell their rate")
+    return (len(times) - 1 - middle) / (times[-1] - times[middle])
+
+
 def sustainable_rate(bench: Bench, seconds: float) -> float:
     outcome = offer(bench.program("weir"), WAIT, float("inf"), seconds)
-    return outcome.sent / outcome.answer_seconds[-1]
+    return rate_taken(outcome)
 
 
 def delay_figures(outcome: Outcome, rate: float, half: int) -> list[float]:
@@ -58,7 +69,7 @@ def report_overload(bench: Bench) -> None:
     seconds, max_delay = (1.0, 0.25) if bench.is_quick else (8.0, 1.0)
     print(f"\noverload: a costly query on one thread, offered {OVERLOAD} times what it can take"
           f" for {seconds:g} s")
-    sustainable = median(sustainable_rate(bench, seconds / 4) for _ in range(bench.runs))
+    sustainable = median(sustainable_rate(bench, seconds / 2) for _ in range(bench.runs))
     rate = OVERLOAD * sustainable
     print(f"  It takes {sustainable:,.0f} rows a second, and is offered {rate:,.0f}.", flush=True)
 
@@ -67,6 +78,8 @@ def report_overload(bench: Bench) -> None:
     rounds = [[offer(weir, options, rate, seconds) for options in (shed, WAIT)]
               for _ in range(bench.runs)]
     print("  The answers are right, and each row was either answered or reported as shed.")
+    overload = median(rate / rate_taken(outcomes[1]) for outcomes in rounds)
+    print(f"  That was {overload:.2f} times what the waiting source then took.")
     print_side(shed, [outcomes[0] for outcomes in rounds], rate, max_delay)
     print_side(WAIT, [outcomes[1] for outcomes in rounds], rate, None)
 
