@@ -105,11 +105,11 @@ static Clock wall_clock_at(const Timeline *timeline, size_t step)
 static void take_step(Timeline *timeline, Feeder *feeder, const Input *input, size_t index)
 {
     const Ensemble *ensemble = timeline->ensemble;
-    if (index == ensemble->step_count) {
-        feeder->progress.has_ended = true;
-    } else if (ensemble->steps[index].event.input != input) {
+    bool is_last = index == ensemble->step_count;
+    if (!is_last && ensemble->steps[index].event.input != input) {
         return;
-    } else if (ensemble->steps[index].kind == STEP_END) {
+    }
+    if (is_last || ensemble->steps[index].kind == STEP_END) {
         feeder->progress.has_ended = true;
     } else {
         admit_event(timeline, feeder, index);
@@ -131,7 +131,7 @@ const Timeline *timeline_of(const Ensemble *ensemble)
     }
 
     for (size_t id = 0; id < ensemble->inputs->input_count; id++) {
-        Feeder feeder = {.progress = {{EARLIEST_TIME, EARLIEST_TIME}, EARLIEST_TIME}};
+        Feeder feeder = {.progress = {{EARLIEST_TIME, EARLIEST_TIME}, .latest = EARLIEST_TIME}};
         for (size_t step = 0; step <= ensemble->step_count; step++) {
             if (ensemble->follows_wall_clock) {
                 feeder.progress.clock = wall_clock_at(timeline, step);
