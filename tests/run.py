@@ -22,6 +22,7 @@ TESTS = Path(__file__).resolve().parent
 SUITES = TESTS.parent.parent / "shared" / "suites"
 TIMEOUT_SECONDS = 300
 FUZZ_SECONDS = 1
+REFERENCE_FAMILIES = ["cql", "views", "models", "sharing"]
 
 # One more than two cores can run, since many jobs wait for a timer or a disk.
 JOBS_AT_ONCE = 3
@@ -52,9 +53,7 @@ class Build:
     name: str
     folder: Path
     test_pattern: str
-    random_query_count: int
-    random_view_count: int
-    random_model_count: int
+    random_counts: tuple[int, int, int, int]  # of seeds, for each of REFERENCE_FAMILIES
     suite_stride: int | None  # one query in so many of sqllogictest is run; None: no suite is
     sweep_stride: int  # one allocation in so many is made to fail
 
@@ -119,9 +118,9 @@ def fuzz_jobs_for(build: Build) -> list[Job]:
 
 
 def jobs_for(build: Build) -> list[Job]:
-    jobs = [reference_job(build, "cql", build.random_query_count),
-            reference_job(build, "views", build.random_view_count),
-            reference_job(build, "models", build.random_model_count), *suite_jobs_for(build)]
+    jobs = [reference_job(build, family, count)
+            for family, count in zip(REFERENCE_FAMILIES, build.random_counts, strict=True)]
+    jobs += suite_jobs_for(build)
     for module in sorted(TESTS.glob(f"{build.test_pattern}.py")):
         command = [sys.executable, "-m", "unittest", "discover", "-s", str(TESTS), "-p",
                    module.name]
@@ -212,14 +211,14 @@ def run(job: Job) -> Counts:
 def builds_in(folder: Path, is_full: bool) -> list[Build]:
     if is_full:
         return [
-            Build("asan", folder / "asan", "test_*", 60, 50, 50, 20, 1),
-            Build("tsan", folder / "tsan", "test*_threads", 20, 15, 15, None, 1),
-            Build("release", folder, "test_*", 300, 500, 400, 1, 1),
+            Build("asan", folder / "asan", "test_*", (60, 50, 50, 50), 20, 1),
+            Build("tsan", folder / "tsan", "test*_threads", (20, 15, 15, 15), None, 1),
+            Build("release", folder, "test_*", (300, 500, 400, 400), 1, 1),
         ]
     return [
-        Build("asan", folder / "asan", "test_*", 60, 50, 50, 101, 7),
-        Build("tsan", folder / "tsan", "test*_threads", 10, 8, 8, None, 1),
-        Build("release", folder, "test_*", 200, 350, 300, 7, 1),
+        Build("asan", folder / "asan", "test_*", (60, 50, 50, 8), 101, 7),
+        Build("tsan", folder / "tsan", "test*_threads", (10, 8, 8, 3), None, 1),
+        Build("release", folder, "test_*", (200, 350, 300, 55), 7, 1),
     ]
 
 
