@@ -73,7 +73,9 @@ Course course_of_stint(const Timeline *timeline, Stint stint, int64_t floor)
     bool has_ended = clock.closed >= LATEST_TIME;
     course.last = has_ended ? last_instant(query, latest) : clock.released;
     evaluate_course(&course, arrivals, floor < course.first ? floor : course.first);
-    course.is_settled = !has_ended && (course.is_settled || clock.closed == clock.released);
+    bool is_pushed = is_behind(clock_of_inputs(timeline, query, stint.end), clock);
+    course.is_settled =
+        !has_ended && !is_pushed && (course.is_settled || clock.closed == clock.released);
 
     /* The language does not say whether a change after the last heartbeat makes another instant. */
     bool ends_openly = last_change > latest || (needs_until(query) && !query->has_until) ||
@@ -245,6 +247,20 @@ static bool is_swap_pending(const Timeline *timeline, size_t member, size_t step
     return false;
 }
 
+/* Whether the clock's instant was opened by a change on system time, which a plan may not need. */
+static bool is_opened_by_change(const Timeline *timeline, size_t member, size_t end, Clock clock)
+{
+    for (size_t step = 0; clock.closed < clock.released && step < end; step++) {
+        const Input *input = timeline->events[step].input;
+        if (input != NULL && !has_event_time(input) &&
+            clock_of_member(timeline, member, step).released == clock.closed &&
+            clock_of_member(timeline, member, step + 1).released == clock.released) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A reader with a period that the view's query lacks moves the view's clock on after its end. */
 static bool may_coast(const Ensemble *ensemble, size_t view)
 {
@@ -295,6 +311,9 @@ Course course_from(const Timeline *timeline, size_t member, Course view, size_t 
     course.changes = NULL;
     add_changes(&course, view.changes, EARLIEST_TIME, LATEST_TIME, course.first);
     memset(course.is_unsure, 0, (size_t)(course.first - EARLIEST_TIME));
+    if (is_opened_by_change(timeline, base, step, clock)) {
+        mark_unsure(&course, clock.closed, clock.closed);
+    }
     if (is_swap_pending(timeline, base, step, clock)) {
         mark_unsure(&course, course.first, course.first);
     }

@@ -25,6 +25,7 @@ typedef struct Director {
     Role roles[MAX_MEMBERS];
     size_t last_change; /* no query is made or replaced after this step */
     int heartbeat_percent;
+    bool tries_replacing; /* often, with inputs that lag and keep about a window's rows */
 } Director;
 
 /* ---- Inputs ---- */
@@ -56,13 +57,16 @@ static Retention pick_retention(void)
     return ONE_OF(retentions);
 }
 
-static Scenario *make_inputs(Ensemble *ensemble)
+static Scenario *make_inputs(const Director *director)
 {
+    Ensemble *ensemble = director->ensemble;
     Scenario *inputs = start_scenario(FAMILY_SHARING);
     inputs->step = 1;
     Timing timing = ensemble->follows_wall_clock ? TIMED_BY_HIDDEN_COLUMN : TIMED_BY_LAST_COLUMN;
-    for (int left = chance(55) ? 1 : 2; left > 0; left--) {
-        ensemble->retentions[inputs->input_count] = pick_retention();
+    for (int left = chance(director->tries_replacing ? 25 : 60) ? 1 : 2; left > 0; left--) {
+        ensemble->retentions[inputs->input_count] = director->tries_replacing
+                                                        ? (Retention){.range = random_between(4, 9)}
+                                                        : pick_retention();
         Input *stream = add_input(inputs, false, timing);
         if (!ensemble->follows_wall_clock && chance(15)) {
             stream->disorder = DISORDER_LATENESS;
@@ -140,6 +144,18 @@ static void end_tick(const Director *director, Supply *supplies, int64_t now)
     }
 }
 
+/* A table starts with a few rows. */
+static Supply start_supply(const Director *director, const Input *input, int64_t now, int64_t last)
+{
+    Supply supply = {input, .closed = EARLIEST_TIME};
+    supply.lag = chance(director->tries_replacing ? 50 : 15) ? random_between(1, 5) : 0;
+    supply.end = chance(25) ? last - random_between(0, 9) : LATEST_TIME;
+    for (int left = input->is_table ? random_between(0, 5) : 0; left > 0; left--) {
+        add_row(director->ensemble, &supply, now);
+    }
+    return supply;
+}
+
 static void add_rows(Director *director, Scenario *inputs)
 {
     Ensemble *ensemble = director->ensemble;
@@ -147,13 +163,7 @@ static void add_rows(Director *director, Scenario *inputs)
     int64_t last = now + random_between(22, 44);
     Supply supplies[MAX_INPUTS] = {0};
     for (size_t id = 0; id < inputs->input_count; id++) {
-        Supply *supply = &supplies[id];
-        *supply = (Supply){inputs->inputs[id], chance(15) ? random_between(1, 4) : 0, EARLIEST_TIME,
-                           .end = LATEST_TIME};
-        supply->end = chance(25) ? last - random_between(0, 9) : supply->end;
-        for (int left = supply->input->is_table ? random_between(0, 5) : 0; left > 0; left--) {
-            add_row(ensemble, supply, now);
-        }
+        supplies[id] = start_supply(director, inputs->inputs[id], now, last);
     }
 
     int most_rows = random_between(3, 8);
@@ -310,7 +320,7 @@ static void add_replacements(Director *director, size_t member)
 {
     const Role *own = &director->roles[member];
     Role role = *own;
-    size_t first = own->birth + 1;
+    size_t first = own->birth + 2;
     for (int left = random_between(1, 3); left > 0; left--) {
         Role next = make_successor(director, role);
         size_t last = own->end < director->last_change ? own->end : director->last_change;
@@ -329,14 +339,17 @@ static void add_uses(Director *director, size_t member)
 {
     const Role *role = &director->roles[member];
     Step step = {STEP_WATCH, .member = member, role->query};
-    if (chance(90)) {
+    bool is_watched = chance(90);
+    if (is_watched) {
         insert_member_step(director, role->birth + 1, step);
     }
     if (chance(20) && role->birth < director->last_change) {
         size_t last = role->end < director->last_change ? role->end : director->last_change;
         insert_member_step(director, pick_position(director, role->birth + 1, last), step);
     }
-    if (!director->ensemble->members[member].is_reader && is_of_known_kind(role) && chance(55)) {
+    /* With nothing that depends on it, a view whose types change would become another view. */
+    if (is_watched && !director->ensemble->members[member].is_reader && is_of_known_kind(role) &&
+        chance(director->tries_replacing ? 95 : 45)) {
         add_replacements(director, member);
     }
     step.kind = STEP_READ;
@@ -382,7 +395,8 @@ Ensemble *make_ensemble(void)
     Ensemble *ensemble = allocate_scratch(sizeof(Ensemble));
     Director director = {ensemble, .heartbeat_percent = ONE_OF(heartbeat_percents)};
     ensemble->follows_wall_clock = chance(15);
-    Scenario *inputs = make_inputs(ensemble);
+    director.tries_replacing = chance(25);
+    Scenario *inputs = make_inputs(&director);
     ensemble->inputs = inputs;
     add_rows(&director, inputs);
     Ensemble *rows = allocate_scratch(sizeof(Ensemble));

@@ -214,7 +214,20 @@ static bool is_of_member(const Ensemble *ensemble, const Step *step, size_t memb
            (step->member == member || (own->is_reader && own->base == member));
 }
 
-/* It cuts all of the member's steps, and those from `first` up to `end` that create nothing. */
+/* A view keeps its types through replacements only while something depends on it. */
+static bool must_stay(const Ensemble *ensemble, size_t index)
+{
+    const Step *own = &ensemble->steps[index];
+    for (size_t later = index; own->kind == STEP_WATCH && later < ensemble->step_count; later++) {
+        const Step *step = &ensemble->steps[later];
+        if (step->kind == STEP_REPLACE && step->member == own->member) {
+            return true;
+        }
+    }
+    return own->kind == STEP_CREATE;
+}
+
+/* It cuts all of the member's steps, and those from `first` up to `end` that can go. */
 static bool try_without(const Cutter *cutter, size_t member, size_t first, size_t end)
 {
     const Ensemble *whole = cutter->ensemble;
@@ -222,7 +235,7 @@ static bool try_without(const Cutter *cutter, size_t member, size_t first, size_
     candidate.step_count = 0;
     for (size_t index = 0; index < whole->step_count; index++) {
         const Step *step = &whole->steps[index];
-        bool is_cut = first <= index && index < end && step->kind != STEP_CREATE;
+        bool is_cut = first <= index && index < end && !must_stay(whole, index);
         if (!is_cut && !is_of_member(whole, step, member)) {
             candidate.steps[candidate.step_count++] = *step;
         }
