@@ -131,6 +131,14 @@ void memory_move(void *block, Memory *owner)
     header->owner = owner;
 }
 
+void memory_move_child(Memory *child, Memory *parent)
+{
+    size_t bytes = memory_used_bytes(child);
+    count_change(child->parent, bytes, 0);
+    count_change(parent, 0, bytes);
+    child->parent = parent;
+}
+
 char *memory_copy_text(Memory *memory, const char *text)
 {
     size_t size = strlen(text) + 1;

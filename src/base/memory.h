@@ -45,6 +45,9 @@ void memory_free(void *block);
 /* Counts the block against another Memory of the same tree. */
 void memory_move(void *block, Memory *owner);
 
+/* The same for a child, with all its blocks. */
+void memory_move_child(Memory *child, Memory *parent);
+
 char *memory_copy_text(Memory *memory, const char *text);
 
 /*

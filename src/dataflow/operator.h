@@ -4,6 +4,7 @@
 
 #include "base/crew.h"
 #include "data/sort.h"
+#include "dataflow/adaptation.h"
 #include "dataflow/frontier.h"
 #include "dataflow/snapshot.h"
 #include "expr/evaluate.h"
@@ -17,6 +18,7 @@ typedef struct Step {
     bool publishes; /* the inputs have nothing more for now: show what is known of the open instant
                      */
     bool settles;   /* an epoch begins or ends: what need not wait for the close must go on now */
+    bool ends_slices; /* the open ones end here, early, since others are to take their place */
 } Step;
 
 /*
@@ -43,6 +45,15 @@ typedef struct OperatorClass {
 
     /* The rows, groups or keys that it holds. It takes no longer for a large state. */
     size_t (*count_state)(const Operator *self);
+
+    /*
+     * Between steps: emits all that its output holds, as insertions at `time`, oldest first if rows
+     * leave in that order. What it has dropped as dead is missing.
+     */
+    bool (*announce)(Operator *self, Time time);
+
+    /* Appends lines, each indented, on how it has adapted to its rows. */
+    void (*explain)(const Operator *self, int indent, Buffer *text);
 
     /* Between steps. State is saved as rows, in parts that the operator numbers. */
     bool (*save)(Operator *self, Snapshot *snapshot);
@@ -85,6 +96,8 @@ struct Node {
     Renewal renewal;
     size_t producers[2]; /* of its ports, or NO_NODE */
     const void *origin;  /* what it was built from */
+    size_t position;     /* in the blueprint as it was planned, of the node whose work it does */
+    const Node *source;  /* in a blueprint that is pieced together, the node that it is a copy of */
 
     const Division *division; /* that it is the top of, or NULL */
     ColumnList lane_key;      /* the columns of its output that its division goes by */
@@ -100,6 +113,8 @@ typedef struct Environment {
     FailureHandler failures;
     VolatileLog draws;
     Error *error; /* for a failure that ends the query */
+    Adaptation adaptation;
+    bool finds_every_failure; /* no condition may spare another a row on which that would fail */
 
     /* For each input, its first instant; TIME_NEVER until that is known. */
     const Time *input_starts;

@@ -4,8 +4,8 @@
 
 bool profile_attach(Blueprint *blueprint, Arena *arena)
 {
-    Profile profile = {blueprint->nodes, .measurements = arena_allocate_zeroed(
-                                             arena, blueprint->count, sizeof(Measurement))};
+    Profile profile = {.measurements =
+                           arena_allocate_zeroed(arena, blueprint->count, sizeof(Measurement))};
     profile.start_ns = profile_clock_ns();
     blueprint->profile =
         profile.measurements == NULL ? NULL : arena_copy(arena, &profile, sizeof profile);
@@ -43,7 +43,7 @@ Measurement operator_measure(const Operator *self)
 
 static Measurement *measurement_of(const Operator *self)
 {
-    return &self->profile->measurements[self->node - self->profile->nodes];
+    return &self->profile->measurements[self->node->position];
 }
 
 static Measurement *switch_to(Profile *profile, Measurement *next)

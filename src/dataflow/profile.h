@@ -10,7 +10,6 @@
 #include "dataflow/graph.h"
 
 typedef struct Profile {
-    const Node *nodes;
     Measurement *measurements; /* for each node, with its state at its largest */
     Measurement *running;      /* the one that time counts for, or NULL */
     int64_t since_ns;

@@ -71,6 +71,9 @@ bool snapshot_write(Snapshot *snapshot, int part, ColumnList key, const Batch *b
     if (batch->count == 0) {
         return true;
     }
+    if (snapshot->bypass.read != NULL) {
+        return snapshot->bypass.read(snapshot->bypass.context, snapshot->node, part, batch);
+    }
     const uint64_t *hashes = key_group_hashes(batch, key, snapshot->scratch);
     if (hashes == NULL) {
         return false;

@@ -43,12 +43,18 @@ static inline size_t column_list_find(ColumnList list, size_t position)
 /* A row's key group is its hash modulo KEY_GROUP_COUNT. */
 uint64_t *key_group_hashes(const Batch *batch, ColumnList key, Arena *arena);
 
+typedef struct SnapshotReader {
+    bool (*read)(void *context, size_t node, int part, const Batch *batch);
+    void *context;
+} SnapshotReader;
+
 typedef struct Snapshot {
     Buffer sections[KEY_GROUP_COUNT];    /* empty for a group that has no state */
     uint64_t open_runs[KEY_GROUP_COUNT]; /* the node and the part that each section ends in */
     Arena *scratch;
-    size_t node;       /* whose state is being written */
-    int64_t row_count; /* of that node, so that a change to another leaves its bytes alone */
+    size_t node;           /* whose state is being written */
+    int64_t row_count;     /* of that node, so that a change to another leaves its bytes alone */
+    SnapshotReader bypass; /* if it is set, rows go to it as they are written, and no further */
 } Snapshot;
 
 void snapshot_init(Snapshot *snapshot, Memory *memory, Arena *scratch);
@@ -73,11 +79,6 @@ typedef struct SnapshotPart {
 
 /* `snapshot_write` as a visitor. */
 BatchVisitor snapshot_part_writer(SnapshotPart *part);
-
-typedef struct SnapshotReader {
-    bool (*read)(void *context, size_t node, int part, const Batch *batch);
-    void *context;
-} SnapshotReader;
 
 /* snapshot_read.c. Gives the rows back by node, then part, then time, then in the order they were
  * written. */

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/path.h"
+#include "dataflow/adaptation.h"
 #include "plan/rules.h"
 #include "sql/ast.h"
 
@@ -20,12 +21,6 @@ typedef enum Sharing {
     SHARING_ALWAYS, /* wherever it is exact */
     SHARING_NEVER,
 } Sharing;
-
-typedef enum Adaptation {
-    ADAPTATION_AUTO,
-    ADAPTATION_RANDOM, /* for tests: plans change often, and for no reason */
-    ADAPTATION_NEVER,
-} Adaptation;
 
 typedef struct Settings {
     Emit emit;

@@ -261,6 +261,11 @@ static bool aggregate_advance(Operator *self, Step step)
     return is_done;
 }
 
+static bool aggregate_announce(Operator *self, Time time)
+{
+    return grouping_emit_all(&((AggregateOperator *)self)->grouping, time);
+}
+
 static bool aggregate_save(Operator *self, Snapshot *snapshot)
 {
     return grouping_save(&((AggregateOperator *)self)->grouping, snapshot, 0);
@@ -284,6 +289,7 @@ const OperatorClass AGGREGATE_OPERATOR = {
     .push = aggregate_push,
     .advance = aggregate_advance,
     .count_state = aggregate_count_state,
+    .announce = aggregate_announce,
     .save = aggregate_save,
     .load = aggregate_load,
     .saved_key_column = grouping_saved_key_column,

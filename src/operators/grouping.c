@@ -161,6 +161,21 @@ bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time)
     return batch.columns != NULL && operator_emit(owner, &batch);
 }
 
+bool grouping_emit_all(Grouping *grouping, Time time)
+{
+    const RowTable *groups = &grouping->groups;
+    size_t batch_rows = grouping->owner->environment->batch_rows;
+    ArenaMark mark = arena_mark(operator_scratch(grouping->owner));
+    for (size_t start = 0; start < groups->count; start += batch_rows) {
+        size_t count = groups->count - start < batch_rows ? groups->count - start : batch_rows;
+        if (!grouping_emit(grouping, groups->rows + start, count, time)) {
+            return false;
+        }
+        arena_rewind(operator_scratch(grouping->owner), mark);
+    }
+    return true;
+}
+
 void grouping_drop(Grouping *grouping, void *group)
 {
     for (size_t i = 0; i < grouping->spec->aggregate_count; i++) {

@@ -64,6 +64,7 @@ void grouping_drop(Grouping *grouping, void *group);
 
 /* Emits the groups as they stand, as insertions at `time`. */
 bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time);
+bool grouping_emit_all(Grouping *grouping, Time time);
 
 /* Forgets the groups whose key or result at `column`, an integer, is less than `cutoff`. */
 bool grouping_drop_below(Grouping *grouping, size_t column, int64_t cutoff);

@@ -10,11 +10,11 @@
  *
  * State: an index for each side, which is ordered if there are inequalities. A row leaves when it
  * is retracted, or when the clock shows that nothing can match it any more; or it never enters.
+ * Where a side's index is shared, the join's own has just the difference from that one.
  */
 #include "operators/join.h"
 
 enum {
-    PART_ROW_COUNT = 2, /* after those of the sides */
     NOT_KEPT = INT32_MAX,
 };
 
@@ -23,6 +23,7 @@ typedef struct SideChanges {
     const Batch *batch;
     const uint64_t *hashes;
     void **other_keys;
+    void **shared_keys; /* NULL unless the other side has a shared index */
 
     /* The rows that go into the index. Without `places` that is all; else each has its place. */
     StagedChanges staged;
@@ -42,9 +43,16 @@ static bool init_side(Join *join, size_t side)
     const JoinSide *own = &spec->sides[side];
     bool is_plain = spec->kind == JOIN_INNER && spec->inequality_count == 0 &&
                     !retention_is_limited(own->retention);
-    IndexShape shape = {self->node->ports[side], spec->key_count,
-                        is_plain ? own->expiry : EXPIRY_ANY, join_tallies_side(spec->kind, side),
-                        own->order};
+    IndexShape shape = {self->node->ports[side],
+                        spec->key_count,
+                        is_plain ? own->expiry : EXPIRY_ANY,
+                        join_tallies_side(spec->kind, side),
+                        own->order,
+                        .is_difference = own->shared != NULL};
+    if (own->shared != NULL) {
+        shape.expiry = own->shared->index.shape.expiry;
+        join->shared_version = own->shared->version;
+    }
     if (!index_init(&join->sides[side], shape, self->environment->hasher, &self->memory)) {
         return false;
     }
@@ -69,6 +77,24 @@ static void join_release(Operator *self)
     merge_release(&join->merge);
     index_release(&join->sides[0]);
     index_release(&join->sides[1]);
+}
+
+static bool is_outdated(const Join *join, size_t side)
+{
+    const SharedIndex *shared = join->spec->sides[side].shared;
+    return shared != NULL && shared->version != join->shared_version;
+}
+
+/* Once a shared index has caught up, there is no difference from it. */
+static bool drop_old_difference(Join *join)
+{
+    for (size_t side = 0; side < 2; side++) {
+        if (is_outdated(join, side)) {
+            index_release(&join->sides[side]);
+            return init_side(join, side);
+        }
+    }
+    return true;
 }
 
 bool join_row_cannot_match(const JoinSpec *spec, const Batch *batch, size_t row)
@@ -97,12 +123,21 @@ static bool meet(Join *join, Meeting *meeting, IndexEntry *other, Outcome *outco
 
 static bool meet_all(Join *join, Meeting *meeting, const IndexKey *key, Outcome *outcome)
 {
-    for (IndexEntry *other = key->first; other != NULL; other = other->next) {
+    for (IndexEntry *other = key == NULL ? NULL : key->first; other != NULL; other = other->next) {
         if (!meet(join, meeting, other, outcome)) {
             return false;
         }
     }
     return true;
+}
+
+/* A difference takes back rows of the shared index. No pair may leave before it has come. */
+static bool meet_equals(Join *join, Meeting *meeting, const IndexKey *key, const IndexKey *shared,
+                        Outcome *outcome)
+{
+    bool is_insertion = meeting->weight > 0;
+    return meet_all(join, meeting, is_insertion ? shared : key, outcome) &&
+           meet_all(join, meeting, is_insertion ? key : shared, outcome);
 }
 
 typedef enum Verdict {
@@ -179,9 +214,11 @@ static bool apply_change(Join *join, size_t side, SideChanges *changes, size_t r
                        .time = batch_time(changes->batch, row),
                        .weight = batch_weight(changes->batch, row)};
     const IndexKey *key = changes->other_keys[row];
+    const IndexKey *shared = changes->shared_keys == NULL ? NULL : changes->shared_keys[row];
+    bool has_key = key != NULL || shared != NULL;
     Index *index = &join->sides[side];
     size_t place = changes->places == NULL ? row : changes->places[row];
-    if (place == NOT_KEPT && key == NULL) {
+    if (place == NOT_KEPT && !has_key) {
         return true;
     }
     meeting.entry = place == NOT_KEPT
@@ -193,9 +230,10 @@ static bool apply_change(Join *join, size_t side, SideChanges *changes, size_t r
     }
     bool is_tallied = join_tallies_side(spec->kind, side);
     bool is_done = true;
-    if (key != NULL && !(is_tallied && join_row_cannot_match(spec, changes->batch, row))) {
-        is_done = spec->inequality_count == 0 ? meet_all(join, &meeting, key, outcome)
-                                              : meet_in_order(join, &meeting, key, outcome);
+    if (has_key && !(is_tallied && join_row_cannot_match(spec, changes->batch, row))) {
+        is_done = spec->inequality_count == 0 || key == NULL
+                      ? meet_equals(join, &meeting, key, shared, outcome)
+                      : meet_in_order(join, &meeting, key, outcome);
     }
     return is_done && (!is_tallied || meet(join, &meeting, NULL, outcome));
 }
@@ -251,18 +289,25 @@ static bool stage_side(Join *join, size_t side, const Weave *weave, SideChanges 
            index_stage(&join->sides[side], &kept, &changes->staged, scratch);
 }
 
+static void **find_keys(Join *join, const Index *index, const SideChanges *changes)
+{
+    return row_table_find(&index->keys, changes->batch->columns, changes->hashes,
+                          changes->batch->count, operator_scratch(&join->base));
+}
+
 /* Both sides are staged before either looks for its matches, so that it finds new keys too. */
 static bool stage_sides(Join *join, const Weave *weave, SideChanges changes[2])
 {
-    if (!stage_side(join, 0, weave, &changes[0]) || !stage_side(join, 1, weave, &changes[1])) {
+    if (!drop_old_difference(join) || !stage_side(join, 0, weave, &changes[0]) ||
+        !stage_side(join, 1, weave, &changes[1])) {
         return false;
     }
     for (size_t side = 0; side < 2; side++) {
-        const Batch *batch = changes[side].batch;
-        changes[side].other_keys =
-            row_table_find(&join->sides[1 - side].keys, batch->columns, changes[side].hashes,
-                           batch->count, operator_scratch(&join->base));
-        if (changes[side].other_keys == NULL) {
+        const SharedIndex *shared = join->spec->sides[1 - side].shared;
+        SideChanges *own = &changes[side];
+        own->other_keys = find_keys(join, &join->sides[1 - side], own);
+        own->shared_keys = shared == NULL ? NULL : find_keys(join, &shared->index, own);
+        if (own->other_keys == NULL || (shared != NULL && own->shared_keys == NULL)) {
             return false;
         }
     }
@@ -332,7 +377,8 @@ static bool join_push(Operator *self, size_t port, const Batch *batch)
 static bool join_advance(Operator *self, Step step)
 {
     Join *join = (Join *)self;
-    if (!merge_drain(&join->merge, step.frontier.released, self, consume)) {
+    if (!drop_old_difference(join) ||
+        !merge_drain(&join->merge, step.frontier.released, self, consume)) {
         return false;
     }
     for (size_t side = 0; side < 2; side++) {
@@ -352,18 +398,19 @@ static bool join_save(Operator *self, Snapshot *snapshot)
     Join *join = (Join *)self;
     for (int side = 0; side < 2; side++) {
         SnapshotPart part = {snapshot, side, {.count = join->spec->key_count}};
-        if (!index_visit(&join->sides[side], snapshot_part_writer(&part), operator_scratch(self))) {
+        if (!is_outdated(join, side) &&
+            !index_visit(&join->sides[side], snapshot_part_writer(&part), operator_scratch(self))) {
             return false;
         }
     }
     Batch count = {.count = 1, .weights.all = join->row_count};
-    return snapshot_write(snapshot, PART_ROW_COUNT, (ColumnList){0}, &count);
+    return snapshot_write(snapshot, JOIN_PART_ROW_COUNT, (ColumnList){0}, &count);
 }
 
 static bool join_load(Operator *self, int part, const Batch *batch)
 {
     Join *join = (Join *)self;
-    if (part == PART_ROW_COUNT) {
+    if (part == JOIN_PART_ROW_COUNT) {
         for (size_t row = 0; row < batch->count; row++) {
             join->row_count = time_add(join->row_count, batch_weight(batch, row));
         }

@@ -13,6 +13,7 @@ typedef struct Join {
     Index sides[2];
     IndexEntry *blanks[2]; /* a row of NULLs, for a side that has no match */
     size_t survivors[2];
+    uint64_t shared_version; /* of the index that a side is the difference from */
     int64_t
         row_count; /* of the pairs in its output, which bounds every sum of weights further on */
     int64_t tally; /* the matches so far of the change that is being settled */

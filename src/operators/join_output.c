@@ -17,16 +17,25 @@ bool matches_allocate(Join *join, Matches *matches)
            change_list_allocate(&matches->list, batch_rows, scratch);
 }
 
+static bool gather_side(Join *join, size_t side, void *const *entries, size_t count,
+                        size_t value_count, Vector *columns)
+{
+    const size_t *positions = join->spec->sides[side].value_positions;
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < value_count; i++) {
+        size_t position = positions != NULL ? positions[i] : join_first_value(join->spec) + i;
+        is_done = index_gather(&join->sides[side], entries, count, position, 1, &columns[i],
+                               operator_scratch(&join->base));
+    }
+    return is_done;
+}
+
 static bool gather_values(Join *join, const Matches *matches, size_t left_count, size_t right_count,
                           Vector *columns)
 {
-    Arena *scratch = operator_scratch(&join->base);
-    size_t first = join_first_value(join->spec);
     size_t count = matches->list.count;
-    return index_gather(&join->sides[0], matches->list.rows, count, first, left_count, columns,
-                        scratch) &&
-           index_gather(&join->sides[1], matches->right_entries, count, first, right_count,
-                        columns + left_count, scratch);
+    return gather_side(join, 0, matches->list.rows, count, left_count, columns) &&
+           gather_side(join, 1, matches->right_entries, count, right_count, columns + left_count);
 }
 
 /* A row without a match is paired with the blank. */

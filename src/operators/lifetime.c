@@ -4,7 +4,8 @@
  *   d(S [RANGE n]) at t  =  S(t) − S(t − n)
  *
  * State: the removals that are to come. They fall due in the order that their rows arrived, so
- * they wait in a queue, ready to be emitted as they are.
+ * they wait in a queue, ready to be emitted as they are. With a shared buffer, it has only those of
+ * the rows that came before it began to share.
  */
 #include "operators/operators.h"
 #include "state/row_queue.h"
@@ -76,7 +77,8 @@ static bool lifetime_push(Operator *self, size_t port, const Batch *batch)
 {
     (void)port;
     Lifetime *lifetime = (Lifetime *)self;
-    return schedule_removals(lifetime, batch) &&
+    const LifetimeSpec *spec = self->node->spec;
+    return (spec->is_fed_removals || schedule_removals(lifetime, batch)) &&
            emit_through(lifetime, batch, batch_last_time(batch));
 }
 
@@ -89,6 +91,28 @@ static Time lifetime_next_wake(const Operator *self)
 {
     const RowQueue *removals = &((const Lifetime *)self)->removals;
     return row_queue_time_at(removals, removals->head);
+}
+
+typedef struct Announcement {
+    Operator *self;
+    Time time;
+} Announcement;
+
+static bool announce_rows(void *context, const Batch *removals)
+{
+    const Announcement *announcement = context;
+    Operator *self = announcement->self;
+    Batch rows;
+    return batch_as_changes(&rows, removals, announcement->time, -1, operator_scratch(self)) &&
+           operator_emit(self, &rows);
+}
+
+static bool lifetime_announce(Operator *self, Time time)
+{
+    RowQueue *removals = &((Lifetime *)self)->removals;
+    return row_queue_visit_from(removals, removals->head, self->environment->batch_rows,
+                                (BatchVisitor){announce_rows, &(Announcement){self, time}},
+                                operator_scratch(self));
 }
 
 static bool lifetime_save(Operator *self, Snapshot *snapshot)
@@ -117,6 +141,7 @@ const OperatorClass LIFETIME_OPERATOR = {
     .advance = lifetime_advance,
     .next_wake = lifetime_next_wake,
     .count_state = lifetime_count_state,
+    .announce = lifetime_announce,
     .save = lifetime_save,
     .load = lifetime_load,
 };

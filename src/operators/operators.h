@@ -19,7 +19,23 @@ typedef struct ValuesSpec {
 
 extern const OperatorClass VALUES_OPERATOR;
 
-/* The spec is the condition. */
+enum {
+    MAX_FILTER_TERMS = 16,
+};
+
+/* One conjunct, or a run of them that is evaluated as one. */
+typedef struct FilterTerm {
+    const Expr *condition;
+    ColumnList columns; /* that it reads */
+    size_t number;      /* of its first conjunct, from 1 */
+} FilterTerm;
+
+typedef struct FilterSpec {
+    const Expr *condition;
+    const FilterTerm *terms; /* the same in parts, as they were written; none if it has just one */
+    size_t term_count;
+} FilterSpec;
+
 extern const OperatorClass FILTER_OPERATOR;
 
 /* The spec is an array with an expression for each output column. */
@@ -36,7 +52,8 @@ typedef struct UnionSpec {
 extern const OperatorClass UNION_OPERATOR;
 
 typedef struct LifetimeSpec {
-    int64_t ticks; /* at least 1 */
+    int64_t ticks;        /* at least 1 */
+    bool is_fed_removals; /* they come with its input, from a buffer that windows share */
 } LifetimeSpec;
 
 extern const OperatorClass LIFETIME_OPERATOR;
@@ -66,12 +83,22 @@ typedef struct Inequality {
     bool allows_equal;
 } Inequality;
 
+/* One side's rows, which several joins read. The changes that it has yet to take in are theirs. */
+typedef struct SharedIndex {
+    Index index;
+    uint64_t version; /* it moves on when the index has taken in all that they have had */
+} SharedIndex;
+
 typedef struct JoinSide {
     Expiry expiry;
     size_t output_count;   /* the values after these are only for the condition */
     SortOrder order;       /* with inequalities: by one operand, then by all other columns */
     const bool *ends_walk; /* for each inequality: once it fails in that order, it always will */
     Retention retention;
+
+    /* With a shared index the port has that one's columns, and each value is at its position. */
+    const SharedIndex *shared;
+    const size_t *value_positions;
 } JoinSide;
 
 /* Each port has the keys, then an operand for each inequality, then the values. */
@@ -84,6 +111,10 @@ typedef struct JoinSpec {
     const Expr *condition; /* over the left values and then the right; never in an inner join */
     JoinSide sides[2];
 } JoinSpec;
+
+enum {
+    JOIN_PART_ROW_COUNT = 2, /* in saved state. The parts before it have the rows of each port */
+};
 
 extern const OperatorClass JOIN_OPERATOR;
 
@@ -262,10 +293,21 @@ extern const OperatorClass AGGREGATE_OPERATOR;
 /* The spec is an AggregateSpec with a closing. No row leaves its input, and nothing is DISTINCT. */
 extern const OperatorClass CLOSING_AGGREGATE_OPERATOR;
 
-typedef struct SliceSpec {
-    GroupingSpec grouping;
+/* Where a window cuts time: at each multiple of its period, and that less its lifetime. */
+typedef struct Cuts {
     int64_t period;
     int64_t lifetime_ticks; /* 0 for no limit */
+} Cuts;
+
+typedef struct CutsList {
+    Cuts *items;
+    size_t count;
+} CutsList;
+
+typedef struct SliceSpec {
+    GroupingSpec grouping;
+    Cuts cuts;
+    const CutsList *shared_cuts; /* NULL, or those of all the windows that it serves */
 } SliceSpec;
 
 extern const OperatorClass SLICE_OPERATOR;

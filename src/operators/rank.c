@@ -258,6 +258,20 @@ static bool rank_advance(Operator *self, Step step)
     return begin_output(rank) && expire_through(rank, now) && flush_output(rank);
 }
 
+static bool rank_announce(Operator *self, Time time)
+{
+    Rank *rank = (Rank *)self;
+    bool is_done = begin_output(rank);
+    for (size_t i = 0; is_done && i < rank->partitions.count; i++) {
+        const Partition *partition = rank->partitions.rows[i];
+        for (RankedRow *row = partition->oldest; is_done && row != partition->first_hidden;
+             row = row->next) {
+            is_done = emit_change(rank, row, time, 1);
+        }
+    }
+    return is_done && flush_output(rank);
+}
+
 /* A partition is saved with its count for a weight; a row with its death and its ordinal. */
 static bool save_partition(Rank *rank, Partition *partition, Snapshot *snapshot)
 {
@@ -326,6 +340,7 @@ const OperatorClass RANK_OPERATOR = {
     .advance = rank_advance,
     .next_wake = rank_next_wake,
     .count_state = rank_count_state,
+    .announce = rank_announce,
     .save = rank_save,
     .load = rank_load,
 };

@@ -4,7 +4,7 @@
  * Time is cut at each boundary of the period, and at each boundary minus the range. All rows
  * between two cuts enter and leave the window together, so one partial result for each group, at
  * the slice's last instant, can stand for them. These are the paired windows of Krishnamurthy, Wu
- * and Franklin.
+ * and Franklin. Finer slices serve as well, so windows that share the operator cut it by turns.
  *
  * State: a row of accumulators for each group of the open slice.
  */
@@ -29,24 +29,29 @@ static void slice_release(Operator *self)
     grouping_release(&((Slice *)self)->grouping);
 }
 
+static Time next_cut(Cuts cuts, Time time)
+{
+    Time entry = time_round_up(time, cuts.period);
+    Time exit = time_round_up(time_add(time, cuts.lifetime_ticks), cuts.period);
+    return time_max(time, time_min(entry, exit - cuts.lifetime_ticks));
+}
+
 static Time end_of_slice(const SliceSpec *spec, Time time)
 {
-    Time entry = time_round_up(time, spec->period);
-    Time exit = time_round_up(time_add(time, spec->lifetime_ticks), spec->period);
-    return time_max(time, time_min(entry, exit - spec->lifetime_ticks));
+    if (spec->shared_cuts == NULL) {
+        return next_cut(spec->cuts, time);
+    }
+    Time end = TIME_NEVER;
+    for (size_t i = 0; i < spec->shared_cuts->count; i++) {
+        end = time_min(end, next_cut(spec->shared_cuts->items[i], time));
+    }
+    return end;
 }
 
 static bool close_slice(Slice *slice)
 {
-    const RowTable *groups = &slice->grouping.groups;
-    size_t batch_rows = slice->base.environment->batch_rows;
-    ArenaMark mark = arena_mark(operator_scratch(&slice->base));
-    for (size_t start = 0; start < groups->count; start += batch_rows) {
-        size_t count = groups->count - start < batch_rows ? groups->count - start : batch_rows;
-        if (!grouping_emit(&slice->grouping, groups->rows + start, count, slice->end)) {
-            return false;
-        }
-        arena_rewind(operator_scratch(&slice->base), mark);
+    if (!grouping_emit_all(&slice->grouping, slice->end)) {
+        return false;
     }
     grouping_clear(&slice->grouping);
     slice->end = TIME_NEVER;
@@ -64,7 +69,7 @@ static bool slice_push(Operator *self, size_t port, const Batch *batch)
         if (time > slice->end && !close_slice(slice)) {
             return false;
         }
-        slice->end = end_of_slice(self->node->spec, time);
+        slice->end = slice->end == TIME_NEVER ? end_of_slice(self->node->spec, time) : slice->end;
         size_t end = batch_count_through(batch, slice->end);
         Batch part;
         if (!batch_slice(&part, batch, start, end - start, scratch) ||
@@ -80,6 +85,10 @@ static bool slice_push(Operator *self, size_t port, const Batch *batch)
 static bool slice_advance(Operator *self, Step step)
 {
     Slice *slice = (Slice *)self;
+    if (step.ends_slices && slice->end != TIME_NEVER) {
+        slice->end = time_min(slice->end, step.frontier.closed + 1);
+        return close_slice(slice);
+    }
     return slice->end > step.frontier.closed || close_slice(slice);
 }
 
@@ -97,7 +106,7 @@ static bool slice_save(Operator *self, Snapshot *snapshot)
 static bool slice_load(Operator *self, int part, const Batch *batch)
 {
     Slice *slice = (Slice *)self;
-    slice->end = batch_time(batch, 0);
+    slice->end = time_min(slice->end, batch_time(batch, 0));
     return grouping_load(&slice->grouping, part, batch);
 }
 

@@ -186,6 +186,21 @@ static bool top_advance(Operator *self, Step step)
     return true;
 }
 
+static bool top_announce(Operator *self, Time time)
+{
+    Top *top = (Top *)self;
+    bool is_done = sorted_state_begin(&top->state);
+    for (size_t i = 0; is_done && i < top->state.partitions.count; i++) {
+        const SortedPartition *partition = top->state.partitions.rows[i];
+        is_done = top->spec->numbers_rows
+                      ? emit_numbered(top, partition, 0, time, 1)
+                      : sorted_state_emit_range(&top->state, partition, top->spec->start,
+                                                end_of_range(top, partition),
+                                                (RowChange){.time = time, .weight = 1});
+    }
+    return is_done && sorted_state_finish(&top->state);
+}
+
 static bool top_save(Operator *self, Snapshot *snapshot)
 {
     return sorted_state_save(&((Top *)self)->state, snapshot, 0);
@@ -209,6 +224,7 @@ const OperatorClass TOP_OPERATOR = {
     .push = top_push,
     .advance = top_advance,
     .count_state = top_count_state,
+    .announce = top_announce,
     .save = top_save,
     .load = top_load,
 };

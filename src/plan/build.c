@@ -175,6 +175,7 @@ static bool build(Builder *builder, const Plan *plan, Ids partition, bool is_ren
         blueprint->nodes[producers[side]].consumer = blueprint->count;
         blueprint->nodes[producers[side]].consumer_port = side;
     }
+    node.position = blueprint->count;
     return arena_append(planner->arena, &blueprint->nodes, &blueprint->count, &node, sizeof node);
 }
 

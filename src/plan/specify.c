@@ -58,6 +58,47 @@ bool position_columns(Planner *planner, const Plan *plan, Ids columns, ColumnLis
     return true;
 }
 
+/* BETWEEN tests one operand twice, and that is computed once if the two stay together. */
+static bool have_one_subject(const Expr *first, const Expr *second)
+{
+    return first->kind == EXPR_CALL && first->operand_count > 0 && second->kind == EXPR_CALL &&
+           second->operand_count > 0 && first->operands[0]->kind == EXPR_CALL &&
+           expr_equals(first->operands[0], second->operands[0]);
+}
+
+static bool add_term(Planner *planner, const Plan *plan, size_t start, size_t end, FilterSpec *spec)
+{
+    FilterTerm term = {
+        position_conjuncts(planner, (Exprs){plan->exprs.items + start, end - start}, plan->columns),
+        .number = start + 1};
+    Ids read = {0};
+    if (term.condition == NULL || !ids_add_read(planner, &read, term.condition)) {
+        return false;
+    }
+    term.columns = (ColumnList){read.items, read.count};
+    return arena_append(planner->arena, &spec->terms, &spec->term_count, &term, sizeof term);
+}
+
+static const void *specify_filter(Planner *planner, const Plan *plan)
+{
+    Exprs conjuncts = plan->exprs;
+    FilterSpec spec = {.condition = position_conjuncts(planner, conjuncts, plan->columns)};
+    bool is_divisible = spec.condition != NULL && !spec.condition->is_volatile;
+    for (size_t start = 0, end = 1; is_divisible && conjuncts.count > 1 && start < conjuncts.count;
+         start = end++) {
+        while (end < conjuncts.count &&
+               (spec.term_count == MAX_FILTER_TERMS - 1 ||
+                have_one_subject(conjuncts.items[start], conjuncts.items[end]))) {
+            end++;
+        }
+        if (!add_term(planner, plan, start, end, &spec)) {
+            return NULL;
+        }
+    }
+    spec.term_count = spec.term_count > 1 ? spec.term_count : 0;
+    return spec.condition == NULL ? NULL : arena_copy(planner->arena, &spec, sizeof spec);
+}
+
 /* Adds keys for the positions from `first` up to `end` that it lacks, unless they are `fixed`. */
 static bool complete_order(Planner *planner, SortOrder *order, size_t first, size_t end,
                            ColumnList fixed)
@@ -134,7 +175,7 @@ static const void *specify_aggregate(Planner *planner, const Plan *plan)
 
 static const void *specify_slice(Planner *planner, const Plan *plan)
 {
-    SliceSpec spec = {.period = plan->period, .lifetime_ticks = plan->ticks};
+    SliceSpec spec = {.cuts = {plan->period, plan->ticks}};
     return specify_grouping(planner, plan, &spec.grouping)
                ? arena_copy(planner->arena, &spec, sizeof spec)
                : NULL;
@@ -363,7 +404,7 @@ const void *specify_operator(Planner *planner, const Plan *plan, const Plan *con
     case PLAN_TICK:
         return &plan->period;
     case PLAN_FILTER:
-        return position_conjuncts(planner, plan->exprs, plan->columns);
+        return specify_filter(planner, plan);
     case PLAN_PROJECT:
         return position_exprs(planner, plan->exprs, plan->inputs[0]);
     case PLAN_JOIN:
@@ -381,7 +422,7 @@ const void *specify_operator(Planner *planner, const Plan *plan, const Plan *con
     case PLAN_TIMER:
         return specify_timer(planner, plan);
     case PLAN_LIFETIME:
-        return arena_copy(arena, &(LifetimeSpec){plan->ticks}, sizeof(LifetimeSpec));
+        return arena_copy(arena, &(LifetimeSpec){.ticks = plan->ticks}, sizeof(LifetimeSpec));
     case PLAN_RANK:
         return specify_rank(planner, plan);
     case PLAN_UNION:

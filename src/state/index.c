@@ -124,7 +124,7 @@ IndexEntry *index_apply(Index *index, StagedChanges *staged, size_t row, int64_t
         return NULL;
     }
     entry->counted.count += weight;
-    assert(entry->counted.count >= 0);
+    assert(entry->counted.count >= 0 || index->shape.is_difference);
     if (entry->counted.count == 0) {
         unlink_entry(index, key, entry);
     }

@@ -40,7 +40,8 @@ typedef struct IndexShape {
     size_t key_count;
     Expiry expiry;
     bool has_tallies;
-    SortOrder order; /* none, or one that tells all the rows of a key apart */
+    SortOrder order;    /* none, or one that tells all the rows of a key apart */
+    bool is_difference; /* from another index, so a count can be negative */
 } IndexShape;
 
 typedef struct Index {

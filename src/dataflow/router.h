@@ -1,0 +1,132 @@
+/*
+ * A predicate index over a queue that many filters read: each gets only the rows that it may pass.
+ *
+ *   keys:      ----|--------|--|-------|---->     the ends of all the ranges on one operand
+ *   segments:    0     1     2     3     4        a row falls in one, by binary search
+ *   routes:        [ a      ]  [ b     ]
+ *                           [ c        ]
+ *
+ * The first reader to come to new rows sorts them out for all. The filters still run, so the index
+ * may let too much through, and a reader that it cannot serve just reads the queue.
+ */
+#ifndef WEIR_DATAFLOW_ROUTER_H
+#define WEIR_DATAFLOW_ROUTER_H
+
+#include "data/order_key.h"
+#include "expr/evaluate.h"
+#include "state/row_queue.h"
+
+/* A row passes a filter only if the key of this operand is in one of the ranges. */
+typedef struct KeyTest {
+    const Expr *operand; /* it cannot fail */
+    uint64_t identity;   /* equal for tests that give each row the same key */
+    bool hashes_strings;
+    const KeyRange *ranges; /* ascending, and apart */
+    size_t range_count;
+} KeyTest;
+
+typedef struct Router Router;
+
+/* One reader's filter. */
+typedef struct Route {
+    const size_t *fields; /* for each column that the filter is given, its number in the queue */
+    size_t field_count;
+    const KeyTest *tests;
+    size_t test_count;
+
+    /* The router's. */
+    Router *router;
+    size_t number;
+    const KeyTest *chosen;
+    KeyRange *spans; /* for each of its ranges, the segments */
+    bool is_served;
+    uint32_t *matches; /* among the rows that are sorted out */
+    size_t match_count;
+} Route;
+
+/* The tests on one operand. */
+typedef struct Axis {
+    int64_t *starts; /* of the segments after the first */
+    size_t start_count;
+    Route **routes;
+    size_t route_count;
+} Axis;
+
+struct Router {
+    Memory *memory;
+    size_t least_routes; /* with fewer it does nothing */
+    Route **routes;
+    size_t route_count;
+    size_t route_capacity;
+
+    Arena index; /* has the axes, which are made again after any change to the routes */
+    Axis *axes;
+    size_t axis_count;
+
+    Arena matches;
+    RowBuffer rows; /* a copy of the ones that are sorted out */
+    uint64_t start; /* their position in the queue */
+};
+
+/* What a reader gets in one step. */
+typedef struct Reading {
+    Strand strand;
+    const Route *route; /* NULL if no row is left out */
+    size_t first_match;
+} Reading;
+
+/* Allocates nothing. */
+void router_init(Router *router, Memory *memory);
+void router_release(Router *router);
+
+static inline bool router_is_active(const Router *router)
+{
+    return router->route_count > 0 && router->route_count >= router->least_routes;
+}
+
+/* The route must not move until it is removed. One that is in no router can be removed too. */
+bool router_add(Router *router, Route *route);
+void route_remove(Route *route);
+
+/* Frees its copy of the rows once they have left the queue, or if they have other columns now. */
+void router_trim(Router *router, const RowQueue *queue);
+
+/* A place in a queue. With `positions`, a field's column is at that position, and not its own. */
+typedef struct Cursor {
+    RowQueue *queue;
+    const size_t *positions;
+    uint64_t position;
+} Cursor;
+
+/*
+ * As `row_queue_peek`, but rows that the filter cannot pass may be left out, and then only the
+ * route's fields have values.
+ */
+bool route_peek(const Route *route, Cursor cursor, Time through, size_t max_rows, Reading *reading,
+                Arena *arena);
+
+/* The position after the first rows of a reading, which are all that it has through `time`. */
+uint64_t reading_end(const Reading *reading, Cursor cursor, size_t count, Time time);
+
+/* router_index.c */
+
+bool router_make_axes(Router *router, Arena *scratch);
+
+/* The number of the axis' segment that has the key. */
+static inline uint32_t axis_segment(const Axis *axis, int64_t key)
+{
+    const int64_t *first = axis->starts;
+    if (axis->start_count == 0) {
+        return 0;
+    }
+    for (size_t count = axis->start_count; count > 1; count -= count / 2) {
+        first += first[count / 2] <= key ? count / 2 : 0;
+    }
+    return (uint32_t)(first - axis->starts) + (*first <= key);
+}
+
+/* router_sort.c. Finds each route's matches among the router's rows. */
+
+bool router_sort_out(Router *router, const size_t *positions, Arena *scratch);
+
+#endif
