@@ -121,7 +121,7 @@ static PlanLine line_of_input(const PlanLine *line, size_t side)
 {
     const Node *nodes = line->plan->blueprint.nodes;
     PlanLine input = {line->plan, line->node->inputs[side], nodes[line->position].producers[side],
-                      line->depth};
+                      line->depth, nodes[line->position].producers[side]};
     if (nodes[input.position].origin != input.node) {
         input.position = nodes[input.position].producers[0];
     }
@@ -130,15 +130,18 @@ static PlanLine line_of_input(const PlanLine *line, size_t side)
 
 static PlanLine line_of_root(const QueryPlan *plan, int depth)
 {
-    return (PlanLine){plan, plan->root, plan->blueprint.count - 1, depth};
+    return (PlanLine){plan, plan->root, plan->blueprint.count - 1, depth,
+                      plan->blueprint.count - 1};
 }
 
 static bool visit_tree(PlanLine line, PlanVisitor visitor)
 {
     const Planner *planner = &line.plan->planner;
+    size_t top = line.top;
     while (changes_nothing(planner, line.node)) {
         line = line_of_input(&line, 0);
     }
+    line.top = top;
     const Plan *node = line.node;
     const QueryPlan *feeder = node->kind == PLAN_SCAN ? planner->inputs[node->input]->feeder : NULL;
     bool is_done = visitor.visit(visitor.context, &line);

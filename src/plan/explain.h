@@ -9,6 +9,7 @@ typedef struct PlanLine {
     const Plan *node;
     size_t position; /* in that plan's blueprint */
     int depth;
+    size_t top; /* the highest of the nodes right above it that have no line, or else itself */
 } PlanLine;
 
 typedef struct PlanVisitor {

@@ -34,30 +34,28 @@ static Past past_of_input(const Plan *plan, Past wanted)
     }
 }
 
-/*
- * `is_whole` if all that the node holds is wanted, and not just what changes in it. Of a stream
- * that is all its past, so only a window ends the need.
- */
-static Past find_past(const Plan *plan, size_t input, Past wanted, bool is_whole)
+/* All that a stream holds is all its past, so only a window ends that need. */
+Need plan_need_of_input(const Plan *plan, size_t side, Need need)
 {
-    if (plan->kind == PLAN_SCAN) {
-        wanted = is_whole ? ALL : wanted;
-        return plan->input == input ? wanted : (Past){0};
-    }
     bool is_window = plan->kind == PLAN_LIFETIME || plan->kind == PLAN_RANK;
     bool holds_input = !is_window && past_of_input(plan, (Past){0}).ticks == TIME_NEVER;
     bool makes_stream = plan->kind >= PLAN_ISTREAM && plan->kind <= PLAN_RSTREAM;
+    bool is_versioned = plan->kind == PLAN_ASOF && side == 1;
+    Past wanted = need.is_whole && makes_stream ? ALL : need.past;
+    return (Need){holds_input && wanted.rows == 0 ? wanted : past_of_input(plan, wanted),
+                  holds_input || is_versioned || (plan->kind == PLAN_RSTREAM && side == 0) ||
+                      (need.is_whole && !is_window)};
+}
+
+static Past find_past(const Plan *plan, size_t input, Need need)
+{
     Past needed = {0};
-    if (is_whole && makes_stream) {
-        wanted = ALL;
+    if (plan->kind == PLAN_SCAN && plan->input == input) {
+        return need_of_stream(need);
     }
     for (size_t side = 0; side < plan_input_count(plan->kind); side++) {
-        bool is_versioned = plan->kind == PLAN_ASOF && side == 1;
-        bool needs_whole = holds_input || is_versioned ||
-                           (plan->kind == PLAN_RSTREAM && side == 0) || (is_whole && !is_window);
-        Past own = holds_input && wanted.rows == 0 ? wanted : past_of_input(plan, wanted);
-        own = find_past(plan->inputs[side], input, own, needs_whole);
-        needed = (Past){time_max(needed.ticks, own.ticks), time_max(needed.rows, own.rows)};
+        needed = past_of_both(
+            needed, find_past(plan->inputs[side], input, plan_need_of_input(plan, side, need)));
     }
     return needed;
 }
@@ -73,7 +71,7 @@ static bool reads_first_instant(const Plan *plan)
 
 Past plan_history_needed(const Plan *root, bool is_stream, size_t input)
 {
-    return reads_first_instant(root) ? ALL : find_past(root, input, (Past){0}, !is_stream);
+    return reads_first_instant(root) ? ALL : find_past(root, input, (Need){.is_whole = !is_stream});
 }
 
 static bool reads_past_of(const Plan *plan, size_t input, bool is_past)

@@ -41,6 +41,7 @@ typedef struct QueryPlan {
     const Plan *root;
     SortOrder order; /* by position */
     Blueprint blueprint;
+    const struct Form *forms; /* see sharing/forms.h */
 } QueryPlan;
 
 /* The plan lives in the arena, must not move, and refers to the syntax tree's text. */

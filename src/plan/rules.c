@@ -32,6 +32,7 @@ static const char *const RULE_NAMES[RULE_COUNT] = {
     [RULE_NUMBERED_TOP] = "numbered_top",
     [RULE_FORWARD_SESSIONS] = "forward_sessions",
     [RULE_CLOSING_GROUPS] = "closing_groups",
+    [RULE_KEPT_STATE] = "kept_state",
 };
 
 const char *rule_name(Rule rule)

@@ -37,6 +37,7 @@ typedef enum Rule {
     RULE_NUMBERED_TOP,
     RULE_FORWARD_SESSIONS,
     RULE_CLOSING_GROUPS,
+    RULE_KEPT_STATE,
     RULE_COUNT,
 } Rule;
 

@@ -1,0 +1,22 @@
+/* When two copies of a part of a plan, which began to run at different points, give the same. */
+#ifndef WEIR_PLAN_SHARING_AGREEMENT_H
+#define WEIR_PLAN_SHARING_AGREEMENT_H
+
+#include "plan/sharing/forms.h"
+
+enum {
+    AGREES_ALWAYS = -1, /* they have had one history */
+};
+
+typedef struct Beginnings {
+    const bool *are_alike; /* for each input: both have had the same from it */
+    bool have_one_first_instant;
+} Beginnings;
+
+/*
+ * The ticks, from when the later one began, after which both make the same changes; or TIME_NEVER.
+ * Slices do not count themselves, since open ones can be ended at any time.
+ */
+int64_t ticks_to_agree(Subplan subplan, Beginnings beginnings);
+
+#endif
