@@ -157,7 +157,8 @@ bool weir_is_broken(const weir *engine);
 
 /* Something that can make an answer differ from the exact one. Valid during the callback. */
 typedef struct weir_incident {
-    const char *kind;     /* "malformed", "late", "missing", "expression", "action" or "stopped" */
+    const char
+        *kind; /* "malformed", "late", "shed", "missing", "expression", "action", "stopped" */
     const char *object;   /* the input or the query */
     const char *position; /* "file:line" of the record or the query, or empty */
     const char *message;

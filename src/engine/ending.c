@@ -1,5 +1,6 @@
 /* The end of inputs. */
 #include "engine/durable/durable.h"
+#include "engine/inputs/shedder.h"
 #include "engine/statements/transaction.h"
 
 static bool end_one(Input *input)
@@ -67,7 +68,8 @@ weir_status weir_finish(weir *engine)
     }
     atomic_store(&engine->is_interrupted, false);
     roll_back_what_is_open(engine);
-    bool is_done = folder_conclude(engine, true) && engine_end_inputs(engine, true);
+    bool is_done = inputs_report_shedding(engine) && folder_conclude(engine, true) &&
+                   engine_end_inputs(engine, true);
     if (!is_done && engine->health == ENGINE_STOPPED) {
         engine_end_inputs(engine, true);
     }

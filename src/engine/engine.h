@@ -8,6 +8,7 @@
 #include "engine/sequencer.h"
 #include "engine/sessions/session.h"
 #include "engine/settings.h"
+#include "engine/sharing/sharing.h"
 #include "plan/planner.h"
 #include "state/row_buffer.h"
 
@@ -46,6 +47,7 @@ struct weir {
     weir_listener listener;
     Sequencer sequencer;
     Catalog catalog;
+    SharingState sharing;
     uint64_t last_id; /* of inputs and queries, by which a folder knows them */
 
     const Disk *disk;
@@ -56,6 +58,8 @@ struct weir {
     /* Lists, oldest first. */
     Input *inputs;
     Query *queries;
+    Query *last_query;
+    bool has_ended_queries; /* that are still in the list */
     weir_statement *statements;
     weir_appender *appenders;
     struct Target *targets;

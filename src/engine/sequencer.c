@@ -5,6 +5,10 @@
 #include "engine/outputs/outlet.h"
 #include "engine/queries/view.h"
 
+enum {
+    LARGE_NEWCOMER_BYTES = 1 << 18,
+};
+
 void sequencer_init(Sequencer *sequencer, WallClock wall_clock)
 {
     *sequencer = (Sequencer){.wall_clock = wall_clock, .system_clock = frontier_closed_at(0)};
@@ -106,14 +110,17 @@ static bool tick(weir *engine, Input *loaded)
     return run_all_queries(engine);
 }
 
-static bool subscribe(Query *query)
+/* A newcomer that has copied a table is reviewed at once, lest many such copies pile up. */
+static bool subscribe(Query *newcomer)
 {
-    for (; query != NULL; query = query->next) {
+    for (Query *query = newcomer; query != NULL; query = query->next) {
         if (!query_subscribe(query)) {
             return false;
         }
     }
-    return true;
+    sharing_note_newcomer(newcomer->engine);
+    return memory_used_bytes(&newcomer->memory) < LARGE_NEWCOMER_BYTES ||
+           (sharing_after_event(newcomer->engine) && sharing_review(newcomer->engine));
 }
 
 static bool carry_out(weir *engine, Event event)
@@ -124,6 +131,8 @@ static bool carry_out(weir *engine, Event event)
     case EVENT_COMMIT:
         return inputs_commit(event.rows);
     case EVENT_INCIDENT:
+    case EVENT_CATCH_UP:
+    case EVENT_REVIEW:
         return true;
     case EVENT_HEARTBEAT:
         return input_heartbeat(event.input, event.time);
@@ -167,7 +176,8 @@ static bool note_position(Event event)
 static bool follow_up(weir *engine)
 {
     bool has_news = false;
-    if (!inlets_settle(engine, false, &has_news) || !engine_enforce_memory_limit(engine)) {
+    if (!inlets_settle(engine, false, &has_news) || !sharing_after_event(engine) ||
+        !engine_enforce_memory_limit(engine)) {
         return false;
     }
     bool has_incidents = engine->incidents.waiting.count > 0;
@@ -193,7 +203,8 @@ bool sequencer_submit(weir *engine, Event event)
 
     Health before = engine->health;
     sequencer->is_in_event = true;
-    if (!note_position(event) || !carry_out(engine, event) || !follow_up(engine)) {
+    if (!note_position(event) || !sharing_before_event(engine, &event) ||
+        !carry_out(engine, event) || !follow_up(engine)) {
         engine_fail(engine, ENGINE_BROKEN);
     }
     sequencer->is_in_event = false;

@@ -33,6 +33,10 @@ typedef enum EventKind {
     EVENT_SUBSCRIBE, /* a query, and the subqueries listed after it, begin to read */
     EVENT_HAND_OVER, /* a query is about to be replaced */
     EVENT_CLOSE,     /* of the system instant that was held open */
+
+    /* These change no result. */
+    EVENT_CATCH_UP, /* readers that were waiting for more rows run */
+    EVENT_REVIEW,   /* the same, and then queries share what they can */
 } EventKind;
 
 typedef struct Event {

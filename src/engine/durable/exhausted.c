@@ -36,7 +36,7 @@ static Time progress_of_others(const Input *input)
 {
     Time lowest = TIME_NEVER;
     for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
-        const Query *query = reader->query;
+        const Query *query = query_find_user(reader->query);
         Time own = TIME_NEVER;
         for (size_t i = 0; i < query->input_count; i++) {
             const Input *other = query->readers[i].input;

@@ -8,7 +8,8 @@
 
 enum {
     /* Of the entries and the parts. The files around them have a version of their own. */
-    CONTENT_VERSION = 1,
+    CONTENT_VERSION = 2,
+    FIRST_VERSION_WITH_SHARING = 2,
 };
 
 /* A record of the log is a list of entries. The numbers are part of the format. */

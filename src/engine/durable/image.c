@@ -14,16 +14,16 @@ typedef struct Contents {
     size_t query_count;
 } Contents;
 
-static bool check_version(Transfer *root, Error *error)
+static bool check_version(Image *image, Error *error)
 {
-    int64_t version = CONTENT_VERSION;
-    transfer_integer(root, &version);
-    if (version == CONTENT_VERSION) {
+    image->version = CONTENT_VERSION;
+    transfer_integer(image->root, &image->version);
+    if (image->version >= 1 && image->version <= CONTENT_VERSION) {
         return true;
     }
     error_set(error, SQLSTATE_NOT_SUPPORTED,
-              "the folder's contents have version %lld, but this release reads version %d",
-              (long long)version, CONTENT_VERSION);
+              "the folder's contents have version %lld, but this release reads up to version %d",
+              (long long)image->version, CONTENT_VERSION);
     return error_hint(error, "open it with the release that wrote it, or a later one");
 }
 
@@ -202,13 +202,15 @@ static bool transfer_contents(Image *image, Contents *contents)
     for (size_t i = 0; is_done && i < contents->query_count; i++) {
         is_done = image_query_definition(image, &contents->queries[i]);
     }
+    StoredSharing sharing = {contents->queries, .query_count = contents->query_count};
+    is_done = is_done && image_sharing_definition(image, &sharing);
     for (size_t i = 0; is_done && i < contents->input_count; i++) {
         is_done = image_input_state(image, contents->inputs[i]);
     }
     for (size_t i = 0; is_done && i < contents->query_count; i++) {
         is_done = image_query_state(image, contents->queries[i]);
     }
-    return is_done;
+    return is_done && image_sharing_state(image, &sharing);
 }
 
 static bool transfer_root(weir *engine, Transfer *root, Contents *contents)
@@ -216,7 +218,7 @@ static bool transfer_root(weir *engine, Transfer *root, Contents *contents)
     Image image = {engine, .root = root};
     buffer_init(&image.page, &engine->memory);
     ArenaMark mark = arena_mark(&engine->scratch);
-    bool is_done = check_version(root, &engine->error);
+    bool is_done = check_version(&image, &engine->error);
     if (is_done) {
         transfer_counters(root, engine);
         is_done = transfer_marks(&image) && transfer_definitions(&image) &&

@@ -13,6 +13,7 @@
 typedef struct Image {
     weir *engine;
     Transfer *root;
+    int64_t version; /* of its contents */
     Buffer page;
     uint64_t object; /* the next one's number in the store */
 } Image;
@@ -39,6 +40,7 @@ void image_begin_owner(Image *image, uint64_t id);
 bool image_queue(Image *image, RowQueue *queue, Saved *saved);
 bool image_table(Image *image, TableStore *table, RowType type, Saved *saved, uint64_t version);
 bool image_netter(Image *image, Netter *netter);
+bool image_index(Image *image, Index *index, Saved *saved, uint64_t version);
 bool image_graph(Image *image, Graph *graph, Saved *saved, uint64_t version);
 
 /* stored_input.c */
@@ -57,6 +59,24 @@ bool image_input_state(Image *image, Input *input);
 
 /* Plans the query again, and attaches it to its inputs. It has no state yet. */
 Query *recipe_follow(weir *engine, const char *bytes, size_t length, uint64_t id);
+
+/*
+ * The same for a query that has ended, and is in no list: it only holds the plan, of which a trunk
+ * runs a part. The caller lets go of it.
+ */
+Query *recipe_follow_for_host(weir *engine, const char *bytes, size_t length);
+
+/* stored_sharing.c. The definition comes before any state, and the state after all other. */
+
+typedef struct StoredSharing {
+    Query *const *queries;
+    size_t query_count;
+    Trunk **trunks; /* each after those that it taps */
+    size_t trunk_count;
+} StoredSharing;
+
+bool image_sharing_definition(Image *image, StoredSharing *sharing);
+bool image_sharing_state(Image *image, const StoredSharing *sharing);
 
 /* stored_query.c */
 

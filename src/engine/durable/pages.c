@@ -191,6 +191,24 @@ bool image_netter(Image *image, Netter *netter)
     return write_rows(&pages, &rows);
 }
 
+static bool add_to_index(void *context, const Batch *rows)
+{
+    const Filling *filling = context;
+    return index_absorb(filling->container, rows, filling->scratch);
+}
+
+bool image_index(Image *image, Index *index, Saved *saved, uint64_t version)
+{
+    Arena *scratch = &image->engine->scratch;
+    Pages pages = open_pages(image, index->shape.row_type, 0, index->entries.store.count);
+    bool is_same = is_unchanged(image, saved, version);
+    if (image_is_loading(image)) {
+        return read_pages(&pages, (BatchVisitor){add_to_index, &(Filling){index, scratch}});
+    }
+    return is_same ? keep(image, pages.object)
+                   : index_visit(index, (BatchVisitor){write_rows, &pages}, scratch);
+}
+
 static bool exchange_sections(Image *image, uint64_t object, Snapshot *snapshot)
 {
     bool is_done = true;

@@ -32,6 +32,8 @@ typedef struct Recipe {
     bool shows_time;
     bool is_live;
     uint64_t fingerprint;
+
+    bool is_for_host; /* not stored. Inputs that its trunk does not read may be gone by now */
 } Recipe;
 
 static void transfer_recipe(Transfer *transfer, weir *engine, Recipe *recipe)
@@ -154,6 +156,9 @@ static void swap_schemas(const weir *engine, Recipe *recipe)
 {
     for (size_t i = 0; i < recipe->input_count; i++) {
         Input *input = find_input_by_id(engine, recipe->inputs[i].input_id);
+        if (input == NULL) {
+            continue;
+        }
         InputSchema schema = input->schema;
         input->schema = recipe->inputs[i].schema;
         recipe->inputs[i].schema = schema;
@@ -165,8 +170,10 @@ static bool gather_catalog(const weir *engine, Recipe *recipe, Catalog *catalog,
     bool is_done = true;
     for (size_t i = 0; is_done && i < recipe->input_count; i++) {
         Input *input = find_input_by_id(engine, recipe->inputs[i].input_id);
-        is_done = input != NULL && arena_append(arena, &catalog->inputs, &catalog->input_count,
-                                                &input, sizeof(Input *));
+        InputSchema *schema = input != NULL ? &input->schema : &recipe->inputs[i].schema;
+        is_done = (input != NULL || recipe->is_for_host) &&
+                  arena_append(arena, &catalog->inputs, &catalog->input_count, &schema,
+                               sizeof(InputSchema *));
     }
     size_t own_count = recipe->definition_count;
     for (size_t i = 0; is_done && i < own_count + engine->catalog.definition_count; i++) {
@@ -213,6 +220,34 @@ static bool check_plan(weir *engine, const Recipe *recipe, const QueryPlan *plan
     return true;
 }
 
+/* Its readers are not attached. They say how each input that is still there was planned for. */
+static Query *make_host(weir *engine, const Recipe *recipe, QueryPlan *plan, Place place)
+{
+    Arena *arena = plan->planner.arena;
+    Reader *readers = arena_allocate(arena, recipe->input_count * sizeof *readers);
+    Query *host = readers != NULL && plan_make_forms(plan, engine->hash_seed)
+                      ? memory_allocate_zeroed(&engine->memory, 1, sizeof *host)
+                      : NULL;
+    if (host == NULL) {
+        return NULL;
+    }
+    query_init(host, engine, plan);
+    query_make_environment(host);
+    host->has_ended = true;
+    host->position = position_of_place(place);
+    host->readers = readers;
+    for (size_t i = 0; i < recipe->input_count; i++) {
+        Input *input = find_input_by_id(engine, recipe->inputs[i].input_id);
+        if (input != NULL) {
+            readers[host->input_count++] =
+                (Reader){.input = input, .column_count = input->schema.column_count};
+        }
+    }
+    host->arena = *arena;
+    arena_init(arena, &engine->memory);
+    return host;
+}
+
 static Query *follow(weir *engine, Recipe *recipe, uint64_t id, Arena *arena)
 {
     Catalog *catalog = arena_allocate_zeroed(arena, 1, sizeof *catalog);
@@ -227,7 +262,10 @@ static Query *follow(weir *engine, Recipe *recipe, uint64_t id, Arena *arena)
     swap_schemas(engine, recipe);
     QueryPlan *plan = plan_again(engine, recipe, catalog, statement, arena);
     Query *query = NULL;
-    if (check_plan(engine, recipe, plan, statement->place)) {
+    bool is_planned = check_plan(engine, recipe, plan, statement->place);
+    if (is_planned && recipe->is_for_host) {
+        query = make_host(engine, recipe, plan, statement->place);
+    } else if (is_planned) {
         ResultShape shape = {recipe->result_kind,
                              plan->bound.names,
                              .named_count = plan->bound.visible_count,
@@ -245,12 +283,13 @@ static Query *follow(weir *engine, Recipe *recipe, uint64_t id, Arena *arena)
     return query;
 }
 
-Query *recipe_follow(weir *engine, const char *bytes, size_t length, uint64_t id)
+static Query *read_and_follow(weir *engine, const char *bytes, size_t length, uint64_t id,
+                              bool is_for_host)
 {
     Arena arena;
     arena_init(&arena, &engine->memory);
     const char *copy = arena_copy(&arena, bytes, length);
-    Recipe recipe = {0};
+    Recipe recipe = {.is_for_host = is_for_host};
     Transfer transfer = transfer_from(bytes, length, &arena);
     transfer_recipe(&transfer, engine, &recipe);
     Query *query = copy != NULL && transfer_check(&transfer, &engine->error)
@@ -262,4 +301,14 @@ Query *recipe_follow(weir *engine, const char *bytes, size_t length, uint64_t id
     }
     arena_release(&arena);
     return query;
+}
+
+Query *recipe_follow(weir *engine, const char *bytes, size_t length, uint64_t id)
+{
+    return read_and_follow(engine, bytes, length, id, false);
+}
+
+Query *recipe_follow_for_host(weir *engine, const char *bytes, size_t length)
+{
+    return read_and_follow(engine, bytes, length, 0, true);
 }

@@ -101,7 +101,7 @@ static void transfer_progress(Transfer *root, Query *query)
     transfer_integer(root, &query->handed_over_at);
     transfer_integer(root, &query->environment.epoch);
     transfer_integer(root, &query->environment.last_stamped_epoch);
-    transfer_unsigned(root, &query->result->row_count);
+    transfer_unsigned(root, query->trunk == NULL ? &query->result->row_count : &(uint64_t){0});
     transfer_flag(root, &query->has_early_answer);
     transfer_flag(root, &query->awaits_loads);
     transfer_flag(root, &query->owes_first_epoch);
@@ -121,6 +121,7 @@ static uint64_t version_of_graph(const Query *query)
         OperatorStatistics statistics = graph_measure(&query->graph, i).statistics;
         moved += statistics.rows_in + statistics.rows_out;
     }
+    moved = hash_word(hash_word(moved, 0), taps_version(query));
     return hash_word(hash_word(moved, (uint64_t)query->first_instant), query->has_started);
 }
 

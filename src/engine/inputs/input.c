@@ -24,6 +24,7 @@ Input *input_create(weir *engine, const char *name)
     buffer_init(&input->source_position, &engine->memory);
     memory_init_child(&input->memory, &engine->state_memory);
     memory_init_child(&input->backlog_memory, &engine->state_memory);
+    router_init(&input->fanout.router, &engine->state_memory);
 
     Input **link = &engine->inputs;
     while (*link != NULL) {
@@ -49,6 +50,7 @@ static void input_free(Input *input)
     table_store_release(&input->snapshots.rows);
     table_store_release(&input->table);
     row_queue_release(&input->backlog);
+    router_release(&input->fanout.router);
     buffer_release(&input->source_position);
     definition_free(input->declaration);
     for (size_t i = 0; i < input->added_arena_count; i++) {
@@ -282,22 +284,23 @@ void input_attach(Input *input, Reader *reader)
     uint64_t kept = input_history_start(input);
     uint64_t unread = input->backlog.end - reader->unread_count;
     reader->position = kept < unread ? kept : unread;
+    reader->origin = reader->position;
     fit_reader(reader);
     fix_time(input);
-    Reader **link = &input->readers;
-    while (*link != NULL) {
-        link = &(*link)->next;
-    }
-    *link = reader;
+    *(input->readers == NULL ? &input->readers : &input->last_reader->next) = reader;
+    input->last_reader = reader;
 }
 
 /* The reader keeps its link to the next, since a loop over them may be standing on it. */
 void input_detach(Input *input, const Reader *reader)
 {
+    Reader *previous = NULL;
     for (Reader **link = &input->readers; *link != NULL; link = &(*link)->next) {
         if (*link == reader) {
             *link = reader->next;
+            input->last_reader = reader->next == NULL ? previous : input->last_reader;
             return;
         }
+        previous = *link;
     }
 }

@@ -47,8 +47,12 @@ typedef struct Reader {
     size_t unread_count; /* of the backlog's last rows, which the query before it left */
     Time *start;         /* the query's note of the first instant that it saw there */
     size_t column_count; /* that the input had when the query was planned; `_seq` came next */
-    bool is_scanned;     /* else only a subquery that runs apart reads the rows */
-    RowQueue unstamped;  /* rows that take their time from the query's clock */
+    uint64_t origin;     /* the position that it began at */
+    bool is_scanned;     /* else only a trunk, or a subquery that runs apart, reads the rows */
+    bool is_tapped;      /* a trunk does */
+    bool has_news;       /* that trunk has rows which take their time from the query's clock */
+    Route route;
+    RowQueue unstamped; /* rows that take their time from the query's clock */
     Netter early; /* a table's changes before the first instant, of which only the sum matters */
     struct Reader *next;
 } Reader;
@@ -182,6 +186,8 @@ struct Input {
     RowQueue backlog;
     Memory backlog_memory;
     Reader *readers;
+    Reader *last_reader;
+    Fanout fanout;
     size_t appender_count;
 
     Frontier frontier; /* of the backlog, on event time */

@@ -92,6 +92,7 @@ void input_trim_backlog(Input *input)
     uint64_t read = input_slowest_position(input);
     uint64_t kept = input_history_start(input);
     row_queue_drop(&input->backlog, (size_t)((read < kept ? read : kept) - input->backlog.head));
+    router_trim(&input->fanout.router, &input->backlog);
 }
 
 bool input_keeps(const Input *input, Past past)

@@ -31,8 +31,11 @@ static Frontier watermark_of(const Input *input)
 
 bool input_run_readers(Input *input)
 {
+    if (input_defers_readers(input)) {
+        return true;
+    }
     for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
-        if (!query_run(reader->query, false)) {
+        if (reader->query->trunk == NULL && !query_run(reader->query, false)) {
             return false;
         }
     }
@@ -44,7 +47,11 @@ static bool hold_for_stamp(Reader *reader, const Batch *changes)
 {
     RowQueue *queue = &reader->unstamped;
     Batch held = *changes;
-    reader->query->has_early_answer = false;
+    reader->query->has_early_answer &= !reader->is_scanned && !reader->is_tapped;
+    if (!reader->is_scanned) {
+        reader->has_news = reader->is_tapped && reader->query->has_started;
+        return true;
+    }
     if (reader->input->schema.is_table && !reader->query->has_started) {
         held.times = (Series){0};
         return netter_add(&reader->early, &held, &reader->input->engine->scratch);
@@ -70,7 +77,7 @@ void input_note_instants(Input *input, Time first, Time last)
 bool input_hold_for_readers(Input *input, const Batch *changes)
 {
     for (Reader *reader = input->readers; reader != NULL; reader = reader->next) {
-        if (reader->is_scanned && !hold_for_stamp(reader, changes)) {
+        if (!hold_for_stamp(reader, changes)) {
             return false;
         }
     }
@@ -85,7 +92,7 @@ static bool hold_for_other_clocks(Input *input, const Batch *changes)
             continue;
         }
         reader->position = input->backlog.end;
-        if (reader->is_scanned && !hold_for_stamp(reader, changes)) {
+        if (!hold_for_stamp(reader, changes)) {
             return false;
         }
     }
@@ -94,6 +101,7 @@ static bool hold_for_other_clocks(Input *input, const Batch *changes)
 
 bool input_enqueue(Input *input, const Batch *changes)
 {
+    input_observe(input, changes);
     return (input->readers == NULL && input->history.rows == 0) ||
            (row_queue_push(&input->backlog, changes) && hold_for_other_clocks(input, changes));
 }
@@ -106,6 +114,7 @@ bool input_pass_on(Input *input, const Batch *changes)
         input_trim_backlog(input);
         return is_read;
     }
+    input_observe(input, changes);
     row_queue_lend(&input->backlog, changes);
     bool is_done = hold_for_other_clocks(input, changes) && input_run_readers(input);
     input_trim_backlog(input);

@@ -209,7 +209,7 @@ static bool loosen_time(const Binding *binding, Input *input, Ids fields)
         return true;
     }
     for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
-        if (trusts_time_column(reader->query)) {
+        if (reader->query->trunk == NULL && trusts_time_column(reader->query)) {
             error_at(error_of(binding), binding->ast->stream.place, SQLSTATE_HAS_DEPENDENTS,
                      "the rule's rows keep their own time, but %s counts on \"%s\" being the time",
                      query_name(reader->query).text, column->name);

@@ -121,13 +121,12 @@ static bool hand_over(const Execution *execution, const ViewChange *change, bool
 {
     weir *engine = execution->engine;
     Input *old = change->old;
-    if (old == NULL || !view_hand_over(old, change->plan)) {
+    if (old == NULL || !view_hand_over(old, change)) {
         return old == NULL;
     }
     bool closes =
         old->schema.is_table && old->producer != NULL && (!is_kept || execution->statement->resets);
-    return (!closes ||
-            sequencer_submit(engine, (Event){.kind = EVENT_HAND_OVER, .query = old->producer})) &&
+    return (!closes || query_bequeath(old->producer, &change->inheritance)) &&
            sequencer_submit(engine, (Event){.kind = EVENT_PUBLISH});
 }
 

@@ -188,6 +188,8 @@ LongRead *long_read_create(weir *engine, QueryPlan *plan, bool sums_instants)
         .batch_rows = engine->settings.batch_rows,
         .failures = failure_handler_that_stops(&read->work.error),
         .error = &read->work.error,
+        .adaptation = engine->settings.adaptation,
+        .finds_every_failure = true,
         .may_continue = may_continue,
         .context = read,
     };

@@ -13,6 +13,22 @@ enum {
     NS_PER_MS = 1000 * 1000,
 };
 
+void query_init(Query *query, weir *engine, const QueryPlan *plan)
+{
+    query->engine = engine;
+    query->plan = plan;
+    query->holder_count = 1;
+    query->repeats_through = TIME_BEFORE_ALL;
+    query->handed_over_at = TIME_NEVER;
+    query->first_inexact = TIME_NEVER;
+    query->clock = plan->planner.clock;
+    query->reloads_state = engine->settings.reloads_state;
+    query->frontier = frontier_closed_at(TIME_BEFORE_ALL);
+    arena_init(&query->arena, &engine->memory);
+    wiring_init(&query->wiring, &engine->memory);
+    memory_init_child(&query->memory, &engine->state_memory);
+}
+
 /* That of its view, its rule or its sink; or NULL. */
 static const char *own_name(const Query *query, AstObjectKind *kind)
 {
@@ -96,6 +112,9 @@ size_t query_used_bytes(const Query *query)
     const Memory *waiting = query->result->waiting_memory;
     size_t bytes =
         memory_used_bytes(&query->memory) + (waiting == NULL ? 0 : memory_used_bytes(waiting));
+    if (query->wiring.tap_count > 0) {
+        bytes += taps_used_bytes(query, false);
+    }
     if (query_is_view(query)) {
         bytes += memory_used_bytes(&query->target->memory) +
                  memory_used_bytes(&query->target->backlog_memory);
@@ -121,10 +140,15 @@ static bool may_continue(void *context)
 {
     Query *query = context;
     weir *engine = query->engine;
+    if (engine->sharing.is_rewiring) {
+        return true;
+    }
     query->batches_in_run++;
     query->is_overdue = is_overdue(query);
     query->is_cut_off =
-        query->is_overdue || query_used_bytes(query) > engine->settings.memory_bytes ||
+        query->is_overdue ||
+        (engine->settings.memory_bytes != SIZE_MAX &&
+         query_used_bytes(query) > engine->settings.memory_bytes) ||
         (query->batches_in_run > LONG_RUN_BATCHES && atomic_load(&engine->is_interrupted));
     return !query->is_cut_off;
 }
@@ -144,6 +168,9 @@ void query_end(Query *query)
         netter_release(&query->readers[i].early);
     }
     graph_release(&query->graph);
+    query->graph.blueprint.count = 0;
+    query_release_wiring(query);
+    query->engine->has_ended_queries = true;
     netter_release(&query->contents);
     outlet_close(query->outlet);
     if (query->result != NULL) {
@@ -203,25 +230,47 @@ void query_stop_as_overdue(Query *query)
                "--max-subscription-step");
 }
 
+void query_take_failure(Query *query, const Query *trunk)
+{
+    query->error = trunk->error;
+    query->is_cut_off = trunk->is_cut_off;
+    query->is_overdue = trunk->is_cut_off && trunk->is_overdue;
+}
+
+void query_let_go(Query *query)
+{
+    if (--query->holder_count == 0) {
+        arena_release(&query->arena);
+        memory_free(query);
+    }
+}
+
+/* A subquery that runs apart is of use only for as long as its reader is. */
 void queries_free_ended(weir *engine)
 {
+    if (!engine->has_ended_queries) {
+        return;
+    }
     for (Query *query = engine->queries; query != NULL; query = query->next) {
         if (!query->has_ended && query_is_feeder(query) && query->target->readers == NULL) {
             query_end(query);
         }
     }
+    engine->last_query = NULL;
     for (Query **link = &engine->queries; *link != NULL;) {
         Query *query = *link;
         if (!query->has_ended) {
+            engine->last_query = query;
             link = &query->next;
             continue;
         }
         *link = query->next;
         result_release(query->result);
         outlet_free(query->outlet);
-        arena_release(&query->arena);
-        memory_free(query);
+        query_let_go(query);
     }
+    trunks_free_ended(engine);
+    engine->has_ended_queries = false;
 }
 
 /*
@@ -243,7 +292,7 @@ static size_t count_lanes(const Query *query)
     return count < CREW_SEATS ? count : CREW_SEATS;
 }
 
-bool query_make_graph(Query *query, Blueprint blueprint)
+void query_make_environment(Query *query)
 {
     weir *engine = query->engine;
     query->environment = (Environment){
@@ -254,6 +303,8 @@ bool query_make_graph(Query *query, Blueprint blueprint)
         .failures = {report_failure, query},
         .draws = draws_of(query),
         .error = &query->error,
+        .adaptation = engine->settings.adaptation,
+        .finds_every_failure = engine->settings.is_strict,
         .input_starts = query->input_starts,
         .output = {deliver, query},
         .crew = &engine->crew,
@@ -261,7 +312,12 @@ bool query_make_graph(Query *query, Blueprint blueprint)
         .may_continue = may_continue,
         .context = query,
     };
+}
+
+bool query_make_graph(Query *query, Blueprint blueprint)
+{
+    query_make_environment(query);
     return (query->environment.lane_count <= 1 ||
             blueprint_divide(blueprint, query->plan->planner.arena)) &&
-           graph_init(&query->graph, blueprint, &query->environment);
+           graph_init(&query->graph, blueprint, &query->environment) && query_add_routes(query);
 }

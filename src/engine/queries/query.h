@@ -6,6 +6,7 @@
 #include "engine/queries/result.h"
 
 typedef struct Outlet Outlet;
+struct ViewChange;
 
 struct Query {
     weir *engine;
@@ -15,6 +16,10 @@ struct Query {
     Memory memory;
     Position position;
     Error error;
+    size_t holder_count; /* the engine's list, and each trunk that runs a part of its plan */
+    Trunk *trunk;        /* that it is, or NULL */
+    Wiring wiring;
+    Inheritance inheritance; /* until it has subscribed */
 
     /* For a folder. A subquery that runs apart is stored with its reader, and has no recipe. */
     uint64_t id;
@@ -87,8 +92,8 @@ bool query_create(weir *engine, QueryPlan *plan, Arena *arena, Place place,
                   const weir_handler *handler);
 
 /* The same for a finished plan, which takes the place of any query that the view has. */
-bool query_create_for_view(Input *view, const Input *before, QueryPlan *plan, Arena *arena,
-                           Place place);
+bool query_create_for_view(Input *view, const Input *before, const struct ViewChange *change,
+                           Arena *arena, Place place);
 
 /* The same for a sink or a rule. It takes the outlet over, also if it fails. */
 bool query_create_for_outlet(weir *engine, QueryPlan *plan, Arena *arena, Place place,
@@ -123,13 +128,23 @@ typedef struct QueryName {
     char text[sizeof(Position) + 16];
 } QueryName;
 
+/* Of a zeroed one, which is in no list and has no readers yet. */
+void query_init(Query *query, weir *engine, const QueryPlan *plan);
+
 QueryName query_name(const Query *query);
 void query_report(const Query *query, const char *kind, const char *message, const char *hint);
+void query_make_environment(Query *query);
 bool query_make_graph(Query *query, Blueprint blueprint);
 
 /* Frees its state and closes its result. The rest is freed by the next function. */
 void query_end(Query *query);
 void queries_free_ended(weir *engine);
+
+/* Frees one that has ended, if nothing else holds it. */
+void query_let_go(Query *query);
+
+/* For a query whose trunk has failed. */
+void query_take_failure(Query *query, const Query *trunk);
 
 size_t query_used_bytes(const Query *query);
 
@@ -156,6 +171,9 @@ static inline bool query_restamps(const Query *query, const Input *input)
 
 /* A visitor, whose context is a Reader. The rows enter at the query's open instant. */
 bool reader_hold_unstamped(void *context, const Batch *batch);
+
+/* For one that has just started: feeds only the rows that wait for a time. */
+bool query_feed_first_rows(Query *query);
 
 /* Feeds the rows that wait for a time, and then those of the backlogs through the target. */
 bool query_step_to(Query *query, Frontier target, bool publishes);
@@ -200,7 +218,8 @@ int64_t query_next_wake_ns(const Query *query);
 
 bool query_subscribe(Query *query);
 
-/* Holds the table as the reader has it: less the changes that are still ahead of its cursor. */
+/* The table as the reader has it: less the changes that are still ahead of its cursor. */
+bool reader_visit_table(Reader *reader, BatchVisitor visitor);
 bool reader_hold_table(Reader *reader);
 
 /* query_once.c */

@@ -52,7 +52,7 @@ Time query_first_instant(const Query *query)
 {
     Time first = TIME_NEVER;
     for (size_t i = 0; i < query->input_count; i++) {
-        first = time_min(first, query->input_starts[i]);
+        first = time_min(first, *query->readers[i].start);
     }
     return first;
 }
@@ -81,7 +81,7 @@ bool query_start(Query *query, Time first)
     query->has_started = true;
     query->owes_first_epoch = query->counts_epochs;
     query->frontier = frontier_open_at(first);
-    return graph_start(&query->graph, first);
+    return taps_start(query, first) && graph_start(&query->graph, first);
 }
 
 /* With no time on any input, changes have no instant to be shown at. Contents need none. */
@@ -119,7 +119,7 @@ static bool run_to_end(Query *query, Time last)
         if (!run_to(query, frontier_closed_at(last_instant_after(query, last)), true)) {
             return false;
         }
-        last = graph_last_instant(&query->graph, query->frontier.closed);
+        last = query_last_instant(query, query->frontier.closed);
     } while (query->until == TIME_BEFORE_ALL && query->engine->health == ENGINE_WELL &&
              last > query->frontier.closed);
     return true;
@@ -127,7 +127,7 @@ static bool run_to_end(Query *query, Time last)
 
 static bool can_change_with_time(const Query *query)
 {
-    bool can = query->has_started && graph_next_wake(&query->graph) != TIME_NEVER;
+    bool can = query->has_started && query_next_wake(query) != TIME_NEVER;
     for (size_t i = 0; i < query->input_count; i++) {
         can |= query->has_started && query->readers[i].input->producer != NULL;
     }
@@ -323,6 +323,13 @@ bool query_coast(Query *query, Frontier target, bool publishes)
     return !query->has_started || !(is_behind || publishes) || run(query, &target, publishes);
 }
 
+/* Their instant stays open for their other members. */
+static bool close_trunks_apart(Query *query)
+{
+    return query->wiring.tap_count == 0 || query->frontier.closed == query->frontier.released ||
+           (query_step_to(query, query->frontier, true) && taps_rehearse_close(query));
+}
+
 /* A stream's frontier stays open, since the next query may have more at this instant. */
 bool query_hand_over(Query *query)
 {
@@ -332,7 +339,8 @@ bool query_hand_over(Query *query)
     }
     query->is_running = true;
     bool is_done = !query->has_started ||
-                   query_step_to(query, frontier_closed_at(query->frontier.released), true);
+                   (close_trunks_apart(query) &&
+                    query_step_to(query, frontier_closed_at(query->frontier.released), true));
     query->is_running = false;
     return (is_done || query_end_after_failure(query)) &&
            (query->target == NULL || input_run_readers(query->target));
@@ -342,5 +350,5 @@ int64_t query_next_wake_ns(const Query *query)
 {
     bool follows_wall_clock =
         query->clock == TIME_SYSTEM && query->has_started && !query->has_ended;
-    return follows_wall_clock ? graph_next_wake(&query->graph) : TIME_NEVER;
+    return follows_wall_clock ? query_next_wake(query) : TIME_NEVER;
 }

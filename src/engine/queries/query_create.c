@@ -160,11 +160,11 @@ static bool make_readers(Query *query, const QueryPlan *plan)
 }
 
 /* The plan is finished. */
-static bool set_up(Query *query, const QueryPlan *plan, ResultShape shape,
-                   const weir_handler *handler)
+static bool set_up(Query *query, QueryPlan *plan, ResultShape shape, const weir_handler *handler)
 {
     weir *engine = query->engine;
     if (!read_until(query, &engine->error) || !make_readers(query, plan) ||
+        (!query_is_feeder(query) && !plan_make_forms(plan, engine->hash_seed)) ||
         !query_make_graph(query, plan->blueprint)) {
         return false;
     }
@@ -190,25 +190,14 @@ static Query *add_query(weir *engine, const QueryPlan *plan, Position position)
     if (query == NULL) {
         return NULL;
     }
-    query->engine = engine;
+    query_init(query, engine, plan);
     query->id = ++engine->last_id;
     query->is_stored = folder_keeps_new_objects(engine);
-    query->plan = plan;
     query->position = position;
-    query->repeats_through = TIME_BEFORE_ALL;
-    query->handed_over_at = TIME_NEVER;
-    query->first_inexact = TIME_NEVER;
-    query->clock = plan->planner.clock;
     query->periods = plan->bound.lineage.periods;
     query->period_count = plan->bound.lineage.period_count;
-    query->reloads_state = engine->settings.reloads_state;
-    query->frontier = frontier_closed_at(TIME_BEFORE_ALL);
-    memory_init_child(&query->memory, &engine->state_memory);
-    Query **link = &engine->queries;
-    while (*link != NULL) {
-        link = &(*link)->next;
-    }
-    *link = query;
+    *(engine->queries == NULL ? &engine->queries : &engine->last_query->next) = query;
+    engine->last_query = query;
     return query;
 }
 
@@ -217,7 +206,7 @@ static bool add_feeders(const Query *query)
 {
     for (size_t i = 0; i < query->input_count; i++) {
         Input *input = query->readers[i].input;
-        const QueryPlan *plan = input->schema.feeder;
+        QueryPlan *plan = input->schema.feeder;
         if (plan == NULL) {
             continue;
         }
@@ -312,34 +301,25 @@ static void take_over_cursors(Query *query, const Query *old)
     }
 }
 
-/* Whether a query would be given the rows of the open instant again. */
-static bool has_history(const QueryPlan *plan)
-{
-    bool has = true;
-    for (size_t i = 0; i < plan->survey.input_count; i++) {
-        const Input *input = input_of(plan->survey.inputs[i].input);
-        has &= input->schema.is_table || input->history.rows > 0;
-    }
-    return has;
-}
-
-bool view_hand_over(Input *view, const QueryPlan *successor)
+bool view_hand_over(Input *view, const ViewChange *change)
 {
     weir *engine = view->engine;
     if (view->producer != NULL &&
         !sequencer_submit(engine, (Event){.kind = EVENT_READ, .input = view})) {
         return false;
     }
-    return view->producer == NULL || view->schema.is_table || has_history(successor) ||
-           sequencer_submit(engine, (Event){.kind = EVENT_HAND_OVER, .query = view->producer});
+    bool repeats_instant = plan_has_history(change->plan) && change->inheritance.count == 0;
+    return view->producer == NULL || view->schema.is_table || repeats_instant ||
+           query_bequeath(view->producer, &change->inheritance);
 }
 
 /* A stream does not give again what `before` has given, which is usually the view itself. */
-bool query_create_for_view(Input *view, const Input *before, QueryPlan *plan, Arena *arena,
+bool query_create_for_view(Input *view, const Input *before, const ViewChange *change, Arena *arena,
                            Place place)
 {
     weir *engine = view->engine;
-    if (!view_hand_over(view, plan)) {
+    QueryPlan *plan = change->plan;
+    if (!view_hand_over(view, change)) {
         return false;
     }
     Query *query = add_query(engine, plan, position_of_place(place));
@@ -351,7 +331,8 @@ bool query_create_for_view(Input *view, const Input *before, QueryPlan *plan, Ar
         query->repeats_through = TIME_NEVER;
     }
     bool is_ready = set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) &&
-                    add_feeders(query) && recipe_write(query, place, DELIVER_VIEW);
+                    add_feeders(query) && recipe_write(query, place, DELIVER_VIEW) &&
+                    query_inherit(query, &change->inheritance);
     if (is_ready && before->producer != NULL) {
         take_over_cursors(query, before->producer);
         query_end(before->producer);

@@ -121,6 +121,9 @@ static bool visit_held_rows(Reader *reader, BatchVisitor visitor)
 {
     Arena *scratch = &reader->input->engine->scratch;
     RowQueue *held = &reader->unstamped;
+    if (reader->is_tapped) {
+        return reader_visit_table(reader, visitor);
+    }
     return row_queue_visit_from(held, held->head, reader->query->environment.batch_rows, visitor,
                                 scratch) &&
            netter_read(&reader->early, 0, visitor, scratch);
@@ -255,6 +258,8 @@ static bool run(OneTimeQuery *query)
         .failures = query->is_early_answer ? failure_handler_that_ignores()
                                            : failure_handler_that_stops(&engine->error),
         .error = &engine->error,
+        .adaptation = engine->settings.adaptation,
+        .finds_every_failure = true,
         .input_starts = starts,
         .output = query->output,
         .may_continue = may_continue,

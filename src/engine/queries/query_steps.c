@@ -125,7 +125,12 @@ static bool feed_all_unstamped(Query *query)
     }
     Time through = query->plan->planner.watch_count > 0 ? closed : TIME_NEVER;
     for (size_t i = 0; is_done && i < query->input_count; i++) {
-        is_done = feed_unstamped(query, i, through, true);
+        Reader *reader = &query->readers[i];
+        is_done =
+            feed_unstamped(query, i, through, true) &&
+            (!reader->has_news ||
+             advance(query, (Step){.frontier = frontier_open_at(query->frontier.closed + 1)}));
+        reader->has_news = false;
     }
     return is_done;
 }
@@ -136,7 +141,7 @@ static Time step_limit(const Query *query)
     if (query->longest_step == 0) {
         return TIME_NEVER;
     }
-    Time next = graph_next_wake(&query->graph);
+    Time next = query_next_wake(query);
     for (size_t i = 0; i < query->input_count; i++) {
         const Reader *reader = &query->readers[i];
         next = time_min(next, row_queue_time_at(&reader->input->backlog, reader->position));
@@ -144,55 +149,130 @@ static Time step_limit(const Query *query)
     return time_add(time_max(next, query->frontier.released), query->longest_step);
 }
 
-/* Feeds a few batches from each input. The step ends early where one of them has more. */
-static bool step_toward(Query *query, Frontier target, bool publishes, bool *has_arrived)
+/* What a query's readers and taps have for one step. */
+typedef struct Portions {
+    Reading *readings;
+    TapReading *tapped;
+    Batch *feeds;
+    Frontier reach;
+    bool is_last; /* no reader and no tap has more through the target */
+} Portions;
+
+static Cursor cursor_of(const Reader *reader)
+{
+    return (Cursor){&reader->input->backlog, reader->input->positions, reader->position};
+}
+
+/* The step ends early where one of them has more. */
+static void end_with(Portions *portions, const Strand *strand)
+{
+    if (strand->continues) {
+        portions->reach =
+            frontier_min(portions->reach, frontier_open_at(batch_last_time(&strand->batch)));
+        portions->is_last = false;
+    }
+}
+
+static bool peek_portions(Query *query, Time through, Portions *portions)
 {
     Arena *scratch = &query->engine->scratch;
-    Strand *strands = arena_allocate(scratch, query->input_count * sizeof *strands);
-    Batch *feeds = arena_allocate(scratch, query->input_count * sizeof *feeds);
-    if (strands == NULL || feeds == NULL) {
-        return false;
-    }
-    Frontier reach = frontier_min(target, frontier_closed_at(step_limit(query)));
-    bool has_rows = false;
-    *has_arrived = frontier_equals(reach, target);
+    size_t max_rows = query->environment.batch_rows * STEP_BATCHES;
     for (size_t i = 0; i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
-        if (!row_queue_peek(&reader->input->backlog, reader->position, target.released,
-                            query->environment.batch_rows * STEP_BATCHES, &strands[i], scratch)) {
+        portions->readings[i] = (Reading){0};
+        if (!reader->is_tapped && !route_peek(&reader->route, cursor_of(reader), through, max_rows,
+                                              &portions->readings[i], scratch)) {
             return false;
         }
-        if (strands[i].continues) {
-            reach = frontier_min(reach, frontier_open_at(batch_last_time(&strands[i].batch)));
-            *has_arrived = false;
-        }
+        end_with(portions, &portions->readings[i].strand);
     }
+    for (size_t i = 0; i < query->wiring.tap_count; i++) {
+        if (!tap_peek(query->wiring.taps[i], through, max_rows, &portions->tapped[i])) {
+            return false;
+        }
+        end_with(portions, &portions->tapped[i].reading.strand);
+    }
+    return true;
+}
+
+static uint64_t position_after(const RowQueue *queue, uint64_t position, Time time)
+{
+    if (position == queue->end || row_queue_time_at(queue, queue->end - 1) <= time) {
+        return queue->end;
+    }
+    uint64_t found = row_queue_find(queue, time + 1);
+    return found > position ? found : position;
+}
+
+static bool take_portions(Query *query, Portions *portions, size_t *row_count)
+{
+    Time time = portions->reach.released;
     for (size_t i = 0; i < query->input_count; i++) {
-        Batch *batch = &strands[i].batch;
-        batch->count = batch_count_through(batch, reach.released);
-        query->readers[i].position += batch->count;
-        has_rows |= batch->count > 0;
+        Reader *reader = &query->readers[i];
+        Batch *batch = &portions->readings[i].strand.batch;
+        batch->count = batch_count_through(batch, time);
+        reader->position =
+            reader->is_tapped
+                ? position_after(&reader->input->backlog, reader->position, time)
+                : reading_end(&portions->readings[i], cursor_of(reader), batch->count, time);
+        *row_count += batch->count;
         if (query->merges_instants && batch->count > 0) {
             batch->times = (Series){.all = batch_last_time(batch)};
         }
-        if (!spread_for(&query->readers[i], batch, &feeds[i])) {
+        if (!spread_for(reader, batch, &portions->feeds[i])) {
             return false;
         }
     }
-    if (has_rows || !frontier_equals(reach, query->frontier)) {
+    for (size_t i = 0; i < query->wiring.tap_count; i++) {
+        tap_take(query->wiring.taps[i], &portions->tapped[i], time);
+        portions->feeds[query->input_count + i] = portions->tapped[i].reading.strand.batch;
+        *row_count += portions->feeds[query->input_count + i].count;
+    }
+    return true;
+}
+
+/* Feeds a few batches from each input. */
+static bool step_toward(Query *query, Frontier target, bool publishes, bool *has_arrived)
+{
+    Arena *scratch = &query->engine->scratch;
+    size_t tap_count = query->wiring.tap_count;
+    Frontier reach = frontier_min(target, frontier_closed_at(step_limit(query)));
+    Portions portions = {arena_allocate(scratch, query->input_count * sizeof(Reading)),
+                         arena_allocate(scratch, tap_count * sizeof(TapReading)),
+                         arena_allocate(scratch, (query->input_count + tap_count) * sizeof(Batch)),
+                         reach, frontier_equals(reach, target)};
+    size_t row_count = 0;
+    if (portions.readings == NULL || portions.tapped == NULL || portions.feeds == NULL ||
+        !peek_portions(query, target.released, &portions) ||
+        !take_portions(query, &portions, &row_count)) {
+        return false;
+    }
+    *has_arrived = portions.is_last;
+    query->wiring.fed_rows += row_count;
+    if (row_count > 0 || !frontier_equals(portions.reach, query->frontier)) {
         query->environment.last_stamped_epoch = query->environment.epoch;
     }
-    return take_step(query, feeds, (Step){reach, .publishes = publishes && *has_arrived});
+    return take_step(query, portions.feeds,
+                     (Step){portions.reach, .publishes = publishes && *has_arrived});
+}
+
+bool query_feed_first_rows(Query *query)
+{
+    return feed_all_unstamped(query);
 }
 
 bool query_step_to(Query *query, Frontier target, bool publishes)
 {
-    query->environment.output_ignores_order =
-        query->target == NULL && query->outlet == NULL && query->result->kind == WEIR_RESULT_COUNT;
+    query->environment.output_ignores_order = query->trunk == NULL && query->target == NULL &&
+                                              query->outlet == NULL &&
+                                              query->result->kind == WEIR_RESULT_COUNT;
     if (!feed_all_unstamped(query)) {
         return false;
     }
     target = frontier_max(target, query->frontier);
+    if (query->wiring.tap_count > 0 && !taps_pull(query, target, publishes)) {
+        return false;
+    }
     ArenaMark mark = arena_mark(&query->engine->scratch);
     for (bool has_arrived = false; !has_arrived;) {
         if (!step_toward(query, target, publishes, &has_arrived)) {
@@ -200,5 +280,5 @@ bool query_step_to(Query *query, Frontier target, bool publishes)
         }
         arena_rewind(&query->engine->scratch, mark);
     }
-    return true;
+    return query->wiring.fed_rows < query->wiring.next_look || query_adapt_joins(query);
 }

@@ -35,7 +35,7 @@ static bool add_signed(void *context, const Batch *rows)
            netter_add(&rewinding->netter, &changes, rewinding->scratch);
 }
 
-bool reader_hold_table(Reader *reader)
+bool reader_visit_table(Reader *reader, BatchVisitor visitor)
 {
     Query *query = reader->query;
     Input *input = reader->input;
@@ -44,16 +44,20 @@ bool reader_hold_table(Reader *reader)
     BatchVisitor adder = {add_signed, &rewinding};
     netter_init(&rewinding.netter, input->released_type, (SortOrder){0}, input->hasher, batch_rows,
                 &query->memory);
-    row_queue_drop(&reader->unstamped, row_queue_count(&reader->unstamped));
     bool is_done = table_store_visit(&input->table, batch_rows, adder, rewinding.scratch);
     rewinding.sign = -1;
     is_done = is_done &&
               row_queue_visit_from(&input->backlog, reader->position, batch_rows, adder,
                                    rewinding.scratch) &&
-              netter_drain(&rewinding.netter, 0, (BatchVisitor){reader_hold_unstamped, reader},
-                           rewinding.scratch);
+              netter_drain(&rewinding.netter, 0, visitor, rewinding.scratch);
     netter_release(&rewinding.netter);
     return is_done;
+}
+
+bool reader_hold_table(Reader *reader)
+{
+    row_queue_drop(&reader->unstamped, row_queue_count(&reader->unstamped));
+    return reader_visit_table(reader, (BatchVisitor){reader_hold_unstamped, reader});
 }
 
 /* A table counts as having always been as it is now, so its rows are there at the first instant. */
@@ -108,7 +112,11 @@ bool query_subscribe(Query *query)
         return false;
     }
     for (size_t i = 0; i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
         input_attach(query->readers[i].input, &query->readers[i]);
+        if (!query_restamps(query, input)) {
+            query->wiring.joined_at = time_max(query->wiring.joined_at, input->last_instant);
+        }
         if (!take_snapshot(query, &query->readers[i], stamp)) {
             return false;
         }
@@ -117,7 +125,9 @@ bool query_subscribe(Query *query)
         query_end(query);
         return true;
     }
-    if (starts && !query_start(query, time_min(stamp, query_first_instant(query)))) {
+    bool is_heir = query->inheritance.count > 0;
+    if (is_heir ? !query_start_as_heir(query, stamp)
+                : starts && !query_start(query, time_min(stamp, query_first_instant(query)))) {
         return query_end_after_failure(query);
     }
     if (replaces && query_first_instant(query) == TIME_NEVER &&

@@ -314,7 +314,7 @@ void view_stop(Input *view)
     view->saved_backlog = (Saved){0};
     view->history = (Keeping){0};
     while (view->readers != NULL) {
-        Query *reader = view->readers->query;
+        Query *reader = query_find_user(view->readers->query);
         if (view->is_rule && reader->outlet != NULL && reader->outlet->kind == AST_OBJECT_RULE) {
             query_end(reader);
         } else {

@@ -61,10 +61,6 @@ static inline bool view_is_halted(const Input *view)
 /* Frees its rows, and stops its readers too. */
 void view_stop(Input *view);
 
-/* query_create.c. The old query shows all that it knows, so that nothing of a stream is lost. */
-
-bool view_hand_over(Input *view, const QueryPlan *successor);
-
 /* view_definition.c */
 
 /* A view, or the result of a rule's query, that can be created or replaced. */
@@ -73,7 +69,11 @@ typedef struct ViewChange {
     InputSchema schema;
     Input *old;     /* or NULL */
     bool is_reused; /* its readers go on */
+    Inheritance inheritance;
 } ViewChange;
+
+/* Whether a query would be given the rows of the open instant again. */
+bool plan_has_history(const QueryPlan *plan);
 
 bool view_describe(InputSchema *schema, const AstStatement *statement, const QueryPlan *plan,
                    Arena *arena);
@@ -82,5 +82,9 @@ bool view_apply(const Execution *execution, const ViewChange *change);
 
 /* Without `acts`, it only checks that the view could be created or replaced. */
 bool view_define(const Execution *execution, bool acts);
+
+/* query_create.c. The old query shows all that it knows, so that nothing of a stream is lost. */
+
+bool view_hand_over(Input *view, const ViewChange *change);
 
 #endif

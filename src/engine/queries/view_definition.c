@@ -85,14 +85,27 @@ static const Input *find_table_changed_since(const QueryPlan *plan, const Input 
     return NULL;
 }
 
-static bool check_history(const AstStatement *statement, const QueryPlan *plan, Error *error)
+bool plan_has_history(const QueryPlan *plan)
 {
+    bool has = true;
+    for (size_t i = 0; i < plan->survey.input_count; i++) {
+        const Input *input = input_of(plan->survey.inputs[i].input);
+        has &= input->schema.is_table || input->history.rows > 0;
+    }
+    return has;
+}
+
+static bool check_history(const AstStatement *statement, const ViewChange *change, Error *error)
+{
+    const QueryPlan *plan = change->plan;
     for (size_t i = 0; !statement->resets && i < plan->survey.input_count; i++) {
         const Input *input = input_of(plan->survey.inputs[i].input);
         if (input->schema.is_table) {
             continue;
         }
-        Past past = plan_history_needed(plan->root, plan->bound.is_stream, i);
+        Past past = change->inheritance.count > 0
+                        ? change->inheritance.needs[i]
+                        : plan_history_needed(plan->root, plan->bound.is_stream, i);
         if (!input_keeps(input, past)) {
             error_at(error, statement->name.place, SQLSTATE_WRONG_STATE,
                      "the new query of \"%s\" needs rows of \"%s\" that are gone",
@@ -110,6 +123,21 @@ static bool check_history(const AstStatement *statement, const QueryPlan *plan, 
         }
     }
     return true;
+}
+
+/* A stream that can have its open instant again is more exact so than with the old state. */
+static bool find_history(const Execution *execution, ViewChange *change)
+{
+    const AstStatement *statement = execution->statement;
+    Query *old = change->old->producer;
+    Error failure;
+    error_clear(&failure);
+    bool starts_afresh = statement->resets || old == NULL ||
+                         (change->plan->bound.is_stream && plan_has_history(change->plan) &&
+                          check_history(statement, change, &failure));
+    return (starts_afresh ||
+            inheritance_find(old, change->plan, execution->arena, &change->inheritance)) &&
+           check_history(statement, change, &execution->engine->error);
 }
 
 static size_t depth_of_views(Inputs upstream)
@@ -205,8 +233,9 @@ static bool goes_on_from(const Input *view, const Input *old)
 }
 
 /* `old` is the view of that name, if it is not to be used again. */
-static bool start(const Execution *execution, QueryPlan *plan, Input *view, Input *old)
+static bool start(const Execution *execution, const ViewChange *change, Input *view, Input *old)
 {
+    const QueryPlan *plan = change->plan;
     weir *engine = execution->engine;
     const AstStatement *statement = execution->statement;
     AstObjectKind kind =
@@ -228,7 +257,7 @@ static bool start(const Execution *execution, QueryPlan *plan, Input *view, Inpu
         view->frontier = frontier_open_at(before->frontier.released);
     }
     if (!revive(view) ||
-        !query_create_for_view(view, before, plan, execution->arena, statement->place)) {
+        !query_create_for_view(view, before, change, execution->arena, statement->place)) {
         catalog_restore_definition(&engine->catalog, definition, replaced);
         return false;
     }
@@ -255,7 +284,7 @@ bool view_prepare(const Execution *execution, ViewChange *change)
     change->schema.name = statement->name.text;
     change->is_reused =
         old != NULL && !old->has_ended && fits_readers(&old->schema, &change->schema);
-    return old == NULL || (check_history(statement, plan, &engine->error) &&
+    return old == NULL || (find_history(execution, change) &&
                            (change->is_reused || check_is_unused(engine, old, statement->name)));
 }
 
@@ -263,12 +292,12 @@ bool view_apply(const Execution *execution, const ViewChange *change)
 {
     Input *old = change->old;
     if (!change->is_reused) {
-        return start(execution, change->plan, create_input(execution, change->plan), old);
+        return start(execution, change, create_input(execution, change->plan), old);
     }
     /* Later readers go by the new query's periods and order. */
     InputSchema renewed = old->schema;
     if (!view_describe(&renewed, execution->statement, change->plan, &old->arena) ||
-        !start(execution, change->plan, old, NULL)) {
+        !start(execution, change, old, NULL)) {
         return false;
     }
     old->schema = renewed;

@@ -68,12 +68,29 @@ static bool explain_lookups(const Execution *execution, const QueryPlan *plan, B
 typedef struct Analysis {
     const Query *query; /* NULL for one that was answered once */
     Buffer *text;
+    Arena *arena;
+    const QueryPlan *estimated; /* the plan that these are for */
+    const Estimate *estimates;
 } Analysis;
+
+static bool estimate(Analysis *analysis, const Query *owner, const PlanLine *line)
+{
+    if (analysis->estimated != line->plan) {
+        analysis->estimated = line->plan;
+        analysis->estimates = query_estimate_so_far(owner, line->plan, analysis->arena);
+    }
+    analysis->text->failed |= analysis->estimates == NULL;
+    return analysis->estimates != NULL;
+}
 
 /* A profile has the counts of the operators that are gone, and the query those of the others. */
 static bool write_measured_line(void *context, const PlanLine *line)
 {
-    const Analysis *analysis = context;
+    Analysis *analysis = context;
+    const Query *owner = analysis->query == NULL ? NULL : query_of_line(analysis->query, line);
+    if (!estimate(analysis, owner, line)) {
+        return false;
+    }
     const Profile *profile = line->plan->blueprint.profile;
     Measurement live =
         analysis->query == NULL ? (Measurement){0} : query_measure(analysis->query, line);
@@ -81,6 +98,9 @@ static bool write_measured_line(void *context, const PlanLine *line)
     if (profile != NULL) {
         shown.statistics.rows_in += live.statistics.rows_in;
         shown.statistics.rows_out += live.statistics.rows_out;
+        shown.state_rows = live.state_rows > shown.state_rows ? live.state_rows : shown.state_rows;
+        shown.state_bytes =
+            live.state_bytes > shown.state_bytes ? live.state_bytes : shown.state_bytes;
     }
     plan_line_explain(line, analysis->text);
     buffer_format(analysis->text, "  (rows in=%llu out=%llu, state rows=%zu bytes=%zu",
@@ -91,13 +111,18 @@ static bool write_measured_line(void *context, const PlanLine *line)
         buffer_format(analysis->text, ", time=%.3f ms",
                       (double)shown.time_ns / NANOSECONDS_PER_MILLISECOND);
     }
-    buffer_append_text(analysis->text, ")\n");
+    buffer_format(analysis->text, ") (estimated out=%.0f)\n",
+                  analysis->estimates[line->position].changes);
+    if (owner != NULL) {
+        query_explain_wiring(owner, line, analysis->text);
+    }
     return true;
 }
 
-static void write_analysis(const QueryPlan *plan, const Query *query, Buffer *text)
+static void write_analysis(weir *engine, const QueryPlan *plan, const Query *query, Buffer *text)
 {
-    plan_visit_lines(plan, (PlanVisitor){write_measured_line, &(Analysis){query, text}});
+    Analysis analysis = {query, text, .arena = &engine->scratch};
+    plan_visit_lines(plan, (PlanVisitor){write_measured_line, &analysis});
     plan_explain_summary(plan, text);
 }
 
@@ -119,7 +144,7 @@ bool explain_deliver_profile(const Query *query)
 {
     Buffer text;
     buffer_init(&text, &query->engine->memory);
-    write_analysis(query->plan, query, &text);
+    write_analysis(query->engine, query->plan, query, &text);
     write_execution_time(query->plan, &text);
     query->result->contents = NULL; /* the lines keep their order */
     Vector column;
@@ -151,7 +176,7 @@ static bool analyze_once(const Execution *execution, QueryPlan *plan, Buffer *te
     if (!is_done) {
         return false;
     }
-    write_analysis(plan, NULL, text);
+    write_analysis(execution->engine, plan, NULL, text);
     is_done = explain_lookups(execution, plan, text);
     write_execution_time(plan, text);
     return is_done && answer_with_lines(execution, text);
@@ -225,7 +250,7 @@ static void explain_object(const RunningObject *object, bool analyzes, Buffer *t
     const Query *queries[] = {object->acting, object->producer};
     for (size_t i = 0; i < sizeof queries / sizeof(Query *); i++) {
         if (query_has_operators(queries[i]) && analyzes) {
-            write_analysis(queries[i]->plan, queries[i], text);
+            write_analysis(queries[i]->engine, queries[i]->plan, queries[i], text);
         } else if (query_has_operators(queries[i])) {
             plan_explain(queries[i]->plan, text);
         }

@@ -240,7 +240,9 @@ bool statement_execute(const Execution *execution)
     if (execution->only_describes && !can_be_described(execution->statement->kind)) {
         return true;
     }
-    return (check_is_allowed(execution) && execute(execution)) ||
+    bool reviews = execution->statement->kind == AST_EXPLAIN;
+    return (check_is_allowed(execution) && sharing_catch_up(engine, reviews) &&
+            execute(execution)) ||
            (engine->health == ENGINE_WELL && error_locate(&engine->error, place));
 }
 

@@ -55,12 +55,19 @@ static const Query *query_of_plan(const weir *engine, const QueryPlan *plan)
     return query;
 }
 
-Measurement query_measure(const Query *query, const PlanLine *line)
+const Query *query_of_line(const Query *query, const PlanLine *line)
 {
     const Query *owner =
         line->plan == query->plan ? query : query_of_plan(query->engine, line->plan);
-    return query_has_operators(owner) ? graph_measure(&owner->graph, line->position)
-                                      : (Measurement){0};
+    return query_has_operators(owner) ? owner : NULL;
+}
+
+Measurement query_measure(const Query *query, const PlanLine *line)
+{
+    const Query *owner = query_of_line(query, line);
+    size_t sharer_count;
+    return owner != NULL ? query_measure_node(owner, line->position, &sharer_count)
+                         : (Measurement){0};
 }
 
 size_t query_state_bytes(const Query *query)
@@ -68,7 +75,7 @@ size_t query_state_bytes(const Query *query)
     if (query == NULL) {
         return 0;
     }
-    size_t bytes = memory_used_bytes(&query->memory);
+    size_t bytes = memory_used_bytes(&query->memory) + taps_used_bytes(query, true);
     for (size_t i = 0; i < query->input_count; i++) {
         const QueryPlan *feeder = query->readers[i].input->schema.feeder;
         bytes += feeder == NULL ? 0 : query_state_bytes(query_of_plan(query->engine, feeder));

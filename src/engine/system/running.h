@@ -23,6 +23,9 @@ const char *running_object_status(const RunningObject *object);
 /* Whether it has operators to look at. It may be NULL. */
 bool query_has_operators(const Query *query);
 
+/* The query itself, or its subquery that runs apart; NULL if that has no operators. */
+const Query *query_of_line(const Query *query, const PlanLine *line);
+
 /* For a line of the query's plan. All is zero in a subquery that has ended. */
 Measurement query_measure(const Query *query, const PlanLine *line);
 

@@ -1,0 +1,156 @@
+/* A query's taps, in its steps. */
+#include "engine/sharing/trunk.h"
+
+/* The trunk is fit for nothing after a failure, so each member that comes to it fails alike. */
+static bool conclude_pull(Tap *tap, bool is_done)
+{
+    Trunk *trunk = tap->trunk;
+    trunk->puller = NULL;
+    trunk->has_failed |= !is_done;
+    if (trunk->has_failed) {
+        query_take_failure(tap->member, &trunk->query);
+    }
+    return !trunk->has_failed;
+}
+
+bool taps_start(Query *query, Time first_instant)
+{
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < query->wiring.tap_count; i++) {
+        Tap *tap = query->wiring.taps[i];
+        tap->trunk->puller = query;
+        is_done =
+            conclude_pull(tap, !tap->trunk->has_failed && trunk_start(tap->trunk, first_instant));
+    }
+    return is_done;
+}
+
+bool taps_pull(Query *query, Frontier target, bool publishes)
+{
+    if (target.released == query->wiring.left_at) {
+        target = frontier_open_at(target.released);
+    }
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < query->wiring.tap_count; i++) {
+        Tap *tap = query->wiring.taps[i];
+        tap->trunk->puller = query;
+        is_done = conclude_pull(tap, !tap->trunk->has_failed &&
+                                         trunk_pull(tap->trunk, target, publishes));
+    }
+    return is_done;
+}
+
+Time query_next_wake(const Query *query)
+{
+    Time wake = graph_next_wake(&query->graph);
+    for (size_t i = 0; i < query->wiring.tap_count; i++) {
+        const Tap *tap = query->wiring.taps[i];
+        const RowQueue *log = &tap->trunk->log;
+        wake = time_min(wake, query_next_wake(&tap->trunk->query));
+        wake = time_min(wake, row_queue_time_at(log, tap->position));
+        if (tap->kind == TAP_WINDOW) {
+            wake = time_min(wake, time_add(row_queue_time_at(log, tap->expiry), tap->ticks));
+        }
+    }
+    return wake;
+}
+
+Time query_last_instant(const Query *query, Time now)
+{
+    Time last = graph_last_instant(&query->graph, now);
+    for (size_t i = 0; i < query->wiring.tap_count; i++) {
+        const Trunk *trunk = query->wiring.taps[i]->trunk;
+        last = time_max(last, trunk->last_window_end);
+        last = time_max(last, query_last_instant(&trunk->query, trunk->query.frontier.closed));
+    }
+    return last;
+}
+
+size_t taps_used_bytes(const Query *query, bool are_divided)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < query->wiring.tap_count; i++) {
+        const Trunk *trunk = query->wiring.taps[i]->trunk;
+        size_t whole =
+            memory_used_bytes(&trunk->query.memory) + taps_used_bytes(&trunk->query, are_divided);
+        bytes += are_divided ? whole / trunk->tap_count : whole;
+    }
+    return bytes;
+}
+
+uint64_t taps_version(const Query *query)
+{
+    uint64_t version = query->wiring.version;
+    for (size_t i = 0; i < query->wiring.tap_count; i++) {
+        const Tap *tap = query->wiring.taps[i];
+        version = digest_add(version, tap->kind == TAP_INDEX ? tap->trunk->index->version : 0);
+    }
+    return version;
+}
+
+static Cursor cursor_of(const Tap *tap)
+{
+    return (Cursor){.queue = &tap->trunk->log, .position = tap->position};
+}
+
+static bool turn_into_removals(Batch *rows, int64_t ticks, Arena *scratch)
+{
+    Time *times = arena_allocate(scratch, rows->count * sizeof *times);
+    int64_t *weights = arena_allocate(scratch, rows->count * sizeof *weights);
+    if (times == NULL || weights == NULL) {
+        return false;
+    }
+    for (size_t row = 0; row < rows->count; row++) {
+        times[row] = time_add(batch_time(rows, row), ticks);
+        weights[row] = -batch_weight(rows, row);
+    }
+    rows->times.each = times;
+    rows->weights.each = weights;
+    return true;
+}
+
+/* A row's removal is later than the row, so the weave never has the one without the other. */
+static bool peek_window(Tap *tap, Time through, size_t max_rows, TapReading *reading)
+{
+    RowQueue *log = &tap->trunk->log;
+    Arena *scratch = &tap->member->engine->scratch;
+    Strand *strand = &reading->reading.strand;
+    Weave *weave = &reading->weave;
+    Strand due;
+    Strand fresh;
+    if (!row_queue_peek(log, tap->expiry, time_add(through, -tap->ticks), max_rows, &due,
+                        scratch) ||
+        !row_queue_peek(log, tap->position, through, max_rows, &fresh, scratch)) {
+        return false;
+    }
+    if (due.batch.count + fresh.batch.count == 0) {
+        return true;
+    }
+    if (!turn_into_removals(&due.batch, tap->ticks, scratch) ||
+        !weave_by_time(weave, &due, &fresh, 2 * max_rows, scratch)) {
+        return false;
+    }
+    strand->continues =
+        due.continues || fresh.continues || weave->count < due.batch.count + fresh.batch.count;
+    return weave_to_batch(weave, &strand->batch, scratch);
+}
+
+bool tap_peek(Tap *tap, Time through, size_t max_rows, TapReading *reading)
+{
+    *reading = (TapReading){0};
+    return tap->kind == TAP_WINDOW ? peek_window(tap, through, max_rows, reading)
+                                   : route_peek(&tap->route, cursor_of(tap), through, max_rows,
+                                                &reading->reading, &tap->member->engine->scratch);
+}
+
+void tap_take(Tap *tap, TapReading *reading, Time time)
+{
+    Batch *batch = &reading->reading.strand.batch;
+    batch->count = batch_count_through(batch, time);
+    if (tap->kind != TAP_WINDOW) {
+        tap->position = reading_end(&reading->reading, cursor_of(tap), batch->count, time);
+        return;
+    }
+    tap->expiry += batch_count_through(&reading->weave.first, time);
+    tap->position += batch_count_through(&reading->weave.second, time);
+}

@@ -1,0 +1,198 @@
+/* Trunks, and the taps and other edits of a query: what the files of this folder share. */
+#ifndef WEIR_ENGINE_SHARING_TRUNK_H
+#define WEIR_ENGINE_SHARING_TRUNK_H
+
+#include "dataflow/succession.h"
+#include "engine/queries/query.h"
+
+/*
+ * A cursor in a trunk's log. That of a window has a second one, which trails it:
+ *
+ *   log:  ... expiry ..[ the rows in the window ].. position ... end
+ */
+struct Tap {
+    Query *member;
+    Trunk *trunk;
+    size_t number; /* among the trunk's */
+    size_t node;   /* that it stands for, in the member's plan */
+    TapKind kind;
+    uint64_t position;
+    uint64_t expiry;
+    int64_t ticks; /* of the window */
+    Route route;
+};
+
+struct Edit {
+    Edit *next;
+    Arena arena;
+    Graft graft;
+    Tap tap;          /* it has no trunk if the graft joins in another order */
+    JoinGroup *group; /* of such a graft */
+};
+
+/*
+ * A part of a plan that runs once for several queries. It is a query with no clock of its own, and
+ * goes as far as the furthest of its members has pulled it.
+ */
+struct Trunk {
+    Query query;
+    Trunk *next;
+    Query *host; /* that holds its plan, and may have ended */
+    size_t root;
+
+    RowQueue log; /* of its output, until every tap has passed it */
+    Router router;
+    Tap **taps;
+    size_t tap_count;
+    size_t tap_capacity;
+    size_t window_count; /* of those */
+
+    SharedIndex *index; /* NULL unless joins read its output so */
+    uint64_t absorbed;  /* the position in the log up to which the index has it */
+    SliceSpec slicing;  /* of a root that is a slice */
+    CutsList cuts;
+
+    Saved saved_log;
+    Saved saved_index;
+
+    Query *puller;
+    Time last_window_end; /* of those that it had to close when its inputs had ended */
+    bool is_published;
+    bool is_bequeathed;
+    bool has_failed;
+};
+
+/* What the query runs of its plan. */
+static inline Subplan query_subplan(const Query *query)
+{
+    return (Subplan){query->plan,
+                     query->trunk != NULL ? query->trunk->root : query->plan->blueprint.count - 1};
+}
+
+static inline Subplan trunk_subplan(const Trunk *trunk)
+{
+    return query_subplan(&trunk->query);
+}
+
+/* trunk.c */
+
+/*
+ * For a part of the model's plan, with readers that are attached as new ones, and no graph yet.
+ * It ends if it has no tap when the public call returns.
+ */
+Trunk *trunk_create(Query *model, size_t root);
+bool trunk_add_index(Trunk *trunk);
+void trunk_end_if_unused(Trunk *trunk);
+
+bool trunk_add_tap(Trunk *trunk, Tap *tap);
+void trunk_remove_tap(Tap *tap);
+
+bool trunk_start(Trunk *trunk, Time first_instant);
+bool trunk_pull(Trunk *trunk, Frontier target, bool publishes);
+
+/* A visitor, whose context is the trunk. */
+bool trunk_index_rows(void *context, const Batch *changes);
+
+/* Drops what all taps have read, and stops the members of one that has failed. */
+bool trunks_tidy(weir *engine);
+
+/* wiring.c */
+
+Reader *query_find_reader(const Query *query, const InputSchema *input);
+Edit *query_find_edit(const Query *query, size_t node);
+
+/* The topmost node that does the work of that one of its plan. Its index is NO_NODE if none does.
+ */
+GraphNode query_find_node(const Query *query, size_t node);
+
+/* Whether it could give that node to a trunk, or take it from one. */
+bool query_can_part_with(const Query *query, size_t node);
+
+/* Neither is in force until the query is rewired. A tap starts at the end of the log. */
+Edit *query_add_tap(Query *query, size_t node, Trunk *trunk, TapKind kind);
+Edit *query_add_join_order(Query *query, size_t top, const JoinOrder *order);
+
+/*
+ * Builds the graph that the edits call for. Each operator keeps its state, or gets that of its like
+ * in `donor`, which may be NULL. Edits that a later one covers are freed.
+ */
+bool query_rewire(Query *query, Graph *donor);
+
+/* merge.c */
+
+/* Moves a part of a running query into a trunk, which the query then taps. */
+Trunk *query_extract(Query *query, size_t node, TapKind kind);
+
+/* A node that a query runs. */
+typedef struct Part {
+    Query *query;
+    size_t node;
+} Part;
+
+static inline Subplan part_subplan(Part part)
+{
+    return (Subplan){part.query->plan, part.node};
+}
+
+static inline bool part_is_trunk(Part part)
+{
+    return part.query->trunk != NULL && part.query->trunk->root == part.node;
+}
+
+/* Has the first take its rows from the second, with which it agrees. Returns the trunk. */
+Trunk *parts_merge(Part wanted, Part offered, TapKind kind);
+
+/* readiness.c */
+
+typedef enum Readiness {
+    READY_NOW,
+    READY_LATER,
+    READY_NEVER,
+} Readiness;
+
+/* Equal for queries that go by one clock. */
+Digest query_clock_digest(const Query *query);
+
+/* Whether a query may give its parts to trunks, which a folder may then have to store. */
+bool query_can_host(const Query *query);
+
+/* Whether the two would make the same changes from now on. */
+bool parts_find_readiness(Part wanted, Part offered, const Derivation *derivation,
+                          Readiness *readiness);
+
+/* routes.c */
+
+/* Of the time in which the busiest of its inputs has a million rows. */
+bool query_gather_facts(const Query *query, Facts *facts, Arena *arena);
+
+/* rehearsal.c */
+
+/* A graph that is run aside, and raises no incident. It must not move. */
+typedef struct Rehearsal {
+    Environment environment;
+    Graph graph;
+    size_t input; /* these two are for `rehearsal_feed` */
+    Time time;
+} Rehearsal;
+
+/*
+ * Of the blueprint's last node and all below it. Without a visitor the output is dropped. Release
+ * its graph even if this fails.
+ */
+bool rehearsal_init(Rehearsal *rehearsal, Query *query, Blueprint blueprint, BatchVisitor output);
+
+/* A visitor, whose context is the rehearsal: a step in which the rows come to its input. */
+bool rehearsal_feed(void *context, const Batch *rows);
+
+/* Whether what a node holds can be read, going by its plan; and as the query runs now. */
+bool subplan_can_announce(Subplan subplan);
+bool query_can_announce(const Query *query, size_t index);
+
+/* Visits what a node of its graph holds, oldest first if rows leave so, as insertions at `time`. */
+bool query_announce(Query *query, size_t index, Time time, BatchVisitor visitor);
+
+/* join_watch.c */
+
+void query_forget_watches(Query *query);
+
+#endif
