@@ -113,11 +113,11 @@ static size_t first_match_from(const Route *route, size_t row)
     return low;
 }
 
-static bool gather_matches(const Reading *reading, Cursor cursor, size_t count, Batch *batch,
+static bool gather_matches(const Ration *ration, Cursor cursor, size_t count, Batch *batch,
                            Arena *arena)
 {
-    const Route *route = reading->route;
-    const uint32_t *matches = route->matches + reading->first_match;
+    const Route *route = ration->route;
+    const uint32_t *matches = route->matches + ration->first_match;
     Batch all = row_buffer_view(&route->router->rows, 0);
     Batch bare = {all.count, .times = all.times, .weights = all.weights};
     Vector *columns = arena_allocate_zeroed(arena, all.column_count, sizeof *columns);
@@ -132,19 +132,18 @@ static bool gather_matches(const Reading *reading, Cursor cursor, size_t count, 
     return is_done;
 }
 
-static bool peek_matches(Reading *reading, Cursor cursor, Time through, size_t max_rows,
-                         Arena *arena)
+static bool peek_matches(Ration *ration, Cursor cursor, Time through, size_t max_rows, Arena *arena)
 {
-    const Route *route = reading->route;
+    const Route *route = ration->route;
     const Router *router = route->router;
-    reading->first_match = first_match_from(route, cursor.position - router->start);
+    ration->first_match = first_match_from(route, cursor.position - router->start);
     Batch rows = {router->rows.count, .times.each = router->rows.times};
     size_t due_rows = batch_count_through(&rows, through);
     size_t end = due_rows == rows.count ? route->match_count : first_match_from(route, due_rows);
-    size_t count = end - reading->first_match;
-    reading->strand.continues = count > max_rows;
-    return count == 0 || gather_matches(reading, cursor, count < max_rows ? count : max_rows,
-                                        &reading->strand.batch, arena);
+    size_t count = end - ration->first_match;
+    ration->strand.continues = count > max_rows;
+    return count == 0 || gather_matches(ration, cursor, count < max_rows ? count : max_rows,
+                                        &ration->strand.batch, arena);
 }
 
 static bool has_rows_through(const RowQueue *queue, uint64_t position, Time through)
@@ -152,11 +151,11 @@ static bool has_rows_through(const RowQueue *queue, uint64_t position, Time thro
     return position < queue->end && row_queue_time_at(queue, position) <= through;
 }
 
-bool route_peek(const Route *route, Cursor cursor, Time through, size_t max_rows, Reading *reading,
+bool route_peek(const Route *route, Cursor cursor, Time through, size_t max_rows, Ration *ration,
                 Arena *arena)
 {
     Router *router = route->router;
-    *reading = (Reading){0};
+    *ration = (Ration){0};
     if (!has_rows_through(cursor.queue, cursor.position, through)) {
         return true;
     }
@@ -170,22 +169,21 @@ bool route_peek(const Route *route, Cursor cursor, Time through, size_t max_rows
         }
         if (route->is_served && cursor.position >= router->start &&
             !has_rows_through(cursor.queue, router->start + router->rows.count, through)) {
-            reading->route = route;
-            return peek_matches(reading, cursor, through, max_rows, arena);
+            ration->route = route;
+            return peek_matches(ration, cursor, through, max_rows, arena);
         }
     }
-    return row_queue_peek(cursor.queue, cursor.position, through, max_rows, &reading->strand,
-                          arena);
+    return row_queue_peek(cursor.queue, cursor.position, through, max_rows, &ration->strand, arena);
 }
 
-uint64_t reading_end(const Reading *reading, Cursor cursor, size_t count, Time time)
+uint64_t ration_end(const Ration *ration, Cursor cursor, size_t count, Time time)
 {
-    const Route *route = reading->route;
+    const Route *route = ration->route;
     if (route == NULL) {
         return cursor.position + count;
     }
     const RowBuffer *rows = &route->router->rows;
-    size_t next = reading->first_match + count;
+    size_t next = ration->first_match + count;
     size_t end = next < route->match_count ? route->matches[next] : rows->count;
     if (end > 0 && rows->times[end - 1] > time) {
         end = times_count_through(rows->times, end, time);

@@ -69,11 +69,11 @@ struct Router {
 };
 
 /* What a reader gets in one step. */
-typedef struct Reading {
+typedef struct Ration {
     Strand strand;
     const Route *route; /* NULL if no row is left out */
     size_t first_match;
-} Reading;
+} Ration;
 
 /* Allocates nothing. */
 void router_init(Router *router, Memory *memory);
@@ -102,11 +102,11 @@ typedef struct Cursor {
  * As `row_queue_peek`, but rows that the filter cannot pass may be left out, and then only the
  * route's fields have values.
  */
-bool route_peek(const Route *route, Cursor cursor, Time through, size_t max_rows, Reading *reading,
+bool route_peek(const Route *route, Cursor cursor, Time through, size_t max_rows, Ration *ration,
                 Arena *arena);
 
-/* The position after the first rows of a reading, which are all that it has through `time`. */
-uint64_t reading_end(const Reading *reading, Cursor cursor, size_t count, Time time);
+/* The position after the first rows of a ration, which are all that it has through `time`. */
+uint64_t ration_end(const Ration *ration, Cursor cursor, size_t count, Time time);
 
 /* router_index.c */
 

@@ -77,14 +77,18 @@ const Expr *expr_column(ExprBuilder builder, size_t column, Type type)
 
 const Expr *expr_constant(ExprBuilder builder, Type type, Value value)
 {
-    return finish(builder, (Expr){.kind = EXPR_CONSTANT, .type = type, .constant = value});
+    return expr_parameter(builder, type, value, NULL);
 }
 
+/* A part of a plan that is shared can outlast the statement that the string came from. */
 const Expr *expr_parameter(ExprBuilder builder, Type type, Value value, Type *context_type)
 {
     Expr node = {.kind = EXPR_CONSTANT, .type = type, .constant = value};
     node.context_type = context_type;
-    return finish(builder, node);
+    bool has_string = type_storage(type) == STORAGE_STRING && !value.is_null;
+    return !has_string || string_keep(&node.constant.as.string, builder.arena)
+               ? finish(builder, node)
+               : NULL;
 }
 
 const Expr *expr_time(ExprBuilder builder, Type type, int64_t ticks_per_unit)

@@ -50,11 +50,14 @@ static bool init_side(Join *join, size_t side)
                         own->order,
                         .is_difference = own->shared != NULL};
     if (own->shared != NULL) {
-        shape.expiry = own->shared->index.shape.expiry;
+        shape.expiry = EXPIRY_ANY;
         join->shared_version = own->shared->version;
     }
     if (!index_init(&join->sides[side], shape, self->environment->hasher, &self->memory)) {
         return false;
+    }
+    if (own->shared != NULL) {
+        row_store_accept_foreign_rows(&join->sides[side].entries.store);
     }
     if (spec->kind == JOIN_INNER) {
         return true;

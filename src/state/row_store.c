@@ -128,6 +128,13 @@ static inline void gather_bytes(char *restrict values, size_t width, void *const
     }
 }
 
+void row_store_accept_foreign_rows(RowStore *store)
+{
+    for (size_t i = 0; i < store->type.count; i++) {
+        store->columns[i].has_had_null = true;
+    }
+}
+
 bool row_store_gather_column(const RowStore *store, size_t column, void *const *rows, size_t count,
                              Vector *vector, Arena *arena)
 {

@@ -32,6 +32,10 @@ typedef struct RowStore {
 bool row_store_init(RowStore *store, RowType type, size_t payload_bytes, Memory *memory);
 void row_store_release(RowStore *store);
 
+/* Lets it also read the rows of another store of the same types and payload, whatever those hold.
+ */
+void row_store_accept_foreign_rows(RowStore *store);
+
 /* Packs row `index` of the columns. */
 void *row_store_add(RowStore *store, const Vector *columns, size_t index);
 void row_store_remove(RowStore *store, void *row);

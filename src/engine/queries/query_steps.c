@@ -151,8 +151,8 @@ static Time step_limit(const Query *query)
 
 /* What a query's readers and taps have for one step. */
 typedef struct Portions {
-    Reading *readings;
-    TapReading *tapped;
+    Ration *rations;
+    TapRation *tapped;
     Batch *feeds;
     Frontier reach;
     bool is_last; /* no reader and no tap has more through the target */
@@ -179,18 +179,18 @@ static bool peek_portions(Query *query, Time through, Portions *portions)
     size_t max_rows = query->environment.batch_rows * STEP_BATCHES;
     for (size_t i = 0; i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
-        portions->readings[i] = (Reading){0};
+        portions->rations[i] = (Ration){0};
         if (!reader->is_tapped && !route_peek(&reader->route, cursor_of(reader), through, max_rows,
-                                              &portions->readings[i], scratch)) {
+                                              &portions->rations[i], scratch)) {
             return false;
         }
-        end_with(portions, &portions->readings[i].strand);
+        end_with(portions, &portions->rations[i].strand);
     }
     for (size_t i = 0; i < query->wiring.tap_count; i++) {
         if (!tap_peek(query->wiring.taps[i], through, max_rows, &portions->tapped[i])) {
             return false;
         }
-        end_with(portions, &portions->tapped[i].reading.strand);
+        end_with(portions, &portions->tapped[i].ration.strand);
     }
     return true;
 }
@@ -209,12 +209,12 @@ static bool take_portions(Query *query, Portions *portions, size_t *row_count)
     Time time = portions->reach.released;
     for (size_t i = 0; i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
-        Batch *batch = &portions->readings[i].strand.batch;
+        Batch *batch = &portions->rations[i].strand.batch;
         batch->count = batch_count_through(batch, time);
         reader->position =
             reader->is_tapped
                 ? position_after(&reader->input->backlog, reader->position, time)
-                : reading_end(&portions->readings[i], cursor_of(reader), batch->count, time);
+                : ration_end(&portions->rations[i], cursor_of(reader), batch->count, time);
         *row_count += batch->count;
         if (query->merges_instants && batch->count > 0) {
             batch->times = (Series){.all = batch_last_time(batch)};
@@ -225,7 +225,7 @@ static bool take_portions(Query *query, Portions *portions, size_t *row_count)
     }
     for (size_t i = 0; i < query->wiring.tap_count; i++) {
         tap_take(query->wiring.taps[i], &portions->tapped[i], time);
-        portions->feeds[query->input_count + i] = portions->tapped[i].reading.strand.batch;
+        portions->feeds[query->input_count + i] = portions->tapped[i].ration.strand.batch;
         *row_count += portions->feeds[query->input_count + i].count;
     }
     return true;
@@ -237,12 +237,12 @@ static bool step_toward(Query *query, Frontier target, bool publishes, bool *has
     Arena *scratch = &query->engine->scratch;
     size_t tap_count = query->wiring.tap_count;
     Frontier reach = frontier_min(target, frontier_closed_at(step_limit(query)));
-    Portions portions = {arena_allocate(scratch, query->input_count * sizeof(Reading)),
-                         arena_allocate(scratch, tap_count * sizeof(TapReading)),
+    Portions portions = {arena_allocate(scratch, query->input_count * sizeof(Ration)),
+                         arena_allocate(scratch, tap_count * sizeof(TapRation)),
                          arena_allocate(scratch, (query->input_count + tap_count) * sizeof(Batch)),
                          reach, frontier_equals(reach, target)};
     size_t row_count = 0;
-    if (portions.readings == NULL || portions.tapped == NULL || portions.feeds == NULL ||
+    if (portions.rations == NULL || portions.tapped == NULL || portions.feeds == NULL ||
         !peek_portions(query, target.released, &portions) ||
         !take_portions(query, &portions, &row_count)) {
         return false;

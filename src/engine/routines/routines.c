@@ -65,22 +65,13 @@ Definition *routine_define(const Execution *execution, const weir_routine *regis
     return definition;
 }
 
-static bool plan_may_call(const QueryPlan *plan, const Routine *routine)
-{
-    Reference reference = {routine->name, true};
-    return references_have(plan->survey.all_references, reference) ||
-           references_have(plan->binder.functions, reference);
-}
-
 static bool may_be_called(const weir *engine, const Routine *routine)
 {
-    bool may = routine->is_defined;
+    Reference reference = {routine->name, true};
+    bool may = routine->is_defined || trunks_may_call_routines(engine);
     for (const Query *query = engine->queries; !may && query != NULL; query = query->next) {
-        may = plan_may_call(query->plan, routine);
-    }
-    for (const Trunk *trunk = engine->sharing.trunks; !may && trunk != NULL;
-         trunk = trunk_next(trunk)) {
-        may = plan_may_call(trunk_plan(trunk), routine);
+        may = references_have(query->plan->survey.all_references, reference) ||
+              references_have(query->plan->binder.functions, reference);
     }
     return may;
 }

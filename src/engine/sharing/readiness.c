@@ -179,7 +179,7 @@ static bool are_in_step(Part wanted, Part offered, const Derivation *derivation,
             query_can_announce(other, query_find_node(other, offered.node).index));
 }
 
-bool parts_find_readiness(Part wanted, Part offered, const Derivation *derivation,
+bool parts_find_readiness(Part wanted, Part offered, const Derivation *derivation, TapKind kind,
                           Readiness *readiness)
 {
     Query *own = wanted.query;
@@ -200,7 +200,8 @@ bool parts_find_readiness(Part wanted, Part offered, const Derivation *derivatio
         return true;
     }
     bool have_one_first = !own->has_started || own->first_instant == other->first_instant;
-    int64_t ticks = ticks_to_agree(part_subplan(wanted), (Beginnings){are_alike, have_one_first});
+    int64_t ticks = ticks_to_agree(part_subplan(wanted), (Beginnings){are_alike, have_one_first},
+                                   kind == TAP_INDEX);
     Time agreed = time_add(time_max(beginning_of(own), beginning_of(other)), ticks);
     if (ticks == AGREES_ALWAYS || (own->has_started && (ticks == 0 || agreed <= now.closed))) {
         *readiness = READY_NOW;

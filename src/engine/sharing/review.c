@@ -68,15 +68,10 @@ static Digest digest_circumstances(Query *query)
     return digest_add(digest, 2U * query->merges_instants + query->environment.hasher.is_constant);
 }
 
-/* The netting of a result stays its own, since it decides when that shows an open instant. */
 static bool is_on_offer(const Query *query, size_t node)
 {
-    const Node *planned = &query->plan->blueprint.nodes[node];
-    const Plan *plan = planned->origin;
     const Edit *edit = query_find_edit(query, node);
-    bool nets_result = planned->consumer == NO_NODE && plan->kind == PLAN_NET && plan->period == 0;
-    return !nets_result && (edit == NULL || edit->tap.trunk == NULL) &&
-           query_can_part_with(query, node);
+    return (edit == NULL || edit->tap.trunk == NULL) && query_can_part_with(query, node);
 }
 
 static bool add_offers(Review *review, Query *query, bool only_marks)
@@ -279,7 +274,8 @@ static bool consider(Review *review, const Offer *wanted, Offer *offered, Choice
     Readiness readiness = READY_NEVER;
     bool is_better =
         best->offer == NULL ? is_forced || choice.gain_ns > 0 : choice.gain_ns > best->gain_ns;
-    if (is_better && !parts_find_readiness(wanted->part, offered->part, &derivation, &readiness)) {
+    if (is_better &&
+        !parts_find_readiness(wanted->part, offered->part, &derivation, choice.kind, &readiness)) {
         return false;
     }
     *best = readiness == READY_NOW ? choice : *best;

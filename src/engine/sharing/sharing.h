@@ -117,21 +117,20 @@ size_t taps_used_bytes(const Query *query, bool are_divided);
 uint64_t taps_version(const Query *query);
 
 /* What one tap has for a step. */
-typedef struct TapReading {
-    Reading reading;
+typedef struct TapRation {
+    Ration ration;
     Weave weave; /* of a window: its removals and its arrivals */
-} TapReading;
+} TapRation;
 
-bool tap_peek(Tap *tap, Time through, size_t max_rows, TapReading *reading);
+bool tap_peek(Tap *tap, Time through, size_t max_rows, TapRation *ration);
 
-/* Moves past the rows that the reading has through `time`, and cuts its batch down to those. */
-void tap_take(Tap *tap, TapReading *reading, Time time);
+/* Moves past the rows that the ration has through `time`, and cuts its batch down to those. */
+void tap_take(Tap *tap, TapRation *ration, Time time);
 
 /* trunk.c */
 
-/* For walks over all. */
-const QueryPlan *trunk_plan(const Trunk *trunk);
-Trunk *trunk_next(const Trunk *trunk);
+/* Whether any has the plan of a query that has ended, and that named a function. */
+bool trunks_may_call_routines(const weir *engine);
 
 void trunks_free_ended(weir *engine);
 

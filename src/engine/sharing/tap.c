@@ -110,12 +110,12 @@ static bool turn_into_removals(Batch *rows, int64_t ticks, Arena *scratch)
 }
 
 /* A row's removal is later than the row, so the weave never has the one without the other. */
-static bool peek_window(Tap *tap, Time through, size_t max_rows, TapReading *reading)
+static bool peek_window(Tap *tap, Time through, size_t max_rows, TapRation *ration)
 {
     RowQueue *log = &tap->trunk->log;
     Arena *scratch = &tap->member->engine->scratch;
-    Strand *strand = &reading->reading.strand;
-    Weave *weave = &reading->weave;
+    Strand *strand = &ration->ration.strand;
+    Weave *weave = &ration->weave;
     Strand due;
     Strand fresh;
     if (!row_queue_peek(log, tap->expiry, time_add(through, -tap->ticks), max_rows, &due,
@@ -135,22 +135,22 @@ static bool peek_window(Tap *tap, Time through, size_t max_rows, TapReading *rea
     return weave_to_batch(weave, &strand->batch, scratch);
 }
 
-bool tap_peek(Tap *tap, Time through, size_t max_rows, TapReading *reading)
+bool tap_peek(Tap *tap, Time through, size_t max_rows, TapRation *ration)
 {
-    *reading = (TapReading){0};
-    return tap->kind == TAP_WINDOW ? peek_window(tap, through, max_rows, reading)
+    *ration = (TapRation){0};
+    return tap->kind == TAP_WINDOW ? peek_window(tap, through, max_rows, ration)
                                    : route_peek(&tap->route, cursor_of(tap), through, max_rows,
-                                                &reading->reading, &tap->member->engine->scratch);
+                                                &ration->ration, &tap->member->engine->scratch);
 }
 
-void tap_take(Tap *tap, TapReading *reading, Time time)
+void tap_take(Tap *tap, TapRation *ration, Time time)
 {
-    Batch *batch = &reading->reading.strand.batch;
+    Batch *batch = &ration->ration.strand.batch;
     batch->count = batch_count_through(batch, time);
     if (tap->kind != TAP_WINDOW) {
-        tap->position = reading_end(&reading->reading, cursor_of(tap), batch->count, time);
+        tap->position = ration_end(&ration->ration, cursor_of(tap), batch->count, time);
         return;
     }
-    tap->expiry += batch_count_through(&reading->weave.first, time);
-    tap->position += batch_count_through(&reading->weave.second, time);
+    tap->expiry += batch_count_through(&ration->weave.first, time);
+    tap->position += batch_count_through(&ration->weave.second, time);
 }

@@ -4,14 +4,20 @@
 /* So that the ids of inputs and queries, which the log has, do not depend on what is shared. */
 #define FIRST_TRUNK_ID (UINT64_C(1) << 40)
 
-const QueryPlan *trunk_plan(const Trunk *trunk)
+/* The names themselves may have gone with that query's statement. */
+bool trunks_may_call_routines(const weir *engine)
 {
-    return trunk->query.plan;
-}
-
-Trunk *trunk_next(const Trunk *trunk)
-{
-    return trunk->next;
+    bool may = false;
+    for (const Trunk *trunk = engine->sharing.trunks; !may && trunk != NULL; trunk = trunk->next) {
+        const QueryPlan *plan = trunk->query.plan;
+        References used = plan->survey.all_references;
+        may = plan->binder.functions.count > 0;
+        for (size_t i = 0; i < used.count; i++) {
+            may |= used.items[i].is_function;
+        }
+        may &= trunk->host->has_ended;
+    }
+    return may;
 }
 
 Query *query_find_user(Query *query)
@@ -161,9 +167,7 @@ bool trunk_add_index(Trunk *trunk)
     Query *query = &trunk->query;
     Subplan port = trunk_subplan(trunk);
     const JoinSpec *join = query->plan->blueprint.nodes[subplan_node(port)->consumer].spec;
-    bool only_grows = subplan_origin(port)->properties.expiry == EXPIRY_NEVER;
-    IndexShape shape = {trunk->log.type, join->key_count,
-                        .expiry = only_grows ? EXPIRY_NEVER : EXPIRY_ANY};
+    IndexShape shape = {trunk->log.type, join->key_count, .expiry = EXPIRY_ANY};
     trunk->index = memory_allocate_zeroed(&query->memory, 1, sizeof *trunk->index);
     trunk->absorbed = trunk->log.end;
     return trunk->index != NULL &&

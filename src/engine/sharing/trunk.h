@@ -157,7 +157,7 @@ Digest query_clock_digest(const Query *query);
 bool query_can_host(const Query *query);
 
 /* Whether the two would make the same changes from now on. */
-bool parts_find_readiness(Part wanted, Part offered, const Derivation *derivation,
+bool parts_find_readiness(Part wanted, Part offered, const Derivation *derivation, TapKind kind,
                           Readiness *readiness);
 
 /* routes.c */

@@ -60,13 +60,19 @@ GraphNode query_find_node(const Query *query, size_t node)
                        is_as_planned ? node : blueprint_find_position(&graph->blueprint, node)};
 }
 
-/* What a tap does for the node above it ties the two together. */
+/*
+ * What a tap does for the node above it ties the two together. So does a netting: its consumer may
+ * count on having an instant in one step, and at the top it decides when an open one is shown.
+ */
 bool query_can_part_with(const Query *query, size_t node)
 {
-    const Form *form = &query->plan->forms[node];
+    Subplan part = {query->plan, node};
+    const Form *form = subplan_form(part);
+    const Plan *plan = subplan_origin(part);
     const Edit *edit = query_find_edit(query, node);
-    bool is_own_slice = query->plan->blueprint.nodes[node].class == &SLICE_OPERATOR && edit == NULL;
+    bool is_own_slice = plan->kind == PLAN_SLICE && edit == NULL;
     return form->is_shareable && (!form->is_sliced || is_own_slice) &&
+           (plan->kind != PLAN_NET || plan->period > 0) &&
            (edit == NULL || edit->graft.consumer_spec == NULL) &&
            query_find_node(query, node).index != NO_NODE;
 }

@@ -80,8 +80,9 @@ static Agreement agreement_of(Subplan subplan, Beginnings beginnings)
     return input.contents == AGREES_ALWAYS ? ALWAYS : agreement_of_node(plan, input);
 }
 
-int64_t ticks_to_agree(Subplan subplan, Beginnings beginnings)
+int64_t ticks_to_agree(Subplan subplan, Beginnings beginnings, bool as_a_whole)
 {
     bool is_slice = subplan_origin(subplan)->kind == PLAN_SLICE;
-    return agreement_of(is_slice ? subplan_input(subplan, 0) : subplan, beginnings).changes;
+    Agreement agreement = agreement_of(is_slice ? subplan_input(subplan, 0) : subplan, beginnings);
+    return as_a_whole ? agreement.contents : agreement.changes;
 }

@@ -15,8 +15,9 @@ typedef struct Beginnings {
 
 /*
  * The ticks, from when the later one began, after which both make the same changes; or TIME_NEVER.
- * Slices do not count themselves, since open ones can be ended at any time.
+ * With `as_a_whole`, they must also hold the same. A slice does not count itself, since an open one
+ * can be ended at any time.
  */
-int64_t ticks_to_agree(Subplan subplan, Beginnings beginnings);
+int64_t ticks_to_agree(Subplan subplan, Beginnings beginnings, bool as_a_whole);
 
 #endif

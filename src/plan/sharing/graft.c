@@ -77,9 +77,7 @@ bool derivation_suits_index(const Derivation *derivation, Subplan wanted, Subpla
         return false;
     }
     size_t key_count = join_above(wanted)->key_count;
-    bool suits =
-        derivation_only_picks(derivation) && key_count == join_above(offered)->key_count &&
-        subplan_origin(wanted)->properties.expiry == subplan_origin(offered)->properties.expiry;
+    bool suits = derivation_only_picks(derivation) && key_count == join_above(offered)->key_count;
     for (size_t i = 0; suits && i < key_count; i++) {
         suits = subplan_form(wanted)->columns[i] == subplan_form(offered)->columns[i];
     }
