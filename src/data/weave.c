@@ -74,10 +74,12 @@ static inline void weave_array(char *restrict woven, const char *first, const ch
 {
     size_t first_count = weave->first.count;
     const uint32_t *rows = weave->rows;
+
+    /* A branch here could not be predicted. */
+    const char *const sources[] = {first, second};
     for (size_t i = 0, count = weave->count; i < count; i++) {
-        bool is_first = rows[i] < first_count;
-        const char *source = is_first ? first : second;
-        memcpy(woven + i * width, source + (rows[i] - (is_first ? 0 : first_count)) * width, width);
+        size_t side = rows[i] >= first_count;
+        memcpy(woven + i * width, sources[side] + (rows[i] - side * first_count) * width, width);
     }
 }
 

@@ -118,14 +118,21 @@ static bool gather_matches(const Ration *ration, Cursor cursor, size_t count, Ba
 {
     const Route *route = ration->route;
     const uint32_t *matches = route->matches + ration->first_match;
-    Batch all = row_buffer_view(&route->router->rows, 0);
+    size_t start = route->gathered_start + ration->first_match;
+    bool is_gathered = route->gathered != NULL;
+    Batch all = is_gathered ? *route->gathered : row_buffer_view(&route->router->rows, 0);
     Batch bare = {all.count, .times = all.times, .weights = all.weights};
     Vector *columns = arena_allocate_zeroed(arena, all.column_count, sizeof *columns);
-    bool is_done = columns != NULL && batch_gather(batch, &bare, matches, count, arena);
+    bool is_done =
+        columns != NULL && (is_gathered ? batch_slice(batch, &bare, start, count, arena)
+                                        : batch_gather(batch, &bare, matches, count, arena));
     for (size_t i = 0; is_done && i < route->field_count; i++) {
-        size_t field = route->fields[i];
-        size_t column = cursor.positions == NULL ? field : cursor.positions[field];
-        is_done = vector_gather(&columns[column], &all.columns[column], matches, count, arena);
+        size_t column = route_column(route, i, cursor.positions);
+        if (is_gathered) {
+            columns[column] = vector_slice(&all.columns[column], start);
+        } else {
+            is_done = vector_gather(&columns[column], &all.columns[column], matches, count, arena);
+        }
     }
     batch->columns = columns;
     batch->column_count = all.column_count;

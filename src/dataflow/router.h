@@ -2,7 +2,7 @@
  * A predicate index over a queue that many filters read: each gets only the rows that it may pass.
  *
  *   keys:      ----|--------|--|-------|---->     the ends of all the ranges on one operand
- *   segments:    0     1     2     3     4        a row falls in one, by binary search
+ *   segments:    0     1     2     3     4        a row falls in one
  *   routes:        [ a      ]  [ b     ]
  *                           [ c        ]
  *
@@ -42,12 +42,17 @@ typedef struct Route {
     bool is_served;
     uint32_t *matches; /* among the rows that are sorted out */
     size_t match_count;
+    const Batch *gathered; /* NULL, or the matches of all the routes on its axis */
+    size_t gathered_start;
 } Route;
 
 /* The tests on one operand. */
 typedef struct Axis {
     int64_t *starts; /* of the segments after the first */
     size_t start_count;
+    uint32_t *guide; /* for each stretch of keys from the first start on, its first segment */
+    size_t guide_count;
+    int guide_shift; /* a stretch is 2 to this power */
     Route **routes;
     size_t route_count;
 } Axis;
@@ -108,21 +113,31 @@ bool route_peek(const Route *route, Cursor cursor, Time through, size_t max_rows
 /* The position after the first rows of a ration, which are all that it has through `time`. */
 uint64_t ration_end(const Ration *ration, Cursor cursor, size_t count, Time time);
 
+static inline size_t route_column(const Route *route, size_t nth, const size_t *positions)
+{
+    return positions == NULL ? route->fields[nth] : positions[route->fields[nth]];
+}
+
 /* router_index.c */
 
 bool router_make_axes(Router *router, Arena *scratch);
 
-/* The number of the axis' segment that has the key. */
+/* The number of the axis' segment that has the key. The guide leaves few starts to search. */
 static inline uint32_t axis_segment(const Axis *axis, int64_t key)
 {
-    const int64_t *first = axis->starts;
-    if (axis->start_count == 0) {
+    if (axis->start_count == 0 || key < axis->starts[0]) {
         return 0;
     }
-    for (size_t count = axis->start_count; count > 1; count -= count / 2) {
-        first += first[count / 2] <= key ? count / 2 : 0;
+    uint64_t stretch = ((uint64_t)key - (uint64_t)axis->starts[0]) >> axis->guide_shift;
+    if (stretch >= axis->guide_count) {
+        return (uint32_t)axis->start_count;
     }
-    return (uint32_t)(first - axis->starts) + (*first <= key);
+    const int64_t *last = axis->starts + axis->guide[stretch] - 1;
+    for (size_t count = axis->guide[stretch + 1] - axis->guide[stretch] + 1; count > 1;
+         count -= count / 2) {
+        last += (last[count / 2] <= key) * (count / 2);
+    }
+    return (uint32_t)(last - axis->starts) + 1;
 }
 
 /* router_sort.c. Finds each route's matches among the router's rows. */

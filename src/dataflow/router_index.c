@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+enum {
+    STRETCHES_FOR_EACH_START = 8,
+};
+
 typedef struct Candidate {
     Route *route;
     const KeyTest *test;
@@ -112,6 +116,33 @@ static bool cut_segments(Axis *axis, Arena *arena)
     return true;
 }
 
+static bool make_guide(Axis *axis, Arena *arena)
+{
+    if (axis->start_count == 0) {
+        return true;
+    }
+    uint64_t first = (uint64_t)axis->starts[0];
+    uint64_t width = (uint64_t)axis->starts[axis->start_count - 1] - first;
+    while (width >> axis->guide_shift >= STRETCHES_FOR_EACH_START * axis->start_count) {
+        axis->guide_shift++;
+    }
+    axis->guide_count = (width >> axis->guide_shift) + 1;
+    axis->guide = arena_allocate(arena, (axis->guide_count + 1) * sizeof *axis->guide);
+    if (axis->guide == NULL) {
+        return false;
+    }
+    uint32_t segment = 0;
+    for (uint64_t stretch = 0; stretch < axis->guide_count; stretch++) {
+        while (segment < axis->start_count &&
+               (uint64_t)axis->starts[segment] - first <= stretch << axis->guide_shift) {
+            segment++;
+        }
+        axis->guide[stretch] = segment;
+    }
+    axis->guide[axis->guide_count] = (uint32_t)axis->start_count;
+    return true;
+}
+
 static bool place_on_axis(Route *route, const Axis *axis, Arena *arena)
 {
     const KeyTest *test = route->chosen;
@@ -140,7 +171,7 @@ bool router_make_axes(Router *router, Arena *scratch)
         }
         Axis *axis = &axes[router->axis_count++];
         *axis = (Axis){.routes = routes + start, .route_count = end - start};
-        if (!cut_segments(axis, arena)) {
+        if (!cut_segments(axis, arena) || !make_guide(axis, arena)) {
             return false;
         }
         for (size_t i = start; i < end; i++) {

@@ -14,6 +14,8 @@ typedef struct Sorting {
     uint32_t *segments;    /* for each row. A NULL's is one past the last, and is in no range */
     size_t segment_count;  /* with that one */
     uint32_t *rows_before; /* for each segment, and one more */
+    uint32_t *matches;     /* of one route after another */
+    size_t match_count;
 
     /* The routes that each segment's rows go to. Only segments that have rows are listed. */
     uint32_t *used_before; /* for each segment, and one more */
@@ -41,7 +43,7 @@ static bool place_rows(Sorting *sorting, const size_t *positions)
     Batch rows = row_buffer_view(&sorting->router->rows, 0);
     size_t *columns = arena_allocate(scratch, route->field_count * sizeof *columns);
     for (size_t i = 0; columns != NULL && i < route->field_count; i++) {
-        columns[i] = positions == NULL ? route->fields[i] : positions[route->fields[i]];
+        columns[i] = route_column(route, i, positions);
     }
     if (columns == NULL ||
         !batch_pick_columns(&rows, &rows, columns, route->field_count, scratch)) {
@@ -76,7 +78,7 @@ static void count_rows(Sorting *sorting)
 }
 
 /* Makes room for the matches of the routes that are worth serving. */
-static bool choose_served(const Sorting *sorting)
+static bool choose_served(Sorting *sorting)
 {
     Router *router = sorting->router;
     size_t total = 0;
@@ -90,13 +92,17 @@ static bool choose_served(const Sorting *sorting)
         bool is_few = count <= router->rows.count / SERVED_SHARE || router->least_routes <= 1;
         route->is_served = is_few && total + count <= MOST_MATCHES;
         route->match_count = route->is_served ? count : 0;
-        route->matches = arena_allocate(&router->matches, route->match_count * sizeof(uint32_t));
+        route->gathered = NULL;
+        route->gathered_start = total;
         total += route->match_count;
-        if (route->matches == NULL) {
-            return false;
-        }
     }
-    return true;
+    sorting->matches = arena_allocate(&router->matches, total * sizeof *sorting->matches);
+    sorting->match_count = total;
+    for (size_t i = 0; sorting->matches != NULL && i < sorting->axis->route_count; i++) {
+        Route *route = sorting->axis->routes[i];
+        route->matches = sorting->matches + route->gathered_start;
+    }
+    return sorting->matches != NULL;
 }
 
 /* Without lists it counts their lengths. With them it fills each from its end. */
@@ -149,6 +155,43 @@ static bool deal_rows(Sorting *sorting)
     return true;
 }
 
+/*
+ * A column at a time stays in the cache, where a route at a time would not: that takes a third of
+ * the time. Rows that many routes match are left where they are.
+ */
+static bool gather_for_all(const Sorting *sorting, const size_t *positions)
+{
+    Router *router = sorting->router;
+    Arena *arena = &router->matches;
+    size_t count = sorting->match_count;
+    if (router->rows.count <= PIECE_ROWS || count == 0 || count > 2 * router->rows.count) {
+        return true;
+    }
+    Batch all = row_buffer_view(&router->rows, 0);
+    Batch bare = {all.count, .times = all.times, .weights = all.weights};
+    Batch *gathered = arena_allocate(arena, sizeof *gathered);
+    Vector *columns = arena_allocate_zeroed(arena, all.column_count, sizeof *columns);
+    if (gathered == NULL || columns == NULL ||
+        !batch_gather(gathered, &bare, sorting->matches, count, arena)) {
+        return false;
+    }
+    gathered->columns = columns;
+    gathered->column_count = all.column_count;
+    for (size_t i = 0; i < sorting->axis->route_count; i++) {
+        Route *route = sorting->axis->routes[i];
+        route->gathered = gathered;
+        for (size_t j = 0; route->match_count > 0 && j < route->field_count; j++) {
+            size_t column = route_column(route, j, positions);
+            if (columns[column].values == NULL &&
+                !vector_gather(&columns[column], &all.columns[column], sorting->matches, count,
+                               arena)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static bool sort_along(Router *router, const Axis *axis, const size_t *positions, Arena *scratch)
 {
     size_t segment_count = axis->start_count + 2;
@@ -166,7 +209,7 @@ static bool sort_along(Router *router, const Axis *axis, const size_t *positions
         return false;
     }
     count_rows(&sorting);
-    return choose_served(&sorting) && deal_rows(&sorting);
+    return choose_served(&sorting) && deal_rows(&sorting) && gather_for_all(&sorting, positions);
 }
 
 /* A filter that is alone on its axis tests its rows faster by itself. */

@@ -57,6 +57,8 @@ struct weir {
 
     /* Lists, oldest first. */
     Input *inputs;
+    Input *last_input;
+    Input *plain_inputs; /* all but the views that stand in the catalog, which may be thousands */
     Query *queries;
     Query *last_query;
     bool has_ended_queries; /* that are still in the list */
@@ -81,6 +83,7 @@ struct weir {
 
     bool inputs_are_closed; /* the application has said that it sends nothing more */
     bool is_finishing;
+    bool has_had_ticks;  /* a query that reads TICK and no input */
     uint64_t walk_count; /* of the walks from views to what they read */
 
     IncidentLog incidents;

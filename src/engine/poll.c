@@ -65,8 +65,8 @@ static bool are_read_together(const Input *first, const Input *second)
 
 static bool waits_for_a_table(const Input *input)
 {
-    for (const Input *other = input->engine->inputs; other != NULL && !input->schema.is_table;
-         other = other->next) {
+    for (const Input *other = input->engine->plain_inputs; other != NULL && !input->schema.is_table;
+         other = other->next_plain) {
         if (is_on_first_load(other) && are_read_together(input, other)) {
             return true;
         }
@@ -87,7 +87,7 @@ static bool comes_before(const Input *input, const Input *other)
 static Input *next_finite_input(const weir *engine, bool has_live_source)
 {
     Input *next = NULL;
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         bool can_be_read = input_is_being_read(input) && !is_live(input) &&
                            !(has_live_source && (is_ahead(input) || waits_for_a_table(input)));
         if (can_be_read && (next == NULL || comes_before(input, next))) {
@@ -100,7 +100,7 @@ static Input *next_finite_input(const weir *engine, bool has_live_source)
 static size_t count_live_sources(const weir *engine)
 {
     size_t count = 0;
-    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         count += is_live(input);
     }
     return count;
@@ -114,7 +114,8 @@ static bool read_sources(weir *engine, bool *has_read)
         return false;
     }
     bool is_loading = finite != NULL && finite->schema.time_kind == TIME_SYSTEM;
-    for (Input *input = engine->inputs; input != NULL && !is_loading; input = input->next) {
+    for (Input *input = engine->plain_inputs; input != NULL && !is_loading;
+         input = input->next_plain) {
         if (is_live(input) && !waits_for_a_table(input)) {
             bool was_loaded = input->is_loaded;
             if (!input_read_source(input)) {
@@ -132,7 +133,8 @@ static bool read_sources(weir *engine, bool *has_read)
 /* A query that reads only TICK keeps the engine going as a live source would. */
 static bool has_endless_ticks(const weir *engine)
 {
-    for (const Query *query = engine->queries; query != NULL; query = query->next) {
+    for (const Query *query = engine->has_had_ticks ? engine->queries : NULL; query != NULL;
+         query = query->next) {
         bool is_seen = query->target == NULL || query->target->readers != NULL;
         if (!query->has_ended && is_seen && query->input_count == 0 &&
             query->plan->survey.has_tick) {
@@ -145,7 +147,7 @@ static bool has_endless_ticks(const weir *engine)
 /* A source that has shed rows may since have ended, failed, or lost its last reader. */
 static bool report_shedding(weir *engine)
 {
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (input->shedder != NULL && !input_report_shedding(input, !input_is_being_read(input))) {
             return false;
         }
@@ -156,7 +158,7 @@ static bool report_shedding(weir *engine)
 static int64_t milliseconds_to_timer(weir *engine)
 {
     int64_t wait_ns = sequencer_time_to_tick(engine);
-    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         wait_ns = time_min(wait_ns, input_time_to_shed_report(input));
     }
     return time_add(wait_ns, NANOSECONDS_PER_MILLISECOND - 1) / NANOSECONDS_PER_MILLISECOND;
@@ -170,7 +172,7 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
         return false;
     }
     nfds_t count = 0;
-    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (is_live(input) && !waits_for_a_table(input)) {
             waits[count++] = (struct pollfd){.fd = input->source->descriptor, .events = POLLIN};
         }
@@ -190,7 +192,7 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
 static bool has_more_to_read(const weir *engine)
 {
     bool has_more = has_endless_ticks(engine);
-    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         has_more |= input_is_being_read(input);
     }
     return has_more;
@@ -253,7 +255,7 @@ int weir_poll_delay(weir *engine)
         return -1;
     }
     int64_t delay_ms = engine->sequencer.has_unpublished ? 0 : milliseconds_to_timer(engine);
-    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (is_live(input)) {
             bool is_idle = waits_for_a_table(input) || has_nothing_to_read(input);
             delay_ms = time_min(delay_ms, is_idle ? LIVE_SOURCE_DELAY_MS : 0);

@@ -41,7 +41,7 @@ Time sequencer_stamp(const Sequencer *sequencer)
 int64_t sequencer_time_to_tick(weir *engine)
 {
     int64_t wake_ns = TIME_NEVER;
-    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         wake_ns = time_min(wake_ns, input_next_wake_ns(input));
     }
     for (const Query *query = engine->queries; query != NULL; query = query->next) {
@@ -102,7 +102,7 @@ static bool tick(weir *engine, Input *loaded)
     }
     sequencer->system_clock =
         frontier_max(sequencer->system_clock, frontier_closed_at(sequencer->now_ns));
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (!input_tick(input)) {
             return false;
         }
@@ -148,7 +148,7 @@ static bool carry_out(weir *engine, Event event)
     case EVENT_TICK:
         return tick(engine, event.input);
     case EVENT_RESUME:
-        for (Input *input = engine->inputs; input != NULL; input = input->next) {
+        for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
             input_resume(input);
         }
         return true;

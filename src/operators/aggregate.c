@@ -87,7 +87,31 @@ static void find_visits(const GroupedRows *rows, Visits *visits, uint32_t *befor
     visits->end = end;
 }
 
-static bool assign_slots(GroupedRows *rows, Visits *visits, Arena *scratch)
+/* The same for rows that are all of one group, whose count can then stay in a register. */
+static void find_visits_of_one(const GroupedRows *rows, Visits *visits, uint32_t *before)
+{
+    const Batch batch = *rows->batch;
+    Group *group = rows->groups[0];
+    int64_t row_count = group->row_count;
+    uint32_t visit = 0;
+    Time instant = TIME_BEFORE_ALL;
+
+    for (size_t row = 0; row < batch.count; row++) {
+        uint32_t is_first = batch_time(&batch, row) != instant;
+        instant = batch_time(&batch, row);
+        visits->first_rows[visit + 1] = (uint32_t)row;
+        visit += is_first;
+        before[row] = 2 * visit * is_first;
+        visits->has_rows[before[row]] = row_count != 0;
+        row_count += batch_weight(&batch, row);
+        visits->has_rows[2 * visit + 1] = row_count != 0;
+        visits->last_rows[visit] = (uint32_t)row;
+    }
+    group->row_count = row_count;
+    visits->end = visit + 1;
+}
+
+static bool assign_slots(GroupedRows *rows, bool has_keys, Visits *visits, Arena *scratch)
 {
     size_t capacity = rows->count + 1;
     uint32_t *before = arena_allocate(scratch, rows->count * sizeof *before);
@@ -99,7 +123,7 @@ static bool assign_slots(GroupedRows *rows, Visits *visits, Arena *scratch)
         visits->last_rows == NULL || visits->has_rows == NULL) {
         return false;
     }
-    find_visits(rows, visits, before);
+    (has_keys ? find_visits : find_visits_of_one)(rows, visits, before);
     for (uint32_t visit = 1; visit < visits->end; visit++) {
         uint32_t last_row = visits->last_rows[visit];
         after[last_row] = 2 * visit + 1;
@@ -236,7 +260,7 @@ static bool aggregate_push(Operator *self, size_t port, const Batch *batch)
     GroupedRows rows;
     Visits visits;
     if (results == NULL || !grouping_find(grouping, batch, &rows) ||
-        !assign_slots(&rows, &visits, scratch) ||
+        !assign_slots(&rows, spec->grouping.key_count > 0, &visits, scratch) ||
         !grouping_accumulate(grouping, &rows, 2 * visits.end, results) ||
         !emit_changes(self, &rows, &visits, results)) {
         return false;

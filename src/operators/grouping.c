@@ -7,6 +7,12 @@ enum {
 
 bool grouping_init(Grouping *grouping, Operator *owner, const GroupingSpec *spec)
 {
+    return grouping_init_with_keys(grouping, owner, spec, owner->node->output.types);
+}
+
+bool grouping_init_with_keys(Grouping *grouping, Operator *owner, const GroupingSpec *spec,
+                             const Type *key_types)
+{
     *grouping = (Grouping){.owner = owner, .spec = spec};
     heap_init(&grouping->heap, &owner->memory);
     buffer_init(&grouping->buffer, &owner->memory);
@@ -23,7 +29,7 @@ bool grouping_init(Grouping *grouping, Operator *owner, const GroupingSpec *spec
         grouped->state_offset = payload_bytes;
         payload_bytes += grouped->accumulator.state_bytes;
     }
-    RowType keys = {owner->node->output.types, spec->key_count};
+    RowType keys = {key_types, spec->key_count};
     return row_table_init(&grouping->groups, keys, keys.count, payload_bytes, &owner->memory);
 }
 
@@ -121,13 +127,12 @@ bool grouping_absorb(Grouping *grouping, const Batch *batch)
            grouping_accumulate(grouping, &rows, 1, unread);
 }
 
-/* The columns of the groups as they stand. */
-static Vector *read_groups(Grouping *grouping, void **groups, size_t count, Time time)
+Vector *grouping_read(Grouping *grouping, void **groups, size_t count, Time time)
 {
     Operator *owner = grouping->owner;
     Arena *scratch = operator_scratch(owner);
     size_t key_count = grouping->spec->key_count;
-    size_t column_count = owner->node->output.count;
+    size_t column_count = key_count + grouping->spec->aggregate_count;
     Vector *columns = arena_allocate(scratch, column_count * sizeof *columns);
     uint32_t *before = arena_allocate_zeroed(scratch, count, sizeof *before);
     uint32_t *after = arena_allocate(scratch, count * sizeof *after);
@@ -154,7 +159,7 @@ bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time)
 {
     Operator *owner = grouping->owner;
     Batch batch = {count,
-                   read_groups(grouping, groups, count, time),
+                   grouping_read(grouping, groups, count, time),
                    owner->node->output.count,
                    {.all = time},
                    {.all = 1}};
@@ -196,7 +201,7 @@ static bool read_column(Grouping *grouping, void **groups, size_t count, size_t 
         return row_store_gather_column(&grouping->groups.store, column, groups, count, values,
                                        operator_scratch(grouping->owner));
     }
-    const Vector *columns = read_groups(grouping, groups, count, 0);
+    const Vector *columns = grouping_read(grouping, groups, count, 0);
     *values = columns == NULL ? (Vector){0} : columns[column];
     return columns != NULL;
 }

@@ -41,6 +41,10 @@ typedef struct GroupedRows {
 } GroupedRows;
 
 bool grouping_init(Grouping *grouping, Operator *owner, const GroupingSpec *spec);
+
+/* The same where the keys are not the first columns of the owner's output. */
+bool grouping_init_with_keys(Grouping *grouping, Operator *owner, const GroupingSpec *spec,
+                             const Type *key_types);
 void grouping_release(Grouping *grouping);
 
 /* Drops all groups. None may have a DISTINCT aggregate. */
@@ -61,6 +65,9 @@ bool grouping_absorb(Grouping *grouping, const Batch *batch);
 
 /* Forgets one group, but not the pairs that a DISTINCT aggregate has for it. */
 void grouping_drop(Grouping *grouping, void *group);
+
+/* The keys and the results of the groups as they stand, or NULL. */
+Vector *grouping_read(Grouping *grouping, void **groups, size_t count, Time time);
 
 /* Emits the groups as they stand, as insertions at `time`. */
 bool grouping_emit(Grouping *grouping, void **groups, size_t count, Time time);

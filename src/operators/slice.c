@@ -10,9 +10,22 @@
  */
 #include "operators/grouping.h"
 
+enum {
+    SHORT_SLICE_ROWS = 64,
+};
+
+/* For a run of whole slices within one batch: the slice's end is one more key, the first. */
+typedef struct Run {
+    Expr end;
+    GroupingSpec spec;
+    Type *key_types;
+    Grouping grouping;
+} Run;
+
 typedef struct Slice {
     Operator base;
     Grouping grouping;
+    Run *run; /* NULL until slices have been short */
     Time end; /* the last instant of the open slice, or TIME_NEVER */
 } Slice;
 
@@ -26,7 +39,14 @@ static bool slice_init(Operator *self)
 
 static void slice_release(Operator *self)
 {
+    Run *run = ((Slice *)self)->run;
     grouping_release(&((Slice *)self)->grouping);
+    if (run != NULL) {
+        grouping_release(&run->grouping);
+        memory_free((void *)run->spec.keys);
+        memory_free(run->key_types);
+    }
+    memory_free(run);
 }
 
 static Time next_cut(Cuts cuts, Time time)
@@ -58,6 +78,82 @@ static bool close_slice(Slice *slice)
     return true;
 }
 
+static bool make_run(Slice *slice)
+{
+    Operator *self = &slice->base;
+    const GroupingSpec *own = slice->grouping.spec;
+    Run *run = memory_allocate_zeroed(&self->memory, 1, sizeof *run);
+    slice->run = run;
+    if (run == NULL) {
+        return false;
+    }
+    const Expr **keys = memory_allocate(&self->memory, (own->key_count + 1) * sizeof(Expr *));
+    run->key_types = memory_allocate(&self->memory, (own->key_count + 1) * sizeof(Type));
+    run->end = (Expr){EXPR_COLUMN, type_of(TYPE_BIGINT), .column = self->node->ports[0].count};
+    run->spec = *own;
+    run->spec.keys = keys;
+    run->spec.key_count++;
+    if (keys == NULL || run->key_types == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i <= own->key_count; i++) {
+        keys[i] = i == 0 ? &run->end : own->keys[i - 1];
+        run->key_types[i] = keys[i]->type;
+    }
+    return grouping_init_with_keys(&run->grouping, self, &run->spec, run->key_types);
+}
+
+/* Slices of a few rows each would cost more in calls than in rows, so those are done at once. */
+static bool emit_run(Slice *slice, const Batch *rows)
+{
+    Operator *self = &slice->base;
+    Arena *scratch = operator_scratch(self);
+    Vector *columns = arena_allocate(scratch, (rows->column_count + 1) * sizeof *columns);
+    Time *ends = arena_allocate(scratch, rows->count * sizeof *ends);
+    if (columns == NULL || ends == NULL || (slice->run == NULL && !make_run(slice))) {
+        return false;
+    }
+    for (size_t row = 0; row < rows->count; row++) {
+        Time time = batch_time(rows, row);
+        ends[row] =
+            row > 0 && time <= ends[row - 1] ? ends[row - 1] : end_of_slice(self->node->spec, time);
+    }
+    for (size_t i = 0; i < rows->column_count; i++) {
+        columns[i] = rows->columns[i];
+    }
+    columns[rows->column_count] = (Vector){type_of(TYPE_BIGINT), .values = ends};
+    Grouping *grouping = &slice->run->grouping;
+    Batch marked = {rows->count, columns, rows->column_count + 1, rows->times, rows->weights};
+    const RowTable *groups = &grouping->groups;
+    const Vector *results = grouping_absorb(grouping, &marked)
+                                ? grouping_read(grouping, groups->rows, groups->count, ends[0])
+                                : NULL;
+    if (results == NULL) {
+        return false;
+    }
+    Batch parts = {groups->count, results + 1, self->node->output.count,
+                   .times.each = results[0].values, .weights.all = 1};
+    bool is_done = operator_emit(self, &parts);
+    grouping_clear(grouping);
+    return is_done;
+}
+
+/* Where the batch's last slice begins. */
+static size_t start_of_last_slice(const SliceSpec *spec, const Batch *batch, size_t from)
+{
+    Time end = end_of_slice(spec, batch_last_time(batch));
+    size_t high = batch->count - 1;
+    while (from < high) {
+        size_t middle = from + (high - from) / 2;
+        if (end_of_slice(spec, batch_time(batch, middle)) < end) {
+            from = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return from;
+}
+
 static bool slice_push(Operator *self, size_t port, const Batch *batch)
 {
     (void)port;
@@ -69,11 +165,15 @@ static bool slice_push(Operator *self, size_t port, const Batch *batch)
         if (time > slice->end && !close_slice(slice)) {
             return false;
         }
-        slice->end = slice->end == TIME_NEVER ? end_of_slice(self->node->spec, time) : slice->end;
-        size_t end = batch_count_through(batch, slice->end);
+        bool is_new = slice->end == TIME_NEVER;
+        Time last = is_new ? end_of_slice(self->node->spec, time) : slice->end;
+        size_t end = batch_count_through(batch, last);
+        bool starts_run = is_new && end - start < SHORT_SLICE_ROWS && end < batch->count;
+        end = starts_run ? start_of_last_slice(self->node->spec, batch, end) : end;
+        slice->end = starts_run ? TIME_NEVER : last;
         Batch part;
         if (!batch_slice(&part, batch, start, end - start, scratch) ||
-            !grouping_absorb(&slice->grouping, &part)) {
+            !(starts_run ? emit_run(slice, &part) : grouping_absorb(&slice->grouping, &part))) {
             return false;
         }
         arena_rewind(scratch, mark);

@@ -31,16 +31,26 @@ void catalog_release(Catalog *catalog)
     }
     memory_free(catalog->definitions);
     memory_free(catalog->inputs);
+    name_map_release(&catalog->input_names);
+    name_map_release(&catalog->definition_names);
+}
+
+static InputSchema *next_input(const Catalog *catalog, NameSearch *search)
+{
+    if (catalog->input_names.count > 0) {
+        return name_map_next(&catalog->input_names, search);
+    }
+    return search->step_count < catalog->input_count ? catalog->inputs[search->step_count++] : NULL;
 }
 
 InputSchema *catalog_find_input(const Catalog *catalog, const char *name, bool is_file)
 {
-    for (size_t i = 0; i < catalog->input_count; i++) {
-        if (catalog->inputs[i]->is_file == is_file && strcmp(catalog->inputs[i]->name, name) == 0) {
-            return catalog->inputs[i];
-        }
-    }
-    return NULL;
+    NameSearch search = name_search(name);
+    InputSchema *input;
+    do {
+        input = next_input(catalog, &search);
+    } while (input != NULL && (input->is_file != is_file || strcmp(input->name, name) != 0));
+    return input;
 }
 
 Reference definition_reference(const Definition *definition)
@@ -64,20 +74,33 @@ bool references_have(References references, Reference reference)
     return false;
 }
 
-static size_t position_of_definition(const Catalog *catalog, Reference reference)
+static size_t position_of_definition(const Catalog *catalog, const Definition *definition)
 {
     size_t i = 0;
-    while (i < catalog->definition_count &&
-           !are_the_same(definition_reference(catalog->definitions[i]), reference)) {
+    while (catalog->definitions[i] != definition) {
         i++;
     }
     return i;
 }
 
+static Definition *next_definition(const Catalog *catalog, NameSearch *search)
+{
+    if (catalog->definition_names.count > 0) {
+        return name_map_next(&catalog->definition_names, search);
+    }
+    return search->step_count < catalog->definition_count
+               ? catalog->definitions[search->step_count++]
+               : NULL;
+}
+
 Definition *catalog_find_definition(const Catalog *catalog, Reference reference)
 {
-    size_t i = position_of_definition(catalog, reference);
-    return i < catalog->definition_count ? catalog->definitions[i] : NULL;
+    NameSearch search = name_search(reference.name);
+    Definition *definition;
+    do {
+        definition = next_definition(catalog, &search);
+    } while (definition != NULL && !are_the_same(definition_reference(definition), reference));
+    return definition;
 }
 
 /* They start again from the first after some hundred million objects. */
@@ -98,7 +121,8 @@ bool catalog_add_input(Catalog *catalog, InputSchema *input)
 bool catalog_add_passing_input(Catalog *catalog, InputSchema *input)
 {
     if (!memory_reserve(catalog->memory, &catalog->inputs, &catalog->input_capacity,
-                        catalog->input_count + 1, sizeof(InputSchema *))) {
+                        catalog->input_count + 1, sizeof(InputSchema *)) ||
+        !name_map_add(&catalog->input_names, input->name, input, catalog->memory)) {
         return false;
     }
     catalog->inputs[catalog->input_count++] = input;
@@ -107,6 +131,9 @@ bool catalog_add_passing_input(Catalog *catalog, InputSchema *input)
 
 void catalog_remove_input(Catalog *catalog, const InputSchema *input)
 {
+    if (input->name == NULL || !name_map_remove(&catalog->input_names, input->name, input)) {
+        return;
+    }
     size_t kept = 0;
     for (size_t i = 0; i < catalog->input_count; i++) {
         if (catalog->inputs[i] != input) {
@@ -160,28 +187,40 @@ Definition *definition_create(const Catalog *catalog, AstObjectKind kind, const 
     return definition;
 }
 
+static void put_in_place_of(Catalog *catalog, const Definition *old, Definition *definition)
+{
+    catalog->definitions[position_of_definition(catalog, old)] = definition;
+    name_map_remove(&catalog->definition_names, old->name, old);
+    name_map_add(&catalog->definition_names, definition->name, definition, catalog->memory);
+}
+
 bool catalog_put_definition(Catalog *catalog, Definition *definition, Definition **replaced)
 {
     *replaced = NULL;
     if (definition == NULL) {
         return false;
     }
-    size_t i = position_of_definition(catalog, definition_reference(definition));
+    *replaced = catalog_find_definition(catalog, definition_reference(definition));
+    if (*replaced != NULL) {
+        definition->oid = (*replaced)->oid;
+        put_in_place_of(catalog, *replaced, definition);
+        return true;
+    }
     if (!memory_reserve(catalog->memory, &catalog->definitions, &catalog->definition_capacity,
-                        i + 1, sizeof(Definition *))) {
+                        catalog->definition_count + 1, sizeof(Definition *)) ||
+        !name_map_add(&catalog->definition_names, definition->name, definition, catalog->memory)) {
         definition_free(definition);
         return false;
     }
-    *replaced = i < catalog->definition_count ? catalog->definitions[i] : NULL;
-    definition->oid = *replaced != NULL ? (*replaced)->oid : next_oid(catalog);
-    catalog->definition_count += *replaced == NULL;
-    catalog->definitions[i] = definition;
+    definition->oid = next_oid(catalog);
+    catalog->definitions[catalog->definition_count++] = definition;
     return true;
 }
 
 void catalog_drop_definition(Catalog *catalog, Definition *definition)
 {
-    size_t i = position_of_definition(catalog, definition_reference(definition));
+    size_t i = position_of_definition(catalog, definition);
+    name_map_remove(&catalog->definition_names, definition->name, definition);
     memmove(&catalog->definitions[i], &catalog->definitions[i + 1],
             (--catalog->definition_count - i) * sizeof(Definition *));
     definition_free(definition);
@@ -193,8 +232,7 @@ void catalog_restore_definition(Catalog *catalog, Definition *definition, Defini
         catalog_drop_definition(catalog, definition);
         return;
     }
-    catalog->definitions[position_of_definition(catalog, definition_reference(definition))] =
-        replaced;
+    put_in_place_of(catalog, definition, replaced);
     definition_free(definition);
 }
 

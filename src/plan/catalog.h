@@ -3,6 +3,7 @@
 #define WEIR_PLAN_CATALOG_H
 
 #include "base/arena.h"
+#include "base/name_map.h"
 #include "data/sort.h"
 #include "data/time.h"
 #include "data/value_text.h"
@@ -111,6 +112,8 @@ typedef struct Catalog {
     Definition **definitions;
     size_t definition_count;
     size_t definition_capacity;
+    NameMap input_names; /* both are empty in a catalog that is put together for one plan */
+    NameMap definition_names;
     uint32_t numbered_count; /* of the objects that have been given an oid */
 } Catalog;
 

@@ -3,7 +3,8 @@
 #include <assert.h>
 
 enum {
-    CHUNK_ROWS = 2048, /* a chunk takes no batch that would carry it past this */
+    CHUNK_ROWS = 2048,      /* a chunk takes no batch that would carry it past this */
+    SMALL_CHUNK_ROWS = 128, /* a short queue starts a new one from here on, and so stays small */
     CHUNK_LARGE_BYTES =
         1 << 20, /* nor any once it holds this much, which stays until all of it goes */
 };
@@ -39,7 +40,9 @@ void row_queue_release(RowQueue *queue)
 static QueueChunk *chunk_with_room(RowQueue *queue, size_t rows)
 {
     QueueChunk *chunk = queue->chunk_count == 0 ? NULL : queue->chunks[queue->chunk_count - 1];
-    if (chunk != NULL && chunk->rows.count + rows <= CHUNK_ROWS &&
+    bool is_mostly_gone = chunk != NULL && chunk->rows.count >= SMALL_CHUNK_ROWS &&
+                          chunk->rows.count > 2 * row_queue_count(queue);
+    if (chunk != NULL && chunk->rows.count + rows <= CHUNK_ROWS && !is_mostly_gone &&
         holder_bytes(chunk->rows.large_values) < CHUNK_LARGE_BYTES) {
         return chunk;
     }

@@ -133,7 +133,11 @@ static void mark_unsure_start(const Timeline *timeline, Course *course, const Sc
                     (starts_elsewhere && latest > view.released);
     if (is_apart) {
         int64_t met = (latest > view.released ? latest : view.released) + 1;
-        mark_unsure(course, course->swap, may_wait(stint.query, NULL) ? LATEST_TIME : met);
+
+        /* Even after a reset, it has the rows that were waiting for the old query's clock. */
+        bool has_more = step->resets && latest > view.released;
+        mark_unsure(course, course->swap,
+                    has_more || may_wait(stint.query, NULL) ? LATEST_TIME : met);
     }
     if (has_other_past(timeline, stint, swap)) {
         mark_unsure(course, course->swap, LATEST_TIME);

@@ -69,7 +69,7 @@ static bool let_go(Input *input)
 
 bool exhausted_inputs_let_go(weir *engine, bool has_live_source)
 {
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         bool is_behind = input->is_exhausted && !input->is_closed && !input->source->is_live &&
                          input->schema.time_kind != TIME_SYSTEM;
         if (is_behind && (has_live_source || holds_many_back(input)) && !let_go(input)) {

@@ -240,13 +240,16 @@ static bool is_created_earlier(const ScriptRun *run)
 
 void script_notice_missed_rows(weir *engine, uint64_t last_id)
 {
-    for (const Query *query = engine->queries; query != NULL; query = query->next) {
+    bool has_old_input =
+        engine->inputs != NULL && engine->inputs->id < engine->script_run->first_new_id;
+    for (const Query *query = has_old_input ? engine->queries : NULL; query != NULL;
+         query = query->next) {
         const Survey *survey = &query->plan->survey;
         for (size_t i = 0; query->id > last_id && !query->has_ended && i < survey->input_count;
              i++) {
             const Input *input = input_of(survey->inputs[i].input);
             if (input->id < engine->script_run->first_new_id && input->source != NULL &&
-                !input->schema.is_table && !input_keeps(input, (Past){.ticks = TIME_NEVER})) {
+                !input->schema.is_table && !input_keeps(input, (Past){.ticks = TIME_NEVER}, NULL)) {
                 engine_notice(engine, "with a new data folder it would see them all",
                               "%s is new, and does not see the rows of \"%s\" that earlier runs "
                               "have read",

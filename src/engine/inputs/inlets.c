@@ -221,7 +221,7 @@ bool inlets_settle(weir *engine, bool publishes, bool *has_news)
 {
     for (bool goes_on = true; goes_on;) {
         goes_on = false;
-        for (Input *input = engine->inputs; input != NULL; input = input->next) {
+        for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
             bool is_fed = (input->inlets != NULL || input->has_had_rules) && !input->has_ended;
             if (is_fed && !settle(input, publishes, &goes_on)) {
                 return false;

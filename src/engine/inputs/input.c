@@ -3,6 +3,26 @@
 #include "engine/durable/durable.h"
 #include "engine/queries/query.h"
 
+/* The link to it, or else the one at the end of the list. */
+static Input **find_plain_link(const Input *input)
+{
+    Input **link = &input->engine->plain_inputs;
+    while (*link != NULL && *link != input) {
+        link = &(*link)->next_plain;
+    }
+    return link;
+}
+
+void input_establish_view(Input *view)
+{
+    Input **link = find_plain_link(view);
+    view->is_anonymous = false;
+    if (*link != NULL) {
+        *link = view->next_plain;
+    }
+    view->next_plain = NULL;
+}
+
 Input *input_create(weir *engine, const char *name)
 {
     Input *input = memory_allocate_zeroed(&engine->memory, 1, sizeof *input);
@@ -16,6 +36,7 @@ Input *input_create(weir *engine, const char *name)
     input->hasher = engine_hasher(engine);
     input->frontier = frontier_closed_at(TIME_BEFORE_ALL);
     input->last_instant = TIME_BEFORE_ALL;
+    input->noted_first = TIME_NEVER;
     input->idle_check_ns = TIME_NEVER;
     input->snapshots.time = TIME_NEVER;
     input->schema.time_column = NO_COLUMN;
@@ -26,11 +47,9 @@ Input *input_create(weir *engine, const char *name)
     memory_init_child(&input->backlog_memory, &engine->state_memory);
     router_init(&input->fanout.router, &engine->state_memory);
 
-    Input **link = &engine->inputs;
-    while (*link != NULL) {
-        link = &(*link)->next;
-    }
-    *link = input;
+    *(engine->inputs == NULL ? &engine->inputs : &engine->last_input->next) = input;
+    engine->last_input = input;
+    *find_plain_link(input) = input;
     input->schema.name = arena_copy_text(&input->arena, name, strlen(name));
     return input->schema.name == NULL ? NULL : input;
 }
@@ -64,19 +83,35 @@ void input_retire(Input *input)
 {
     catalog_remove_input(&input->engine->catalog, &input->schema);
     input->is_anonymous = true;
+    *find_plain_link(input) = input;
     if (input->producer != NULL) {
         query_end(input->producer);
     }
 }
 
+static bool is_unused(const Input *input)
+{
+    return input->is_anonymous && input->readers == NULL && input->appender_count == 0;
+}
+
 void inputs_free_unused(weir *engine)
 {
-    for (Input **link = &engine->inputs; *link != NULL;) {
+    bool has_unused = false;
+    for (Input **link = &engine->plain_inputs; *link != NULL;) {
+        if (is_unused(*link)) {
+            has_unused = true;
+            *link = (*link)->next_plain;
+        } else {
+            link = &(*link)->next_plain;
+        }
+    }
+    for (Input **link = &engine->inputs; has_unused && *link != NULL;) {
         Input *input = *link;
-        if (input->is_anonymous && input->readers == NULL && input->appender_count == 0) {
+        if (is_unused(input)) {
             *link = input->next;
             input_free(input);
         } else {
+            engine->last_input = input;
             link = &input->next;
         }
     }
@@ -84,6 +119,7 @@ void inputs_free_unused(weir *engine)
 
 void inputs_free_all(weir *engine)
 {
+    engine->plain_inputs = NULL;
     while (engine->inputs != NULL) {
         Input *input = engine->inputs;
         engine->inputs = input->next;
@@ -289,6 +325,10 @@ void input_attach(Input *input, Reader *reader)
     fix_time(input);
     *(input->readers == NULL ? &input->readers : &input->last_reader->next) = reader;
     input->last_reader = reader;
+    input->noted_first = TIME_NEVER;
+    input->is_restamped |=
+        input->schema.time_kind == TIME_SYSTEM &&
+        (reader->query->clock != TIME_SYSTEM || reader->query->plan->planner.needs_loads);
 }
 
 /* The reader keeps its link to the next, since a loop over them may be standing on it. */

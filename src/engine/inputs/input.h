@@ -128,6 +128,7 @@ struct Input {
     InputSchema schema; /* first, so that the catalog's pointer is also the input's */
     weir *engine;
     Input *next;
+    Input *next_plain;
     Arena arena;
     Arena *added_arenas; /* of each ALTER */
     size_t added_arena_count;
@@ -187,6 +188,8 @@ struct Input {
     Memory backlog_memory;
     Reader *readers;
     Reader *last_reader;
+    Time noted_first;  /* every reader has noted an instant as early as this; or TIME_NEVER */
+    bool is_restamped; /* by some reader, now or earlier */
     Fanout fanout;
     size_t appender_count;
 
@@ -250,6 +253,9 @@ static inline bool input_has_own_clock(const Input *input)
 
 /* An anonymous input with no columns, which is in the engine's list but not in its catalog. */
 Input *input_create(weir *engine, const char *name);
+
+/* For a view that has got its name and its query: takes it off the list of plain inputs. */
+void input_establish_view(Input *view);
 
 /* Takes it out of the catalog, and ends its query if it has one. It is freed when nothing reads it.
  */
@@ -346,7 +352,9 @@ bool input_declare_history(Input *input, const AstRetain *retain);
 
 /* The position in the backlog from which a new query reads. */
 uint64_t input_history_start(const Input *input);
-bool input_keeps(const Input *input, Past past);
+
+/* For a query that takes the place of `old`, which may be NULL, and goes on from its clock. */
+bool input_keeps(const Input *input, Past past, const Query *old);
 
 /* Whether rows that come now could outlast their event, and so meet a query that comes later. */
 bool input_may_keep_rows(const Input *input);

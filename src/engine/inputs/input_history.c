@@ -89,27 +89,36 @@ uint64_t input_slowest_position(const Input *input)
 
 void input_trim_backlog(Input *input)
 {
+    if (input->fanout.is_deferred) {
+        return;
+    }
     uint64_t read = input_slowest_position(input);
     uint64_t kept = input_history_start(input);
     row_queue_drop(&input->backlog, (size_t)((read < kept ? read : kept) - input->backlog.head));
     router_trim(&input->fanout.router, &input->backlog);
 }
 
-bool input_keeps(const Input *input, Past past)
+bool input_keeps(const Input *input, Past past, const Query *old)
 {
     const RowQueue *backlog = &input->backlog;
-    uint64_t start = input_history_start(input);
-    uint64_t count = backlog->end - start;
-    if (count >= (uint64_t)input->row_count) {
+    const Reader *reader = old == NULL ? NULL : query_find_reader(old, &input->schema);
+    uint64_t taken = reader == NULL ? backlog->end : reader->position;
+    uint64_t kept = input_history_start(input);
+    uint64_t start = kept < taken ? kept : taken;
+    if (backlog->end - start >= (uint64_t)input->row_count) {
         return true;
     }
     /* What is gone is no later than the first row that is left; or by a range, earlier than it. */
     Time now = clock_of(input);
-    Time newest_gone = count > 0 ? row_queue_time_at(backlog, start) : input->last_instant;
+    Time newest_gone = time_min(row_queue_time_at(backlog, start), input->last_instant);
     if (input->history.ticks > 0) {
         newest_gone = time_min(newest_gone, time_add(now, -input->history.ticks));
     }
-    return count >= (uint64_t)past.rows &&
+    if (old != NULL && old->has_started && input->schema.time_kind != TIME_SYSTEM &&
+        old->clock != TIME_SYSTEM) {
+        now = time_min(now, old->frontier.released);
+    }
+    return taken - start >= (uint64_t)past.rows &&
            (past.ticks == 0 ||
             (past.ticks != TIME_NEVER && newest_gone <= time_add(now, -past.ticks)));
 }

@@ -67,6 +67,10 @@ static bool hold_for_stamp(Reader *reader, const Batch *changes)
 void input_note_instants(Input *input, Time first, Time last)
 {
     input->last_instant = time_max(input->last_instant, last);
+    if (first >= input->noted_first) {
+        return;
+    }
+    input->noted_first = first;
     for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
         if (!query_restamps(reader->query, input)) {
             *reader->start = time_min(*reader->start, first);
@@ -87,7 +91,8 @@ bool input_hold_for_readers(Input *input, const Batch *changes)
 /* The changes are in the backlog already. */
 static bool hold_for_other_clocks(Input *input, const Batch *changes)
 {
-    for (Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+    for (Reader *reader = input->is_restamped ? input->readers : NULL; reader != NULL;
+         reader = reader->next) {
         if (!query_restamps(reader->query, input)) {
             continue;
         }

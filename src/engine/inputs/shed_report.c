@@ -56,7 +56,7 @@ bool input_report_shedding(Input *input, bool is_last)
 
 bool inputs_report_shedding(weir *engine)
 {
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (!input_report_shedding(input, true)) {
             return false;
         }

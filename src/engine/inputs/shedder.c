@@ -93,7 +93,8 @@ static double greed_of(const Shedder *self)
 {
     int64_t total_ns = 0;
     int64_t count = 0;
-    for (const Input *input = self->input->engine->inputs; input != NULL; input = input->next) {
+    for (const Input *input = self->input->engine->plain_inputs; input != NULL;
+         input = input->next_plain) {
         if (input->shedder != NULL && input->shedder->step_ns > 0 && input_is_being_read(input)) {
             total_ns += input->shedder->step_ns;
             count++;

@@ -29,6 +29,16 @@ void query_init(Query *query, weir *engine, const QueryPlan *plan)
     memory_init_child(&query->memory, &engine->state_memory);
 }
 
+Reader *query_find_reader(const Query *query, const InputSchema *input)
+{
+    for (size_t i = 0; i < query->input_count; i++) {
+        if (&query->readers[i].input->schema == input) {
+            return &query->readers[i];
+        }
+    }
+    return NULL;
+}
+
 /* That of its view, its rule or its sink; or NULL. */
 static const char *own_name(const Query *query, AstObjectKind *kind)
 {
@@ -284,7 +294,8 @@ static size_t count_lanes(const Query *query)
         return 1;
     }
     size_t count = settings->threads;
-    for (const Input *input = query->engine->inputs; input != NULL; input = input->next) {
+    for (const Input *input = query->engine->plain_inputs; input != NULL;
+         input = input->next_plain) {
         if (input->source != NULL && input->source->has_workers && !input->has_ended) {
             count = settings->threads / 2;
         }

@@ -20,6 +20,7 @@ struct Query {
     Trunk *trunk;        /* that it is, or NULL */
     Wiring wiring;
     Inheritance inheritance; /* until it has subscribed */
+    bool carries_stream_on;  /* from a query that had begun, so it has no beginning of its own */
 
     /* For a folder. A subquery that runs apart is stored with its reader, and has no recipe. */
     uint64_t id;
@@ -130,6 +131,9 @@ typedef struct QueryName {
 
 /* Of a zeroed one, which is in no list and has no readers yet. */
 void query_init(Query *query, weir *engine, const QueryPlan *plan);
+
+/* NULL if it does not read that input. */
+Reader *query_find_reader(const Query *query, const InputSchema *input);
 
 QueryName query_name(const Query *query);
 void query_report(const Query *query, const char *kind, const char *message, const char *hint);

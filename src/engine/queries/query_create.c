@@ -142,6 +142,7 @@ static bool make_readers(Query *query, const QueryPlan *plan)
         return false;
     }
     query->input_count = count;
+    query->engine->has_had_ticks |= count == 0 && plan->survey.has_tick;
     for (size_t i = 0; i < count; i++) {
         Reader *reader = &query->readers[i];
         query->input_starts[i] = TIME_NEVER;
@@ -273,6 +274,9 @@ Query *query_remake(weir *engine, QueryPlan *plan, Place place, ResultShape shap
     if (view != NULL) {
         view->producer = query;
     }
+    if (view != NULL && !view->is_anonymous) {
+        input_establish_view(view);
+    }
     for (Query *made = query; made != NULL; made = made->next) {
         for (size_t i = 0; i < made->input_count; i++) {
             input_attach(made->readers[i].input, &made->readers[i]);
@@ -288,10 +292,7 @@ static void take_over_cursors(Query *query, const Query *old)
     for (size_t i = 0; i < query->input_count; i++) {
         Reader *reader = &query->readers[i];
         const Input *input = reader->input;
-        const Reader *other = NULL;
-        for (size_t j = 0; j < old->input_count; j++) {
-            other = old->readers[j].input == input ? &old->readers[j] : other;
-        }
+        const Reader *other = query_find_reader(old, &input->schema);
         query->reads_new_stream |= other == NULL && !input->schema.is_table;
         bool is_restamped_table = input->schema.is_table && query_restamps(query, input);
         if (other != NULL && other->position < input->backlog.end && !is_restamped_table) {
@@ -329,6 +330,7 @@ bool query_create_for_view(Input *view, const Input *before, const ViewChange *c
     query->target = view;
     if (!view->schema.is_table && before->last_instant != TIME_BEFORE_ALL) {
         query->repeats_through = TIME_NEVER;
+        query->carries_stream_on = !change->resets;
     }
     bool is_ready = set_up(query, plan, (ResultShape){.kind = WEIR_RESULT_COUNT}, NULL) &&
                     add_feeders(query) && recipe_write(query, place, DELIVER_VIEW) &&

@@ -64,7 +64,7 @@ bool reader_hold_table(Reader *reader)
 static bool take_snapshot(Query *query, Reader *reader, Time stamp)
 {
     Input *input = reader->input;
-    bool has_rows = input->table.rows.count > 0 && reader->is_scanned;
+    bool has_rows = input->table.rows.count > 0;
     if (!query_restamps(query, input)) {
         Time latest = query->clock == TIME_SYSTEM ? stamp : input->last_instant;
         bool is_under_way = latest != TIME_BEFORE_ALL && (has_rows || input_is_view(input));
@@ -77,9 +77,10 @@ static bool take_snapshot(Query *query, Reader *reader, Time stamp)
     if (input->schema.is_table && reader->unread_count > 0) {
         return !reader->is_scanned || reader_hold_table(reader);
     }
-    return !has_rows || table_store_visit(&input->table, query->environment.batch_rows,
-                                          (BatchVisitor){reader_hold_unstamped, reader},
-                                          &query->engine->scratch);
+    return !has_rows || !reader->is_scanned ||
+           table_store_visit(&input->table, query->environment.batch_rows,
+                             (BatchVisitor){reader_hold_unstamped, reader},
+                             &query->engine->scratch);
 }
 
 /* Its first rows need not be waited for, since time alone can give it something to show. */
@@ -96,6 +97,21 @@ static bool starts_at_once(const Query *query)
     return query->clock == TIME_SYSTEM && !query->awaits_loads &&
            (has_rows || query->target != NULL || survey->has_tick || survey->reads_clock ||
             has_loop);
+}
+
+/* With no row to start from, what it gives on empty streams would else be new at the next one. */
+static void start_in_closed_instant(Query *query)
+{
+    Time closed = query->target->frontier.closed;
+    bool has_come_so_far = query->clock != TIME_SYSTEM && query_first_instant(query) == TIME_NEVER;
+    for (size_t i = 0; has_come_so_far && i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
+        has_come_so_far = query_restamps(query, input) || input->frontier.closed >= closed;
+    }
+    for (size_t i = 0; has_come_so_far && i < query->input_count; i++) {
+        Reader *reader = &query->readers[i];
+        *reader->start = query_restamps(query, reader->input) ? TIME_NEVER : closed;
+    }
 }
 
 bool query_subscribe(Query *query)
@@ -124,6 +140,9 @@ bool query_subscribe(Query *query)
     if (!result_open(query->result)) {
         query_end(query);
         return true;
+    }
+    if (query->carries_stream_on && query->inheritance.count == 0) {
+        start_in_closed_instant(query);
     }
     bool is_heir = query->inheritance.count > 0;
     if (is_heir ? !query_start_as_heir(query, stamp)

@@ -39,7 +39,7 @@ bool list_upstream(weir *engine, const Survey *survey, Arena *arena, Inputs *inp
 
 bool engine_has_open_source(const weir *engine)
 {
-    for (const Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (input->source != NULL && !input->has_ended) {
             return true;
         }
@@ -75,12 +75,38 @@ static bool delay_to_open_instant(const Input *view, Batch *changes, Arena *aren
     return times != NULL;
 }
 
+/* A lone group's new row is taken back by its next change. Such a pair need not be stored. */
+static bool drop_passing_rows(Batch *changes, Arena *arena)
+{
+    const int64_t *weights = changes->weights.each;
+    uint32_t *rows = arena_allocate(arena, changes->count * sizeof *rows);
+    size_t count = 0;
+    for (size_t row = 0; rows != NULL && row < changes->count; row++) {
+        bool passes =
+            row + 1 < changes->count && weights[row] > 0 && weights[row + 1] == -weights[row];
+        for (size_t i = 0; passes && i < changes->column_count; i++) {
+            passes = vector_is_identical(&changes->columns[i], row, &changes->columns[i], row + 1);
+        }
+        rows[count] = (uint32_t)row;
+        count += !passes;
+        row += passes;
+    }
+    return rows != NULL &&
+           (count == changes->count || batch_gather(changes, changes, rows, count, arena));
+}
+
 static bool keep_rows(Input *view, const Batch *changes)
 {
+    Arena *scratch = &view->engine->scratch;
+    Batch lasting = *changes;
     view->table_version++;
-    return !view->schema.is_table ||
-           (table_store_add(&view->table, changes, &view->engine->scratch) &&
-            input_update_indexes(view, changes));
+    if (!view->schema.is_table) {
+        return true;
+    }
+    bool has_one_row = view->table.rows.count == 1 && changes->weights.each != NULL;
+    return (!has_one_row || drop_passing_rows(&lasting, scratch)) &&
+           (lasting.count == 0 || (table_store_add(&view->table, &lasting, scratch) &&
+                                   input_update_indexes(view, &lasting)));
 }
 
 static void report_late_rows(const Input *view, size_t count)

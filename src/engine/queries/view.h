@@ -69,6 +69,7 @@ typedef struct ViewChange {
     InputSchema schema;
     Input *old;     /* or NULL */
     bool is_reused; /* its readers go on */
+    bool resets;
     Inheritance inheritance;
 } ViewChange;
 

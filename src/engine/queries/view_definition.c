@@ -106,7 +106,7 @@ static bool check_history(const AstStatement *statement, const ViewChange *chang
         Past past = change->inheritance.count > 0
                         ? change->inheritance.needs[i]
                         : plan_history_needed(plan->root, plan->bound.is_stream, i);
-        if (!input_keeps(input, past)) {
+        if (!input_keeps(input, past, change->old->producer)) {
             error_at(error, statement->name.place, SQLSTATE_WRONG_STATE,
                      "the new query of \"%s\" needs rows of \"%s\" that are gone",
                      statement->name.text, input->schema.name);
@@ -261,7 +261,7 @@ static bool start(const Execution *execution, const ViewChange *change, Input *v
         catalog_restore_definition(&engine->catalog, definition, replaced);
         return false;
     }
-    view->is_anonymous = false;
+    input_establish_view(view);
     if (old != NULL) {
         input_retire(old);
     }
@@ -275,7 +275,7 @@ bool view_prepare(const Execution *execution, ViewChange *change)
     const AstStatement *statement = execution->statement;
     Input *old = input_of(catalog_find_input(&engine->catalog, statement->name.text, false));
     QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
-    *change = (ViewChange){plan, .old = old};
+    *change = (ViewChange){plan, .old = old, .resets = statement->resets};
     if (plan == NULL || !check_view_columns(statement, &plan->bound, &engine->error) ||
         !check_upstream(execution, plan, old) || !plan_finish(plan, DELIVER_VIEW) ||
         !view_describe(&change->schema, statement, plan, execution->arena)) {

@@ -34,7 +34,7 @@ bool input_defers_readers(Input *input)
 static bool run_deferred_readers(weir *engine)
 {
     engine->sharing.last_deferred = NULL;
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (!input->fanout.is_deferred) {
             continue;
         }

@@ -98,7 +98,6 @@ bool trunks_tidy(weir *engine);
 
 /* wiring.c */
 
-Reader *query_find_reader(const Query *query, const InputSchema *input);
 Edit *query_find_edit(const Query *query, size_t node);
 
 /* The topmost node that does the work of that one of its plan. Its index is NO_NODE if none does.

@@ -33,16 +33,6 @@ void query_release_wiring(Query *query)
     wiring_init(wiring, &query->engine->memory);
 }
 
-Reader *query_find_reader(const Query *query, const InputSchema *input)
-{
-    for (size_t i = 0; i < query->input_count; i++) {
-        if (&query->readers[i].input->schema == input) {
-            return &query->readers[i];
-        }
-    }
-    return NULL;
-}
-
 Edit *query_find_edit(const Query *query, size_t node)
 {
     Edit *edit = query->wiring.edits;

@@ -229,7 +229,7 @@ QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids w
     is_bound = is_bound && choose_moment(execution, &survey, target != NULL, &request.now) &&
                plan_bind(plan, &request, execution->arena, &engine->error) &&
                create_fed_inputs(engine, &plan->planner);
-    for (Input *input = engine->inputs; input != NULL; input = input->next) {
+    for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (input->is_anonymous) {
             catalog_remove_input(&engine->catalog, &input->schema);
         }

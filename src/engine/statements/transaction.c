@@ -73,7 +73,8 @@ static bool submit_deltas(weir *engine)
     const NewRows *first = NULL;
     const NewRows **link = &first;
     bool has_deltas = engine->session->transaction.deltas != NULL;
-    for (Input *input = engine->inputs; has_deltas && input != NULL; input = input->next) {
+    for (Input *input = engine->plain_inputs; has_deltas && input != NULL;
+         input = input->next_plain) {
         Delta *delta = transaction_delta(input);
         if (delta != NULL && !add_delta(&link, delta)) {
             return false;
