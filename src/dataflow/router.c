@@ -198,3 +198,26 @@ uint64_t ration_end(const Ration *ration, Cursor cursor, size_t count, Time time
     uint64_t position = route->router->start + end;
     return position > cursor.position ? position : cursor.position;
 }
+
+bool route_skip(const Route *route, Cursor cursor, Time time, uint64_t *position, Arena *arena)
+{
+    const Router *router = route->router;
+    if (cursor.position == cursor.queue->end) {
+        return true;
+    }
+    bool is_sorted_out = router->rows.count > 0 && cursor.position >= router->start &&
+                         router->start + router->rows.count == cursor.queue->end &&
+                         router->rows.times[router->rows.count - 1] <= time;
+    if (is_sorted_out) {
+        bool has_none = route->is_served && route->match_count == 0;
+        *position = has_none ? cursor.queue->end : cursor.position;
+        return has_none;
+    }
+    Ration ration;
+    ArenaMark mark = arena_mark(arena);
+    bool has_none =
+        route_peek(route, cursor, time, 1, &ration, arena) && ration.strand.batch.count == 0;
+    *position = has_none ? ration_end(&ration, cursor, 0, time) : cursor.position;
+    arena_rewind(arena, mark);
+    return has_none;
+}

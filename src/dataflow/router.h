@@ -110,6 +110,9 @@ typedef struct Cursor {
 bool route_peek(const Route *route, Cursor cursor, Time through, size_t max_rows, Ration *ration,
                 Arena *arena);
 
+/* If the filter can pass none of the rows through `time`, gives the position after them. */
+bool route_skip(const Route *route, Cursor cursor, Time time, uint64_t *position, Arena *arena);
+
 /* The position after the first rows of a ration, which are all that it has through `time`. */
 uint64_t ration_end(const Ration *ration, Cursor cursor, size_t count, Time time);
 

@@ -174,9 +174,12 @@ static uint32_t *choose_slots(Operator *self, Visits *visits, const Vector *resu
         mark_changed(&results[i], visits->end, has_changed);
     }
     size_t chosen = 0;
-    for (uint32_t slot = 2; slot < 2 * visits->end; slot++) {
-        slots[chosen] = slot;
-        chosen += exists[slot] & has_changed[slot / 2];
+    for (size_t visit = 1, end = visits->end; visit < end; visit++) {
+        size_t shows_before = exists[2 * visit] & has_changed[visit];
+        size_t shows_after = exists[2 * visit + 1] & has_changed[visit];
+        slots[chosen] = (uint32_t)(2 * visit);
+        slots[chosen + shows_before] = (uint32_t)(2 * visit + 1);
+        chosen += shows_before + shows_after;
     }
     *count = chosen;
     return slots;

@@ -11,14 +11,14 @@ struct ViewChange;
 struct Query {
     weir *engine;
     Query *next;
+    Wiring wiring;
     Arena arena; /* has the plan */
     const QueryPlan *plan;
     Memory memory;
     Position position;
     Error error;
-    size_t holder_count; /* the engine's list, and each trunk that runs a part of its plan */
-    Trunk *trunk;        /* that it is, or NULL */
-    Wiring wiring;
+    size_t holder_count;     /* the engine's list, and each trunk that runs a part of its plan */
+    Trunk *trunk;            /* that it is, or NULL */
     Inheritance inheritance; /* until it has subscribed */
     bool carries_stream_on;  /* from a query that had begun, so it has no beginning of its own */
 

@@ -292,11 +292,41 @@ static bool tell_readers(Query *query)
     return is_done;
 }
 
+/* One of many filters on one input mostly has nothing to do, and then need not take a step. */
+static bool may_sleep(const Query *query)
+{
+    if (query->input_count != 1 || query->readers[0].route.router == NULL) {
+        return false;
+    }
+    const Input *input = query->readers[0].input;
+    return router_is_active(&input->fanout.router) && query->has_started && !query->has_ended &&
+           query->plan->forms != NULL && query->wiring.tap_count == 0 &&
+           !(input->schema.time_kind == TIME_SYSTEM && input_has_own_clock(input));
+}
+
+/* Moves its clock on, if no row and no time wakes it. A failure is left for its step to meet. */
+static bool sleep_on(Query *query)
+{
+    Reader *reader = &query->readers[0];
+    Input *input = reader->input;
+    Frontier clock = frontier_max(query->frontier, clock_of_inputs(query));
+    if (input->has_ended || clock.released >= query->wiring.sleeps_until ||
+        !route_skip(&reader->route, (Cursor){&input->backlog, input->positions, reader->position},
+                    clock.released, &reader->position, &query->engine->scratch)) {
+        return false;
+    }
+    query->frontier = clock;
+    return true;
+}
+
 /* Without a target, it follows its own clock. */
 static bool run(Query *query, const Frontier *target, bool publishes)
 {
     if (query->has_ended || query->is_running) {
         return true;
+    }
+    if (query->wiring.sleeps_until != TIME_BEFORE_ALL && target == NULL && sleep_on(query)) {
+        return !query_is_view(query) || tell_readers(query);
     }
     ArenaMark mark = arena_mark(&query->engine->scratch);
     query->batches_in_run = 0;
@@ -309,6 +339,7 @@ static bool run(Query *query, const Frontier *target, bool publishes)
     if (!is_done) {
         return query_end_after_failure(query);
     }
+    query->wiring.sleeps_until = may_sleep(query) ? query_next_wake(query) : TIME_BEFORE_ALL;
     return query->has_ended || !query_is_view(query) || tell_readers(query);
 }
 
@@ -338,6 +369,7 @@ bool query_hand_over(Query *query)
         query->handed_over_at = query->frontier.released;
     }
     query->is_running = true;
+    query->wiring.sleeps_until = TIME_BEFORE_ALL;
     bool is_done = !query->has_started ||
                    (close_trunks_apart(query) &&
                     query_step_to(query, frontier_closed_at(query->frontier.released), true));
@@ -350,5 +382,9 @@ int64_t query_next_wake_ns(const Query *query)
 {
     bool follows_wall_clock =
         query->clock == TIME_SYSTEM && query->has_started && !query->has_ended;
-    return follows_wall_clock ? query_next_wake(query) : TIME_NEVER;
+    if (!follows_wall_clock) {
+        return TIME_NEVER;
+    }
+    Time known = query->wiring.sleeps_until;
+    return known != TIME_BEFORE_ALL ? known : query_next_wake(query);
 }

@@ -238,6 +238,9 @@ bool view_catch_up(Input *view, Frontier frontier)
     }
     view->frontier = frontier;
     view->has_news = false;
+    if (view->readers == NULL && row_queue_count(&view->backlog) == 0) {
+        return true;
+    }
     bool is_done = input_run_readers(view);
     input_trim_backlog(view);
     return is_done;

@@ -79,6 +79,7 @@ Trunk *query_extract(Query *query, size_t node, TapKind kind)
 /* A part of a slice serves as well as the whole, so two slices agree once both have been ended. */
 static bool end_slices(Query *query)
 {
+    query->wiring.sleeps_until = TIME_BEFORE_ALL;
     return !query->has_started ||
            graph_advance(&query->graph, (Step){query->frontier, .ends_slices = true});
 }

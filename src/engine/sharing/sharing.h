@@ -29,6 +29,8 @@ typedef struct JoinChange {
 
 /* How what a query runs differs from its plan. */
 typedef struct Wiring {
+    Time sleeps_until; /* only a row that it may pass gives it work before then; or TIME_BEFORE_ALL
+                        */
     Edit *edits;
     Arena arena; /* has the blueprint that runs, the list of taps, and the tests of its routes */
     Tap **taps;  /* each is an input of that blueprint, after those of the readers */

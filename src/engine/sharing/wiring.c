@@ -5,7 +5,8 @@
 
 void wiring_init(Wiring *wiring, Memory *memory)
 {
-    *wiring = (Wiring){.joined_at = TIME_BEFORE_ALL, .left_at = TIME_NEVER};
+    *wiring = (Wiring){
+        .sleeps_until = TIME_BEFORE_ALL, .joined_at = TIME_BEFORE_ALL, .left_at = TIME_NEVER};
     arena_init(&wiring->arena, memory);
 }
 
@@ -250,6 +251,7 @@ bool query_rewire(Query *query, Graph *donor)
     wiring->taps = NULL;
     wiring->tap_count = 0;
     wiring->version++;
+    wiring->sleeps_until = TIME_BEFORE_ALL;
     query->graph = (Graph){0};
 
     Blueprint blueprint;

@@ -92,8 +92,9 @@ static bool write_measured_line(void *context, const PlanLine *line)
         return false;
     }
     const Profile *profile = line->plan->blueprint.profile;
+    size_t sharer_count;
     Measurement live =
-        analysis->query == NULL ? (Measurement){0} : query_measure(analysis->query, line);
+        owner == NULL ? (Measurement){0} : query_measure_node(owner, line->position, &sharer_count);
     Measurement shown = profile == NULL ? live : profile->measurements[line->position];
     if (profile != NULL) {
         shown.statistics.rows_in += live.statistics.rows_in;

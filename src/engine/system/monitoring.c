@@ -148,7 +148,7 @@ static bool add_view(SystemRows *rows, const RunningObject *object)
 static bool for_each_running(SystemRows *rows, bool (*add)(SystemRows *, const RunningObject *))
 {
     const Catalog *catalog = &rows->engine->catalog;
-    bool is_done = true;
+    bool is_done = sharing_catch_up(rows->engine, true);
     for (size_t i = 0; is_done && i < catalog->definition_count; i++) {
         RunningObject object;
         is_done = !running_object_find(rows->engine, catalog->definitions[i], &object) ||
@@ -174,7 +174,8 @@ typedef struct OperatorList {
 static bool add_operator(void *context, const PlanLine *line)
 {
     OperatorList *list = context;
-    Measurement measured = query_measure(list->query, line);
+    size_t sharer_count;
+    Measurement measured = query_measure(list->query, line, &sharer_count);
     const char *detail;
     buffer_clear(&list->detail);
     plan_line_describe(line, &list->detail);
@@ -192,6 +193,7 @@ static bool add_operator(void *context, const PlanLine *line)
         value_of_count(measured.state_rows),
         value_of_count(measured.state_bytes),
         value_of_text(detail),
+        value_of_count(sharer_count),
     };
     return system_add_row(list->rows, row, sizeof row / sizeof *row);
 }
@@ -231,7 +233,8 @@ const SystemRelation MONITORING_TABLES[] = {
      .fill = fill_views},
     {"pg_catalog.weir_operators",
      .columns = "view text, id integer, depth integer, operator text, rows_in bigint, "
-                "rows_out bigint, state_rows bigint, state_bytes bigint, detail text",
+                "rows_out bigint, state_rows bigint, state_bytes bigint, detail text, "
+                "shared_by bigint",
      .fill = fill_operators},
     {0},
 };

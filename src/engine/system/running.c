@@ -62,11 +62,11 @@ const Query *query_of_line(const Query *query, const PlanLine *line)
     return query_has_operators(owner) ? owner : NULL;
 }
 
-Measurement query_measure(const Query *query, const PlanLine *line)
+Measurement query_measure(const Query *query, const PlanLine *line, size_t *sharer_count)
 {
     const Query *owner = query_of_line(query, line);
-    size_t sharer_count;
-    return owner != NULL ? query_measure_node(owner, line->position, &sharer_count)
+    *sharer_count = 1;
+    return owner != NULL ? query_measure_node(owner, line->position, sharer_count)
                          : (Measurement){0};
 }
 

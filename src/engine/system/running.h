@@ -27,7 +27,7 @@ bool query_has_operators(const Query *query);
 const Query *query_of_line(const Query *query, const PlanLine *line);
 
 /* For a line of the query's plan. All is zero in a subquery that has ended. */
-Measurement query_measure(const Query *query, const PlanLine *line);
+Measurement query_measure(const Query *query, const PlanLine *line, size_t *sharer_count);
 
 /* Its own, and those of its subqueries that run apart. It may be NULL. */
 size_t query_state_bytes(const Query *query);
