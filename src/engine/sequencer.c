@@ -118,7 +118,7 @@ static bool subscribe(Query *newcomer)
             return false;
         }
     }
-    sharing_note_newcomer(newcomer->engine);
+    sharing_ask_review(newcomer->engine);
     return memory_used_bytes(&newcomer->memory) < LARGE_NEWCOMER_BYTES ||
            (sharing_after_event(newcomer->engine) && sharing_review(newcomer->engine));
 }

@@ -240,7 +240,7 @@ bool image_sharing_state(Image *image, const StoredSharing *sharing)
         }
     }
     if (image_is_loading(image)) {
-        sharing_note_newcomer(image->engine);
+        sharing_ask_review(image->engine);
     }
     return is_done;
 }

@@ -95,32 +95,73 @@ static bool stands_with(const Query *query, const Query *old, const Heirloom *he
            (heirloom->is_announced || query->frontier.released == old->frontier.released);
 }
 
+/* What is known of the part that is looked for. */
+typedef struct Search {
+    const Query *old;
+    Subplan wanted;
+    const Heirloom *heirloom;
+} Search;
+
+static bool can_serve(const Search *search, Part part, bool *can)
+{
+    Query *query = part.query;
+    *can = false;
+    if (query_can_part_with(query, part.node) &&
+        !contains(part_subplan(part), search->wanted, search->heirloom, &query->engine->scratch,
+                  can)) {
+        return false;
+    }
+    *can = *can && stands_with(query, search->old, search->heirloom) &&
+           (!search->heirloom->is_announced ||
+            query_can_announce(query, query_find_node(query, part.node).index));
+    return true;
+}
+
+/* What a part only filters or maps. Its query is NULL if the part does more. */
+static Part find_source(Part part)
+{
+    const Edit *edit = query_find_edit(part.query, part.node);
+    const Node *node = subplan_node(part_subplan(part));
+    if (edit == NULL) {
+        return (Part){node_is_row_step(node) ? part.query : NULL, node->producers[0]};
+    }
+    Trunk *trunk = edit->tap.trunk;
+    const Derivation *derivation = &edit->graft.derivation;
+    return trunk == NULL || derivation->regroups || derivation->coarsens
+               ? (Part){0}
+               : (Part){&trunk->query, trunk->root};
+}
+
+/* Else each replacement that narrows a condition would add a trunk on top of the last. */
+static bool leave_out_filters(const Search *search, Part *part)
+{
+    for (Part source = find_source(*part); source.query != NULL; source = find_source(source)) {
+        bool can;
+        if (!can_serve(search, source, &can)) {
+            return false;
+        }
+        *part = can ? source : *part;
+    }
+    return true;
+}
+
 /* In the query or its trunks. `part->query` stays NULL if there is none. */
-static bool find_running(Query *query, const Testament *testament, Subplan wanted,
-                         const Heirloom *heirloom, Part *part)
+static bool find_running(const Search *search, Query *query, Part *part)
 {
     Subplan whole = query_subplan(query);
     for (size_t node = whole.node + 1; node-- > subplan_form(whole)->first_node;) {
-        const Edit *edit = query_find_edit(query, node);
-        bool only_relays = edit != NULL && edit->tap.trunk != NULL &&
-                           derivation_only_picks(&edit->graft.derivation);
-        bool does = false;
-        if (!only_relays && query_can_part_with(query, node) &&
-            !contains((Subplan){query->plan, node}, wanted, heirloom, &query->engine->scratch,
-                      &does)) {
+        bool can;
+        if (!can_serve(search, (Part){query, node}, &can)) {
             return false;
         }
-        if (does && stands_with(query, testament->old, heirloom) &&
-            (!heirloom->is_announced ||
-             query_can_announce(query, query_find_node(query, node).index))) {
+        if (can) {
             *part = (Part){query, node};
-            return true;
+            return leave_out_filters(search, part);
         }
     }
     bool is_done = true;
     for (size_t i = 0; is_done && part->query == NULL && i < query->wiring.tap_count; i++) {
-        is_done =
-            find_running(&query->wiring.taps[i]->trunk->query, testament, wanted, heirloom, part);
+        is_done = find_running(search, &query->wiring.taps[i]->trunk->query, part);
     }
     return is_done;
 }
@@ -137,7 +178,8 @@ static bool try_to_keep(const Testament *testament, Subplan wanted, Need need, b
         return true;
     }
     if (!is_planned(testament, wanted, &heirloom, is_kept) ||
-        (*is_kept && !find_running(testament->old, testament, wanted, &heirloom, &part))) {
+        (*is_kept &&
+         !find_running(&(Search){testament->old, wanted, &heirloom}, testament->old, &part))) {
         return false;
     }
     *is_kept = part.query != NULL;

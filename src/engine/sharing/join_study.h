@@ -1,4 +1,4 @@
-/* Ration the inputs of running joins out of their indexes. */
+/* Reading the inputs of running joins out of their indexes. */
 #ifndef WEIR_ENGINE_SHARING_JOIN_STUDY_H
 #define WEIR_ENGINE_SHARING_JOIN_STUDY_H
 

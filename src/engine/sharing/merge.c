@@ -30,6 +30,7 @@ static void move_edits(Query *from, Trunk *trunk)
         }
         *link = edit->next;
         edit->next = NULL;
+        tap_dismiss_understudy(&edit->tap);
         edit->tap.member = &trunk->query;
         *end = edit;
         end = &edit->next;

@@ -4,7 +4,20 @@
  */
 #include "engine/sharing/trunk.h"
 
+#include "engine/outputs/outlet.h"
 #include "plan/sharing/agreement.h"
+
+bool query_takes_part(const Query *query)
+{
+    if (query->has_ended || query->plan->forms == NULL || query->is_halted ||
+        query_is_feeder(query) || query->wiring.left_at != TIME_NEVER) {
+        return false;
+    }
+    bool is_apart = query->trunk != NULL ? query->trunk->has_failed || query->trunk->is_understudy
+                                         : query_is_view(query) && query->target->has_ended;
+    bool acts_for_rule = query->outlet != NULL && query->outlet->kind == AST_OBJECT_RULE;
+    return !is_apart && !acts_for_rule && !(query->awaits_loads && query->clock == TIME_SYSTEM);
+}
 
 Digest query_clock_digest(const Query *query)
 {
@@ -72,8 +85,7 @@ static bool holds_unpublished(const Query *query)
     return holds;
 }
 
-/* It has nothing to do before the clock passes `now`, and neither have its trunks. */
-static bool is_at_rest(const Query *query, Frontier now)
+bool query_is_at_rest(const Query *query, Frontier now)
 {
     if (query->has_started && !frontier_equals(query->frontier, now) &&
         query_next_wake(query) <= now.released) {
@@ -92,7 +104,7 @@ static bool is_at_rest(const Query *query, Frontier now)
         if (trunk->has_started != query->has_started || tap->trunk->has_failed ||
             trunk->frontier.closed > now.closed || trunk->frontier.released > now.released ||
             row_queue_time_at(&tap->trunk->log, tap->position) <= now.released ||
-            !is_at_rest(trunk, now)) {
+            !query_is_at_rest(trunk, now)) {
             return false;
         }
     }
@@ -166,8 +178,8 @@ static bool are_in_step(Part wanted, Part offered, const Derivation *derivation,
 {
     Query *own = wanted.query;
     Query *other = offered.query;
-    if (own->has_started != other->has_started || !is_at_rest(own, now) ||
-        !is_at_rest(other, now)) {
+    if (own->has_started != other->has_started || !query_is_at_rest(own, now) ||
+        !query_is_at_rest(other, now)) {
         return false;
     }
     if (!own->has_started) {

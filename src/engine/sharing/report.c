@@ -44,7 +44,7 @@ static size_t count_users(const Query *query)
     return count;
 }
 
-/* Where the work of a node is done. The node is NO_NODE if no operator does just that. */
+/* Where the work of a node is done. */
 static Part find_worker(const Query *query, size_t node)
 {
     const Edit *edit = find_tap_over(query, node);
@@ -53,16 +53,30 @@ static Part find_worker(const Query *query, size_t node)
     }
     const Trunk *trunk = edit->tap.trunk;
     size_t counterpart = find_counterpart(trunk, (Subplan){query->plan, node});
-    return counterpart == NO_NODE
-               ? (Part){(Query *)query, edit->graft.node == node ? node : NO_NODE}
-               : find_worker(&trunk->query, counterpart);
+    return counterpart == NO_NODE ? (Part){(Query *)query, node}
+                                  : find_worker(&trunk->query, counterpart);
+}
+
+/* The operator of a tap's graft that stands in for a node below its top, or NO_NODE. */
+static size_t find_stand_in(Part part)
+{
+    const Edit *edit = find_tap_over(part.query, part.node);
+    const Blueprint *running = &part.query->graph.blueprint;
+    for (size_t i = 0; edit != NULL && i < running->count; i++) {
+        if (running->nodes[i].position == edit->graft.node &&
+            running->nodes[i].class == subplan_node(part_subplan(part))->class) {
+            return i;
+        }
+    }
+    return NO_NODE;
 }
 
 /* A graft of joins is measured as one, at its top. */
 static Measurement measure_part(Part part)
 {
     const Graph *graph = &part.query->graph;
-    size_t top = part.node == NO_NODE ? NO_NODE : query_find_node(part.query, part.node).index;
+    size_t top = query_find_node(part.query, part.node).index;
+    top = top == NO_NODE ? find_stand_in(part) : top;
     if (top == NO_NODE) {
         return (Measurement){0};
     }
@@ -83,8 +97,8 @@ Measurement query_measure_node(const Query *query, size_t node, size_t *sharer_c
     Part worker =
         query->wiring.edits == NULL ? (Part){(Query *)query, node} : find_worker(query, node);
     Measurement measured = measure_part(worker);
-    const Node *planned = worker.node == NO_NODE ? NULL : subplan_node(part_subplan(worker));
-    for (size_t side = 0; planned != NULL && side < 2; side++) {
+    const Node *planned = subplan_node(part_subplan(worker));
+    for (size_t side = 0; side < 2; side++) {
         const Edit *below = query_find_edit(worker.query, planned->producers[side]);
         if (below != NULL && below->tap.kind == TAP_WINDOW) {
             measured.state_rows += (size_t)(below->tap.position - below->tap.expiry);
@@ -143,6 +157,9 @@ static void explain_tap(const Edit *edit, int indent, Buffer *text)
     };
     const Derivation *derivation = &edit->graft.derivation;
     size_t count = count_users(&edit->tap.trunk->query);
+    if (count == 1 && edit->tap.trunk->query.plan == edit->tap.member->plan) {
+        return;
+    }
     if (count == 1) {
         buffer_format(text, "%*sKept: this part goes on from an earlier query", indent, "");
     } else {
@@ -159,6 +176,10 @@ static void explain_tap(const Edit *edit, int indent, Buffer *text)
         lead = steps[i] != NULL ? " and" : lead;
     }
     buffer_append_text(text, derivation_only_picks(derivation) ? "\n" : " a wider result\n");
+    if (edit->tap.understudy != NULL) {
+        buffer_format(text, "%*sLeaving: its own part takes over once that has caught up\n", indent,
+                      "");
+    }
 }
 
 static void explain_route(const Route *route, int indent, Buffer *text)
@@ -238,8 +259,7 @@ void query_explain_wiring(const Query *query, const PlanLine *line, Buffer *text
     }
     Part worker = query->wiring.edits == NULL ? (Part){(Query *)query, line->position}
                                               : find_worker(query, line->position);
-    GraphNode running = worker.node == NO_NODE ? (GraphNode){.index = NO_NODE}
-                                               : query_find_node(worker.query, worker.node);
+    GraphNode running = query_find_node(worker.query, worker.node);
     if (running.index == NO_NODE) {
         return;
     }

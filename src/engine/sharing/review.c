@@ -7,7 +7,6 @@
  */
 #include <stdlib.h>
 
-#include "engine/outputs/outlet.h"
 #include "engine/sharing/trunk.h"
 
 enum {
@@ -49,18 +48,6 @@ typedef struct Choice {
     double gain_ns;
 } Choice;
 
-static bool takes_part(const Query *query)
-{
-    if (query->has_ended || query->plan->forms == NULL || query->is_halted ||
-        query_is_feeder(query) || query->wiring.left_at != TIME_NEVER) {
-        return false;
-    }
-    bool is_over = query->trunk != NULL ? query->trunk->has_failed
-                                        : query_is_view(query) && query->target->has_ended;
-    bool acts_for_rule = query->outlet != NULL && query->outlet->kind == AST_OBJECT_RULE;
-    return !is_over && !acts_for_rule && !(query->awaits_loads && query->clock == TIME_SYSTEM);
-}
-
 static Digest digest_circumstances(Query *query)
 {
     const Query *user = query_find_user(query);
@@ -71,7 +58,9 @@ static Digest digest_circumstances(Query *query)
 static bool is_on_offer(const Query *query, size_t node)
 {
     const Edit *edit = query_find_edit(query, node);
-    return (edit == NULL || edit->tap.trunk == NULL) && query_can_part_with(query, node);
+    bool is_leaving = query->trunk != NULL && query->trunk->is_retiring;
+    return (edit == NULL || edit->tap.trunk == NULL) && !is_leaving &&
+           query_can_part_with(query, node);
 }
 
 static bool add_offers(Review *review, Query *query, bool only_marks)
@@ -114,7 +103,7 @@ static bool list_offers(Review *review, bool only_marks)
         Query *query = trunk != NULL ? &trunk->query : next;
         next = trunk != NULL ? next : next->next;
         trunk = trunk != NULL ? trunk->next : NULL;
-        if (takes_part(query) && (!only_marks || !query->wiring.has_settled)) {
+        if (query_takes_part(query) && (!only_marks || !query->wiring.has_settled)) {
             is_done = add_offers(review, query, only_marks);
             query->wiring.has_settled = true;
         }
@@ -218,22 +207,13 @@ static TapKind choose_kind(const Offer *wanted, const Offer *offered, const Deri
     return only_maps && (has_window || is_as_narrow) ? TAP_WINDOW : TAP_CHANGES;
 }
 
-static const Estimate *estimate_query(const Query *query)
-{
-    Arena *scratch = &query->engine->scratch;
-    Facts facts;
-    return query_gather_facts(query, &facts, scratch)
-               ? estimate_nodes(&query->plan->blueprint, facts, scratch)
-               : NULL;
-}
-
 static bool weigh(const Offer *wanted, const Derivation *derivation, Choice *choice)
 {
     const Offer *offered = choice->offer;
     Bargain bargain = {part_subplan(wanted->part),
                        part_subplan(offered->part),
-                       estimate_query(wanted->part.query),
-                       estimate_query(offered->part.query),
+                       query_estimate(wanted->part.query),
+                       query_estimate(offered->part.query),
                        derivation,
                        choice->kind,
                        !part_is_trunk(offered->part)};
@@ -265,7 +245,8 @@ static bool consider(Review *review, const Offer *wanted, Offer *offered, Choice
     }
     Choice choice = {.offer = offered, choose_kind(wanted, offered, &derivation)};
     bool is_forced = review->engine->settings.sharing == SHARING_ALWAYS;
-    if (choice.kind == TAP_CHANGES && only_scans(offered)) {
+    if ((choice.kind == TAP_CHANGES && only_scans(offered)) ||
+        (!is_forced && part_could_burden(offered->part, wanted->part))) {
         return true;
     }
     if (!weigh(wanted, &derivation, &choice)) {
@@ -365,7 +346,7 @@ static bool review_once(Review *review)
     return true;
 }
 
-void sharing_note_newcomer(weir *engine)
+void sharing_ask_review(weir *engine)
 {
     engine->sharing.next_review = 0;
     engine->sharing.review_gap = 1;
@@ -382,7 +363,7 @@ bool sharing_review(weir *engine)
     Review review = {.engine = engine, .has_merged = true};
     arena_init(&review.arena, &engine->memory);
     sharing->is_rewiring = true;
-    bool is_done = true;
+    bool is_done = trunks_narrow(engine, &review.must_return);
     while (is_done && review.has_merged) {
         is_done = review_once(&review);
         arena_clear(&review.arena);

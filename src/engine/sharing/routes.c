@@ -184,7 +184,7 @@ static double rate_of(const Query *query, const Input *input)
     return is_known ? (double)fanout->observed_rows / ticks : 0;
 }
 
-bool query_gather_facts(const Query *query, Facts *facts, Arena *arena)
+static bool gather_facts(const Query *query, Facts *facts, Arena *arena)
 {
     const Planner *planner = &query->plan->planner;
     InputFacts *inputs = arena_allocate_zeroed(arena, planner->input_count, sizeof *inputs);
@@ -208,4 +208,13 @@ bool query_gather_facts(const Query *query, Facts *facts, Arena *arena)
                                  input->fanout.samples, router_is_active(&input->fanout.router)};
     }
     return inputs != NULL;
+}
+
+const Estimate *query_estimate(const Query *query)
+{
+    Arena *scratch = &query->engine->scratch;
+    Facts facts;
+    return gather_facts(query, &facts, scratch)
+               ? estimate_nodes(&query->plan->blueprint, facts, scratch)
+               : NULL;
 }

@@ -84,7 +84,7 @@ bool input_defers_readers(Input *input);
 
 /* review.c */
 
-void sharing_note_newcomer(weir *engine);
+void sharing_ask_review(weir *engine);
 bool sharing_review(weir *engine);
 
 /* routes.c */
@@ -112,7 +112,7 @@ bool taps_pull(Query *query, Frontier target, bool publishes);
 Time query_next_wake(const Query *query);
 Time query_last_instant(const Query *query, Time now);
 
-/* The state of its trunks: all of it, or its share among their taps. */
+/* The state of its trunks: all that it needs of it, or its share among their taps. */
 size_t taps_used_bytes(const Query *query, bool are_divided);
 
 /* It changes when its graph is rewired, or when a shared index takes rows over from it. */

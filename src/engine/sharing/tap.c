@@ -25,6 +25,15 @@ bool taps_start(Query *query, Time first_instant)
     return is_done;
 }
 
+bool tap_pull(Tap *tap, Frontier target, bool publishes)
+{
+    Trunk *trunk = tap->trunk;
+    trunk->puller = tap->member;
+    bool is_done = conclude_pull(tap, !trunk->has_failed && trunk_pull(trunk, target, publishes));
+    tap->position = trunk->is_understudy ? trunk->log.end : tap->position;
+    return is_done;
+}
+
 bool taps_pull(Query *query, Frontier target, bool publishes)
 {
     if (target.released == query->wiring.left_at) {
@@ -33,9 +42,8 @@ bool taps_pull(Query *query, Frontier target, bool publishes)
     bool is_done = true;
     for (size_t i = 0; is_done && i < query->wiring.tap_count; i++) {
         Tap *tap = query->wiring.taps[i];
-        tap->trunk->puller = query;
-        is_done = conclude_pull(tap, !tap->trunk->has_failed &&
-                                         trunk_pull(tap->trunk, target, publishes));
+        is_done = tap_pull(tap, target, publishes) &&
+                  (tap->understudy == NULL || tap_pull(tap->understudy, target, publishes));
     }
     return is_done;
 }
@@ -66,14 +74,27 @@ Time query_last_instant(const Query *query, Time now)
     return last;
 }
 
+/* The log is divided by how much of it each tap needs, and the rest evenly. */
+static size_t share_of(const Tap *tap)
+{
+    const Trunk *trunk = tap->trunk;
+    size_t rest = trunk_used_bytes(trunk, trunk->log.end) + taps_used_bytes(&trunk->query, true);
+    double needed = (double)(trunk->log.end - tap_oldest_position(tap));
+    double share = needed < (double)trunk->needed_rows ? needed / (double)trunk->needed_rows
+                                                       : (double)(needed > 0);
+    return rest / trunk->tap_count +
+           (size_t)(share * (double)memory_used_bytes(&trunk->log_memory));
+}
+
 size_t taps_used_bytes(const Query *query, bool are_divided)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < query->wiring.tap_count; i++) {
-        const Trunk *trunk = query->wiring.taps[i]->trunk;
-        size_t whole =
-            memory_used_bytes(&trunk->query.memory) + taps_used_bytes(&trunk->query, are_divided);
-        bytes += are_divided ? whole / trunk->tap_count : whole;
+        const Tap *tap = query->wiring.taps[i];
+        bytes += are_divided ? share_of(tap)
+                             : trunk_used_bytes(tap->trunk, tap_oldest_position(tap)) +
+                                   taps_used_bytes(&tap->trunk->query, false);
+        bytes += tap->understudy == NULL ? 0 : share_of(tap->understudy);
     }
     return bytes;
 }

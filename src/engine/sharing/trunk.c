@@ -42,7 +42,7 @@ static bool report_to_members(void *context, const Error *failure, Time time)
 {
     const Trunk *trunk = ((Query *)context)->trunk;
     bool goes_on = true;
-    for (size_t i = 0; goes_on && i < trunk->tap_count; i++) {
+    for (size_t i = 0; goes_on && !trunk->is_understudy && i < trunk->tap_count; i++) {
         FailureHandler own = trunk->taps[i]->member->environment.failures;
         goes_on = !is_first_tap_of_member(trunk->taps[i]) || own.handle(own.context, failure, time);
     }
@@ -66,7 +66,15 @@ static bool runs_only_for_clients(const Query *query)
     return does;
 }
 
-/* A subscriber that it keeps too long is no reason to stop a view that reads it too. */
+size_t trunk_used_bytes(const Trunk *trunk, uint64_t position)
+{
+    size_t count = row_queue_count(&trunk->log);
+    double spared = count == 0 ? 1 : (double)(position - trunk->log.head) / (double)count;
+    return memory_used_bytes(&trunk->query.memory) -
+           (size_t)(spared * (double)memory_used_bytes(&trunk->log_memory));
+}
+
+/* Neither a subscriber that it keeps too long, nor a long window, is a reason to stop the rest. */
 static bool may_continue(void *context)
 {
     Query *query = context;
@@ -75,7 +83,8 @@ static bool may_continue(void *context)
         return true;
     }
     query->is_overdue = puller->is_overdue;
-    query->is_cut_off = memory_used_bytes(&query->memory) > query->engine->settings.memory_bytes ||
+    query->is_cut_off = trunk_used_bytes(query->trunk, query->trunk->taps[0]->position) >
+                            query->engine->settings.memory_bytes ||
                         atomic_load(&query->engine->is_interrupted) ||
                         (query->is_overdue && runs_only_for_clients(query));
     return !query->is_cut_off;
@@ -148,7 +157,8 @@ Trunk *trunk_create(Query *model, size_t root)
     engine->has_ended_queries = true; /* in case it is never tapped */
 
     const Node *top = subplan_node(trunk_subplan(trunk));
-    row_queue_init(&trunk->log, top->output, &query->memory);
+    memory_init_child(&trunk->log_memory, &query->memory);
+    row_queue_init(&trunk->log, top->output, &trunk->log_memory);
     router_init(&trunk->router, &query->memory);
     if (top->class == &SLICE_OPERATOR) {
         trunk->slicing = *(const SliceSpec *)top->spec;
@@ -372,9 +382,11 @@ static bool trim_log(Trunk *trunk)
 {
     uint64_t oldest = trunk->log.end;
     bool is_index_read = trunk->index != NULL;
+    trunk->needed_rows = 0;
     for (size_t i = 0; i < trunk->tap_count; i++) {
         const Tap *tap = trunk->taps[i];
-        uint64_t needed = tap->kind == TAP_WINDOW ? tap->expiry : tap->position;
+        uint64_t needed = tap_oldest_position(tap);
+        trunk->needed_rows += trunk->log.end - needed;
         oldest = needed < oldest ? needed : oldest;
         is_index_read &= tap->kind != TAP_INDEX || tap->position == trunk->log.end;
     }

@@ -20,6 +20,7 @@ struct Tap {
     uint64_t expiry;
     int64_t ticks; /* of the window */
     Route route;
+    Tap *understudy; /* NULL, or on a trunk that is to take over from this one: see narrowing.c */
 };
 
 struct Edit {
@@ -40,7 +41,9 @@ struct Trunk {
     Query *host; /* that holds its plan, and may have ended */
     size_t root;
 
-    RowQueue log; /* of its output, until every tap has passed it */
+    Memory log_memory;
+    RowQueue log;         /* of its output, until every tap has passed it */
+    uint64_t needed_rows; /* of the log: the sum over its taps, when it was last trimmed */
     Router router;
     Tap **taps;
     size_t tap_count;
@@ -59,8 +62,16 @@ struct Trunk {
     Time last_window_end; /* of those that it had to close when its inputs had ended */
     bool is_published;
     bool is_bequeathed;
+    bool is_understudy; /* it runs, but nothing takes its output yet */
+    bool is_retiring;   /* its taps have those */
     bool has_failed;
 };
+
+/* The oldest row of the log that it has yet to read, or to take back. */
+static inline uint64_t tap_oldest_position(const Tap *tap)
+{
+    return tap->kind == TAP_WINDOW ? tap->expiry : tap->position;
+}
 
 /* What the query runs of its plan. */
 static inline Subplan query_subplan(const Query *query)
@@ -90,11 +101,18 @@ void trunk_remove_tap(Tap *tap);
 bool trunk_start(Trunk *trunk, Time first_instant);
 bool trunk_pull(Trunk *trunk, Frontier target, bool publishes);
 
+/* Its memory, if its log began at that position. */
+size_t trunk_used_bytes(const Trunk *trunk, uint64_t position);
+
 /* A visitor, whose context is the trunk. */
 bool trunk_index_rows(void *context, const Batch *changes);
 
 /* Drops what all taps have read, and stops the members of one that has failed. */
 bool trunks_tidy(weir *engine);
+
+/* tap.c */
+
+bool tap_pull(Tap *tap, Frontier target, bool publishes);
 
 /* wiring.c */
 
@@ -149,6 +167,12 @@ typedef enum Readiness {
     READY_NEVER,
 } Readiness;
 
+/* Whether its wiring may be changed at all. */
+bool query_takes_part(const Query *query);
+
+/* It has nothing to do before the clock passes `now`, and neither have its trunks. */
+bool query_is_at_rest(const Query *query, Frontier now);
+
 /* Equal for queries that go by one clock. */
 Digest query_clock_digest(const Query *query);
 
@@ -159,10 +183,20 @@ bool query_can_host(const Query *query);
 bool parts_find_readiness(Part wanted, Part offered, const Derivation *derivation, TapKind kind,
                           Readiness *readiness);
 
+/* narrowing.c */
+
+/* Whether a tap could be left with a part that grows for ever, and is of no use to it. */
+bool part_could_burden(Part offered, Part wanted);
+
+void tap_dismiss_understudy(Tap *tap);
+
+/* Goes on replacing the trunks that are too wide. Sets `must_return` while any is left. */
+bool trunks_narrow(weir *engine, bool *must_return);
+
 /* routes.c */
 
-/* Of the time in which the busiest of its inputs has a million rows. */
-bool query_gather_facts(const Query *query, Facts *facts, Arena *arena);
+/* For each node of its plan, over the time in which its busiest input has a million rows. */
+const Estimate *query_estimate(const Query *query);
 
 /* rehearsal.c */
 

@@ -15,6 +15,7 @@ static void free_edits(Edit *edit)
     while (edit != NULL) {
         Edit *next = edit->next;
         if (edit->tap.trunk != NULL) {
+            tap_dismiss_understudy(&edit->tap);
             trunk_remove_tap(&edit->tap);
         }
         arena_release(&edit->arena);
@@ -26,6 +27,9 @@ static void free_edits(Edit *edit)
 void query_release_wiring(Query *query)
 {
     Wiring *wiring = &query->wiring;
+    if (wiring->tap_count > 0) {
+        sharing_ask_review(query->engine);
+    }
     query_remove_routes(query);
     query_forget_watches(query);
     free_edits(wiring->edits);

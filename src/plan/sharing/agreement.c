@@ -25,11 +25,11 @@ static Agreement both_after(int64_t ticks)
 static Agreement agreement_of_scan(Subplan scan, Beginnings beginnings)
 {
     size_t input = subplan_node(scan)->input;
+    bool is_alike = beginnings.are_alike != NULL && beginnings.are_alike[input];
     if (scan.plan->planner.inputs[input]->is_table) {
-        bool is_alike = beginnings.are_alike[input] && beginnings.have_one_first_instant;
-        return is_alike ? ALWAYS : both_after(0);
+        return is_alike && beginnings.have_one_first_instant ? ALWAYS : both_after(0);
     }
-    return beginnings.are_alike[input] ? ALWAYS : (Agreement){0, TIME_NEVER};
+    return is_alike ? ALWAYS : (Agreement){0, TIME_NEVER};
 }
 
 static Agreement agreement_of_node(const Plan *plan, Agreement input)
@@ -85,4 +85,9 @@ int64_t ticks_to_agree(Subplan subplan, Beginnings beginnings, bool as_a_whole)
     bool is_slice = subplan_origin(subplan)->kind == PLAN_SLICE;
     Agreement agreement = agreement_of(is_slice ? subplan_input(subplan, 0) : subplan, beginnings);
     return as_a_whole ? agreement.contents : agreement.changes;
+}
+
+bool subplan_can_be_caught_up(Subplan subplan)
+{
+    return ticks_to_agree(subplan, (Beginnings){0}, false) != TIME_NEVER;
 }

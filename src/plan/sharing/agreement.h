@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct Beginnings {
-    const bool *are_alike; /* for each input: both have had the same from it */
+    const bool *are_alike; /* for each input: both have had the same from it. NULL: from none */
     bool have_one_first_instant;
 } Beginnings;
 
@@ -19,5 +19,8 @@ typedef struct Beginnings {
  * can be ended at any time.
  */
 int64_t ticks_to_agree(Subplan subplan, Beginnings beginnings, bool as_a_whole);
+
+/* Whether a copy that begins later ever comes to make the same changes. */
+bool subplan_can_be_caught_up(Subplan subplan);
 
 #endif

@@ -106,10 +106,11 @@ static bool derive_columns(Deriver *deriver)
     return derivation->picks != NULL;
 }
 
-/* A float's sum is rounded, so it is no part of a greater one. */
+/* A float's sum is rounded, and one that overflows is NULL. Neither is part of a greater one. */
 static bool merges_from_results(const Aggregate *aggregate)
 {
-    if (!aggregate_has_parts(aggregate) || aggregate->merges_parts) {
+    if (!aggregate_has_parts(aggregate) || aggregate->merges_parts ||
+        aggregate_can_overflow(aggregate)) {
         return false;
     }
     if (aggregate->kind == AGGREGATE_SUM) {
@@ -204,4 +205,27 @@ bool derive(Subplan wanted, Subplan offered, Arena *arena, Derivation *derivatio
     derivation->is_possible = own->rows == other->rows && !own->is_sliced && !other->is_sliced;
     return !derivation->is_possible ||
            (derive_conditions(&deriver, own, other) && derive_columns(&deriver));
+}
+
+/* The highest node with state. With none, it is the top, whose output may be a window's buffer. */
+static Subplan find_top_holder(Subplan subplan)
+{
+    Subplan holder = subplan;
+    while (node_is_row_step(subplan_node(holder))) {
+        holder = subplan_input(holder, 0);
+    }
+    return subplan_origin(holder)->kind == PLAN_SCAN ? subplan : holder;
+}
+
+bool subplan_has_surplus(Subplan offered, Subplan wanted)
+{
+    Subplan holder = find_top_holder(offered);
+    for (size_t node = subplan_form(wanted)->first_node; node <= wanted.node; node++) {
+        Subplan own = {wanted.plan, node};
+        if (form_of_rows(subplan_form(own)) == form_of_rows(subplan_form(holder)) &&
+            subplan_node(own)->output.count >= subplan_node(holder)->output.count) {
+            return false;
+        }
+    }
+    return true;
 }

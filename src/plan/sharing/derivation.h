@@ -24,4 +24,7 @@ static inline bool derivation_only_picks(const Derivation *derivation)
  */
 bool derive(Subplan wanted, Subplan offered, Arena *arena, Derivation *derivation);
 
+/* Whether the offered part holds rows or columns that the wanted one would not hold by itself. */
+bool subplan_has_surplus(Subplan offered, Subplan wanted);
+
 #endif

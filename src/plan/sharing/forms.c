@@ -4,6 +4,10 @@
 #include "plan/sharing/bounds.h"
 
 enum {
+    SAFE_DIGITS = 28, /* ten fewer than a sum has */
+};
+
+enum {
     MOST_NODES = 512,
 };
 
@@ -231,6 +235,16 @@ static Digest digest_lifespan(const Former *former)
 }
 
 /* A slice's cuts are left out: above the merge of its results, only window and period matter. */
+bool aggregate_can_overflow(const Aggregate *aggregate)
+{
+    if (aggregate->kind != AGGREGATE_SUM || aggregate->merges_parts) {
+        return false;
+    }
+    Type type = aggregate->argument->type;
+    return type.kind == TYPE_INTERVAL ||
+           (type.kind == TYPE_DECIMAL && (type.precision == 0 || type.precision > SAFE_DIGITS));
+}
+
 static bool form_grouping(Former *former, const GroupingSpec *spec)
 {
     Form *form = former->form;
@@ -254,6 +268,7 @@ static bool form_grouping(Former *former, const GroupingSpec *spec)
         if (aggregate->argument != NULL) {
             digest_with_risk(form, &meanings, aggregate->argument);
         }
+        form->risks += aggregate_can_overflow(aggregate) ? form->columns[spec->key_count + i] : 0;
     }
     form->is_sliced = former->plan->kind == PLAN_SLICE;
     bool is_done = lift_past_keys(former, spec->key_count, &traits);

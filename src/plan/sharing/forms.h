@@ -74,6 +74,9 @@ static inline bool subplan_has_node(Subplan subplan, size_t node)
 /* Equal for two nodes that differ at most in their columns. */
 Digest form_of_rows(const Form *form);
 
+/* Whether its result can be out of range, short of billions of rows. */
+bool aggregate_can_overflow(const Aggregate *aggregate);
+
 /* Whether the node only maps or drops each row by its values. */
 bool node_is_row_step(const Node *node);
 
