@@ -21,6 +21,9 @@ OVERLAPS = {
     "ranges_of_other_lengths": (
         [f"SELECT sum(v) FROM s [RANGE {length}]" for length in (90, 7, 30)],
         r"one buffer holds its rows, for 3 readers"),
+    "counts_of_other_lengths": (
+        [f"SELECT min(v) FROM s [ROWS {length}]" for length in (90, 1, 30)],
+        r"one buffer holds its rows, for 3 readers"),
     "other_slides": (
         [f"SELECT k, max(v) FROM s [RANGE 60 SLIDE {slide}] GROUP BY k" for slide in (4, 6, 10)],
         r"Slice.*\n *Shared: .* for 3 readers"),
@@ -40,6 +43,9 @@ OVERLAPS = {
         r"this query coarsens a wider result"),
     "filters_by_equality": (
         [f"SELECT count(*) FROM s WHERE k = {k}" for k in range(12)],
+        r"a predicate index picks its rows, among 12 filters"),
+    "filters_by_alternatives": (
+        [f"SELECT count(*) FROM s WHERE k = {k} OR (k > {k + 5} AND g = 1)" for k in range(12)],
         r"a predicate index picks its rows, among 12 filters"),
     "filters_by_range": (
         [f"SELECT min(k) FROM s WHERE v BETWEEN {8 * i} AND {8 * i + 11}" for i in range(12)],
@@ -124,6 +130,27 @@ class Sharing(CommandTest):
             INPUTS + views([wide, wide.replace("GROUP BY", "WHERE k < 5 GROUP BY")])
             + many.format(1, 1000) + "DROP MATERIALIZED VIEW v0; @" + many.format(1001, 30000) + "@")
         self.assertLess(after, 2 * before)
+
+    def test_a_replacement_keeps_its_groups_also_after_a_new_column(self) -> None:
+        view = ("CREATE OR REPLACE MATERIALIZED VIEW v AS "
+                "SELECT k, count(*), max(_seq) FROM s GROUP BY k HAVING count(*) > {};")
+        self.assertEqual(self.run_script(
+            INPUTS + view.format(2) + "INSERT INTO s (t, k) VALUES (1, 1), (2, 2), (3, 1), (4, 2);"
+            "ALTER STREAM s ADD COLUMN z BIGINT;" + view.format(1)
+            + "INSERT INTO s (t, k, z) VALUES (5, 1, 99); SELECT * FROM v ORDER BY k"),
+            "k,count,max\n1,3,5\n2,2,4\n")
+
+    def test_a_shared_count_takes_the_copies_of_a_row_one_by_one(self) -> None:
+        copies = "ISTREAM(SELECT v FROM s [NOW] JOIN generate_series(1, 9) i ON i <= g)"
+        view = "CREATE OR REPLACE MATERIALIZED VIEW v1 AS SELECT v, count(*) FROM c [ROWS 4] GROUP BY v"
+        script = (INPUTS + f"CREATE MATERIALIZED VIEW c AS {copies};"
+                  + views(["SELECT sum(v) FROM c [ROWS 10]"]) + view + ";"
+                  + "INSERT INTO s VALUES (1, 0, 7, 10), (2, 0, 3, 20), (3, 0, 0, 0); TABLE v0;"
+                  + view.replace("count(*)", "sum(v)") + ";"
+                  + "INSERT INTO s VALUES (4, 0, 2, 30), (5, 0, 0, 0); SELECT * FROM v1 ORDER BY v")
+        for sharing in ("always", "never"):
+            self.assertEqual(self.run_script(script, f"sharing={sharing}"),
+                             "sum\n130\n\nv,sum\n20,40\n30,60\n")
 
     def test_ever_narrower_replacements_pile_nothing_up(self) -> None:
         steps = ["CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT k, sum(v) FROM s [RANGE 50] "

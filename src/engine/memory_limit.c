@@ -96,6 +96,9 @@ bool engine_enforce_memory_limit(weir *engine)
             return true;
         }
         query_stop_for_memory(largest, most_bytes);
+        if (!trunks_tidy(engine)) {
+            return false;
+        }
         for (Input *input = engine->inputs; input != NULL; input = input->next) {
             input_trim_backlog(input);
         }

@@ -64,6 +64,7 @@ typedef struct RankSpec {
     int64_t slide;
     int64_t lifetime_ticks; /* 0 for no limit */
     Retention retention;    /* of whole partitions, by an output column of their newest rows */
+    bool is_fed_removals;   /* as a lifetime can be; it then holds nothing */
 } RankSpec;
 
 extern const OperatorClass RANK_OPERATOR;

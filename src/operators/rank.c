@@ -199,6 +199,9 @@ static bool rank_push(Operator *self, size_t port, const Batch *batch)
 {
     (void)port;
     Rank *rank = (Rank *)self;
+    if (rank->spec->is_fed_removals) {
+        return operator_emit(self, batch);
+    }
     const uint64_t *hashes = hash_rows(self->environment->hasher, batch->columns,
                                        rank->spec->key_count, batch->count, operator_scratch(self));
     if (hashes == NULL || !begin_output(rank)) {

@@ -286,7 +286,8 @@ static const void *specify_join(Planner *planner, const Plan *plan, const Plan *
 
 static const void *specify_rank(Planner *planner, const Plan *plan)
 {
-    RankSpec spec = {plan->keys[0].count, plan->rows, plan->slide, plan->ticks, plan->retention};
+    RankSpec spec = {plan->keys[0].count, plan->rows,      plan->slide,
+                     plan->ticks,         plan->retention, .is_fed_removals = false};
     spec.retention.column = ids_find(plan->columns, plan->retention.column);
     if (!retention_is_limited(plan->retention) || spec.retention.column == NO_COLUMN ||
         !rule_applies(planner, RULE_DEAD_STATE)) {

@@ -186,6 +186,17 @@ static bool transfer_position(Transfer *root, const RowQueue *log, uint64_t *pos
     return (*position >= log->head && *position <= log->end) || transfer_reject(root);
 }
 
+static bool transfer_tally(Transfer *root, Tap *tap)
+{
+    Tally *tally = &tap->tally;
+    transfer_integer(root, &tally->held);
+    transfer_integer(root, &tally->taken);
+    transfer_integer(root, &tally->spent);
+    return (tally->held >= 0 && tally->held <= tap->rows && tally->taken >= 0 &&
+            tally->spent >= 0) ||
+           transfer_reject(root);
+}
+
 static bool transfer_cursors(Transfer *root, Query *query)
 {
     bool is_done = true;
@@ -197,7 +208,8 @@ static bool transfer_cursors(Transfer *root, Query *query)
         Tap *tap = query->wiring.taps[i];
         is_done =
             transfer_position(root, &tap->trunk->log, &tap->position) &&
-            (tap->kind != TAP_WINDOW || transfer_position(root, &tap->trunk->log, &tap->expiry));
+            (tap->kind != TAP_WINDOW || transfer_position(root, &tap->trunk->log, &tap->expiry)) &&
+            (tap->rows == 0 || transfer_tally(root, tap));
     }
     return is_done;
 }

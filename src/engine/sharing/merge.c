@@ -103,6 +103,12 @@ static bool rewire_with_groups(Query *query, const Edit *edit)
     return is_done;
 }
 
+TapKind part_tap_kind(Part part)
+{
+    bool holds_rows = part.query->has_started && part_window_rows(part) > 0;
+    return holds_rows ? TAP_CHANGES : subplan_tap_kind(part_subplan(part));
+}
+
 /* The offered part's own query gains what it can from the trunk too. */
 Trunk *parts_merge(Part wanted, Part offered, TapKind kind)
 {
@@ -111,7 +117,7 @@ Trunk *parts_merge(Part wanted, Part offered, TapKind kind)
         (!end_slices(member) || !end_slices(offered.query))) {
         return NULL;
     }
-    TapKind own_kind = subplan_tap_kind(part_subplan(offered));
+    TapKind own_kind = part_tap_kind(offered);
     own_kind = own_kind == TAP_INDEX && kind != TAP_INDEX ? TAP_CHANGES : own_kind;
     Trunk *trunk = part_is_trunk(offered) ? offered.query->trunk
                                           : query_extract(offered.query, offered.node, own_kind);

@@ -1,5 +1,4 @@
-/* Graphs that run aside, to learn what a query's own hold or would give, and leave those as they
- * are. */
+/* Graphs that run aside, to learn what a query's own hold or would give, without changing those. */
 #include "engine/sharing/trunk.h"
 
 static bool drop_rows(void *context, const Batch *rows)
@@ -65,6 +64,9 @@ static Tap *tap_of(const Query *query, const Node *node)
 
 static bool is_fed_removals(const Node *node)
 {
+    if (node->class == &RANK_OPERATOR) {
+        return ((const RankSpec *)node->spec)->is_fed_removals;
+    }
     return node->class == &LIFETIME_OPERATOR && ((const LifetimeSpec *)node->spec)->is_fed_removals;
 }
 
@@ -155,23 +157,11 @@ static bool announce_shared_buffer(Announcement *announcement)
 {
     Query *query = announcement->query;
     const Node *nodes = query->graph.blueprint.nodes;
-    Arena *scratch = &query->engine->scratch;
     while (nodes[announcement->source].input == NO_INPUT) {
         announcement->source = nodes[announcement->source].producers[0];
     }
-    Tap *tap = tap_of(query, &nodes[announcement->source]);
-    ArenaMark mark = arena_mark(scratch);
-    for (uint64_t position = tap->expiry; position < tap->position;) {
-        Strand strand;
-        if (!row_queue_peek(&tap->trunk->log, position, TIME_NEVER, tap->position - position,
-                            &strand, scratch) ||
-            !feed_source(announcement, &strand.batch)) {
-            return false;
-        }
-        position += strand.batch.count;
-        arena_rewind(scratch, mark);
-    }
-    return true;
+    return window_visit(tap_of(query, &nodes[announcement->source]),
+                        (BatchVisitor){feed_source, announcement});
 }
 
 bool query_announce(Query *query, size_t index, Time time, BatchVisitor visitor)

@@ -76,9 +76,8 @@ static bool add_offers(Review *review, Query *query, bool only_marks)
         if (only_marks || (*byte >> family % 8 & 1U) == 0 || !is_on_offer(query, node)) {
             continue;
         }
-        Offer offer = {part,          form,
-                       family,        form_of_rows(form),
-                       review->count, .kind = subplan_tap_kind(part_subplan(part))};
+        Offer offer = {
+            part, form, family, form_of_rows(form), review->count, .kind = part_tap_kind(part)};
         for (size_t above = node; above != whole.node; offer.steps_above++) {
             above = query->plan->blueprint.nodes[above].consumer;
             if (query->plan->forms[above].family != form->family) {
@@ -204,6 +203,7 @@ static TapKind choose_kind(const Offer *wanted, const Offer *offered, const Deri
                         subplan_node(part_subplan(offered->part))->output.count <=
                             subplan_node(part_subplan(wanted->part))->output.count;
     bool only_maps = !derivation->regroups && !derivation->coarsens;
+    only_maps &= derivation->conditions.count == 0 || part_window_rows(wanted->part) == 0;
     return only_maps && (has_window || is_as_narrow) ? TAP_WINDOW : TAP_CHANGES;
 }
 

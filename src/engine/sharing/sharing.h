@@ -134,6 +134,9 @@ void tap_take(Tap *tap, TapRation *ration, Time time);
 /* Whether any has the plan of a query that has ended, and that named a function. */
 bool trunks_may_call_routines(const weir *engine);
 
+/* Drops what all taps have read, and stops the members of one that has failed. */
+bool trunks_tidy(weir *engine);
+
 void trunks_free_ended(weir *engine);
 
 /* The query itself, or for a trunk any that it runs for. */

@@ -56,7 +56,7 @@ Time query_next_wake(const Query *query)
         const RowQueue *log = &tap->trunk->log;
         wake = time_min(wake, query_next_wake(&tap->trunk->query));
         wake = time_min(wake, row_queue_time_at(log, tap->position));
-        if (tap->kind == TAP_WINDOW) {
+        if (tap->ticks > 0) {
             wake = time_min(wake, time_add(row_queue_time_at(log, tap->expiry), tap->ticks));
         }
     }
@@ -114,52 +114,10 @@ static Cursor cursor_of(const Tap *tap)
     return (Cursor){.queue = &tap->trunk->log, .position = tap->position};
 }
 
-static bool turn_into_removals(Batch *rows, int64_t ticks, Arena *scratch)
-{
-    Time *times = arena_allocate(scratch, rows->count * sizeof *times);
-    int64_t *weights = arena_allocate(scratch, rows->count * sizeof *weights);
-    if (times == NULL || weights == NULL) {
-        return false;
-    }
-    for (size_t row = 0; row < rows->count; row++) {
-        times[row] = time_add(batch_time(rows, row), ticks);
-        weights[row] = -batch_weight(rows, row);
-    }
-    rows->times.each = times;
-    rows->weights.each = weights;
-    return true;
-}
-
-/* A row's removal is later than the row, so the weave never has the one without the other. */
-static bool peek_window(Tap *tap, Time through, size_t max_rows, TapRation *ration)
-{
-    RowQueue *log = &tap->trunk->log;
-    Arena *scratch = &tap->member->engine->scratch;
-    Strand *strand = &ration->ration.strand;
-    Weave *weave = &ration->weave;
-    Strand due;
-    Strand fresh;
-    if (!row_queue_peek(log, tap->expiry, time_add(through, -tap->ticks), max_rows, &due,
-                        scratch) ||
-        !row_queue_peek(log, tap->position, through, max_rows, &fresh, scratch)) {
-        return false;
-    }
-    if (due.batch.count + fresh.batch.count == 0) {
-        return true;
-    }
-    if (!turn_into_removals(&due.batch, tap->ticks, scratch) ||
-        !weave_by_time(weave, &due, &fresh, 2 * max_rows, scratch)) {
-        return false;
-    }
-    strand->continues =
-        due.continues || fresh.continues || weave->count < due.batch.count + fresh.batch.count;
-    return weave_to_batch(weave, &strand->batch, scratch);
-}
-
 bool tap_peek(Tap *tap, Time through, size_t max_rows, TapRation *ration)
 {
     *ration = (TapRation){0};
-    return tap->kind == TAP_WINDOW ? peek_window(tap, through, max_rows, ration)
+    return tap->kind == TAP_WINDOW ? window_peek(tap, through, max_rows, ration)
                                    : route_peek(&tap->route, cursor_of(tap), through, max_rows,
                                                 &ration->ration, &tap->member->engine->scratch);
 }
@@ -168,10 +126,9 @@ void tap_take(Tap *tap, TapRation *ration, Time time)
 {
     Batch *batch = &ration->ration.strand.batch;
     batch->count = batch_count_through(batch, time);
-    if (tap->kind != TAP_WINDOW) {
+    if (tap->kind == TAP_WINDOW) {
+        window_take(tap, ration, time);
+    } else {
         tap->position = ration_end(&ration->ration, cursor_of(tap), batch->count, time);
-        return;
     }
-    tap->expiry += batch_count_through(&ration->weave.first, time);
-    tap->position += batch_count_through(&ration->weave.second, time);
 }

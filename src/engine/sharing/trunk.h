@@ -5,6 +5,13 @@
 #include "dataflow/succession.h"
 #include "engine/queries/query.h"
 
+/* A window by count takes the copies of a row one at a time. */
+typedef struct Tally {
+    int64_t held;
+    int64_t taken; /* of the row at the tap's position */
+    int64_t spent; /* of the row at its expiry */
+} Tally;
+
 /*
  * A cursor in a trunk's log. That of a window has a second one, which trails it:
  *
@@ -18,7 +25,9 @@ struct Tap {
     TapKind kind;
     uint64_t position;
     uint64_t expiry;
-    int64_t ticks; /* of the window */
+    int64_t ticks; /* of a window by time */
+    int64_t rows;  /* of a window by count */
+    Tally tally;
     Route route;
     Tap *understudy; /* NULL, or on a trunk that is to take over from this one: see narrowing.c */
 };
@@ -107,12 +116,19 @@ size_t trunk_used_bytes(const Trunk *trunk, uint64_t position);
 /* A visitor, whose context is the trunk. */
 bool trunk_index_rows(void *context, const Batch *changes);
 
-/* Drops what all taps have read, and stops the members of one that has failed. */
-bool trunks_tidy(weir *engine);
-
 /* tap.c */
 
 bool tap_pull(Tap *tap, Frontier target, bool publishes);
+
+/* window_tap.c */
+
+bool window_peek(Tap *tap, Time through, size_t max_rows, TapRation *ration);
+
+/* The ration's batch has been cut down to `time`. */
+void window_take(Tap *tap, const TapRation *ration, Time time);
+
+/* The rows that are in the window, oldest first. */
+bool window_visit(const Tap *tap, BatchVisitor visitor);
 
 /* wiring.c */
 
@@ -151,10 +167,20 @@ static inline Subplan part_subplan(Part part)
     return (Subplan){part.query->plan, part.node};
 }
 
+/* The n of the `[ROWS n]` that it is the input of, or else 0. */
+static inline int64_t part_window_rows(Part part)
+{
+    size_t consumer = subplan_node(part_subplan(part))->consumer;
+    return consumer == NO_NODE ? 0 : node_window_rows(&part.query->plan->blueprint.nodes[consumer]);
+}
+
 static inline bool part_is_trunk(Part part)
 {
     return part.query->trunk != NULL && part.query->trunk->root == part.node;
 }
+
+/* How it could take that node from a trunk now. A window by count shares only from its start. */
+TapKind part_tap_kind(Part part);
 
 /* Has the first take its rows from the second, with which it agrees. Returns the trunk. */
 Trunk *parts_merge(Part wanted, Part offered, TapKind kind);

@@ -95,7 +95,8 @@ Edit *query_add_tap(Query *query, size_t node, Trunk *trunk, TapKind kind)
     }
     edit->tap = (Tap){query, .node = node, .kind = kind, .position = trunk->log.end,
                       .expiry = trunk->log.end};
-    if (kind == TAP_WINDOW) {
+    edit->tap.rows = kind == TAP_WINDOW ? part_window_rows((Part){query, node}) : 0;
+    if (kind == TAP_WINDOW && edit->tap.rows == 0) {
         edit->tap.ticks = ((const LifetimeSpec *)edit->graft.consumer_spec)->ticks;
     }
     return trunk_add_tap(trunk, &edit->tap) ? edit : NULL;

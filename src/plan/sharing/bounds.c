@@ -96,6 +96,22 @@ static int compare_ranges(const void *left, const void *right)
                          &((const KeyRange *)right)->low);
 }
 
+/* Puts ranges that may overlap in order, and returns how many are left. */
+static size_t merge_ranges(KeyRange *ranges, size_t count)
+{
+    qsort(ranges, count, sizeof *ranges, compare_ranges);
+    size_t merged = 1;
+    for (size_t i = 1; i < count; i++) {
+        KeyRange *last = &ranges[merged - 1];
+        if (ranges[i].low <= last->high) {
+            last->high = time_max(last->high, ranges[i].high);
+        } else {
+            ranges[merged++] = ranges[i];
+        }
+    }
+    return merged;
+}
+
 /* Only an integer has its key to itself, so only there can an open end be left out. */
 static KeyRange range_of_limit(const Bounds *bounds)
 {
@@ -123,16 +139,11 @@ static bool make_test(const Bounds *bounds, const Meanings *meanings, Arena *are
         int64_t key = key_of(bounds->points[i], hashes);
         ranges[i] = (KeyRange){key, key};
     }
-    qsort(ranges, bounds->point_count, sizeof *ranges, compare_ranges);
-    for (size_t i = 1; i < bounds->point_count; i++) {
-        if (ranges[i].low != ranges[test->range_count - 1].low) {
-            ranges[test->range_count++] = ranges[i];
-        }
-    }
+    test->range_count = merge_ranges(ranges, bounds->point_count);
     return true;
 }
 
-/* Cuts a test that `make_test` has made down to what another on its operand lets through. */
+/* Cuts a test that was made here down to what another on its operand lets through. */
 static void narrow_test(KeyTest *test, const KeyTest *other)
 {
     KeyRange *ranges = (KeyRange *)test->ranges;
@@ -146,24 +157,64 @@ static void narrow_test(KeyTest *test, const KeyTest *other)
     test->range_count = count;
 }
 
+static KeyTest *find_test(const KeyTests *tests, uint64_t identity)
+{
+    for (size_t i = 0; i < tests->count; i++) {
+        if (tests->items[i].identity == identity) {
+            return &tests->items[i];
+        }
+    }
+    return NULL;
+}
+
+/* By the first operand that its first branch bounds, if all do. Else the test has no ranges. */
+static bool make_test_of_any(const Expr *any, const Meanings *meanings, Arena *arena, KeyTest *test)
+{
+    KeyRange *ranges = NULL;
+    size_t count = 0;
+    *test = (KeyTest){0};
+    for (size_t i = 0; i < any->operand_count; i++) {
+        KeyTests own;
+        if (!find_key_tests(conjuncts_of(&any->operands[i]), meanings, arena, &own)) {
+            return false;
+        }
+        *test = i == 0 && own.count > 0 ? own.items[0] : *test;
+        const KeyTest *branch = find_test(&own, test->identity);
+        if (branch == NULL) {
+            test->range_count = 0;
+            return true;
+        }
+        for (size_t j = 0; j < branch->range_count; j++) {
+            if (!arena_append(arena, &ranges, &count, &branch->ranges[j], sizeof *ranges)) {
+                return false;
+            }
+        }
+    }
+    test->ranges = ranges;
+    test->range_count = count == 0 ? 0 : merge_ranges(ranges, count);
+    return true;
+}
+
 bool find_key_tests(Exprs conjuncts, const Meanings *meanings, Arena *arena, KeyTests *tests)
 {
     *tests = (KeyTests){0};
     for (size_t i = 0; i < conjuncts.count; i++) {
+        const Expr *conjunct = conjuncts.items[i];
         Bounds bounds;
-        KeyTest test;
-        if (!expr_as_bounds(conjuncts.items[i], &bounds)) {
-            continue;
-        }
-        if (!make_test(&bounds, meanings, arena, &test)) {
+        KeyTest test = {0};
+        bool is_made =
+            conjunct->kind == EXPR_OR
+                ? make_test_of_any(conjunct, meanings, arena, &test)
+                : !expr_as_bounds(conjunct, &bounds) || make_test(&bounds, meanings, arena, &test);
+        if (!is_made) {
             return false;
         }
-        size_t same = 0;
-        while (same < tests->count && tests->items[same].identity != test.identity) {
-            same++;
+        if (test.range_count == 0) {
+            continue;
         }
-        if (same < tests->count) {
-            narrow_test(&tests->items[same], &test);
+        KeyTest *same = find_test(tests, test.identity);
+        if (same != NULL) {
+            narrow_test(same, &test);
         } else if (!arena_append(arena, &tests->items, &tests->count, &test, sizeof test)) {
             return false;
         }

@@ -40,7 +40,7 @@ Estimate *estimate_nodes(const Blueprint *blueprint, Facts facts, Arena *arena);
 /* How a part's output is taken from a trunk. */
 typedef enum TapKind {
     TAP_CHANGES,
-    TAP_WINDOW, /* the part is a range's input, and the trunk's log is that range's buffer too */
+    TAP_WINDOW, /* the part is a window's input, and the trunk's log is its buffer too */
     TAP_INDEX,  /* the part is a side of a join, and the trunk keeps the index */
 } TapKind;
 

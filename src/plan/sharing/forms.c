@@ -101,15 +101,18 @@ static void forget_conditions(Form *form)
 }
 
 /* The number of its columns tells `_seq` from a column that was added in its place. */
+/* `_seq` follows the declared columns, and stays the same when one is added. */
 static bool form_scan(Former *former)
 {
     Form *form = former->form;
     const InputSchema *input = former->planner->inputs[former->node->input];
-    form->family = digest_add(digest_add(form->seed, (uintptr_t)input), input->column_count);
+    form->family = digest_add(form->seed, (uintptr_t)input);
     form->rows = form->family;
     bool is_done = allocate_columns(former);
     for (size_t i = 0; is_done && i < former->node->output.count; i++) {
-        form->columns[i] = digest_add(form->rows, former->plan->fields.items[i]);
+        size_t field = former->plan->fields.items[i];
+        form->columns[i] = digest_add(
+            form->rows, field < input->column_count ? field : ~(field - input->column_count));
     }
     return is_done;
 }

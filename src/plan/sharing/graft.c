@@ -51,6 +51,14 @@ static bool can_share_side(const Node *join, size_t side)
            !retention_is_limited(spec->sides[1].retention);
 }
 
+int64_t node_window_rows(const Node *node)
+{
+    const RankSpec *spec = node->spec;
+    bool is_plain = node->class == &RANK_OPERATOR && spec->key_count == 0 && spec->slide == 1 &&
+                    spec->lifetime_ticks == 0 && !retention_is_limited(spec->retention);
+    return is_plain ? spec->rows : 0;
+}
+
 TapKind subplan_tap_kind(Subplan subplan)
 {
     const Node *node = subplan_node(subplan);
@@ -58,7 +66,7 @@ TapKind subplan_tap_kind(Subplan subplan)
         return TAP_CHANGES;
     }
     const Node *consumer = subplan_node((Subplan){subplan.plan, node->consumer});
-    if (consumer->class == &LIFETIME_OPERATOR) {
+    if (consumer->class == &LIFETIME_OPERATOR || node_window_rows(consumer) > 0) {
         return TAP_WINDOW;
     }
     return consumer->class == &JOIN_OPERATOR && can_share_side(consumer, node->consumer_port)
@@ -87,7 +95,13 @@ bool derivation_suits_index(const Derivation *derivation, Subplan wanted, Subpla
 static const void *specify_consumer(TapDesign design, const Derivation *derivation, Arena *arena)
 {
     const Node *node = subplan_node(design.wanted);
-    const void *planned = subplan_node((Subplan){design.wanted.plan, node->consumer})->spec;
+    const Node *consumer = subplan_node((Subplan){design.wanted.plan, node->consumer});
+    const void *planned = consumer->spec;
+    if (consumer->class == &RANK_OPERATOR) {
+        RankSpec spec = *(const RankSpec *)planned;
+        spec.is_fed_removals = true;
+        return arena_copy(arena, &spec, sizeof spec);
+    }
     if (design.kind == TAP_WINDOW) {
         LifetimeSpec spec = *(const LifetimeSpec *)planned;
         spec.is_fed_removals = true;

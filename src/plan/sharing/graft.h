@@ -32,6 +32,9 @@ Planner *graft_planner_create(TimeKind clock, size_t input_count, Arena *arena, 
 const Plan *graft_scan(Planner *planner, size_t input, Ids fields, Ids columns,
                        const Properties *like);
 
+/* The n of a plain `[ROWS n]`, or else 0. */
+int64_t node_window_rows(const Node *node);
+
 /* Whether the node above the part could take it from a trunk in a way that saves it memory. */
 TapKind subplan_tap_kind(Subplan subplan);
 
