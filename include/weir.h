@@ -122,6 +122,8 @@ const weir_error *weir_last_error(weir *engine);
  *   disabled_rules   Planner rules to turn off, separated by commas, or "all".
  *   constant_hash    "true": every key hashes alike.
  *   reload_state     "true": after each step a query is saved, thrown away and loaded.
+ *   sharing          Of work between queries: "auto" (the default), "always" or "never".
+ *   adaptation       Of running plans: "auto" (the default), "never" or "random".
  */
 weir_status weir_set(weir *engine, const char *name, const char *value);
 

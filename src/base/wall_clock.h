@@ -1,4 +1,4 @@
-/* The replaceable wall clock. Only the sequencer reads it. */
+/* The replaceable wall clock. Only the sequencer takes instants from it. */
 #ifndef WEIR_BASE_WALL_CLOCK_H
 #define WEIR_BASE_WALL_CLOCK_H
 
