@@ -63,7 +63,7 @@ endif()
 # Optimising instrumented code takes longer than most of it ever runs. So a sanitizer's build
 # optimises only the folders in which the tests spend their time, and not those below them.
 if(CMAKE_BUILD_TYPE MATCHES "^(Asan|Tsan)$")
-    foreach(folder base connect data dataflow engine/queries expr format operators plan sql state)
+    foreach(folder base connect data dataflow engine/queries engine/sharing expr format operators plan sql state)
         file(GLOB busy_sources CONFIGURE_DEPENDS src/${folder}/*.c)
         set_source_files_properties(${busy_sources} PROPERTIES COMPILE_OPTIONS -O1)
     endforeach()

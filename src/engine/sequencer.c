@@ -113,14 +113,15 @@ static bool tick(weir *engine, Input *loaded)
 /* A newcomer that has copied a table is reviewed at once, lest many such copies pile up. */
 static bool subscribe(Query *newcomer)
 {
+    weir *engine = newcomer->engine;
     for (Query *query = newcomer; query != NULL; query = query->next) {
         if (!query_subscribe(query)) {
             return false;
         }
     }
-    sharing_ask_review(newcomer->engine);
+    sharing_ask_review(engine);
     return memory_used_bytes(&newcomer->memory) < LARGE_NEWCOMER_BYTES ||
-           (sharing_after_event(newcomer->engine) && sharing_review(newcomer->engine));
+           (sharing_after_event(engine) && sharing_review(engine));
 }
 
 static bool carry_out(weir *engine, Event event)

@@ -1,5 +1,7 @@
 #include "plan/sharing/forms.h"
 
+#include <assert.h>
+
 #include "plan/rewrite/rewrite.h"
 #include "plan/sharing/bounds.h"
 
@@ -295,6 +297,7 @@ static void mark_sides(const Former *former, Digest marks[2])
     for (size_t side = 0; side < 2; side++) {
         const Form *input = &former->inputs[side];
         Digest keys = 0;
+        assert(input->columns != NULL);
         for (size_t i = 0; i < spec->key_count + spec->inequality_count; i++) {
             keys += input->columns[i];
         }

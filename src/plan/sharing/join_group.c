@@ -100,7 +100,7 @@ static bool add_leaf(Analysis *analysis, Subplan port, Exprs *values)
     JoinLeaf leaf = {.node = port.node, .is_window = is_window(port)};
     for (size_t i = 0; i < node->output.count; i++) {
         size_t same = exprs_find((Exprs){(const Expr **)exprs, i}, exprs[i]);
-        if (!(same != NO_COLUMN
+        if (!(same < leaf.columns.count
                   ? ids_append(group->planner, &leaf.columns, leaf.columns.items[same])
                   : planner_add_column(group->planner, "leaf", exprs[i]->type, &leaf.columns))) {
             return false;
