@@ -168,6 +168,20 @@ static void a_prepared_statement_and_an_appender(void **state)
                              .ending = "3,-1,\"a key of some length, and some more\",0.5\n"});
 }
 
+static void parts_that_are_shared_kept_and_narrowed(void **state)
+{
+    const char *script =
+        "CREATE STREAM s (t BIGINT, k INT) TIME BY t;"
+        "CREATE MATERIALIZED VIEW a AS SELECT k, count(*) FROM s [RANGE 3] GROUP BY k;"
+        "CREATE MATERIALIZED VIEW b AS SELECT count(*) FROM s [RANGE 3];"
+        "CREATE MATERIALIZED VIEW c AS SELECT sum(k) FROM s [ROWS 2];"
+        "INSERT INTO s VALUES (1, 1), (2, 2); DROP MATERIALIZED VIEW a;"
+        "CREATE OR REPLACE MATERIALIZED VIEW c AS SELECT max(k) FROM s [ROWS 2];"
+        "INSERT INTO s VALUES (3, 9); INSERT INTO s VALUES (7, 4); INSERT INTO s VALUES (8, 5);"
+        "SELECT * FROM b, c";
+    sweep(*state, (Workload){"sharing", "always", script, .ending = "2,5\n"});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +200,7 @@ int main(void)
         HARNESS_TEST(a_table_on_system_time),
         HARNESS_TEST(patterns_zones_and_templates),
         HARNESS_TEST(a_plan_as_text),
+        HARNESS_TEST(parts_that_are_shared_kept_and_narrowed),
         HARNESS_TEST(a_prepared_statement_and_an_appender),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
