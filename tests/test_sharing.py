@@ -61,7 +61,12 @@ def insert(first: int, count: int) -> str:
 
 
 def views(queries: list[str]) -> str:
-    return "".join(f"CREATE MATERIALIZED VIEW v{i} AS {query};\n" for i, query in enumerate(queries))
+    return "".join(f"CREATE MATERIALIZED VIEW v{i} AS {query};\n"
+                   for i, query in enumerate(queries))
+
+
+def numbers(output: str) -> list[int]:
+    return [int(line) for line in output.splitlines() if line.isdigit()]
 
 
 class Sharing(CommandTest):
@@ -92,9 +97,11 @@ class Sharing(CommandTest):
         report = ("SELECT (SELECT sum(n) FROM v0) AS early, (SELECT sum(n) FROM late) AS late;"
                   "SELECT shared_by FROM weir_operators WHERE view = 'late' AND id = 1;")
         output = self.run_script(
-            INPUTS + views([GROUPED]) + insert(0, 100) + f"CREATE MATERIALIZED VIEW late AS {GROUPED};"
+            INPUTS + views([GROUPED]) + insert(0, 100)
+            + f"CREATE MATERIALIZED VIEW late AS {GROUPED};"
             + insert(100, 20) + report + insert(120, 100) + report)
-        self.assertEqual(re.findall(r"^[\d,]+$", output, re.MULTILINE), ["80,20", "1", "80,80", "2"])
+        self.assertEqual(re.findall(r"^[\d,]+$", output, re.MULTILINE),
+                         ["80,20", "1", "80,80", "2"])
 
     def test_a_part_is_freed_with_its_last_reader_and_no_sooner(self) -> None:
         report = "SELECT sum(state_bytes) FROM weir_views;"
@@ -104,7 +111,7 @@ class Sharing(CommandTest):
             INPUTS + views([long, long, short]) + many.format(1, 50000) + report
             + "DROP MATERIALIZED VIEW v0;" + many.format(50001, 50010) + report + "TABLE v1;"
             + "DROP MATERIALIZED VIEW v1;" + many.format(50011, 50020) + report + "TABLE v2;")
-        both, one, long_sum, neither, short_sum = map(int, re.findall(r"^\d+$", output, re.MULTILINE))
+        both, one, long_sum, neither, short_sum = numbers(output)
         self.assertEqual((long_sum, short_sum), (sum(range(50011)), sum(range(50016, 50021))))
         self.assertGreater(one, 0.9 * both)
         self.assertLess(neither, 0.25 * both)
@@ -112,13 +119,14 @@ class Sharing(CommandTest):
     def state_after(self, script: str) -> list[int]:
         """The bytes of all views at each @ of the script."""
         output = self.run_script(script.replace("@", "SELECT sum(state_bytes) FROM weir_views;"))
-        return [int(size) for size in re.findall(r"^\d+$", output, re.MULTILINE)]
+        return numbers(output)
 
     def test_a_narrow_query_leaves_a_wide_part_once_that_has_no_other_use(self) -> None:
         wide = "SELECT k, count(*) FROM s [RANGE 10000] GROUP BY k"
         many = "INSERT INTO s SELECT i, i % 5000, 1, 1 FROM generate_series({}, {}) i;"
         script = (INPUTS + views([wide, wide.replace("GROUP BY", "WHERE k < 5 GROUP BY")])
-                  + many.format(1, 20000) + "DROP MATERIALIZED VIEW v0;" + many.format(20001, 25000))
+                  + many.format(1, 20000) + "DROP MATERIALIZED VIEW v0;"
+                  + many.format(20001, 25000))
         self.assertRegex(self.run_script(script + "EXPLAIN ANALYZE v1"), r"wider result\n *Leaving")
         before, after = self.state_after(script + "@" + many.format(25001, 35000) + "@")
         self.assertLess(after, before / 20)
@@ -128,7 +136,8 @@ class Sharing(CommandTest):
         many = "INSERT INTO s SELECT i, i, 1, 1 FROM generate_series({}, {}) i;"
         before, after = self.state_after(
             INPUTS + views([wide, wide.replace("GROUP BY", "WHERE k < 5 GROUP BY")])
-            + many.format(1, 1000) + "DROP MATERIALIZED VIEW v0; @" + many.format(1001, 30000) + "@")
+            + many.format(1, 1000) + "DROP MATERIALIZED VIEW v0; @"
+            + many.format(1001, 30000) + "@")
         self.assertLess(after, 2 * before)
 
     def test_a_replacement_keeps_its_groups_also_after_a_new_column(self) -> None:
@@ -142,7 +151,8 @@ class Sharing(CommandTest):
 
     def test_a_shared_count_takes_the_copies_of_a_row_one_by_one(self) -> None:
         copies = "ISTREAM(SELECT v FROM s [NOW] JOIN generate_series(1, 9) i ON i <= g)"
-        view = "CREATE OR REPLACE MATERIALIZED VIEW v1 AS SELECT v, count(*) FROM c [ROWS 4] GROUP BY v"
+        view = ("CREATE OR REPLACE MATERIALIZED VIEW v1 AS "
+                "SELECT v, count(*) FROM c [ROWS 4] GROUP BY v")
         script = (INPUTS + f"CREATE MATERIALIZED VIEW c AS {copies};"
                   + views(["SELECT sum(v) FROM c [ROWS 10]"]) + view + ";"
                   + "INSERT INTO s VALUES (1, 0, 7, 10), (2, 0, 3, 20), (3, 0, 0, 0); TABLE v0;"
@@ -166,7 +176,8 @@ class Sharing(CommandTest):
             "CREATE STREAM s (t BIGINT, v BIGINT) TIME BY t FROM 's.csv';"
             + views([f"SELECT sum(v) FROM s [RANGE {length}]" for length in (1000000, 7)])
             + "SUBSCRIBE v1", status=3)
-        self.assertEqual((output, re.findall(r'"(v\d)" has stopped', errors)), ("sum\n21\n", ["v0"]))
+        self.assertEqual((output, re.findall(r'"(v\d)" has stopped', errors)),
+                         ("sum\n21\n", ["v0"]))
 
     def test_a_rare_filter_is_not_answered_from_a_busy_view(self) -> None:
         script = (INPUTS + views([GROUPED, GROUPED.replace("GROUP BY", "WHERE k = 5 GROUP BY")])
@@ -223,7 +234,8 @@ class Adapting(CommandTest):
             series = "FROM generate_series({}, {}) i;"
             return "".join(
                 f"INSERT INTO m SELECT i, i % 10, i % 10 {series.format(start, start + 999)}"
-                + "".join(f"INSERT INTO {name} SELECT i, i % {spread} {series.format(start, start + 999)}"
+                + "".join(f"INSERT INTO {name} SELECT i, i % {spread} "
+                          + series.format(start, start + 999)
                           for name, spread in spreads.items())
                 for start in range(first, first + 12000, 1000))
 
@@ -239,7 +251,8 @@ class Adapting(CommandTest):
 
     def test_a_guard_stays_before_the_condition_that_it_guards(self) -> None:
         script = ("CREATE STREAM s (t BIGINT, n INT) TIME BY t;"
-                  "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s WHERE n <> 0 AND 99 / n > 50;"
+                  "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s "
+                  "WHERE n <> 0 AND 99 / n > 50;"
                   "INSERT INTO s SELECT i, i % 100 FROM generate_series(1, 50000) i;")
         for adaptation in ("auto", "random"):
             self.assertEqual(self.explain(script, "--set", f"adaptation={adaptation}")[0],
