@@ -6,13 +6,15 @@ if(CMAKE_BUILD_TYPE STREQUAL "Asan" AND NOT CMAKE_C_COMPILER AND NOT DEFINED ENV
     set(CMAKE_CXX_COMPILER clang++)
 endif()
 
-project(weir VERSION 0.1.0 LANGUAGES C CXX)
+project(weir VERSION 0.1.0 DESCRIPTION "SQL queries whose answers stay current" LANGUAGES C CXX)
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/libraries.cmake)
 
 include(cmake/command.cmake)
+include(cmake/install.cmake)
+include(cmake/package.cmake)
 
 # Makes FOLDER/NAME from each FOLDER/NAME.c, and a target FOLDER_programs that builds them all.
 # A source that has a header beside it is a library's, and is left out.

@@ -8,6 +8,8 @@
 #   make bench    run the benchmarks
 #   make lint     check the format, the linters and the include order; FILES="..." checks only those
 #   make format   format the C and C++ files; it takes FILES too
+#   make install  build, and install under PREFIX=/usr/local; it takes DESTDIR, as make uninstall does
+#   make deb      install what is missing, and build a Debian package in the build folder
 #   make clean    remove the build folder
 #
 # BUILD names the build folder, and TYPE is Release, Debug, Asan or Tsan.
@@ -16,6 +18,7 @@ BUILD ?= build
 TYPE ?= Release
 JOBS ?= $(shell nproc)
 SECONDS ?= 300
+PREFIX ?= /usr/local
 
 # The system's Python is the one that sees the packages which are installed here.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -27,7 +30,7 @@ configure = cmake -S . -B $(1) -G Ninja -DCMAKE_BUILD_TYPE=$(2) --log-level=WARN
 	|| { scripts/packages.sh report build; exit 1; }
 compile = cmake --build $(1) --parallel $(JOBS) --target $(2)
 
-.PHONY: all configure demo test fuzz bench lint format clean
+.PHONY: all configure demo test fuzz bench lint format install uninstall deb clean
 .PHONY: build-release build-asan build-tsan run-tests
 .NOTPARALLEL:
 
@@ -79,6 +82,19 @@ lint: packages-lint configure
 
 format: packages-lint
 	@$(PYTHON) scripts/lint.py --format $(FILES)
+
+# The paths go by the environment, where no character needs quoting.
+install uninstall: export PREFIX := $(PREFIX)
+install uninstall: export DESTDIR := $(DESTDIR)
+
+install: all
+	@packaging/install.sh install $(BUILD)
+
+uninstall:
+	@packaging/install.sh uninstall
+
+deb: packages-deb all
+	@umask 022 && cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 clean:
 	if [ -f $(BUILD)/CMakeCache.txt ] && [ ! -f $(BUILD)/CMakeLists.txt ]; then rm -r $(BUILD); fi

@@ -22,11 +22,12 @@ set_target_properties(weir_core PROPERTIES ARCHIVE_OUTPUT_DIRECTORY internal)
 
 set(exports ${CMAKE_CURRENT_LIST_DIR}/exports.map)
 add_library(weir_shared SHARED ${objects})
-target_include_directories(weir_shared INTERFACE include)
+target_include_directories(weir_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(weir_shared PRIVATE weir_dependencies)
 target_link_options(weir_shared PRIVATE LINKER:--version-script=${exports})
 set_target_properties(weir_shared PROPERTIES
     OUTPUT_NAME weir
+    VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}
     LINK_DEPENDS ${exports})
 
@@ -43,6 +44,6 @@ add_custom_command(
     COMMAND_EXPAND_LISTS
     VERBATIM)
 add_library(weir_static STATIC weir.o)
-target_include_directories(weir_static INTERFACE include)
-target_link_libraries(weir_static INTERFACE weir_dependencies)
+target_include_directories(weir_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(weir_static INTERFACE $<BUILD_INTERFACE:weir_dependencies>)
 set_target_properties(weir_static PROPERTIES OUTPUT_NAME weir LINKER_LANGUAGE C)

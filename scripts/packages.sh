@@ -18,7 +18,12 @@ packages_of() {
         echo libpcre2-dev libmd-dev libpcap-dev tzdata
         echo libuv1-dev libssl-dev libedit-dev node-llhttp
         ;;
+    deb)
+        echo dpkg-dev file
+        ;;
     test)
+        packages_of deb
+        echo pkgconf groff-base
         echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump openssl curl
         echo clang lld libclang-rt-dev
         echo libpq-dev postgresql-client-15 python3-psycopg libpostgresql-jdbc-java
