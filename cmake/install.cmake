@@ -39,20 +39,24 @@ install(FILES ${packaging}/weir-config.cmake ${generated}/weir-config-version.cm
 
 # For pkg-config. The loader may not search the prefix, so the file gives programs a run path.
 # Under /usr they need none, and pkg-config drops the system's folders only if they are spelled out.
+# pkg-config takes weir-uninstalled.pc for the same package, so the build folder serves too.
 
-function(write_pkg_config variant prefix run_path_option)
+function(write_pkg_config file prefix libdir includedir)
     list(JOIN static_link_options " " private_libraries)
-    foreach(folder LIBDIR INCLUDEDIR)
-        set(${folder} "\${prefix}")
-        cmake_path(APPEND ${folder} ${CMAKE_INSTALL_${folder}})
-    endforeach()
-    configure_file(${packaging}/weir.pc.in ${generated}/${variant}/weir.pc @ONLY)
+    if(NOT prefix STREQUAL /usr)
+        set(run_path_option " -Wl,-rpath,\${libdir}")
+    endif()
+    cmake_path(ABSOLUTE_PATH libdir BASE_DIRECTORY "\${prefix}")
+    cmake_path(ABSOLUTE_PATH includedir BASE_DIRECTORY "\${prefix}")
+    configure_file(${packaging}/weir.pc.in ${file} @ONLY)
 endfunction()
 
 set(way_up ${CMAKE_INSTALL_PREFIX})
 cmake_path(RELATIVE_PATH way_up BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
-write_pkg_config(movable "\${pcfiledir}/${way_up}" " -Wl,-rpath,\${libdir}")
-write_pkg_config(system /usr "")
+set(folders ${CMAKE_INSTALL_LIBDIR} ${CMAKE_INSTALL_INCLUDEDIR})
+write_pkg_config(${generated}/movable/weir.pc "\${pcfiledir}/${way_up}" ${folders})
+write_pkg_config(${generated}/system/weir.pc /usr ${folders})
+write_pkg_config(weir-uninstalled.pc ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} include)
 install(CODE "
     set(variant movable)
     if(CMAKE_INSTALL_PREFIX STREQUAL /usr)

@@ -55,14 +55,17 @@ class Docs(CommandTest):
         (self.folder / "build").mkdir()
         (self.folder / "build" / "weir").symlink_to(WEIR)
         for block in CONSOLE_BLOCK.findall(page.read_text()):
+            if "pkg-config" in block and os.environ.get("WEIR_IS_SLOW"):
+                continue  # a plain program cannot load a library that has a sanitizer
             for example in parse_block(block):
                 with self.subTest(example.command):
                     self.check_example(example)
 
     def check_example(self, example: Example) -> None:
         path = f"{self.folder / 'build'}{os.pathsep}{os.environ['PATH']}"
+        variables = {"PATH": path, "PKG_CONFIG_PATH": str(WEIR.parent)}
         done = subprocess.run(["bash", "-c", example.command], cwd=self.folder,
-                              env=os.environ | {"PATH": path}, stdin=subprocess.DEVNULL,
+                              env=os.environ | variables, stdin=subprocess.DEVNULL,
                               capture_output=True, timeout=TIMEOUT_SECONDS)
         self.assertEqual(decode(done.stdout), example.output, decode(done.stderr))
 
