@@ -357,6 +357,9 @@ weir_status weir_finish(weir *engine);
  */
 void weir_interrupt(weir *engine);
 
+/* Takes back an interrupt that no call has acted on yet. */
+void weir_clear_interrupt(weir *engine);
+
 /*
  * Closes the instants of an event-time input through `time`, in its ticks. It is refused inside a
  * transaction.
@@ -374,6 +377,9 @@ weir_status weir_heartbeat(weir *engine, const char *input, int64_t time);
  * the second gives WEIR_BUSY from `weir_step`, and fails with SQLSTATE 55P03 in any other call.
  */
 weir_status weir_session_open(weir *engine, weir_session **session);
+
+/* The one that the engine has from the start, which appenders join. It must not be closed. */
+weir_session *weir_own_session(weir *engine);
 
 /* Rolls its transaction back, and frees it with its statements. None may be in `weir_work`. */
 void weir_session_close(weir_session *session);
@@ -543,6 +549,12 @@ struct ArrowSchema;
 struct ArrowArray;
 
 weir_status weir_appender_open(weir *engine, const char *input, weir_appender **appender);
+
+/*
+ * The name and the type of a column that takes a value, counting those from 0. NULL past the last.
+ * The name is valid until the next statement runs, or the appender is closed.
+ */
+const char *weir_appender_column(const weir_appender *appender, size_t column, weir_type *type);
 
 /*
  * Each adds the next value, in the order of the declared columns; the last one completes a row.

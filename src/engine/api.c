@@ -1,5 +1,6 @@
 /* The public functions on a whole engine. */
 #include "base/hash.h"
+#include "engine/appender.h"
 #include "engine/durable/durable.h"
 #include "engine/handles.h"
 #include "engine/queries/query.h"
@@ -172,6 +173,28 @@ bool weir_is_broken(const weir *engine)
 void weir_interrupt(weir *engine)
 {
     atomic_store(&engine->is_interrupted, true);
+}
+
+void weir_clear_interrupt(weir *engine)
+{
+    atomic_store(&engine->is_interrupted, false);
+}
+
+weir_session *weir_own_session(weir *engine)
+{
+    return &engine->own_session;
+}
+
+const char *weir_appender_column(const weir_appender *appender, size_t column, weir_type *type)
+{
+    for (size_t field = 0; field < appender->rows.type.count; field++) {
+        const Column *declared = &appender->input->schema.columns[field];
+        if (declared->computed == NULL && column-- == 0) {
+            *type = (weir_type)appender->types[field].kind;
+            return declared->name;
+        }
+    }
+    return NULL;
 }
 
 weir_status weir_heartbeat(weir *engine, const char *input, int64_t time)
