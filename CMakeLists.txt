@@ -68,7 +68,7 @@ if(CMOCKA_LIBRARY AND SQLite3_FOUND AND PostgreSQL_FOUND)
     add_subdirectory(tests EXCLUDE_FROM_ALL)
 endif()
 
-# The tests of a benchmark run in the release build only.
+# The tests of a benchmark, and those of the Python package, run in the release build only.
 function(add_tested_benchmark target)
     add_dependencies(bench_programs ${target})
     if(TARGET test_programs AND CMAKE_BUILD_TYPE STREQUAL "Release")
@@ -79,3 +79,6 @@ endfunction()
 foreach(family nexmark loops many linear_road)
     add_subdirectory(bench/${family} EXCLUDE_FROM_ALL)
 endforeach()
+
+add_subdirectory(bindings/python EXCLUDE_FROM_ALL)
+add_tested_benchmark(python_package)

@@ -10,6 +10,7 @@
 #   make format   format the C and C++ files; it takes FILES too
 #   make install  build, and install under PREFIX=/usr/local; it takes DESTDIR, as make uninstall does
 #   make deb      install what is missing, and build a Debian package in the build folder
+#   make wheel    the same for a wheel of the Python package
 #   make clean    remove the build folder
 #
 # BUILD names the build folder, and TYPE is Release, Debug, Asan or Tsan.
@@ -30,7 +31,7 @@ configure = cmake -S . -B $(1) -G Ninja -DCMAKE_BUILD_TYPE=$(2) --log-level=WARN
 	|| { scripts/packages.sh report build; exit 1; }
 compile = cmake --build $(1) --parallel $(JOBS) --target $(2)
 
-.PHONY: all configure demo test fuzz bench lint format install uninstall deb clean
+.PHONY: all configure demo test fuzz bench lint format install uninstall deb wheel clean
 .PHONY: build-release build-asan build-tsan run-tests
 .NOTPARALLEL:
 
@@ -95,6 +96,10 @@ uninstall:
 
 deb: packages-deb all
 	@umask 022 && cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+wheel: packages-python configure
+	@$(call compile,$(BUILD),python_package)
+	@$(PYTHON) bindings/python/backend.py $(BUILD) $(BUILD)
 
 clean:
 	if [ -f $(BUILD)/CMakeCache.txt ] && [ ! -f $(BUILD)/CMakeLists.txt ]; then rm -r $(BUILD); fi

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ["include", "src", "tests", "examples", "bench", "scripts"]
+FOLDERS = ["include", "src", "tests", "examples", "bench", "scripts", "bindings"]
 
 # The analyzer gives up on a function after this many steps. Its default costs many times more.
 ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=4000"]
@@ -67,7 +67,7 @@ def c_checks(files: list[Path], build: Path) -> list[Command]:
 
 
 def python_checks(files: list[Path]) -> list[Command]:
-    scripts = with_suffix(files, ".py")
+    scripts = with_suffix(files, ".py", ".pyi")
     commands: list[Command] = [["flake8", *scripts]] if scripts else []
 
     # Each run is slow to start, but two of FOLDERS may each have a module of the same name.

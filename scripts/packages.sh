@@ -21,7 +21,12 @@ packages_of() {
     deb)
         echo dpkg-dev file
         ;;
+    python)
+        echo python3 libpython3-dev
+        ;;
     test)
+        packages_of python
+        echo python3-venv python3-pip
         packages_of deb
         echo pkgconf groff-base
         echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump openssl curl
@@ -32,6 +37,7 @@ packages_of() {
         unless_found javac default-jdk-headless
         ;;
     bench)
+        packages_of python
         echo python3 libpq-dev postgresql-15
         unless_found javac default-jdk-headless
         ;;

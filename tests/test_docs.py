@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from command import ROOT, TIMEOUT_SECONDS, WEIR, CommandTest, decode
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 CONSOLE_BLOCK = re.compile(r"^```console\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+EMBEDS = re.compile("pkg-config|import weir")
 PROMPT = "$ "
 
 
@@ -54,8 +56,9 @@ class Docs(CommandTest):
         (self.folder / "include").symlink_to(ROOT / "include")
         (self.folder / "build").mkdir()
         (self.folder / "build" / "weir").symlink_to(WEIR)
+        (self.folder / "build" / "python3").symlink_to(sys.executable)
         for block in CONSOLE_BLOCK.findall(page.read_text()):
-            if "pkg-config" in block and os.environ.get("WEIR_IS_SLOW"):
+            if EMBEDS.search(block) and os.environ.get("WEIR_IS_SLOW"):
                 continue  # a plain program cannot load a library that has a sanitizer
             for example in parse_block(block):
                 with self.subTest(example.command):
@@ -63,7 +66,8 @@ class Docs(CommandTest):
 
     def check_example(self, example: Example) -> None:
         path = f"{self.folder / 'build'}{os.pathsep}{os.environ['PATH']}"
-        variables = {"PATH": path, "PKG_CONFIG_PATH": str(WEIR.parent)}
+        variables = {"PATH": path, "PKG_CONFIG_PATH": str(WEIR.parent),
+                     "PYTHONPATH": str(WEIR.parent / "python")}
         done = subprocess.run(["bash", "-c", example.command], cwd=self.folder,
                               env=os.environ | variables, stdin=subprocess.DEVNULL,
                               capture_output=True, timeout=TIMEOUT_SECONDS)
