@@ -3,20 +3,23 @@
 
 static PyObject *engine_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
-    (void)arguments;
     (void)keywords;
+    PyObject *reports;
+    if (!PyArg_ParseTuple(arguments, "O", &reports)) {
+        return NULL;
+    }
     Engine *engine = (Engine *)PyType_GenericAlloc(type, 0);
     if (engine == NULL) {
         return NULL;
     }
     engine->process = getpid();
     engine->lock = PyThread_allocate_lock();
-    engine->reports = PyList_New(0);
+    engine->reports = Py_NewRef(reports);
     engine->handle = weir_open(NULL);
 
     /* An engine that has a client loads its tables' files unasked, and outlives a bad source. */
     weir_session *client;
-    if (engine->lock == NULL || engine->reports == NULL || engine->handle == NULL ||
+    if (engine->lock == NULL || engine->handle == NULL ||
         weir_session_open(engine->handle, &client) != WEIR_OK) {
         Py_DECREF(engine);
         return PyErr_NoMemory();
@@ -37,6 +40,8 @@ static int shut(PyObject *self)
         weir_close(handle);
         PyEval_RestoreThread(thread);
     }
+    engine->appender = NULL;
+    appender_forget(engine);
     while (engine->orphans != NULL) {
         Handle *orphan = engine->orphans;
         engine->orphans = orphan->next;
@@ -102,6 +107,7 @@ static PyObject *call_with_text(PyObject *self, PyObject *arguments, const char 
     if (!PyArg_ParseTuple(arguments, format, &text) || !engine_acquire(engine)) {
         return NULL;
     }
+    appender_forget(engine);
     weir_handler handler = reports_handler(engine);
     Absence absence = absence_begin(engine);
     weir_status status = call(engine->handle, text, &handler);
@@ -205,12 +211,6 @@ static PyObject *engine_interrupt(PyObject *self, PyObject *nothing)
     return Py_NewRef(Py_None);
 }
 
-static PyObject *engine_reports(PyObject *self, PyObject *nothing)
-{
-    (void)nothing;
-    return Py_NewRef(((Engine *)self)->reports);
-}
-
 static PyMethodDef methods[] = {
     {"close", engine_close, METH_NOARGS, NULL},
     {"end_input", engine_end_input, METH_VARARGS, NULL},
@@ -225,7 +225,6 @@ static PyMethodDef methods[] = {
     {"push_rows", engine_push_rows, METH_VARARGS, NULL},
     {"push_stream", engine_push_stream, METH_VARARGS, NULL},
     {"register", engine_register, METH_VARARGS, NULL},
-    {"reports", engine_reports, METH_NOARGS, NULL},
     {"run_script", engine_run_script, METH_VARARGS, NULL},
     {"set", engine_set, METH_VARARGS, NULL},
     {"sync", engine_sync, METH_NOARGS, NULL},

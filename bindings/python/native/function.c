@@ -73,6 +73,9 @@ static bool store_result(weir_call *call, weir_type type, size_t row, PyObject *
     const char *text;
     weir_interval *interval;
     switch (type) {
+    case WEIR_BOOLEAN:
+        call->result.integers[row] = PyObject_IsTrue(value);
+        return call->result.integers[row] >= 0;
     case WEIR_REAL:
     case WEIR_DOUBLE:
         call->result.doubles[row] = PyFloat_AsDouble(value);

@@ -37,7 +37,12 @@ typedef struct Engine {
     /* The collector can run amid a call, so it leaves statements for the next one to free. */
     Handle *orphans;
     Routine *routines;
-    PyObject *reports; /* a list of what the engine's callbacks were told */
+
+    /* That of the latest push, whose buffers the next can use again, and the name of its input. */
+    weir_appender *appender;
+    char *appender_input;
+
+    PyObject *reports; /* a deque of what the engine's callbacks were told */
 
     /* From this call's functions: the first failure, and what must be raised whatever happens. */
     PyObject *cause;
@@ -127,6 +132,9 @@ typedef struct Appender {
 /* These two acquire and release the engine. */
 bool appender_begin(Appender *appender, Engine *engine, const char *input);
 PyObject *appender_end(Appender *appender, bool is_done);
+
+/* Closes the appender that was kept, before SQL that may drop or alter its input. */
+void appender_forget(Engine *engine);
 
 PyObject *engine_push_rows(PyObject *self, PyObject *arguments);
 PyObject *engine_push_batch(PyObject *self, PyObject *arguments);

@@ -1,16 +1,40 @@
 /* Pushing rows of Python values. */
 #include "native.h"
 
+void appender_forget(Engine *engine)
+{
+    weir_appender_close(engine->appender);
+    PyMem_Free(engine->appender_input);
+    engine->appender = NULL;
+    engine->appender_input = NULL;
+}
+
+static bool open_appender(Engine *engine, const char *input)
+{
+    if (engine->appender != NULL && strcmp(engine->appender_input, input) == 0) {
+        return true;
+    }
+    appender_forget(engine);
+    size_t size = strlen(input) + 1;
+    engine->appender_input = PyMem_Malloc(size);
+    if (engine->appender_input == NULL) {
+        PyErr_NoMemory();
+        return false;
+    }
+    memcpy(engine->appender_input, input, size);
+    return engine_check(engine, weir_appender_open(engine->handle, input, &engine->appender));
+}
+
 bool appender_begin(Appender *appender, Engine *engine, const char *input)
 {
-    *appender = (Appender){.engine = engine, .input = input};
     if (!engine_acquire(engine)) {
         return false;
     }
-    if (!engine_check(engine, weir_appender_open(engine->handle, input, &appender->handle))) {
+    if (!open_appender(engine, input)) {
         engine_release(engine, NULL);
         return false;
     }
+    *appender = (Appender){engine, input, engine->appender, 0};
     weir_type type;
     while (weir_appender_column(appender->handle, appender->column_count, &type) != NULL) {
         appender->column_count++;
@@ -20,7 +44,9 @@ bool appender_begin(Appender *appender, Engine *engine, const char *input)
 
 PyObject *appender_end(Appender *appender, bool is_done)
 {
-    weir_appender_close(appender->handle);
+    if (!is_done) {
+        appender_forget(appender->engine);
+    }
     return engine_release(appender->engine, is_done ? Py_NewRef(Py_None) : NULL);
 }
 

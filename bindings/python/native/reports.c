@@ -7,14 +7,15 @@
 /* Takes over the report, which is NULL if memory ran out. */
 static void keep(Engine *engine, PyObject *report)
 {
-    if (report == NULL || PyList_Append(engine->reports, report) < 0) {
+    PyObject *done = PyObject_CallMethod(engine->reports, "append", "(N)", report);
+    if (done == NULL) {
         PyObject *exception = exception_take();
         if (engine->pending == NULL) {
             engine->pending = Py_NewRef(exception);
         }
         Py_DECREF(exception);
     }
-    Py_XDECREF(report);
+    Py_XDECREF(done);
 }
 
 static void on_incident(void *context, const weir_incident *incident)

@@ -229,6 +229,9 @@ static PyObject *statement_step(PyObject *object, PyObject *queue)
     if (self->status == WEIR_ERROR) {
         return engine_release(engine, raise_own("OperationalError", "the query has failed before"));
     }
+    if (self->status == WEIR_OK) {
+        appender_forget(engine);
+    }
     if (self->unread == NULL) {
         self->status = step(engine, self->handle->statement, &self->unread);
     }

@@ -135,7 +135,7 @@ class Connection:
     def push(self, name: str,
              rows: Iterable[Sequence[Any] | Mapping[str, Any]] | ArrowArray | ArrowStream) -> None:
         """Adds tuples, dicts or Arrow data to a stream or a table, as one INSERT would."""
-        if not isinstance(rows, Iterable) or is_arrow(rows):
+        if is_arrow(rows) or not isinstance(rows, Iterable):
             self.push_arrow(name, rows)  # type: ignore[arg-type]
         elif isinstance(rows, Mapping | str | bytes):
             raise TypeError("push takes several rows; put a single one in a list")

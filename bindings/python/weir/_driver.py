@@ -79,7 +79,8 @@ def log_notice(notice: Notice) -> None:
 class Driver:
     def __init__(self, on_incident: Callable[[Incident], object] | None,
                  on_notice: Callable[[Notice], object] | None) -> None:
-        self.engine = _native.Engine()
+        self.reports: deque[tuple[str, tuple[bytes, ...], bytes | None]] = deque()
+        self.engine = _native.Engine(self.reports)
         self.incident_log = IncidentLog()
         self.on_incident: Callable[[Incident], object] = on_incident or self.incident_log
         self.on_notice = on_notice or log_notice
@@ -87,8 +88,7 @@ class Driver:
         self.notices: deque[Notice] = deque(maxlen=KEPT_REPORTS)
         self.incident_count = 0
         self.interrupt_count = 0
-        self.reports = self.engine.reports()
-        self.unhandled: deque[tuple[Callable[..., object], object]] = deque()
+        self.delivering_threads: set[int] = set()
         self.sleepers: set[threading.Event] = set()
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
@@ -101,7 +101,7 @@ class Driver:
     def settle(self) -> None:
         if self.sleepers:
             self.wake()
-        if self.reports or self.unhandled:
+        if self.reports:
             self.deliver_reports()
 
     def wake(self) -> None:
@@ -110,28 +110,32 @@ class Driver:
 
     def deliver_reports(self) -> None:
         """A handler may use the connection. If it raises, the rest wait for the next call."""
-        while reports := take_all(self.reports):
-            for kind, texts, record in reports:
-                self.note(kind, [decode(text or b"") for text in texts], record)
-        while self.unhandled:
-            try:
-                handler, report = self.unhandled.popleft()
-            except IndexError:  # another thread took the last
-                return
-            handler(report)
+        thread = threading.get_ident()
+        if thread in self.delivering_threads:
+            return
+        try:
+            self.delivering_threads.add(thread)
+            while True:
+                try:
+                    kind, texts, record = self.reports.popleft()
+                except IndexError:
+                    return
+                self.deliver(kind, [decode(text or b"") for text in texts], record)
+        finally:
+            self.delivering_threads.discard(thread)
 
-    def note(self, kind: str, texts: list[str], record: bytes | None) -> None:
+    def deliver(self, kind: str, texts: list[str], record: bytes | None) -> None:
         if kind == "incident":
             incident = Incident._make([*texts, record])
             self.incident_count += 1
             self.incidents.append(incident)
-            self.unhandled.append((self.on_incident, incident))
+            self.on_incident(incident)
         elif kind == "notice":
             notice = Notice(*texts)
             self.notices.append(notice)
-            self.unhandled.append((self.on_notice, notice))
+            self.on_notice(notice)
         else:
-            self.unhandled.append((sys.stdout.write, texts[0]))
+            sys.stdout.write(texts[0])
 
     def read_sources(self, timeout: float | None) -> bool:
         def have_ended() -> bool:
@@ -166,14 +170,3 @@ class Driver:
             return True
         finally:
             self.sleepers.discard(sleeper)
-
-
-TAKING = threading.RLock()
-
-
-def take_all(items: list[Result]) -> list[Result]:
-    """Empties a list that other threads may be adding to."""
-    with TAKING:
-        taken = items[:]
-        del items[:len(taken)]
-    return taken
