@@ -76,7 +76,7 @@ function(add_tested_benchmark target)
     endif()
 endfunction()
 
-foreach(family nexmark loops many linear_road)
+foreach(family nexmark loops many linear_road python_push)
     add_subdirectory(bench/${family} EXCLUDE_FROM_ALL)
 endforeach()
 

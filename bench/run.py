@@ -15,6 +15,7 @@ import loops
 import many
 import nexmark
 import overload
+import python_push
 import server_parts
 from commands import BenchmarkError, run
 from context import Bench
@@ -47,6 +48,7 @@ FAMILIES: dict[str, dict[str, Callable[[Bench], None]]] = {
     "many": many.PARTS,
     "overload": overload.PARTS,
     "linear-road": linear_road.PARTS,
+    "python": python_push.PARTS,
     "tables": {name: partial(report_program, name) for name in PROGRAMS},
     "server": {name: partial(report_server, name) for name in server_parts.PARTS},
 }

@@ -1,0 +1,4 @@
+add_executable(bench_python_push push.c)
+target_link_libraries(bench_python_push PRIVATE bench_columns weir_static)
+set_target_properties(bench_python_push PROPERTIES OUTPUT_NAME push)
+add_dependencies(bench_programs bench_python_push)
