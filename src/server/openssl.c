@@ -1,21 +1,15 @@
 #include "server/openssl.h"
 
-#include <dlfcn.h>
-#include <string.h>
+#include "base/shared_library.h"
 
 /* It brings libcrypto with it. */
-static const char LIBRARY_NAME[] = "libssl.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION);
+static const char *const LIBRARY_NAMES[] = {"libssl.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION), NULL};
 
 /* Written once, and never unloaded. */
 static OpenSsl library;
-static bool is_loaded;
+static LoadResult result;
 
-typedef struct Symbol {
-    const char *name;
-    void *function; /* the address of a pointer to it */
-} Symbol;
-
-static const Symbol SYMBOLS[] = {
+static const LibrarySymbol SYMBOLS[] = {
     {"CRYPTO_memcmp", (void *)&library.CRYPTO_memcmp},
     {"EVP_DecodeBlock", (void *)&library.EVP_DecodeBlock},
     {"EVP_EncodeBlock", (void *)&library.EVP_EncodeBlock},
@@ -58,28 +52,15 @@ static const Symbol SYMBOLS[] = {
     {"TLS_server_method", (void *)&library.TLS_server_method},
 };
 
-static bool find_symbols(void *handle)
-{
-    for (size_t i = 0; i < sizeof SYMBOLS / sizeof *SYMBOLS; i++) {
-        void *address = dlsym(handle, SYMBOLS[i].name);
-        if (address == NULL) {
-            return false;
-        }
-        memcpy(SYMBOLS[i].function, (const void *)&address, sizeof address);
-    }
-    return true;
-}
-
 bool openssl_load(Error *error)
 {
-    if (!is_loaded) {
-        void *handle = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
-        is_loaded = handle != NULL && find_symbols(handle);
+    if (!result.is_loaded) {
+        result = shared_library_load(LIBRARY_NAMES, SYMBOLS, sizeof SYMBOLS / sizeof *SYMBOLS);
     }
-    if (is_loaded) {
+    if (result.is_loaded) {
         return true;
     }
-    error_set(error, SQLSTATE_UNDEFINED_FILE, "passwords and TLS need OpenSSL: %s", dlerror());
+    error_set(error, SQLSTATE_UNDEFINED_FILE, "passwords and TLS need OpenSSL: %s", result.failure);
     return error_hint(error, "install it; on Debian: sudo apt-get install libssl3");
 }
 

@@ -1,17 +1,13 @@
 #include "cli/shell/libedit.h"
 
-#include <dlfcn.h>
-#include <string.h>
+#include "base/shared_library.h"
 
 /* Debian's name for it, and that of its own releases. */
-static const char *const LIBRARY_NAMES[] = {"libedit.so.2", "libedit.so.0"};
+static const char *const LIBRARY_NAMES[] = {"libedit.so.2", "libedit.so.0", NULL};
 
 bool libedit_load(Libedit *library)
 {
-    const struct {
-        const char *name;
-        void *slot;
-    } functions[] = {
+    const LibrarySymbol functions[] = {
         {"el_init", &library->init},
         {"el_end", &library->end},
         {"el_gets", &library->gets},
@@ -26,15 +22,6 @@ bool libedit_load(Libedit *library)
         {"history_end", &library->history_end},
         {"history", &library->history},
     };
-    void *handle = NULL;
-    for (size_t i = 0; handle == NULL && i < sizeof LIBRARY_NAMES / sizeof *LIBRARY_NAMES; i++) {
-        handle = dlopen(LIBRARY_NAMES[i], RTLD_NOW | RTLD_LOCAL);
-    }
-    bool is_loaded = handle != NULL;
-    for (size_t i = 0; is_loaded && i < sizeof functions / sizeof *functions; i++) {
-        void *address = dlsym(handle, functions[i].name);
-        memcpy(functions[i].slot, &address, sizeof address);
-        is_loaded = address != NULL;
-    }
-    return is_loaded;
+    size_t count = sizeof functions / sizeof *functions;
+    return shared_library_load(LIBRARY_NAMES, functions, count).is_loaded;
 }

@@ -2,7 +2,6 @@
 
 #ifdef WEIR_HAS_PCAP
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pcap/pcap.h>
 #include <pthread.h>
@@ -10,8 +9,10 @@
 #include <stdio_ext.h>
 #include <string.h>
 
+#include "base/shared_library.h"
+
 /* Debian's name for the library, and everyone else's. */
-static const char *const LIBRARY_NAMES[] = {"libpcap.so.0.8", "libpcap.so.1"};
+static const char *const LIBRARY_NAMES[] = {"libpcap.so.0.8", "libpcap.so.1", NULL};
 
 typedef struct Library {
     __typeof__(pcap_fopen_offline) *open;
@@ -19,60 +20,34 @@ typedef struct Library {
     __typeof__(pcap_geterr) *complaint;
     __typeof__(pcap_close) *close;
     __typeof__(pcap_datalink_val_to_name) *link_name;
-    bool is_loaded;
-    char failure[256];
+    LoadResult result;
 } Library;
 
 /* Written once, and never unloaded. */
 static Library library;
 static pthread_once_t library_once = PTHREAD_ONCE_INIT;
 
-static void note_failure(void)
-{
-    const char *reason = dlerror();
-    if (library.failure[0] == '\0' && reason != NULL) {
-        snprintf(library.failure, sizeof library.failure, "%s", reason);
-    }
-}
-
-/* `function` is the address of a pointer to a function. */
-static bool find_function(void *handle, const char *name, void *function)
-{
-    void *address = dlsym(handle, name);
-    memcpy(function, &address, sizeof address);
-    return address != NULL;
-}
-
-static bool find_functions(void *handle)
-{
-    return find_function(handle, "pcap_fopen_offline", &library.open) &&
-           find_function(handle, "pcap_next_ex", &library.next) &&
-           find_function(handle, "pcap_geterr", &library.complaint) &&
-           find_function(handle, "pcap_close", &library.close) &&
-           find_function(handle, "pcap_datalink_val_to_name", &library.link_name);
-}
-
 static void load_library(void)
 {
-    size_t count = sizeof LIBRARY_NAMES / sizeof *LIBRARY_NAMES;
-    for (size_t i = 0; i < count && !library.is_loaded; i++) {
-        void *handle = dlopen(LIBRARY_NAMES[i], RTLD_NOW | RTLD_LOCAL);
-        library.is_loaded = handle != NULL && find_functions(handle);
-        if (!library.is_loaded) {
-            note_failure();
-        }
-    }
+    static const LibrarySymbol symbols[] = {
+        {"pcap_fopen_offline", (void *)&library.open},
+        {"pcap_next_ex", (void *)&library.next},
+        {"pcap_geterr", (void *)&library.complaint},
+        {"pcap_close", (void *)&library.close},
+        {"pcap_datalink_val_to_name", (void *)&library.link_name},
+    };
+    library.result = shared_library_load(LIBRARY_NAMES, symbols, sizeof symbols / sizeof *symbols);
 }
 
 bool libpcap_load(const char *file, Error *error)
 {
     pthread_once(&library_once, load_library);
-    if (library.is_loaded) {
+    if (library.result.is_loaded) {
         return true;
     }
     error_set(error, SQLSTATE_UNDEFINED_FILE,
               "\"%s\" is a packet capture, and libpcap could not be loaded to read it", file);
-    error_detail(error, "%s", library.failure);
+    error_detail(error, "%s", library.result.failure);
     return error_hint(error, "install it; on Debian: sudo apt-get install libpcap0.8");
 }
 
