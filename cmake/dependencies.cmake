@@ -11,6 +11,10 @@ find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_path(MD_INCLUDE_DIR sha2.h REQUIRED)
 find_library(MD_LIBRARY md REQUIRED)
 
+# Only the headers of these are needed here: each library is loaded when a file calls for it.
+find_path(ZLIB_INCLUDE_DIR zlib.h REQUIRED)
+find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
+
 # libpcap is optional. Only its header is needed here: the library is loaded when a capture is read.
 option(WEIR_PCAP "Read packet captures, if libpcap's header is there" ON)
 find_path(PCAP_INCLUDE_DIR pcap/pcap.h)
@@ -25,7 +29,7 @@ endif()
 add_library(weir_headers INTERFACE)
 target_include_directories(weir_headers SYSTEM INTERFACE
     ${FAST_FLOAT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
-    ${PCRE2_INCLUDE_DIR} ${MD_INCLUDE_DIR})
+    ${PCRE2_INCLUDE_DIR} ${MD_INCLUDE_DIR} ${ZLIB_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
 target_link_libraries(weir_headers INTERFACE dragonbox::dragonbox)
 
 add_library(weir_dependencies INTERFACE)

@@ -106,6 +106,9 @@ const weir_error *weir_last_error(weir *engine);
  *   until       A time through which clocks run on at the end of input.
  *   time        For inferred schemas: the column of event time, or "arrival".
  *   lateness    For inferred schemas: a duration such as "5 seconds", or "unbounded".
+ *   follow      "true": files are read on as they grow or are rotated.
+ *   with        An option such as "date_order=dmy" for every source, which its own WITH overrides.
+ *               Each call adds one, and "" removes them all.
  *   directory   Where relative paths in SQL start from.
  *   script_name What errors call the SQL text. Default "query".
  *   sync        With a folder. "commit" (the default): a commit is durable when its call returns.
@@ -159,8 +162,8 @@ bool weir_is_broken(const weir *engine);
 
 /* Something that can make an answer differ from the exact one. Valid during the callback. */
 typedef struct weir_incident {
-    const char
-        *kind; /* "malformed", "late", "shed", "missing", "expression", "action", "stopped" */
+    /* "malformed", "late", "shed", "gap", "missing", "expression", "action" or "stopped" */
+    const char *kind;
     const char *object;   /* the input or the query */
     const char *position; /* "file:line" of the record or the query, or empty */
     const char *message;
@@ -194,7 +197,7 @@ typedef enum weir_result_kind {
     WEIR_RESULT_STREAM,   /* `_time` (not on the system clock, nor if final), then the columns */
     WEIR_RESULT_CHANGES,  /* `_time`, `_diff`, then the columns; net, and removals first */
     WEIR_RESULT_COUNT,    /* no rows: only `weir_result_row_count` moves */
-    WEIR_RESULT_PLAN,     /* EXPLAIN: one text column, a line in each row */
+    WEIR_RESULT_PLAN,     /* EXPLAIN, DESCRIBE 'file': one text column, a line in each row */
 } weir_result_kind;
 
 typedef enum weir_type {
@@ -233,7 +236,7 @@ struct weir_handler {
 
 weir_result_kind weir_result_get_kind(const weir_result *result);
 bool weir_result_is_continuous(const weir_result *result);
-bool weir_result_is_live(const weir_result *result); /* it reads a pipe or a terminal */
+bool weir_result_is_live(const weir_result *result); /* it reads a pipe, or follows a file */
 size_t weir_result_column_count(const weir_result *result);
 const char *weir_result_column_name(const weir_result *result, size_t column);
 weir_type weir_result_column_type(const weir_result *result, size_t column);

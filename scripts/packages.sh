@@ -15,7 +15,7 @@ packages_of() {
     build)
         echo make gcc g++ libc6-dev binutils cmake ninja-build
         echo libdragonbox-dev libfast-float-dev libutf8proc-dev libxxhash-dev
-        echo libpcre2-dev libmd-dev libpcap-dev tzdata
+        echo libpcre2-dev libmd-dev libpcap-dev zlib1g-dev libzstd-dev tzdata
         echo libuv1-dev libssl-dev libedit-dev node-llhttp
         ;;
     deb)

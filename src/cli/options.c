@@ -6,7 +6,7 @@
 typedef enum OptionKind {
     OPTION_SETTING,
     OPTION_EMIT,
-    OPTION_STRICT,
+    OPTION_FLAG,
     OPTION_SET,
     OPTION_FORMAT,
     OPTION_REJECTS,
@@ -14,7 +14,6 @@ typedef enum OptionKind {
     OPTION_INLINE_SCRIPT,
     OPTION_HELP,
     OPTION_VERSION,
-    OPTION_UNAVAILABLE,
 } OptionKind;
 
 typedef struct Option {
@@ -30,7 +29,7 @@ static const Option OPTIONS[] = {
     {"--time", OPTION_SETTING, "a column, or arrival", "time"},
     {"--lateness", OPTION_SETTING, "a duration", "lateness"},
     {"--until", OPTION_SETTING, "a time", "until"},
-    {"--strict", OPTION_STRICT, NULL, "strict"},
+    {"--strict", OPTION_FLAG, NULL, "strict"},
     {"--rejects", OPTION_REJECTS, "a file", NULL},
     {"--threads", OPTION_SETTING, "a number", "threads"},
     {"--batch-rows", OPTION_SETTING, "a number", "batch_rows"},
@@ -41,7 +40,8 @@ static const Option OPTIONS[] = {
     {"-h", OPTION_HELP, NULL, NULL},
     {"--version", OPTION_VERSION, NULL, NULL},
     {"--data", OPTION_DATA, "a folder", NULL},
-    {"--follow", OPTION_UNAVAILABLE, NULL, NULL},
+    {"--follow", OPTION_FLAG, NULL, "follow"},
+    {"--with", OPTION_SETTING, "name=value", "with"},
 };
 
 static const char HELP[] =
@@ -56,6 +56,11 @@ static const char HELP[] =
     "\n"
     "The files, or else standard input, are the stream `stdin`.\n"
     "To write files, use CREATE SINK name TO 'out.csv' AS query.\n"
+    "\n"
+    "Input:\n"
+    "  --follow                    go on as the files grow or are rotated\n"
+    "  --with NAME=VALUE           an option for the files, such as date_order=dmy,\n"
+    "                              decimal=, encoding=latin2, root=items or regex=...\n"
     "\n"
     "Output:\n"
     "  --format table|csv|jsonl    default: table on a terminal, else csv\n"
@@ -124,11 +129,6 @@ static bool refuse_value(OptionParser *parser, const Option *option, const char 
                      option->name, option->value_name, value);
 }
 
-static bool refuse_unavailable(OptionParser *parser, const char *name)
-{
-    return error_set(parser->error, SQLSTATE_NOT_SUPPORTED, "%s is not available yet", name);
-}
-
 static bool add_setting(OptionParser *parser, const Option *option, const char *name,
                         const char *value)
 {
@@ -187,7 +187,7 @@ static bool apply_option(OptionParser *parser, const Option *option, const char 
         return add_setting(parser, option, option->setting, value);
     case OPTION_EMIT:
         return set_emit(parser, option, value);
-    case OPTION_STRICT:
+    case OPTION_FLAG:
         return add_setting(parser, option, option->setting, "true");
     case OPTION_SET:
         return add_named_setting(parser, option, value);
@@ -206,18 +206,16 @@ static bool apply_option(OptionParser *parser, const Option *option, const char 
         return true;
     case OPTION_VERSION:
         parser->options->command = COMMAND_VERSION;
-        return true;
-    case OPTION_UNAVAILABLE:
         break;
     }
-    return refuse_unavailable(parser, option->name);
+    return true;
 }
 
 static bool parse_option(OptionParser *parser, const Option *option, const char *argument)
 {
     const char *equals_sign = strchr(argument, '=');
     if (option->value_name == NULL) {
-        if (equals_sign != NULL && option->kind != OPTION_UNAVAILABLE) {
+        if (equals_sign != NULL) {
             return error_set(parser->error, SQLSTATE_INVALID_PARAMETER, "%s takes no value",
                              option->name);
         }

@@ -17,6 +17,7 @@ static bool pass_records(Chunker *chunker, Chunk *chunk, size_t *position, Captu
                                        &chunk->error)) {
             return false;
         }
+        chunk->has_new_headers |= next->kind != CAPTURE_PACKET && next->kind != CAPTURE_OTHER;
         *position += next->length;
     }
 }
@@ -57,6 +58,7 @@ ChunkKind chunker_take_packets(Chunker *chunker, Chunk *chunk)
         buffer_append(text, chunker->capture.headers.bytes, start);
     }
     chunk->packet_count = 0;
+    chunk->has_new_headers = false;
     for (;;) {
         size_t hoped_length = text->length + CHUNK_BYTES;
         size_t cut = start;

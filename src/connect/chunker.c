@@ -26,8 +26,10 @@ void chunker_release(Chunker *chunker)
 
 static void end_file(Chunker *chunker)
 {
-    chunker->set->files[chunker->file_index].final_size = file_bytes_known_size(&chunker->bytes);
-    chunker->earlier_bytes += chunker->bytes.read_bytes;
+    File *file = &chunker->set->files[chunker->file_index];
+    file->final_size =
+        file->size > chunker->bytes.raw_bytes ? file->size : chunker->bytes.raw_bytes;
+    chunker->earlier_bytes += chunker->bytes.raw_bytes;
     chunker->file_index++;
     chunker->binding = NULL;
     chunker->first_line = 0;
@@ -81,7 +83,11 @@ Detection chunker_look_ahead(Chunker *chunker, Arena *arena, Head *head, Layout 
             return detection;
         }
         arena_rewind(arena, mark);
-        if (detection == DETECTION_EMPTY) {
+        if (detection == DETECTION_WRAPPED) {
+            if (!file_bytes_unwrap(&chunker->bytes, layout->wrapping, error)) {
+                return DETECTION_FAILED;
+            }
+        } else if (detection == DETECTION_EMPTY) {
             end_file(chunker);
         } else if (file->is_live) {
             return DETECTION_NEEDS_MORE;
@@ -92,7 +98,8 @@ Detection chunker_look_ahead(Chunker *chunker, Arena *arena, Head *head, Layout 
 
 static bool check_operation(const Chunker *chunker, const char *file, Error *error)
 {
-    OperationRule rule = chunker->operation_rule;
+    OperationRule rule =
+        chunker->decodes ? chunker->set->terms->operation_rule : OPERATION_IS_OPTIONAL;
     bool is_met = rule == OPERATION_IS_OPTIONAL;
     for (size_t i = 0; !is_met && i < chunker->fields.count; i++) {
         const Field *field = &chunker->fields.fields[i];
@@ -124,7 +131,9 @@ static Detection begin_file(Chunker *chunker, Error *error)
     }
     Binding *binding = arena_allocate(&chunker->arena, sizeof *binding);
     if (binding == NULL ||
-        !binding_init(binding, &layout, chunker->fields, head.file, &chunker->arena, error)) {
+        !binding_init(binding, &layout, chunker->fields, &head, &chunker->arena, error) ||
+        (chunker->decodes &&
+         !notation_settle_by_head(binding, &head, chunker->set->terms, &chunker->has_doubt))) {
         return DETECTION_FAILED;
     }
     if (layout.format == FORMAT_PCAP) {
@@ -171,7 +180,8 @@ static ChunkKind skip_long_line(Chunker *chunker, Chunk *chunk)
 
 static ChunkKind refuse_long_record(Chunker *chunker, Chunk *chunk)
 {
-    chunk->skipped_lines = count_byte(chunk->text.bytes, chunk->text.length, '\n') + 1;
+    char mark = format_line_mark(chunker->binding->layout.format);
+    chunk->skipped_lines = count_byte(chunk->text.bytes, chunk->text.length, mark) + 1;
     chunk->text.length = KEPT_OF_LONG_RECORD_BYTES;
     chunker->is_skipping = true;
     chunk->fault = (Fault){.kind = FAULT_TOO_LONG};
@@ -193,7 +203,9 @@ static ChunkKind take_records(Chunker *chunker, Chunk *chunk)
         bool is_full = text->length == RECORD_MAX_BYTES;
         size_t cut =
             framer_cut(&chunker->framer, &chunker->binding->layout, text->bytes, text->length);
-        if (cut == 0 && (is_spent || is_full)) {
+        if (cut == 0 && is_spent && file_is_snapshot(chunker->bytes.file)) {
+            text->length = 0;
+        } else if (cut == 0 && (is_spent || is_full)) {
             cut = framer_give_up(&chunker->framer, text->bytes);
         }
         if (cut > 0 || (is_spent && text->length == 0)) {
@@ -239,7 +251,10 @@ void chunker_fill(Chunker *chunker, Chunk *chunk)
     chunk->kind = fill(chunker, chunk);
     chunk->file = chunker->bytes.file;
     chunk->binding = chunker->binding;
-    chunk->done_bytes = chunker->earlier_bytes + chunker->bytes.read_bytes;
+    chunk->done_bytes = chunker->earlier_bytes + chunker->bytes.raw_bytes;
+    chunk->raw_extent = file_bytes_are_wrapped(&chunker->bytes) ? chunker->bytes.raw_bytes : 0;
+    chunk->ends_file =
+        chunk->file != NULL && !chunk->file->is_live && file_bytes_are_spent(&chunker->bytes);
     chunk->file_size = chunk->file != NULL ? file_bytes_known_size(&chunker->bytes) : 0;
     chunk->first_line = chunker->first_line;
     chunker->first_line = 0;

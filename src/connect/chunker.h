@@ -3,8 +3,8 @@
 #define WEIR_CONNECT_CHUNKER_H
 
 #include "connect/file_bytes.h"
+#include "connect/file_notation.h"
 #include "connect/file_position.h"
-#include "format/binding.h"
 #include "format/framer.h"
 #include "format/packets/capture.h"
 
@@ -32,6 +32,9 @@ typedef struct Chunk {
     uint64_t offset;       /* of `text` in a finite file, past `headers_length` */
     size_t headers_length; /* of a capture: what `text` repeats of earlier chunks */
     uint64_t file_size;    /* as far as it is known */
+    uint64_t raw_extent;   /* of a file with wrappings: what has been read of it; else 0 */
+    bool ends_file;
+    bool has_new_headers; /* of a capture */
     size_t packet_count;
     Fault fault;          /* of a malformed record */
     size_t skipped_lines; /* likewise */
@@ -41,7 +44,7 @@ typedef struct Chunk {
 
 typedef struct Chunker {
     const FileSet *set;
-    OperationRule operation_rule;
+    bool decodes; /* the values will be converted, and not just surveyed */
     FieldList fields;
     size_t chunk_bytes;
     Arena arena;                    /* the bindings, which last until the chunker is released */
@@ -51,6 +54,7 @@ typedef struct Chunker {
     uint64_t earlier_bytes;
     FileBytes bytes;
     Binding *binding; /* NULL until the file's layout is known */
+    bool has_doubt;   /* its start leaves some field's notation open */
     Framer framer;
     Capture capture;
     uint64_t first_line; /* until a chunk has told of it */

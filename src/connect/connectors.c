@@ -1,7 +1,7 @@
 /* Picks the connector for a source's locations. */
 #include <string.h>
 
-#include "connect/file_source.h"
+#include "connect/files.h"
 
 /* The length of the scheme if the location is a URI, else 0. */
 static size_t scheme_length(const char *location)
@@ -29,5 +29,5 @@ Source *source_open(const SourceConfig *config, Error *error)
             return NULL;
         }
     }
-    return file_source_open(config, error);
+    return files_open(config, error);
 }

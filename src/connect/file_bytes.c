@@ -9,6 +9,7 @@ enum {
     FINITE_HEAD_BYTES = 64 << 10,
     LIVE_HEAD_BYTES = 512 << 10, /* it is all that inference will see of a live file */
     LARGEST_KEPT_BYTES = 1 << 20,
+    INTAKE_BYTES = 64 << 10,
     PIPE_BYTES = 256 << 10,
     LARGE_PIPE_BYTES = 1 << 20, /* the most that Linux gives any user, by default */
 };
@@ -29,12 +30,9 @@ static void enlarge_pipe(int descriptor, int wanted_bytes)
 
 bool file_bytes_open(FileBytes *bytes, const File *file, Memory *memory, Error *error)
 {
-    /* Without O_NONBLOCK, opening a FIFO waits for its writer. */
-    int descriptor = file->path == NULL
-                         ? STDIN_FILENO
-                         : open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    int descriptor = file_descriptor_open(file, error);
     if (descriptor < 0) {
-        return file_error(file, "open", error);
+        return false;
     }
     if (file->is_live) {
         enlarge_pipe(descriptor, PIPE_BYTES);
@@ -49,9 +47,8 @@ bool file_bytes_open(FileBytes *bytes, const File *file, Memory *memory, Error *
 
 void file_bytes_close(FileBytes *bytes)
 {
-    if (bytes->file != NULL && bytes->file->path != NULL) {
-        close(bytes->descriptor);
-    }
+    file_descriptor_close(bytes->file, bytes->descriptor);
+    unwrapper_release(&bytes->unwrapper);
     buffer_release(&bytes->ahead);
     *bytes = (FileBytes){.descriptor = -1};
 }
@@ -65,15 +62,85 @@ bool file_bytes_wait(const FileBytes *bytes, int timeout_ms)
 /* A regular file is read by position, so that it can be read twice even as standard input. */
 static ssize_t read_once(const FileBytes *bytes, char *target, size_t size)
 {
-    if (!bytes->file->is_live) {
-        off_t position = (off_t)(bytes->file->start + bytes->read_bytes);
-        return pread(bytes->descriptor, target, size, position);
+    const File *file = bytes->file;
+    if (!file->is_live) {
+        return pread(bytes->descriptor, target, size, (off_t)(file->start + bytes->raw_bytes));
+    }
+    if (file->tail != NULL) {
+        return tail_read(file->tail, bytes->raw_bytes, target, size);
     }
     if (!file_bytes_wait(bytes, 0)) {
         errno = EAGAIN;
         return -1;
     }
     return read(bytes->descriptor, target, size);
+}
+
+/* What one read gives. With no bytes, the file has ended or has none for now. */
+typedef struct Portion {
+    size_t count;
+    bool is_end;
+} Portion;
+
+static bool read_raw(FileBytes *bytes, char *target, size_t size, Portion *portion, Error *error)
+{
+    ssize_t count = TEMP_FAILURE_RETRY(read_once(bytes, target, size));
+    *portion = (Portion){count > 0 ? (size_t)count : 0, count == 0};
+    bytes->raw_bytes += portion->count;
+    return count >= 0 || (errno == EAGAIN && bytes->file->is_live) ||
+           file_error(bytes->file, "read", error);
+}
+
+static bool read_unwrapped(FileBytes *bytes, char *target, size_t size, Portion *portion,
+                           Error *error)
+{
+    Unwrapper *unwrapper = &bytes->unwrapper;
+    for (;;) {
+        if (!unwrapper_take(unwrapper, target, size, &portion->count, error)) {
+            return false;
+        }
+        portion->is_end = portion->count == 0 && unwrapper_has_ended(unwrapper);
+        if (portion->count > 0 || portion->is_end) {
+            return true;
+        }
+        Basin *intake = unwrapper_intake(unwrapper);
+        char *room = buffer_reserve(&intake->bytes, INTAKE_BYTES);
+        Portion raw;
+        if (room == NULL || !read_raw(bytes, room, INTAKE_BYTES, &raw, error)) {
+            return false;
+        }
+        intake->bytes.length += raw.count;
+        intake->has_ended = raw.is_end;
+        if (raw.count == 0 && !raw.is_end) {
+            return true;
+        }
+    }
+}
+
+/* What is inside a wrapping cannot be jumped over, and is read to be dropped. */
+static bool read_portion(FileBytes *bytes, char *target, size_t size, Portion *portion,
+                         Error *error)
+{
+    if (!file_bytes_are_wrapped(bytes)) {
+        return read_raw(bytes, target, size, portion, error);
+    }
+    while (bytes->unwanted_bytes > 0) {
+        size_t part = bytes->unwanted_bytes < size ? (size_t)bytes->unwanted_bytes : size;
+        if (!read_unwrapped(bytes, target, part, portion, error)) {
+            return false;
+        }
+        if (portion->count == 0) {
+            return true;
+        }
+        bytes->unwanted_bytes -= portion->count;
+    }
+    return read_unwrapped(bytes, target, size, portion, error);
+}
+
+static bool has_given_line_feed(const FileBytes *bytes)
+{
+    return bytes->has_ended && bytes->is_within_line && !bytes->is_binary &&
+           !file_is_snapshot(bytes->file);
 }
 
 static bool read_descriptor(FileBytes *bytes, size_t size, Buffer *text, Error *error)
@@ -83,19 +150,20 @@ static bool read_descriptor(FileBytes *bytes, size_t size, Buffer *text, Error *
     }
     size_t end = text->length + size;
     while (text->length < end && !bytes->has_ended) {
-        ssize_t count = read_once(bytes, text->bytes + text->length, end - text->length);
-        if (count > 0) {
-            text->length += (size_t)count;
-            bytes->read_bytes += (size_t)count;
+        Portion portion;
+        if (!read_portion(bytes, text->bytes + text->length, end - text->length, &portion, error)) {
+            return false;
+        }
+        if (portion.count > 0) {
+            text->length += portion.count;
+            bytes->read_bytes += portion.count;
             bytes->is_within_line = text->bytes[text->length - 1] != '\n';
-        } else if (count == 0) {
+        } else if (portion.is_end) {
             bytes->has_ended = true;
             text->bytes[text->length] = '\n';
-            text->length += bytes->is_within_line && !bytes->is_binary;
-        } else if (errno == EAGAIN && bytes->file->is_live) {
+            text->length += has_given_line_feed(bytes);
+        } else {
             break;
-        } else if (errno != EINTR) {
-            return file_error(bytes->file, "read", error);
         }
     }
     memset(text->bytes + text->length, 0, TEXT_PADDING_BYTES);
@@ -120,10 +188,21 @@ void file_bytes_skip(FileBytes *bytes, size_t size)
     bytes->ahead_start = 0;
 }
 
+bool file_bytes_unwrap(FileBytes *bytes, Wrapping wrapping, Error *error)
+{
+    bytes->ahead.length -= has_given_line_feed(bytes);
+    bool has_ended = bytes->has_ended;
+    bytes->read_bytes = 0;
+    bytes->is_within_line = false;
+    bytes->has_ended = false;
+    return unwrapper_add(&bytes->unwrapper, wrapping, bytes->file->name, &bytes->ahead, has_ended,
+                         error);
+}
+
 void file_bytes_keep_exact(FileBytes *bytes)
 {
+    bytes->ahead.length -= has_given_line_feed(bytes);
     bytes->is_binary = true;
-    bytes->ahead.length -= bytes->has_ended && bytes->is_within_line;
 }
 
 void file_bytes_abandon(FileBytes *bytes)
@@ -165,13 +244,28 @@ bool file_bytes_look_ahead(FileBytes *bytes, Head *head, Error *error)
     if (!read_descriptor(bytes, size, ahead, error)) {
         return false;
     }
-    *head = (Head){bytes->file->name, ahead->bytes, ahead->length, bytes->has_ended};
+    *head = (Head){bytes->file->name,
+                   ahead->bytes,
+                   ahead->length,
+                   bytes->has_ended,
+                   bytes->unwrapper.innermost,
+                   file_is_snapshot(bytes->file)};
     return true;
 }
 
 void file_bytes_jump(FileBytes *bytes, uint64_t offset, bool is_within_line)
 {
+    uint64_t here = file_bytes_offset(bytes);
+    if (file_bytes_are_wrapped(bytes) && offset <= bytes->read_bytes) {
+        file_bytes_skip(bytes, offset > here ? (size_t)(offset - here) : 0);
+        return;
+    }
     file_bytes_skip(bytes, ahead_length(bytes));
+    if (file_bytes_are_wrapped(bytes)) {
+        bytes->unwanted_bytes = offset - bytes->read_bytes;
+    } else {
+        bytes->raw_bytes = offset;
+    }
     bytes->read_bytes = offset;
     bytes->is_within_line = is_within_line;
     bytes->has_ended = false;
@@ -179,13 +273,14 @@ void file_bytes_jump(FileBytes *bytes, uint64_t offset, bool is_within_line)
 
 uint64_t file_bytes_offset(const FileBytes *bytes)
 {
-    bool has_given_line_feed = bytes->has_ended && bytes->is_within_line && !bytes->is_binary;
-    return bytes->read_bytes + has_given_line_feed - ahead_length(bytes);
+    return bytes->read_bytes + has_given_line_feed(bytes) - ahead_length(bytes);
 }
 
 uint64_t file_bytes_known_size(const FileBytes *bytes)
 {
-    return bytes->read_bytes > bytes->file->size ? bytes->read_bytes : bytes->file->size;
+    uint64_t size =
+        file_bytes_are_wrapped(bytes) || bytes->file->tail != NULL ? 0 : bytes->file->size;
+    return bytes->read_bytes > size ? bytes->read_bytes : size;
 }
 
 bool file_bytes_are_spent(const FileBytes *bytes)

@@ -1,5 +1,6 @@
 #include "connect/file_inference.h"
 
+#include "base/loose_name.h"
 #include "connect/file_pass.h"
 #include "format/packets/packets.h"
 
@@ -41,22 +42,12 @@ static bool survey_head(const Head *head, const Layout *layout, Lines lines, Are
         return false;
     }
     for (size_t i = 0; i < layout->column_count; i++) {
-        fields[i] = (Field){.name = layout->names[i], .is_needed = true};
+        fields[i] = (Field){.name = layout->names[i], .is_needed = true, .is_inferred = true};
     }
     Binding binding;
     FieldList list = {fields, layout->column_count};
-    return binding_init(&binding, layout, list, head->file, arena, error) &&
-           survey_lines(&binding, lines, arena, survey);
-}
-
-static Lines whole_records(const Head *head, const Layout *layout)
-{
-    Lines lines = {head->bytes + layout->start, head->length - layout->start};
-    if (!head->is_complete) {
-        Framer framer = {0};
-        lines.length = framer_cut(&framer, layout, lines.bytes, lines.length);
-    }
-    return lines;
+    return binding_init(&binding, layout, list, head, arena, error) &&
+           survey_lines(&binding, (Passage){lines, head->is_complete}, arena, survey);
 }
 
 static void settle_layout(FileInference *inference, const Layout *layout)
@@ -64,13 +55,13 @@ static void settle_layout(FileInference *inference, const Layout *layout)
     FileSet *set = inference->set;
     bool is_by_position = layout->format == FORMAT_CSV && !layout->has_header;
     set->sampled_file = inference->chunker->bytes.file;
-    set->sampled_options = (FormatOptions){
-        .format = layout->format,
-        .separator = layout->separator,
-        .header = is_by_position ? HEADER_ABSENT : HEADER_PRESENT,
-        .null_text = set->options.null_text,
-    };
-    inference->has_all_names = layout->format == FORMAT_CSV || layout->format == FORMAT_PCAP;
+    set->sampled_options = set->terms->options;
+    set->sampled_options.format = layout->format;
+    set->sampled_options.separator = layout->separator;
+    set->sampled_options.header = is_by_position ? CHOICE_NO : CHOICE_YES;
+    inference->schema.separator = layout->separator;
+    inference->has_all_names = !format_is_json(layout->format);
+    file_terms_remark_on_layout(set->terms, layout);
 }
 
 static bool is_capture(const FileInference *inference)
@@ -82,6 +73,7 @@ static bool is_capture(const FileInference *inference)
 static Sampling describe_capture(FileInference *inference, Arena *scratch, Error *error)
 {
     settle_layout(inference, &(Layout){.format = FORMAT_PCAP});
+    inference->has_records = true;
     Survey survey;
     bool is_done = packets_describe(scratch, &survey) &&
                    schema_merge(&inference->schema, &survey, false, "", error);
@@ -94,7 +86,7 @@ static Sampling try_sample(FileInference *inference, Arena *scratch, Error *erro
     Layout layout;
     Detection detection = chunker_look_ahead(inference->chunker, scratch, &head, &layout, error);
     if ((detection == DETECTION_DONE && layout.format == FORMAT_PCAP) ||
-        (detection == DETECTION_EMPTY && inference->set->options.format == FORMAT_PCAP)) {
+        (detection == DETECTION_EMPTY && inference->set->terms->options.format == FORMAT_PCAP)) {
         return describe_capture(inference, scratch, error);
     }
     if (detection == DETECTION_EMPTY) {
@@ -104,7 +96,7 @@ static Sampling try_sample(FileInference *inference, Arena *scratch, Error *erro
     if (detection != DETECTION_DONE) {
         return detection == DETECTION_FAILED ? SAMPLING_FAILED : SAMPLING_NEEDS_MORE;
     }
-    Lines lines = whole_records(&head, &layout);
+    Lines lines = layout_first_records(&layout, &head);
     Survey survey;
     if (!survey_head(&head, &layout, lines, scratch, &survey, error)) {
         return SAMPLING_FAILED;
@@ -114,13 +106,14 @@ static Sampling try_sample(FileInference *inference, Arena *scratch, Error *erro
         return SAMPLING_NEEDS_MORE;
     }
     settle_layout(inference, &layout);
+    inference->has_records = survey.sound_count > 0;
     return schema_merge(&inference->schema, &survey, false, head.file, error) ? SAMPLING_DONE
                                                                               : SAMPLING_FAILED;
 }
 
 static bool wait_for_more(const FileInference *inference, Error *error)
 {
-    SourceObserver observer = inference->set->observer;
+    SourceObserver observer = inference->set->terms->observer;
     for (bool is_ready = false; !is_ready;) {
         is_ready = file_bytes_wait(&inference->chunker->bytes, WAIT_MS);
         if (observer.progress != NULL && !observer.progress(observer.context, true, 0, 0)) {
@@ -152,15 +145,17 @@ static bool take_sample(FileInference *inference, Error *error)
 /* A column without a value so far may yet turn out to hold times. */
 static bool may_be_time(const SchemaColumn *column)
 {
-    TypeKind kind = column->finding.evidence.kind;
-    return kind == TYPE_UNKNOWN || type_is_datetime(type_of(kind));
+    TypeKind kind = evidence_kind(&column->finding.evidence);
+    const Spread *spread = &column->finding.evidence.readings[0].spread;
+    return kind == TYPE_UNKNOWN || type_is_datetime(type_of(kind)) ||
+           (kind != TYPE_TEXT && epoch_unit_ns_of(spread->lowest) > 0);
 }
 
 /* A capture's types are sure. All that a pass can add is the disorder of what may be its time. */
 static bool is_worth_checking(const FileInference *inference, const InferenceRequest *request,
                               const SchemaColumn *column)
 {
-    Type type = type_of(column->finding.evidence.kind);
+    Type type = type_of(evidence_kind(&column->finding.evidence));
     bool has_order = type_is_datetime(type) || type_is_integer(type);
     return !column->is_checked &&
            (!is_capture(inference) || (has_order && !request->ignores_order));
@@ -184,10 +179,11 @@ static bool choose_fields(FileInference *inference, const InferenceRequest *requ
         bool is_wanted = fields[i].is_needed || request->checks_all ||
                          (request->checks_times && may_be_time(column));
         is_wanted = is_wanted && is_worth_checking(inference, request, column);
-        fields[i] = (Field){column->finding.name, .is_needed = is_wanted};
+        fields[i] = (Field){column->finding.name, .is_needed = is_wanted, .is_inferred = true};
         if (fields[i].is_needed) {
             Evidence *evidence = &column->finding.evidence;
-            *evidence = (Evidence){.kind = is_capture(inference) ? evidence->kind : TYPE_UNKNOWN};
+            *evidence =
+                evidence_of_kind(is_capture(inference) ? evidence_kind(evidence) : TYPE_UNKNOWN);
             column->is_checked = true;
             must_read = true;
         }
@@ -209,6 +205,10 @@ static bool merge_surveys(FileInference *inference, FilePass *pass, Error *error
             inference->has_all_names = true;
             return true;
         }
+        if (piece->chunk.first_line > 0 && inference->set->is_merged) {
+            schema_end_file(&inference->schema);
+        }
+        inference->has_records |= piece->survey.sound_count > 0;
         if (!schema_merge(&inference->schema, &piece->survey, true, piece->chunk.file->name,
                           error)) {
             return false;
@@ -234,29 +234,55 @@ static bool check_files(FileInference *inference, const InferenceRequest *reques
 
 /* ---- The whole ------------------------------------------------------------------------------ */
 
-static bool refuse_twin(const SchemaColumn *column, Error *error)
+static bool refuse_twin(const Finding *finding, Error *error)
 {
-    if (column == NULL || column->finding.twin == NULL) {
-        return true;
-    }
-    const Finding *finding = &column->finding;
     error_set(error, SQLSTATE_AMBIGUOUS_COLUMN,
-              "a record has the keys \"%s\" and \"%s\", which differ only in case", finding->name,
-              finding->twin);
+              "a record has the keys \"%s\" and \"%s\", which differ only in case or spaces",
+              finding->name, finding->twin);
     return error_hint(error, "declare the columns with CREATE STREAM, and put these names in "
                              "double quotes");
 }
 
-static bool refuse_twins(const Schema *schema, const InferenceRequest *request, Error *error)
+static bool is_requested(const InferenceRequest *request, const char *name)
 {
-    bool is_clear = true;
-    for (size_t i = 0; is_clear && request->checks_all && i < schema->count; i++) {
-        is_clear = refuse_twin(&schema->columns[i], error);
+    bool is_named = request->checks_all;
+    for (size_t i = 0; !is_named && i < request->name_count; i++) {
+        is_named = loose_names_match(request->names[i], name);
     }
-    for (size_t i = 0; is_clear && i < request->name_count; i++) {
-        is_clear = refuse_twin(schema_find(schema, request->names[i]), error);
+    return is_named;
+}
+
+/* The first requested column that can be read in two ways, or NULL. */
+static const Finding *find_unclear(const Schema *schema, const InferenceRequest *request)
+{
+    Custom custom = schema_custom(schema);
+    for (size_t i = 0; i < schema->count; i++) {
+        const Finding *finding = &schema->columns[i].finding;
+        bool is_ambiguous = evidence_kind(&finding->evidence) != TYPE_TEXT &&
+                            verdict_of(&finding->evidence, &custom).is_ambiguous;
+        bool is_time = request->checks_times && may_be_time(&schema->columns[i]);
+        if ((finding->twin != NULL && is_requested(request, finding->name)) ||
+            (is_ambiguous && (is_time || is_requested(request, finding->name)))) {
+            return finding;
+        }
     }
-    return is_clear;
+    return NULL;
+}
+
+/* Any column may settle a doubt, so no answer depends on which ones a query names. */
+static bool check_as_needed(FileInference *inference, const InferenceRequest *request, Error *error)
+{
+    if (!check_files(inference, request, error)) {
+        return false;
+    }
+    const Schema *schema = &inference->schema;
+    Custom custom = schema_custom(schema);
+    bool has_doubt = false;
+    for (size_t i = 0; i < schema->count; i++) {
+        Verdict verdict = verdict_of(&schema->columns[i].finding.evidence, &custom);
+        has_doubt |= schema->columns[i].is_checked && (verdict.is_ambiguous || verdict.is_assumed);
+    }
+    return !has_doubt || check_files(inference, &(InferenceRequest){.checks_all = true}, error);
 }
 
 bool file_inference_run(FileInference *inference, const InferenceRequest *request, Error *error)
@@ -264,10 +290,17 @@ bool file_inference_run(FileInference *inference, const InferenceRequest *reques
     bool is_done = inference->set->is_live
                        ? take_sample(inference, error)
                        : (inference->has_sample || take_sample(inference, error)) &&
-                             check_files(inference, request, error);
+                             check_as_needed(inference, request, error);
     if (!is_done) {
         file_inference_release(inference);
         return false;
     }
-    return refuse_twins(&inference->schema, request, error);
+    FileSet *set = inference->set;
+    const Finding *unclear = find_unclear(&inference->schema, request);
+    if (unclear == NULL) {
+        return notation_settle_by_schema(set->terms, &inference->schema);
+    }
+    return unclear->twin != NULL
+               ? refuse_twin(unclear, error)
+               : refuse_ambiguity(&unclear->evidence, unclear->name, set->files[0].name, error);
 }

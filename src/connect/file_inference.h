@@ -11,6 +11,7 @@ typedef struct FileInference {
     Chunker *chunker; /* the one that will read the rows, and is only looked into */
     Schema schema;
     bool has_sample;
+    bool has_records; /* some sound one has been seen */
     bool has_all_names;
 } FileInference;
 

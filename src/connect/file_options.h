@@ -2,10 +2,9 @@
 #ifndef WEIR_CONNECT_FILE_OPTIONS_H
 #define WEIR_CONNECT_FILE_OPTIONS_H
 
-#include "engine/source.h"
-#include "format/layout.h"
+#include "connect/file_terms.h"
 
-bool file_options_read(const SourceOption *given, size_t count, Arena *arena,
-                       FormatOptions *options, Error *error);
+/* Of two with one name, the later counts. */
+bool file_options_read(const SourceOption *given, size_t count, FileTerms *terms, Error *error);
 
 #endif

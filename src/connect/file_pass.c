@@ -12,6 +12,7 @@ void file_pass_init(FilePass *pass, const FileSet *set, PassKind kind)
 {
     *pass = (FilePass){.kind = kind};
     chunker_init(&pass->chunker, set);
+    pass->chunker.decodes = kind == PASS_DECODE;
 }
 
 static void release_piece(Piece *piece)
@@ -80,14 +81,28 @@ static bool process(PassKind kind, Piece *piece)
     if (chunk->kind == CHUNK_PACKETS && chunk->packet_count > 0) {
         return process_packets(kind, piece);
     }
-    Lines lines = {chunk->text.bytes, chunk->text.length};
-    if (chunk->kind != CHUNK_LINES || lines.length == 0) {
+    Passage passage = {{chunk->text.bytes, chunk->text.length}, chunk->ends_file};
+    if (chunk->kind != CHUNK_LINES || passage.lines.length == 0) {
         return true;
     }
     if (kind == PASS_SURVEY) {
-        return survey_lines(chunk->binding, lines, &piece->arena, &piece->survey);
+        return survey_lines(chunk->binding, passage, &piece->arena, &piece->survey);
     }
-    return decode_lines(chunk->binding, lines, &piece->arena, &piece->records, &piece->columns);
+    return decode_lines(chunk->binding, passage, &piece->arena, &piece->records, &piece->columns);
+}
+
+static bool add_file_name(Piece *piece)
+{
+    const Chunk *chunk = &piece->chunk;
+    bool has_rows = piece->records.count > 0 && chunk->kind != CHUNK_MALFORMED;
+    if (!has_rows || chunk->binding->file_slot == BINDING_NOWHERE) {
+        return true;
+    }
+    const char *name = chunk->file->name;
+    Value value =
+        text_is_valid_utf8(name, strlen(name)) ? value_of_string(name, strlen(name)) : value_null();
+    return vector_of_constant(&piece->columns[chunk->binding->file_slot], type_of(TYPE_TEXT),
+                              &value, piece->records.count, &piece->arena);
 }
 
 static void process_piece(void *context, size_t slot)
@@ -97,7 +112,7 @@ static void process_piece(void *context, size_t slot)
     arena_clear(&piece->arena);
     piece->records = (Records){0};
     piece->survey = (Survey){0};
-    if (!process(pass->kind, piece)) {
+    if (!process(pass->kind, piece) || !add_file_name(piece)) {
         piece->chunk.kind = CHUNK_FAILED;
     }
 }
@@ -111,10 +126,13 @@ size_t file_pass_threads(const FileSet *set)
 
 bool file_pass_start(FilePass *pass, FieldList fields, Error *error)
 {
-    if (!chunker_start(&pass->chunker, fields, error)) {
+    Chunker *chunker = &pass->chunker;
+    const FileSet *set = chunker->set;
+    if (!chunker_start(chunker, fields, error) ||
+        (chunker->has_doubt && !set->is_live &&
+         !notation_settle_by_pass(set, fields, chunker->binding, error))) {
         return false;
     }
-    const FileSet *set = pass->chunker.set;
     size_t threads = file_pass_threads(set);
     pass->piece_count = pipeline_slot_count(threads);
     pass->pieces = memory_allocate_zeroed(set->memory, pass->piece_count, sizeof *pass->pieces);
@@ -150,11 +168,11 @@ bool file_pass_report(FilePass *pass)
     const Chunk *chunk = &pass->latest->chunk;
     uint64_t fresh_bytes = chunk->done_bytes - pass->reported_bytes;
     bool is_due = fresh_bytes >= REPORT_INTERVAL_BYTES || (is_last(chunk) && fresh_bytes > 0);
-    if (!is_due || set->is_live || set->observer.progress == NULL) {
+    if (!is_due || set->is_live || set->terms->observer.progress == NULL) {
         return true;
     }
     pass->reported_bytes = chunk->done_bytes;
     uint64_t total = set->total_bytes > chunk->done_bytes ? set->total_bytes : chunk->done_bytes;
-    return set->observer.progress(set->observer.context, pass->kind == PASS_SURVEY,
-                                  chunk->done_bytes, total);
+    return set->terms->observer.progress(set->terms->observer.context, pass->kind == PASS_SURVEY,
+                                         chunk->done_bytes, total);
 }

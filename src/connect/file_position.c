@@ -1,7 +1,6 @@
 #include "connect/file_position.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -9,7 +8,6 @@
 #include "base/words.h"
 
 enum {
-    POSITION_VERSION = 1,
     SAMPLE_BYTES = 1024, /* at each end of a fingerprint */
 };
 
@@ -24,9 +22,7 @@ void fingerprints_init(Fingerprints *fingerprints, Memory *memory)
 
 static void close_file(Fingerprints *fingerprints)
 {
-    if (fingerprints->file != NULL && fingerprints->file->path != NULL) {
-        close(fingerprints->descriptor);
-    }
+    file_descriptor_close(fingerprints->file, fingerprints->descriptor);
     fingerprints->file = NULL;
 }
 
@@ -44,10 +40,9 @@ static bool read_at(Fingerprints *fingerprints, const File *file, uint64_t offse
     memset(bytes, 0, length);
     if (fingerprints->file != file) {
         close_file(fingerprints);
-        fingerprints->descriptor =
-            file->path == NULL ? STDIN_FILENO : open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        fingerprints->descriptor = file_descriptor_open(file, error);
         if (fingerprints->descriptor < 0) {
-            return file_error(file, "open", error);
+            return false;
         }
         fingerprints->file = file;
     }
@@ -72,11 +67,37 @@ static bool take_fingerprint(Fingerprints *fingerprints, const File *file, uint6
 
 /* ---- Saving --------------------------------------------------------------------------------- */
 
-static void put_layout(Buffer *bytes, FormatOptions layout)
+/* What is stored beside the position itself. */
+typedef struct Stored {
+    uint64_t sampled_number; /* from 1; 0 if no file was sampled */
+    FormatOptions sampled_options;
+    bool has_fingerprint; /* a followed file is known by its mark instead */
+} Stored;
+
+static void transfer_layout(Transfer *transfer, FormatOptions *layout)
 {
-    words_put(bytes, layout.format);
-    words_put(bytes, (unsigned char)layout.separator);
-    words_put(bytes, layout.header);
+    layout->format = (Format)transfer_choice(transfer, (int)layout->format, FORMAT_ACCESS_LOG);
+    layout->separator = (char)transfer_choice(transfer, layout->separator, INT8_MAX);
+    layout->header = (Choice)transfer_choice(transfer, (int)layout->header, CHOICE_NO);
+}
+
+static void transfer_position(Transfer *transfer, FileTerms *terms, Stored *stored,
+                              FilePosition *position)
+{
+    transfer_unsigned(transfer, &stored->sampled_number);
+    transfer_layout(transfer, &stored->sampled_options);
+    transfer_flag(transfer, &stored->has_fingerprint);
+    file_terms_transfer_notations(terms, transfer);
+    transfer_size(transfer, &position->file_index);
+    transfer_unsigned(transfer, &position->offset);
+    transfer_unsigned(transfer, &position->line);
+    position->boundary =
+        (Boundary)transfer_choice(transfer, (int)position->boundary, BOUNDARY_LONG_LINE);
+    transfer_layout(transfer, &position->layout);
+    transfer_unsigned(transfer, &position->raw_extent);
+    transfer_unsigned(transfer, &position->cut_size);
+    transfer_unsigned(transfer, &position->headers_offset);
+    transfer_bytes(transfer, &position->headers, &position->headers_length);
 }
 
 static bool add_earlier_files(Fingerprints *fingerprints, const FileSet *set, size_t count,
@@ -97,6 +118,9 @@ static bool add_earlier_files(Fingerprints *fingerprints, const FileSet *set, si
 /* How much of its file a position vouches for. */
 static uint64_t extent_of(const FilePosition *position)
 {
+    if (position->raw_extent != 0) {
+        return position->raw_extent;
+    }
     return position->cut_size != 0 ? position->cut_size : position->offset;
 }
 
@@ -104,23 +128,22 @@ bool position_save(const FilePosition *position, const FileSet *set, Fingerprint
                    Buffer *bytes, Error *error)
 {
     const File *file = &set->files[position->file_index];
-    uint64_t fingerprint;
+    Stored stored = {
+        .sampled_number =
+            set->sampled_file != NULL ? (uint64_t)(set->sampled_file - set->files) + 1 : 0,
+        .sampled_options = set->sampled_options,
+        .has_fingerprint = file->tail == NULL,
+    };
+    uint64_t fingerprint = 0;
     if (!add_earlier_files(fingerprints, set, position->file_index, error) ||
-        !take_fingerprint(fingerprints, file, extent_of(position), &fingerprint, error)) {
+        (stored.has_fingerprint &&
+         !take_fingerprint(fingerprints, file, extent_of(position), &fingerprint, error))) {
         return false;
     }
-    words_put(bytes, POSITION_VERSION);
-    words_put(bytes,
-              set->sampled_file != NULL ? (uint64_t)(set->sampled_file - set->files) + 1 : 0);
-    put_layout(bytes, set->sampled_options);
-    words_put(bytes, position->file_index);
-    words_put(bytes, position->offset);
-    words_put(bytes, position->line);
-    words_put(bytes, position->boundary);
-    put_layout(bytes, position->layout);
-    words_put(bytes, position->cut_size);
-    words_put(bytes, position->headers_offset);
-    words_put_bytes(bytes, position->headers, position->headers_length);
+    words_put(bytes, POSITION_OF_SET);
+    Transfer transfer = transfer_to(bytes);
+    FilePosition copy = *position;
+    transfer_position(&transfer, set->terms, &stored, &copy);
     words_put(bytes, fingerprint);
     buffer_append(bytes, fingerprints->earlier.bytes, position->file_index * 2 * sizeof(uint64_t));
     return !bytes->failed;
@@ -128,43 +151,75 @@ bool position_save(const FilePosition *position, const FileSet *set, Fingerprint
 
 /* ---- Restoring ------------------------------------------------------------------------------ */
 
-static FormatOptions take_layout(WordReader *words, const FileSet *set)
+static void take_layout(WordReader *words, FormatOptions *layout)
 {
-    FormatOptions layout = set->options;
-    layout.format = (Format)words_take(words);
-    layout.separator = (char)words_take(words);
-    layout.header = (HeaderChoice)words_take(words);
-    return layout;
+    layout->format = (Format)words_take(words);
+    layout->separator = (char)words_take(words);
+    layout->header = (Choice)words_take(words);
 }
 
-static bool decode(WordReader *words, FileSet *set, FilePosition *position, Error *error)
+static void take_words(WordReader *words, Stored *stored, FilePosition *position)
 {
-    uint64_t version = words_take(words);
-    uint64_t sampled_number = words_take(words);
-    FormatOptions sampled_options = take_layout(words, set);
+    stored->has_fingerprint = true;
+    stored->sampled_number = words_take(words);
+    take_layout(words, &stored->sampled_options);
     position->file_index = words_take(words);
     position->offset = words_take(words);
     position->line = words_take(words);
     position->boundary = (Boundary)words_take(words);
-    position->layout = take_layout(words, set);
+    take_layout(words, &position->layout);
     position->cut_size = words_take(words);
     position->headers_offset = words_take(words);
     position->headers = words_take_bytes(words, &position->headers_length);
-    if (version != POSITION_VERSION || position->headers_offset > position->offset ||
+}
+
+/* Leaves the fingerprints in `words`. */
+static bool decode(WordReader *words, FileSet *set, Arena *arena, Stored *stored,
+                   FilePosition *position, Error *error)
+{
+    *position = (FilePosition){.layout = file_set_options(set, set->files)};
+    *stored = (Stored){.sampled_options = set->terms->options};
+    uint64_t version = words_take(words);
+    if (version == POSITION_OF_GROUP) {
+        error_set(error, SQLSTATE_WRONG_STATE,
+                  "cannot resume reading \"%s\": it was followed, or was one of a pattern's files",
+                  set->files[0].name);
+        return error_hint(
+            error, "read it as before, with --follow or by that pattern, or use a new data folder");
+    }
+    if (version == POSITION_IN_WORDS) {
+        take_words(words, stored, position);
+    } else {
+        Transfer transfer = transfer_from(words->bytes, words->length, arena);
+        transfer_position(&transfer, set->terms, stored, position);
+        if (!transfer_check(&transfer, error)) {
+            return false;
+        }
+        words->length -= (size_t)((const char *)transfer.input.next - words->bytes);
+        words->bytes = (const char *)transfer.input.next;
+    }
+    if (version > POSITION_OF_SET || position->headers_offset > position->offset ||
         words->length != (1 + 2 * position->file_index) * sizeof(uint64_t) || words->failed) {
         return error_set(error, SQLSTATE_DATA_CORRUPTED,
-                         "the saved position in \"%s\" is not of version %d", set->files[0].name,
-                         POSITION_VERSION);
+                         "the saved position in \"%s\" is damaged, or of a later version",
+                         set->files[0].name);
     }
-    if (position->file_index >= set->count || sampled_number > set->count || set->is_live) {
+    return true;
+}
+
+static bool fit_to_set(const Stored *stored, const FilePosition *position, FileSet *set,
+                       Error *error)
+{
+    if (position->file_index >= set->count || stored->sampled_number > set->count ||
+        set->has_pipe) {
         error_set(error, SQLSTATE_WRONG_STATE, "cannot resume reading \"%s\": %s",
                   set->files[0].name,
-                  set->is_live ? "it was a file, and now it is a pipe or a device"
-                               : "it was one of more files than are named now");
+                  set->has_pipe ? "it was a file, and now it is a pipe or a device"
+                                : "it was one of more files than are named now");
         return error_hint(error, "name the same files in the same order, or use a new data folder");
     }
-    set->sampled_file = sampled_number > 0 ? &set->files[sampled_number - 1] : NULL;
-    set->sampled_options = sampled_options;
+    set->sampled_file = stored->sampled_number > 0 ? &set->files[stored->sampled_number - 1] : NULL;
+    set->sampled_options = stored->sampled_options;
     return true;
 }
 
@@ -244,10 +299,27 @@ static bool extend_headers(Fingerprints *fingerprints, const File *file, FilePos
     return read_at(fingerprints, file, position->headers_offset, rest, added, error);
 }
 
+/* Its bytes say nothing of lines, so an end that was ragged must still be the end. */
+static bool find_wrapped_resumption(const File *file, FilePosition *position, Error *error)
+{
+    if (position->boundary != BOUNDARY_OPEN_LINE && position->cut_size == 0) {
+        return true;
+    }
+    if (position->raw_extent == file->size) {
+        position->boundary = BOUNDARY_FILE;
+    }
+    return position->boundary != BOUNDARY_OPEN_LINE ||
+           refuse(file, "its last line had no line end when it was read, and it has since grown",
+                  position->raw_extent, error);
+}
+
 /* A record that was cut off is read again if there is more of it now. */
 static bool find_resumption(Fingerprints *fingerprints, const File *file, FilePosition *position,
                             Arena *arena, Error *error)
 {
+    if (position->raw_extent != 0) {
+        return find_wrapped_resumption(file, position, error);
+    }
     if (position->cut_size != 0 && position->cut_size == file->size) {
         position->boundary = BOUNDARY_FILE;
         return true;
@@ -263,13 +335,15 @@ bool position_restore(const char *bytes, size_t length, FileSet *set, Arena *are
                       FilePosition *saved, FilePosition *resumed, Error *error)
 {
     WordReader words = {arena_copy_text(arena, bytes, length), length, false};
-    if (words.bytes == NULL || !decode(&words, set, saved, error)) {
+    Stored stored;
+    if (words.bytes == NULL || !decode(&words, set, arena, &stored, saved, error) ||
+        !fit_to_set(&stored, saved, set, error)) {
         return false;
     }
     *resumed = *saved;
     Fingerprints fingerprints;
     fingerprints_init(&fingerprints, set->memory);
-    bool ok = check_files(&words, set, saved, &fingerprints, error) &&
+    bool ok = (!stored.has_fingerprint || check_files(&words, set, saved, &fingerprints, error)) &&
               find_resumption(&fingerprints, &set->files[saved->file_index], resumed, arena, error);
     fingerprints_release(&fingerprints);
     return ok;

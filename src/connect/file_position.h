@@ -10,6 +10,13 @@
 #include "base/buffer.h"
 #include "connect/file_set.h"
 
+/* The first word of a position. Version 1 had words for all its numbers. */
+typedef enum PositionVersion {
+    POSITION_IN_WORDS = 1,
+    POSITION_OF_SET = 2,
+    POSITION_OF_GROUP = 3, /* see group/group_position.c */
+} PositionVersion;
+
 typedef enum Boundary {
     BOUNDARY_RECORD,
     BOUNDARY_OPEN_LINE, /* the record was the file's last, and had no line end */
@@ -23,6 +30,10 @@ typedef struct FilePosition {
     uint64_t line;   /* of what follows */
     Boundary boundary;
     FormatOptions layout; /* which a file that has grown might no longer be taken to have */
+
+    /* Of a file with wrappings, within which the offsets count: what had been read of it. Else 0.
+     */
+    uint64_t raw_extent;
 
     /* If not 0, the file ended at this size in a record that was cut off, and has been reported. */
     uint64_t cut_size;

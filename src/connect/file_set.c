@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "connect/file_options.h"
 
 static const char STANDARD_INPUT[] = "stdin";
 
@@ -14,20 +13,17 @@ bool file_error(const File *file, const char *action, Error *error)
 {
     int number = errno;
     char reason[128];
-    return error_set(error, number == ENOENT ? SQLSTATE_UNDEFINED_FILE : SQLSTATE_IO_ERROR,
-                     "could not %s \"%s\": %s", action, file->name,
-                     strerror_r(number, reason, sizeof reason));
+    error_set(error, number == ENOENT ? SQLSTATE_UNDEFINED_FILE : SQLSTATE_IO_ERROR,
+              "could not %s \"%s\": %s", action, file->name,
+              strerror_r(number, reason, sizeof reason));
+    return number == EMFILE &&
+           error_hint(error, "files that are followed, or whose times overlap, are all open at "
+                             "once; raise the limit with ulimit -n");
 }
 
 static bool report_unreadable(const File *file, Error *error)
 {
     bool is_missing = errno == ENOENT;
-    if (is_missing && strpbrk(file->name, "*?[") != NULL) {
-        error_set(error, SQLSTATE_NOT_SUPPORTED,
-                  "no file is named \"%s\", and patterns are not supported", file->name);
-        return error_hint(error, "let the shell expand it: weir 'SELECT ... FROM stdin' %s",
-                          file->name);
-    }
     file_error(file, "open", error);
     if (is_missing && strcmp(file->name, file->path) != 0) {
         error_detail(error, "the whole path is \"%s\"", file->path);
@@ -42,7 +38,7 @@ static bool is_null_device(const struct stat *status)
            null.st_rdev == status->st_rdev;
 }
 
-static bool examine(FileSet *set, File *file, Error *error)
+bool file_examine(File *file, Error *error)
 {
     struct stat status;
     if (file->path == NULL) {
@@ -57,11 +53,11 @@ static bool examine(FileSet *set, File *file, Error *error)
     }
     if (S_ISDIR(status.st_mode)) {
         error_set(error, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is a directory", file->name);
-        return error_hint(error, "name the files in it");
+        return error_hint(error, "name the files in it, as in '%s/*.csv'", file->name);
     }
     file->is_live = !S_ISREG(status.st_mode);
     if (file->is_live && !is_null_device(&status)) {
-        set->channels[set->channel_count++] = (Channel){file->name, status.st_dev, status.st_ino};
+        file->channel = (Channel){file->name, status.st_dev, status.st_ino};
     }
     if (!file->is_live && (uint64_t)status.st_size > file->start) {
         file->size = (uint64_t)status.st_size - file->start;
@@ -69,7 +65,7 @@ static bool examine(FileSet *set, File *file, Error *error)
     return true;
 }
 
-static bool locate(File *file, const char *location, const char *directory, Arena *arena)
+bool file_locate(File *file, const char *location, const char *directory, Arena *arena)
 {
     if (path_is_standard_input(location)) {
         file->name = STANDARD_INPUT;
@@ -81,31 +77,36 @@ static bool locate(File *file, const char *location, const char *directory, Aren
     return file->name != NULL && file->path != NULL;
 }
 
-bool file_set_init(FileSet *set, const SourceConfig *config, Arena *arena, Error *error)
+FileSet file_set_of(FileTerms *terms, File *files, size_t count)
 {
-    *set = (FileSet){
-        .memory = config->memory,
-        .count = config->location_count > 0 ? config->location_count : 1,
-        .threads = config->threads,
-        .observer = config->observer,
-    };
-    set->files = arena_allocate_zeroed(arena, set->count, sizeof *set->files);
-    set->channels = arena_allocate_zeroed(arena, set->count, sizeof *set->channels);
-    if (set->files == NULL || set->channels == NULL ||
-        !file_options_read(config->options, config->option_count, arena, &set->options, error)) {
-        return false;
+    FileSet set = {terms, terms->memory, files, count, .threads = terms->threads};
+    for (size_t i = 0; i < count; i++) {
+        set.is_live |= files[i].is_live;
+        set.has_pipe |= files[i].is_live && files[i].tail == NULL;
+        set.total_bytes += files[i].size;
     }
-    for (size_t i = 0; i < set->count; i++) {
-        File *file = &set->files[i];
-        const char *location = config->location_count > 0 ? config->locations[i] : STANDARD_INPUT;
-        if (!locate(file, location, config->directory, arena) || !examine(set, file, error)) {
-            return false;
-        }
-        file->must_not_block_sender = config->must_not_block_sender;
-        set->is_live |= file->is_live;
-        set->total_bytes += file->size;
+    return set;
+}
+
+int file_descriptor_open(const File *file, Error *error)
+{
+    if (file->tail != NULL || file->path == NULL) {
+        return file->tail != NULL ? file->tail->descriptor : STDIN_FILENO;
     }
-    return true;
+
+    /* Without O_NONBLOCK, opening a FIFO waits for its writer. */
+    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (descriptor < 0) {
+        file_error(file, "open", error);
+    }
+    return descriptor;
+}
+
+void file_descriptor_close(const File *file, int descriptor)
+{
+    if (file != NULL && file->tail == NULL && file->path != NULL) {
+        close(descriptor);
+    }
 }
 
 FormatOptions file_set_options(const FileSet *set, const File *file)
@@ -113,9 +114,11 @@ FormatOptions file_set_options(const FileSet *set, const File *file)
     if (file == set->sampled_file) {
         return set->sampled_options;
     }
-    FormatOptions options = set->options;
+    FormatOptions options = set->terms->options;
+    options.earlier_header = set->earlier_header != NULL ? *set->earlier_header : (Cell){0};
     if (set->sampled_file != NULL) {
-        options.header = set->sampled_options.header;
+        bool may_lack_header = file->tail != NULL && set->sampled_options.header == CHOICE_YES;
+        options.header = may_lack_header ? options.header : set->sampled_options.header;
 
         /* A capture's types are taken on trust, so they hold only for other captures. */
         if (set->sampled_options.format == FORMAT_PCAP) {

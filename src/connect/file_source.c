@@ -1,6 +1,7 @@
 #include "connect/file_source.h"
 
 #include <assert.h>
+#include <stdio.h>
 
 #include "connect/file_inference.h"
 #include "connect/file_pass.h"
@@ -15,6 +16,7 @@ typedef struct FileSource {
     Source source;
     Arena arena;
     FileSet set;
+    bool owns_terms;
     FilePass pass;
     FileInference inference;
 
@@ -47,7 +49,8 @@ static bool infer(Source *source, const InferenceRequest *request, Arena *arena,
     bool is_inferred = file_inference_run(&self->inference, request, error);
     show_descriptor(self);
     *count = self->inference.schema.count;
-    return is_inferred && schema_conclude(&self->inference.schema, arena, fields);
+    const char *name = self->set.count == 1 ? self->set.files[0].name : self->set.terms->name;
+    return is_inferred && schema_conclude(&self->inference.schema, name, arena, fields);
 }
 
 static bool start(Source *source, const Field *fields, size_t count, Error *error)
@@ -61,19 +64,34 @@ static bool start(Source *source, const Field *fields, size_t count, Error *erro
     return is_started;
 }
 
+static char line_mark(const Piece *piece)
+{
+    return format_line_mark(piece->chunk.binding->layout.format);
+}
+
+/* Those of the file that a piece covers. */
+static uint64_t count_lines(const Piece *piece)
+{
+    bool is_document = piece->chunk.kind == CHUNK_LINES && line_mark(piece) != '\n';
+    return is_document
+               ? count_byte(piece->chunk.text.bytes, piece->chunk.text.length, line_mark(piece))
+               : piece->records.line_count;
+}
+
 static uint64_t line_of(FileSource *self, size_t row)
 {
     const Records *records = &self->piece->records;
-    if (records->count == records->line_count && records->continues == NULL) {
+    char mark = line_mark(self->piece);
+    if (records->count == records->line_count && records->continues == NULL && mark == '\n') {
         return self->first_line + row;
     }
     const char *text = self->piece->chunk.text.bytes;
     LineCursor *cursor = &self->cursor;
     size_t offset = records->spans[row].start;
     if (offset >= cursor->offset) {
-        cursor->line += count_byte(text + cursor->offset, offset - cursor->offset, '\n');
+        cursor->line += count_byte(text + cursor->offset, offset - cursor->offset, mark);
     } else {
-        cursor->line -= count_byte(text + offset, cursor->offset - offset, '\n');
+        cursor->line -= count_byte(text + offset, cursor->offset - offset, mark);
     }
     cursor->offset = offset;
     return cursor->line;
@@ -103,15 +121,19 @@ static FilePosition position_after_row(FileSource *self, size_t row)
     FilePosition position = {
         .file_index = (size_t)(chunk->file - self->set.files),
         .offset = chunk->offset + span.end + 1,
-        .line = line_of(self, row) + 1,
+        .line = line_of(self, row) + (layout->format != FORMAT_JSON),
         .layout = {layout->format, layout->separator,
-                   layout->has_header ? HEADER_PRESENT : HEADER_ABSENT, NULL},
+                   layout->has_header && !layout->has_earlier_header ? CHOICE_YES : CHOICE_NO},
+        .raw_extent = chunk->raw_extent,
     };
     if (layout->format == FORMAT_PCAP) {
         position.offset = chunk->offset + span.end - chunk->headers_length;
         position.headers_offset = chunk->offset;
         position.headers = chunk->text.bytes;
-        position.headers_length = chunk->headers_length;
+
+        /* The records since the headers cannot be fetched again from inside a wrapping. */
+        bool keeps_records = chunk->raw_extent != 0 && chunk->has_new_headers;
+        position.headers_length = keeps_records ? span.end : chunk->headers_length;
     } else if (chunk->kind == CHUNK_MALFORMED) {
         position.offset = chunk->offset + RECORD_MAX_BYTES;
         position.line = self->first_line + chunk->skipped_lines;
@@ -147,18 +169,18 @@ static FilePosition position_after(FileSource *self, size_t count)
         before = (FilePosition){.file_index = after.file_index};
     }
     before.cut_size = chunk->file_size;
+    before.raw_extent = chunk->raw_extent;
     return before;
 }
 
 static bool settle_position(FileSource *self)
 {
     const Piece *piece = self->piece;
-    if (self->set.is_live || piece->records.count == 0) {
+    if (self->set.has_pipe || piece->records.count == 0) {
         return true;
     }
     /* The last row's line is nearer to the end. */
-    self->cursor =
-        (LineCursor){piece->chunk.text.length, self->first_line + piece->records.line_count};
+    self->cursor = (LineCursor){piece->chunk.text.length, self->first_line + count_lines(piece)};
     FilePosition position = position_after(self, piece->records.count);
     Buffer *headers = &self->settled_headers;
     if (position.headers != headers->bytes) {
@@ -173,7 +195,7 @@ static bool settle_position(FileSource *self)
 static bool tell(Source *source, size_t rows_taken, Buffer *bytes, Error *error)
 {
     FileSource *self = (FileSource *)source;
-    if (self->set.is_live) {
+    if (self->set.has_pipe) {
         return true;
     }
     size_t count = self->next_row;
@@ -194,10 +216,8 @@ static bool seek(Source *source, const char *bytes, size_t length, Error *error)
     }
     bool was_started = self->pass.pieces != NULL;
     FieldList fields = self->pass.chunker.fields;
-    OperationRule operation_rule = self->pass.chunker.operation_rule;
     file_pass_release(&self->pass);
     file_pass_init(&self->pass, &self->set, PASS_DECODE);
-    self->pass.chunker.operation_rule = operation_rule;
     fingerprints_release(&self->fingerprints);
     if (!position_restore(bytes, length, &self->set, &self->arena, &self->settled,
                           &self->resumption, error)) {
@@ -207,13 +227,39 @@ static bool seek(Source *source, const char *bytes, size_t length, Error *error)
     return !was_started || file_pass_start(&self->pass, fields, error);
 }
 
+static void remark_on_piece(FileTerms *terms, const Piece *piece)
+{
+    const Chunk *chunk = &piece->chunk;
+    if (chunk->binding == NULL) {
+        return;
+    }
+    char message[512];
+    if (chunk->first_line > 0) {
+        file_terms_remark_on_layout(terms, &chunk->binding->layout);
+    }
+    if (piece->records.was_western ||
+        (chunk->first_line > 0 && chunk->binding->layout.has_western_header)) {
+        snprintf(message, sizeof message, "\"%s\" is not in UTF-8, and is read as Windows-1252",
+                 chunk->file->name);
+        file_terms_remark(terms, (Remark){message, ENCODING_CURE});
+    }
+    if (piece->records.has_empty_rows) {
+        snprintf(message, sizeof message, "\"%s\" has rows without any value, which are skipped",
+                 chunk->file->name);
+        file_terms_remark(
+            terms,
+            (Remark){message,
+                     "--with empty_rows=keep, or WITH (empty_rows = 'keep'), reads them as NULLs"});
+    }
+}
+
 static bool advance(FileSource *self, Error *error)
 {
     if (self->piece != NULL) {
         if (!settle_position(self)) {
             return false;
         }
-        self->first_line += self->piece->records.line_count;
+        self->first_line += count_lines(self->piece);
     }
     self->piece = file_pass_next(&self->pass, error);
     self->next_row = 0;
@@ -226,6 +272,7 @@ static bool advance(FileSource *self, Error *error)
         self->first_line = chunk->first_line;
     }
     self->cursor = (LineCursor){.line = self->first_line};
+    remark_on_piece(self->set.terms, self->piece);
     file_pass_report(&self->pass);
     return true;
 }
@@ -277,8 +324,8 @@ static bool has_nothing_now(const FileSource *self)
 {
     const Piece *piece = self->piece;
     return piece->chunk.kind == CHUNK_WAITING ||
-           (self->set.is_live && piece->records.count == 0 && !self->pass.chunker.bytes.has_ended &&
-            file_bytes_wait(&self->pass.chunker.bytes, 0));
+           (self->set.has_pipe && piece->records.count == 0 &&
+            !self->pass.chunker.bytes.has_ended && file_bytes_wait(&self->pass.chunker.bytes, 0));
 }
 
 static bool read_arrival(Source *source, size_t max_rows, Arrival *arrival, Error *error)
@@ -308,6 +355,7 @@ static void close_source(Source *source)
     fingerprints_release(&self->fingerprints);
     buffer_release(&self->settled_headers);
     arena_release(&self->arena);
+    file_terms_free(self->owns_terms ? self->set.terms : NULL);
     memory_free(self);
 }
 
@@ -321,28 +369,57 @@ static const SourceClass FILE_SOURCE_CLASS = {
     .close = close_source,
 };
 
-Source *file_source_open(const SourceConfig *config, Error *error)
+static bool copy_files(FileSource *self)
 {
-    FileSource *self = memory_allocate_zeroed(config->memory, 1, sizeof *self);
+    FileSet *set = &self->set;
+    set->files = arena_copy(&self->arena, set->files, set->count * sizeof *set->files);
+    Channel *channels = arena_allocate(&self->arena, set->count * sizeof *channels);
+    if (set->files == NULL || channels == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->files[i].channel.name != NULL) {
+            channels[self->source.channel_count++] = set->files[i].channel;
+        }
+    }
+    self->source.channels = channels;
+    return true;
+}
+
+Source *file_source_create(FileSet set, bool owns_terms)
+{
+    FileSource *self = memory_allocate_zeroed(set.memory, 1, sizeof *self);
     if (self == NULL) {
         return NULL;
     }
-    arena_init(&self->arena, config->memory);
-    if (!file_set_init(&self->set, config, &self->arena, error)) {
-        arena_release(&self->arena);
-        memory_free(self);
+    self->set = set;
+    self->source = (Source){
+        .class = &FILE_SOURCE_CLASS,
+        .is_live = set.is_live,
+        .has_many_files = set.count > 1,
+        .has_workers = file_pass_threads(&set) > 1,
+        .descriptor = -1,
+    };
+    arena_init(&self->arena, set.memory);
+    file_pass_init(&self->pass, &self->set, PASS_DECODE);
+    buffer_init(&self->settled_headers, set.memory);
+    fingerprints_init(&self->fingerprints, set.memory);
+    file_inference_init(&self->inference, &self->set, &self->pass.chunker);
+    if (!copy_files(self)) {
+        close_source(&self->source);
         return NULL;
     }
-    file_pass_init(&self->pass, &self->set, PASS_DECODE);
-    self->pass.chunker.operation_rule = config->operation_rule;
-    buffer_init(&self->settled_headers, config->memory);
-    fingerprints_init(&self->fingerprints, config->memory);
-    file_inference_init(&self->inference, &self->set, &self->pass.chunker);
-    self->source = (Source){&FILE_SOURCE_CLASS,
-                            self->set.is_live,
-                            file_pass_threads(&self->set) > 1,
-                            .descriptor = -1,
-                            .channels = self->set.channels,
-                            .channel_count = self->set.channel_count};
+    self->owns_terms = owns_terms;
     return &self->source;
+}
+
+const Layout *file_source_layout(const Source *source)
+{
+    const Binding *binding = ((const FileSource *)source)->piece->chunk.binding;
+    return binding != NULL ? &binding->layout : NULL;
+}
+
+bool file_source_has_records(const Source *source)
+{
+    return ((const FileSource *)source)->inference.has_records;
 }

@@ -263,6 +263,8 @@ ParseResult datetime_parse_any_form(const char *text, size_t length, WrittenTime
             return PARSE_INVALID;
         }
     }
+    written->has_time = fields.has_time;
+    written->has_offset = fields.has_offset;
     ParseResult result = settle_date(&fields, &written->date);
     result = result != PARSE_OK ? result : settle_time(&fields, &written->time);
     return result != PARSE_OK ? result : settle_offset(&fields, written);

@@ -12,6 +12,8 @@ typedef struct WrittenTime {
     int64_t date;   /* in range */
     int64_t time;   /* microseconds since midnight, up to a whole day */
     int64_t offset; /* microseconds east of UTC */
+    bool has_time;
+    bool has_offset;
 } WrittenTime;
 
 ParseResult datetime_parse_any_form(const char *text, size_t length, WrittenTime *written);

@@ -1,13 +1,14 @@
 /* What one read of a source gives, on its way to the sequencer. */
 #include "engine/durable/durable.h"
 #include "engine/inputs/shedder.h"
+#include "expr/unix_time.h"
 #include <stdio.h>
 
 static bool seek(Input *input, Error *error)
 {
     Source *source = input->source;
     const Buffer *position = &input->source_position;
-    return position->length == 0 || source->is_live ||
+    return position->length == 0 || source_is_fleeting(source) ||
            source->class->seek(source, position->bytes, position->length, error);
 }
 
@@ -44,6 +45,11 @@ static bool pass_over_finished_file(Input *input)
     return input->source != NULL;
 }
 
+static bool comes_from_source(const Column *column)
+{
+    return column->computed == NULL || column->is_from_source;
+}
+
 static bool start_source(Input *input)
 {
     const InputSchema *schema = &input->schema;
@@ -54,8 +60,14 @@ static bool start_source(Input *input)
     }
     for (size_t i = 0; i < schema->column_count; i++) {
         const Column *column = &schema->columns[i];
-        if (column->computed == NULL) {
-            fields[count++] = (Field){column->name, column->type, input_reads_field(input, i),
+        bool is_file = strcmp(column->name, FILE_COLUMN) == 0 &&
+                       (column->is_from_source || !schema->is_inferred);
+        if (comes_from_source(column)) {
+            fields[count++] = (Field){column->name,
+                                      column->type,
+                                      input_reads_field(input, i),
+                                      .is_optional = is_file,
+                                      .is_inferred = schema->is_inferred,
                                       .is_guessed = schema->is_inferred && input->source->is_live};
         }
     }
@@ -90,10 +102,15 @@ static bool compute_fields(NewRows *rows, Vector *fields)
     Failures failures = {arena_allocate_zeroed(&engine->scratch, rows->count, sizeof(char *)),
                          &engine->scratch};
     rows->failures = failures.messages;
-    return failures.messages != NULL &&
-           input_compute_fields(rows->input, fields, rows->count,
-                                sequencer_read_clock(&engine->sequencer),
-                                (FailureHandler){note_failure, &failures}, &engine->scratch);
+    const InputSchema *schema = &rows->input->schema;
+    size_t last = schema->column_count - 1;
+    Vector given = fields[last];
+    bool is_done = failures.messages != NULL &&
+                   input_compute_fields(
+                       rows->input, fields, rows->count, sequencer_read_clock(&engine->sequencer),
+                       (FailureHandler){note_failure, &failures}, &engine->scratch);
+    fields[last] = schema->columns[last].is_from_source ? given : fields[last];
+    return is_done;
 }
 
 /* With the position that the source has reached after so many rows, if a folder needs that. */
@@ -111,30 +128,75 @@ static bool submit(Input *input, Event event, size_t row_count)
     return is_done;
 }
 
-static bool submit_rows(Input *input, const Arrival *arrival)
+static bool has_computed_columns(const Input *input)
 {
-    weir *engine = input->engine;
+    for (size_t i = 0; input->feeds_computed != NULL && i < input->schema.column_count; i++) {
+        if (!comes_from_source(&input->schema.columns[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Puts an arrival's columns in the places of their fields, and computes the others. */
+static bool make_rows(Input *input, const Vector *columns, size_t count, NewRows *rows)
+{
     size_t field_count = input->schema.column_count;
-    Vector *fields = arena_allocate(&engine->scratch, field_count * sizeof *fields);
+    Vector *fields = arena_allocate(&input->engine->scratch, field_count * sizeof *fields);
     if (fields == NULL) {
         return false;
     }
-    const Vector *next = arrival->columns;
+    const Vector *next = columns;
     for (size_t field = 0; field < field_count; field++) {
         bool is_read =
-            input->schema.columns[field].computed == NULL && input_reads_field(input, field);
+            comes_from_source(&input->schema.columns[field]) && input_reads_field(input, field);
         fields[field] = is_read ? *next++ : (Vector){0};
     }
-    NewRows rows = {input,
-                    arrival->count,
-                    fields,
-                    .are_from_source = true,
-                    .are_live = input->source->is_live,
-                    .operations = input->schema.is_table ? next : NULL,
-                    .continues_record = arrival->continues_record,
-                    .weights.all = 1};
-    return (input->feeds_computed == NULL || compute_fields(&rows, fields)) &&
-           submit(input, (Event){.kind = EVENT_ROWS, .rows = &rows}, rows.count);
+    *rows = (NewRows){input,
+                      count,
+                      fields,
+                      .are_from_source = true,
+                      .are_live = input->source->is_live,
+                      .operations = input->schema.is_table ? next : NULL,
+                      .weights.all = 1};
+    return !has_computed_columns(input) || compute_fields(rows, fields);
+}
+
+bool input_has_own_times(void *context)
+{
+    const InputSchema *schema = &((const Input *)context)->schema;
+    return schema->time_kind != TIME_SYSTEM && schema->time_column < schema->column_count;
+}
+
+/* A row whose time will be refused goes first, lest it keep its file waiting. */
+bool input_find_times(void *context, const Vector *columns, size_t count, Time *times)
+{
+    Input *input = context;
+    ArenaMark mark = arena_mark(&input->engine->scratch);
+    NewRows rows;
+    if (!make_rows(input, columns, count, &rows)) {
+        return false;
+    }
+    const Vector *column = &rows.fields[input->schema.time_column];
+    int64_t unit_ns = input->schema.time_unit_ns;
+    for (size_t row = 0; row < count; row++) {
+        bool is_plain = unit_ns == 0 && column->type.kind != TYPE_DATE;
+        Time time =
+            is_plain ? ((const Time *)column->values)[row] : time_of_value(column, row, unit_ns);
+        times[row] = vector_is_null(column, row) || time > TIME_LIMIT ? TIME_BEFORE_ALL : time;
+    }
+    arena_rewind(&input->engine->scratch, mark);
+    return true;
+}
+
+static bool submit_rows(Input *input, const Arrival *arrival)
+{
+    NewRows rows;
+    if (!make_rows(input, arrival->columns, arrival->count, &rows)) {
+        return false;
+    }
+    rows.continues_record = arrival->continues_record;
+    return submit(input, (Event){.kind = EVENT_ROWS, .rows = &rows}, rows.count);
 }
 
 static bool report_malformed(Input *input, const Arrival *arrival)
@@ -145,6 +207,14 @@ static bool report_malformed(Input *input, const Arrival *arrival)
     engine_report_incident(engine, (weir_incident){"malformed", input->schema.name, position.text,
                                                    arrival->cause, arrival->cure,
                                                    arrival->record.bytes, arrival->record.length});
+    return engine->health == ENGINE_WELL && submit(input, (Event){.kind = EVENT_INCIDENT}, 0);
+}
+
+static bool report_gap(Input *input, const Arrival *arrival)
+{
+    weir *engine = input->engine;
+    engine_report_incident(engine, (weir_incident){"gap", input->schema.name, arrival->record.file,
+                                                   arrival->cause, .hint = arrival->cure});
     return engine->health == ENGINE_WELL && submit(input, (Event){.kind = EVENT_INCIDENT}, 0);
 }
 
@@ -190,7 +260,8 @@ static bool take_arrival(Input *input)
         return false;
     }
     input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;
-    if (input->source_is_dry && input->row_count > 0 && !input->is_loaded) {
+    bool has_begun = input->row_count > 0 || input->source->is_followed;
+    if (input->source_is_dry && has_begun && !input->is_loaded) {
         return note_loaded(input);
     }
     switch (arrival.kind) {
@@ -198,6 +269,8 @@ static bool take_arrival(Input *input)
         return submit_rows(input, &arrival);
     case ARRIVAL_MALFORMED:
         return report_malformed(input, &arrival);
+    case ARRIVAL_GAP:
+        return report_gap(input, &arrival);
     case ARRIVAL_END:
         return end_source(input);
     default:

@@ -254,6 +254,28 @@ static bool set_duration(const Change *change, AstDuration *duration)
     return is_parsed;
 }
 
+static bool add_source_option(const Change *change, Settings *settings)
+{
+    const char *equals_sign = strchr(change->value, '=');
+    if (change->value[0] == '\0') {
+        settings->source_options = NULL;
+        settings->source_option_count = 0;
+        return true;
+    }
+    if (equals_sign == NULL || equals_sign == change->value) {
+        refuse(change);
+        return error_hint(change->error, "write an option and its value, as in date_order=dmy");
+    }
+    Arena *arena = &settings->path_arena;
+    AstOption option = {
+        .name.text = arena_copy_text(arena, change->value, (size_t)(equals_sign - change->value)),
+        .value.text = arena_copy_text(arena, equals_sign + 1, strlen(equals_sign + 1)),
+    };
+    return option.name.text != NULL && option.value.text != NULL &&
+           arena_append(arena, &settings->source_options, &settings->source_option_count, &option,
+                        sizeof option);
+}
+
 static bool is_named(const Change *change, const char *name)
 {
     return strcmp(change->name, name) == 0;
@@ -280,6 +302,12 @@ bool settings_set(Settings *settings, const char *name, const char *value, Memor
     }
     if (is_named(change, "strict")) {
         return set_flag(change, &settings->is_strict);
+    }
+    if (is_named(change, "follow")) {
+        return set_flag(change, &settings->follows);
+    }
+    if (is_named(change, "with")) {
+        return add_source_option(change, settings);
     }
     if (is_named(change, "until")) {
         return set_until(change, &settings->until);

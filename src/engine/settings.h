@@ -29,6 +29,7 @@ typedef struct Settings {
     size_t memory_bytes;
     size_t subscription_step_ms; /* 0 for no limit */
     bool is_strict;
+    bool follows;
     AstDuration lateness;
     RuleSet disabled_rules;
     Sharing sharing;
@@ -43,6 +44,10 @@ typedef struct Settings {
     char *time_column;
     char *directory;
     char *script_name;
+
+    /* For every source, before its own. They live in the arena below. */
+    AstOption *source_options;
+    size_t source_option_count;
 
     /* A change makes new rules, and the old stay in the arena for what was defined under them. */
     const PathRules *paths;

@@ -15,6 +15,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/path.h"
+#include "data/time.h"
 #include "data/vector.h"
 #include "format/field.h"
 
@@ -26,9 +28,16 @@ typedef struct SourceOption {
     Place place;
 } SourceOption;
 
-/* Told now and then how far a finite source has got. Returning false cancels an inference. */
+/* Any function may be NULL. */
 typedef struct SourceObserver {
+    /* Told now and then how far a finite source has got. Returning false cancels an inference. */
     bool (*progress)(void *context, bool is_inferring, uint64_t done_bytes, uint64_t total_bytes);
+    void (*remark)(void *context, Remark remark);
+
+    /* For merging files: whether rows have times of their own, and those of an arrival's columns.
+     */
+    bool (*has_times)(void *context);
+    bool (*find_times)(void *context, const Vector *columns, size_t count, Time *times);
     void *context;
 } SourceObserver;
 
@@ -42,21 +51,24 @@ typedef enum OperationRule {
 /* The source copies what it keeps of this. */
 typedef struct SourceConfig {
     Memory *memory;
-    const char *const *locations; /* paths, read one after another; none for standard input */
+    const char *const *locations; /* paths or patterns; none for standard input */
     size_t location_count;
-    const char *directory; /* that relative paths start from; NULL for the working one */
+    const char *directory;  /* that relative paths start from; NULL for the working one */
+    const PathRules *rules; /* for the files that a pattern finds; may be NULL */
     const SourceOption *options;
     size_t option_count;
     size_t threads; /* the caller's included: with 1, none is started */
     SourceObserver observer;
     OperationRule operation_rule;
+    bool follows;               /* unless an option says otherwise */
     bool must_not_block_sender; /* so a live source asks for large buffers of the system */
 } SourceConfig;
 
 /* The fields whose types must fit a whole finite source, besides all dates and timestamps. */
 typedef struct InferenceRequest {
     bool checks_all;
-    const char *const *names; /* matched ignoring case */
+    bool reads_all;           /* as `*` does */
+    const char *const *names; /* matched loosely */
     size_t name_count;
     bool checks_times;  /* without this, dates and timestamps too are checked only if named */
     bool ignores_order; /* no field will be the time, so `disorder` need not be measured */
@@ -73,7 +85,8 @@ typedef struct Record {
 typedef enum ArrivalKind {
     ARRIVAL_ROWS,
     ARRIVAL_MALFORMED, /* one record that was left out */
-    ARRIVAL_NOTHING,   /* a live source has no whole record now */
+    ARRIVAL_GAP,     /* records are gone that were never read; it has a file, a cause and a cure */
+    ARRIVAL_NOTHING, /* a live source has no whole record now */
     ARRIVAL_END,
 } ArrivalKind;
 
@@ -98,7 +111,7 @@ typedef struct SourceClass {
     /*
      * Finds the fields, and consumes nothing. A live source waits for its first record and judges
      * by what has come; a finite one is read through. It may be asked again before it starts. An
-     * empty source has no fields.
+     * empty source has no fields. The list has room for one more.
      */
     bool (*infer)(Source *source, const InferenceRequest *request, Arena *arena,
                   InferredField **fields, size_t *count, Error *error);
@@ -115,7 +128,7 @@ typedef struct SourceClass {
     /*
      * Appends the position after the first `rows_taken` rows of the latest arrival, which must not
      * divide a record; after any other arrival the number is ignored. Before the first, it is the
-     * start, and holds the layout that `infer` has seen. A live source appends nothing.
+     * start, and holds the layout that `infer` has seen. A pipe appends nothing.
      */
     bool (*tell)(Source *source, size_t rows_taken, Buffer *position, Error *error);
 
@@ -139,12 +152,20 @@ typedef struct Channel {
 
 struct Source {
     const SourceClass *class;
-    bool is_live;            /* a pipe or a terminal, as opposed to finite files */
+    bool is_live;     /* a pipe, a terminal or a followed file, as opposed to finite files */
+    bool is_followed; /* so it has positions, and can wait */
+    bool has_many_files;
     bool has_workers;        /* it keeps the other threads busy while it is read */
     int descriptor;          /* of a live source: becomes readable when a read may give something */
     const Channel *channels; /* that it reads */
     size_t channel_count;
 };
+
+/* Whether what it gives is gone once it has been read, so that it has no positions. */
+static inline bool source_is_fleeting(const Source *source)
+{
+    return source->is_live && !source->is_followed;
+}
 
 /* Opens the connector that serves the locations. An unknown option is an error. */
 Source *source_open(const SourceConfig *config, Error *error);

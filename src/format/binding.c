@@ -14,6 +14,11 @@ static bool report_missing(const Layout *layout, const Field *field, const char 
         length += (size_t)snprintf(names + length, sizeof names - length, "%s\"%s\"",
                                    column == 0 ? "" : ", ", excerpt_of(name, strlen(name)).text);
     }
+    if (layout->format != FORMAT_CSV) {
+        error_set(error, SQLSTATE_UNDEFINED_COLUMN, "the lines of \"%s\" have no column \"%s\"",
+                  file, field->name);
+        return error_hint(error, "they have %s", names);
+    }
     error_set(error, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" is not in the header of \"%s\"",
               field->name, file);
     error_detail(error, "the header has %s%s", names, column < layout->column_count ? ", ..." : "");
@@ -37,6 +42,15 @@ static bool bind_columns(Binding *binding, FieldList list, const char *file, Err
             column = match.is_found ? match.index : BINDING_NOWHERE;
         } else if (!field->is_optional) {
             column = position++;
+        }
+        if (column != BINDING_NOWHERE && column >= layout->column_count) {
+            if (!field->is_optional) {
+                return report_missing(layout, field, file, error);
+            }
+            column = BINDING_NOWHERE;
+        }
+        if (column != BINDING_NOWHERE && field->is_needed && slot == binding->file_slot) {
+            binding->file_slot = BINDING_NOWHERE;
         }
         if (field->is_needed) {
             binding->columns[slot++] = column;
@@ -74,23 +88,63 @@ static bool bind_packet_columns(Binding *binding, FieldList list, const char *fi
     return true;
 }
 
-bool binding_init(Binding *binding, const Layout *layout, FieldList list, const char *file,
+/* A lone JSONB column takes each record whole, unless the first one names it. */
+static void bind_lone_key(Binding *binding, FieldList list, const Head *head)
+{
+    const Field *first = list.fields;
+    bool is_lone =
+        field_list_is_declared(list) && field_list_positions(list) == 1 && !first->is_optional;
+    binding->lone_key = is_lone ? first->name : "value";
+    if (is_lone && first->type.kind == TYPE_JSONB) {
+        char key[sizeof(Excerpt)];
+        snprintf(key, sizeof key, "\"%s\":", first->name);
+        const char *record = head->bytes + strspn(head->bytes, "\r\n");
+        const char *found = strcasestr(record, key);
+        binding->wraps_objects = found == NULL || found > record + strcspn(record, "\n");
+    }
+}
+
+static bool add_needed(Binding *binding, Field field, Arena *arena, Error *error)
+{
+    const FormatOptions *options = &binding->layout.options;
+    field.notation = options->notation;
+    if (format_is_json(binding->layout.format)) {
+        field.notation.decimal = DECIMAL_POINT;
+    }
+    field.takes_common_nulls = options->common_nulls == CHOICE_DETECT
+                                   ? field.is_inferred
+                                   : options->common_nulls == CHOICE_YES;
+    if (field.is_optional && strcmp(field.name, FILE_COLUMN) == 0) {
+        if (field.type.kind != TYPE_TEXT || field.type.length > 0) {
+            return error_set(error, SQLSTATE_TYPE_MISMATCH,
+                             "the column _file must be of type text");
+        }
+        binding->file_slot = binding->needed_count;
+    }
+    binding->needed[binding->needed_count] = arena_copy(arena, &field, sizeof field);
+    return binding->needed[binding->needed_count++] != NULL;
+}
+
+bool binding_init(Binding *binding, const Layout *layout, FieldList list, const Head *head,
                   Arena *arena, Error *error)
 {
-    *binding = (Binding){.layout = *layout};
-    binding->needed = arena_allocate(arena, list.count * sizeof *binding->needed);
+    *binding = (Binding){.layout = *layout, .file_slot = BINDING_NOWHERE};
+    binding->needed = arena_allocate(arena, list.count * sizeof(Field *));
     binding->columns = arena_allocate(arena, list.count * sizeof *binding->columns);
     if (binding->needed == NULL || binding->columns == NULL) {
         return false;
     }
     for (size_t i = 0; i < list.count; i++) {
-        if (list.fields[i].is_needed) {
-            binding->needed[binding->needed_count++] = &list.fields[i];
+        if (list.fields[i].is_needed && !add_needed(binding, list.fields[i], arena, error)) {
+            return false;
         }
     }
     if (layout->format == FORMAT_PCAP) {
-        return bind_packet_columns(binding, list, file, error);
+        return bind_packet_columns(binding, list, head->file, error);
     }
-    return layout->format == FORMAT_CSV ? bind_columns(binding, list, file, error)
-                                        : bind_keys(binding, list, arena);
+    if (layout->format == FORMAT_JSON) {
+        bind_lone_key(binding, list, head);
+    }
+    return format_is_json(layout->format) ? bind_keys(binding, list, arena)
+                                          : bind_columns(binding, list, head->file, error);
 }

@@ -27,6 +27,13 @@ typedef struct Cell {
     CellKind kind;
 } Cell;
 
+/* A NULL that may be read as any other cell may. */
+static inline Cell cell_null(void)
+{
+    static const char padding[CELL_PADDING_BYTES + 1];
+    return (Cell){padding, 0, CELL_NULL};
+}
+
 static inline bool cell_is(Cell cell, const char *word)
 {
     return cell.bytes != NULL && cell.length == strlen(word) &&

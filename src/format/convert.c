@@ -10,6 +10,8 @@
 #include "data/float_text.h"
 #include "data/integer_text.h"
 #include "data/jsonb_text.h"
+#include "format/lenient.h"
+#include "format/spelling.h"
 #include "format/timestamp_memo.h"
 
 enum {
@@ -151,6 +153,10 @@ static size_t convert_run(const Field *field, const Cell *cells, size_t row, con
 {
     Type type = vector->type;
     size_t count = records->count;
+    if (field->notation.decimal == DECIMAL_COMMA &&
+        (type.kind == TYPE_DECIMAL || type.kind == TYPE_DOUBLE)) {
+        return row;
+    }
     switch (type.kind) {
     case TYPE_INTEGER:
     case TYPE_BIGINT:
@@ -204,7 +210,11 @@ static bool is_null_in(const Field *field, Cell cell)
     Type type = field->type;
     bool can_be_empty = field->is_strict || type.kind == TYPE_TEXT || type.kind == TYPE_BYTEA ||
                         (type.kind == TYPE_JSONB && cell.kind == CELL_STRING);
-    return can_be_empty ? cell.kind == CELL_NULL : cell.length == 0;
+    if (can_be_empty) {
+        return cell.kind == CELL_NULL;
+    }
+    return cell.length == 0 ||
+           (field->takes_common_nulls ? is_common_null(cell) : cell_trimmed(cell).length == 0);
 }
 
 static bool convert_any(const Field *field, Cell cell, size_t row, Records *records,
@@ -216,13 +226,13 @@ static bool convert_any(const Field *field, Cell cell, size_t row, Records *reco
             return false;
         }
     } else {
-        ParseResult result = parse_cell(field, cell, scratch, arena, &value.as);
-        if (field->is_guessed && type_is_datetime(field->type) &&
-            datetime_iso_kind(cell.bytes, cell.length) > field->type.kind) {
-            result = PARSE_INVALID;
-        }
+        const Flaw *flaw = NULL;
+        ParseResult result = !field->is_strict && has_spellings(field->type)
+                                 ? parse_leniently(field, cell, &value.as, &flaw)
+                                 : parse_cell(field, cell, scratch, arena, &value.as);
         if (result != PARSE_OK) {
-            Fault fault = {.kind = FAULT_VALUE, .text = cell, .field = field, .result = result};
+            Fault fault = {flaw != NULL ? FAULT_FLAW : FAULT_VALUE, cell, field, result,
+                           .flaw = flaw};
             return result != PARSE_OUT_OF_MEMORY && records_reject(records, row, &fault, arena);
         }
     }

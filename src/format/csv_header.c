@@ -15,7 +15,7 @@ static Cell trimmed(Cell cell)
     while (cell.length > 0 && byte_is_blank(cell.bytes[cell.length - 1])) {
         cell.length--;
     }
-    return cell;
+    return cell_trimmed(cell);
 }
 
 static NameMatch find_name(const Layout *layout, const char *name)
@@ -84,17 +84,22 @@ bool csv_name_columns(Layout *layout, const Cell *header, Arena *arena)
 
 static bool is_missing(const Layout *layout, Cell cell)
 {
-    const char *mark = layout->null_text;
-    return cell.length == 0 || (mark != NULL && strlen(mark) == cell.length &&
-                                memcmp(mark, cell.bytes, cell.length) == 0);
+    const char *mark = layout->options.null_text;
+    return cell.length == 0 || (mark != NULL && cell_is(cell, mark)) || is_plain_null(cell);
 }
 
 bool csv_looks_like_data(Cell cell)
 {
-    Evidence evidence = {0};
-    evidence_add(&evidence, &cell, 1);
-    bool is_digits = cell.length > 0 && skip_digits(cell.bytes) == cell.bytes + cell.length;
-    return is_digits || (evidence.kind != TYPE_UNKNOWN && evidence.kind != TYPE_TEXT);
+    for (size_t i = 0; cell.length > 0 && i < READING_COUNT; i++) {
+        Sighting sighting = sight(cell, notation_of_reading(i));
+
+        /* Of booleans only true and false count, since "y" and "no" are names as often. */
+        if (sighting.kind == TYPE_TEXT ? sighting.text_kind != TEXT_WORD
+                                       : sighting.truth_bit <= 2) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool first_row_has_data(const CsvSample *sample)
@@ -143,7 +148,7 @@ static bool could_be(Type type, Cell cell)
         return cell.bytes[0] == '{' || cell.bytes[0] == '[';
     }
     Datum datum;
-    return type_storage(type) == STORAGE_STRING ||
+    return type_storage(type) == STORAGE_STRING || csv_looks_like_data(cell) ||
            value_parse(type, cell.bytes, cell.length, NULL, &datum) == PARSE_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "format/layout.h"
 
 /* Completes `layout`. `lines` are the head's from `layout->start` on, and not all blank. */
-Detection csv_layout_detect(const Head *head, Lines lines, const FormatOptions *options,
-                            FieldList declared, Arena *arena, Layout *layout, Error *error);
+Detection csv_layout_detect(const Head *head, Lines lines, FieldList declared, Arena *arena,
+                            Layout *layout, Error *error);
 
 #endif

@@ -16,13 +16,42 @@ static size_t most_fields(Lines lines, char separator)
            count_byte(lines.bytes, lines.length, '\n');
 }
 
+/* A row of bare separators, or the header again, as in files that were joined with `cat`. */
+static inline bool may_be_filler(const Layout *layout, const char *bytes, Span span)
+{
+    const char *record = bytes + span.start;
+    Cell header = layout->header;
+    return (*record == layout->separator && (record[1] == *record || record[1] <= '\r')) ||
+           (span.end + 1 - span.start == header.length && *record == *header.bytes &&
+            memcmp(record, header.bytes, header.length) == 0);
+}
+
+static bool is_filler(const Layout *layout, const char *bytes, Span span, Records *records)
+{
+    if (!may_be_filler(layout, bytes, span)) {
+        return false;
+    }
+    if (span.end + 1 - span.start == layout->header.length &&
+        memcmp(bytes + span.start, layout->header.bytes, layout->header.length) == 0) {
+        return layout->column_count > 1;
+    }
+    const char *next = bytes + span.start;
+    while (*next == layout->separator || *next == '\r') {
+        next++;
+    }
+    bool is_empty = *next == '\n' && layout->options.empty_rows != ROWS_KEPT;
+    records->has_empty_rows |= is_empty && layout->options.empty_rows == ROWS_REMARKED;
+    return is_empty;
+}
+
 /*
  * If the totals are right and every nth field ends a line, each record has n fields. That takes
  * one look at the text for each record instead of one for each field.
  */
 static bool add_uniform_records(CsvIndex *index, const CsvScan *scan, Records *records)
 {
-    size_t width = index->layout->column_count;
+    const Layout layout = *index->layout;
+    size_t width = layout.column_count;
     if (scan->field_count != scan->record_count * width) {
         return false;
     }
@@ -32,7 +61,7 @@ static bool add_uniform_records(CsvIndex *index, const CsvScan *scan, Records *r
     Span *spans = records->spans;
     for (size_t row = 0, first = 0; row < scan->record_count; row++, first += width) {
         Span span = {bounds[first] + 1, bounds[first + width]};
-        if (bytes[span.end] != '\n') {
+        if (bytes[span.end] != '\n' || may_be_filler(&layout, bytes, span)) {
             return false;
         }
         spans[row] = span;
@@ -48,8 +77,14 @@ static bool add_record(CsvIndex *index, size_t first, size_t field_count, Arena 
 {
     const Layout *layout = index->layout;
     Span span = {index->bounds[first] + 1, index->bounds[first + field_count]};
-    bool has_right_count = field_count == layout->column_count;
-    if (!has_right_count && csv_line_is_blank(index->lines.bytes + span.start, layout->separator)) {
+    const char *bytes = index->lines.bytes;
+    bool has_right_count =
+        field_count == layout->column_count ||
+        (layout->has_closing_separator && field_count == layout->column_count + 1 &&
+         csv_written_cell(bytes, index->bounds[first + field_count - 1] + 1, span.end, true)
+                 .length == 0);
+    if ((!has_right_count && csv_line_is_blank(bytes + span.start, layout->separator)) ||
+        is_filler(layout, bytes, span, records)) {
         return true;
     }
     size_t row = records->count++;
@@ -152,17 +187,6 @@ static void cut_written_cells(const CsvIndex *index, Records records, size_t col
     }
 }
 
-static void blank_null_texts(Cell *cells, size_t count, const char *null_text)
-{
-    size_t length = strlen(null_text);
-    for (size_t row = 0; row < count; row++) {
-        if (cells[row].length == length && memcmp(cells[row].bytes, null_text, length) == 0) {
-            cells[row].length = 0;
-            cells[row].kind = CELL_NULL;
-        }
-    }
-}
-
 static bool unquote_cells(Cell *cells, size_t count, Arena *arena)
 {
     for (size_t row = 0; row < count; row++) {
@@ -178,8 +202,6 @@ bool csv_column_cells(const CsvIndex *index, const Records *records, size_t colu
                       Cell *cells)
 {
     cut_written_cells(index, *records, column, cells);
-    if (index->layout->null_text != NULL) {
-        blank_null_texts(cells, records->count, index->layout->null_text);
-    }
+    cells_blank_out(cells, records->count, index->layout->options.null_text);
     return !index->has_quotes || unquote_cells(cells, records->count, arena);
 }

@@ -1,71 +1,182 @@
 #include "format/csv_title.h"
 
-#include "format/csv_header.h"
+#include "base/loose_name.h"
+#include "format/spelling.h"
 
 typedef struct RowShape {
     size_t width;
+    size_t reach; /* through its last field that is not empty */
     size_t filled_count;
     size_t data_count;
+    bool is_prose;     /* a space follows each separator */
+    bool is_comment;   /* it starts with # */
+    bool names_fields; /* all the declared ones */
 } RowShape;
 
-static bool read_shape(const CsvTrial *trial, size_t index, Arena *arena, RowShape *shape)
+static bool names_all(const Cell *cells, size_t width, FieldList declared)
+{
+    bool is_named = true;
+    for (size_t i = 0; is_named && i < declared.count; i++) {
+        const char *name = declared.fields[i].name;
+        is_named = declared.fields[i].is_optional;
+        for (size_t column = 0; !is_named && column < width; column++) {
+            Cell cell = cell_trimmed(cells[column]);
+            is_named = loose_bytes_match(cell.bytes, cell.length, name, strlen(name));
+        }
+    }
+    return is_named;
+}
+
+static bool read_shape(const CsvTrial *trial, size_t index, FieldList declared, Arena *arena,
+                       RowShape *shape)
 {
     size_t width = trial->records[index].field_count;
-    *shape = (RowShape){.width = width <= RECORD_MAX_FIELDS ? width : 0};
+    width = width <= RECORD_MAX_FIELDS ? width : 0;
+    *shape = (RowShape){
+        .width = width,
+        .is_prose = width > 1,
+        .is_comment = trial->lines.bytes[trial->starts[index]] == '#',
+    };
     ArenaMark mark = arena_mark(arena);
-    Cell *cells = csv_trial_cells(trial, index, shape->width, arena);
-    for (size_t i = 0; cells != NULL && i < shape->width; i++) {
-        shape->filled_count += cells[i].length > 0;
-        shape->data_count += csv_looks_like_data(cells[i]);
+    Cell *cells = csv_trial_cells(trial, index, width, arena);
+    for (size_t i = 0; cells != NULL && i < width; i++) {
+        bool is_filled = cell_trimmed(cells[i]).length > 0;
+        shape->reach = is_filled ? i + 1 : shape->reach;
+        shape->filled_count += is_filled;
+        shape->data_count += declared.count == 0 && csv_looks_like_data(cells[i]);
+        shape->is_prose &= i == 0 || (cells[i].length > 0 && cells[i].bytes[0] == ' ');
     }
+    shape->names_fields = cells != NULL && declared.count > 0 && names_all(cells, width, declared);
     arena_rewind(arena, mark);
     return cells != NULL;
 }
 
-/* A full row of words, with data under it and clearly less above it. Gives 0 if there is none. */
-static bool find_late_header(const CsvTrial *trial, Arena *arena, size_t *start)
+/* The rows above a candidate, taken together. */
+typedef struct Above {
+    size_t fullest;
+    size_t widest;
+    bool are_comments;
+    bool ends_in_gap;
+    size_t data_count; /* of the last that is not empty */
+} Above;
+
+static void add_above(Above *above, const RowShape *row)
 {
-    size_t fullest = 0;
-    RowShape above = {0};
-    bool may_be_header = false;
+    above->ends_in_gap = row->filled_count == 0;
+    if (row->filled_count > 0) {
+        above->fullest = row->filled_count > above->fullest ? row->filled_count : above->fullest;
+        above->widest = row->width > above->widest ? row->width : above->widest;
+        above->are_comments &= row->is_comment;
+        above->data_count = row->data_count;
+    }
+}
+
+/* A full row of words, with rows like it below, and clearly less above. */
+static bool starts_table(const Above *above, const RowShape *row, const RowShape *below)
+{
+    if (row->filled_count == 0 || row->is_comment || row->width != below->width) {
+        return false;
+    }
+    if (above->fullest == 0 || (above->are_comments && above->widest != row->width)) {
+        return true;
+    }
+    if (row->data_count > 0 || row->filled_count < 2 || row->filled_count + 1 < row->reach) {
+        return false;
+    }
+    if (below->data_count == 0) {
+        return (above->fullest == 1 && (above->ends_in_gap || !row->is_prose)) ||
+               (above->ends_in_gap && above->fullest < row->filled_count);
+    }
+    return above->fullest == 1 || above->fullest + 2 <= row->filled_count ||
+           (above->ends_in_gap && above->fullest <= row->filled_count);
+}
+
+/* Gives the index of the table's first row, or 0. */
+static bool find_table(const CsvTrial *trial, FieldList declared, Arena *arena, size_t *index)
+{
+    RowShape rows[CSV_TRIAL_RECORDS];
     for (size_t i = 0; i < trial->count; i++) {
-        RowShape row;
-        if (!read_shape(trial, i, arena, &row)) {
+        if (!read_shape(trial, i, declared, arena, &rows[i])) {
             return false;
         }
-        if (may_be_header && row.width == above.width && row.data_count > 0) {
-            *start = trial->starts[i - 1];
+        if (rows[0].names_fields) {
             return true;
         }
-        bool is_fuller = row.width >= (fullest <= 1 ? 2 : fullest + 2);
-        may_be_header = i > 0 && is_fuller && row.filled_count == row.width && row.data_count == 0;
-        fullest = row.filled_count > fullest ? row.filled_count : fullest;
-        above = row;
+    }
+    Above above = {.are_comments = true};
+    for (size_t i = 1; i < trial->count && *index == 0; i++) {
+        add_above(&above, &rows[i - 1]);
+        const RowShape *row = &rows[i];
+        bool has_table_above = i > 2 && rows[1].data_count > 0 && rows[2].data_count > 0 &&
+                               rows[0].data_count == 0 && rows[0].filled_count > 2;
+        bool is_start =
+            declared.count > 0
+                ? row->names_fields && (above.ends_in_gap || above.fullest < row->filled_count)
+                : !has_table_above && i + 1 < trial->count && starts_table(&above, row, row + 1);
+        *index = is_start ? i : 0;
     }
     return true;
 }
 
-/* If the first record has no separator at all, any of them may be the one. */
-bool csv_refuse_title(const char *file, const CsvTrial *chosen, Arena *arena, Error *error)
+static size_t count_alike(const CsvTrial *trial, size_t index)
 {
-    size_t start = 0;
-    bool is_done = find_late_header(chosen, arena, &start);
+    size_t width = trial->records[index].field_count;
+    size_t count = 0;
+    for (size_t i = index; width > 1 && i < trial->count; i++) {
+        count += trial->records[i].field_count == width;
+    }
+    return count;
+}
+
+/* A title says nothing of the separator, so any that does better under it may be the one. */
+bool csv_find_title(const CsvTrial *chosen, bool has_given_separator, FieldList declared,
+                    Arena *arena, size_t *start)
+{
+    size_t index = 0;
+    if (!find_table(chosen, declared, arena, &index)) {
+        return false;
+    }
+    *start = index > 0 ? chosen->starts[index] : 0;
+    size_t best = count_alike(chosen, index);
     for (const char *separator = CSV_SEPARATORS;
-         is_done && start == 0 && chosen->records[0].field_count == 1 && *separator != '\0';
-         separator++) {
+         !has_given_separator && best < chosen->count && *separator != '\0'; separator++) {
         CsvTrial trial;
         csv_try_separator(&trial, chosen->lines, *separator);
-        is_done = find_late_header(&trial, arena, &start);
+        index = 0;
+        if (*separator != chosen->separator && !find_table(&trial, declared, arena, &index)) {
+            return false;
+        }
+        if (index > 0 && count_alike(&trial, index) > best) {
+            best = count_alike(&trial, index);
+            *start = trial.starts[index];
+        }
     }
-    if (start == 0) {
-        return is_done;
+    return true;
+}
+
+static bool has_data_below(const CsvSample *sample, size_t column)
+{
+    bool has_data = false;
+    for (size_t row = 2; row < sample->row_count; row++) {
+        Cell cell = sample->rows[row][column];
+        if (!is_common_null(cell) && !csv_looks_like_data(cell)) {
+            return false;
+        }
+        has_data |= !is_common_null(cell);
     }
-    size_t line = count_byte(chosen->lines.bytes, start, '\n') + 1;
-    error_set(error, SQLSTATE_BAD_FILE_FORMAT,
-              "the header of \"%s\" seems to be on line %zu, under a title", file, line);
-    return error_hint(
-        error,
-        "leave the title out: tail -n +%zu FILE | weir 'SELECT ... FROM stdin'; or if "
-        "the first line is the header, say WITH (header = true)",
-        line);
+    return has_data;
+}
+
+/* It has no value, and words only above numbers or times. */
+bool csv_has_units(const CsvSample *sample)
+{
+    size_t word_count = 0;
+    for (size_t column = 0; sample->row_count > 2 && column < sample->width; column++) {
+        Cell cell = cell_trimmed(sample->rows[1][column]);
+        if (cell.length > 0 && (csv_looks_like_data(cell) || !has_data_below(sample, column))) {
+            return false;
+        }
+        word_count += cell.length > 0 && !is_plain_null(cell);
+    }
+    return sample->width > 1 && word_count > 0;
 }

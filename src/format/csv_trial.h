@@ -19,7 +19,7 @@ typedef struct CsvTrial {
     CsvRecord records[CSV_TRIAL_RECORDS];
 } CsvTrial;
 
-/* Skips blank lines at the start. `lines` has more than those. */
+/* Skips blank lines at the start. */
 void csv_try_separator(CsvTrial *trial, Lines lines, char separator);
 
 /*

@@ -1,14 +1,14 @@
 #include "format/decode.h"
 
 #include "format/convert.h"
-#include "format/csv_split.h"
 #include "format/debezium_reader.h"
+#include "format/western.h"
 
-static bool decode_csv(const Binding *binding, Lines lines, Arena *arena, Records *records,
-                       Vector *columns)
+static bool decode_sheet(const Binding *binding, Passage passage, Arena *arena, Records *records,
+                         Vector *columns)
 {
-    CsvIndex index;
-    if (!csv_split(&binding->layout, lines, arena, records, &index)) {
+    Sheet sheet;
+    if (!sheet_split(&sheet, &binding->layout, passage, arena, records)) {
         return false;
     }
     Cell *cells = arena_allocate(arena, records->count * sizeof *cells);
@@ -20,7 +20,7 @@ static bool decode_csv(const Binding *binding, Lines lines, Arena *arena, Record
             Value null = value_null();
             is_done = vector_of_constant(&columns[slot], field->type, &null, records->count, arena);
         } else {
-            is_done = csv_column_cells(&index, records, column, arena, cells) &&
+            is_done = sheet_column_cells(&sheet, records, column, arena, cells) &&
                       convert_column(field, cells, records, arena, &columns[slot]);
         }
     }
@@ -52,6 +52,8 @@ static bool decode_json(const Binding *binding, Lines lines, Arena *arena, Recor
                           records)) {
         return false;
     }
+    reader.lone_key = binding->lone_key;
+    reader.wraps_objects = binding->wraps_objects;
     bool is_debezium = binding->layout.format == FORMAT_DEBEZIUM;
     DebeziumReader events = {&reader, binding, .is_survey = false};
     if (is_debezium && !records_allow_pairs(records, arena)) {
@@ -65,6 +67,7 @@ static bool decode_json(const Binding *binding, Lines lines, Arena *arena, Recor
     }
     is_done = is_done && !reader.failed;
     for (size_t slot = 0; is_done && slot < binding->needed_count; slot++) {
+        cells_blank_out(cells + slot * stride, records->count, binding->layout.options.null_text);
         is_done = convert_column(binding->needed[slot], cells + slot * stride, records, arena,
                                  &columns[slot]);
     }
@@ -72,14 +75,31 @@ static bool decode_json(const Binding *binding, Lines lines, Arena *arena, Recor
     return is_done;
 }
 
-bool decode_lines(const Binding *binding, Lines lines, Arena *arena, Records *records,
+static bool decode_as_utf8(const Binding *binding, Passage passage, Arena *arena, Records *records,
+                           Vector *columns)
+{
+    return format_is_json(binding->layout.format)
+               ? decode_json(binding, passage.lines, arena, records, columns)
+               : decode_sheet(binding, passage, arena, records, columns);
+}
+
+/* Whether text is ASCII shows only in splitting it, so the rare other kind is read twice. */
+bool decode_lines(const Binding *binding, Passage passage, Arena *arena, Records *records,
                   Vector **columns)
 {
+    Lines original = passage.lines;
     *columns = arena_allocate(arena, binding->needed_count * sizeof **columns);
-    if (*columns == NULL) {
+    if (*columns == NULL || !decode_as_utf8(binding, passage, arena, records, *columns) ||
+        (binding->layout.may_be_western && !records->is_ascii &&
+         !western_recode(original, arena, &passage.lines))) {
         return false;
     }
-    return binding->layout.format == FORMAT_CSV
-               ? decode_csv(binding, lines, arena, records, *columns)
-               : decode_json(binding, lines, arena, records, *columns);
+    if (passage.lines.bytes == original.bytes) {
+        return true;
+    }
+    if (!decode_as_utf8(binding, passage, arena, records, *columns)) {
+        return false;
+    }
+    western_restore_spans(original, passage.lines, records);
+    return true;
 }

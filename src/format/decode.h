@@ -4,13 +4,13 @@
 
 #include "data/vector.h"
 #include "format/binding.h"
-#include "format/records.h"
+#include "format/sheet.h"
 
 /*
  * Gives a vector for each needed field, with the rows of `records`; what a malformed record's row
- * holds is undefined. The results live in `arena` and borrow from `lines`.
+ * holds is undefined. The results live in `arena` and borrow from the passage.
  */
-bool decode_lines(const Binding *binding, Lines lines, Arena *arena, Records *records,
+bool decode_lines(const Binding *binding, Passage passage, Arena *arena, Records *records,
                   Vector **columns);
 
 #endif

@@ -1,129 +1,31 @@
 #include "format/evidence.h"
 
-#include <strings.h>
-
-#include "data/datetime_text.h"
-#include "data/float_text.h"
 #include "data/integer_text.h"
-#include "data/jsonb_text.h"
 
 enum {
-    ISO_DATE_BYTES = sizeof "YYYY-MM-DD" - 1,
-    EXACT_DOUBLE_DIGITS = 15,
-    SHORTEST_PHONE_NUMBER_DIGITS = 8,
     LONGEST_PLAIN_DOUBLE_BYTES = 64, /* far from overflow and underflow */
+    ENOUGH_TEXTS = 8,                /* to stop looking at a run */
 };
 
 static const uint64_t EXACT_DOUBLE_LIMIT = UINT64_C(1) << 53;
 
-/* One value: its narrowest type, and its number if that is an integer or a time. */
-typedef struct Sighting {
-    TypeKind kind;
-    int64_t number;
-} Sighting;
-
-static const Sighting TEXT = {.kind = TYPE_TEXT};
-
-/* ---- One value ------------------------------------------------------------------------------ */
-
-static bool is_word(Cell cell, const char *word)
+Evidence evidence_of_kind(TypeKind kind)
 {
-    return cell.length == strlen(word) && strncasecmp(cell.bytes, word, cell.length) == 0;
+    return (Evidence){.readings = {{.kind = kind}, {.kind = kind}}};
 }
 
-static Cell without_spaces(Cell cell)
+TypeKind evidence_kind(const Evidence *evidence)
 {
-    while (cell.length > 0 && cell.bytes[0] == ' ') {
-        cell.bytes++;
-        cell.length--;
-    }
-    while (cell.length > 0 && cell.bytes[cell.length - 1] == ' ') {
-        cell.length--;
-    }
-    return cell;
+    return evidence->readings[evidence->readings[0].kind == TYPE_TEXT].kind;
 }
 
-/* The year comes first, so there is no doubt which is the day. */
-static bool starts_with_date(Cell cell)
+Notation notation_of_reading(size_t index)
 {
-    const char *text = cell.bytes;
-    return cell.length >= ISO_DATE_BYTES && (text[4] == '-' || text[4] == '/') &&
-           text[7] == text[4] && skip_digits(text) == text + 4 &&
-           skip_digits(text + 8) == text + ISO_DATE_BYTES;
+    return index == 0 ? (Notation){DECIMAL_POINT, ORDER_DAY_FIRST}
+                      : (Notation){DECIMAL_COMMA, ORDER_MONTH_FIRST};
 }
 
-static TypeKind kind_of_time(Cell cell)
-{
-    if (cell.length == ISO_DATE_BYTES) {
-        return TYPE_DATE;
-    }
-    const char *end = cell.bytes + cell.length;
-    const char *colon = memchr(cell.bytes, ':', cell.length);
-    if (colon == NULL) {
-        return TYPE_TEXT;
-    }
-    for (const char *next = colon; next < end; next++) {
-        if (strchr("0123456789:. AaPpMm", *next) == NULL) {
-            return TYPE_TIMESTAMPTZ;
-        }
-    }
-    return TYPE_TIMESTAMP;
-}
-
-static Sighting sight_time(Cell cell)
-{
-    Sighting sighting = {.kind = kind_of_time(cell)};
-    bool is_valid = timestamptz_parse(cell.bytes, cell.length, &sighting.number) == PARSE_OK;
-    return is_valid ? sighting : TEXT;
-}
-
-static Sighting sight_integer(Cell cell, size_t digit_count)
-{
-    if (cell.bytes[0] == '+' && digit_count >= SHORTEST_PHONE_NUMBER_DIGITS) {
-        return TEXT;
-    }
-    Sighting sighting = {.kind = TYPE_BIGINT};
-    if (integer_parse(cell.bytes, cell.length, &sighting.number) == PARSE_OK) {
-        return sighting;
-    }
-    return digit_count <= DECIMAL_MAX_DIGITS ? (Sighting){.kind = TYPE_DECIMAL} : TEXT;
-}
-
-static Sighting sight_number(Cell cell)
-{
-    const char *digits = cell.bytes + (cell.bytes[0] == '-' || cell.bytes[0] == '+');
-    size_t digit_count = (size_t)(skip_digits(digits) - digits);
-    if (digit_count > 1 && digits[0] == '0') {
-        return TEXT;
-    }
-    if (digit_count > 0 && digits + digit_count == cell.bytes + cell.length) {
-        return sight_integer(cell, digit_count);
-    }
-    double number;
-    bool is_valid = double_parse(cell.bytes, cell.length, &number) == PARSE_OK;
-    return is_valid ? (Sighting){.kind = TYPE_DOUBLE} : TEXT;
-}
-
-static Sighting sight(Cell written)
-{
-    if (written.kind == CELL_NESTED) {
-        return jsonb_is_valid(written.bytes, written.length) ? (Sighting){.kind = TYPE_JSONB}
-                                                             : TEXT;
-    }
-    Cell cell = without_spaces(written);
-    if (starts_with_date(cell)) {
-        return sight_time(cell);
-    }
-    if (cell.kind == CELL_STRING || cell.length == 0) {
-        return TEXT;
-    }
-    if (is_word(cell, "true") || is_word(cell, "false")) {
-        return (Sighting){.kind = TYPE_BOOLEAN};
-    }
-    return sight_number(cell);
-}
-
-/* ---- Many values ---------------------------------------------------------------------------- */
+/* ---- Merging -------------------------------------------------------------------------------- */
 
 static TypeKind wider_of(TypeKind left, TypeKind right)
 {
@@ -146,117 +48,257 @@ static inline void spread_add(Spread *spread, int64_t number)
     spread->disorder = behind > spread->disorder ? behind : spread->disorder;
 }
 
-static void widen(Evidence *evidence, TypeKind kind, Excerpt value)
+static void spread_merge(Spread *spread, const Spread *later)
 {
-    TypeKind wider = wider_of(evidence->kind, kind);
-    if (wider != evidence->kind) {
-        evidence->narrower_kind = evidence->kind;
-        evidence->latest = value;
-        evidence->kind = wider;
+    if (!later->has_values) {
+        return;
+    }
+    if (spread->starts_afresh) {
+        spread->starts_afresh = false;
+        spread->highest = later->lowest;
+    }
+    spread_add(spread, later->lowest);
+    spread_add(spread, later->highest);
+    spread->disorder = later->disorder > spread->disorder ? later->disorder : spread->disorder;
+}
+
+/* Returns whether `latest` has to be renewed. */
+static bool merge_readings(Evidence *evidence, const Reading *later)
+{
+    TypeKind before = evidence_kind(evidence);
+    bool has_changed = false;
+    for (size_t i = 0; i < READING_COUNT; i++) {
+        Reading *reading = &evidence->readings[i];
+        TypeKind wider = wider_of(reading->kind, later[i].kind);
+        has_changed |= wider != reading->kind;
+        reading->kind = wider;
+        reading->has_wide_integer |= later[i].has_wide_integer;
+        reading->has_stray |= later[i].has_stray;
+        reading->is_proved |= later[i].is_proved;
+        spread_merge(&reading->spread, &later[i].spread);
+    }
+    evidence->narrower_kind = has_changed ? before : evidence->narrower_kind;
+    return has_changed;
+}
+
+void evidence_merge(Evidence *evidence, const Evidence *later)
+{
+    bool is_first = evidence_kind(evidence) == TYPE_UNKNOWN;
+    if (merge_readings(evidence, later->readings)) {
+        evidence->latest = later->latest;
+    }
+    evidence->narrower_kind = is_first ? later->narrower_kind : evidence->narrower_kind;
+    evidence->truth_bits |= later->truth_bits;
+    if (!evidence->has_doubt) {
+        evidence->doubt = later->doubt;
+    }
+    evidence->has_doubt |= later->has_doubt;
+    evidence->doubt_has_comma |= later->doubt_has_comma;
+    evidence->typed_kind = evidence->typed_count > 0 ? evidence->typed_kind : later->typed_kind;
+    evidence->typed_count += later->typed_count;
+    for (size_t i = 0; i < TEXT_KIND_COUNT; i++) {
+        evidence->text_counts[i] += later->text_counts[i];
+    }
+    evidence->has_common_nulls |= later->has_common_nulls;
+    if (evidence->plain_null[0] == '\0') {
+        memcpy(evidence->plain_null, later->plain_null, sizeof evidence->plain_null);
     }
 }
 
-static void add_any(Evidence *evidence, Cell cell)
+/* ---- One value ------------------------------------------------------------------------------ */
+
+static Reading reading_of(Sighting sighting, Sighting other)
 {
-    Sighting sighting = sight(cell);
-    if (sighting.kind != evidence->kind) {
-        widen(evidence, sighting.kind, excerpt_of(cell.bytes, cell.length));
-    }
-    if (sighting.kind == TYPE_BIGINT) {
-        evidence->has_wide_integer |= integer_magnitude(sighting.number) > EXACT_DOUBLE_LIMIT;
-    }
-    if (sighting.kind == TYPE_BIGINT || type_is_datetime(type_of(sighting.kind))) {
-        spread_add(&evidence->spread, sighting.number);
+    return (Reading){
+        .kind = sighting.kind,
+        .has_wide_integer =
+            sighting.kind == TYPE_BIGINT && integer_magnitude(sighting.number) > EXACT_DOUBLE_LIMIT,
+        .has_stray = sighting.kind == TYPE_DOUBLE && !sighting.has_number,
+        .is_proved = sighting.kind != TYPE_TEXT && other.kind == TYPE_TEXT,
+        .spread = {sighting.has_number, .lowest = sighting.number, .highest = sighting.number},
+    };
+}
+
+static Sighting sight_in_reading(Cell cell, Notation given, size_t index)
+{
+    Notation own = notation_of_reading(index);
+    return sight(cell, (Notation){
+                           given.decimal != DECIMAL_UNKNOWN ? given.decimal : own.decimal,
+                           given.date_order != ORDER_UNKNOWN ? given.date_order : own.date_order,
+                       });
+}
+
+static void note_null(Evidence *evidence, Cell cell)
+{
+    if (evidence->plain_null[0] == '\0' && is_plain_null(cell)) {
+        memcpy(evidence->plain_null, cell.bytes, cell.length);
     }
 }
+
+static void note_doubt(Evidence *evidence, Cell cell)
+{
+    if (!evidence->has_doubt) {
+        evidence->doubt = excerpt_of(cell.bytes, cell.length);
+    }
+    evidence->has_doubt = true;
+    evidence->doubt_has_comma |= memchr(cell.bytes, ',', cell.length) != NULL;
+}
+
+static void add_any(Evidence *evidence, Conventions conventions, Cell cell)
+{
+    if (conventions.takes_common_nulls && is_common_null(cell)) {
+        evidence->has_common_nulls = true;
+        note_null(evidence, cell);
+        return;
+    }
+    Sighting first = sight_in_reading(cell, conventions.notation, 0);
+    Sighting second = sight_in_reading(cell, conventions.notation, 1);
+    Reading readings[READING_COUNT] = {reading_of(first, second), reading_of(second, first)};
+    if (merge_readings(evidence, readings)) {
+        evidence->latest = excerpt_of(cell.bytes, cell.length);
+    }
+    TypeKind kind = first.kind != TYPE_TEXT ? first.kind : second.kind;
+    if (kind == TYPE_TEXT) {
+        evidence->text_counts[first.text_kind != TEXT_WORD ? first.text_kind : second.text_kind]++;
+    } else if (kind == TYPE_BOOLEAN) {
+        evidence->truth_bits |= first.truth_bit;
+    } else if (evidence->typed_count++ == 0) {
+        evidence->typed_kind = kind;
+    }
+    if (first.kind != TYPE_TEXT && second.kind != TYPE_TEXT &&
+        (first.kind != second.kind || first.number != second.number)) {
+        note_doubt(evidence, cell);
+    }
+}
+
+/* ---- Many values ---------------------------------------------------------------------------- */
 
 /*
  * Each of these passes the cells from `row` on that plainly fit the type so far, and returns the
  * first that may not. They make checking a file about as fast as reading it.
  */
 
-static size_t pass_integers(Evidence *evidence, const Cell *cells, size_t row, size_t count)
+static size_t pass_integers(Reading *run, const Cell *cells, size_t row, size_t count)
 {
-    Spread spread = evidence->spread;
+    Spread spread = {0};
     for (; row < count; row++) {
         Cell cell = cells[row];
         uint64_t number;
+        size_t sign_length = cell.length > 1 && cell.bytes[0] == '-';
+        const char *digits = cell.bytes + sign_length;
         if (cell.kind != CELL_UNTYPED || cell.length > EXACT_DOUBLE_DIGITS ||
-            !cell_read_digits(cell.bytes, cell.length, &number) ||
-            (cell.bytes[0] == '0' && cell.length > 1)) {
+            !cell_read_digits(digits, cell.length - sign_length, &number) ||
+            (digits[0] == '0' && cell.length > 1)) {
             break;
         }
-        spread_add(&spread, (int64_t)number);
+        spread_add(&spread, sign_length > 0 ? -(int64_t)number : (int64_t)number);
     }
-    evidence->spread = spread;
+    run->spread = spread;
     return row;
 }
 
-static inline bool is_plain_double(Cell cell)
+/* The digits before its point, or 0 if it is not plain. */
+static inline size_t measure_plain_double(Cell cell)
 {
     if (cell.kind != CELL_UNTYPED || cell.length > LONGEST_PLAIN_DOUBLE_BYTES) {
-        return false;
+        return 0;
     }
     const char *digits = cell.bytes + (cell.bytes[0] == '-');
     const char *point = skip_digits(digits);
     const char *end = cell.bytes + cell.length;
-    if (point == digits || (digits[0] == '0' && point - digits > 1)) {
-        return false;
-    }
-    if (point == end) {
-        return cell.length <= EXACT_DOUBLE_DIGITS;
-    }
-    return *point == '.' && skip_digits(point + 1) == end;
+    size_t count = (size_t)(point - digits);
+    bool is_plain = point == end || (*point == '.' && skip_digits(point + 1) == end);
+    return is_plain && count <= EXACT_DOUBLE_DIGITS && (digits[0] != '0' || count == 1) ? count : 0;
 }
 
-static size_t pass_doubles(const Cell *cells, size_t row, size_t count)
+static size_t pass_doubles(Reading *run, bool has_stray, const Cell *cells, size_t row,
+                           size_t count)
 {
-    while (row < count && is_plain_double(cells[row])) {
-        row++;
+    for (; row < count; row++) {
+        size_t digit_count = measure_plain_double(cells[row]);
+        uint64_t whole;
+        if (digit_count == 0) {
+            break;
+        }
+        if (has_stray) {
+            continue;
+        }
+        if (digit_count < ORDERED_FRACTION_DIGITS ||
+            !cell_read_digits(cells[row].bytes, digit_count, &whole)) {
+            break;
+        }
+        spread_add(&run->spread, (int64_t)whole);
     }
     return row;
 }
 
-static size_t pass_times(Evidence *evidence, const Cell *cells, size_t row, size_t count)
+static size_t pass_times(Evidence *evidence, Reading *run, const Cell *cells, size_t row,
+                         size_t count)
 {
-    Spread spread = evidence->spread;
+    Spread spread = {0};
+    TypeKind widest = evidence_kind(evidence);
     evidence->memo.kind = TYPE_TIMESTAMPTZ;
     for (; row < count; row++) {
         int64_t microseconds;
         TypeKind kind = timestamp_memo_read(&evidence->memo, cells[row], &microseconds);
-        if (kind == TYPE_UNKNOWN || kind > evidence->kind) {
+        if (kind == TYPE_UNKNOWN || kind > widest) {
             break;
         }
         spread_add(&spread, microseconds);
     }
-    evidence->spread = spread;
+    run->spread = spread;
     return row;
 }
 
-static size_t pass_fitting(Evidence *evidence, const Cell *cells, size_t row, size_t count)
+/* All that a text can still show is a mark for missing values. */
+static size_t pass_texts(Evidence *evidence, const Cell *cells, size_t row, size_t count)
 {
-    switch (evidence->kind) {
-    case TYPE_TEXT:
-        return count;
-    case TYPE_BIGINT:
-        return pass_integers(evidence, cells, row, count);
-    case TYPE_DOUBLE:
-        return pass_doubles(cells, row, count);
-    case TYPE_DATE:
-    case TYPE_TIMESTAMP:
-    case TYPE_TIMESTAMPTZ:
-        return pass_times(evidence, cells, row, count);
-    default:
+    size_t text_count = 0;
+    for (size_t i = 0; i < TEXT_KIND_COUNT; i++) {
+        text_count += evidence->text_counts[i];
+    }
+    if (text_count < ENOUGH_TEXTS) {
         return row;
     }
+    for (; row < count; row++) {
+        Cell cell = cells[row];
+        if (cell.length - 2 <= 2 &&
+            ((cell.bytes[0] | 0x20) == 'n' || (cell.bytes[1] | 0x20) == 'n')) {
+            note_null(evidence, cell);
+        }
+    }
+    return count;
 }
 
-void evidence_add(Evidence *evidence, const Cell *cells, size_t count)
+static size_t pass_fitting(Evidence *evidence, DecimalMark given, const Cell *cells, size_t row,
+                           size_t count)
+{
+    Reading *readings = evidence->readings;
+    Reading run = {0};
+    size_t end = row;
+    TypeKind kind = evidence_kind(evidence);
+    if (kind == TYPE_TEXT) {
+        return pass_texts(evidence, cells, row, count);
+    }
+    if (kind == TYPE_BIGINT) {
+        end = pass_integers(&run, cells, row, count);
+    } else if (type_is_datetime(type_of(kind))) {
+        end = pass_times(evidence, &run, cells, row, count);
+    } else if (kind == TYPE_DOUBLE && (given == DECIMAL_POINT || readings[1].kind == TYPE_TEXT)) {
+        end = pass_doubles(&run, readings[0].has_stray, cells, row, count);
+    }
+    evidence->typed_count += end - row;
+    spread_merge(&readings[0].spread, &run.spread);
+    spread_merge(&readings[1].spread, &run.spread);
+    return end;
+}
+
+void evidence_add(Evidence *evidence, Conventions conventions, const Cell *cells, size_t count)
 {
     for (size_t row = 0; row < count; row++) {
-        row = pass_fitting(evidence, cells, row, count);
+        row = pass_fitting(evidence, conventions.notation.decimal, cells, row, count);
         if (row < count && cells[row].length > 0) {
-            add_any(evidence, cells[row]);
+            add_any(evidence, conventions, cells[row]);
         }
     }
 }
@@ -264,47 +306,11 @@ void evidence_add(Evidence *evidence, const Cell *cells, size_t count)
 void evidence_add_numbers(Evidence *evidence, const Vector *vector, size_t count)
 {
     const int64_t *numbers = vector->values;
-    Spread spread = evidence->spread;
+    Spread spread = evidence->readings[0].spread;
     for (size_t row = 0; row < count; row++) {
         if (!vector_is_null(vector, row)) {
             spread_add(&spread, numbers[row]);
         }
     }
-    evidence->spread = spread;
-}
-
-void evidence_merge(Evidence *evidence, const Evidence *later)
-{
-    bool is_first = evidence->kind == TYPE_UNKNOWN;
-    widen(evidence, later->kind, later->latest);
-    evidence->narrower_kind = is_first ? later->narrower_kind : evidence->narrower_kind;
-    evidence->has_wide_integer |= later->has_wide_integer;
-    if (later->spread.has_values) {
-        Spread *spread = &evidence->spread;
-        spread_add(spread, later->spread.lowest);
-        spread_add(spread, later->spread.highest);
-        if (later->spread.disorder > spread->disorder) {
-            spread->disorder = later->spread.disorder;
-        }
-    }
-}
-
-void evidence_conclude(const Evidence *evidence, InferredField *field)
-{
-    TypeKind kind = evidence->kind;
-    if (kind == TYPE_UNKNOWN || (kind == TYPE_DOUBLE && evidence->has_wide_integer)) {
-        kind = TYPE_TEXT;
-    }
-    field->type = kind == TYPE_DECIMAL ? type_decimal(DECIMAL_MAX_DIGITS, 0) : type_of(kind);
-
-    field->narrower_kind = evidence->kind == TYPE_TEXT ? evidence->narrower_kind : TYPE_UNKNOWN;
-    field->misfit = evidence->latest;
-    field->has_values = evidence->kind != TYPE_UNKNOWN;
-
-    uint64_t disorder = evidence->spread.disorder / (kind == TYPE_DATE ? MICROSECONDS_PER_DAY : 1);
-    bool is_ordered_type = type_is_integer(field->type) || type_is_datetime(field->type);
-    field->disorder = 0;
-    if (is_ordered_type) {
-        field->disorder = disorder > INT64_MAX ? INT64_MAX : (int64_t)disorder;
-    }
+    evidence->readings[0].spread = spread;
 }

@@ -5,6 +5,9 @@
 #include "format/bytes.h"
 #include "format/json_syntax.h"
 
+const char ENCODING_CURE[] = "name the file's encoding, as in --with encoding=windows-1252, or in "
+                             "CREATE, WITH (encoding = 'windows-1252')";
+
 /* What is wrong with a value, to be followed by the name of its type, and what to do. */
 typedef struct Complaint {
     const char *words;
@@ -19,9 +22,7 @@ static Complaint complaint_about_text(const Fault *fault)
     if (memchr(fault->text.bytes, '\0', fault->text.length) != NULL) {
         return (Complaint){"has a NUL character, which is not allowed in", "remove that character"};
     }
-    return (Complaint){
-        "is not valid UTF-8",
-        "convert the input to UTF-8, for example with: iconv -f WINDOWS-1252 -t UTF-8"};
+    return (Complaint){"is not valid UTF-8", ENCODING_CURE};
 }
 
 static Complaint complaint_about(const Fault *fault)
@@ -39,7 +40,7 @@ static Complaint complaint_about(const Fault *fault)
                            "correct the value, or declare the column with a type that fits it"};
     }
     return (Complaint){"is not a valid",
-                       "correct the value, or declare the column with a type that fits it; in CSV, "
+                       "correct the value, or declare the column with a type that fits it; "
                        "WITH (null = '...') names a mark for missing values"};
 }
 
@@ -74,7 +75,8 @@ static void report_json_syntax(const Fault *fault, FaultReport *report)
         snprintf(report->cause, sizeof report->cause, "invalid JSON: expected %s at: %s",
                  fault->expectation, excerpt_of(fault->text.bytes, fault->text.length).text);
     }
-    report->cure = "write one whole JSON object on each line";
+    report->cure = fault->is_in_document ? "correct the record that starts on this line"
+                                         : "write one whole JSON object on each line";
 }
 
 static void report_flaw(const Fault *fault, FaultReport *report)

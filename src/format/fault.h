@@ -36,9 +36,12 @@ typedef struct Fault {
     size_t expected_count;
 
     const char *expectation; /* of FAULT_JSON_SYNTAX: "a colon" */
+    bool is_in_document;
 
     const Flaw *flaw; /* of FAULT_FLAW */
 } Fault;
+
+extern const char ENCODING_CURE[];
 
 typedef struct FaultReport {
     char cause[768];

@@ -111,13 +111,25 @@ static const char *read_members(JsonReader *reader, const char *next)
     return NULL;
 }
 
+static const char *read_lone_value(JsonReader *reader, const char *start)
+{
+    Cell key = {reader->lone_key, (uint32_t)strlen(reader->lone_key), CELL_STRING};
+    JsonMember *member = reader->members;
+    *member =
+        (JsonMember){.key = key, .match = name_table_find(reader->keys, key.bytes, key.length)};
+    reader->member_count = 1;
+    reader->predicted_count = 0;
+    return json_read_any_value(&reader->text, start, 0, &member->value);
+}
+
 /* Returns the line feed after the record, or NULL. */
 static const char *read_record(JsonReader *reader, const char *start)
 {
-    if (*start != '{') {
+    bool has_members = *start == '{' && !reader->wraps_objects;
+    if (!has_members && reader->lone_key == NULL) {
         return json_expected(&reader->text, start, "an object");
     }
-    const char *end = read_members(reader, start);
+    const char *end = has_members ? read_members(reader, start) : read_lone_value(reader, start);
     if (end == NULL) {
         return NULL;
     }
@@ -144,6 +156,7 @@ bool json_reader_next(JsonReader *reader)
         if (end != NULL) {
             return true;
         }
+        reader->text.fault.is_in_document = reader->lone_key != NULL;
         reader->failed |= !records_reject(records, row, &reader->text.fault, reader->arena);
     }
     return false;

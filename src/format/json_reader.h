@@ -36,6 +36,8 @@ typedef struct JsonReader {
     Records *records;
     Arena *arena;
     size_t position;
+    const char *lone_key; /* as in a Binding; NULL if each record must be an object */
+    bool wraps_objects;
 
     JsonMember *members;
     size_t member_count;    /* of the latest record */

@@ -1,17 +1,20 @@
 #include "format/layout.h"
 
+#include "format/access_log.h"
 #include "format/csv_layout.h"
 #include "format/debezium_event.h"
 #include "format/foreign.h"
+#include "format/framer.h"
+#include "format/line_pattern.h"
 #include "format/packets/capture.h"
 #include "format/packets/libpcap.h"
+#include "format/unwrap/wrapping.h"
+#include "format/western.h"
 
 enum {
     LINES_TO_JUDGE = 8,
     GUID_FIRST_DASH = 9,
 };
-
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 size_t field_list_positions(FieldList list)
 {
@@ -22,11 +25,25 @@ size_t field_list_positions(FieldList list)
     return count;
 }
 
-static size_t mark_length(const Head *head)
+bool field_list_is_declared(FieldList list)
 {
-    size_t length = strlen(BYTE_ORDER_MARK);
-    bool has_mark = head->length >= length && memcmp(head->bytes, BYTE_ORDER_MARK, length) == 0;
-    return has_mark ? length : 0;
+    return list.count > 0 && !list.fields[0].is_inferred;
+}
+
+bool layout_remark(Layout *layout, const char *message, const char *hint)
+{
+    layout->remarks[layout->remarks[0].message != NULL] = (Remark){message, hint};
+    return message != NULL && hint != NULL;
+}
+
+Lines layout_first_records(const Layout *layout, const Head *head)
+{
+    Lines lines = {head->bytes + layout->start, head->length - layout->start};
+    if (!head->is_complete || head->has_open_line) {
+        Framer framer = {0};
+        lines.length = framer_cut(&framer, layout, lines.bytes, lines.length);
+    }
+    return lines;
 }
 
 static Lines whole_lines(const Head *head, size_t start)
@@ -61,9 +78,14 @@ static Format detect_format(Lines lines)
     }
     size_t line_count = 0;
     size_t object_count = 0;
+    size_t request_count = 0;
     for (; position < lines.length && line_count < LINES_TO_JUDGE; line_count++) {
         object_count += memcmp(lines.bytes + position, "{\"", 2) == 0;
+        request_count += is_access_log_line(rest_of_line(lines, position));
         position = skip_space(lines, lines_next(lines, position));
+    }
+    if (request_count * 2 >= line_count) {
+        return FORMAT_ACCESS_LOG;
     }
     return object_count * 2 >= line_count ? FORMAT_JSON_LINES : FORMAT_CSV;
 }
@@ -77,7 +99,7 @@ static Detection detect_without_lines(const Head *head, Layout *layout, Error *e
     if (layout->format == FORMAT_DETECT && head->bytes[layout->start] == '{') {
         layout->format = FORMAT_JSON_LINES;
     }
-    if (layout->format == FORMAT_JSON_LINES || layout->format == FORMAT_DEBEZIUM) {
+    if (format_is_json(layout->format)) {
         return DETECTION_DONE;
     }
     error_set(error, SQLSTATE_LIMIT_EXCEEDED,
@@ -121,35 +143,102 @@ static Detection detect_capture(const Head *head, Format format, Layout *layout,
     return DETECTION_FAILED;
 }
 
-Detection layout_detect(const Head *head, const FormatOptions *options, FieldList declared,
-                        Arena *arena, Layout *layout, Error *error)
+/* Moves the start past some lines. False if they have not all come. */
+static bool skip_lines(const Head *head, size_t count, Layout *layout)
 {
-    if (options->format == FORMAT_PCAP || starts_capture(head)) {
-        return detect_capture(head, options->format, layout, error);
+    Lines lines = whole_lines(head, 0);
+    for (; layout->start_lines < count && layout->start < lines.length; layout->start_lines++) {
+        layout->start = lines_next(lines, layout->start);
     }
-    if (!refuse_foreign_bytes(head, error)) {
-        return DETECTION_FAILED;
-    }
-    *layout = (Layout){
-        .format = options->format,
-        .scan_level = scan_best_level(),
-        .start = mark_length(head),
-    };
-    Lines lines = whole_lines(head, layout->start);
+    return layout->start_lines == count;
+}
+
+/* One record with an array of objects in it is nearly always an envelope. */
+static bool suggest_root(const Head *head, Lines lines, Arena *arena, Layout *layout)
+{
     size_t first = skip_space(lines, 0);
-    if (first == lines.length) {
-        return detect_without_lines(head, layout, error);
+    size_t end = lines_next(lines, first);
+    if (!head->is_complete || layout->options.root != NULL ||
+        skip_space(lines, end) < lines.length) {
+        return true;
     }
+    const char *record = lines.bytes + first;
+    const char *key_end = memmem(record, end - first, "\":[{", 4);
+    key_end = key_end != NULL ? key_end : memmem(record, end - first, "\": [{", 5);
+    const char *quote = key_end == NULL ? NULL : memrchr(record, '"', (size_t)(key_end - record));
+    if (quote == NULL) {
+        return true;
+    }
+    Excerpt key = excerpt_of(quote + 1, (size_t)(key_end - quote) - 1);
+    return layout_remark(
+        layout,
+        arena_format(arena, "\"%s\" is one record, with an array of objects at \"%s\"", head->file,
+                     key.text),
+        "to read those as the rows, name the keys that lead there: --with root=data.items, or WITH "
+        "(root = 'data.items')");
+}
+
+static Detection detect_in_lines(const Head *head, Lines lines, FieldList declared, Arena *arena,
+                                 Layout *layout, Error *error)
+{
     if (layout->format == FORMAT_DETECT) {
         bool is_debezium;
-        if (!refuse_foreign_text(head->file, lines_from(lines, first), error) ||
-            !debezium_detect(layout->scan_level, lines_from(lines, first), arena, &is_debezium)) {
+        Lines filled = lines_from(lines, skip_space(lines, 0));
+        if (!debezium_detect(layout->scan_level, filled, arena, &is_debezium)) {
             return DETECTION_FAILED;
         }
         layout->format = is_debezium ? FORMAT_DEBEZIUM : detect_format(lines);
     }
-    if (layout->format != FORMAT_CSV) {
-        return DETECTION_DONE;
+    bool is_done = true;
+    if (layout->format == FORMAT_CSV) {
+        return csv_layout_detect(head, lines, declared, arena, layout, error);
     }
-    return csv_layout_detect(head, lines, options, declared, arena, layout, error);
+    if (layout->format == FORMAT_LINES) {
+        is_done = line_pattern_name_columns(layout, arena);
+    } else if (layout->format == FORMAT_ACCESS_LOG) {
+        is_done = access_log_name_columns(layout, arena);
+    } else if (layout->format != FORMAT_DEBEZIUM && !field_list_is_declared(declared)) {
+        is_done = suggest_root(head, lines, arena, layout);
+    }
+    return is_done ? DETECTION_DONE : DETECTION_FAILED;
+}
+
+static Detection detect_text(const Head *head, const FormatOptions *options, FieldList declared,
+                             Arena *arena, Layout *layout, Error *error)
+{
+    *layout = (Layout){
+        .format = head->unwrapped == WRAPPING_DOCUMENT ? FORMAT_JSON : options->format,
+        .scan_level = scan_best_level(),
+        .options = *options,
+        .start = head_mark_length(head),
+    };
+    layout->may_be_western =
+        layout->start == 0 && options->encoding == NULL && !lines_prove_utf8(whole_lines(head, 0));
+    bool has_skipped = skip_lines(head, layout->options.skip_lines, layout);
+    Lines lines = whole_lines(head, layout->start);
+    if (!has_skipped || skip_space(lines, 0) == lines.length) {
+        return detect_without_lines(head, layout, error);
+    }
+    return detect_in_lines(head, lines, declared, arena, layout, error);
+}
+
+Detection layout_detect(const Head *head, const FormatOptions *options, FieldList declared,
+                        Arena *arena, Layout *layout, Error *error)
+{
+    Detection detection = detect_compression(head, &layout->wrapping);
+    if (detection != DETECTION_DONE) {
+        return detection;
+    }
+    if (options->format == FORMAT_PCAP || starts_capture(head)) {
+        return detect_capture(head, options->format, layout, error);
+    }
+    if (!refuse_foreign_signature(head, error)) {
+        return DETECTION_FAILED;
+    }
+    detection = detect_text_wrapping(head, options, &layout->wrapping);
+    if (detection != DETECTION_DONE) {
+        return detection;
+    }
+    return refuse_binary(head, error) ? detect_text(head, options, declared, arena, layout, error)
+                                      : DETECTION_FAILED;
 }

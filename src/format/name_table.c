@@ -3,38 +3,15 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/loose_name.h"
 
 enum {
     FIRST_CAPACITY = 16,
 };
 
-static unsigned char fold(char byte)
-{
-    return (unsigned char)(byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte);
-}
-
-static bool equals_folded(const char *left, const char *right, size_t length)
-{
-    for (size_t i = 0; i < length; i++) {
-        if (fold(left[i]) != fold(right[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static size_t first_slot(const NameTable *table, const char *bytes, size_t length)
 {
-    uint64_t hash = table->seed;
-    uint64_t word = 0;
-    for (size_t i = 0; i < length; i++) {
-        word = word << 8 | fold(bytes[i]);
-        if (i % 8 == 7) {
-            hash = hash_word(hash, word);
-            word = 0;
-        }
-    }
-    return hash_word(hash, word) & (table->capacity - 1);
+    return loose_name_hash(table->seed, bytes, length) & (table->capacity - 1);
 }
 
 static void insert(NameTable *table, Name name)
@@ -92,8 +69,9 @@ NameMatch name_table_find(const NameTable *table, const char *bytes, size_t leng
     size_t slot = first_slot(table, bytes, length);
     for (; table->slots[slot].bytes != NULL; slot = (slot + 1) & (table->capacity - 1)) {
         const Name *name = &table->slots[slot];
-        if (name->length == length && equals_folded(name->bytes, bytes, length)) {
-            NameMatch match = {name->index, true, memcmp(name->bytes, bytes, length) == 0};
+        bool is_exact = name->length == length && memcmp(name->bytes, bytes, length) == 0;
+        if (is_exact || loose_bytes_match(name->bytes, name->length, bytes, length)) {
+            NameMatch match = {name->index, true, is_exact};
             best = is_better(match, best) ? match : best;
         }
     }

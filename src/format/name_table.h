@@ -1,4 +1,4 @@
-/* Finds names ignoring ASCII case, but prefers one that is spelled exactly. */
+/* Finds names that match loosely, but prefers one that is spelled exactly. */
 #ifndef WEIR_FORMAT_NAME_TABLE_H
 #define WEIR_FORMAT_NAME_TABLE_H
 

@@ -51,3 +51,14 @@ Cell rest_of_line(Lines lines, size_t start)
     }
     return (Cell){lines.bytes + start, (uint32_t)(end - start), CELL_UNTYPED};
 }
+
+void cells_blank_out(Cell *cells, size_t count, const char *null_text)
+{
+    size_t length = null_text != NULL ? strlen(null_text) : 0;
+    for (size_t row = 0; length > 0 && row < count; row++) {
+        if (cells[row].length == length && memcmp(cells[row].bytes, null_text, length) == 0) {
+            cells[row].length = 0;
+            cells[row].kind = CELL_NULL;
+        }
+    }
+}

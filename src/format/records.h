@@ -18,8 +18,10 @@ typedef struct Records {
     bool *continues;      /* whether a row is the second of its record; absent if none can be */
     size_t count;         /* of rows */
     size_t capacity;
-    size_t line_count; /* blank and continued lines too, so there are no more records than this */
-    bool is_ascii;     /* no cell's text needs checking */
+    size_t line_count;   /* blank and continued lines too, so there are no more records than this */
+    bool is_ascii;       /* no cell's text needs checking */
+    bool has_empty_rows; /* which were left out, and call for a remark */
+    bool was_western;    /* some were read as Windows-1252 */
 } Records;
 
 bool records_init(Records *records, size_t line_count, bool is_ascii, Arena *arena);
@@ -43,6 +45,9 @@ static inline bool records_continue(const Records *records, size_t row)
 {
     return records->continues != NULL && row < records->count && records->continues[row];
 }
+
+/* Makes those NULL that have the text, which may itself be NULL. */
+void cells_blank_out(Cell *cells, size_t count, const char *null_text);
 
 /* The text from `start` to the ending of its line. */
 Cell rest_of_line(Lines lines, size_t start);

@@ -1,6 +1,7 @@
 #include "format/schema.h"
 
 #include "data/value_text.h"
+#include "format/fault.h"
 
 void schema_init(Schema *schema, Memory *memory)
 {
@@ -32,8 +33,7 @@ static bool check_new_name(const Schema *schema, const char *name, const char *f
         error_set(error, SQLSTATE_INVALID_ENCODING,
                   "the header of \"%s\" is not valid UTF-8: \"%s\"", file,
                   excerpt_of(name, strlen(name)).text);
-        return error_hint(error, "convert it on the way in: iconv -f WINDOWS-1252 -t UTF-8 < FILE "
-                                 "| weir 'SELECT ... FROM stdin'");
+        return error_hint(error, "%s", ENCODING_CURE);
     }
     return true;
 }
@@ -77,18 +77,37 @@ bool schema_merge(Schema *schema, const Survey *survey, bool is_checked, const c
     return true;
 }
 
-bool schema_conclude(const Schema *schema, Arena *arena, InferredField **fields)
+Custom schema_custom(const Schema *schema)
 {
-    *fields = arena_allocate_zeroed(arena, schema->count, sizeof **fields);
+    Custom custom = {.separator = schema->separator};
+    for (size_t i = 0; i < schema->count; i++) {
+        custom_add(&custom, &schema->columns[i].finding.evidence);
+    }
+    return custom;
+}
+
+bool schema_conclude(const Schema *schema, const char *source, Arena *arena, InferredField **fields)
+{
+    Custom custom = schema_custom(schema);
+    *fields = arena_allocate_zeroed(arena, schema->count + 1, sizeof **fields);
     for (size_t i = 0; *fields != NULL && i < schema->count; i++) {
         const SchemaColumn *column = &schema->columns[i];
         InferredField *field = &(*fields)[i];
-        evidence_conclude(&column->finding.evidence, field);
-        field->disorder = column->is_checked ? field->disorder : 0;
         field->name = arena_copy_text(arena, column->finding.name, strlen(column->finding.name));
-        if (field->name == NULL) {
+        if (field->name == NULL ||
+            !evidence_conclude(&column->finding.evidence, &custom, source, arena, field)) {
             return false;
         }
+        field->disorder = column->is_checked ? field->disorder : 0;
     }
     return *fields != NULL;
+}
+
+void schema_end_file(Schema *schema)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        for (size_t j = 0; j < READING_COUNT; j++) {
+            schema->columns[i].finding.evidence.readings[j].spread.starts_afresh = true;
+        }
+    }
 }

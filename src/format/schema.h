@@ -3,6 +3,7 @@
 #define WEIR_FORMAT_SCHEMA_H
 
 #include "format/survey.h"
+#include "format/verdict.h"
 
 typedef struct SchemaColumn {
     Finding finding;
@@ -14,6 +15,7 @@ typedef struct Schema {
     SchemaColumn *columns;
     size_t count;
     NameTable names;
+    char separator; /* of the file that was sampled, if it has one */
 } Schema;
 
 void schema_init(Schema *schema, Memory *memory);
@@ -28,7 +30,13 @@ bool schema_merge(Schema *schema, const Survey *survey, bool is_checked, const c
 /* NULL if there is none. */
 SchemaColumn *schema_find(const Schema *schema, const char *name);
 
-/* The fields live in `arena`. */
-bool schema_conclude(const Schema *schema, Arena *arena, InferredField **fields);
+/* For files that are merged by time: disorder is measured within each. */
+void schema_end_file(Schema *schema);
+
+Custom schema_custom(const Schema *schema);
+
+/* The fields live in `arena`, with room for one more. `source` is for their remarks. */
+bool schema_conclude(const Schema *schema, const char *source, Arena *arena,
+                     InferredField **fields);
 
 #endif

@@ -1,7 +1,7 @@
 #include "format/survey.h"
 
-#include "format/csv_split.h"
 #include "format/debezium_reader.h"
+#include "format/western.h"
 
 /* A JSON column's values wait here, because evidence is gathered faster from several at once. */
 enum {
@@ -17,6 +17,8 @@ typedef struct KeyState {
 
 typedef struct JsonSurvey {
     Survey *survey;
+    Conventions conventions;
+    const char *null_text;
     KeyState *states; /* one for each finding */
     size_t state_count;
     NameTable new_keys;
@@ -31,11 +33,21 @@ static bool add_finding(Survey *survey, const char *name, Arena *arena)
     return arena_append(arena, &survey->findings, &survey->count, &finding, sizeof finding);
 }
 
-static bool survey_csv(const Binding *binding, Lines lines, Arena *arena, Survey *survey)
+static Conventions conventions_of(const Layout *layout)
 {
+    Conventions conventions = {layout->options.notation, layout->options.common_nulls != CHOICE_NO};
+    if (format_is_json(layout->format)) {
+        conventions.notation.decimal = DECIMAL_POINT;
+    }
+    return conventions;
+}
+
+static bool survey_sheet(const Binding *binding, Passage passage, Arena *arena, Survey *survey)
+{
+    const Layout *layout = &binding->layout;
     Records records;
-    CsvIndex index;
-    if (!csv_split(&binding->layout, lines, arena, &records, &index)) {
+    Sheet sheet;
+    if (!sheet_split(&sheet, layout, passage, arena, &records)) {
         return false;
     }
     Cell *cells = arena_allocate(arena, records.count * sizeof *cells);
@@ -44,14 +56,19 @@ static bool survey_csv(const Binding *binding, Lines lines, Arena *arena, Survey
     }
     for (size_t slot = 0; slot < binding->needed_count; slot++) {
         size_t column = binding->columns[slot];
-        if (column == BINDING_NOWHERE) {
+        Evidence *evidence = &survey->findings[slot].evidence;
+        if (column != BINDING_NOWHERE && layout->kinds != NULL) {
+            *evidence = evidence_of_kind(layout->kinds[column]);
+        }
+        if (column == BINDING_NOWHERE || evidence_kind(evidence) == TYPE_TEXT) {
             continue;
         }
-        if (!csv_column_cells(&index, &records, column, arena, cells)) {
+        if (!sheet_column_cells(&sheet, &records, column, arena, cells)) {
             return false;
         }
-        evidence_add(&survey->findings[slot].evidence, cells, records.count);
+        evidence_add(evidence, conventions_of(layout), cells, records.count);
     }
+    survey->is_ascii = records.is_ascii;
     survey->sound_count = records.count;
     for (size_t row = 0; records.faults != NULL && row < records.count; row++) {
         survey->sound_count -= records.faults[row] != NULL;
@@ -83,17 +100,19 @@ static bool adopt_key(JsonSurvey *json, JsonMember *member)
 
 static bool note_twin(JsonSurvey *json, Finding *finding, Cell earlier, Cell key)
 {
-    if (finding->twin != NULL || memcmp(earlier.bytes, key.bytes, key.length) == 0) {
+    if (finding->twin != NULL ||
+        (earlier.length == key.length && memcmp(earlier.bytes, key.bytes, key.length) == 0)) {
         return true;
     }
-    Cell twin = memcmp(finding->name, key.bytes, key.length) == 0 ? earlier : key;
+    Cell twin = cell_is(key, finding->name) ? earlier : key;
     finding->twin = arena_copy_text(json->arena, twin.bytes, twin.length);
     return finding->twin != NULL;
 }
 
-static void flush_pending(KeyState *state, Finding *finding)
+static void flush_pending(const JsonSurvey *json, KeyState *state, Finding *finding)
 {
-    evidence_add(&finding->evidence, state->pending, state->pending_count);
+    cells_blank_out(state->pending, state->pending_count, json->null_text);
+    evidence_add(&finding->evidence, json->conventions, state->pending, state->pending_count);
     state->pending_count = 0;
 }
 
@@ -115,15 +134,16 @@ static bool survey_member(JsonSurvey *json, JsonMember *member)
     state->spelling = member->key;
 
     if (state->pending_count == PENDING_CELLS) {
-        flush_pending(state, finding);
+        flush_pending(json, state, finding);
     }
-    return finding->evidence.kind == TYPE_TEXT ||
+    return evidence_kind(&finding->evidence) == TYPE_TEXT ||
            json_reader_cell(&json->reader, member, &state->pending[state->pending_count++]);
 }
 
 static bool survey_json(const Binding *binding, Lines lines, Arena *arena, Survey *survey)
 {
-    JsonSurvey json = {.survey = survey, .arena = arena};
+    JsonSurvey json = {survey, conventions_of(&binding->layout), binding->layout.options.null_text,
+                       .arena = arena};
     for (KeyState state = {0}; json.state_count < survey->count;) {
         if (!arena_append(arena, &json.states, &json.state_count, &state, sizeof state)) {
             return false;
@@ -134,6 +154,9 @@ static bool survey_json(const Binding *binding, Lines lines, Arena *arena, Surve
                           &json.records)) {
         return false;
     }
+    reader->lone_key = binding->lone_key;
+    reader->wraps_objects = binding->wraps_objects;
+    survey->is_ascii = json.records.is_ascii;
     bool is_debezium = binding->layout.format == FORMAT_DEBEZIUM;
     DebeziumReader events = {reader, binding, .is_survey = true};
     if (is_debezium && !records_allow_pairs(&json.records, arena)) {
@@ -148,12 +171,12 @@ static bool survey_json(const Binding *binding, Lines lines, Arena *arena, Surve
         }
     }
     for (size_t i = 0; i < json.state_count; i++) {
-        flush_pending(&json.states[i], &survey->findings[i]);
+        flush_pending(&json, &json.states[i], &survey->findings[i]);
     }
     return !reader->failed;
 }
 
-bool survey_lines(const Binding *binding, Lines lines, Arena *arena, Survey *survey)
+static bool survey_as_utf8(const Binding *binding, Passage passage, Arena *arena, Survey *survey)
 {
     *survey = (Survey){0};
     for (size_t slot = 0; slot < binding->needed_count; slot++) {
@@ -161,6 +184,18 @@ bool survey_lines(const Binding *binding, Lines lines, Arena *arena, Survey *sur
             return false;
         }
     }
-    return binding->layout.format == FORMAT_CSV ? survey_csv(binding, lines, arena, survey)
-                                                : survey_json(binding, lines, arena, survey);
+    return format_is_json(binding->layout.format)
+               ? survey_json(binding, passage.lines, arena, survey)
+               : survey_sheet(binding, passage, arena, survey);
+}
+
+bool survey_lines(const Binding *binding, Passage passage, Arena *arena, Survey *survey)
+{
+    Lines original = passage.lines;
+    if (!survey_as_utf8(binding, passage, arena, survey) ||
+        (binding->layout.may_be_western && !survey->is_ascii &&
+         !western_recode(original, arena, &passage.lines))) {
+        return false;
+    }
+    return passage.lines.bytes == original.bytes || survey_as_utf8(binding, passage, arena, survey);
 }

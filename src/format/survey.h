@@ -4,6 +4,7 @@
 
 #include "format/binding.h"
 #include "format/evidence.h"
+#include "format/sheet.h"
 
 typedef struct Finding {
     const char *name;
@@ -16,9 +17,10 @@ typedef struct Survey {
     Finding *findings;
     size_t count;
     size_t sound_count; /* of records; the malformed ones give no evidence */
+    bool is_ascii;
 } Survey;
 
 /* The needed fields' types are ignored. The result lives in `arena`. */
-bool survey_lines(const Binding *binding, Lines lines, Arena *arena, Survey *survey);
+bool survey_lines(const Binding *binding, Passage passage, Arena *arena, Survey *survey);
 
 #endif

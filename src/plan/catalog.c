@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/loose_name.h"
 #include "expr/routine.h"
 #include "sql/parser.h"
 
@@ -260,7 +261,7 @@ size_t input_find_column(const InputSchema *input, const char *name)
 {
     for (size_t i = 0; i < input->column_count; i++) {
         const char *own = input->columns[i].name;
-        if ((input->is_inferred ? strcasecmp(own, name) : strcmp(own, name)) == 0) {
+        if (input->is_inferred ? loose_names_match(own, name) : strcmp(own, name) == 0) {
             return i;
         }
     }

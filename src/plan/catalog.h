@@ -32,6 +32,7 @@ typedef struct Column {
     Type type;
     bool is_not_null;
     bool is_hidden;
+    bool is_from_source; /* `_file`, outside `*`. To a writer it is computed, as NULL */
     /* Either may be NULL. They read the other columns by position, and now() as a system time. */
     const Expr *default_value;
     const Expr *computed;
@@ -73,6 +74,14 @@ typedef struct InputSchema {
     size_t period_count;
     struct QueryPlan *feeder; /* of such a subquery */
 } InputSchema;
+
+/* Whether a description lists it. A declared `_time` is outside `*`, but a writer must know of it.
+ */
+static inline bool input_shows_column(const InputSchema *input, size_t field)
+{
+    const Column *column = &input->columns[field];
+    return !column->is_from_source && (!column->is_hidden || field == input->time_column);
+}
 
 /* Functions have names of their own. All other kinds share theirs. */
 typedef struct Reference {

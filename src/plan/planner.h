@@ -35,7 +35,8 @@ typedef struct QueryPlan {
     Survey survey;
     BoundQuery bound;
 
-    bool is_profiled; /* its blueprint is to have a profile */
+    bool is_profiled;  /* its blueprint is to have a profile */
+    bool answers_once; /* a client's SELECT, which runs on only until its files have been read */
 
     /* After `plan_finish`. The root may have columns to sort by after the visible ones. */
     const Plan *root;

@@ -219,12 +219,19 @@ static bool survey_name(Surveyor *surveyor, const AstFrom *from, const WithScope
                               : survey_query(surveyor, named.query, &named.scope, is_timed);
 }
 
+static void note_length(Survey *survey, AstDuration length)
+{
+    survey->has_real_lengths |= length.kind == AST_DURATION_NANOSECONDS;
+    survey->has_tick_lengths |= length.kind == AST_DURATION_TICKS && length.amount > 0;
+}
+
 static bool survey_from(Surveyor *surveyor, const AstFrom *from, const WithScope *scope,
                         bool is_timed)
 {
     is_timed |=
         is_time_window(from->window) || from->is_asof || is_looped_over(surveyor->loop, from);
     surveyor->survey->needs_time |= is_timed || has_as_of(from);
+    note_length(surveyor->survey, from->window != NULL ? from->window->range : from->size);
     surveyor->survey->makes_streams |= from->kind == AST_FROM_STREAM;
     surveyor->survey->has_tick |= from->kind == AST_FROM_TICK;
     switch (from->kind) {
@@ -293,6 +300,7 @@ static bool survey_query(Surveyor *surveyor, const AstQuery *query, const WithSc
                                        query->kind == AST_RSTREAM || query->kind == AST_EVER ||
                                        query->kind == AST_LOOP;
     surveyor->survey->needs_time |= query->kind == AST_REFRESH || query->kind == AST_LOOP;
+    note_length(surveyor->survey, query->period);
     const AstLoop *outer_loop = surveyor->loop;
     surveyor->loop = query->loop != NULL ? query->loop : outer_loop;
     bool closed_windows = surveyor->closes_windows;

@@ -22,7 +22,9 @@ typedef struct Survey {
     const char **columns; /* a superset of the names of the columns that are read */
     size_t column_count;
     bool reads_all_columns;
-    bool needs_time; /* it has a window of time or a period, or names `_time` */
+    bool needs_time;       /* it has a window of time or a period, or names `_time` */
+    bool has_real_lengths; /* some window or period has a unit */
+    bool has_tick_lengths; /* some has a bare number */
     bool reads_clock;
     bool has_tick;
     References references;     /* what the statement itself names */

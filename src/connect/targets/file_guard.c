@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "connect/files.h"
 #include "connect/targets/target_class.h"
 #include "engine/durable/durable.h"
 #include "engine/inputs/input.h"
@@ -30,6 +31,24 @@ static bool is_at_path(const struct stat *file, const char *directory, const cha
     return length < (int)sizeof path && stat(path, &status) == 0 && file_is_same(file, &status);
 }
 
+static bool is_among_matches(const Input *input, const struct stat *file)
+{
+    FilePattern pattern = {input->source_name, path_directory(input->paths, PATH_OF_FILE), NULL};
+    Arena arena;
+    arena_init(&arena, &input->engine->memory);
+    Error ignored;
+    error_clear(&ignored);
+    File *matches = NULL;
+    size_t count = 0;
+    file_pattern_expand(&pattern, &arena, &matches, &count, &ignored);
+    bool is_among = false;
+    for (size_t i = 0; i < count; i++) {
+        is_among |= is_at_path(file, NULL, matches[i].path);
+    }
+    arena_release(&arena);
+    return is_among;
+}
+
 static bool is_read_by(const Input *input, const struct stat *file)
 {
     const weir *engine = input->engine;
@@ -41,7 +60,8 @@ static bool is_read_by(const Input *input, const struct stat *file)
     }
     /* It was opened either before there was a limit on files, or under that. */
     const PathRules *rules = engine->settings.paths;
-    return is_at_path(file, rules->directory, input->source_name) ||
+    return (input->source->has_many_files && is_among_matches(input, file)) ||
+           is_at_path(file, rules->directory, input->source_name) ||
            is_at_path(file, path_directory(rules, PATH_OF_FILE), input->source_name);
 }
 

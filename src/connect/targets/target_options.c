@@ -157,14 +157,14 @@ static bool read_csv_option(const OptionReader *reader, const AstOption *option)
         return error_hint(reader->error, "remove it, or write format = 'csv'");
     }
     SourceOption given = {option->name.text, option->value.text, option->value.place};
-    FormatOptions read;
-    if (!file_options_read(&given, 1, reader->arena, &read, reader->error)) {
+    FileTerms read = {0};
+    if (!file_options_read(&given, 1, &read, reader->error)) {
         return false;
     }
-    if (read.separator != '\0') {
-        style->separator = read.separator;
+    if (read.options.separator != '\0') {
+        style->separator = read.options.separator;
     }
-    style->has_header &= read.header != HEADER_ABSENT;
+    style->has_header &= read.options.header != CHOICE_NO;
     return true;
 }
 

@@ -257,6 +257,21 @@ void transfer_statement(Transfer *transfer, weir *engine, LoggedStatement *state
     }
 }
 
+/* One number: 0 for no values, 1 for some, and from version 3 on, 2 to 5 for times since the epoch.
+ */
+static void transfer_values(Transfer *transfer, InferredField *field)
+{
+    static const int64_t units_ns[] = {0, 0, 1, 1000, 1000000, 1000000000};
+    const int last = sizeof units_ns / sizeof *units_ns - 1;
+    int choice = field->has_values;
+    while (choice < last && units_ns[choice] < field->epoch_unit_ns) {
+        choice++;
+    }
+    choice = transfer_choice(transfer, choice, last);
+    field->has_values = choice > 0;
+    field->epoch_unit_ns = units_ns[choice];
+}
+
 void transfer_inference(Transfer *transfer, Inference *inference)
 {
     transfer_array(transfer, &inference->fields, &inference->count, sizeof(InferredField));
@@ -265,7 +280,7 @@ void transfer_inference(Transfer *transfer, Inference *inference)
         transfer_text(transfer, &field->name);
         transfer_type(transfer, &field->type);
         transfer_integer(transfer, &field->disorder);
-        transfer_flag(transfer, &field->has_values);
+        transfer_values(transfer, field);
     }
     transfer_bytes(transfer, &inference->position.bytes, &inference->position.length);
 }

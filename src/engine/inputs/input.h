@@ -311,7 +311,7 @@ bool input_note_declaration(Input *input, const AstStatement *statement, Referen
 /* input_source.c */
 
 /* Takes the options that are the input's own, and passes the rest on to its source. */
-bool input_open_source(Input *input, const AstCreateInput *definition);
+bool input_open_source(Input *input, const AstCreateInput *written);
 
 /* If `stdin` stood for files in an earlier run and none are given now, it reads standard input. */
 bool input_turn_to_standard_input(Input *input, const AstCreateInput *definition);
@@ -334,6 +334,10 @@ bool input_widen(Input *input, Input *model);
 /* Reads once, and submits what has come. */
 bool input_read_source(Input *input);
 
+/* The two functions of a SourceObserver by which files are merged. `context` is the input. */
+bool input_has_own_times(void *context);
+bool input_find_times(void *context, const Vector *columns, size_t count, Time *times);
+
 /* Whether its file is there, and is not the one that an earlier run has read. */
 bool input_has_other_file(Input *input);
 
@@ -341,6 +345,9 @@ bool input_has_other_file(Input *input);
 
 /* Binds the expressions of DEFAULT and of computed columns, and gives those their types. */
 bool input_declare_expressions(Input *input, const AstStatement *statement, References *functions);
+
+/* Adds `_file` after the others, unless there is such a column. */
+bool input_add_file_column(Input *input);
 
 /* Fills in the computed ones among the fields, as of a moment. A failure's time is its row. */
 bool input_compute_fields(const Input *input, Vector *fields, size_t count, int64_t now_ns,
@@ -405,6 +412,9 @@ bool input_declare_events(Input *input, const AstEvents *events);
 
 /* Chooses the time of an inferred input for a statement. It stays open until a query runs on it. */
 bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey *survey);
+
+/* The column that inference would take for its time, or NO_COLUMN. */
+size_t input_find_likely_time(const Input *input);
 
 /* Fails if the statement would have given an inferred input a time, and it is too late for that. */
 bool input_check_settled_time(const Input *input, const SurveyedInput *surveyed,

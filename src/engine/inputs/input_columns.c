@@ -121,6 +121,25 @@ bool input_declare_expressions(Input *input, const AstStatement *statement, Refe
     return is_done;
 }
 
+bool input_add_file_column(Input *input)
+{
+    InputSchema *schema = &input->schema;
+    if (input_find_column(schema, FILE_COLUMN) != NO_COLUMN) {
+        return true;
+    }
+    ExprBuilder builder = {&input->arena, &input->engine->error};
+    Column column = {FILE_COLUMN, type_of(TYPE_TEXT), .is_from_source = true,
+                     .computed = expr_constant(builder, type_of(TYPE_TEXT), value_null())};
+    bool *feeds = arena_allocate_zeroed(&input->arena, schema->column_count + 1, sizeof *feeds);
+    if (feeds != NULL && input->feeds_computed != NULL) {
+        memcpy(feeds, input->feeds_computed, schema->column_count * sizeof *feeds);
+    }
+    input->feeds_computed = feeds;
+    return column.computed != NULL && feeds != NULL &&
+           arena_append(&input->arena, &schema->columns, &schema->column_count, &column,
+                        sizeof column);
+}
+
 bool input_compute_fields(const Input *input, Vector *fields, size_t count, int64_t now_ns,
                           FailureHandler failures, Arena *arena)
 {

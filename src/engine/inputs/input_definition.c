@@ -3,6 +3,7 @@
 
 #include <strings.h>
 
+#include "base/loose_name.h"
 #include "engine/durable/durable.h"
 
 static bool check_snapshots(const Input *input)
@@ -35,41 +36,46 @@ static bool add_column(Input *input, const char *name, Type type, bool is_not_nu
 static bool is_requested(const InferenceRequest *request, const char *name)
 {
     for (size_t i = 0; i < request->name_count; i++) {
-        if (strcasecmp(request->names[i], name) == 0) {
+        if (loose_names_match(request->names[i], name)) {
             return true;
         }
     }
     return request->name_count == 0;
 }
 
-/* As text, 9 is greater than 10, so one stray value must not change a column's type unremarked. */
-static void notice_misfit(const Input *input, const InferredField *field)
+/* Carrying `_file` costs a little, and all columns are carried into a folder. */
+static bool wants_file_column(const Input *input, const InferenceRequest *request)
 {
-    if (!field->has_values) {
-        engine_notice(
-            input->engine, "to read it otherwise, declare the columns with CREATE STREAM",
-            "column \"%s\" of \"%s\" has no values to tell its type by, and is read as text",
-            field->name, input->schema.name);
+    bool is_named = request->name_count > 0 && is_requested(request, FILE_COLUMN);
+    return !input->schema.is_table && (is_named || input->source->has_many_files ||
+                                       (request->name_count == 0 && input->engine->folder == NULL));
+}
+
+/* A field of that name without values stands for it. */
+static bool infer_fields(Input *input, const InferenceRequest *request, InferredField **fields,
+                         size_t *count)
+{
+    Source *source = input->source;
+    if (!source->class->infer(source, request, &input->arena, fields, count,
+                              &input->engine->error)) {
+        return false;
     }
-    if (field->narrower_kind != TYPE_UNKNOWN) {
-        engine_notice(input->engine,
-                      "to read it otherwise, declare the columns with CREATE STREAM; WITH (null = "
-                      "'...') names a mark for missing values",
-                      "column \"%s\" of \"%s\" is read as text, because \"%s\" is not of type %s "
-                      "as the values before it are",
-                      field->name, input->schema.name, field->misfit.text,
-                      type_name(type_of(field->narrower_kind)).text);
+    bool is_wanted = *count > 0 && wants_file_column(input, request);
+    for (size_t i = 0; i < *count; i++) {
+        is_wanted &= strcasecmp((*fields)[i].name, FILE_COLUMN) != 0;
     }
+    if (is_wanted) {
+        (*fields)[(*count)++] = (InferredField){.name = FILE_COLUMN, .type = type_of(TYPE_TEXT)};
+    }
+    return true;
 }
 
 /* In recovery they are what they were, whatever has become of the source. */
 static bool find_fields(Input *input, const InferenceRequest *request, InferredField **fields,
                         size_t *count)
 {
-    Source *source = input->source;
     return replay_inference(input, fields, count) &&
-           (*fields != NULL || (source->class->infer(source, request, &input->arena, fields, count,
-                                                     &input->engine->error) &&
+           (*fields != NULL || (infer_fields(input, request, fields, count) &&
                                 journal_inference(input, *fields, *count)));
 }
 
@@ -91,13 +97,16 @@ static bool infer_columns(Input *input, const InferenceRequest *request, Place p
         if (input->schema.is_table && is_changelog_field(fields[i].name)) {
             continue;
         }
-        bool might_be_time =
-            request->checks_times && type_is_datetime(type_of(fields[i].narrower_kind));
-        if (might_be_time || is_requested(request, fields[i].name)) {
-            notice_misfit(input, &fields[i]);
+        InferredField field = fields[i];
+        bool matters = (request->checks_times && field.is_nearly_time) || request->reads_all ||
+                       is_requested(request, field.name);
+        if (matters && field.remark.message != NULL) {
+            engine_notice(input->engine, field.remark.hint, "%s", field.remark.message);
         }
-        fields[input->schema.column_count] = fields[i];
-        if (!add_column(input, fields[i].name, fields[i].type, false)) {
+        fields[input->schema.column_count] = field;
+        bool is_file = i + 1 == count && !field.has_values && strcmp(field.name, FILE_COLUMN) == 0;
+        if (is_file ? !input_add_file_column(input)
+                    : !add_column(input, field.name, field.type, false)) {
             return false;
         }
     }
@@ -198,6 +207,16 @@ bool input_note_declaration(Input *input, const AstStatement *statement, Referen
     return true;
 }
 
+/* It goes by what is written, since in recovery no file need match. */
+static bool declare_file_column(Input *input, const AstCreateInput *definition)
+{
+    bool has_many =
+        input->source != NULL && (strpbrk(definition->source.text, "*?[") != NULL ||
+                                  (input->source->has_many_files && input->engine->folder == NULL));
+    return !has_many || definition->is_table || definition->column_count == 0 ||
+           input_add_file_column(input);
+}
+
 bool input_create_declared(weir *engine, const AstStatement *statement)
 {
     const AstCreateInput *definition = &statement->input;
@@ -216,6 +235,7 @@ bool input_create_declared(weir *engine, const AstStatement *statement)
     if (!declare_columns(input, definition) ||
         !input_declare_expressions(input, statement, &functions) ||
         (definition->source.text != NULL && !input_open_source(input, definition)) ||
+        !declare_file_column(input, definition) ||
         (definition->column_count == 0 &&
          !infer_columns(input, &request, definition->source.place)) ||
         !finish_definition(input, definition) ||
@@ -253,6 +273,7 @@ Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const 
     bool may_take_time = survey->needs_time || survey->reads_clock;
     InferenceRequest request = {
         .checks_all = checks_all || engine->folder != NULL || survey->reads_all_columns,
+        .reads_all = survey->reads_all_columns,
         .checks_times = may_take_time,
         .ignores_order = !may_take_time && engine->settings.time_column == NULL &&
                          surveyed->windowed_column == NULL,

@@ -20,6 +20,27 @@ static bool report_progress(void *context, bool is_inferring, uint64_t done_byte
     return !is_inferring || !atomic_exchange(&engine->is_interrupted, false);
 }
 
+static void report_remark(void *context, Remark remark)
+{
+    const Input *input = context;
+    engine_notice(input->engine, remark.hint, "%s", remark.message);
+}
+
+/* The setting `with` comes first, so that the definition's own options count. */
+static bool add_default_options(weir *engine, AstCreateInput *definition)
+{
+    const Settings *settings = &engine->settings;
+    size_t count = settings->source_option_count;
+    AstOption *options =
+        arena_allocate(&engine->scratch, (count + definition->option_count) * sizeof *options);
+    for (size_t i = 0; options != NULL && i < count + definition->option_count; i++) {
+        options[i] = i < count ? settings->source_options[i] : definition->options[i - count];
+    }
+    definition->options = options;
+    definition->option_count += count;
+    return options != NULL;
+}
+
 static bool set_late(Input *input, AstName value)
 {
     input->time.accepts_late = strcasecmp(value.text, "accept") == 0;
@@ -152,7 +173,7 @@ static bool check_path(const PathRules *rules, AstName location, Error *error)
 
 static bool prepare_for_overload(Input *input, int64_t max_delay_ns)
 {
-    if (max_delay_ns == 0 || input->source->is_live) {
+    if (max_delay_ns == 0 || source_is_fleeting(input->source)) {
         return max_delay_ns == 0 || shedder_install(input, max_delay_ns);
     }
     if (!folder_is_recovering(input->engine)) {
@@ -162,9 +183,11 @@ static bool prepare_for_overload(Input *input, int64_t max_delay_ns)
     return true;
 }
 
-bool input_open_source(Input *input, const AstCreateInput *definition)
+bool input_open_source(Input *input, const AstCreateInput *written)
 {
     weir *engine = input->engine;
+    AstCreateInput completed = *written;
+    const AstCreateInput *definition = &completed;
     AstName location = definition->source;
     const PathRules *rules = settings_path_rules(&engine->settings, location.place);
     bool is_implicit = input->schema.is_file || strcmp(input->schema.name, "stdin") == 0;
@@ -174,13 +197,16 @@ bool input_open_source(Input *input, const AstCreateInput *definition)
         .location_count = 1,
         .directory = path_directory(rules, PATH_OF_FILE),
         .threads = engine->settings.threads,
-        .observer = {report_progress, input},
+        .rules = rules,
+        .observer = {report_progress, report_remark, input_has_own_times, input_find_times, input},
+        .follows = engine->settings.follows,
         .operation_rule = is_implicit ? OPERATION_IS_NEEDED : OPERATION_IS_LISTED,
     };
     if (strcmp(location.text, "stdin") == 0) {
         config.locations = engine->stdin_files;
         config.location_count = engine->stdin_file_count;
         config.directory = NULL;
+        config.rules = NULL;
     }
     bool lacks_files = config.location_count == 0 && replay_lacks_stdin_files(engine);
     input->paths = rules;
@@ -188,7 +214,8 @@ bool input_open_source(Input *input, const AstCreateInput *definition)
     input->reads_stdin_files =
         lacks_files || (config.locations == engine->stdin_files && config.location_count > 0);
     int64_t max_delay_ns;
-    if (!check_path(rules, location, &engine->error) || !sort_options(input, definition, &config) ||
+    if (!check_path(rules, location, &engine->error) || !add_default_options(engine, &completed) ||
+        !sort_options(input, definition, &config) ||
         !overload_read_options(input, definition, &max_delay_ns) ||
         (config.location_count == 0 && !lacks_files &&
          !claim_standard_input(input, location.place))) {

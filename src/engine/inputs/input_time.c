@@ -1,6 +1,7 @@
 /* Where an input's time comes from: its TIME BY clause, or what inference found. */
 #include "engine/inputs/input.h"
 
+#include "format/spelling.h"
 #include <strings.h>
 
 static bool choose_kind(Input *input, Type type, AstName column)
@@ -24,15 +25,15 @@ static bool choose_kind(Input *input, Type type, AstName column)
     return true;
 }
 
-/* The lateness at which no row of a finite file is late. */
+/* The lateness at which no row that inference has checked is late. */
 static int64_t lateness_of_file(const Input *input, Type type)
 {
     size_t field = input->schema.time_column;
     if (field == input->schema.column_count) {
         return 0;
     }
-    if (type_storage(type) != STORAGE_INTEGER) {
-        return LATENESS_UNBOUNDED;
+    if (type_storage(type) != STORAGE_INTEGER && input->inferred[field].epoch_unit_ns == 0) {
+        return input->source->is_live ? 0 : LATENESS_UNBOUNDED;
     }
     Int128 ticks = input->inferred[field].disorder;
     if (type.kind == TYPE_DATE) {
@@ -51,7 +52,7 @@ static bool choose_lateness(Input *input, const AstTime *time, Type type)
     rules->lateness = 0;
     if (lateness.kind == AST_DURATION_ABSENT && input->schema.is_inferred && !time->has_slack) {
         lateness = input->engine->settings.lateness;
-        rules->lateness = input->source->is_live ? 0 : lateness_of_file(input, type);
+        rules->lateness = lateness_of_file(input, type);
     }
     if (lateness.kind == AST_DURATION_UNBOUNDED) {
         rules->lateness = LATENESS_UNBOUNDED;
@@ -159,20 +160,78 @@ bool input_declare_events(Input *input, const AstEvents *events)
     return input->schema.events != NULL;
 }
 
-/* The timestamp columns, or failing those the dates. */
-static NameList find_candidates(const Input *input, const char **last)
+/* Identifiers are often as large as times are, so a number needs a fitting name too. */
+static bool is_named_like_time(const char *name)
+{
+    static const char *const parts[] = {"time", "date",    "epoch",  "stamp",
+                                        "unix", "created", "updated"};
+    static const char *const endings[] = {"_ts", "_at", "_ms", "_us", "_ns", "_utc", "At", "Ts"};
+    size_t length = strlen(name);
+    bool is_like = strcasecmp(name, "t") == 0 || strcasecmp(name, "ts") == 0 ||
+                   strcasecmp(name, "dt") == 0 || strcasecmp(name, "at") == 0 ||
+                   strcasecmp(name, "when") == 0 || strncasecmp(name, "ts_", 3) == 0;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        is_like |= strcasestr(name, parts[i]) != NULL;
+    }
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        is_like |= length > strlen(endings[i]) &&
+                   strcmp(name + length - strlen(endings[i]), endings[i]) == 0;
+    }
+    return is_like;
+}
+
+/* In order of preference. */
+typedef enum Fitness {
+    FIT_AS_TIMESTAMP,
+    FIT_AS_EPOCH,
+    FIT_AS_DATE,
+    UNFIT,
+} Fitness;
+
+static Fitness fitness_of(const Input *input, size_t field, bool takes_epochs)
+{
+    const Column *column = &input->schema.columns[field];
+    if (type_is_datetime(column->type)) {
+        return column->type.kind == TYPE_DATE ? FIT_AS_DATE : FIT_AS_TIMESTAMP;
+    }
+    bool is_epoch = takes_epochs && input->inferred[field].epoch_unit_ns > 0 &&
+                    is_named_like_time(column->name);
+    return is_epoch ? FIT_AS_EPOCH : UNFIT;
+}
+
+/* The columns that are fittest to be the time. */
+static NameList find_candidates(const Input *input, bool takes_epochs, size_t *last)
 {
     NameList candidates = {0};
-    for (int takes_dates = 0; takes_dates < 2 && candidates.count == 0; takes_dates++) {
+    for (Fitness fitness = 0; fitness < UNFIT && candidates.count == 0; fitness++) {
         for (size_t i = 0; i < input->schema.column_count; i++) {
-            const Column *column = &input->schema.columns[i];
-            if (type_is_datetime(column->type) && (column->type.kind == TYPE_DATE) == takes_dates) {
-                name_list_add(&candidates, column->name);
-                *last = column->name;
+            if (fitness_of(input, i, takes_epochs) == fitness) {
+                name_list_add(&candidates, input->schema.columns[i].name);
+                *last = i;
             }
         }
     }
     return candidates;
+}
+
+size_t input_find_likely_time(const Input *input)
+{
+    size_t field = input_find_column(&input->schema, "_time");
+    return field != NO_COLUMN || find_candidates(input, true, &field).count == 1 ? field
+                                                                                 : NO_COLUMN;
+}
+
+/* Numbers are ticks, unless they look like times since the epoch and the query's lengths have
+ * units. */
+static bool take_inferred_time(Input *input, AstTime *time, bool may_be_epoch, const char *clause)
+{
+    size_t field = input_find_column(&input->schema, time->column.text);
+    time->unit_ns = field != NO_COLUMN && may_be_epoch ? input->inferred[field].epoch_unit_ns : 0;
+    if (time->unit_ns > 0) {
+        engine_notice(input->engine, "", "the column \"%s\" of \"%s\" is read as %s since 1970",
+                      time->column.text, input->schema.name, epoch_unit_name(time->unit_ns));
+    }
+    return take_time_from(input, time, clause);
 }
 
 static bool ask_for_time(const Input *input, Place place, const NameList *candidates)
@@ -189,7 +248,8 @@ static bool ask_for_time(const Input *input, Place place, const NameList *candid
              "the query needs time, and \"%s\" has no timestamp column", input->schema.name);
     return error_hint(error,
                       "name an integer column with --time COLUMN, count rows with --time _seq, "
-                      "or use the system clock with --time arrival");
+                      "or use the system clock with --time arrival; if a spreadsheet wrote its "
+                      "dates as numbers such as 45730.25, format them as dates there");
 }
 
 static bool has_any_value(const Input *input)
@@ -219,13 +279,13 @@ static void notice_window_on_arrival(const Input *input, const SurveyedInput *su
 bool input_check_settled_time(const Input *input, const SurveyedInput *surveyed,
                               const Survey *survey)
 {
-    const char *column;
+    size_t field = 0;
     bool was_chosen = input->engine->settings.time_column != NULL;
     if (!input->schema.is_inferred || input->source == NULL ||
         input->schema.time_kind != TIME_SYSTEM || was_chosen) {
         return true;
     }
-    size_t candidates = find_candidates(input, &column).count;
+    size_t candidates = find_candidates(input, false, &field).count;
     bool would_take_time = surveyed->is_under_time_window
                                ? candidates > 0 || !input->source->is_live
                                : survey->reads_clock && !input->schema.is_table && candidates == 1;
@@ -235,7 +295,7 @@ bool input_check_settled_time(const Input *input, const SurveyedInput *surveyed,
     error_at(&input->engine->error, surveyed->name.place, SQLSTATE_WRONG_STATE,
              "this query needs time, but an earlier one already reads \"%s\" without it",
              input->schema.name);
-    const char *example = candidates == 1 ? column : "COLUMN";
+    const char *example = candidates == 1 ? input->schema.columns[field].name : "COLUMN";
     return error_hint(&input->engine->error,
                       "name its time for all queries, with --time %s or TIME BY %s", example,
                       example);
@@ -259,22 +319,25 @@ bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey
         bool is_missing = input_find_column(&input->schema, time.column.text) == NO_COLUMN;
         return strcasecmp(time.column.text, "arrival") == 0 ||
                (is_missing && may_go_without && survey->input_count > 1) ||
-               take_time_from(input, &time, "--time");
+               take_inferred_time(input, &time, survey->has_real_lengths, "--time");
     }
     const char *windowed = surveyed->windowed_column;
     if (windowed != NULL && input_find_column(&input->schema, windowed) != NO_COLUMN) {
         time.column.text = windowed;
-        return !has_any_value(input) || take_time_from(input, &time, "the window");
+        return !has_any_value(input) ||
+               take_inferred_time(input, &time, survey->has_real_lengths, "the window");
     }
     if (!(survey->needs_time || (survey->reads_clock && !input->schema.is_table)) ||
         !has_any_value(input)) {
         return true;
     }
-    NameList candidates = find_candidates(input, &time.column.text);
+    size_t field = 0;
+    NameList candidates = find_candidates(input, !survey->has_tick_lengths, &field);
     if (candidates.count == 1) {
+        time.column.text = input->schema.columns[field].name;
         engine_notice(input->engine, "", "\"%s\" takes its time from the column \"%s\"",
                       input->schema.name, candidates.text);
-        return take_time_from(input, &time, "inference");
+        return take_inferred_time(input, &time, true, "inference");
     }
     return may_go_without || (candidates.count == 0 && input->source->is_live) ||
            ask_for_time(input, surveyed->name.place, &candidates);

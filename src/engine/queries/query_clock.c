@@ -3,6 +3,13 @@
 #include "engine/queries/view.h"
 #include "engine/statements/explain.h"
 
+/* A SELECT that answers once takes what is stored as it stands, and does not wait for more. */
+static bool is_only_looked_up(const Query *query, const Input *input)
+{
+    return query->plan->answers_once && input->schema.time_kind == TIME_SYSTEM &&
+           input->source == NULL && input->schema.feeder == NULL;
+}
+
 /* Without inputs, a view can still be replaced, and ticks go on until the engine finishes. */
 static bool all_inputs_have_ended(const Query *query)
 {
@@ -11,7 +18,8 @@ static bool all_inputs_have_ended(const Query *query)
         return engine->is_finishing || query->until != TIME_BEFORE_ALL;
     }
     for (size_t i = 0; i < query->input_count; i++) {
-        if (!query->readers[i].input->has_ended) {
+        const Input *input = query->readers[i].input;
+        if (!input->has_ended && !is_only_looked_up(query, input)) {
             return false;
         }
     }

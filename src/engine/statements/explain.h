@@ -19,5 +19,6 @@ bool explain_deliver_profile(const Query *query);
 /* explain_describe.c */
 
 bool execute_describe(const Execution *execution);
+bool execute_describe_file(const Execution *execution);
 
 #endif

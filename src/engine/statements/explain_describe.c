@@ -1,4 +1,4 @@
-/* DESCRIBE: the columns of anything that a query can read, a file too. */
+/* DESCRIBE: the columns of anything that a query can read by name. */
 #include "engine/statements/explain.h"
 
 enum {
@@ -47,7 +47,7 @@ static bool describe_input(const InputSchema *input, Description *description)
 {
     bool is_done = true;
     for (size_t i = 0; is_done && i < input->column_count; i++) {
-        if (!input->columns[i].is_hidden || i == input->time_column) {
+        if (input_shows_column(input, i)) {
             write_notes(input, i, &description->notes);
             is_done = add_row(description, input->columns[i].name, input->columns[i].type);
         }
@@ -75,9 +75,7 @@ static bool describe(const Execution *execution, Description *description)
 {
     const AstFrom *from = execution->statement->query->select.from;
     const InputSchema *input =
-        from->kind == AST_FROM_FILE
-            ? NULL
-            : catalog_find_input(&execution->engine->catalog, from->name.text, false);
+        catalog_find_input(&execution->engine->catalog, from->name.text, false);
     return input != NULL ? describe_input(input, description)
                          : describe_query(execution, description);
 }
@@ -88,6 +86,9 @@ bool execute_describe(const Execution *execution)
     static const Type types[SHOWN_COUNT] = {
         {.kind = TYPE_TEXT}, {.kind = TYPE_TEXT}, {.kind = TYPE_TEXT}};
     weir *engine = execution->engine;
+    if (execution->statement->query->select.from->kind == AST_FROM_FILE) {
+        return execute_describe_file(execution);
+    }
     ResultShape shape = {
         WEIR_RESULT_CONTENTS, names, {types, SHOWN_COUNT}, .named_count = SHOWN_COUNT};
     Description description;

@@ -60,6 +60,7 @@ bool execute_plan(const Execution *execution, QueryPlan *plan)
     Emit emit = settings->emit;
     if (execution_wants_one_answer(execution) && !plan->survey.has_tick) {
         settings->emit = EMIT_FINAL;
+        plan->answers_once = true;
     }
     bool is_done = run_plan(execution, plan);
     settings->emit = emit;

@@ -45,7 +45,7 @@ static bool settle_input(const Execution *execution, SurveyedInput *surveyed, co
         if (input == NULL) {
             return false;
         }
-        input->is_anonymous = !input->reads_standard_input && !input->source->is_live;
+        input->is_anonymous = !input->reads_standard_input && !source_is_fleeting(input->source);
         surveyed->input = &input->schema;
     }
     Input *input = input_of(surveyed->input);
@@ -139,7 +139,11 @@ static bool is_answered_at_once(const Execution *execution, const Survey *survey
     }
     bool reads_own_file = false;
     for (size_t i = 0; i < survey->input_count; i++) {
-        reads_own_file |= survey->inputs[i].is_file;
+        const Input *input = input_of(survey->inputs[i].input);
+        bool is_unread_file = input->source != NULL && !input->source->is_live &&
+                              !input->source_is_started && !input->schema.is_table &&
+                              execution->engine->session == &execution->engine->own_session;
+        reads_own_file |= survey->inputs[i].is_file || is_unread_file;
     }
     return execution_wants_one_answer(execution) && !reads_own_file;
 }

@@ -100,13 +100,12 @@ static bool add_column(SystemRows *rows, const Relation *relation, size_t positi
     return system_add_row(rows, row, sizeof row / sizeof *row);
 }
 
-/* A declared `_time` is hidden from `*`, but a writer must know of it. */
 static bool add_input_columns(SystemRows *rows, const Relation *relation, const InputSchema *input)
 {
     bool is_done = true;
     for (size_t i = 0; is_done && i < input->column_count; i++) {
-        is_done = (input->columns[i].is_hidden && i != input->time_column) ||
-                  add_column(rows, relation, i, &input->columns[i]);
+        is_done =
+            !input_shows_column(input, i) || add_column(rows, relation, i, &input->columns[i]);
     }
     return is_done;
 }

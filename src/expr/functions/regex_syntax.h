@@ -5,8 +5,6 @@
 #include "base/buffer.h"
 #include "expr/functions/kernel.h"
 
-#define SQLSTATE_INVALID_REGEX "2201B"
-
 enum {
     REGEX_MAX_BYTES = 32768,
     REGEX_MAX_DEPTH = 100,

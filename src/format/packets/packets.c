@@ -274,7 +274,8 @@ bool packets_decode(const Binding *binding, Packets packets, Arena *arena, Recor
 
 static Finding finding_of(PacketColumn column)
 {
-    return (Finding){packet_column_name(column), .evidence.kind = packet_column_type(column).kind};
+    return (Finding){packet_column_name(column),
+                     .evidence = evidence_of_kind(packet_column_type(column).kind)};
 }
 
 bool packets_describe(Arena *arena, Survey *survey)

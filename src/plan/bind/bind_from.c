@@ -11,7 +11,7 @@ static bool add_scanned_column(Binder *binder, Plan *scan, const InputSchema *in
            scope_add(binder, scope,
                      (ScopeColumn){.name = column.name,
                                    .expr = planner_column(planner, planner->column_count - 1),
-                                   .is_hidden = column.is_hidden,
+                                   .is_hidden = column.is_hidden || column.is_from_source,
                                    .matches_any_case = input->is_inferred});
 }
 

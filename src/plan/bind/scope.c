@@ -1,6 +1,7 @@
 /* The columns that an expression can name. */
 #include "plan/bind/steps.h"
 
+#include "base/loose_name.h"
 #include <strings.h>
 
 bool scope_add(Binder *binder, Scope *scope, ScopeColumn column)
@@ -11,8 +12,8 @@ bool scope_add(Binder *binder, Scope *scope, ScopeColumn column)
 
 bool scope_column_has_name(const ScopeColumn *column, const char *name)
 {
-    return (column->matches_any_case ? strcasecmp(column->name, name)
-                                     : strcmp(column->name, name)) == 0;
+    return column->matches_any_case ? loose_names_match(column->name, name)
+                                    : strcmp(column->name, name) == 0;
 }
 
 bool scope_column_belongs_to(const ScopeColumn *column, const char *table)
@@ -108,6 +109,9 @@ static void report_unknown_column(Binder *binder, const Scope *scope, const AstE
     Error *error = binder->planner->error;
     error_at(error, reference->place, SQLSTATE_UNDEFINED_COLUMN, "column \"%s\" does not exist",
              excerpt_of(reference->text, strlen(reference->text)).text);
+    if (strcmp(reference->text, "_file") == 0) {
+        error_hint(error, "a stream or a table that reads files has it if it declares _file TEXT");
+    }
     if (columns.count == 0) {
         error_hint(error, "there are no columns here; a text is written in single quotes");
     }

@@ -1,0 +1,98 @@
+#include "connect/file_terms.h"
+
+#include "connect/file_options.h"
+#include "format/line_pattern.h"
+
+FileTerms *file_terms_create(const SourceConfig *config, Error *error)
+{
+    FileTerms *terms = memory_allocate(config->memory, sizeof *terms);
+    if (terms == NULL) {
+        return NULL;
+    }
+    *terms = (FileTerms){
+        .memory = config->memory,
+        .threads = config->threads,
+        .observer = config->observer,
+        .operation_rule = config->operation_rule,
+        .follows = config->follows,
+    };
+    arena_init(&terms->arena, config->memory);
+    if (!file_options_read(config->options, config->option_count, terms, error)) {
+        file_terms_free(terms);
+        return NULL;
+    }
+    return terms;
+}
+
+void file_terms_free(FileTerms *terms)
+{
+    if (terms != NULL) {
+        line_pattern_release(terms->options.pattern);
+        arena_release(&terms->arena);
+        memory_free(terms);
+    }
+}
+
+void file_terms_remark(FileTerms *terms, Remark remark)
+{
+    size_t slot = 0;
+    while (slot < MOST_REMARKS && terms->given_hints[slot] != NULL &&
+           terms->given_hints[slot] != remark.hint) {
+        slot++;
+    }
+    if (remark.message != NULL && slot < MOST_REMARKS && terms->given_hints[slot] == NULL &&
+        terms->observer.remark != NULL) {
+        terms->given_hints[slot] = remark.hint;
+        terms->observer.remark(terms->observer.context, remark);
+    }
+}
+
+void file_terms_remark_on_layout(FileTerms *terms, const Layout *layout)
+{
+    for (size_t i = 0; i < LAYOUT_MAX_REMARKS; i++) {
+        file_terms_remark(terms, layout->remarks[i]);
+    }
+}
+
+const Notation *file_terms_notation(const FileTerms *terms, const char *name)
+{
+    for (size_t i = 0; i < terms->notation_count; i++) {
+        if (strcmp(terms->notations[i].name, name) == 0) {
+            return &terms->notations[i].notation;
+        }
+    }
+    return NULL;
+}
+
+bool file_terms_settle(FileTerms *terms, const char *name, Notation notation)
+{
+    Notation *known = (Notation *)file_terms_notation(terms, name);
+    if (known != NULL) {
+        *known = notation;
+        return true;
+    }
+    ColumnNotation column = {arena_copy_text(&terms->arena, name, strlen(name)), notation};
+    return column.name != NULL && arena_append(&terms->arena, &terms->notations,
+                                               &terms->notation_count, &column, sizeof column);
+}
+
+/* Reading changes nothing that is settled already, since workers may be looking at that. */
+void file_terms_transfer_notations(FileTerms *terms, Transfer *transfer)
+{
+    bool is_reading = transfer_is_reading(transfer);
+    size_t count = terms->notation_count;
+    transfer_count(transfer, &count);
+    for (size_t i = 0; i < count && !transfer_has_failed(transfer); i++) {
+        ColumnNotation column = is_reading ? (ColumnNotation){0} : terms->notations[i];
+        Notation *notation = &column.notation;
+        transfer_text(transfer, &column.name);
+        notation->decimal =
+            (DecimalMark)transfer_choice(transfer, (int)notation->decimal, DECIMAL_COMMA);
+        notation->date_order =
+            (DateOrder)transfer_choice(transfer, (int)notation->date_order, ORDER_YEAR_FIRST);
+        if (is_reading && file_terms_notation(terms, column.name) == NULL &&
+            !file_terms_settle(terms, column.name, *notation)) {
+            transfer_run_out_of_memory(transfer);
+        }
+    }
+}

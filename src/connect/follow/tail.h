@@ -1,0 +1,73 @@
+/*
+ * One generation of a followed file: what was written under its name between two rotations.
+ *
+ * It is held by a descriptor, so renaming it changes nothing. Truncating it does, even if the file
+ * has since grown past the place that was reached. So each read is followed by a check that the
+ * bytes before that place are still there.
+ */
+#ifndef WEIR_CONNECT_FOLLOW_TAIL_H
+#define WEIR_CONNECT_FOLLOW_TAIL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include "base/memory.h"
+
+enum {
+    TAIL_FIRST_BYTES = 4096,
+    TAIL_LAST_BYTES = 256,
+};
+
+/* What a generation is known by, whatever it is named and whichever copy of it is met. */
+typedef struct FileMark {
+    uint64_t inode;
+    size_t length; /* of the start that was hashed; 0 for no mark */
+    uint64_t hash;
+} FileMark;
+
+typedef struct Tail {
+    struct Tail *next; /* the generation after it */
+    int descriptor;
+    ino_t inode;
+    uint64_t start; /* past the hole that truncation leaves under a writer that does not append */
+    char first[TAIL_FIRST_BYTES];
+    size_t first_length;
+    char last[TAIL_LAST_BYTES]; /* before `offset` */
+    size_t last_length;
+    uint64_t offset;
+    bool is_cut;     /* the file no longer holds this generation */
+    bool is_sealed;  /* nothing more is expected */
+    bool is_adopted; /* by a reader */
+    int64_t heard_ms;
+} Tail;
+
+/* NULL with `errno` if it cannot be opened; that is ENOENT if it is no regular file, or is empty.
+ */
+Tail *tail_open(const char *path, Memory *memory);
+void tail_close(Tail *tail);
+
+/* As pread from the generation's start, but the end gives EAGAIN until the tail is sealed. */
+ssize_t tail_read(Tail *tail, uint64_t offset, char *target, size_t size);
+
+/* Sets `is_cut` if the file has been truncated, and returns whether it has not. */
+bool tail_check(Tail *tail);
+
+/* Whether one starts as the other does, as far as both go. */
+bool tails_start_alike(const Tail *left, const Tail *right);
+
+/* Goes on in a copy of its generation, and closes that tail. */
+void tail_move_to(Tail *tail, Tail *copy);
+
+FileMark tail_mark(const Tail *tail);
+bool tail_has_mark(const Tail *tail, FileMark mark);
+
+int64_t steady_ms(void);
+
+static inline int64_t modified_ns(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec;
+}
+
+#endif
