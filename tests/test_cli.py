@@ -76,7 +76,7 @@ class Arguments(CommandLineTest):
             (["--set", "strict"], "name=value"),
             (["--set", "colour=red"], "colour"),
             (["--data="], "--data takes a folder"),
-            (["--follow"], "--follow is not available yet"),
+            (["--with", "dmy"], "date_order=dmy"),
         ]
         for arguments, words in mistakes:
             with self.subTest(arguments):

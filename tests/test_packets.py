@@ -349,7 +349,7 @@ class Faults(CaptureTest):
             "'s.csv' WITH (format = 'pcap')": "is not a packet capture",
             "'p.gz' WITH (format = 'pcap')": "zcat",
             "'p.pcap' WITH (format = 'csv')": "is a packet capture, not text",
-            "'p.pcap' WITH (format = 'pcap', header = true)": "not for a packet capture",
+            "'p.pcap' WITH (format = 'pcap', header = true)": "does not go with the format pcap",
         }
         for source, message in cases.items():
             with self.subTest(source):

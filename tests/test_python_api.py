@@ -109,6 +109,9 @@ class Statements(PackageTest):
         self.write("v.csv", "v\n1\n2\n")
         self.assertEqual(self.rows("SELECT max(v) FROM 'v.csv'"), [(2,)])
         self.assertEqual(self.rows("CREATE TABLE t FROM 'v.csv'; SELECT count(*) FROM t"), [(2,)])
+        self.db.executescript("CREATE TABLE p (v integer); INSERT INTO p VALUES (2)")
+        self.assertEqual(self.rows("SELECT count(*) FROM 'v.csv' JOIN p USING (v)"), [(1,)])
+        self.assertEqual(self.rows("CREATE STREAM g FROM 'v.csv'; SELECT count(*) FROM g"), [(2,)])
         self.db.executescript("CREATE STREAM f FROM 'v.csv';"
                               "CREATE MATERIALIZED VIEW m AS SELECT min(v) FROM f")
         self.assertTrue(self.db.run())

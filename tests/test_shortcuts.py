@@ -122,7 +122,7 @@ class Shortcuts(CommandTest):
 
     def test_csv_cells_that_are_nearly_integers(self):
         """The characters next to the digits in ASCII are none, wherever they stand."""
-        cells = ["/", ":", "1234567:", "/2345678", "12é", "-", "1-", "9223372036854775808"]
+        cells = ["/", ":", "1234567:", "/2345678", "12é", "-", "1+", "9223372036854775808"]
         rows = [[str(row)] * len(cells) for row in range(200)]
         spoilt = {70 + column: cell for column, cell in enumerate(cells)}
         for row, cell in spoilt.items():

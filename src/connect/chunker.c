@@ -84,6 +84,7 @@ Detection chunker_look_ahead(Chunker *chunker, Arena *arena, Head *head, Layout 
         }
         arena_rewind(arena, mark);
         if (detection == DETECTION_WRAPPED) {
+            chunker->has_met_document |= layout->wrapping.kind == WRAPPING_DOCUMENT;
             if (!file_bytes_unwrap(&chunker->bytes, layout->wrapping, error)) {
                 return DETECTION_FAILED;
             }

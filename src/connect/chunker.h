@@ -53,8 +53,9 @@ typedef struct Chunker {
     size_t file_index;
     uint64_t earlier_bytes;
     FileBytes bytes;
-    Binding *binding; /* NULL until the file's layout is known */
-    bool has_doubt;   /* its start leaves some field's notation open */
+    Binding *binding;      /* NULL until the file's layout is known */
+    bool has_doubt;        /* its start leaves some field's notation open */
+    bool has_met_document; /* of JSON, even one without records */
     Framer framer;
     Capture capture;
     uint64_t first_line; /* until a chunk has told of it */

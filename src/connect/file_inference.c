@@ -285,13 +285,25 @@ static bool check_as_needed(FileInference *inference, const InferenceRequest *re
     return !has_doubt || check_files(inference, &(InferenceRequest){.checks_all = true}, error);
 }
 
+/* `[]` and `{}` are sound answers from a service, so a query on them must have a column to read. */
+static bool give_json_a_column(FileInference *inference, Error *error)
+{
+    bool is_json =
+        inference->chunker->has_met_document ||
+        (inference->has_records && format_is_json(inference->set->sampled_options.format));
+    Finding value = {VALUE_COLUMN, .evidence = evidence_of_kind(TYPE_JSONB)};
+    return inference->schema.count > 0 || !is_json ||
+           schema_merge(&inference->schema, &(Survey){.findings = &value, .count = 1}, true, "",
+                        error);
+}
+
 bool file_inference_run(FileInference *inference, const InferenceRequest *request, Error *error)
 {
     bool is_done = inference->set->is_live
                        ? take_sample(inference, error)
                        : (inference->has_sample || take_sample(inference, error)) &&
                              check_as_needed(inference, request, error);
-    if (!is_done) {
+    if (!is_done || !give_json_a_column(inference, error)) {
         file_inference_release(inference);
         return false;
     }

@@ -162,10 +162,21 @@ static bool make_rows(Input *input, const Vector *columns, size_t count, NewRows
     return !has_computed_columns(input) || compute_fields(rows, fields);
 }
 
+/* Its time; or failing that, what inference would take for it, if that is read anyway. */
+static size_t find_merging_column(const Input *input)
+{
+    const InputSchema *schema = &input->schema;
+    if (schema->time_kind != TIME_SYSTEM) {
+        return schema->time_column < schema->column_count ? schema->time_column : NO_COLUMN;
+    }
+    size_t field =
+        schema->is_inferred && !schema->is_table ? input_find_likely_time(input) : NO_COLUMN;
+    return field != NO_COLUMN && input_reads_field(input, field) ? field : NO_COLUMN;
+}
+
 bool input_has_own_times(void *context)
 {
-    const InputSchema *schema = &((const Input *)context)->schema;
-    return schema->time_kind != TIME_SYSTEM && schema->time_column < schema->column_count;
+    return find_merging_column(context) != NO_COLUMN;
 }
 
 /* A row whose time will be refused goes first, lest it keep its file waiting. */
@@ -177,8 +188,11 @@ bool input_find_times(void *context, const Vector *columns, size_t count, Time *
     if (!make_rows(input, columns, count, &rows)) {
         return false;
     }
-    const Vector *column = &rows.fields[input->schema.time_column];
-    int64_t unit_ns = input->schema.time_unit_ns;
+    size_t field = find_merging_column(input);
+    const Vector *column = &rows.fields[field];
+    int64_t unit_ns = input->schema.time_kind == TIME_SYSTEM
+                          ? input->schema.columns[field].epoch_unit_ns
+                          : input->schema.time_unit_ns;
     for (size_t row = 0; row < count; row++) {
         bool is_plain = unit_ns == 0 && column->type.kind != TYPE_DATE;
         Time time =

@@ -2,7 +2,14 @@
 
 #include <stdio.h>
 
+#include "base/loose_name.h"
 #include "format/packets/columns.h"
+#include "format/unwrap/wrapping.h"
+
+enum {
+    BYTES_TO_FIND_KEYS = 64 << 10,
+    MOST_KEYS_TO_FIND = 100,
+};
 
 static bool report_missing(const Layout *layout, const Field *field, const char *file, Error *error)
 {
@@ -88,20 +95,57 @@ static bool bind_packet_columns(Binding *binding, FieldList list, const char *fi
     return true;
 }
 
+/* Whether some string in the text, and so perhaps a key, is that name. */
+static bool is_quoted_in(const char *text, size_t length, const char *name)
+{
+    const char *end = text + length;
+    for (const char *quote = memchr(text, '"', length), *next; quote != NULL; quote = next) {
+        next = memchr(quote + 1, '"', (size_t)(end - quote) - 1);
+        if (next != NULL &&
+            loose_bytes_match(quote + 1, (size_t)(next - quote) - 1, name, strlen(name))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A lone JSONB column takes each record whole, unless the first one names it. */
 static void bind_lone_key(Binding *binding, FieldList list, const Head *head)
 {
     const Field *first = list.fields;
     bool is_lone =
         field_list_is_declared(list) && field_list_positions(list) == 1 && !first->is_optional;
-    binding->lone_key = is_lone ? first->name : "value";
     if (is_lone && first->type.kind == TYPE_JSONB) {
-        char key[sizeof(Excerpt)];
-        snprintf(key, sizeof key, "\"%s\":", first->name);
         const char *record = head->bytes + strspn(head->bytes, "\r\n");
-        const char *found = strcasestr(record, key);
-        binding->wraps_objects = found == NULL || found > record + strcspn(record, "\n");
+        binding->wraps_objects = !is_quoted_in(record, strcspn(record, "\n"), first->name);
     }
+    if (binding->wraps_objects || binding->layout.format == FORMAT_JSON) {
+        binding->lone_key = is_lone ? first->name : VALUE_COLUMN;
+    }
+}
+
+/* A missing key is NULL, so nothing else would show a misspelt name. A pipe's start is too short to
+ * tell. */
+static bool remark_on_missing_key(Binding *binding, const Head *head, Arena *arena)
+{
+    size_t length = head->length < BYTES_TO_FIND_KEYS ? head->length : BYTES_TO_FIND_KEYS;
+    bool can_tell = (head->is_complete || length == BYTES_TO_FIND_KEYS) &&
+                    memmem(head->bytes, length, "\\u", 2) == NULL;
+    for (size_t i = 0; can_tell && i < binding->needed_count && i < MOST_KEYS_TO_FIND; i++) {
+        const Field *field = binding->needed[i];
+        bool is_lone = binding->lone_key != NULL && strcmp(binding->lone_key, field->name) == 0 &&
+                       (binding->wraps_objects || memchr(head->bytes, '{', length) == NULL);
+        if (!field->is_optional && !is_lone && !is_quoted_in(head->bytes, length, field->name)) {
+            return layout_remark(&binding->layout,
+                                 arena_format(arena, "no record %s \"%s\" has a key \"%s\"",
+                                              length < head->length || !head->is_complete
+                                                  ? "near the start of"
+                                                  : "of",
+                                              head->file, field->name),
+                                 "a missing key is NULL; DESCRIBE 'file' lists the keys");
+        }
+    }
+    return true;
 }
 
 static bool add_needed(Binding *binding, Field field, Arena *arena, Error *error)
@@ -142,8 +186,14 @@ bool binding_init(Binding *binding, const Layout *layout, FieldList list, const 
     if (layout->format == FORMAT_PCAP) {
         return bind_packet_columns(binding, list, head->file, error);
     }
-    if (layout->format == FORMAT_JSON) {
+    if (layout->format == FORMAT_JSON ||
+        (layout->format == FORMAT_JSON_LINES && is_named_as_json(head->file))) {
         bind_lone_key(binding, list, head);
+    }
+    bool has_own_keys = layout->format == FORMAT_JSON || layout->format == FORMAT_JSON_LINES;
+    if (has_own_keys && field_list_is_declared(list) &&
+        !remark_on_missing_key(binding, head, arena)) {
+        return false;
     }
     return format_is_json(layout->format) ? bind_keys(binding, list, arena)
                                           : bind_columns(binding, list, head->file, error);

@@ -63,12 +63,12 @@ static void spread_merge(Spread *spread, const Spread *later)
 }
 
 /* Returns whether `latest` has to be renewed. */
-static bool merge_readings(Evidence *evidence, const Reading *later)
+static bool merge_readings(Evidence *evidence, const ValueReading *later)
 {
     TypeKind before = evidence_kind(evidence);
     bool has_changed = false;
     for (size_t i = 0; i < READING_COUNT; i++) {
-        Reading *reading = &evidence->readings[i];
+        ValueReading *reading = &evidence->readings[i];
         TypeKind wider = wider_of(reading->kind, later[i].kind);
         has_changed |= wider != reading->kind;
         reading->kind = wider;
@@ -107,9 +107,9 @@ void evidence_merge(Evidence *evidence, const Evidence *later)
 
 /* ---- One value ------------------------------------------------------------------------------ */
 
-static Reading reading_of(Sighting sighting, Sighting other)
+static ValueReading reading_of(Sighting sighting, Sighting other)
 {
-    return (Reading){
+    return (ValueReading){
         .kind = sighting.kind,
         .has_wide_integer =
             sighting.kind == TYPE_BIGINT && integer_magnitude(sighting.number) > EXACT_DOUBLE_LIMIT,
@@ -153,7 +153,7 @@ static void add_any(Evidence *evidence, Conventions conventions, Cell cell)
     }
     Sighting first = sight_in_reading(cell, conventions.notation, 0);
     Sighting second = sight_in_reading(cell, conventions.notation, 1);
-    Reading readings[READING_COUNT] = {reading_of(first, second), reading_of(second, first)};
+    ValueReading readings[READING_COUNT] = {reading_of(first, second), reading_of(second, first)};
     if (merge_readings(evidence, readings)) {
         evidence->latest = excerpt_of(cell.bytes, cell.length);
     }
@@ -178,7 +178,7 @@ static void add_any(Evidence *evidence, Conventions conventions, Cell cell)
  * first that may not. They make checking a file about as fast as reading it.
  */
 
-static size_t pass_integers(Reading *run, const Cell *cells, size_t row, size_t count)
+static size_t pass_integers(ValueReading *run, const Cell *cells, size_t row, size_t count)
 {
     Spread spread = {0};
     for (; row < count; row++) {
@@ -211,7 +211,7 @@ static inline size_t measure_plain_double(Cell cell)
     return is_plain && count <= EXACT_DOUBLE_DIGITS && (digits[0] != '0' || count == 1) ? count : 0;
 }
 
-static size_t pass_doubles(Reading *run, bool has_stray, const Cell *cells, size_t row,
+static size_t pass_doubles(ValueReading *run, bool has_stray, const Cell *cells, size_t row,
                            size_t count)
 {
     for (; row < count; row++) {
@@ -232,7 +232,7 @@ static size_t pass_doubles(Reading *run, bool has_stray, const Cell *cells, size
     return row;
 }
 
-static size_t pass_times(Evidence *evidence, Reading *run, const Cell *cells, size_t row,
+static size_t pass_times(Evidence *evidence, ValueReading *run, const Cell *cells, size_t row,
                          size_t count)
 {
     Spread spread = {0};
@@ -273,8 +273,8 @@ static size_t pass_texts(Evidence *evidence, const Cell *cells, size_t row, size
 static size_t pass_fitting(Evidence *evidence, DecimalMark given, const Cell *cells, size_t row,
                            size_t count)
 {
-    Reading *readings = evidence->readings;
-    Reading run = {0};
+    ValueReading *readings = evidence->readings;
+    ValueReading run = {0};
     size_t end = row;
     TypeKind kind = evidence_kind(evidence);
     if (kind == TYPE_TEXT) {

@@ -30,17 +30,17 @@ typedef struct Spread {
     uint64_t disorder;
 } Spread;
 
-typedef struct Reading {
+typedef struct ValueReading {
     TypeKind kind;         /* TYPE_UNKNOWN until there is a value */
     bool has_wide_integer; /* one that a double would round */
     bool has_stray;        /* a fraction that is not in the spread */
     bool is_proved;        /* some value makes sense in this reading alone */
     Spread spread;
-} Reading;
+} ValueReading;
 
 /* All zeros has seen nothing. */
 typedef struct Evidence {
-    Reading readings[READING_COUNT];
+    ValueReading readings[READING_COUNT];
     TimestampMemo memo;
     uint32_t truth_bits;
 

@@ -30,6 +30,12 @@ static Complaint complaint_about(const Fault *fault)
     if (fault->field->type.kind == TYPE_TEXT) {
         return complaint_about_text(fault);
     }
+    Cell text = fault->text;
+    if (fault->field->type.kind == TYPE_JSONB &&
+        (memchr(text.bytes, '\0', text.length) != NULL ||
+         memmem(text.bytes, text.length, "\\u0000", 6) != NULL)) {
+        return (Complaint){"has a NUL character, which is not allowed in", "remove that character"};
+    }
     if (fault->field->is_guessed) {
         return (Complaint){"is not a valid",
                            "on a pipe, types are guessed from the first records; declare them, as "

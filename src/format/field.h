@@ -11,6 +11,9 @@
 /* The column that has the name of each row's file. */
 #define FILE_COLUMN "_file"
 
+/* The column for JSON records that have no keys. */
+#define VALUE_COLUMN "value"
+
 /* The numbers of these two are stored. */
 typedef enum DecimalMark {
     DECIMAL_UNKNOWN,

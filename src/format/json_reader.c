@@ -65,9 +65,15 @@ static const char *learn_lead(JsonReader *reader, size_t index, const char *star
     if (end == NULL) {
         return NULL;
     }
+    Cell written = key.cell;
     if (key.has_escapes && !json_unescape(&key.cell, reader->arena)) {
         reader->failed = true;
         return NULL;
+    }
+
+    /* No name can hold a NUL, so such a key goes by how it is written. */
+    if (key.has_escapes && memchr(key.cell.bytes, '\0', key.cell.length) != NULL) {
+        key.cell = written;
     }
     if (key.cell.length == 0) {
         key.cell = (Cell){NAME_OF_EMPTY_KEY, sizeof NAME_OF_EMPTY_KEY - 1, CELL_STRING};

@@ -1,7 +1,9 @@
 #include "format/layout.h"
 
 #include "format/access_log.h"
+#include "format/csv_header.h"
 #include "format/csv_layout.h"
+#include "format/csv_trial.h"
 #include "format/debezium_event.h"
 #include "format/foreign.h"
 #include "format/framer.h"
@@ -69,13 +71,32 @@ static bool starts_with_guid(const char *line)
            line[GUID_FIRST_DASH] == '-';
 }
 
+/* Words with a time of day among them, and nothing between them that could be a separator. */
+static bool is_log_line(Cell line)
+{
+    size_t space_count = 0;
+    bool has_clock = false;
+    for (size_t i = 0; i < line.length; i++) {
+        const char *next = line.bytes + i;
+        bool ends_seconds = i > 5 && next[-3] == ':' && next[-6] == ':' && is_digit(next[-1]);
+        if (strchr(CSV_SEPARATORS, *next) != NULL &&
+            !(*next == ',' && ends_seconds && is_digit(next[1]) && next[4] == ' ')) {
+            return false;
+        }
+        has_clock |= ends_seconds;
+        space_count += *next == ' ';
+    }
+    return has_clock && space_count > 2 && !csv_looks_like_data(line);
+}
+
 /* The first line decides, unless it is a scrap in front of JSON, as in a log that was cut. */
-static Format detect_format(Lines lines)
+static Format detect_format(Lines lines, FieldList declared)
 {
     size_t position = skip_space(lines, 0);
     if (lines.bytes[position] == '{' && !starts_with_guid(lines.bytes + position)) {
         return FORMAT_JSON_LINES;
     }
+    bool is_log = !field_list_is_declared(declared) && is_log_line(rest_of_line(lines, position));
     size_t line_count = 0;
     size_t object_count = 0;
     size_t request_count = 0;
@@ -87,7 +108,10 @@ static Format detect_format(Lines lines)
     if (request_count * 2 >= line_count) {
         return FORMAT_ACCESS_LOG;
     }
-    return object_count * 2 >= line_count ? FORMAT_JSON_LINES : FORMAT_CSV;
+    if (object_count * 2 >= line_count) {
+        return FORMAT_JSON_LINES;
+    }
+    return is_log ? FORMAT_LINES : FORMAT_CSV;
 }
 
 /* JSON Lines can go on after a first record that is too long. CSV needs it for its columns. */
@@ -187,7 +211,7 @@ static Detection detect_in_lines(const Head *head, Lines lines, FieldList declar
         if (!debezium_detect(layout->scan_level, filled, arena, &is_debezium)) {
             return DETECTION_FAILED;
         }
-        layout->format = is_debezium ? FORMAT_DEBEZIUM : detect_format(lines);
+        layout->format = is_debezium ? FORMAT_DEBEZIUM : detect_format(lines, declared);
     }
     bool is_done = true;
     if (layout->format == FORMAT_CSV) {

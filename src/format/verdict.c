@@ -43,7 +43,7 @@ Verdict verdict_of(const Evidence *evidence, const Custom *custom)
 {
     Verdict verdict = {.notation = usual_notation(custom)};
     Notation *notation = &verdict.notation;
-    const Reading *readings = evidence->readings;
+    const ValueReading *readings = evidence->readings;
     bool is_proved = readings[0].is_proved != readings[1].is_proved;
     Notation proof = notation_of_reading(readings[1].is_proved);
     if (holds_times(evidence)) {
@@ -92,7 +92,7 @@ static bool are_booleans(uint32_t truth_bits)
     return truth_bits <= TRUE_AND_FALSE_BITS;
 }
 
-static TypeKind kind_of(const Evidence *evidence, const Reading *reading)
+static TypeKind kind_of(const Evidence *evidence, const ValueReading *reading)
 {
     bool is_text = reading->kind == TYPE_UNKNOWN ||
                    (reading->kind == TYPE_DOUBLE && reading->has_wide_integer) ||
@@ -100,7 +100,7 @@ static TypeKind kind_of(const Evidence *evidence, const Reading *reading)
     return is_text ? TYPE_TEXT : reading->kind;
 }
 
-static void conclude_order(const Reading *reading, InferredField *field)
+static void conclude_order(const ValueReading *reading, InferredField *field)
 {
     TypeKind kind = field->type.kind;
     const Spread *spread = &reading->spread;
@@ -164,6 +164,11 @@ static Remark remark_on_text(const Evidence *evidence, const InferredField *fiel
             arena_format(arena, "is read as text, because \"%s\" is a JSON string", value),
             "to compare or add its numbers, cast it, as in price::numeric, or declare the columns"};
     }
+    if (nearly != TYPE_UNKNOWN && counts[TEXT_WORD] == 0 && counts[TEXT_CODE] > 0) {
+        return (Remark){
+            arena_format(arena, "is read as text, to keep a code such as \"%s\" as it is", value),
+            "to compare or add its numbers, cast it, as in code::numeric, or declare the columns"};
+    }
     if (nearly != TYPE_UNKNOWN) {
         return (Remark){
             arena_format(arena,
@@ -196,7 +201,7 @@ bool evidence_conclude(const Evidence *evidence, const Custom *custom, const cha
                        Arena *arena, InferredField *field)
 {
     Verdict verdict = verdict_of(evidence, custom);
-    const Reading *reading = &evidence->readings[verdict.reading];
+    const ValueReading *reading = &evidence->readings[verdict.reading];
     TypeKind kind = kind_of(evidence, reading);
     *field = (InferredField){
         .name = field->name,

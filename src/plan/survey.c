@@ -135,6 +135,17 @@ typedef struct ExprSurvey {
     const WithScope *scope;
 } ExprSurvey;
 
+static bool goes_by_arrival(const AstExpr *call)
+{
+    bool is_by_time = strcmp(call->text, "first") == 0 || strcmp(call->text, "last") == 0;
+    if (call->over == NULL) {
+        return is_by_time && call->order_count == 0;
+    }
+    bool is_by_place = strcmp(call->text, "lag") == 0 || strcmp(call->text, "lead") == 0;
+    return call->over->order_count == 0 &&
+           (is_by_time || is_by_place || call->over->unit == AST_FRAME_ROWS);
+}
+
 static bool survey_expr(void *context, const AstExpr *expr)
 {
     const ExprSurvey *place = context;
@@ -144,6 +155,7 @@ static bool survey_expr(void *context, const AstExpr *expr)
         (strcmp(expr->text, "now") == 0 || strcmp(expr->text, "transaction_timestamp") == 0)) {
         surveyor->survey->reads_clock = true;
     }
+    surveyor->survey->counts_on_order |= is_call && goes_by_arrival(expr);
     const Definition *function = is_call ? resolve_function(surveyor->catalog, expr) : NULL;
     if (function != NULL && function->routine != NULL) {
         return note_reference(surveyor, (Reference){expr->text, true});
@@ -232,6 +244,7 @@ static bool survey_from(Surveyor *surveyor, const AstFrom *from, const WithScope
         is_time_window(from->window) || from->is_asof || is_looped_over(surveyor->loop, from);
     surveyor->survey->needs_time |= is_timed || has_as_of(from);
     note_length(surveyor->survey, from->window != NULL ? from->window->range : from->size);
+    surveyor->survey->counts_on_order |= from->window != NULL && from->window->has_rows;
     surveyor->survey->makes_streams |= from->kind == AST_FROM_STREAM;
     surveyor->survey->has_tick |= from->kind == AST_FROM_TICK;
     switch (from->kind) {

@@ -25,6 +25,7 @@ typedef struct Survey {
     bool needs_time;       /* it has a window of time or a period, or names `_time` */
     bool has_real_lengths; /* some window or period has a unit */
     bool has_tick_lengths; /* some has a bare number */
+    bool counts_on_order;  /* of a stream's rows, as [ROWS n] and last() do */
     bool reads_clock;
     bool has_tick;
     References references;     /* what the statement itself names */

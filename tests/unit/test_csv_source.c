@@ -14,6 +14,7 @@ static void reads_rfc_4180(void **state)
 
 static void tells_null_from_the_empty_string(void **state)
 {
+    reading_add_option(*state, "empty_rows", "keep");
     expect(state, "a,b\n,\n\"\",\"\"\n", "a:integer b:text", "2: ,\n3: ,\"\"\n");
     reading_add_option(*state, "null", "NA");
     expect(state, "a,b\nNA,NA\n1,\"NA\"\n,\n", "a:integer b:text", "2: ,\n3: 1,NA\n4: ,\n");
@@ -27,7 +28,7 @@ static void skips_blank_lines_unless_there_is_one_column(void **state)
 
 static void detects_the_separator(void **state)
 {
-    expect(state, "a;b\n1,5;x\n", NULL, "2: \"1,5\",x\n");
+    expect(state, "a;b\n1,5;x\n", NULL, "2: 1.5,x\n");
     expect(state, "a\tb, c\n1\tx, y\n", NULL, "2: 1,\"x, y\"\n");
     expect(state, "a|b\n1|x\n", NULL, "2: 1,x\n");
     expect(state, "\"a;b\",c\n1,x;y\n", NULL, "2: 1,x;y\n");
@@ -82,6 +83,7 @@ static void goes_on_after_a_bad_quote(void **state)
 
 static void reports_bad_records_in_order(void **state)
 {
+    reading_add_option(*state, "encoding", "utf-8");
     expect(state, "a,b,c\n1,x,?\n2\nten,x,1\n3,\xE9,1\n4,x,1,1\n40000,x,1\n-32768,x,\xE9\n",
            "a:smallint b:text -c:integer",
            "2: 1,x\n"
@@ -135,7 +137,7 @@ static void obeys_options(void **state)
 static void refuses_bad_options(void **state)
 {
     static const char *const cases[][3] = {
-        {"format", "xml", "invalid value"},   {"format", "lines", "not supported"},
+        {"format", "xml", "invalid value"},   {"regex", "(a", "parenthesis"},
         {"delimiter", "::", "invalid value"}, {"separator", "\"", "invalid value"},
         {"header", "maybe", "invalid value"}, {"quote", "'", "no option \"quote\""},
     };
@@ -149,26 +151,19 @@ static void refuses_bad_options(void **state)
 static void refuses_what_it_would_misread(void **state)
 {
     static const char *const cases[][2] = {
-        {"\x1F\x8B\x08", "gzip"},
-        {"\x28\xB5\x2F\xFD", "zstd"},
-        {"\xFF\xFEx", "UTF-16"},
-        {"a,b\r1,2\r", "carriage return"},
-        {"[{\"a\":1}]\n", "JSON array"},
-        {"{\n  \"a\": 1\n}\n", "several lines"},
-        {"::1 - - [10/Oct/2000:13:55:36 -0700] \"GET / HTTP/1.1\" 200 1\n", "access log"},
-        {"Report\n\na;b\n1;2\n", "on line 3, under a title"},
-        {"Report,,\na,b,c\n1,2,3\n", "on line 2, under a title"},
-        {"caf\xE9,b\n1,2\n", "not valid UTF-8"},
+        {"\x1F\x8B\x08", "cut off"},
+        {"\x28\xB5\x2F\xFD", "cut off"},
+        {"BZh91AY&SY", "bzip2"},
+        {"PK\x03\x04", "spreadsheet"},
         {"a,\"b\n1,2\n", "a quote is not closed"},
+        {"day\n01/02/2024\n03/04/2024\n", "its day or its month first"},
+        {"a;b\n1,234;x\n", "decimal mark"},
     };
     Reading *reading = *state;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         assert_has_text(reading_run_text(reading, cases[i][0], NULL), cases[i][1]);
         assert_true(strlen(reading->error.hint) > 0);
     }
-    reading_reset(reading);
-    reading_add_bytes(reading, "a\0,\0b\0\n\0", 8);
-    assert_has_text(reading_run(reading, NULL), "UTF-16");
 }
 
 static void takes_brackets_and_braces_for_csv_when_they_are(void **state)
@@ -181,7 +176,7 @@ static void refuses_locations_that_are_no_files(void **state)
 {
     static const char *const cases[][2] = {
         {"missing.csv", SQLSTATE_UNDEFINED_FILE},
-        {"*.csv", SQLSTATE_NOT_SUPPORTED},
+        {"*.csv", SQLSTATE_UNDEFINED_FILE},
         {"kafka://user:secret@broker/topic", SQLSTATE_NOT_SUPPORTED},
         {".", SQLSTATE_WRONG_OBJECT_TYPE},
     };

@@ -85,7 +85,8 @@ static void is_detected_only_by_a_change_event(void **state)
     reading_add_option(reading, "format", "debezium");
     expect(state, "null\n", "v:integer", "");
     reading_add_option(reading, "header", "true");
-    assert_has_text(reading_run_text(reading, event, "v:integer"), "is for CSV");
+    assert_has_text(reading_run_text(reading, event, "v:integer"),
+                    "does not go with the format debezium");
 }
 
 static void reports_what_is_no_change_to_a_row(void **state)

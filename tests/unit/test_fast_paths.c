@@ -3,8 +3,9 @@
 
 #include "format/convert.h"
 #include "format/csv_record.h"
-#include "format/evidence.h"
+#include "format/lenient.h"
 #include "format/scan.h"
+#include "format/verdict.h"
 #include "support/source_reading.h"
 
 enum {
@@ -178,8 +179,16 @@ static void assert_converts_as_parsed(const Column *column, Type type, Arena *ar
     assert_true(convert_column(&field, column->cells, &records, arena, &vector));
     for (size_t row = 0; row < CELL_COUNT; row++) {
         Cell cell = column->cells[row];
+        if (type.kind != TYPE_TEXT && cell_trimmed(cell).length == 0) {
+            assert_true(vector_is_null(&vector, row));
+            continue;
+        }
         Datum datum;
-        bool is_valid = value_parse(type, cell.bytes, cell.length, arena, &datum) == PARSE_OK;
+        const Flaw *flaw = NULL;
+        ParseResult result = has_spellings(type)
+                                 ? parse_leniently(&field, cell, &datum, &flaw)
+                                 : value_parse(type, cell.bytes, cell.length, arena, &datum);
+        bool is_valid = result == PARSE_OK;
         assert_int_equal(records_fault(&records, row) == NULL, is_valid);
         if (is_valid) {
             assert_memory_equal(vector_at(&vector, row), &datum, type_width(type));
@@ -206,31 +215,38 @@ static void converts_as_the_value_parser_does(void **state)
 /* A first value is always judged the slow way, so merging them one by one takes no fast path. */
 static void gathers_the_same_evidence_in_any_pieces(void **state)
 {
-    (void)state;
+    Arena *arena = &((Reading *)*state)->arena;
+    ArenaMark mark = arena_mark(arena);
     for (uint64_t trial = 0, seed = 4; trial < TRIAL_COUNT; trial++) {
         Column column;
         make_column(&column, &seed);
         size_t count = 1 + draw(&seed, 6);
+        Conventions conventions = {.notation.decimal =
+                                       trial % 2 == 0 ? DECIMAL_POINT : DECIMAL_UNKNOWN};
         Evidence whole = {0};
         Evidence merged = {0};
-        evidence_add(&whole, column.cells, count);
+        evidence_add(&whole, conventions, column.cells, count);
         for (size_t row = 0; row < count; row++) {
             Evidence single = {0};
-            evidence_add(&single, &column.cells[row], 1);
+            evidence_add(&single, conventions, &column.cells[row], 1);
             evidence_merge(&merged, &single);
         }
-        InferredField fast;
-        InferredField slow;
-        evidence_conclude(&whole, &fast);
-        evidence_conclude(&merged, &slow);
+        InferredField fast = {.name = "a"};
+        InferredField slow = {.name = "a"};
+        Custom custom = {.separator = ','};
+        assert_true(evidence_conclude(&whole, &custom, "file", arena, &fast));
+        assert_true(evidence_conclude(&merged, &custom, "file", arena, &slow));
         assert_int_equal(fast.type.kind, slow.type.kind);
         assert_int_equal(fast.disorder, slow.disorder);
+        assert_int_equal(fast.epoch_unit_ns, slow.epoch_unit_ns);
+
+        Field field = {.name = "a", .type = fast.type, .notation = fast.notation};
         for (size_t row = 0; fast.type.kind != TYPE_TEXT && row < count; row++) {
-            Cell cell = column.cells[row];
             Datum datum;
-            ParseResult result = value_parse(fast.type, cell.bytes, cell.length, NULL, &datum);
-            assert_int_equal(result, PARSE_OK);
+            const Flaw *flaw = NULL;
+            assert_int_equal(parse_leniently(&field, column.cells[row], &datum, &flaw), PARSE_OK);
         }
+        arena_rewind(arena, mark);
     }
 }
 

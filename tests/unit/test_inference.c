@@ -47,7 +47,12 @@ static void finds_the_narrowest_type_for_two_values(void **state)
         {"2024-03-01 10:00:00", "2024-03-01 10:00+01", "timestamptz"},
         {"2024-03-01 10:00:00", "2024-03-01 10:00:0x", "text"},
         {"2024-03-01", "1", "text"},
-        {"01/02/2024", "03/04/2024", "text"},
+        {"01/02/2024", "13/04/2024", "date"},
+        {"13/02/2024", "02/13/2024", "text"},
+        {"yes", "No", "boolean"},
+        {"F", "F", "text"},
+        {"1", "N/A", "bigint"},
+        {"1", "\"1,234.5\"", "double"},
         {"\"\"", "\"7\"", "bigint"},
         {"", "", "text"},
     };
@@ -128,7 +133,7 @@ static void can_be_canceled_and_asked_again(void **state)
 {
     Reading *reading = *state;
     int call_count = 0;
-    reading->config.observer = (SourceObserver){go_on_once_refused, &call_count};
+    reading->config.observer = (SourceObserver){go_on_once_refused, .context = &call_count};
     add_long_file(reading, "a\n", "1\n", "x\n");
     assert_true(reading_open(reading));
     assert_null(reading_infer(reading, NULL));

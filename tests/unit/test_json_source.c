@@ -33,7 +33,8 @@ static void prefers_the_exact_spelling(void **state)
     const char *text = "{\"t\":1,\"T\":2}\n{\"T\":4,\"t\":3}\n";
     expect(state, text, "t:integer", "1: 1\n2: 3\n");
     expect(state, text, "T:integer t:integer", "1: 2,1\n2: 4,3\n");
-    expect(state, text, NULL, "a record has the keys \"t\" and \"T\", which differ only in case");
+    expect(state, text, NULL,
+           "a record has the keys \"t\" and \"T\", which differ only in case or spaces");
 }
 
 static void undoes_escapes(void **state)

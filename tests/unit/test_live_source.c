@@ -100,7 +100,7 @@ static void infers_from_what_has_come_and_consumes_nothing(void **state)
 {
     Reading *reading = *state;
     SlowWriter writer = {add_fifo(reading), NULL};
-    reading->config.observer = (SourceObserver){write_when_asked, &writer};
+    reading->config.observer = (SourceObserver){write_when_asked, .context = &writer};
     put(writer.descriptor, "a,b\n");
     assert_true(reading_open(reading));
     assert_null(reading_infer(reading, NULL));

@@ -114,7 +114,7 @@ void admission_report_late(const Admission *admission, size_t row)
     Time time = admission->times[row];
     bool is_closed_by_heartbeat = watermark->frontier.closed == watermark->frontier.released;
     char message[320];
-    char hint[160];
+    char hint[224];
     snprintf(message, sizeof message, "its time, %s, is %s %s%s",
              time_spelled(time, input->schema.time_kind).text,
              is_closed_by_heartbeat ? "not after the heartbeat at" : "before the watermark,",
@@ -128,10 +128,15 @@ void admission_report_late(const Admission *admission, size_t row)
         snprintf(hint, sizeof hint,
                  "time ran on while the input was silent; a longer IDLE TIMEOUT would wait");
     } else {
+        bool reads_list = input->reads_stdin_files && input->engine->stdin_file_count > 1 &&
+                          !input->source->is_live;
         snprintf(hint, sizeof hint,
-                 input->schema.is_inferred ? "--lateness '%s' would have been enough"
-                                           : "LATENESS %s would have been enough",
-                 duration_spelled(behind, input->schema.time_kind).text);
+                 input->schema.is_inferred ? "--lateness '%s' would have been enough%s"
+                                           : "LATENESS %s would have been enough%s",
+                 duration_spelled(behind, input->schema.time_kind).text,
+                 reads_list
+                     ? "; files are merged by time if a pattern names them, in quotes: '*.csv'"
+                     : "");
     }
     report(admission, row, (weir_incident){.kind = "late", .message = message, .hint = hint},
            !input->time.accepts_late);

@@ -210,6 +210,7 @@ static bool needs_field_itself(const Input *input, size_t field)
         }
     }
     return field == input->schema.time_column ||
+           (input->reads_likely_time && field == input_find_likely_time(input)) ||
            (input->feeds_computed != NULL && input->feeds_computed[field]) ||
            input->schema.columns[field].is_not_null;
 }

@@ -155,6 +155,7 @@ struct Input {
     bool reads_stdin_files;
     const InferredField *inferred; /* for each column */
     bool time_is_open;             /* inferred, and no running query has settled its time yet */
+    bool reads_likely_time; /* so that its files are merged by that, though it is not its time */
     bool source_is_started;
     bool source_is_dry;
     bool is_exhausted;         /* its source has no more for this run, but it has not ended */

@@ -109,6 +109,7 @@ static bool infer_columns(Input *input, const InferenceRequest *request, Place p
                     : !add_column(input, field.name, field.type, false)) {
             return false;
         }
+        input->schema.columns[input->schema.column_count - 1].epoch_unit_ns = field.epoch_unit_ns;
     }
     return true;
 }
@@ -207,14 +208,22 @@ bool input_note_declaration(Input *input, const AstStatement *statement, Referen
     return true;
 }
 
-/* It goes by what is written, since in recovery no file need match. */
+/*
+ * A column that nobody wants would stand in the way of ALTER. What is stored goes by the
+ * declaration alone, since recovery has no script, and no file need match.
+ */
 static bool declare_file_column(Input *input, const AstCreateInput *definition)
 {
-    bool has_many =
-        input->source != NULL && (strpbrk(definition->source.text, "*?[") != NULL ||
-                                  (input->source->has_many_files && input->engine->folder == NULL));
-    return !has_many || definition->is_table || definition->column_count == 0 ||
-           input_add_file_column(input);
+    if (input->source == NULL || definition->is_table || definition->column_count == 0) {
+        return true;
+    }
+    const Script *script = definition->source.place.script;
+    bool may_be_wanted =
+        input->source->has_many_files ||
+        memmem(script->bytes, script->length, FILE_COLUMN, strlen(FILE_COLUMN)) != NULL;
+    bool is_wanted = strpbrk(definition->source.text, "*?[") != NULL ||
+                     (may_be_wanted && input->engine->folder == NULL);
+    return !is_wanted || input_add_file_column(input);
 }
 
 bool input_create_declared(weir *engine, const AstStatement *statement)
@@ -274,9 +283,9 @@ Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const 
     InferenceRequest request = {
         .checks_all = checks_all || engine->folder != NULL || survey->reads_all_columns,
         .reads_all = survey->reads_all_columns,
-        .checks_times = may_take_time,
-        .ignores_order = !may_take_time && engine->settings.time_column == NULL &&
-                         surveyed->windowed_column == NULL,
+        .checks_times = may_take_time || survey->counts_on_order,
+        .ignores_order = !may_take_time && !survey->counts_on_order &&
+                         engine->settings.time_column == NULL && surveyed->windowed_column == NULL,
     };
     for (size_t i = 0; i < survey->column_count; i++) {
         if (!request_name(&engine->scratch, &request, survey->columns[i])) {

@@ -275,6 +275,22 @@ static void notice_window_on_arrival(const Input *input, const SurveyedInput *su
     }
 }
 
+/* Without a time, rows count as they come. A pattern's files can at least be merged. */
+static void heed_order(Input *input, const Survey *survey)
+{
+    size_t field = input_find_likely_time(input);
+    if (!survey->counts_on_order || field == NO_COLUMN || input->schema.is_table) {
+        return;
+    }
+    input->reads_likely_time = input->source->has_many_files;
+    if (input->inferred[field].disorder > (input->inferred[field].type.kind == TYPE_DOUBLE)) {
+        engine_notice(
+            input->engine, "to sort them, name that column with --time COLUMN or TIME BY",
+            "the query counts the rows of \"%s\" as they come, which is not in the order of \"%s\"",
+            input->schema.name, input->schema.columns[field].name);
+    }
+}
+
 /* An earlier query that needed no time has put the input on the system clock. */
 bool input_check_settled_time(const Input *input, const SurveyedInput *surveyed,
                               const Survey *survey)
@@ -329,6 +345,7 @@ bool input_settle_time(Input *input, const SurveyedInput *surveyed, const Survey
     }
     if (!(survey->needs_time || (survey->reads_clock && !input->schema.is_table)) ||
         !has_any_value(input)) {
+        heed_order(input, survey);
         return true;
     }
     size_t field = 0;

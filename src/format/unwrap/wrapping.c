@@ -141,7 +141,7 @@ static bool starts_indented_object(const char *text)
     return end[-1] == '{' || end[-1] == '[' || (end[-1] == ',' && *next_line == '"');
 }
 
-static bool is_named_as_json(const char *file)
+bool is_named_as_json(const char *file)
 {
     const char *extension = strrchr(file, '.');
     return extension != NULL && strcasecmp(extension, ".json") == 0;

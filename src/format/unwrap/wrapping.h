@@ -10,6 +10,9 @@ Detection detect_compression(const Head *head, Wrapping *wrapping);
 /* The same for all that can lie between text and its lines. */
 Detection detect_text_wrapping(const Head *head, const FormatOptions *options, Wrapping *wrapping);
 
+/* Where the content leaves open whether a file is one JSON document, its name may tell. */
+bool is_named_as_json(const char *file);
+
 /* Of UTF-8's byte order mark, or 0 if the head has none. */
 size_t head_mark_length(const Head *head);
 

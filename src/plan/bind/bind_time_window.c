@@ -8,6 +8,8 @@
 #include "plan/bind/binder.h"
 
 #include "expr/time_window.h"
+#include "expr/unix_time.h"
+#include "plan/bind/models.h"
 #include "plan/horizons.h"
 #include "plan/rewrite/rewrite.h"
 
@@ -26,6 +28,18 @@ typedef struct TimeWindow {
     bool is_on_time_column;
     bool follows_clock; /* the rows are a stream, and each comes just at that time */
 } TimeWindow;
+
+/* A length with a unit shows that such numbers are meant as times. */
+static const Expr *read_as_epoch(const TimeWindow *window, const Expr *time)
+{
+    Planner *planner = window->binder->planner;
+    int64_t unit_ns = window->from->size.kind == AST_DURATION_NANOSECONDS
+                          ? find_epoch_unit_ns(planner, window->bound->plan, time)
+                          : 0;
+    return unit_ns == 0 ? time
+                        : expr_unix_time(binder_builder(window->binder), time, unit_ns,
+                                         type_of(TYPE_TIMESTAMPTZ));
+}
 
 static bool bind_time(TimeWindow *window)
 {
@@ -47,6 +61,10 @@ static bool bind_time(TimeWindow *window)
     if (window->is_on_time_column && !keeps_up && bound->is_stream &&
         (has_unit || binder->closes_windows)) {
         time = bound->origin.time;
+    }
+    time = read_as_epoch(window, time);
+    if (time == NULL) {
+        return false;
     }
     if (time->reads_clock || !(type_is_integer(time->type) || type_is_datetime(time->type))) {
         error_at(planner->error, ast->place, SQLSTATE_TYPE_MISMATCH,

@@ -9,6 +9,9 @@
 /* Gives a stream in FROM its `_time`, and its moments as columns that no query can name. */
 bool stamp_stream(Binder *binder, BoundFrom *bound);
 
+/* If it is a copy of an inferred column of times since the Unix epoch, their unit. Else 0. */
+int64_t find_epoch_unit_ns(const Planner *planner, const Plan *plan, const Expr *expr);
+
 /* Whether the relation changes only as epochs begin. */
 bool changes_by_epoch(const Planner *planner, const Plan *plan);
 

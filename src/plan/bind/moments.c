@@ -324,6 +324,21 @@ static const Plan *follow_copy(const Plan *plan, size_t *column)
     return NULL;
 }
 
+int64_t find_epoch_unit_ns(const Planner *planner, const Plan *plan, const Expr *expr)
+{
+    size_t column = expr->column;
+    plan = expr->kind == EXPR_COLUMN && expr_reads_only(expr, plan->columns) ? plan : NULL;
+    while (plan != NULL && plan->kind != PLAN_SCAN) {
+        plan = follow_copy(plan, &column);
+    }
+    if (plan == NULL) {
+        return 0;
+    }
+    const InputSchema *input = planner->inputs[plan->input];
+    size_t field = plan->fields.items[ids_find(plan->columns, column)];
+    return field < input->column_count ? input->columns[field].epoch_unit_ns : 0;
+}
+
 static bool is_stamping(const Plan *plan)
 {
     for (size_t i = 0; plan->kind == PLAN_PROJECT && i < plan->exprs.count; i++) {
