@@ -61,6 +61,10 @@ class Reader:
         self.take(self.decoder.decode(data))
         return data != b""
 
+    def read_available(self, wait_seconds):
+        if select.select([self.descriptor], [], [], wait_seconds)[0]:
+            self.read_more(time.monotonic() + DEADLINE_SECONDS)
+
     def wait_until(self, holds):
         deadline = time.monotonic() + DEADLINE_SECONDS
         while not holds(self.text()):

@@ -23,6 +23,8 @@ static const Flaw NO_MATCH = {
     "change the regex, or end it with | so that any other line matches too, with NULLs",
 };
 
+static const Flaw NOT_UTF8 = {"the line is not valid UTF-8", ENCODING_CURE};
+
 static const Flaw TOO_COSTLY = {
     "the regex takes too many steps on this line",
     "start it with ^, and write what a part may hold, as in [^ ]*, instead of .*",
@@ -92,8 +94,7 @@ static pcre2_code *compile_code(const char *text, Memory *memory, Error *error)
     pcre2_code *code = NULL;
     if (context != NULL) {
         code = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
-                             PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C,
-                             &failure, &offset, context);
+                             PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &failure, &offset, context);
     }
     pcre2_compile_context_free(context);
     pcre2_general_context_free(allocator);
@@ -186,6 +187,14 @@ static int run_match(LineMatcher *matcher, Cell line, uint32_t options)
                        matcher->match, matcher->limits);
 }
 
+static const Flaw *flaw_of(int status)
+{
+    if (status <= PCRE2_ERROR_UTF8_ERR1 && status >= PCRE2_ERROR_UTF8_ERR21) {
+        return &NOT_UTF8;
+    }
+    return status == PCRE2_ERROR_NOMATCH ? &NO_MATCH : &TOO_COSTLY;
+}
+
 /* No digit may follow a cell. */
 static bool set_apart(Cell *cell, Arena *arena)
 {
@@ -205,10 +214,10 @@ bool line_matcher_split(LineMatcher *matcher, Cell line, Arena *arena, Cell *cel
         cells[0] = line;
         return true;
     }
-    int status = run_match(matcher, line, 0);
+    int status = run_match(matcher, line, matcher->is_ascii ? PCRE2_NO_UTF_CHECK : 0);
     status = status == PCRE2_ERROR_JIT_STACKLIMIT ? run_match(matcher, line, PCRE2_NO_JIT) : status;
     if (status < 0) {
-        *flaw = status == PCRE2_ERROR_NOMATCH ? &NO_MATCH : &TOO_COSTLY;
+        *flaw = flaw_of(status);
         return status != PCRE2_ERROR_NOMEMORY;
     }
     const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(matcher->match);

@@ -21,6 +21,7 @@ typedef struct LineMatcher {
     void *allocator;
     void *limits;
     void *match;
+    bool is_ascii; /* its user may set this, to spare the lines a check */
 } LineMatcher;
 
 bool line_matcher_init(LineMatcher *matcher, const LinePattern *pattern, Memory *memory);

@@ -124,6 +124,7 @@ bool sheet_split(Sheet *sheet, const Layout *layout, Passage passage, Arena *are
         !line_matcher_init(&matcher, layout->options.pattern, arena->memory)) {
         return false;
     }
+    matcher.is_ascii = records->is_ascii;
     bool is_done = split_lines(sheet, lines, &matcher, arena, records);
     line_matcher_release(&matcher);
     return is_done;

@@ -114,6 +114,9 @@ static void take_events(Follower *follower)
             start += (ssize_t)(sizeof *event + event->len);
         }
     }
+    for (Trail *trail = follower->trails; trail != NULL; trail = trail->next) {
+        trail_end_events(trail);
+    }
     uint64_t ticks;
     if (read(follower->timer, &ticks, sizeof ticks) > 0) {
         stir_all(follower);

@@ -243,8 +243,8 @@ static bool sort_out(Trail *trail, const Picture *picture, Sibling *sibling)
     return true;
 }
 
-/* Whether higher numbers are older, as with logrotate. What was known before is the oldest. */
-static bool counts_backwards(const Picture *picture)
+/* What was known before is older than what was missed. */
+static bool are_known_ones_higher(const Picture *picture)
 {
     const char *highest_known = NULL;
     const char *lowest_missed = NULL;
@@ -259,6 +259,20 @@ static bool counts_backwards(const Picture *picture)
     }
     return highest_known == NULL || lowest_missed == NULL ||
            strverscmp(highest_known, lowest_missed) > 0;
+}
+
+/* Whether higher numbers are older, as with logrotate. */
+static bool counts_backwards(const Picture *picture)
+{
+    const Sibling *oldest = picture->siblings;
+    const Sibling *newest = picture->siblings;
+    for (size_t i = 1; i < picture->count; i++) {
+        const Sibling *sibling = &picture->siblings[i];
+        oldest = modified_ns(&sibling->status) < modified_ns(&oldest->status) ? sibling : oldest;
+        newest = modified_ns(&sibling->status) > modified_ns(&newest->status) ? sibling : newest;
+    }
+    return oldest != newest ? strverscmp(oldest->name, newest->name) > 0
+                            : are_known_ones_higher(picture);
 }
 
 /* A file's time moves in steps of some milliseconds, so names must break ties. */

@@ -52,6 +52,7 @@ void trail_rewind(Trail *trail, const FileMark *marks, size_t count, int64_t hor
     trail->is_stirred = true;
     trail->written_count = 0;
     trail->found_count = 0;
+    trail->may_hear_of_first = true;
 }
 
 void trail_free(Trail *trail)
@@ -116,6 +117,15 @@ void trail_note_event(Trail *trail, const char *name, uint32_t mask, uint32_t co
         buffer_append(&trail->new_names, name, strlen(name) + 1);
     } else {
         trail->is_stirred |= trail_names_rotation(trail, name);
+    }
+}
+
+void trail_end_events(Trail *trail)
+{
+    if (trail->may_hear_of_first && trail->search_count > 0) {
+        trail->found_count += trail->current != NULL && trail->written_count > 0;
+        trail->is_newborn &= trail->current == NULL;
+        trail->may_hear_of_first = false;
     }
 }
 

@@ -49,7 +49,8 @@ typedef struct Trail {
     bool is_newborn;
     uint64_t written_count; /* of the files that were made under the name, and then written */
     uint64_t found_count;
-    bool was_truncated; /* with no copy; the reader clears it */
+    bool may_hear_of_first; /* the making of a file that the first search has found */
+    bool was_truncated;     /* with no copy; the reader clears it */
 } Trail;
 
 Trail *trail_create(const File *file, Memory *memory);
@@ -66,6 +67,9 @@ bool trail_names_archive(const Trail *trail, const char *path);
 
 /* Takes an event of inotify's in its directory. */
 void trail_note_event(Trail *trail, const char *name, uint32_t mask, uint32_t cookie);
+
+/* After all the events that have come. */
+void trail_end_events(Trail *trail);
 
 /* Appends the generations that are new to `tails`, and seals those that are through. */
 bool trail_refresh(Trail *trail, Error *error);

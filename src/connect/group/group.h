@@ -16,7 +16,8 @@ typedef struct Member {
     Source *reader;  /* NULL before its turn, and after its end */
     Buffer position; /* while it has no reader */
     bool has_ended;
-    bool knows_time; /* of its next row, though it has no reader */
+    bool has_left_header; /* with its trail, for the generations after it */
+    bool knows_time;      /* of its next row, though it has no reader */
     Time next_time;
 
     /* Of the reader's latest arrival. */

@@ -166,9 +166,11 @@ bool member_fill(Group *group, Member *member, size_t max_rows, Error *error)
         return false;
     }
     const Layout *layout = file_source_layout(member->reader);
-    if (member->trail != NULL && layout != NULL &&
-        !trail_keep_header(member->trail, layout->header)) {
-        return false;
+    if (member->trail != NULL && layout != NULL && !member->has_left_header) {
+        member->has_left_header = true;
+        if (!trail_keep_header(member->trail, layout->header)) {
+            return false;
+        }
     }
     return member->arrival.kind != ARRIVAL_ROWS || find_times(group, member);
 }

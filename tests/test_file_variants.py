@@ -1,0 +1,268 @@
+"""One sample, saved as spreadsheets, Windows and people save it.
+
+Each variant gives the clean file's answer, or a message that names the cause and the cure.
+"""
+
+import gzip
+import json
+from datetime import datetime, timezone
+
+from command import CommandTest
+
+NAMES = ["ts", "sensor_name", "zip", "amount", "n", "ok"]
+ROWS = [
+    (datetime(2024, 3, 1, 10, 0, 0), "north", "08123", 20.5, 1200, True),
+    (datetime(2024, 3, 2, 11, 0, 7), "Zürich", "10115", 1021.25, 3, False),
+    (datetime(2024, 3, 14, 15, 30, 0), "café €", "01067", None, 45000, True),
+    (datetime(2024, 3, 25, 9, 10, 0), "south", "80331", -3.75, None, False),
+]
+
+# Each column is computed with, so one that was read as text cannot pass.
+SELECT = ("SELECT ts + INTERVAL '1 second' AS a, upper(sensor_name) AS b, zip || '' AS c,"
+          " amount * 2 AS d, n + 1 AS e, NOT ok AS f")
+DECLARATION = ("CREATE STREAM s (ts TIMESTAMP, sensor_name TEXT, zip TEXT, amount FLOAT,"
+               " n INTEGER, ok BOOLEAN) FROM stdin")
+ANSWER = """a,b,c,d,e,f
+2024-03-01 10:00:01,NORTH,08123,41,1201,false
+2024-03-02 11:00:08,ZÜRICH,10115,2042.5,4,true
+2024-03-14 15:30:01,CAFÉ €,01067,,45001,false
+2024-03-25 09:10:01,SOUTH,80331,-7.5,,true
+"""
+
+
+def table(separator=",", names=NAMES, time="%Y-%m-%d %H:%M:%S", number=str,
+          truths=("false", "true"), missing="", quotes=False):
+    def spell(value):
+        if value is None:
+            return missing
+        if isinstance(value, bool):
+            return truths[value]
+        if isinstance(value, datetime):
+            return value.strftime(time)
+        return value if isinstance(value, str) else number(value)
+
+    def quote(cell):
+        return f'"{cell}"' if quotes or separator in cell else cell
+
+    return "".join(separator.join(quote(spell(value)) for value in row) + "\n"
+                   for row in [names, *ROWS])
+
+
+def records(names=NAMES, time="%Y-%m-%dT%H:%M:%S"):
+    return [dict(zip(names, (row[0].strftime(time), *row[1:]))) for row in ROWS]
+
+
+def lines(items):
+    return "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in items)
+
+
+def grouped(marks):
+    """A spelling of numbers with the marks for thousands and for the fraction."""
+    return lambda number: f"{number:,}".translate({ord(","): marks[0], ord("."): marks[1]})
+
+
+SPACED_NAMES = ["TS", "Sensor Name", " Zip", "AMOUNT ", "N", "Ok"]
+CSV_VARIANTS = {
+    "clean": table(),
+    "semicolons": table(";"),
+    "tabs": table("\t"),
+    "bars": table("|"),
+    "spaces after commas": table(", "),
+    "a separator after each field": table().replace("\n", ",\n"),
+    "the separator line of Excel": "sep=;\n" + table(";"),
+    "all quoted": table(quotes=True),
+    "decimal commas": table(";", number=lambda number: str(number).replace(".", ",")),
+    "quoted decimal commas": table(number=lambda number: str(number).replace(".", ",")),
+    "English thousands": table(number=grouped(",.")),
+    "German thousands": table(";", number=grouped(".,")),
+    "French thousands": table(";", number=grouped("\u202f,")),
+    "Swiss thousands": table(";", number=grouped("'.")),
+    "accountants' minus": table().replace("-3.75", "(3.75)"),
+    "a typesetter's minus": table().replace("-3.75", "\u22123.75"),
+    "a title": "Readings of March\n\n" + table(),
+    "a title in a sheet": "Readings;;;;;\nmade on 2024-04-01;;;;;\n;;;;;\n" + table(";"),
+    "comments": "# made by the logger\n# version 2, site 7\n" + table(),
+    "empty lines": "\n" + table().replace("\n", "\n\n"),
+    "empty rows": table().replace("\n", "\n,,,,,\n"),
+    "a repeated header": table().replace("2024-03-14", ",".join(NAMES) + "\n2024-03-14"),
+    "spaces and case in names": table(names=SPACED_NAMES),
+    "day first": table(time="%d/%m/%Y %H:%M:%S"),
+    "month first": table(time="%m/%d/%Y %I:%M:%S %p"),
+    "a short year": table(time="%-m/%-d/%y %-H:%M:%S"),
+    "dotted dates": table(";", time="%d.%m.%Y %H:%M:%S"),
+    "named months": table(time="%d-%b-%Y %H:%M:%S"),
+    "dates in words": table(time="%B %-d, %Y %H:%M:%S"),
+    "packed dates": table(time="%Y%m%dT%H%M%S"),
+    "milliseconds after a comma": table(time="%Y-%m-%d %H:%M:%S,000"),
+    "capital truths": table(truths=("FALSE", "TRUE")),
+    "yes and no": table(truths=("No", "Yes")),
+    "German truths": table(";", truths=("FALSCH", "WAHR")),
+}
+JSON_VARIANTS = {
+    "clean": lines(records()),
+    "spaces and case in names": lines(records(["TS", "Sensor Name", "Zip", "AMOUNT", "N", "Ok"])),
+    "keys left out": lines({key: value for key, value in record.items() if value is not None}
+                           for record in records()),
+    "day first": lines(records(time="%d/%m/%Y %H:%M:%S")),
+    "an array": json.dumps(records()),
+    "an indented array": json.dumps(records(), indent=2, ensure_ascii=False),
+    "indented objects": "\n".join(json.dumps(record, indent=2) for record in records()),
+}
+SAVINGS = {
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "no last line feed": lambda text: text.rstrip("\n").encode(),
+    "a byte order mark": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "UTF-32": lambda text: text.encode("utf-32"),
+    "Windows-1252": lambda text: text.encode("cp1252"),
+    "UTF-16 in gzip": lambda text: gzip.compress(text.encode("utf-16")),
+}
+LOG = ('192.0.2.1 - zoë [14/Mar/2025:09:00:00 +0100] "GET / HTTP/1.1" 200 5 "-" "curl"\n'
+       '192.0.2.2 - - [14/Mar/2025:09:00:02 +0100] "GET /a HTTP/1.1" 404 7 "-" "curl"\n')
+
+
+class Variants(CommandTest):
+    def save(self, content):
+        (self.folder / "f").write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def ask(self, content, query, *options, status=0):
+        self.save(content)
+        return self.weir(query, "f", *options, status=status)
+
+    def check_same(self, content):
+        self.assertEqual(self.ask(content, f"{SELECT} FROM stdin")[0], ANSWER)
+        declared, _ = self.weir("run", "-c", f"{DECLARATION}; {SELECT} FROM s", "f")
+        self.assertEqual(declared, ANSWER)
+
+    def check_saving(self, save):
+        for text in table(), JSON_VARIANTS["clean"], JSON_VARIANTS["an indented array"]:
+            self.assertEqual(self.ask(save(text), f"{SELECT} FROM stdin")[0], ANSWER)
+        self.assertEqual(self.ask(save(LOG), "SELECT max(user_name), sum(bytes) FROM stdin")[0],
+                         "max,sum\nzoë,12\n")
+        output, _ = self.ask(save("é 1\nb 2\n"), "SELECT min(k || 'x'), sum(v) FROM stdin",
+                             "--with", r"regex=^(?<k>\S) (?<v>\d)$")
+        self.assertEqual(output, "min,sum\nbx,3\n")
+
+    def test_what_describe_prints_reads_the_file(self):
+        for name, text in (CSV_VARIANTS | {"NA": table(missing="NA")}).items():
+            with self.subTest(name):
+                statement, _ = self.ask(text, "DESCRIBE 'f'")
+                output, _ = self.weir("run", "-c", f"{statement} {SELECT} FROM f", "--emit=final")
+                self.assertEqual(output, ANSWER)
+
+    def test_marks_for_missing_values(self):
+        for mark in "NA", "N/A", "#N/A", "null", "NULL", "None", "-", "\\N", " ":
+            with self.subTest(mark):
+                self.assertEqual(self.ask(table(missing=mark), f"{SELECT} FROM stdin")[0], ANSWER)
+
+    def test_such_a_mark_stays_in_a_text_and_is_named(self):
+        output, errors = self.ask("country,n\nNA,1\nDE,2\n", "SELECT count(country) FROM stdin")
+        self.assertEqual(output, "count\n2\n")
+        self.assertIn("--with null=", errors)
+
+    def test_such_a_mark_does_not_fit_a_declared_column(self):
+        self.save(table(missing="NA"))
+        script = f"{DECLARATION}; {SELECT} FROM s"
+        self.assertIn('"NA" is not a valid', self.weir("run", "-c", script, "f", status=3)[1])
+        self.assertEqual(self.weir("run", "-c", script, "f", "--with=common_nulls=true")[0], ANSWER)
+
+    def test_an_open_order_of_day_and_month_is_asked_for(self):
+        text = "day\n01/02/2024\n03/02/2024\n"
+        _, errors = self.ask(text, "SELECT max(day) FROM stdin", status=1)
+        self.assertIn('"01/02/2024" may have its day or its month first', errors)
+        self.assertIn("--with date_order=dmy", errors)
+        for order, day in ("dmy", "2024-02-03"), ("mdy", "2024-03-02"):
+            output, _ = self.ask(text, "SELECT max(day) FROM stdin", f"--with=date_order={order}")
+            self.assertEqual(output, f"max\n{day}\n")
+
+    def test_the_last_row_settles_the_order_for_all(self):
+        self.save("day,n\n" + "01/02/2024,1\n" * 60_000 + "13/02/2024,1\n")
+        for script in ("SELECT min(day) FROM stdin",
+                       "CREATE STREAM s (day DATE, n INTEGER) FROM stdin; SELECT min(day) FROM s"):
+            self.assertEqual(self.weir("run", "-c", script, "f")[0], "min\n2024-02-01\n")
+
+    def test_an_open_order_on_a_pipe_is_an_incident(self):
+        script = "CREATE STREAM s (day DATE) FROM stdin; SELECT day FROM s"
+        output, errors = self.weir("run", "-c", script, stdin="day\n01/02/2024\n", status=3)
+        self.assertEqual(output, "day\n")
+        self.assertIn("date_order", errors)
+
+    def test_an_open_decimal_mark_is_asked_for(self):
+        text = "k;v\na;1,234\nb;2,500\n"
+        _, errors = self.ask(text, "SELECT sum(v) FROM stdin", status=1)
+        self.assertIn("--with decimal=,", errors)
+        for mark, total in (",", "3.734"), (".", "3734"):
+            output, _ = self.ask(text, "SELECT sum(v) FROM stdin", f"--with=decimal={mark}")
+            self.assertEqual(output, f"sum\n{total}\n")
+
+    def test_an_unused_ambiguous_column_is_no_obstacle(self):
+        self.assertEqual(self.ask("day,v\n01/02/2024,5\n", "SELECT sum(v) FROM stdin")[0],
+                         "sum\n5\n")
+
+    def test_a_type_that_shows_late(self):
+        output, _ = self.ask("a,b,c\n" + "1,,7\n" * 100_000 + "0.5,3,007\n",
+                             "SELECT sum(a), sum(b), min(c) FROM stdin")
+        self.assertEqual(output, "sum,sum,min\n100000.5,3,007\n")
+
+    def test_a_byte_of_windows_1252_that_shows_late(self):
+        output, errors = self.ask(b"k,v\n" + b"a,1\n" * 100_000 + b"\xe9,2\n",
+                                  "SELECT k FROM stdin WHERE v = 2")
+        self.assertEqual(output, "k\né\n")
+        self.assertIn("Windows-1252", errors)
+
+    def test_another_encoding_is_named(self):
+        output, _ = self.ask("k,v\nЯ,1\n".encode("koi8-r"), "SELECT k FROM stdin",
+                             "--with=encoding=koi8-r")
+        self.assertEqual(output, "k\nЯ\n")
+
+    def test_epoch_times(self):
+        queries = ["SELECT sum(v) FROM stdin [RANGE 2 DAYS]",
+                   "SELECT window_start, sum(v) FROM TUMBLE(stdin, ts, 7 DAYS)"
+                   " GROUP BY 1 ORDER BY 1"]
+        times = [row[0].replace(tzinfo=timezone.utc) for row in ROWS]
+        spellings = [lambda time, scale=scale: int(time.timestamp()) * scale
+                     for scale in (1, 10**3, 10**6, 10**9)] + [datetime.timestamp]
+        for query in queries:
+            answers = [self.ask("ts,v\n" + "".join(f"{spell(time)},1\n" for time in times), query)
+                       for spell in [datetime.isoformat, *spellings]]
+            self.assertEqual(len({output for output, _ in answers}), 1, answers)
+
+    def test_reverse_order(self):
+        header, *rows = table().splitlines(keepends=True)
+        backwards = header + "".join(reversed(rows))
+        query = "SELECT sum(n) FROM stdin [RANGE 2 DAYS]"
+        self.assertEqual(self.ask(backwards, query)[0], self.ask(table(), query)[0])
+        for query in "SELECT last(amount) FROM stdin", "SELECT amount FROM stdin [ROWS 1]":
+            self.assertNotIn("--time", self.ask(table(), query)[1])
+            self.assertIn("--time", self.ask(backwards, query)[1])
+            output, _ = self.ask(backwards, query, "--time=ts", "--emit=final")
+            self.assertEqual(output.split()[1], "-3.75")
+
+    def test_a_row_of_totals_is_asked_about(self):
+        text = "item,n\na,1\nb,2\nTotal,3\n"
+        output, errors = self.ask(text, "SELECT sum(n) FROM stdin", status=3)
+        self.assertEqual(output, "sum\n3\n")
+        self.assertIn("--with totals=skip", errors)
+        for policy, total in ("skip", 3), ("keep", 6):
+            self.assertEqual(self.ask(text, "SELECT sum(n) FROM stdin", f"--with=totals={policy}"),
+                             (f"sum\n{total}\n", ""))
+
+    def test_a_row_of_units_is_skipped_and_named(self):
+        output, errors = self.ask("t,v\ns,°C\n1,2\n2,3\n", "SELECT sum(v) FROM stdin")
+        self.assertEqual(output, "sum\n5\n")
+        self.assertIn("--with units=false", errors)
+
+    def test_what_makes_numbers_text_is_named(self):
+        for text, cause in (("k,v\na,$9\nb,$10\n", "currency"), ("k,v\na,9\nb,#DIV/0!\n", "#DIV"),
+                            ('{"v":"9"}\n{"v":"10"}\n', "JSON string")):
+            self.assertIn(cause, self.ask(text, "SELECT max(v) FROM stdin")[1])
+
+
+for variant, text in CSV_VARIANTS.items():
+    Variants.add_test(f"csv with {variant}", Variants.check_same, text)
+for variant, text in JSON_VARIANTS.items():
+    Variants.add_test(f"json with {variant}", Variants.check_same, text)
+for variant, saving in SAVINGS.items():
+    Variants.add_test(f"saved with {variant}", Variants.check_saving, saving)
