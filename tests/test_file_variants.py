@@ -152,6 +152,15 @@ class Variants(CommandTest):
                 output, _ = self.weir("run", "-c", f"{statement} {SELECT} FROM f", "--emit=final")
                 self.assertEqual(output, ANSWER)
 
+    def test_a_result_has_the_names_that_the_query_wrote(self):
+        text = "Sensor Name,dateTime\na,1\n"
+        for query, header in (("SELECT sensor_name, datetime FROM stdin", "sensor_name,datetime"),
+                              ("SELECT s.dateTime FROM stdin s", "dateTime"),
+                              ("FROM stdin |> AGGREGATE count(*) GROUP BY sensor_name",
+                               "sensor_name,count"),
+                              ("SELECT * FROM stdin", "Sensor Name,dateTime")):
+            self.assertEqual(self.ask(text, query)[0].splitlines()[0], header)
+
     def test_marks_for_missing_values(self):
         for mark in "NA", "N/A", "#N/A", "null", "NULL", "None", "-", "\\N", " ":
             with self.subTest(mark):

@@ -189,6 +189,21 @@ class Follow(CommandLineTest):
         self.assertEqual(self.stop(status=3), ["n", "0", "1", "2", "7"])
         self.assertIn("gone before it could be read", self.errors)
 
+    def test_a_file_that_was_seen_empty_is_read_though_it_is_deleted(self):
+        self.log.write(1)
+        self.follow(STREAM.replace("'app.log'", "'app.log*'") + "SELECT n FROM s")
+        self.catch_up()
+        self.log.rename()
+        self.write("app.log-other", '{"n":1}\n')
+        self.log.count += 1
+        self.catch_up()  # by now it has looked at the empty file too
+        self.process.send_signal(signal.SIGSTOP)
+        self.log.write(3)
+        self.log.path.unlink()
+        self.process.send_signal(signal.SIGCONT)
+        self.catch_up()
+        self.assert_all_once(self.stop()[1:])
+
     def test_what_was_rotated_before_the_start_is_not_read(self):
         self.write("app.log.1", '{"n":-1}\n')
         self.begin()

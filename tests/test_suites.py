@@ -226,6 +226,19 @@ class JsonTexts(CommandTest):
             output, _ = self.weir("run", "query.sql")
             self.assertEqual(read_csv(output), [["value"], [expected]])
 
+    def check_source(self, path: Path) -> None:
+        """As a file: an array's elements are the rows, and any other value is one."""
+        value = json.loads(path.read_bytes(), parse_float=Decimal, parse_int=Decimal)
+        rows = [self.print_as_jsonb(item) if item is not None else ""
+                for item in (value if isinstance(value, list) else [value])]
+        script = f"CREATE STREAM s (j JSONB) FROM '{path}'; SELECT 1, j FROM s"
+        if any("\\u0000" in row.replace("\\\\", "") for row in rows):
+            self.assertIn("has a NUL character", self.weir("run", "-c", script, status=3)[1])
+            return
+        self.assertEqual([j for _, j in read_csv(self.weir("run", "-c", script)[0])[1:]], rows)
+        output, _ = self.weir(f"SELECT * FROM '{path}'", "--format", "jsonl")
+        self.assertEqual(output.count("\n"), len(rows))
+
 
 class Captures(TcpdumpTest):
     """Real traffic from tcpdump's own tests."""
@@ -248,5 +261,5 @@ add_suite(StanfordStream, STANFORD, "scripts/test*", "check_script")
 add_suite(CsvSpectrum, SPECTRUM, "csvs/*.csv", "check_file", "check_inferred_file")
 add_suite(NabSensors, SENSORS, "*/*.csv", "check_file")
 add_suite(Debezium, DEBEZIUM, "*/debezium*", "check_stream", "check_table")
-add_suite(JsonTexts, JSON_TEXTS, "*.json", "check_file")
+add_suite(JsonTexts, JSON_TEXTS, "*.json", "check_file", "check_source")
 add_suite(Captures, CAPTURES, "*.pcap", "check_capture")

@@ -1,4 +1,4 @@
-/* The input is a CSV file, with inferred and declared columns, and the data of a COPY. */
+/* The input is a CSV file or a log, with inferred and declared columns, and the data of a COPY. */
 #include "fuzz/fuzz.h"
 #include "fuzz/readers.h"
 
@@ -7,6 +7,7 @@ static const char *const SCRIPTS[] = {
     "CREATE STREAM s " ALL_COLUMNS " FROM stdin WITH (format = 'csv'); SELECT * FROM s",
     "CREATE STREAM s (t BIGINT, k TEXT, v FLOAT) FROM stdin"
     " WITH (format = 'csv', delimiter = ',', header = false, null = 'NA'); SELECT k, v FROM s",
+    "CREATE STREAM s FROM stdin WITH (regex = '^(?<a>.\\d*)(?<b>[^,]*)?'); SELECT * FROM s",
     NULL,
 };
 

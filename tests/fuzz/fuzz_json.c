@@ -1,4 +1,4 @@
-/* The input is a file of JSON Lines or of Debezium's events, and the data of a COPY. */
+/* The input is a file of JSON, of JSON Lines or of Debezium's events, and the data of a COPY. */
 #include "fuzz/fuzz.h"
 #include "fuzz/readers.h"
 
@@ -6,6 +6,7 @@ static const char *const SCRIPTS[] = {
     "SELECT * FROM stdin",
     "CREATE STREAM s " ALL_COLUMNS " FROM stdin WITH (format = 'jsonl'); SELECT * FROM s",
     "CREATE TABLE r " ALL_COLUMNS " FROM stdin WITH (format = 'debezium'); SELECT * FROM r",
+    "CREATE STREAM s FROM stdin WITH (root = 'a.b'); SELECT * FROM s",
     NULL,
 };
 

@@ -27,6 +27,11 @@ static void write_inputs(const Harness *harness)
                        "{\"shop\":\"by the old harbour\",\"sold\":2}\n"
                        "{\"sold\":3,\"shop\":\"uptown\",\"note\":{\"rain\":[true]}}\n"
                        "{\"shop\":\"by the old harbour\",\"sold\":4}\n");
+    harness_write_file(harness, "part-1",
+                       "Report\r\rday, caf\xE9\r01/02/2024, 1\r03/02/2024, n/a\r");
+    harness_write_file(
+        harness, "part-2",
+        "[{\"day\": \"13/02/2024\", \"caf\xC3\xA9\": 3},\n {\"day\": \"02/02/2024\"}]");
 }
 
 static bool run_workload(Harness *harness, const Workload *workload)

@@ -17,7 +17,7 @@ typedef struct Workload {
     const char *ending;              /* of the right answer */
 } Workload;
 
-/* A script can read s.csv, r.jsonl, room.csv and sales.jsonl, which sweep.c writes. */
+/* A script can read s.csv, r.jsonl, room.csv, sales.jsonl and part-?, which sweep.c writes. */
 void sweep(Harness *harness, Workload workload);
 
 /* A sweep tries one point of failure in so many: $WEIR_SWEEP_STRIDE, or else 1. */

@@ -98,6 +98,35 @@ static void a_final_answer_inferred_from_json_lines(void **state)
     sweep(*state, (Workload){"emit", "auto", script, .ending = "uptown,3\nby the old harbour,6\n"});
 }
 
+static void a_pattern_of_files_in_wrappings(void **state)
+{
+    const char *script = "SELECT _file, day, café FROM 'part-?'";
+    sweep(*state, (Workload){.script = script, .ending = "part-2,2024-02-02,\n"});
+}
+
+static void lines_under_a_regex(void **state)
+{
+    const char *script = "CREATE STREAM s (day DATE) FROM 'part-1' WITH (regex = '^([0-9/]+)|');"
+                         "SELECT * FROM s WHERE day IS NOT NULL";
+    sweep(*state, (Workload){"with", "date_order=dmy", script, .ending = "2024-02-03\n"});
+}
+
+static bool read_what_is_there(Harness *harness)
+{
+    for (int i = 0; i < 3; i++) {
+        if (weir_poll(harness->engine, 0) == WEIR_ERROR) {
+            return false;
+        }
+    }
+    return weir_finish(harness->engine) != WEIR_ERROR;
+}
+
+static void a_followed_file(void **state)
+{
+    const char *script = "SELECT celsius FROM 'room.*'";
+    sweep(*state, (Workload){"follow", "true", script, read_what_is_there, "22.5\n20\n"});
+}
+
 static void a_table_on_system_time(void **state)
 {
     const char *script =
@@ -196,6 +225,9 @@ int main(void)
         HARNESS_TEST(nested_streams_that_are_saved_and_loaded),
         HARNESS_TEST(aggregates_that_are_saved_and_loaded),
         HARNESS_TEST(a_schema_and_a_time_inferred_from_csv),
+        HARNESS_TEST(a_pattern_of_files_in_wrappings),
+        HARNESS_TEST(lines_under_a_regex),
+        HARNESS_TEST(a_followed_file),
         HARNESS_TEST(a_final_answer_inferred_from_json_lines),
         HARNESS_TEST(a_table_on_system_time),
         HARNESS_TEST(patterns_zones_and_templates),

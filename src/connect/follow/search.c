@@ -298,6 +298,33 @@ static void append_tail(Trail *trail, Tail **tail)
     trail->found_count += trail->search_count > 0;
 }
 
+/* If it is still in the picture, it is met there. */
+static void rescue_blank(Trail *trail, const Picture *picture)
+{
+    Tail *blank = trail->blank;
+    bool is_gone = blank != NULL && (picture->live == NULL || picture->live->inode != blank->inode);
+    for (size_t i = 0; is_gone && i < picture->count; i++) {
+        is_gone = picture->siblings[i].status.st_ino != blank->inode;
+    }
+    struct stat status;
+    is_gone = is_gone && (stat(trail->file.path, &status) != 0 || status.st_ino != blank->inode);
+    if (is_gone && tail_begin(blank)) {
+        append_tail(trail, &trail->blank);
+    }
+}
+
+static bool hold_blank(Trail *trail)
+{
+    struct stat status;
+    if (trail->current == NULL && trail->blank != NULL && stat(trail->file.path, &status) == 0 &&
+        status.st_ino == trail->blank->inode) {
+        return true;
+    }
+    tail_close(trail->blank);
+    trail->blank = trail->current == NULL ? tail_hold(trail->file.path, trail->memory) : NULL;
+    return trail->blank != NULL || trail->current != NULL || errno != ENOMEM;
+}
+
 static void forget_the_absent(Trail *trail)
 {
     size_t kept_count = 0;
@@ -326,6 +353,7 @@ static bool act_on(Trail *trail, Picture *picture)
             return false;
         }
     }
+    rescue_blank(trail, picture);
     bool is_backwards = counts_backwards(picture);
     if (picture->count > 1) {
         qsort_r(picture->siblings, picture->count, sizeof(Sibling), compare_ages, &is_backwards);
@@ -350,7 +378,7 @@ static bool act_on(Trail *trail, Picture *picture)
     trail->search_count++;
     buffer_clear(&trail->new_names);
     forget_the_absent(trail);
-    return true;
+    return hold_blank(trail);
 }
 
 bool trail_search(Trail *trail, bool *is_settled, Error *error)

@@ -43,7 +43,7 @@ static void read_first(Tail *tail)
     }
 }
 
-Tail *tail_open(const char *path, Memory *memory)
+Tail *tail_hold(const char *path, Memory *memory)
 {
     Tail *tail = memory_allocate_zeroed(memory, 1, sizeof *tail);
     if (tail == NULL) {
@@ -53,14 +53,28 @@ Tail *tail_open(const char *path, Memory *memory)
     tail->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     int failure = tail->descriptor < 0 ? errno : ENOENT;
     struct stat status;
-    if (tail->descriptor >= 0 && fstat(tail->descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
-        tail->inode = status.st_ino;
-        tail->heard_ms = steady_ms();
-        read_first(tail);
-    }
-    if (tail->first_length == 0) {
+    if (tail->descriptor < 0 || fstat(tail->descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
         tail_close(tail);
         errno = failure;
+        return NULL;
+    }
+    tail->inode = status.st_ino;
+    return tail;
+}
+
+bool tail_begin(Tail *tail)
+{
+    tail->heard_ms = steady_ms();
+    read_first(tail);
+    return tail->first_length > 0;
+}
+
+Tail *tail_open(const char *path, Memory *memory)
+{
+    Tail *tail = tail_hold(path, memory);
+    if (tail != NULL && !tail_begin(tail)) {
+        tail_close(tail);
+        errno = ENOENT;
         return NULL;
     }
     return tail;

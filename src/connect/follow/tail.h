@@ -48,6 +48,11 @@ typedef struct Tail {
 Tail *tail_open(const char *path, Memory *memory);
 void tail_close(Tail *tail);
 
+/* The two steps of that. The first takes an empty file too, and the second fails while it is one.
+ */
+Tail *tail_hold(const char *path, Memory *memory);
+bool tail_begin(Tail *tail);
+
 /* As pread from the generation's start, but the end gives EAGAIN until the tail is sealed. */
 ssize_t tail_read(Tail *tail, uint64_t offset, char *target, size_t size);
 

@@ -43,6 +43,8 @@ void trail_rewind(Trail *trail, const FileMark *marks, size_t count, int64_t hor
         trail->tails = tail->next;
         tail_close(tail);
     }
+    tail_close(trail->blank);
+    trail->blank = NULL;
     trail->current = NULL;
     trail->known_count = 0;
     trail->search_count = 0;
@@ -175,13 +177,18 @@ bool trail_refresh(Trail *trail, Error *error)
     return true;
 }
 
+/* The event that tells a file's new name may be yet to come, so a loss has to show twice. */
 uint64_t trail_take_losses(Trail *trail)
 {
-    if (trail->is_stirred || trail->written_count <= trail->found_count) {
+    if (trail->is_stirred) {
         return 0;
     }
-    uint64_t count = trail->written_count - trail->found_count;
-    trail->found_count = trail->written_count;
+    uint64_t missing_count =
+        trail->written_count > trail->found_count ? trail->written_count - trail->found_count : 0;
+    uint64_t count =
+        missing_count < trail->suspected_count ? missing_count : trail->suspected_count;
+    trail->found_count += count;
+    trail->suspected_count = missing_count - count;
     return count;
 }
 

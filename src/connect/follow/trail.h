@@ -27,9 +27,10 @@ typedef struct Trail {
     const char *base_name;
     int watch;
 
-    Tail *tails;        /* oldest first */
-    Tail *current;      /* the one that has the name, or NULL */
-    Cell header;        /* of the latest generation that had one; the reader keeps it */
+    Tail *tails;   /* oldest first */
+    Tail *current; /* the one that has the name, or NULL */
+    Tail *blank; /* or else the empty file that had it, in case that is written and then removed */
+    Cell header; /* of the latest generation that had one; the reader keeps it */
     bool has_contender; /* likewise the reader's */
 
     Acquaintance *known;
@@ -49,8 +50,9 @@ typedef struct Trail {
     bool is_newborn;
     uint64_t written_count; /* of the files that were made under the name, and then written */
     uint64_t found_count;
-    bool may_hear_of_first; /* the making of a file that the first search has found */
-    bool was_truncated;     /* with no copy; the reader clears it */
+    uint64_t suspected_count; /* of losses, when they were last asked for */
+    bool may_hear_of_first;   /* the making of a file that the first search has found */
+    bool was_truncated;       /* with no copy; the reader clears it */
 } Trail;
 
 Trail *trail_create(const File *file, Memory *memory);

@@ -1,5 +1,6 @@
 /* The form of the log's entries. docs/storage-format.md describes it. */
 #include "engine/durable/folder.h"
+#include "engine/durable/image.h"
 
 #include <string.h>
 
@@ -257,19 +258,13 @@ void transfer_statement(Transfer *transfer, weir *engine, LoggedStatement *state
     }
 }
 
-/* One number: 0 for no values, 1 for some, and from version 3 on, 2 to 5 for times since the epoch.
- */
+/* One number: 0 for no values, and else 1 more than the code of their unit, if any. */
 static void transfer_values(Transfer *transfer, InferredField *field)
 {
-    static const int64_t units_ns[] = {0, 0, 1, 1000, 1000000, 1000000000};
-    const int last = sizeof units_ns / sizeof *units_ns - 1;
-    int choice = field->has_values;
-    while (choice < last && units_ns[choice] < field->epoch_unit_ns) {
-        choice++;
-    }
-    choice = transfer_choice(transfer, choice, last);
+    int choice = field->has_values ? 1 + epoch_code_of(field->epoch_unit_ns) : 0;
+    choice = transfer_choice(transfer, choice, EPOCH_CODE_COUNT);
     field->has_values = choice > 0;
-    field->epoch_unit_ns = units_ns[choice];
+    field->epoch_unit_ns = choice > 0 ? epoch_unit_ns_of_code(choice - 1) : 0;
 }
 
 void transfer_inference(Transfer *transfer, Inference *inference)

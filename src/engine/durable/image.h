@@ -10,6 +10,10 @@
 
 #include "engine/durable/folder.h"
 
+enum {
+    EPOCH_CODE_COUNT = 5,
+};
+
 typedef struct Image {
     weir *engine;
     Transfer *root;
@@ -47,6 +51,9 @@ bool image_graph(Image *image, Graph *graph, Saved *saved, uint64_t version);
 
 /* What a plan may depend on. What is read is in the transfer's arena. */
 void transfer_schema(Transfer *transfer, InputSchema *schema);
+/* A number below `EPOCH_CODE_COUNT` for the unit of a time since the epoch; 0 for none. */
+int epoch_code_of(int64_t unit_ns);
+int64_t epoch_unit_ns_of_code(int code);
 void transfer_columns(Transfer *transfer, Column **columns, size_t *count);
 
 /* When loading, this makes the input. */

@@ -24,6 +24,35 @@ static void transfer_positions(Transfer *transfer, size_t **positions, size_t *c
     }
 }
 
+static const int64_t EPOCH_UNITS_NS[EPOCH_CODE_COUNT] = {0, 1, 1000, 1000000, 1000000000};
+
+int epoch_code_of(int64_t unit_ns)
+{
+    int code = EPOCH_CODE_COUNT - 1;
+    while (EPOCH_UNITS_NS[code] > unit_ns) {
+        code--;
+    }
+    return code;
+}
+
+int64_t epoch_unit_ns_of_code(int code)
+{
+    return EPOCH_UNITS_NS[code];
+}
+
+/* One number, of which versions 1 and 2 have only the lowest bit. */
+static void transfer_traits(Transfer *transfer, Column *column)
+{
+    int traits =
+        column->is_hidden | column->is_from_source << 1 | epoch_code_of(column->epoch_unit_ns) << 2;
+    traits = transfer_choice(transfer, traits, (EPOCH_CODE_COUNT << 2) - 1);
+    if (transfer_is_reading(transfer)) {
+        column->is_hidden = (traits & 1) != 0;
+        column->is_from_source = (traits & 2) != 0;
+        column->epoch_unit_ns = epoch_unit_ns_of_code(traits >> 2);
+    }
+}
+
 void transfer_columns(Transfer *transfer, Column **columns, size_t *count)
 {
     transfer_array(transfer, columns, count, sizeof(Column));
@@ -32,7 +61,7 @@ void transfer_columns(Transfer *transfer, Column **columns, size_t *count)
         transfer_text(transfer, &column->name);
         transfer_type(transfer, &column->type);
         transfer_flag(transfer, &column->is_not_null);
-        transfer_flag(transfer, &column->is_hidden);
+        transfer_traits(transfer, column);
     }
 }
 

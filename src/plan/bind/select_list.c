@@ -89,6 +89,24 @@ static bool expand_star(Selection *selection, const AstExpr *star)
                                               : "add a FROM, with an input that has columns");
 }
 
+/*
+ * A result's header does not depend on how a file spells its own, so it is the query's word. That
+ * keeps its capitals if it has just those of the file, as `dateTime` may.
+ */
+const char *name_of_reference(const AstExpr *reference, const ScopeColumn *column)
+{
+    const Script *script = reference->place.script;
+    if (column == NULL || script == NULL) {
+        return reference->text;
+    }
+    size_t start = reference->place.offset +
+                   (reference->qualifier != NULL ? strlen(reference->qualifier) + 1 : 0);
+    size_t length = strlen(column->name);
+    bool is_as_written = start + length <= script->length &&
+                         memcmp(script->bytes + start, column->name, length) == 0;
+    return is_as_written ? column->name : reference->text;
+}
+
 static bool bind_select_item(Selection *selection, const AstSelectItem *item)
 {
     const AstExpr *ast = item->expr;
@@ -104,7 +122,7 @@ static bool bind_select_item(Selection *selection, const AstSelectItem *item)
     const ScopeColumn *column;
     return scope_find(selection->binder, &selection->from.scope, ast->qualifier,
                       (AstName){ast->text, ast->place}, &column) &&
-           selection_add_output(selection, expr, column == NULL ? ast->text : column->name,
+           selection_add_output(selection, expr, name_of_reference(ast, column),
                                 column != NULL && column->matches_any_case, ast->place);
 }
 

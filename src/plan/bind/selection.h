@@ -64,6 +64,9 @@ bool apply_expansions(Selection *selection);
 
 /* select_list.c */
 
+/* For an output that is just a column, which may be NULL. */
+const char *name_of_reference(const AstExpr *reference, const ScopeColumn *column);
+
 bool selection_add_output(Selection *selection, const Expr *expr, const char *name,
                           bool matches_any_case, Place place);
 bool bind_select_list(Selection *selection);

@@ -1,0 +1,2 @@
+TABLE files ORDER BY 1;
+TABLE minutes ORDER BY 1;
