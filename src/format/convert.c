@@ -77,7 +77,7 @@ VECTORISED static size_t convert_integers(const Cell *cells, size_t row, size_t 
  * Digits, a point and digits, 15 at most. They and the power of ten are exact as doubles, so one
  * division rounds correctly, in half the time that the general parser takes.
  */
-static inline bool read_short_double(Cell cell, double *value)
+static inline bool read_short_double(Cell cell, char mark, double *value)
 {
     bool is_negative = cell.bytes[0] == '-';
     const char *digits = cell.bytes + is_negative;
@@ -86,7 +86,7 @@ static inline bool read_short_double(Cell cell, double *value)
     size_t fraction_count = cell.length - is_negative - whole_count - 1;
     uint64_t whole;
     uint64_t fraction;
-    if (cell.length > DBL_DIG + 1 || *point != '.' ||
+    if (cell.length > DBL_DIG + 1 || *point != mark ||
         !cell_read_digits(digits, whole_count, &whole) ||
         !cell_read_digits(point + 1, fraction_count, &fraction)) {
         return false;
@@ -100,10 +100,20 @@ static inline bool read_short_double(Cell cell, double *value)
 static size_t convert_doubles(const Cell *cells, size_t row, size_t count, double *restrict values)
 {
     for (; row < count && cells[row].length > 0; row++) {
-        if (!read_short_double(cells[row], &values[row]) &&
+        if (!read_short_double(cells[row], '.', &values[row]) &&
             double_parse(cells[row].bytes, cells[row].length, &values[row]) != PARSE_OK) {
             break;
         }
+    }
+    return row;
+}
+
+static size_t convert_comma_doubles(const Cell *cells, size_t row, size_t count,
+                                    double *restrict values)
+{
+    while (row < count && cells[row].length > 0 &&
+           read_short_double(cells[row], ',', &values[row])) {
+        row++;
     }
     return row;
 }
@@ -155,7 +165,8 @@ static size_t convert_run(const Field *field, const Cell *cells, size_t row, con
     size_t count = records->count;
     if (field->notation.decimal == DECIMAL_COMMA &&
         (type.kind == TYPE_DECIMAL || type.kind == TYPE_DOUBLE)) {
-        return row;
+        return type.kind == TYPE_DOUBLE ? convert_comma_doubles(cells, row, count, vector->values)
+                                        : row;
     }
     switch (type.kind) {
     case TYPE_INTEGER:

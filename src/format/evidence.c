@@ -1,5 +1,7 @@
 #include "format/evidence.h"
 
+#include <ctype.h>
+
 #include "data/integer_text.h"
 
 enum {
@@ -152,7 +154,9 @@ static void add_any(Evidence *evidence, Conventions conventions, Cell cell)
         return;
     }
     Sighting first = sight_in_reading(cell, conventions.notation, 0);
-    Sighting second = sight_in_reading(cell, conventions.notation, 1);
+    Sighting second = isalpha((unsigned char)cell.bytes[0])
+                          ? first
+                          : sight_in_reading(cell, conventions.notation, 1);
     ValueReading readings[READING_COUNT] = {reading_of(first, second), reading_of(second, first)};
     if (merge_readings(evidence, readings)) {
         evidence->latest = excerpt_of(cell.bytes, cell.length);
@@ -198,7 +202,7 @@ static size_t pass_integers(ValueReading *run, const Cell *cells, size_t row, si
 }
 
 /* The digits before its point, or 0 if it is not plain. */
-static inline size_t measure_plain_double(Cell cell)
+static inline size_t measure_plain_double(Cell cell, char mark)
 {
     if (cell.kind != CELL_UNTYPED || cell.length > LONGEST_PLAIN_DOUBLE_BYTES) {
         return 0;
@@ -207,15 +211,15 @@ static inline size_t measure_plain_double(Cell cell)
     const char *point = skip_digits(digits);
     const char *end = cell.bytes + cell.length;
     size_t count = (size_t)(point - digits);
-    bool is_plain = point == end || (*point == '.' && skip_digits(point + 1) == end);
+    bool is_plain = point == end || (*point == mark && skip_digits(point + 1) == end);
     return is_plain && count <= EXACT_DOUBLE_DIGITS && (digits[0] != '0' || count == 1) ? count : 0;
 }
 
-static size_t pass_doubles(ValueReading *run, bool has_stray, const Cell *cells, size_t row,
-                           size_t count)
+static size_t pass_doubles(ValueReading *run, bool has_stray, char mark, const Cell *cells,
+                           size_t row, size_t count)
 {
     for (; row < count; row++) {
-        size_t digit_count = measure_plain_double(cells[row]);
+        size_t digit_count = measure_plain_double(cells[row], mark);
         uint64_t whole;
         if (digit_count == 0) {
             break;
@@ -228,6 +232,27 @@ static size_t pass_doubles(ValueReading *run, bool has_stray, const Cell *cells,
             break;
         }
         spread_add(&run->spread, (int64_t)whole);
+    }
+    return row;
+}
+
+/* Such as 68.313, which is an integer in the other reading. An instrument may write nothing else.
+ */
+static size_t pass_doubtful(ValueReading *run, const Cell *cells, size_t row, size_t count)
+{
+    for (; row < count; row++) {
+        Cell cell = cells[row];
+        bool is_negative = cell.length > 0 && cell.bytes[0] == '-';
+        const char *digits = cell.bytes + is_negative;
+        size_t whole_count = cell.length - is_negative - sizeof ".123" + 1;
+        uint64_t thousands;
+        uint64_t units;
+        if (cell.kind != CELL_UNTYPED || whole_count - 1 >= 3 || digits[0] == '0' ||
+            digits[whole_count] != '.' || !cell_read_digits(digits, whole_count, &thousands) ||
+            !cell_read_digits(digits + whole_count + 1, 3, &units)) {
+            break;
+        }
+        spread_add(&run->spread, (int64_t)(thousands * 1000 + units) * (is_negative ? -1 : 1));
     }
     return row;
 }
@@ -262,8 +287,8 @@ static size_t pass_texts(Evidence *evidence, const Cell *cells, size_t row, size
     }
     for (; row < count; row++) {
         Cell cell = cells[row];
-        if (cell.length - 2 <= 2 &&
-            ((cell.bytes[0] | 0x20) == 'n' || (cell.bytes[1] | 0x20) == 'n')) {
+        bool has_n = ((cell.bytes[0] | 0x20) == 'n') | ((cell.bytes[1] | 0x20) == 'n');
+        if (has_n & (cell.length <= sizeof "null" - 1)) {
             note_null(evidence, cell);
         }
     }
@@ -284,8 +309,12 @@ static size_t pass_fitting(Evidence *evidence, DecimalMark given, const Cell *ce
         end = pass_integers(&run, cells, row, count);
     } else if (type_is_datetime(type_of(kind))) {
         end = pass_times(evidence, &run, cells, row, count);
+    } else if (kind == TYPE_DOUBLE && (given == DECIMAL_COMMA || readings[0].kind == TYPE_TEXT)) {
+        end = pass_doubles(&run, readings[1].has_stray, ',', cells, row, count);
     } else if (kind == TYPE_DOUBLE && (given == DECIMAL_POINT || readings[1].kind == TYPE_TEXT)) {
-        end = pass_doubles(&run, readings[0].has_stray, cells, row, count);
+        end = pass_doubles(&run, readings[0].has_stray, '.', cells, row, count);
+    } else if (kind == TYPE_DOUBLE && evidence->has_doubt && readings[0].has_stray) {
+        end = pass_doubtful(&run, cells, row, count);
     }
     evidence->typed_count += end - row;
     spread_merge(&readings[0].spread, &run.spread);

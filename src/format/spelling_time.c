@@ -3,12 +3,14 @@
 
 #include <stdio.h>
 
+#include "data/datetime.h"
 #include "data/scanner.h"
 
 enum {
     YEAR_DIGITS = 4,
     PACKED_DATE_DIGITS = 8,
-    FIRST_SHORT_YEAR = 70, /* as PostgreSQL has it */
+    MOST_WORDS_BEFORE_MONTH = 2, /* as in Friday 10:00 PM, March 1 2024 */
+    FIRST_SHORT_YEAR = 70,       /* as PostgreSQL has it */
 };
 
 static const int64_t SECONDS_TO_1990 = INT64_C(631152000);
@@ -57,7 +59,7 @@ static bool could_be_date(const Triple *triple, size_t year_index)
            (triple->mark != '.' || is_padded || has_time || (is_whole_year && year_index == 2));
 }
 
-static size_t write_date(const Triple *triple, DateOrder order, char *text, size_t size)
+static bool arrange_date(const Triple *triple, DateOrder order, CalendarDate *date)
 {
     if (triple->digit_counts[0] == YEAR_DIGITS) {
         order = ORDER_YEAR_FIRST;
@@ -66,15 +68,40 @@ static size_t write_date(const Triple *triple, DateOrder order, char *text, size
     }
     size_t year_index = order == ORDER_YEAR_FIRST ? 0 : 2;
     size_t month_index = order == ORDER_MONTH_FIRST ? 0 : 1;
-    if (order == ORDER_UNKNOWN || !could_be_date(triple, year_index)) {
-        return 0;
-    }
-    int year = (int)triple->numbers[year_index];
+    *date = (CalendarDate){(int64_t)triple->numbers[year_index], (int)triple->numbers[month_index],
+                           (int)triple->numbers[3 - year_index - month_index]};
     if (triple->digit_counts[year_index] < YEAR_DIGITS) {
-        year += year < FIRST_SHORT_YEAR ? 2000 : 1900;
+        date->year += date->year < FIRST_SHORT_YEAR ? 2000 : 1900;
     }
-    return (size_t)snprintf(text, size, "%04d-%02d-%02d", year, (int)triple->numbers[month_index],
-                            (int)triple->numbers[3 - year_index - month_index]);
+    return order != ORDER_UNKNOWN && could_be_date(triple, year_index) && date->year > 0 &&
+           calendar_is_valid(*date);
+}
+
+/* Nothing, H:MM or H:MM:SS: the usual case, which is spared the general parser. */
+static bool read_plain_clock(Scanner scanner, WrittenTime *written)
+{
+    uint64_t hour = 0;
+    uint64_t minute = 0;
+    uint64_t second = 0;
+    written->has_time = scanner_accept(&scanner, ' ');
+    bool is_plain =
+        !written->has_time ||
+        (scanner_read_number(&scanner, &hour) - 1 < 2 && scanner_accept(&scanner, ':') &&
+         scanner_read_number(&scanner, &minute) == 2 &&
+         (!scanner_accept(&scanner, ':') || scanner_read_number(&scanner, &second) == 2));
+    written->time = (int64_t)((hour * 60 + minute) * 60 + second) * MICROSECONDS_PER_SECOND;
+    return is_plain && scanner_is_done(&scanner) && hour < 24 && minute < 60 && second < 60;
+}
+
+static bool starts_with_month(const ScannedWord *word)
+{
+    static const char months[] = "janfebmaraprmayjunjulaugsepoctnovdec";
+    for (const char *month = months; *month != '\0'; month += 3) {
+        if (memcmp(word->text, month, 3) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* With a month's name, a date needs a whole year, or the form 31-Jan-24. 20240131T10 is one too. */
@@ -89,11 +116,14 @@ static bool could_be_other_date(Cell cell)
     bool has_year =
         first_count == YEAR_DIGITS || (first_count > 0 && scanner_peek(&scanner) == '-');
     bool has_month = false;
+    size_t word_count = 0;
     while (!scanner_is_done(&scanner)) {
         if (scanner_is_at_letter(&scanner)) {
             ScannedWord word = scanner_read_word(&scanner);
-            word.text[3] = '\0';
-            has_month |= scanned_word_is(&word, "jan feb mar apr may jun jul aug sep oct nov dec");
+            has_month |= starts_with_month(&word);
+            if (!has_month && ++word_count > MOST_WORDS_BEFORE_MONTH) {
+                return false;
+            }
         } else if (is_digit(scanner_peek(&scanner))) {
             has_year |= scanner_read_number(&scanner, &number) == YEAR_DIGITS;
         } else {
@@ -126,12 +156,20 @@ bool read_spelled_time(Cell cell, DateOrder order, WrittenTime *written)
     Triple triple;
     Scanner rest = {cell.bytes, cell.bytes + cell.length};
     if (read_triple(cell, &triple)) {
-        length = write_date(&triple, order, room.bytes, sizeof room.bytes);
-        rest = triple.rest;
-        bool has_clock = memchr(rest.next, ':', scanner_remaining(&rest)) != NULL;
-        if (length == 0 || !(scanner_is_done(&rest) || has_clock)) {
+        CalendarDate date;
+        if (!arrange_date(&triple, order, &date)) {
             return false;
         }
+        rest = triple.rest;
+        *written = (WrittenTime){.date = date_of_calendar(date)};
+        if (read_plain_clock(rest, written)) {
+            return true;
+        }
+        if (memchr(rest.next, ':', scanner_remaining(&rest)) == NULL) {
+            return false;
+        }
+        length = (size_t)snprintf(room.bytes, sizeof room.bytes, "%04d-%02d-%02d", (int)date.year,
+                                  date.month, date.day);
     } else if (!could_be_other_date(cell)) {
         return false;
     }

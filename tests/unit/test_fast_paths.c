@@ -154,10 +154,15 @@ static void make_column(Column *column, uint64_t *seed)
         "2024-02-29 10:00:00.123456-01:30",
         "2024-02-29 10:00:00+01",
         "2024-02-29 10:00:00.123456789",
+        "68.313",
+        "-1.250",
+        "12,5",
+        "1234567890,25",
+        "13/02/2024 9:05:59",
         "twelve bytes",
         "thirteen byte",
     };
-    static const char changes[] = "01234567890123456789.-+: TZ\xC3";
+    static const char changes[] = "01234567890123456789.,-+: TZ\xC3";
     const char *value = values[draw(seed, sizeof values / sizeof *values)];
     size_t length = strlen(value);
     memset(column->texts, ',', sizeof column->texts);
@@ -171,9 +176,10 @@ static void make_column(Column *column, uint64_t *seed)
     }
 }
 
-static void assert_converts_as_parsed(const Column *column, Type type, Arena *arena)
+static void assert_converts_as_parsed(const Column *column, Type type, DecimalMark mark,
+                                      Arena *arena)
 {
-    Field field = {.name = "a", .type = type};
+    Field field = {.name = "a", .type = type, .notation.decimal = mark};
     Records records = {.count = CELL_COUNT, .capacity = CELL_COUNT, .line_count = CELL_COUNT};
     Vector vector;
     assert_true(convert_column(&field, column->cells, &records, arena, &vector));
@@ -205,7 +211,7 @@ static void converts_as_the_value_parser_does(void **state)
         make_column(&column, &seed);
         for (TypeKind kind = TYPE_BOOLEAN; kind <= TYPE_TIMESTAMPTZ; kind++) {
             if (kind != TYPE_BYTEA) {
-                assert_converts_as_parsed(&column, type_of(kind), arena);
+                assert_converts_as_parsed(&column, type_of(kind), (DecimalMark)(trial % 3), arena);
             }
         }
         arena_rewind(arena, mark);
@@ -221,8 +227,7 @@ static void gathers_the_same_evidence_in_any_pieces(void **state)
         Column column;
         make_column(&column, &seed);
         size_t count = 1 + draw(&seed, 6);
-        Conventions conventions = {.notation.decimal =
-                                       trial % 2 == 0 ? DECIMAL_POINT : DECIMAL_UNKNOWN};
+        Conventions conventions = {.notation.decimal = (DecimalMark)(trial % 3)};
         Evidence whole = {0};
         Evidence merged = {0};
         evidence_add(&whole, conventions, column.cells, count);
@@ -241,7 +246,11 @@ static void gathers_the_same_evidence_in_any_pieces(void **state)
         assert_int_equal(fast.epoch_unit_ns, slow.epoch_unit_ns);
 
         Field field = {.name = "a", .type = fast.type, .notation = fast.notation};
-        for (size_t row = 0; fast.type.kind != TYPE_TEXT && row < count; row++) {
+        if (conventions.notation.decimal != DECIMAL_UNKNOWN) {
+            field.notation.decimal = conventions.notation.decimal;
+        }
+        bool is_typed = fast.type.kind != TYPE_TEXT && !verdict_of(&whole, &custom).is_ambiguous;
+        for (size_t row = 0; is_typed && row < count; row++) {
             Datum datum;
             const Flaw *flaw = NULL;
             assert_int_equal(parse_leniently(&field, column.cells[row], &datum, &flaw), PARSE_OK);

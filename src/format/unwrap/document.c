@@ -246,17 +246,44 @@ static bool pass_byte(DocumentStage *self, char byte, Buffer *output, Error *err
     return true;
 }
 
-/* Most bytes are the inside of a record's strings, or its indentation. */
+/* The place after a string's closing quote; or NULL if it has an escape or a control character, or
+ * goes on. */
+static const char *skip_plain_string(const char *next, const char *end)
+{
+    next += skip_plain_words(next, (size_t)(end - next), '"', '\\');
+    while (next < end && *next != '"' && *next != '\\' && (unsigned char)*next >= ' ') {
+        next++;
+    }
+    return next < end && *next == '"' ? next + 1 : NULL;
+}
+
+/* Copies at once what `pass_record_byte` would leave as it is, short of the record's end. */
 static void pass_plain_bytes(DocumentStage *self, Inflow *input, Buffer *output)
 {
-    if (self->is_in_string && !self->is_escaped) {
-        const char *start = input->next;
-        const char *next = start + skip_plain_words(start, (size_t)(input->end - start), '"', '\\');
-        while (next < input->end && *next != '"' && *next != '\\' && (unsigned char)*next >= ' ') {
-            next++;
+    const char *next = input->next;
+    size_t depth = self->record_depth;
+    while (next < input->end && (unsigned char)*next > ' ') {
+        const char *after = *next == '"' ? skip_plain_string(next + 1, input->end) : next + 1;
+        bool closes = *next == '}' || *next == ']';
+        if (after == NULL || (closes && depth == 1)) {
+            break;
         }
-        buffer_append(output, start, (size_t)(next - start));
+        depth += (size_t)(*next == '{' || *next == '[') - closes;
+        next = after;
+    }
+    if (next > input->next) {
+        buffer_append(output, input->next, (size_t)(next - input->next));
+        self->last_byte = next[-1];
+        self->record_depth = depth;
+        self->follows_space = false;
         input->next = next;
+    }
+}
+
+static void pass_indentation(DocumentStage *self, Inflow *input)
+{
+    while (self->follows_space && input->next < input->end && *input->next == ' ') {
+        input->next++;
     }
 }
 
@@ -282,7 +309,11 @@ static bool run_document(ByteStage *stage, Inflow *input, Buffer *output, Error 
             return false;
         }
         self->line_feeds += byte == '\n';
-        if (self->mode == IN_RECORD) {
+        if (self->mode != IN_RECORD || self->is_in_string) {
+            continue;
+        }
+        pass_indentation(self, input);
+        if (!self->follows_space || is_punctuation(self->last_byte)) {
             pass_plain_bytes(self, input, output);
         }
     }
