@@ -77,6 +77,7 @@ install(FILES ${packaging}/completions/weir.fish
     DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
 install(FILES LICENSE README.md TYPE DOC)
+install(FILES include/weir.h DESTINATION ${CMAKE_INSTALL_DOCDIR}/include) # the manual links to it
 install(DIRECTORY docs examples TYPE DOC MESSAGE_NEVER
     PATTERN __pycache__ EXCLUDE
     PATTERN *.so EXCLUDE)

@@ -1,6 +1,7 @@
 """The Python package: values, statements, pushing, subscriptions, functions and reports."""
 
 import contextlib
+import gzip
 import importlib.util
 import io
 import pickle
@@ -116,6 +117,52 @@ class Statements(PackageTest):
                               "CREATE MATERIALIZED VIEW m AS SELECT min(v) FROM f")
         self.assertTrue(self.db.run())
         self.assertEqual(self.rows("SELECT * FROM m"), [(1,)])
+
+    def test_a_stream_whose_file_is_spent_says_so(self):
+        self.write("v.csv", "v\n1\n2\n")
+        self.assertEqual(self.rows("CREATE STREAM f FROM 'v.csv'; SELECT count(*) FROM f"), [(2,)])
+        self.assertEqual(self.db.notices, [])
+        self.assertEqual(self.rows("SELECT count(*) FROM f"), [(0,)])
+        self.assertIn('the rows that "f" has already read', self.db.notices[-1].message)
+
+    def test_a_file_that_fails_ends_its_query(self):
+        data = gzip.compress(b"".join(b"%d\n" % n for n in range(100_000)))
+        (self.folder / "v.gz").write_bytes(data[:-100])
+        query = "SELECT count(*) FROM 'v.gz'"
+        self.assertRaisesRegex(weir.OperationalError, "cut off", self.rows, query)
+        self.assertRaisesRegex(weir.OperationalError, "cut off", list, self.db.subscribe(query))
+
+    def test_options_for_files(self):
+        self.write("v.csv", "day;v\n01/02/2025;1,500\n")
+        db = self.connect(options={"date_order": "dmy", "decimal": ",", "header": True})
+        self.assertEqual(db.execute("FROM 'v.csv'").fetchall(), [(date(2025, 2, 1), 1.5)])
+        db.set(options={"date_order": "mdy", "decimal": "."})
+        self.assertEqual(db.execute("FROM 'v.csv'").fetchall(), [(date(2025, 1, 2), 1500)])
+        self.assertRaisesRegex(weir.ProgrammingError, "takes no options", db.execute,
+                               "SELECT * FROM 'v.csv' WITH (decimal = ',')")
+
+    def test_following_never_holds_the_connection(self):
+        self.db.set(follow=True)
+        self.write("v.csv", "")
+        self.assertRaisesRegex(weir.OperationalError, "no record yet", self.db.subscribe,
+                               "SELECT v FROM 'v.csv'")
+        self.write("v.csv", "v\n1\n")
+        self.assertEqual(self.rows("SELECT sum(v) FROM 'v.csv'"), [(1,)])
+        changes = self.db.subscribe("SELECT v FROM 'v.csv'", timeout=60)
+        with open(self.folder / "v.csv", "a") as file:
+            file.write("2\n")
+        self.assertEqual([next(changes).row, next(changes).row], [(1,), (2,)])
+
+    def test_a_commit_that_rolls_back_raises(self):
+        self.db.execute("BEGIN")
+        self.assertRaises(weir.DataError, self.rows, "SELECT 1 / 0")
+        self.assertRaisesRegex(weir.OperationalError, "rolled back", self.db.commit)
+        self.assertFalse(self.db.in_transaction)
+
+    def test_a_failure_amid_batches_says_how_many_are_in(self):
+        with self.assertRaises(weir.DataError) as caught:
+            self.db.push("s", Batches({"t": [1], "v": [1]}, {"t": [2], "v": [2**40]}))
+        self.assertIn("at index 1", caught.exception.__notes__[0])
 
     def test_a_cursor_does_not_wait_for_a_push(self):
         with self.assertRaisesRegex(weir.OperationalError, "has not ended"):

@@ -26,7 +26,8 @@ _weir_offer_value() {
     --listen | --http) _weir_offer_words off ;;
     --data | --allow-files | --plugins) _weir_offer_paths -d ;;
     --rejects | --*-file | --tls-cert | --tls-key) _weir_offer_paths -f ;;
-    --with) _weir_offer_names 'format delimiter header null root regex' ;;
+    --with) _weir_offer_names 'format encoding date_order decimal delimiter header null
+        common_nulls skip units trim empty_rows totals root regex' ;;
     --set) _weir_offer_names 'sync checkpoint_bytes disabled_rules sharing adaptation' ;;
     esac
 }

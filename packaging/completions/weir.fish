@@ -66,7 +66,8 @@ __weir_query_option -l time -x -a arrival -d 'The time of a stream whose schema 
 __weir_query_option -l lateness -x -a unbounded -d 'How late its rows may be'
 __weir_query_option -l until -x -d 'Run the clock on through this time at the end of input'
 __weir_query_option -l follow -d 'Go on as files grow or are rotated'
-__weir_query_option -l with -x -a "$formats delimiter= header= null= root= regex=" \
+__weir_query_option -l with -x -a "$formats encoding= date_order= decimal= delimiter= header=
+    null= common_nulls= skip= units= trim= empty_rows= totals= root= regex=" \
     -d 'Give an option to the files that a query names'
 __weir_query_option -l strict -d 'Stop at the first incident'
 __weir_query_option -l version -d 'Print the version'

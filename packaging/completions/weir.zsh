@@ -5,7 +5,8 @@ _weir_source_option() {
     if compset -P 'format='; then
         compadd csv tsv jsonl json lines access_log debezium pcap
     else
-        compadd -S = format delimiter header null root regex
+        compadd -S = format encoding date_order decimal delimiter header null \
+            common_nulls skip units trim empty_rows totals root regex
     fi
 }
 

@@ -15,6 +15,7 @@ FileTerms *file_terms_create(const SourceConfig *config, Error *error)
         .observer = config->observer,
         .operation_rule = config->operation_rule,
         .follows = config->follows,
+        .must_not_wait = config->must_not_wait,
     };
     arena_init(&terms->arena, config->memory);
     if (!file_options_read(config->options, config->option_count, terms, error)) {

@@ -24,6 +24,7 @@ typedef struct FileTerms {
     OperationRule operation_rule;
     FormatOptions options;
     bool follows;
+    bool must_not_wait;
 
     /* What has been settled by more than a file's start. Fixed while any reader has workers. */
     ColumnNotation *notations;

@@ -1,6 +1,8 @@
 /* What one read of a source gives, on its way to the sequencer. */
 #include "engine/durable/durable.h"
 #include "engine/inputs/shedder.h"
+#include "engine/prepared/inbox.h"
+#include "engine/queries/query.h"
 #include "expr/unix_time.h"
 #include <stdio.h>
 
@@ -292,8 +294,21 @@ static bool take_arrival(Input *input)
     }
 }
 
-/* Its queries wait at the last row that came, so their answers stay exact. */
-static void give_up_source(Input *input)
+/* Whoever is waiting for a query's rows would wait for ever. */
+static void stop_awaited_readers(Input *input, const Error *failure)
+{
+    for (Reader *reader = input->readers; reader != NULL;) {
+        if (result_has_inbox(reader->query->result)) {
+            query_stop(reader->query, failure->message, failure->hint);
+            reader = input->readers;
+        } else {
+            reader = reader->next;
+        }
+    }
+}
+
+/* Its views and sinks wait at the last row that came, so their answers stay exact. */
+static bool give_up_source(Input *input)
 {
     weir *engine = input->engine;
     Error failure = engine->error;
@@ -307,6 +322,11 @@ static void give_up_source(Input *input)
                                                    .hint = failure.hint[0] != '\0'
                                                                ? failure.hint
                                                                : "mend it, and restart Weir"});
+    bool is_done = sequencer_submit(engine, (Event){.kind = EVENT_INCIDENT});
+    if (is_done) {
+        stop_awaited_readers(input, &failure);
+    }
+    return is_done;
 }
 
 /* After a failure rows may have been lost, so no answer that went on could be exact. */
@@ -317,8 +337,7 @@ bool input_read_source(Input *input)
         return true;
     }
     if (engine->health == ENGINE_WELL && engine_is_shared(engine) && error_is_set(&engine->error)) {
-        give_up_source(input);
-        return sequencer_submit(engine, (Event){.kind = EVENT_INCIDENT});
+        return give_up_source(input);
     }
     if (engine->health == ENGINE_WELL) {
         engine_fail(engine, ENGINE_BROKEN);

@@ -61,6 +61,7 @@ typedef struct SourceConfig {
     SourceObserver observer;
     OperationRule operation_rule;
     bool follows;               /* unless an option says otherwise */
+    bool must_not_wait;         /* for a first record to infer from, since others use the engine */
     bool must_not_block_sender; /* so a live source asks for large buffers of the system */
 } SourceConfig;
 

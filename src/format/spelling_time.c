@@ -89,8 +89,11 @@ static bool read_plain_clock(Scanner scanner, WrittenTime *written)
         (scanner_read_number(&scanner, &hour) - 1 < 2 && scanner_accept(&scanner, ':') &&
          scanner_read_number(&scanner, &minute) == 2 &&
          (!scanner_accept(&scanner, ':') || scanner_read_number(&scanner, &second) == 2));
+    if (!is_plain || !scanner_is_done(&scanner) || hour >= 24 || minute >= 60 || second >= 60) {
+        return false;
+    }
     written->time = (int64_t)((hour * 60 + minute) * 60 + second) * MICROSECONDS_PER_SECOND;
-    return is_plain && scanner_is_done(&scanner) && hour < 24 && minute < 60 && second < 60;
+    return true;
 }
 
 static bool starts_with_month(const ScannedWord *word)

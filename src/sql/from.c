@@ -64,6 +64,19 @@ bool parse_input_name(Parser *parser, AstName *name)
                                        : parse_object_name(parser, "a stream", name);
 }
 
+static bool refuse_file_options(Parser *parser)
+{
+    if (!parser_at(parser, "WITH (")) {
+        return true;
+    }
+    error_at(parser->error, parser_place(parser), SQLSTATE_SYNTAX_ERROR,
+             "a file in a query takes no options");
+    parser_hint(
+        parser,
+        "give them with --with NAME=VALUE, or write CREATE STREAM s FROM 'file' WITH (...)");
+    return false;
+}
+
 static AstFrom *parse_name(Parser *parser)
 {
     bool is_file = parser->token.kind == TOKEN_STRING;
@@ -73,7 +86,7 @@ static AstFrom *parse_name(Parser *parser)
         return NULL;
     }
     if (is_file) {
-        return parser_take(parser, &from->name) ? from : NULL;
+        return parser_take(parser, &from->name) && refuse_file_options(parser) ? from : NULL;
     }
     return parse_name_in_any_schema(parser, from) ? from : NULL;
 }

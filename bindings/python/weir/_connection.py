@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, timedelta
+from types import UnionType
 from typing import Any, Protocol, Self
 
 from . import _functions, _native, _parameters
 from ._driver import Driver, Incident, Notice
-from ._errors import Error, Position, ProgrammingError
+from ._errors import Error, OperationalError, Position, ProgrammingError
 from ._functions import Function
 from ._results import WRITES, Cursor, Run, Subscription
 from ._values import MICROSECOND
@@ -111,14 +112,17 @@ class Connection:
     def commit(self) -> None:
         """Commits the transaction that BEGIN has opened, if any. Other writes commit at once."""
         if self.in_transaction:
-            self.execute("COMMIT")
+            run = Run(self._driver, self._prepare_one("COMMIT"))
+            if run.command != "COMMIT":
+                raise OperationalError("the transaction was rolled back, since a statement in it"
+                                       " had failed")
 
     def rollback(self) -> None:
         if self.in_transaction:
             self.execute("ROLLBACK")
 
     def create_function(self, name: str, function: Callable[..., object],
-                        arguments: Sequence[type | str] | None = None,
+                        arguments: Sequence[type | UnionType | str] | None = None,
                         result: type | str | None = None, *,
                         takes_nulls: bool | None = None, volatile: bool = False) -> None:
         """Lets SQL call a function. Types that are not given come from its annotations.
@@ -148,7 +152,7 @@ class Connection:
         if hasattr(data, "__arrow_c_array__"):
             driver.call(self._engine.push_batch, name, *data.__arrow_c_array__())
         elif hasattr(data, "__arrow_c_stream__"):
-            driver.call(self._engine.push_stream, name, data.__arrow_c_stream__(), driver.settle)
+            self._push_batches(name, data)
         else:
             raise TypeError(f"{type(data).__qualname__} is not Arrow data: it has neither"
                             " __arrow_c_array__ nor __arrow_c_stream__")
@@ -171,8 +175,15 @@ class Connection:
 
     # ---- The engine ----------------------------------------------------------------------------
 
-    def set(self, **settings: Setting) -> None:
-        """Changes settings of `weir_set`, for the statements that follow."""
+    def set(self, *, options: Mapping[str, Setting] | None = None, **settings: Setting) -> None:
+        """Changes settings of `weir_set`, for the statements that follow.
+
+        `options` are those of a source's WITH, for every file. They replace any earlier ones.
+        """
+        if options is not None:
+            self._engine.set("with", b"")
+            for name, value in options.items():
+                self._engine.set("with", name.encode() + b"=" + setting_text(value))
         for name, value in settings.items():
             self._engine.set(name, setting_text(value))
 
@@ -211,6 +222,20 @@ class Connection:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _push_batches(self, name: str, data: ArrowStream) -> None:
+        count = 0
+
+        def after_each() -> None:
+            nonlocal count
+            count += 1
+            self._driver.settle()
+
+        try:
+            self._driver.call(self._engine.push_stream, name, data.__arrow_c_stream__(), after_each)
+        except Error as error:
+            error.add_note(f"in the batch at index {count}; any before it have been pushed")
+            raise
+
     def _prepare_one(self, sql: str) -> _native.Statement:
         statements = self._engine.prepare(sql)
         if len(statements) != 1:
@@ -226,17 +251,19 @@ def connect(data: str | os.PathLike[str] | None = None, *,
             functions: Mapping[str, Callable[..., object] | Function] | None = None,
             on_incident: Callable[[Incident], object] | None = None,
             on_notice: Callable[[Notice], object] | None = None,
+            options: Mapping[str, Setting] | None = None,
             **settings: Setting) -> Connection:
     """Opens an engine in this process: in memory, or with its state in the folder `data`.
 
     `functions` are registered before the folder is opened, so that its views can call them.
-    Incidents and notices go to the logger "weir", unless they have a handler. Other keywords are
-    the settings of `weir_set`, such as `threads=2`, `memory="512MB"` and `strict=True`.
+    Incidents and notices go to the logger "weir", unless they have a handler. `options` are for
+    files, as in `{"date_order": "dmy"}`. Other keywords are the settings of `weir_set`, such as
+    `threads=2`, `memory="512MB"` and `strict=True`.
     """
     driver = Driver(on_incident, on_notice)
     connection = Connection(driver)
     try:
-        connection.set(**settings)
+        connection.set(options=options, **settings)
         for name, function in (functions or {}).items():
             given = function if isinstance(function, Function) else Function(function)
             _functions.register(driver.engine, name, given)

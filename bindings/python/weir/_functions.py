@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from types import UnionType
 from typing import Any
 
 from ._errors import ProgrammingError
@@ -19,7 +20,14 @@ ACTION = 0
 TYPES_OF_NAMES = {name: kind for kind, name in TYPE_NAMES.items() if kind != Type.ARRAY} | {
     "bool": Type.BOOLEAN,
     "int": Type.INTEGER,
+    "int2": Type.SMALLINT,
+    "int4": Type.INTEGER,
+    "int8": Type.BIGINT,
     "decimal": Type.NUMERIC,
+    "float": Type.DOUBLE_PRECISION,
+    "float4": Type.REAL,
+    "timestamp with time zone": Type.TIMESTAMPTZ,
+    "timestamp without time zone": Type.TIMESTAMP,
     "double": Type.DOUBLE_PRECISION,
     "float8": Type.DOUBLE_PRECISION,
     "json": Type.JSONB,
@@ -33,7 +41,7 @@ class Function:
     """A function with what `Connection.create_function` would be told, for `connect`."""
 
     function: Callable[..., object]
-    arguments: Sequence[type | str] | None = None
+    arguments: Sequence[type | UnionType | str] | None = None
     result: type | str | None = None
     _: KW_ONLY
     takes_nulls: bool | None = None
@@ -59,7 +67,7 @@ RESULT_WRITERS: dict[int, Reader] = {
 
 
 def alternatives(annotation: object) -> tuple[object, ...]:
-    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    is_union = typing.get_origin(annotation) in (typing.Union, UnionType)
     return typing.get_args(annotation) if is_union else (annotation,)
 
 

@@ -77,6 +77,13 @@ static bool infer(Source *source, const InferenceRequest *request, Arena *arena,
         if (is_final) {
             return true;
         }
+        if (group->terms->must_not_wait && are_intact(group)) {
+            error_set(error, SQLSTATE_WRONG_STATE,
+                      "\"%s\" has no record yet to infer its columns from", group->terms->name);
+            return error_hint(
+                error,
+                "declare the columns with CREATE STREAM, and it is followed from its first record");
+        }
         arena_rewind(arena, mark);
         poll(&(struct pollfd){.fd = source->descriptor, .events = POLLIN}, 1, WAIT_MS);
         if (observer.progress != NULL && !observer.progress(observer.context, true, 0, 0)) {

@@ -214,7 +214,7 @@ bool input_note_declaration(Input *input, const AstStatement *statement, Referen
  */
 static bool declare_file_column(Input *input, const AstCreateInput *definition)
 {
-    if (input->source == NULL || definition->is_table || definition->column_count == 0) {
+    if (definition->source.text == NULL || definition->is_table || definition->column_count == 0) {
         return true;
     }
     const Script *script = definition->source.place.script;

@@ -200,6 +200,7 @@ bool input_open_source(Input *input, const AstCreateInput *written)
         .rules = rules,
         .observer = {report_progress, report_remark, input_has_own_times, input_find_times, input},
         .follows = engine->settings.follows,
+        .must_not_wait = engine_is_shared(engine),
         .operation_rule = is_implicit ? OPERATION_IS_NEEDED : OPERATION_IS_LISTED,
     };
     if (strcmp(location.text, "stdin") == 0) {

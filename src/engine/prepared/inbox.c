@@ -146,6 +146,11 @@ void inbox_note_stop(const weir_result *result, const char *cause, const char *c
     }
 }
 
+bool result_has_inbox(const weir_result *result)
+{
+    return result != NULL && inbox_of(&result->handler) != NULL;
+}
+
 bool inbox_has_rows(const Inbox *inbox)
 {
     return inbox->position < inbox->current.count || inbox->waiting.count > 0;

@@ -37,6 +37,9 @@ bool result_answer_with_buffer(weir *engine, const ResultShape *shape, const wei
 /* If the result goes to an Inbox, gives it the reason why its query is being stopped. */
 void inbox_note_stop(const weir_result *result, const char *cause, const char *cure);
 
+/* Whether somebody steps or fetches its rows. It may be NULL. */
+bool result_has_inbox(const weir_result *result);
+
 /* Up to `most` rows, valid until the next take. None if none wait. */
 Batch inbox_take(Inbox *inbox, size_t most);
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/durable/durable.h"
 #include "engine/statements/transaction.h"
 #include "engine/system/system.h"
 
@@ -41,7 +42,12 @@ static bool settle_input(const Execution *execution, SurveyedInput *surveyed, co
     if (surveyed->input == NULL) {
         bool may_be_shared =
             !surveyed->is_file && engine->stdin_file_count == 0 && !execution->is_last;
+
+        /* One answer is of the file as it is now. */
+        bool follows = engine->settings.follows;
+        engine->settings.follows = follows && !execution_wants_one_answer(execution);
         Input *input = input_create_implicit(engine, surveyed, survey, may_be_shared);
+        engine->settings.follows = follows;
         if (input == NULL) {
             return false;
         }
@@ -86,6 +92,25 @@ static bool check_is_running(weir *engine, const Survey *survey)
         }
     }
     return true;
+}
+
+/* Whoever has made a stream of a file may well expect each query to see all of it. */
+static void notice_spent_files(const Execution *execution, const Survey *survey)
+{
+    weir *engine = execution->engine;
+    for (size_t i = 0; i < survey->input_count && !folder_is_recovering(engine); i++) {
+        const Input *input = input_of(survey->inputs[i].input);
+        bool keeps_rows =
+            input->schema.is_table || input->history.rows > 0 || input->history.ticks > 0;
+        if (input->source != NULL && !input->source->is_live && input->source_is_started &&
+            input->row_count > 0 && !keeps_rows) {
+            engine_notice(engine,
+                          "a stream is read once; to query a file again, name it in FROM, or use "
+                          "CREATE TABLE ... FROM",
+                          "this query does not see the rows that \"%s\" has already read",
+                          input->schema.name);
+        }
+    }
 }
 
 /* A write happens at once, and a source that has not been read yet would look empty to it. */
@@ -197,6 +222,10 @@ static bool choose_moment(const Execution *execution, const Survey *survey, bool
         !check_is_running(engine, survey)) {
         return false;
     }
+    if (runs && (statement->kind == AST_QUERY || statement->kind == AST_SUBSCRIBE)) {
+        notice_spent_files(execution, survey);
+    }
+
     /* A batch would not end until a continuous query in it did. */
     bool goes_on = !runs_once && (statement->kind == AST_QUERY || statement->kind == AST_SUBSCRIBE);
     if (runs && goes_on && engine->session->transaction.is_implicit &&

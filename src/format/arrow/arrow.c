@@ -92,7 +92,11 @@ bool arrow_check_batch(const struct ArrowSchema *schema, const struct ArrowArray
     for (size_t i = 0; i < column_count; i++) {
         if (!check_column(schema->children[i], batch->children[i], batch->offset + batch->length,
                           error)) {
-            return error_detail(error, "it is child %zu of the batch, counting from 0", i);
+            const char *name = schema->children[i] != NULL ? schema->children[i]->name : NULL;
+            return name != NULL && name[0] != '\0'
+                       ? error_detail(error, "it is the field \"%s\"",
+                                      excerpt_of(name, strlen(name)).text)
+                       : error_detail(error, "it is child %zu of the batch, counting from 0", i);
         }
     }
     return true;
