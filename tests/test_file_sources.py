@@ -38,6 +38,17 @@ class JsonDocuments(FileTest):
                 SELECT id, properties.mag FROM q WHERE properties.mag > 2""")
             self.assertEqual(output, "id,mag\nb,4.5\n")
 
+    def test_nested_keys_match_as_columns_do(self):
+        self.write("v.jsonl", '{"Actor": {"userName": "bo", "Home Dir": null, "ID": 1, "id": 2}}')
+        output = self.answer("""SELECT upper(actor.userName) AS a, actor.home_dir IS NULL AS b,
+            actor.id, actor."ID" FROM 'v.jsonl'""")
+        self.assertEqual(output, "a,b,id,ID\nBO,true,2,1\n")
+
+    def test_a_file_without_a_sound_record_shows_why(self):
+        self.write("v.jsonl", '{"a":1},\n{"a":2},\n')
+        self.answer("SELECT * FROM 'v.jsonl'", status=3)
+        self.assertIn("v.jsonl:2: malformed", self.errors)
+
     def test_a_nested_field_as_the_time(self):
         self.write("q.json", json.dumps(self.QUAKES))
         output = self.answer("""CREATE STREAM q (id TEXT, properties JSONB,
@@ -48,7 +59,7 @@ class JsonDocuments(FileTest):
     def test_a_root_is_suggested(self):
         self.write("q.json", json.dumps(self.QUAKES))
         self.assertEqual(self.answer("SELECT count(*) FROM 'q.json'"), "count\n1\n")
-        self.assertIn('an array of objects at "features"', self.errors)
+        self.assertIn("--with root=data.features,", self.errors)
 
     def test_a_wrong_root_lists_the_keys(self):
         self.write("q.json", json.dumps(self.QUAKES))
@@ -93,6 +104,15 @@ class Lines(FileTest):
         self.write("a.log", self.LOG)
         self.assertEqual(self.answer("SELECT length(line) FROM 'a.log'"), "length\n39\n40\n")
 
+    def test_no_log_loses_its_first_line_unremarked(self):
+        for name, line in (("e", "2024/03/14 10:00:00 [error] 1#1: failed, client: ::1, host: a"),
+                           ("a.log.1", "INFO:root:started")):
+            self.write(name, f"{line}\n" * 2)
+            self.assertEqual(self.answer(f"SELECT count(*) FROM '{name}'"), "count\n2\n")
+        self.write("e", "[ 0.1] the kernel starts\n" * 2)
+        self.answer("SELECT count(*) FROM 'e'")
+        self.assertIn("--with format=lines", self.errors)
+
     def test_blank_lines_and_quotes_are_kept(self):
         self.write("a.txt", 'a,"b\n\nc\n')
         self.assertEqual(self.answer("SELECT * FROM 'a.txt'", "--with=format=lines"),
@@ -133,6 +153,13 @@ class AccessLogs(FileTest):
             '192.0.2.1,,2000-10-10 20:55:37+00,POST,/x,500,12,"a ""b""",',
             r"192.0.2.2,,2000-10-10 20:55:38+00,,\x16\x03,400,0,,0.004"])
         self.assertIn("a.log:4: malformed", self.errors)
+
+    def test_what_stands_before_the_client(self):
+        self.write("a.log", "".join(
+            f'{start} - ann [10/Oct/2000:13:55:36 -0700] "GET / HTTP/1.0" 200 1\n'
+            for start in ["web-1  | 192.0.2.1", "192.0.2.1, 10.0.0.1, ::1", "a.b:80 192.0.2.1"]))
+        self.assertEqual(self.answer("SELECT DISTINCT ip, ident, user_name FROM 'a.log'"),
+                         "ip,ident,user_name\n192.0.2.1,,ann\n")
 
     def test_declared_columns_go_by_name(self):
         script = "CREATE TABLE t ({}) FROM '%s'; SELECT max(status) FROM t" % (
@@ -226,6 +253,11 @@ class Patterns(FileTest):
     def test_no_match_is_an_error(self):
         self.answer("SELECT * FROM 'logs/*.csv'", status=1)
         self.assertIn('no file matches "logs/*.csv"', self.errors)
+
+    def test_a_double_star_is_refused(self):
+        self.write("logs/b.csv", "v\n1\n")
+        self.answer("SELECT * FROM '**/*.csv'", status=1)
+        self.assertIn("cannot have **", self.errors)
 
     def test_a_file_with_a_bracket_in_its_name(self):
         self.write("a[1].csv", "v\n1\n")

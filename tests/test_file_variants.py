@@ -85,6 +85,9 @@ CSV_VARIANTS = {
     "empty lines": "\n" + table().replace("\n", "\n\n"),
     "empty rows": table().replace("\n", "\n,,,,,\n"),
     "a repeated header": table().replace("2024-03-14", ",".join(NAMES) + "\n2024-03-14"),
+    "a repeated header with a mark": table().replace(
+        "2024-03-14", "\ufeff" + ",".join(NAMES) + "\n2024-03-14"),
+    "a title with a time": "Exported on 2024-04-01 10:00:00 by the logger\n\n" + table(),
     "spaces and case in names": table(names=SPACED_NAMES),
     "day first": table(time="%d/%m/%Y %H:%M:%S"),
     "month first": table(time="%m/%d/%Y %I:%M:%S %p"),
@@ -146,7 +149,8 @@ class Variants(CommandTest):
         self.assertEqual(output, "min,sum\nbx,3\n")
 
     def test_what_describe_prints_reads_the_file(self):
-        for name, text in (CSV_VARIANTS | {"NA": table(missing="NA")}).items():
+        others = {"NA": table(missing="NA"), "units": table().replace("ok\n", "ok\n,,,kg,m,\n")}
+        for name, text in (CSV_VARIANTS | others).items():
             with self.subTest(name):
                 statement, _ = self.ask(text, "DESCRIBE 'f'")
                 output, _ = self.weir("run", "-c", f"{statement} {SELECT} FROM f", "--emit=final")
@@ -258,6 +262,47 @@ class Variants(CommandTest):
             self.assertEqual(self.ask(text, "SELECT sum(n) FROM stdin", f"--with=totals={policy}"),
                              (f"sum\n{total}\n", ""))
 
+    def test_totals_on_a_pipe(self):
+        text = "item,n\na,1\nSubtotal,1\nb,2\nGesamtergebnis,3\n"
+        query = ["SELECT sum(n) FROM stdin", "--emit=final"]
+        self.assertIn("--with totals=skip", self.weir(*query, stdin=text)[1])
+        self.assertEqual(self.weir(*query, "--with=totals=skip", stdin=text)[0], "sum\n3\n")
+
+    def test_a_pipe_bends_no_late_value_to_its_guess(self):
+        text = "v;zip\n" + "950;10115\n" * 60_000 + "2.000;10115\n1;08123\n"
+        output, errors = self.weir("SELECT min(v), min(zip) FROM stdin", "--emit=final",
+                                   stdin=text, status=3)
+        self.assertEqual(output, "min,min\n950,10115\n")
+        self.assertIn('"2.000" has a point that may part thousands', errors)
+        self.assertIn('"08123" would lose its leading zero', errors)
+
+    def test_declared_amounts(self):
+        script = "CREATE STREAM s (k TEXT, v NUMERIC(9, 2)) FROM stdin; SELECT sum(v) FROM s"
+        for text in ("k;v\na;1.200 €\nb;950,00 €\n", 'k,v\na,"$1,200"\nb,$950\n',
+                     "k;v\na;1 200\nb;950\n"):
+            self.save(text)
+            self.assertEqual(self.weir("run", "-c", script, "f")[0], "sum\n2150.00\n")
+
+    def test_a_header_of_years_or_positions(self):
+        for text, column in (("land,2019,2020\nDE,1,7\nFR,2,8\n", "2019"),
+                             ("Sales\n\nland,2020,2015\nDE,1,7\nFR,2,8\n", "2020"),
+                             (",0,1\n0,1,7\n1,2,8\n", "0")):
+            self.assertEqual(self.ask(text, f'SELECT sum("{column}") FROM stdin')[0], "sum\n3\n")
+        self.assertIn("header=true", self.ask("DE,1\nFR,2\n", "SELECT count(*) FROM stdin")[1])
+
+    def test_dotted_dates_have_one_order(self):
+        query = "SELECT min(day) FROM stdin"
+        for rows, options, day in (("03.04.2024", [], "04-03"),
+                                   ("03.04.2024\n03.14.2024", [], "03-04"),
+                                   ("03.04.2024", ["--with=date_order=mdy"], "03-04")):
+            self.assertEqual(self.ask(f"day\n{rows}\n", query, *options)[0], f"min\n2024-{day}\n")
+
+    def test_a_column_that_is_not_read_still_settles_a_mark(self):
+        output, errors = self.ask("v\tp\n" + "2.000\t1\n" * 30_000 + "2.000\t1,5\n",
+                                  "SELECT max(v) FROM stdin")
+        self.assertEqual(output, "max\n2000\n")
+        self.assertIn("is read with a decimal comma", errors)
+
     def test_a_row_of_units_is_skipped_and_named(self):
         output, errors = self.ask("t,v\ns,°C\n1,2\n2,3\n", "SELECT sum(v) FROM stdin")
         self.assertEqual(output, "sum\n5\n")
@@ -265,7 +310,8 @@ class Variants(CommandTest):
 
     def test_what_makes_numbers_text_is_named(self):
         for text, cause in (("k,v\na,$9\nb,$10\n", "currency"), ("k,v\na,9\nb,#DIV/0!\n", "#DIV"),
-                            ('{"v":"9"}\n{"v":"10"}\n', "JSON string")):
+                            ('{"v":"9"}\n{"v":"10"}\n', "JSON string"),
+                            ("k;v\na;9 500\nb;12 000\n", "spaces")):
             self.assertIn(cause, self.ask(text, "SELECT max(v) FROM stdin")[1])
 
 

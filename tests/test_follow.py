@@ -204,6 +204,24 @@ class Follow(CommandLineTest):
         self.catch_up()
         self.assert_all_once(self.stop()[1:])
 
+    def test_a_longer_copy_that_takes_its_place_is_read_on(self):
+        self.begin()
+        for _ in range(3):
+            shutil.copy(self.log.path, self.folder / "new")
+            self.append("new", f'{{"n":{self.log.count}}}\n')
+            self.log.count += 1
+            os.rename(self.folder / "new", self.log.path)
+            self.catch_up()
+        self.assert_all_once(self.stop()[1:])
+
+    def test_a_match_that_looks_rotated_is_named(self):
+        self.write("app.log.1", '{"n":-1}\n')
+        self.log.write(1)
+        self.follow("SELECT n FROM 'app.log*'")
+        self.catch_up()
+        self.assert_all_once(self.stop()[1:])
+        self.assertIn('"app.log.1" is taken for what "app.log" was rotated to', self.errors)
+
     def test_what_was_rotated_before_the_start_is_not_read(self):
         self.write("app.log.1", '{"n":-1}\n')
         self.begin()

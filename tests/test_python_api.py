@@ -152,6 +152,7 @@ class Statements(PackageTest):
         with open(self.folder / "v.csv", "a") as file:
             file.write("2\n")
         self.assertEqual([next(changes).row, next(changes).row], [(1,), (2,)])
+        self.assertEqual(self.rows("CREATE TABLE t FROM 'v.csv'; SELECT sum(v) FROM t"), [(3,)])
 
     def test_a_commit_that_rolls_back_raises(self):
         self.db.execute("BEGIN")

@@ -134,7 +134,8 @@ static Detection begin_file(Chunker *chunker, Error *error)
     if (binding == NULL ||
         !binding_init(binding, &layout, chunker->fields, &head, &chunker->arena, error) ||
         (chunker->decodes &&
-         !notation_settle_by_head(binding, &head, chunker->set->terms, &chunker->has_doubt))) {
+         !notation_settle_by_head(binding, &head, chunker->set->terms, chunker->bytes.file->is_live,
+                                  &chunker->has_doubt))) {
         return DETECTION_FAILED;
     }
     if (layout.format == FORMAT_PCAP) {

@@ -60,6 +60,7 @@ static void settle_layout(FileInference *inference, const Layout *layout)
     set->sampled_options.separator = layout->separator;
     set->sampled_options.header = is_by_position ? CHOICE_NO : CHOICE_YES;
     inference->schema.separator = layout->separator;
+    inference->schema.has_units = layout->has_guessed_units;
     inference->has_all_names = !format_is_json(layout->format);
     file_terms_remark_on_layout(set->terms, layout);
 }
@@ -280,7 +281,7 @@ static bool check_as_needed(FileInference *inference, const InferenceRequest *re
     bool has_doubt = false;
     for (size_t i = 0; i < schema->count; i++) {
         Verdict verdict = verdict_of(&schema->columns[i].finding.evidence, &custom);
-        has_doubt |= schema->columns[i].is_checked && (verdict.is_ambiguous || verdict.is_assumed);
+        has_doubt |= schema->columns[i].is_checked && verdict.is_open;
     }
     return !has_doubt || check_files(inference, &(InferenceRequest){.checks_all = true}, error);
 }
@@ -288,9 +289,9 @@ static bool check_as_needed(FileInference *inference, const InferenceRequest *re
 /* `[]` and `{}` are sound answers from a service, so a query on them must have a column to read. */
 static bool give_json_a_column(FileInference *inference, Error *error)
 {
-    bool is_json =
-        inference->chunker->has_met_document ||
-        (inference->has_records && format_is_json(inference->set->sampled_options.format));
+    bool is_json = inference->chunker->has_met_document ||
+                   (inference->set->sampled_file != NULL &&
+                    format_is_json(inference->set->sampled_options.format));
     Finding value = {VALUE_COLUMN, .evidence = evidence_of_kind(TYPE_JSONB)};
     return inference->schema.count > 0 || !is_json ||
            schema_merge(&inference->schema, &(Survey){.findings = &value, .count = 1}, true, "",

@@ -41,7 +41,7 @@ static bool take_settled(Binding *binding, const FileTerms *terms)
 }
 
 bool notation_settle_by_head(Binding *binding, const Head *head, const FileTerms *terms,
-                             bool *has_doubt)
+                             bool is_live, bool *has_doubt)
 {
     const Layout *layout = &binding->layout;
     *has_doubt = false;
@@ -68,9 +68,10 @@ bool notation_settle_by_head(Binding *binding, const Head *head, const FileTerms
     for (size_t i = 0; is_done && i < binding->needed_count; i++) {
         Field *field = binding->needed[i];
         Verdict verdict = verdict_of(&survey.findings[i].evidence, &custom);
-        bool is_unsure = verdict.is_ambiguous || verdict.is_assumed;
-        *has_doubt |= is_unsure && is_open(field);
+        *has_doubt |= verdict.is_open && is_open(field);
         fill_in(&field->notation, verdict.notation);
+        field->doubts_thousands =
+            is_live && layout->separator == ';' && field->notation.decimal == DECIMAL_UNKNOWN;
     }
     arena_release(&arena);
     return is_done;
@@ -99,9 +100,7 @@ static bool is_settled(const Schema *schema)
     Custom custom = schema_custom(schema);
     for (size_t i = 0; i < schema->count; i++) {
         const Evidence *evidence = &schema->columns[i].finding.evidence;
-        bool is_proved = evidence->readings[0].is_proved || evidence->readings[1].is_proved;
-        Verdict verdict = verdict_of(evidence, &custom);
-        if (!is_proved && (verdict.is_ambiguous || verdict.is_assumed)) {
+        if (verdict_of(evidence, &custom).is_open) {
             return false;
         }
     }

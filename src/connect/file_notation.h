@@ -12,7 +12,7 @@
 
 /* Sets the notations of the binding's fields. */
 bool notation_settle_by_head(Binding *binding, const Head *head, const FileTerms *terms,
-                             bool *has_doubt);
+                             bool is_live, bool *has_doubt);
 
 /* Keeps those of a schema that a file's start might not show. */
 bool notation_settle_by_schema(FileTerms *terms, const Schema *schema);

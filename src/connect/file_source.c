@@ -243,6 +243,12 @@ static void remark_on_piece(FileTerms *terms, const Piece *piece)
                  chunk->file->name);
         file_terms_remark(terms, (Remark){message, ENCODING_CURE});
     }
+    if (piece->records.ends_in_totals && chunk->file->is_live) {
+        snprintf(message, sizeof message,
+                 "\"%s\" has a row that seems to hold totals, which is counted", chunk->file->name);
+        file_terms_remark(terms, (Remark){message, "--with totals=skip leaves such rows out, and "
+                                                   "totals=keep says that they are data"});
+    }
     if (piece->records.has_empty_rows) {
         snprintf(message, sizeof message, "\"%s\" has rows without any value, which are skipped",
                  chunk->file->name);

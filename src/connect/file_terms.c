@@ -1,5 +1,6 @@
 #include "connect/file_terms.h"
 
+#include "base/hash.h"
 #include "connect/file_options.h"
 #include "format/line_pattern.h"
 
@@ -36,16 +37,18 @@ void file_terms_free(FileTerms *terms)
 
 void file_terms_remark(FileTerms *terms, Remark remark)
 {
-    size_t slot = 0;
-    while (slot < MOST_REMARKS && terms->given_hints[slot] != NULL &&
-           terms->given_hints[slot] != remark.hint) {
-        slot++;
+    if (remark.message == NULL || terms->observer.remark == NULL ||
+        terms->given_count == MOST_REMARKS) {
+        return;
     }
-    if (remark.message != NULL && slot < MOST_REMARKS && terms->given_hints[slot] == NULL &&
-        terms->observer.remark != NULL) {
-        terms->given_hints[slot] = remark.hint;
-        terms->observer.remark(terms->observer.context, remark);
+    uint64_t hash = hash_bytes(0, remark.hint, strlen(remark.hint));
+    for (size_t i = 0; i < terms->given_count; i++) {
+        if (terms->given_hints[i] == hash) {
+            return;
+        }
     }
+    terms->given_hints[terms->given_count++] = hash;
+    terms->observer.remark(terms->observer.context, remark);
 }
 
 void file_terms_remark_on_layout(FileTerms *terms, const Layout *layout)

@@ -7,7 +7,7 @@
 #include "format/layout.h"
 
 enum {
-    MOST_REMARKS = 8,
+    MOST_REMARKS = 12,
 };
 
 typedef struct ColumnNotation {
@@ -30,7 +30,8 @@ typedef struct FileTerms {
     ColumnNotation *notations;
     size_t notation_count;
 
-    const char *given_hints[MOST_REMARKS];
+    uint64_t given_hints[MOST_REMARKS]; /* their hashes */
+    size_t given_count;
 } FileTerms;
 
 /* Checks the options. */

@@ -102,6 +102,11 @@ typedef struct Listing {
 static bool list_pattern(const SourceConfig *config, const File *file, FileTerms *terms,
                          Listing *listing, Error *error)
 {
+    if (strstr(file->name, "**") != NULL) {
+        error_set(error, SQLSTATE_NOT_SUPPORTED, "a pattern cannot have **, as \"%s\" does",
+                  file->name);
+        return error_hint(error, "write a * for each level of folders, as in 'logs/*/*/*.csv'");
+    }
     Arena *arena = &terms->arena;
     const char *directory = config->directory;
     FilePattern pattern = {file->name, NULL, config->rules};

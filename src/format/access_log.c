@@ -117,10 +117,22 @@ static bool read_quoted(Scanner *scanner, Cell *cell)
     }
 }
 
-/* Apache's vhost_combined puts `host:port` first. A user's name may have spaces. */
+/*
+ * Docker Compose puts `name | ` first, and Apache's vhost_combined `host:port`. Behind a proxy, the
+ * client leads a list of addresses. A user's name may have spaces.
+ */
 static void read_client(Scanner client, Cell *cells)
 {
-    cells[LOG_IP] = read_word(&client);
+    Scanner rest = client;
+    read_word(&rest);
+    scanner_skip_spaces(&rest);
+    client = scanner_accept_text(&rest, "| ") ? rest : client;
+    Cell address = read_word(&client);
+    cells[LOG_IP] = address;
+    while (address.length > 0 && address.bytes[address.length - 1] == ',') {
+        cells[LOG_IP].length -= address.bytes == cells[LOG_IP].bytes;
+        address = read_word(&client);
+    }
     cells[LOG_IDENT] = read_word(&client);
     if (cells[LOG_IDENT].length > 0 && memchr(cells[LOG_IP].bytes, ':', cells[LOG_IP].length) &&
         scanner_accept_text(&client, "- ")) {

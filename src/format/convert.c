@@ -251,10 +251,27 @@ static bool convert_any(const Field *field, Cell cell, size_t row, Records *reco
     return true;
 }
 
+static bool reject_doubtful(const Field *field, const Cell *cells, Records *records, Arena *arena)
+{
+    bool is_wary = (field->is_guessed || field->doubts_thousands) && type_is_numeric(field->type);
+    for (size_t row = 0; is_wary && row < records->count; row++) {
+        bool is_plain =
+            cells[row].length < 2 || (cells[row].bytes[0] != '0' && !field->doubts_thousands);
+        const Flaw *flaw = is_plain ? NULL : doubt_number(field, cells[row]);
+        if (flaw != NULL &&
+            !records_reject(records, row, &(Fault){FAULT_FLAW, cells[row], field, .flaw = flaw},
+                            arena)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool convert_column(const Field *field, const Cell *cells, Records *records, Arena *arena,
                     Vector *vector)
 {
-    if (!vector_allocate(vector, field->type, records->count, arena)) {
+    if (!vector_allocate(vector, field->type, records->count, arena) ||
+        !reject_doubtful(field, cells, records, arena)) {
         return false;
     }
     Buffer scratch;

@@ -1,8 +1,14 @@
 #include "format/csv_header.h"
 
+#include "data/integer_text.h"
 #include "data/jsonb_text.h"
 #include "data/value_text.h"
 #include "format/evidence.h"
+
+enum {
+    FIRST_YEAR = 1800,
+    LAST_YEAR = 2100,
+};
 
 /* ---- Names ---------------------------------------------------------------------------------- */
 
@@ -102,6 +108,32 @@ bool csv_looks_like_data(Cell cell)
     return false;
 }
 
+size_t csv_count_series(const Cell *cells, size_t width)
+{
+    size_t count = 0;
+    int64_t last = 0;
+    int64_t step = 0;
+    for (size_t column = 0; column < width; column++) {
+        int64_t number;
+        if (!csv_looks_like_data(cells[column])) {
+            continue;
+        }
+        if (integer_parse(cells[column].bytes, cells[column].length, &number) != PARSE_OK ||
+            number < 0 || number > LAST_YEAR) {
+            return 0;
+        }
+        step = count == 1 ? number - last : step;
+        bool is_year = number >= FIRST_YEAR && (count == 0 || (number - last == step && step != 0));
+        bool is_position = cells[0].length == 0 && number == (int64_t)column - 1;
+        if (!is_year && !is_position) {
+            return 0;
+        }
+        last = number;
+        count++;
+    }
+    return count > 1 ? count : 0;
+}
+
 static bool first_row_has_data(const CsvSample *sample)
 {
     for (size_t column = 0; column < sample->width; column++) {
@@ -136,7 +168,10 @@ static bool looks_like_header(const CsvSample *sample, const Layout *layout)
             return true;
         }
     }
-    return !first_row_has_data(sample);
+    bool is_series = sample->row_count > 1 &&
+                     csv_count_series(sample->rows[0], sample->width) > 0 &&
+                     csv_count_series(sample->rows[1], sample->width) == 0;
+    return is_series || !first_row_has_data(sample);
 }
 
 static bool could_be(Type type, Cell cell)

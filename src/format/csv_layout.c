@@ -113,6 +113,7 @@ static bool pass_header(const char *file, const CsvTrial *trial, const CsvSample
     bool is_guessed = units == CHOICE_DETECT && !field_list_is_declared(declared) &&
                       trial->count > 1 && trial->records[1].field_count == sample->width &&
                       csv_has_units(sample);
+    layout->has_guessed_units = is_guessed;
     find_closing_separator(trial, layout);
     pass_records(trial, 1 + (is_guessed || (units == CHOICE_YES && trial->count > 1)), layout);
     return !is_guessed ||
@@ -137,6 +138,33 @@ static bool name_without_header(FieldList declared, Arena *arena, Layout *layout
     return csv_name_columns(layout, NULL, arena);
 }
 
+/* Where a wrong guess would gain a row, or lose one. */
+static bool remark_on_first_row(const char *file, const CsvSample *sample, Arena *arena,
+                                Layout *layout)
+{
+    const Cell *row = sample->rows[0];
+    bool has_word = false;
+    for (size_t i = 0; i < sample->width; i++) {
+        has_word |= !csv_looks_like_data(row[i]);
+    }
+    if (!layout->has_header && has_word && layout->options.earlier_header.length == 0) {
+        return layout_remark(
+            layout,
+            arena_format(
+                arena,
+                "the first row of \"%s\" is read as data, so its columns are column1 and so on",
+                file),
+            "--with header=true, or WITH (header = true), takes it for their names");
+    }
+    bool is_sentence = sample->width == 1 && count_byte(row->bytes, row->length, ' ') > 2;
+    return !layout->has_header || !is_sentence ||
+           layout_remark(
+               layout,
+               arena_format(arena, "\"%s\" is read as one column, which its first line names",
+                            file),
+               "--with format=lines reads every line; regex=... or delimiter=' ' splits them");
+}
+
 static bool settle_header(const char *file, const CsvTrial *trial, FieldList declared, Arena *arena,
                           Layout *layout)
 {
@@ -148,8 +176,10 @@ static bool settle_header(const char *file, const CsvTrial *trial, FieldList dec
     }
     layout->has_header = choice == CHOICE_DETECT ? csv_starts_with_header(&sample, layout, declared)
                                                  : choice == CHOICE_YES;
-    return layout->has_header ? pass_header(file, trial, &sample, declared, arena, layout)
-                              : name_without_header(declared, arena, layout);
+    bool is_guessed = choice == CHOICE_DETECT && declared.count == 0;
+    return (!is_guessed || remark_on_first_row(file, &sample, arena, layout)) &&
+           (layout->has_header ? pass_header(file, trial, &sample, declared, arena, layout)
+                               : name_without_header(declared, arena, layout));
 }
 
 static bool read_columns(const char *file, const CsvTrial *trial, FieldList declared, Arena *arena,

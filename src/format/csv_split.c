@@ -21,7 +21,8 @@ static inline bool may_be_filler(const Layout *layout, const char *bytes, Span s
 {
     const char *record = bytes + span.start;
     Cell header = layout->header;
-    return (*record == layout->separator && (record[1] == *record || record[1] <= '\r')) ||
+    return *record == '\xEF' ||
+           (*record == layout->separator && (record[1] == *record || record[1] <= '\r')) ||
            (span.end + 1 - span.start == header.length && *record == *header.bytes &&
             memcmp(record, header.bytes, header.length) == 0);
 }
@@ -31,8 +32,9 @@ static bool is_filler(const Layout *layout, const char *bytes, Span span, Record
     if (!may_be_filler(layout, bytes, span)) {
         return false;
     }
-    if (span.end + 1 - span.start == layout->header.length &&
-        memcmp(bytes + span.start, layout->header.bytes, layout->header.length) == 0) {
+    uint32_t start = span.start + (memcmp(bytes + span.start, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+    if (span.end + 1 - start == layout->header.length &&
+        memcmp(bytes + start, layout->header.bytes, layout->header.length) == 0) {
         return layout->column_count > 1;
     }
     const char *next = bytes + span.start;

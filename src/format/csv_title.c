@@ -46,6 +46,9 @@ static bool read_shape(const CsvTrial *trial, size_t index, FieldList declared, 
         shape->data_count += declared.count == 0 && csv_looks_like_data(cells[i]);
         shape->is_prose &= i == 0 || (cells[i].length > 0 && cells[i].bytes[0] == ' ');
     }
+    if (cells != NULL && shape->data_count > 1) {
+        shape->data_count -= csv_count_series(cells, width);
+    }
     shape->names_fields = cells != NULL && declared.count > 0 && names_all(cells, width, declared);
     arena_rewind(arena, mark);
     return cells != NULL;

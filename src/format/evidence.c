@@ -153,6 +153,8 @@ static void add_any(Evidence *evidence, Conventions conventions, Cell cell)
         note_null(evidence, cell);
         return;
     }
+    Respelling amount;
+    cell = conventions.takes_amounts ? without_unit(cell, false, &amount) : cell;
     Sighting first = sight_in_reading(cell, conventions.notation, 0);
     Sighting second = isalpha((unsigned char)cell.bytes[0])
                           ? first

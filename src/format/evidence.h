@@ -62,6 +62,7 @@ typedef struct Evidence {
 typedef struct Conventions {
     Notation notation;
     bool takes_common_nulls;
+    bool takes_amounts; /* such as $5, since the column is declared a number */
 } Conventions;
 
 /* For a column whose type its format gives. */

@@ -47,6 +47,7 @@ typedef struct Field {
     /* A binding sets these in its own copy. */
     Notation notation;
     bool takes_common_nulls; /* NA and its kin, unless it is a text */
+    bool doubts_thousands;   /* 2.000 is a fault, since nothing has said which mark is which */
 } Field;
 
 /* Something that a reader has assumed, or that its user may not expect. */
@@ -74,6 +75,7 @@ typedef struct InferredField {
     bool is_nearly_time; /* a text, though some of its values are dates */
     Notation notation;   /* where its values depend on that */
     bool has_common_nulls;
+    bool has_unit; /* in a row under the header */
 } InferredField;
 
 #endif

@@ -1,22 +1,16 @@
 #include "format/layout.h"
 
 #include "format/access_log.h"
-#include "format/csv_header.h"
 #include "format/csv_layout.h"
-#include "format/csv_trial.h"
 #include "format/debezium_event.h"
 #include "format/foreign.h"
 #include "format/framer.h"
+#include "format/guess.h"
 #include "format/line_pattern.h"
 #include "format/packets/capture.h"
 #include "format/packets/libpcap.h"
 #include "format/unwrap/wrapping.h"
 #include "format/western.h"
-
-enum {
-    LINES_TO_JUDGE = 8,
-    GUID_FIRST_DASH = 9,
-};
 
 size_t field_list_positions(FieldList list)
 {
@@ -34,7 +28,11 @@ bool field_list_is_declared(FieldList list)
 
 bool layout_remark(Layout *layout, const char *message, const char *hint)
 {
-    layout->remarks[layout->remarks[0].message != NULL] = (Remark){message, hint};
+    size_t slot = 0;
+    while (slot + 1 < LAYOUT_MAX_REMARKS && layout->remarks[slot].message != NULL) {
+        slot++;
+    }
+    layout->remarks[slot] = (Remark){message, hint};
     return message != NULL && hint != NULL;
 }
 
@@ -53,65 +51,6 @@ static Lines whole_lines(const Head *head, size_t start)
     const char *bytes = head->bytes + start;
     const char *last = memrchr(bytes, '\n', head->length - start);
     return (Lines){bytes, last == NULL ? 0 : (size_t)(last - bytes) + 1};
-}
-
-/* The first byte that is not white space, or the end. */
-static size_t skip_space(Lines lines, size_t position)
-{
-    while (position < lines.length &&
-           (byte_is_blank(lines.bytes[position]) || lines.bytes[position] == '\n')) {
-        position++;
-    }
-    return position;
-}
-
-static bool starts_with_guid(const char *line)
-{
-    return line[0] == '{' && strspn(line + 1, "0123456789abcdefABCDEF") == GUID_FIRST_DASH - 1 &&
-           line[GUID_FIRST_DASH] == '-';
-}
-
-/* Words with a time of day among them, and nothing between them that could be a separator. */
-static bool is_log_line(Cell line)
-{
-    size_t space_count = 0;
-    bool has_clock = false;
-    for (size_t i = 0; i < line.length; i++) {
-        const char *next = line.bytes + i;
-        bool ends_seconds = i > 5 && next[-3] == ':' && next[-6] == ':' && is_digit(next[-1]);
-        if (strchr(CSV_SEPARATORS, *next) != NULL &&
-            !(*next == ',' && ends_seconds && is_digit(next[1]) && next[4] == ' ')) {
-            return false;
-        }
-        has_clock |= ends_seconds;
-        space_count += *next == ' ';
-    }
-    return has_clock && space_count > 2 && !csv_looks_like_data(line);
-}
-
-/* The first line decides, unless it is a scrap in front of JSON, as in a log that was cut. */
-static Format detect_format(Lines lines, FieldList declared)
-{
-    size_t position = skip_space(lines, 0);
-    if (lines.bytes[position] == '{' && !starts_with_guid(lines.bytes + position)) {
-        return FORMAT_JSON_LINES;
-    }
-    bool is_log = !field_list_is_declared(declared) && is_log_line(rest_of_line(lines, position));
-    size_t line_count = 0;
-    size_t object_count = 0;
-    size_t request_count = 0;
-    for (; position < lines.length && line_count < LINES_TO_JUDGE; line_count++) {
-        object_count += memcmp(lines.bytes + position, "{\"", 2) == 0;
-        request_count += is_access_log_line(rest_of_line(lines, position));
-        position = skip_space(lines, lines_next(lines, position));
-    }
-    if (request_count * 2 >= line_count) {
-        return FORMAT_ACCESS_LOG;
-    }
-    if (object_count * 2 >= line_count) {
-        return FORMAT_JSON_LINES;
-    }
-    return is_log ? FORMAT_LINES : FORMAT_CSV;
 }
 
 /* JSON Lines can go on after a first record that is too long. CSV needs it for its columns. */
@@ -180,26 +119,19 @@ static bool skip_lines(const Head *head, size_t count, Layout *layout)
 /* One record with an array of objects in it is nearly always an envelope. */
 static bool suggest_root(const Head *head, Lines lines, Arena *arena, Layout *layout)
 {
-    size_t first = skip_space(lines, 0);
+    size_t first = lines_skip_space(lines, 0);
     size_t end = lines_next(lines, first);
+    Excerpt root;
     if (!head->is_complete || layout->options.root != NULL ||
-        skip_space(lines, end) < lines.length) {
+        lines_skip_space(lines, end) < lines.length || !guess_root(lines.bytes + first, &root)) {
         return true;
     }
-    const char *record = lines.bytes + first;
-    const char *key_end = memmem(record, end - first, "\":[{", 4);
-    key_end = key_end != NULL ? key_end : memmem(record, end - first, "\": [{", 5);
-    const char *quote = key_end == NULL ? NULL : memrchr(record, '"', (size_t)(key_end - record));
-    if (quote == NULL) {
-        return true;
-    }
-    Excerpt key = excerpt_of(quote + 1, (size_t)(key_end - quote) - 1);
     return layout_remark(
         layout,
         arena_format(arena, "\"%s\" is one record, with an array of objects at \"%s\"", head->file,
-                     key.text),
-        "to read those as the rows, name the keys that lead there: --with root=data.items, or WITH "
-        "(root = 'data.items')");
+                     root.text),
+        arena_format(arena, "--with root=%s, or WITH (root = '%s'), reads those as the rows",
+                     root.text, root.text));
 }
 
 static Detection detect_in_lines(const Head *head, Lines lines, FieldList declared, Arena *arena,
@@ -207,11 +139,13 @@ static Detection detect_in_lines(const Head *head, Lines lines, FieldList declar
 {
     if (layout->format == FORMAT_DETECT) {
         bool is_debezium;
-        Lines filled = lines_from(lines, skip_space(lines, 0));
+        Lines filled = lines_from(lines, lines_skip_space(lines, 0));
         if (!debezium_detect(layout->scan_level, filled, arena, &is_debezium)) {
             return DETECTION_FAILED;
         }
-        layout->format = is_debezium ? FORMAT_DEBEZIUM : detect_format(lines, declared);
+        layout->format = is_debezium
+                             ? FORMAT_DEBEZIUM
+                             : guess_format(head->file, lines, field_list_is_declared(declared));
     }
     bool is_done = true;
     if (layout->format == FORMAT_CSV) {
@@ -240,7 +174,7 @@ static Detection detect_text(const Head *head, const FormatOptions *options, Fie
         layout->start == 0 && options->encoding == NULL && !lines_prove_utf8(whole_lines(head, 0));
     bool has_skipped = skip_lines(head, layout->options.skip_lines, layout);
     Lines lines = whole_lines(head, layout->start);
-    if (!has_skipped || skip_space(lines, 0) == lines.length) {
+    if (!has_skipped || lines_skip_space(lines, 0) == lines.length) {
         return detect_without_lines(head, layout, error);
     }
     return detect_in_lines(head, lines, declared, arena, layout, error);

@@ -11,7 +11,7 @@
 #include "format/unwrap/stage.h"
 
 enum {
-    LAYOUT_MAX_REMARKS = 2,
+    LAYOUT_MAX_REMARKS = 3,
 };
 
 /* The numbers of these two are stored. */
@@ -80,6 +80,7 @@ typedef struct Layout {
     char separator;
     bool has_closing_separator; /* which may follow a record's last field */
     bool has_western_header;
+    bool has_guessed_units;
     bool has_earlier_header; /* and none of its own */
     Cell header;             /* with its line ending */
 } Layout;

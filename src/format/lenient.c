@@ -18,6 +18,30 @@ static const Flaw UNSETTLED_ORDER = {
     "'dmy'))",
 };
 
+static const Flaw UNSETTLED_POINT = {
+    "has a point that may part thousands",
+    "say which is the decimal mark: --with decimal=, or --with decimal=. (in CREATE, WITH (decimal "
+    "= ','))",
+};
+
+static const Flaw LEADING_ZERO = {
+    "would lose its leading zero",
+    "on a pipe, types are guessed from the first records; declare the column as TEXT to keep the "
+    "zero, or as a number to drop it",
+};
+
+const Flaw *doubt_number(const Field *field, Cell cell)
+{
+    if (field->is_guessed && cell.length > 1 && cell.bytes[0] == '0' && is_digit(cell.bytes[1])) {
+        return &LEADING_ZERO;
+    }
+    Respelling room;
+    bool may_be_grouped = field->doubts_thousands && cell.length > sizeof ".000" - 1 &&
+                          cell.bytes[cell.length - sizeof ".000" + 1] == '.' &&
+                          respell_number(cell, DECIMAL_COMMA, &room).length > 0;
+    return may_be_grouped ? &UNSETTLED_POINT : NULL;
+}
+
 bool has_spellings(Type type)
 {
     return type.kind == TYPE_BOOLEAN || type_is_numeric(type) || type_is_datetime(type);
@@ -74,6 +98,9 @@ static ParseResult parse_number(const Field *field, Cell cell, Datum *datum, con
 static bool read_in_either_order(Cell cell, WrittenTime *written, const Flaw **flaw)
 {
     WrittenTime other;
+    if (read_spelled_time(cell, ORDER_UNKNOWN, written)) {
+        return true;
+    }
     if (!read_spelled_time(cell, ORDER_DAY_FIRST, written)) {
         return read_spelled_time(cell, ORDER_MONTH_FIRST, written);
     }

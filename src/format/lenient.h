@@ -6,6 +6,9 @@
 
 bool has_spellings(Type type);
 
+/* Of a number that would parse, but that a look at the whole file would have read otherwise. */
+const Flaw *doubt_number(const Field *field, Cell cell);
+
 /* A value that has two meanings is invalid, and gets a flaw that says so. */
 ParseResult parse_leniently(const Field *field, Cell cell, Datum *datum, const Flaw **flaw);
 

@@ -99,6 +99,7 @@ bool schema_conclude(const Schema *schema, const char *source, Arena *arena, Inf
             return false;
         }
         field->disorder = column->is_checked ? field->disorder : 0;
+        field->has_unit = schema->has_units;
     }
     return *fields != NULL;
 }

@@ -16,6 +16,7 @@ typedef struct Schema {
     size_t count;
     NameTable names;
     char separator; /* of the file that was sampled, if it has one */
+    bool has_units; /* likewise */
 } Schema;
 
 void schema_init(Schema *schema, Memory *memory);

@@ -6,8 +6,22 @@
 #include "format/line_pattern.h"
 #include "format/spelling.h"
 
-static const char *const TOTAL_WORDS[] = {"total",  "totals", "grand total", "sum",  "summe",
-                                          "gesamt", "totale", "totaal",      "somme"};
+static const char *const TOTAL_WORDS[] = {
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "gesamtsumme",
+    "gesamtergebnis",
+    "totale",
+    "totaal",
+    "somme",
+    "total general",
+    "total g\xC3\xA9n\xC3\xA9ral",
+};
 
 static const Flaw TOTALS = {
     "the last row seems to hold the totals of the others, and is left out",
@@ -50,23 +64,46 @@ static bool find_totals(const CsvIndex *index, size_t row, Arena *arena, bool *i
     return true;
 }
 
-static bool leave_out_totals(const CsvIndex *index, Arena *arena, Records *records)
+static bool skip_totals(CsvIndex *index, Arena *arena, Records *records)
+{
+    size_t kept_count = 0;
+    for (size_t row = 0; row < records->count; row++) {
+        bool is_totals = false;
+        if (records_fault(records, row) == NULL && !find_totals(index, row, arena, &is_totals)) {
+            return false;
+        }
+        if (records->faults != NULL) {
+            records->faults[kept_count] = records->faults[row];
+        }
+        index->firsts[kept_count] = index->firsts[row];
+        records->spans[kept_count] = records->spans[row];
+        kept_count += !is_totals;
+    }
+    for (size_t row = kept_count; records->faults != NULL && row < records->count; row++) {
+        records->faults[row] = NULL;
+    }
+    records->count = kept_count;
+    return true;
+}
+
+/* Unasked, only a file's last row is suspect. A pipe does not say which that is, so there it stays.
+ */
+static bool leave_out_totals(CsvIndex *index, bool ends_file, Arena *arena, Records *records)
 {
     RowPolicy policy = index->layout->options.totals;
+    if (policy == ROWS_SKIPPED) {
+        return skip_totals(index, arena, records);
+    }
     if (policy == ROWS_KEPT || !index->layout->has_header || records->count == 0 ||
         records_fault(records, records->count - 1) != NULL) {
         return true;
     }
-    bool is_totals;
-    if (!find_totals(index, records->count - 1, arena, &is_totals)) {
+    if (!find_totals(index, records->count - 1, arena, &records->ends_in_totals)) {
         return false;
     }
-    if (is_totals && policy == ROWS_REMARKED) {
-        return records_reject(records, records->count - 1,
-                              &(Fault){.kind = FAULT_FLAW, .flaw = &TOTALS}, arena);
-    }
-    records->count -= is_totals;
-    return true;
+    return !records->ends_in_totals || !ends_file ||
+           records_reject(records, records->count - 1,
+                          &(Fault){.kind = FAULT_FLAW, .flaw = &TOTALS}, arena);
 }
 
 /* ---- A record on each line ------------------------------------------------------------------ */
@@ -115,7 +152,7 @@ bool sheet_split(Sheet *sheet, const Layout *layout, Passage passage, Arena *are
     sheet->layout = layout;
     if (layout->format == FORMAT_CSV) {
         return csv_split(layout, lines, arena, records, &sheet->csv) &&
-               (!passage.ends_file || leave_out_totals(&sheet->csv, arena, records));
+               leave_out_totals(&sheet->csv, passage.ends_file, arena, records);
     }
     size_t line_count = count_byte(lines.bytes, lines.length, '\n');
     sheet->cells = arena_allocate(arena, line_count * layout->column_count * sizeof(Cell));

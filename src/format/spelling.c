@@ -195,6 +195,17 @@ Cell respell_number(Cell cell, DecimalMark mark, Respelling *room)
     return (Cell){room->bytes, (uint32_t)(written - room->bytes), CELL_UNTYPED};
 }
 
+/* Such as 12 000, and nothing more. */
+static bool has_spaced_groups(Cell cell)
+{
+    bool has_them = cell.length > GROUP_DIGITS + 1 && cell.bytes[0] != '0';
+    for (uint32_t i = 0; has_them && i < cell.length; i++) {
+        has_them = (cell.length - i) % (GROUP_DIGITS + 1) == 0 ? cell.bytes[i] == ' '
+                                                               : is_digit(cell.bytes[i]);
+    }
+    return has_them;
+}
+
 Cell without_unit(Cell cell, bool takes_percent, Respelling *room)
 {
     Cell number = cell_trimmed(cell);
@@ -204,10 +215,16 @@ Cell without_unit(Cell cell, bool takes_percent, Respelling *room)
         has_unit = drop_prefix(&number, *sign) || drop_suffix(&number, *sign);
     }
     number = cell_trimmed(number);
-    if (!has_unit || number.length > SPELLING_MAX_BYTES) {
+    bool has_spaces = has_spaced_groups(number);
+    if (!(has_unit || has_spaces) || number.length > SPELLING_MAX_BYTES) {
         return cell;
     }
     *room = (Respelling){"-"};
-    memcpy(room->bytes + is_negative, number.bytes, number.length);
-    return (Cell){room->bytes, number.length + is_negative, CELL_UNTYPED};
+    uint32_t length = is_negative;
+    for (uint32_t i = 0; i < number.length; i++) {
+        if (!has_spaces || number.bytes[i] != ' ') {
+            room->bytes[length++] = number.bytes[i];
+        }
+    }
+    return (Cell){room->bytes, length, CELL_UNTYPED};
 }

@@ -35,12 +35,14 @@ int boolean_family(Cell cell, bool *truth);
  */
 Cell respell_number(Cell cell, DecimalMark mark, Respelling *room);
 
-/* Without a currency sign at either end; with `takes_percent`, also without a percent sign. */
+/* Without a currency sign at either end, or spaces between thousands; with `takes_percent`, also
+ * without a percent sign. */
 Cell without_unit(Cell cell, bool takes_percent, Respelling *room);
 
 /*
  * A date, with or without a time, that has a whole year or two digits where one is usual. An order
- * is needed only if it starts with a number of one or two digits; one with dots has its day first.
+ * is needed only if it starts with a number of one or two digits; without one, a date with dots has
+ * its day first.
  */
 bool read_spelled_time(Cell cell, DateOrder order, WrittenTime *written);
 

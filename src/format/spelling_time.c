@@ -45,7 +45,7 @@ static bool read_triple(Cell cell, Triple *triple)
 bool depends_on_order(Cell cell)
 {
     Triple triple;
-    return read_triple(cell, &triple) && triple.digit_counts[0] < YEAR_DIGITS && triple.mark != '.';
+    return read_triple(cell, &triple) && triple.digit_counts[0] < YEAR_DIGITS;
 }
 
 /* Versions and codes look like dates too, unless they are padded or have a time. */
@@ -63,7 +63,7 @@ static bool arrange_date(const Triple *triple, DateOrder order, CalendarDate *da
 {
     if (triple->digit_counts[0] == YEAR_DIGITS) {
         order = ORDER_YEAR_FIRST;
-    } else if (triple->mark == '.' && order != ORDER_YEAR_FIRST) {
+    } else if (triple->mark == '.' && order == ORDER_UNKNOWN) {
         order = ORDER_DAY_FIRST;
     }
     size_t year_index = order == ORDER_YEAR_FIRST ? 0 : 2;

@@ -35,7 +35,8 @@ static bool add_finding(Survey *survey, const char *name, Arena *arena)
 
 static Conventions conventions_of(const Layout *layout)
 {
-    Conventions conventions = {layout->options.notation, layout->options.common_nulls != CHOICE_NO};
+    Conventions conventions = {layout->options.notation,
+                               .takes_common_nulls = layout->options.common_nulls != CHOICE_NO};
     if (format_is_json(layout->format)) {
         conventions.notation.decimal = DECIMAL_POINT;
     }
@@ -66,7 +67,10 @@ static bool survey_sheet(const Binding *binding, Passage passage, Arena *arena, 
         if (!sheet_column_cells(&sheet, &records, column, arena, cells)) {
             return false;
         }
-        evidence_add(evidence, conventions_of(layout), cells, records.count);
+        const Field *field = binding->needed[slot];
+        Conventions conventions = conventions_of(layout);
+        conventions.takes_amounts = !field->is_inferred && type_is_numeric(field->type);
+        evidence_add(evidence, conventions, cells, records.count);
     }
     survey->is_ascii = records.is_ascii;
     survey->sound_count = records.count;

@@ -39,6 +39,11 @@ static Notation usual_notation(const Custom *custom)
     return usual;
 }
 
+static bool has_dotted_date(const char *text)
+{
+    return text[strspn(text, " 0123456789")] == '.';
+}
+
 Verdict verdict_of(const Evidence *evidence, const Custom *custom)
 {
     Verdict verdict = {.notation = usual_notation(custom)};
@@ -49,7 +54,11 @@ Verdict verdict_of(const Evidence *evidence, const Custom *custom)
     if (holds_times(evidence)) {
         notation->date_order = is_proved ? proof.date_order : notation->date_order;
         verdict.reading = notation->date_order == ORDER_MONTH_FIRST;
-        verdict.is_ambiguous = evidence->has_doubt && notation->date_order == ORDER_UNKNOWN;
+        verdict.is_open = evidence->has_doubt && notation->date_order == ORDER_UNKNOWN;
+        verdict.is_ambiguous = verdict.is_open && !has_dotted_date(evidence->doubt.text);
+        if (verdict.is_open && !verdict.is_ambiguous) {
+            notation->date_order = ORDER_DAY_FIRST;
+        }
         return verdict;
     }
     if (is_proved) {
@@ -59,7 +68,11 @@ Verdict verdict_of(const Evidence *evidence, const Custom *custom)
         verdict.is_ambiguous = evidence->doubt_has_comma && custom->separator != ',';
         verdict.is_assumed =
             evidence->doubt_has_comma || custom->separator == ';' || custom->proves_decimal[1];
+        verdict.is_open = verdict.is_assumed || custom->separator != ',';
         notation->decimal = verdict.is_ambiguous ? DECIMAL_UNKNOWN : DECIMAL_POINT;
+    } else {
+        verdict.is_assumed =
+            evidence->has_doubt && notation->decimal == DECIMAL_COMMA && !evidence->doubt_has_comma;
     }
     verdict.reading = notation->decimal == DECIMAL_COMMA;
     return verdict;
@@ -155,9 +168,12 @@ static Remark remark_on_text(const Evidence *evidence, const InferredField *fiel
     }
     if (counts[TEXT_WORD] + counts[TEXT_CODE] == 0 && counts[TEXT_AMOUNT] > 0) {
         return (Remark){
-            arena_format(arena, "is read as text, because \"%s\" has a currency or percent sign",
-                         value),
-            "a column that is declared NUMERIC takes a currency sign; rtrim takes off any other"};
+            arena_format(
+                arena,
+                "is read as text, because \"%s\" has a currency sign, a percent sign or spaces",
+                value),
+            "a column that is declared NUMERIC takes a currency sign and spaces; rtrim takes off a "
+            "percent sign"};
     }
     if (counts[TEXT_WORD] + counts[TEXT_CODE] == 0 && counts[TEXT_QUOTED_NUMBER] > 0) {
         return (Remark){

@@ -18,6 +18,7 @@ typedef struct Verdict {
     size_t reading;
     bool is_ambiguous; /* its values have two meanings, and nothing says which */
     bool is_assumed;   /* the other meaning is unlikely, but possible */
+    bool is_open;      /* more of the file, or another column, might yet change it */
 } Verdict;
 
 Verdict verdict_of(const Evidence *evidence, const Custom *custom);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdalign.h>
+#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <sys/timerfd.h>
@@ -36,6 +37,24 @@ static bool is_beside(const Trail *trail, const char *path)
            strncmp(trail->file.path, path, length) == 0;
 }
 
+/* A name such as `a.log.1` that turns up later is surely what the trail has read. */
+static void remark_on_archive(const Follower *follower, const Trail *trail, const File *file)
+{
+    const char *name = file->path + (trail->base_name - trail->file.path);
+    if (trail->search_count == 0 ||
+        strncmp(name, trail->base_name, strlen(trail->base_name)) != 0) {
+        char message[512];
+        snprintf(message, sizeof message,
+                 "\"%s\" is taken for what \"%s\" was rotated to, and is not followed", file->name,
+                 trail->file.name);
+        file_terms_remark(
+            follower->terms,
+            (Remark){
+                message,
+                "to read such files, leave out --follow, or use a pattern that matches only them"});
+    }
+}
+
 /* A pattern such as `a.log*` also finds what its files are rotated to, and compressed to after
  * that. */
 static bool is_followed(const Follower *follower, const File *file)
@@ -52,6 +71,7 @@ static bool is_followed(const Follower *follower, const File *file)
             }
         }
         if (is_beside(trail, file->path) && trail_names_archive(trail, file->path)) {
+            remark_on_archive(follower, trail, file);
             return true;
         }
     }
@@ -167,7 +187,8 @@ Follower *follower_open(const FileSet *set, const FilePattern *patterns, size_t 
     if (follower == NULL) {
         return NULL;
     }
-    *follower = (Follower){set->memory, .patterns = patterns, .pattern_count = pattern_count};
+    *follower =
+        (Follower){set->memory, set->terms, .patterns = patterns, .pattern_count = pattern_count};
     bool is_open = open_descriptors(follower, set, error);
     for (size_t i = 0; is_open && i < set->count; i++) {
         is_open = (pattern_count > 0 && is_followed(follower, &set->files[i])) ||

@@ -11,6 +11,7 @@
 
 typedef struct Follower {
     Memory *memory;
+    FileTerms *terms;
     int descriptor;
     int events; /* negative if the system has none to spare */
     int timer;

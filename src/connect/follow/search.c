@@ -235,6 +235,7 @@ static bool sort_out(Trail *trail, const Picture *picture, Sibling *sibling)
     Tail *original = find_original(trail, tail);
     if (find_held(trail, tail) == NULL && original != NULL) {
         tail_move_to(original, tail);
+        original->is_sealed = true;
         sibling->tail = NULL;
         return true;
     }
@@ -346,6 +347,26 @@ static void set_horizon(Trail *trail, const Picture *picture)
     }
 }
 
+static void find_current(Trail *trail, Picture *picture)
+{
+    Tail *former = trail->current;
+    if (former != NULL) {
+        former->heard_ms = steady_ms();
+    }
+    if (former != NULL && former->next == NULL && !former->is_cut && picture->live != NULL &&
+        tail_is_replaced_by(former, picture->live)) {
+        tail_move_to(former, picture->live);
+        picture->live = NULL;
+        trail->found_count += trail->written_count > trail->found_count;
+        return;
+    }
+    trail->current = picture->live == NULL ? NULL : find_held(trail, picture->live);
+    if (trail->current == NULL && picture->live != NULL) {
+        trail->current = picture->live;
+        append_tail(trail, &picture->live);
+    }
+}
+
 static bool act_on(Trail *trail, Picture *picture)
 {
     for (size_t i = 0; i < picture->count; i++) {
@@ -363,14 +384,7 @@ static bool act_on(Trail *trail, Picture *picture)
             append_tail(trail, &picture->siblings[i].tail);
         }
     }
-    if (trail->current != NULL) {
-        trail->current->heard_ms = steady_ms();
-    }
-    trail->current = picture->live == NULL ? NULL : find_held(trail, picture->live);
-    if (trail->current == NULL && picture->live != NULL) {
-        trail->current = picture->live;
-        append_tail(trail, &picture->live);
-    }
+    find_current(trail, picture);
     if (trail->horizon_ns == INT64_MAX) {
         set_horizon(trail, picture);
     }

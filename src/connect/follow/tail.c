@@ -145,13 +145,26 @@ bool tails_start_alike(const Tail *left, const Tail *right)
     return memcmp(left->first, right->first, length) == 0;
 }
 
+bool tail_is_replaced_by(const Tail *tail, const Tail *copy)
+{
+    struct stat status;
+    if (fstat(tail->descriptor, &status) != 0 || status.st_nlink > 0 ||
+        tail->start != copy->start || !tails_start_alike(tail, copy)) {
+        return false;
+    }
+    char end[TAIL_LAST_BYTES];
+    uint64_t size = (uint64_t)status.st_size - tail->start;
+    size_t length = size < sizeof end ? (size_t)size : sizeof end;
+    return read_at(tail, size - length, end, length) == length &&
+           still_has(copy, size - length, end, length);
+}
+
 /* If more was read than the copy holds, the next check finds it cut, and so ends it. */
 void tail_move_to(Tail *tail, Tail *copy)
 {
     dup3(copy->descriptor, tail->descriptor, O_CLOEXEC);
     tail->inode = copy->inode;
     tail->is_cut = false;
-    tail->is_sealed = true;
     tail_close(copy);
 }
 

@@ -62,6 +62,9 @@ bool tail_check(Tail *tail);
 /* Whether one starts as the other does, as far as both go. */
 bool tails_start_alike(const Tail *left, const Tail *right);
 
+/* Whether it is deleted, and the other starts and goes on as it ended, as when rsync has run. */
+bool tail_is_replaced_by(const Tail *tail, const Tail *copy);
+
 /* Goes on in a copy of its generation, and closes that tail. */
 void tail_move_to(Tail *tail, Tail *copy);
 

@@ -127,6 +127,9 @@ static void append_options(Buffer *text, const Input *input)
     if (date_orders == ORDER_DAY_FIRST || date_orders == ORDER_MONTH_FIRST) {
         append_option(text, &count, "date_order", orders[date_orders]);
     }
+    if (input->schema.column_count > 0 && input->inferred[0].has_unit) {
+        append_option(text, &count, "units", "true");
+    }
     if (has_common_nulls) {
         append_option(text, &count, "common_nulls", "true");
     }

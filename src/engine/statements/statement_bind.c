@@ -182,7 +182,7 @@ static bool await_files(weir *engine, Inputs upstream)
     for (size_t i = 0; i < upstream.count; i++) {
         Input *input = upstream.items[i];
         while (input->schema.is_table && !input->is_anonymous && input_is_being_read(input) &&
-               !input->source->is_live) {
+               (!input->source->is_live || (input->source->is_followed && !input->is_loaded))) {
             if (engine->writer == NULL && input->schema.time_kind == TIME_SYSTEM) {
                 engine->pause = WEIR_BUSY;
                 return error_set(&engine->error, SQLSTATE_WRONG_STATE,

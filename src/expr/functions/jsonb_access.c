@@ -1,4 +1,5 @@
 /* Functions that read JSONB: its parts, and what it contains. */
+#include "base/loose_name.h"
 #include "data/jsonb_text.h"
 #include "expr/functions/nested.h"
 
@@ -27,6 +28,35 @@ static bool member_row(Call *call, size_t row, Buffer *buffer)
 static bool member(Call *call)
 {
     return each_row_with_buffer(call, member_row);
+}
+
+static const char *find_loosely(const char *object, Text name)
+{
+    for (const char *key = jsonb_next_token(object); !jsonb_is_end(key);
+         key = jsonb_skip(jsonb_next_token(key))) {
+        const char *characters = jsonb_characters(key);
+        if (loose_bytes_match(characters, strlen(characters), name.bytes, name.length)) {
+            return jsonb_next_token(key);
+        }
+    }
+    return NULL;
+}
+
+/* `document.name` finds a key as a column finds its field, and as there, null is NULL. */
+static bool field_row(Call *call, size_t row, Buffer *buffer)
+{
+    const char *value = jsonb_at(call, 0, row);
+    Text name = text_at(call, 1, row);
+    const char *part = jsonb_member(value, name.bytes, name.length);
+    if (part == NULL && jsonb_tag(value) == JSONB_OBJECT) {
+        part = find_loosely(value, name);
+    }
+    return put_part(call, row, part != NULL && jsonb_tag(part) != JSONB_NULL ? part : NULL, buffer);
+}
+
+static bool field(Call *call)
+{
+    return each_row_with_buffer(call, field_row);
 }
 
 /* As in PostgreSQL, a scalar acts here as an array of itself. */
@@ -269,6 +299,8 @@ const Signature JSONB_ACCESS_SIGNATURES[] = {
     {"->", {JSONB, INTEGERS}, TYPE_JSONB, element, NEVER_FAILS, NULL},
     {"->>", {JSONB, TEXT}, TYPE_TEXT, member, CAN_FAIL, NULL},
     {"->>", {JSONB, INTEGERS}, TYPE_TEXT, element, CAN_FAIL, NULL},
+    {".", {JSONB, TEXT}, TYPE_JSONB, field, NEVER_FAILS, NULL},
+    {".>", {JSONB, TEXT}, TYPE_TEXT, field, CAN_FAIL, NULL},
     {"#>", {JSONB, ARRAY}, TYPE_JSONB, path, NEVER_FAILS, refine_text_arrays},
     {"#>>", {JSONB, ARRAY}, TYPE_TEXT, path, CAN_FAIL, refine_text_arrays},
     {"subscript", {JSONB, TEXT | INTEGERS}, TYPE_JSONB, steps, NEVER_FAILS, refine_subscript},

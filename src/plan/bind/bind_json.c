@@ -24,13 +24,7 @@ const Expr *json_field(Binder *binder, const Expr *document, const char *name)
                    "a dot follows the name of a table, or a JSONB value; there are no schemas");
         return NULL;
     }
-    const Expr *field = expr_binary(builder, "->", document, text_constant(builder, name));
-    if (field == NULL || field->kind != EXPR_CALL) {
-        return field;
-    }
-    Function marked = field->function;
-    marked.name = ".";
-    return expr_apply(builder, marked, field->operands, 2);
+    return expr_binary(builder, ".", document, text_constant(builder, name));
 }
 
 const Expr *json_field_as(ExprBuilder builder, const Expr *expr, Type type)
@@ -38,7 +32,7 @@ const Expr *json_field_as(ExprBuilder builder, const Expr *expr, Type type)
     if (expr == NULL || !expr_is_call(expr, ".") || type.kind == TYPE_JSONB) {
         return expr;
     }
-    return expr_cast(builder, expr_call(builder, "->>", expr->operands, 2), type, CAST_EXPLICIT);
+    return expr_cast(builder, expr_call(builder, ".>", expr->operands, 2), type, CAST_EXPLICIT);
 }
 
 const Expr *json_field_like(ExprBuilder builder, const Expr *expr, const Expr *other)
