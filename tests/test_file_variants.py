@@ -315,6 +315,36 @@ class Variants(CommandTest):
             self.assertIn(cause, self.ask(text, "SELECT max(v) FROM stdin")[1])
 
 
+class CleanFiles(CommandTest):
+    """What only looks like a title, units, a log or a local spelling is read as it stands."""
+
+    def test_they_are_read_back_as_they_are(self):
+        for text in ("msg\n" + "2025-03-14 09:00:01 WARN took 950 ms\n" * 3,
+                     "pkg,version\nnode,18.12.10\nnixos,23.11.12\n",
+                     "k,grade,note\na,2-,(1)\nb,3-,(2)\n",
+                     "room,guests\nLobby,\n101,2\n102,3\n",
+                     "model,year\nX5,unknown\n320,2019\n520,2020\n",
+                     "genres\nAction|Comedy\nDrama|Crime\nDrama|War\n"):
+            self.write("f", text)
+            self.assertEqual(self.weir("SELECT * FROM 'f'")[0], text)
+
+    def test_a_short_first_row_costs_only_itself(self):
+        script = "CREATE STREAM s (a INT, b INT) FROM stdin; SELECT * FROM s"
+        self.write("f", "1\n1,2\n3,4\n")
+        self.assertEqual(self.weir("run", "-c", script, "f", status=3)[0], "a,b\n1,2\n3,4\n")
+
+    def test_what_is_dropped_or_renamed_is_named(self):
+        for text, notice in (("x,y\na,b\nx,y\n", "has its header again"),
+                             ("a b,a_b\n1,2\n", 'its column is called "a_b_2"')):
+            self.write("f", text)
+            self.assertIn(notice, self.weir("SELECT * FROM 'f'")[1])
+
+    def test_a_large_number_does_not_displace_a_date(self):
+        self.write("f", "day,timeout\n2024-01-01,1000000000\n")
+        _, errors = self.weir("SELECT count(*) FROM 'f' [RANGE 1 DAY]", status=1)
+        self.assertIn("day, timeout", errors)
+
+
 for variant, text in CSV_VARIANTS.items():
     Variants.add_test(f"csv with {variant}", Variants.check_same, text)
 for variant, text in JSON_VARIANTS.items():

@@ -16,25 +16,28 @@ ROTATIONS = 100
 class Log:
     """Numbered lines, written as a server does and rotated as logrotate does."""
 
-    def __init__(self, path):
+    def __init__(self, path, header=""):
         self.path = path
+        self.header = header.encode()
         self.count = 0
         self.generation = 0
         self.reopen()
 
     def reopen(self):
         self.descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        os.write(self.descriptor, self.header)
 
     def close(self):
         os.close(self.descriptor)
 
     def write(self, count):
         """In two parts, so that a reader meets half a line."""
-        text = "".join(f'{{"n":{n},"pad":"{"x" * (n % 40)}"}}\n'
+        form = "{},{}\n" if self.header else '{{"n":{},"pad":"{}"}}\n'
+        text = "".join(form.format(n, "x" * (1 + n % 40))
                        for n in range(self.count, self.count + count)).encode()
         self.count += count
-        os.write(self.descriptor, text[:-7])
-        os.write(self.descriptor, text[-7:])
+        os.write(self.descriptor, text[:-3])
+        os.write(self.descriptor, text[-3:])
 
     def next_name(self):
         self.generation += 1
@@ -54,12 +57,15 @@ class Log:
     def copy_and_truncate(self):
         shutil.copy(self.path, self.next_name())
         os.truncate(self.path, 0)
+        os.write(self.descriptor, self.header)
 
 
-class Follow(CommandLineTest):
+class FollowTest(CommandLineTest):
+    header = ""
+
     def setUp(self):
         super().setUp()
-        self.log = Log(self.folder / "app.log")
+        self.log = Log(self.folder / "app.log", self.header)
         self.addCleanup(self.log.close)
 
     def follow(self, sql=QUERY, *arguments):
@@ -89,11 +95,22 @@ class Follow(CommandLineTest):
         self.follow(QUERY, *arguments)
         self.catch_up()
 
+    def wait_for_sink(self):
+        deadline = time.monotonic() + DEADLINE_SECONDS
+        path = self.folder / "out.csv"
+        while not (path.exists() and path.read_text().endswith(f"\n{self.log.count - 1}\n")):
+            self.assertIsNone(self.process.poll())
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
+
+
+class Rotations(FollowTest):
     def rotate_under_load(self, rotate):
         for rotation in range(ROTATIONS):
-            for _ in range(4):
+            for _ in range(4 if rotation % 7 > 1 else 0):
                 self.log.write(1 + rotation * 37 % 200)
                 time.sleep(rotation % 3 * 0.0005)
+            time.sleep(rotation % 2 * 0.002)
             rotate()
         self.log.write(1)
 
@@ -128,6 +145,26 @@ class Follow(CommandLineTest):
             self.catch_up()
         self.assert_all_once(self.stop()[1:])
 
+    def test_idle_files_between_runs_and_stalls(self):
+        script = STREAM + "CREATE SINK k TO 'out.csv' AS SELECT n FROM s"
+        for rotate in self.log.shift, self.log.copy_and_truncate:
+            for is_stalled in False, True, False:
+                self.log.write(1)
+                self.follow(script, "--data=data")
+                self.wait_for_sink()
+                rotate()
+                time.sleep(0.05)  # it may or may not have seen the idle file
+                self.process.send_signal(signal.SIGSTOP if is_stalled else signal.SIGCONT)
+                for count in 2, 0, 1, 0:
+                    self.log.write(count)
+                    rotate()
+                self.process.send_signal(signal.SIGCONT)
+                self.wait_for_sink()
+                self.stop()
+                self.assert_all_once(self.read("out.csv").splitlines()[1:])
+                self.log.write(1)
+                rotate()
+
     def test_rotations_and_kills(self):
         script = STREAM + "CREATE SINK k TO 'out.csv' AS SELECT n FROM s"
         self.log.write(1)
@@ -147,14 +184,14 @@ class Follow(CommandLineTest):
         self.stop()
         self.assert_all_once(self.read("out.csv").splitlines()[1:])
 
-    def wait_for_sink(self):
-        deadline = time.monotonic() + DEADLINE_SECONDS
-        path = self.folder / "out.csv"
-        while not (path.exists() and path.read_text().endswith(f"\n{self.log.count - 1}\n")):
-            self.assertIsNone(self.process.poll())
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
 
+class RotationsWithHeaders(Rotations):
+    """A file that has only its header starts as every other does."""
+
+    header = "n,pad\n"
+
+
+class OtherChanges(FollowTest):
     def test_a_writer_that_goes_on_in_the_old_file(self):
         self.begin()
         os.rename(self.log.path, self.log.next_name())
@@ -221,6 +258,33 @@ class Follow(CommandLineTest):
         self.catch_up()
         self.assert_all_once(self.stop()[1:])
         self.assertIn('"app.log.1" is taken for what "app.log" was rotated to', self.errors)
+
+    def test_another_writers_file_is_not_read_after_a_restart(self):
+        script = STREAM + "CREATE SINK k TO 'out.csv' AS SELECT n FROM s"
+        for _ in range(2):
+            self.append("app.2.log", '{"n":-1}\n')
+            self.log.write(2)
+            self.follow(script, "--data=data")
+            self.wait_for_sink()
+            self.stop()
+        self.assert_all_once(self.read("out.csv").splitlines()[1:])
+
+    def test_a_pattern_that_starts_between_two_files(self):
+        os.rename(self.log.path, self.log.next_name())
+        self.append("app.log.1", '{"n":-1}\n')
+        self.follow(QUERY.replace("app.log", "app.log*"))
+        Reader(self.process.stderr.fileno()).wait_for_part("is taken for what")
+        self.write("app.log", '{"n":0}\n')
+        self.output.wait_for("n\n0\n")
+
+    def test_a_link_out_of_the_allowed_folder_is_not_followed(self):
+        self.write("allowed/a.csv", "v\n1\n")
+        self.follow("SELECT v FROM 'a.csv'", "--set=allow_files=allowed")
+        self.output.wait_for("v\n1\n")
+        (self.folder / "link").symlink_to("../s.csv")
+        os.rename(self.folder / "link", self.folder / "allowed/a.csv")
+        self.assertEqual(self.output.read_to_end(), "v\n1\n")
+        self.assert_ends(self.process, status=1)
 
     def test_what_was_rotated_before_the_start_is_not_read(self):
         self.write("app.log.1", '{"n":-1}\n')

@@ -249,6 +249,14 @@ static void remark_on_piece(FileTerms *terms, const Piece *piece)
         file_terms_remark(terms, (Remark){message, "--with totals=skip leaves such rows out, and "
                                                    "totals=keep says that they are data"});
     }
+    if (piece->records.has_headers) {
+        snprintf(message, sizeof message, "\"%s\" has its header again, which is skipped",
+                 chunk->file->name);
+        file_terms_remark(
+            terms,
+            (Remark){message,
+                     "declared columns WITH (header = false, skip = 1) read such a row as data"});
+    }
     if (piece->records.has_empty_rows) {
         snprintf(message, sizeof message, "\"%s\" has rows without any value, which are skipped",
                  chunk->file->name);

@@ -13,6 +13,7 @@ FileTerms *file_terms_create(const SourceConfig *config, Error *error)
     *terms = (FileTerms){
         .memory = config->memory,
         .threads = config->threads,
+        .rules = config->rules,
         .observer = config->observer,
         .operation_rule = config->operation_rule,
         .follows = config->follows,

@@ -20,6 +20,7 @@ typedef struct FileTerms {
     Arena arena;
     const char *name; /* of them all, for messages */
     size_t threads;
+    const PathRules *rules; /* may be NULL */
     SourceObserver observer;
     OperationRule operation_rule;
     FormatOptions options;

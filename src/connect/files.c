@@ -63,8 +63,17 @@ static bool add_match(const FilePattern *pattern, const char *name, Arena *arena
     if (!file_locate(&file, name, pattern->directory, arena)) {
         return false;
     }
-    return file.path == NULL || stat(file.path, &status) != 0 || !S_ISREG(status.st_mode) ||
-           (file_examine(&file, error) && arena_append(arena, files, count, &file, sizeof file));
+    if (file.path == NULL || stat(file.path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return true;
+    }
+    if (file_examine(&file, error)) {
+        return arena_append(arena, files, count, &file, sizeof file);
+    }
+    bool has_vanished = strcmp(error->code, SQLSTATE_UNDEFINED_FILE) == 0;
+    if (has_vanished) {
+        error_clear(error);
+    }
+    return has_vanished;
 }
 
 bool file_pattern_expand(const FilePattern *pattern, Arena *arena, File **files, size_t *count,

@@ -54,7 +54,7 @@ typedef struct SourceConfig {
     const char *const *locations; /* paths or patterns; none for standard input */
     size_t location_count;
     const char *directory;  /* that relative paths start from; NULL for the working one */
-    const PathRules *rules; /* for the files that a pattern finds; may be NULL */
+    const PathRules *rules; /* for the files that a pattern or following finds; may be NULL */
     const SourceOption *options;
     size_t option_count;
     size_t threads; /* the caller's included: with 1, none is started */

@@ -106,6 +106,25 @@ static void pass_records(const CsvTrial *trial, size_t count, Layout *layout)
     layout->start_lines += count_byte(trial->lines.bytes, length, '\n');
 }
 
+/* `a_b` in a query could be meant for either of `a b` and `a_b`. */
+static bool remark_on_twins(const char *file, const CsvSample *sample, Arena *arena, Layout *layout)
+{
+    for (size_t i = 0; i < sample->width; i++) {
+        Cell cell = cell_trimmed(sample->rows[0][i]);
+        const char *name = layout->names[i];
+        if (cell.length > 0 && !layout->has_western_header && strlen(name) > cell.length &&
+            memcmp(name, cell.bytes, cell.length) == 0) {
+            return layout_remark(layout,
+                                 arena_format(arena,
+                                              "a name in the header of \"%s\" matches an earlier "
+                                              "one, so its column is called \"%s\"",
+                                              file, name),
+                                 "names match in any case, and a space matches _");
+        }
+    }
+    return true;
+}
+
 static bool pass_header(const char *file, const CsvTrial *trial, const CsvSample *sample,
                         FieldList declared, Arena *arena, Layout *layout)
 {
@@ -116,6 +135,9 @@ static bool pass_header(const char *file, const CsvTrial *trial, const CsvSample
     layout->has_guessed_units = is_guessed;
     find_closing_separator(trial, layout);
     pass_records(trial, 1 + (is_guessed || (units == CHOICE_YES && trial->count > 1)), layout);
+    if (declared.count == 0 && !remark_on_twins(file, sample, arena, layout)) {
+        return false;
+    }
     return !is_guessed ||
            layout_remark(layout,
                          arena_format(arena, "line %zu of \"%s\" is skipped as a row of units",
@@ -290,7 +312,8 @@ Detection csv_layout_detect(const Head *head, Lines lines, FieldList declared, A
     if (!pass_title(head->file, &trial, declared, arena, layout)) {
         return DETECTION_FAILED;
     }
-    if (options->separator == '\0' && is_one_column_of_numbers(&trial)) {
+    if (options->separator == '\0' && field_list_positions(declared) <= 1 &&
+        is_one_column_of_numbers(&trial)) {
         csv_try_separator(&trial, trial.lines, ';');
     }
     layout->separator = trial.separator;

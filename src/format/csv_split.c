@@ -35,6 +35,7 @@ static bool is_filler(const Layout *layout, const char *bytes, Span span, Record
     uint32_t start = span.start + (memcmp(bytes + span.start, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
     if (span.end + 1 - start == layout->header.length &&
         memcmp(bytes + start, layout->header.bytes, layout->header.length) == 0) {
+        records->has_headers |= layout->column_count > 1;
         return layout->column_count > 1;
     }
     const char *next = bytes + span.start;

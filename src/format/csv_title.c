@@ -2,12 +2,14 @@
 
 #include "base/loose_name.h"
 #include "format/spelling.h"
+#include <stdio.h>
 
 typedef struct RowShape {
     size_t width;
     size_t reach; /* through its last field that is not empty */
     size_t filled_count;
     size_t data_count;
+    bool is_one_word;
     bool is_prose;     /* a space follows each separator */
     bool is_comment;   /* it starts with # */
     bool names_fields; /* all the declared ones */
@@ -49,6 +51,8 @@ static bool read_shape(const CsvTrial *trial, size_t index, FieldList declared, 
     if (cells != NULL && shape->data_count > 1) {
         shape->data_count -= csv_count_series(cells, width);
     }
+    shape->is_one_word =
+        cells != NULL && width == 1 && memchr(cells[0].bytes, ' ', cells[0].length) == NULL;
     shape->names_fields = cells != NULL && declared.count > 0 && names_all(cells, width, declared);
     arena_rewind(arena, mark);
     return cells != NULL;
@@ -59,6 +63,7 @@ typedef struct Above {
     size_t fullest;
     size_t widest;
     bool are_comments;
+    bool has_phrase; /* lone words may as well be a column of their own */
     bool ends_in_gap;
     size_t data_count; /* of the last that is not empty */
 } Above;
@@ -70,6 +75,7 @@ static void add_above(Above *above, const RowShape *row)
         above->fullest = row->filled_count > above->fullest ? row->filled_count : above->fullest;
         above->widest = row->width > above->widest ? row->width : above->widest;
         above->are_comments &= row->is_comment;
+        above->has_phrase |= !row->is_one_word;
         above->data_count = row->data_count;
     }
 }
@@ -87,7 +93,8 @@ static bool starts_table(const Above *above, const RowShape *row, const RowShape
         return false;
     }
     if (below->data_count == 0) {
-        return (above->fullest == 1 && (above->ends_in_gap || !row->is_prose)) ||
+        return (above->fullest == 1 &&
+                (above->ends_in_gap || (above->has_phrase && !row->is_prose))) ||
                (above->ends_in_gap && above->fullest < row->filled_count);
     }
     return above->fullest == 1 || above->fullest + 2 <= row->filled_count ||
@@ -170,16 +177,39 @@ static bool has_data_below(const CsvSample *sample, size_t column)
     return has_data;
 }
 
-/* It has no value, and words only above numbers or times. */
+static bool looks_like_unit(Cell cell)
+{
+    static const char units[] =
+        " s ms us ns sec seconds min minutes h hr hours d dy days mo yr utc m mm cm km ft in g mg "
+        "kg t lb l ml"
+        " v mv kv a ma ohm w kw mw wh kwh j hz khz pa hpa kpa bar mbar psi c f k deg degc degf "
+        "degrees celsius"
+        " rad ppm ppb db dbm lux rpm mph kt knots n eur usd gbp pcs count percent ";
+    char word[sizeof " degrees "];
+    for (uint32_t i = 0; i < cell.length; i++) {
+        if (strchr("([/%$#", cell.bytes[i]) != NULL ||
+            (cell.bytes[i] == '\xC2' || cell.bytes[i] == '\xB0')) {
+            return true;
+        }
+    }
+    return (size_t)snprintf(word, sizeof word, " %.*s ", (int)cell.length, cell.bytes) <
+               sizeof word &&
+           strcasestr(units, word) != NULL;
+}
+
+/* It has no value, and words only above numbers or times; and half of those are known as units. */
 bool csv_has_units(const CsvSample *sample)
 {
     size_t word_count = 0;
+    size_t unit_count = 0;
     for (size_t column = 0; sample->row_count > 2 && column < sample->width; column++) {
         Cell cell = cell_trimmed(sample->rows[1][column]);
         if (cell.length > 0 && (csv_looks_like_data(cell) || !has_data_below(sample, column))) {
             return false;
         }
-        word_count += cell.length > 0 && !is_plain_null(cell);
+        bool is_word = cell.length > 0 && !is_plain_null(cell);
+        word_count += is_word;
+        unit_count += is_word && looks_like_unit(cell);
     }
-    return sample->width > 1 && word_count > 0;
+    return sample->width > 1 && word_count > 0 && 2 * unit_count >= word_count;
 }

@@ -146,6 +146,18 @@ static void note_doubt(Evidence *evidence, Cell cell)
     evidence->doubt_has_comma |= memchr(cell.bytes, ',', cell.length) != NULL;
 }
 
+/* 18.12.10, (1) and 2- are read as a date and as numbers only where those are expected. */
+static bool is_likely_code(Conventions conventions, Cell cell)
+{
+    const char *end = cell.bytes + cell.length;
+    if (cell.length == sizeof "18.12.10" - 1 && cell.bytes[2] == '.' && cell.bytes[5] == '.') {
+        return !conventions.takes_short_dates;
+    }
+    bool is_bracketed = cell.bytes[0] == '(';
+    return !conventions.takes_amounts && cell.length > 1 && end[-1] == (is_bracketed ? ')' : '-') &&
+           skip_digits(cell.bytes + is_bracketed) == end - 1;
+}
+
 static void add_any(Evidence *evidence, Conventions conventions, Cell cell)
 {
     if (conventions.takes_common_nulls && is_common_null(cell)) {
@@ -155,10 +167,14 @@ static void add_any(Evidence *evidence, Conventions conventions, Cell cell)
     }
     Respelling amount;
     cell = conventions.takes_amounts ? without_unit(cell, false, &amount) : cell;
-    Sighting first = sight_in_reading(cell, conventions.notation, 0);
-    Sighting second = isalpha((unsigned char)cell.bytes[0])
-                          ? first
-                          : sight_in_reading(cell, conventions.notation, 1);
+    Sighting first = {.kind = TYPE_TEXT, .text_kind = TEXT_WORD};
+    Sighting second = first;
+    if (!is_likely_code(conventions, cell)) {
+        first = sight_in_reading(cell, conventions.notation, 0);
+        second = isalpha((unsigned char)cell.bytes[0])
+                     ? first
+                     : sight_in_reading(cell, conventions.notation, 1);
+    }
     ValueReading readings[READING_COUNT] = {reading_of(first, second), reading_of(second, first)};
     if (merge_readings(evidence, readings)) {
         evidence->latest = excerpt_of(cell.bytes, cell.length);

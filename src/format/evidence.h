@@ -62,7 +62,8 @@ typedef struct Evidence {
 typedef struct Conventions {
     Notation notation;
     bool takes_common_nulls;
-    bool takes_amounts; /* such as $5, since the column is declared a number */
+    bool takes_amounts;     /* such as $5, since the column is declared a number */
+    bool takes_short_dates; /* such as 18.12.10, which is more often a version */
 } Conventions;
 
 /* For a column whose type its format gives. */

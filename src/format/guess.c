@@ -52,24 +52,26 @@ static bool is_log_line(Cell line)
            !csv_looks_like_data((Cell){line.bytes, length, CELL_UNTYPED});
 }
 
-/* One column could be anything, so there the file's name counts, unless a lone word heads it. */
+/* One column could be anything, so there the file's name counts. */
 static bool is_named_log(const char *file, Cell first_line)
 {
     const char *ending = strstr(file, ".log");
     return ending != NULL && (ending[4] == '\0' || ending[4] == '.') &&
-           strcspn(first_line.bytes, CSV_SEPARATORS) >= first_line.length &&
-           strcspn(first_line.bytes, " :") < first_line.length;
+           strcspn(first_line.bytes, CSV_SEPARATORS) >= first_line.length;
 }
 
 /* A first line may be a title, or a scrap of a log that was cut, so most of the first lines decide.
  */
-Format guess_format(const char *file, Lines lines, bool has_declared_columns)
+Format guess_format(const char *file, Lines lines, bool may_be_log)
 {
     size_t position = lines_skip_space(lines, 0);
     if (lines.bytes[position] == '{' && !starts_with_guid(lines.bytes + position)) {
         return FORMAT_JSON_LINES;
     }
-    bool is_named = is_named_log(file, rest_of_line(lines, position));
+    Cell first_line = rest_of_line(lines, position);
+    bool is_named = is_named_log(file, first_line);
+    bool is_headed =
+        strcspn(first_line.bytes, " :") >= first_line.length || strstr(file, ".csv") != NULL;
     size_t line_count = 0;
     size_t object_count = 0;
     size_t request_count = 0;
@@ -86,7 +88,7 @@ Format guess_format(const char *file, Lines lines, bool has_declared_columns)
     if (object_count * 2 >= line_count) {
         return FORMAT_JSON_LINES;
     }
-    bool is_log = !has_declared_columns && (is_named || log_count * 2 > line_count);
+    bool is_log = may_be_log && !is_headed && (is_named || log_count * 2 > line_count);
     return is_log ? FORMAT_LINES : FORMAT_CSV;
 }
 

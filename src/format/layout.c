@@ -138,14 +138,14 @@ static Detection detect_in_lines(const Head *head, Lines lines, FieldList declar
                                  Layout *layout, Error *error)
 {
     if (layout->format == FORMAT_DETECT) {
+        bool may_be_log = !field_list_is_declared(declared) && layout->options.header != CHOICE_YES;
         bool is_debezium;
         Lines filled = lines_from(lines, lines_skip_space(lines, 0));
         if (!debezium_detect(layout->scan_level, filled, arena, &is_debezium)) {
             return DETECTION_FAILED;
         }
-        layout->format = is_debezium
-                             ? FORMAT_DEBEZIUM
-                             : guess_format(head->file, lines, field_list_is_declared(declared));
+        layout->format =
+            is_debezium ? FORMAT_DEBEZIUM : guess_format(head->file, lines, may_be_log);
     }
     bool is_done = true;
     if (layout->format == FORMAT_CSV) {

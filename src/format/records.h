@@ -21,6 +21,7 @@ typedef struct Records {
     size_t line_count;   /* blank and continued lines too, so there are no more records than this */
     bool is_ascii;       /* no cell's text needs checking */
     bool has_empty_rows; /* which were left out, and call for a remark */
+    bool has_headers;    /* likewise */
     bool ends_in_totals; /* or so it seems */
     bool was_western;    /* some were read as Windows-1252 */
 } Records;

@@ -37,6 +37,8 @@ static Conventions conventions_of(const Layout *layout)
 {
     Conventions conventions = {layout->options.notation,
                                .takes_common_nulls = layout->options.common_nulls != CHOICE_NO};
+    conventions.takes_short_dates =
+        layout->separator == ';' || conventions.notation.date_order != ORDER_UNKNOWN;
     if (format_is_json(layout->format)) {
         conventions.notation.decimal = DECIMAL_POINT;
     }
@@ -70,6 +72,7 @@ static bool survey_sheet(const Binding *binding, Passage passage, Arena *arena, 
         const Field *field = binding->needed[slot];
         Conventions conventions = conventions_of(layout);
         conventions.takes_amounts = !field->is_inferred && type_is_numeric(field->type);
+        conventions.takes_short_dates |= !field->is_inferred;
         evidence_add(evidence, conventions, cells, records.count);
     }
     survey->is_ascii = records.is_ascii;

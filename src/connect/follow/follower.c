@@ -1,6 +1,9 @@
 #include "connect/follow/follower.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <sys/epoll.h>
@@ -21,7 +24,7 @@ static bool add_trail(Follower *follower, const File *file)
     while (*link != NULL) {
         link = &(*link)->next;
     }
-    Trail *trail = trail_create(file, follower->memory);
+    Trail *trail = trail_create(file, follower->terms->rules, follower->memory);
     if (trail != NULL) {
         trail->watch = inotify_add_watch(follower->events, trail->directory, WATCHED_EVENTS);
     }
@@ -41,8 +44,7 @@ static bool is_beside(const Trail *trail, const char *path)
 static void remark_on_archive(const Follower *follower, const Trail *trail, const File *file)
 {
     const char *name = file->path + (trail->base_name - trail->file.path);
-    if (trail->search_count == 0 ||
-        strncmp(name, trail->base_name, strlen(trail->base_name)) != 0) {
+    if (trail->search_count == 0 || !trail_name_extends_own(trail, name)) {
         char message[512];
         snprintf(message, sizeof message,
                  "\"%s\" is taken for what \"%s\" was rotated to, and is not followed", file->name,
@@ -78,6 +80,34 @@ static bool is_followed(const Follower *follower, const File *file)
     return false;
 }
 
+/* `a.log.1` stands for `a.log`, which may be between two rotations, if a pattern would take that.
+ */
+static bool add_match(Follower *follower, const File *file)
+{
+    char name[PATH_MAX];
+    char path[PATH_MAX];
+    const char *dot = strrchr(file->name, '.');
+    size_t digit_count = dot != NULL ? strlen(dot + 1) : 0;
+    bool is_numbered =
+        digit_count >= 1 && digit_count <= 3 && strspn(dot + 1, "0123456789") == digit_count;
+    if (is_numbered) {
+        snprintf(name, sizeof name, "%.*s", (int)(dot - file->name), file->name);
+        snprintf(path, sizeof path, "%.*s", (int)(strlen(file->path) - digit_count - 1),
+                 file->path);
+        const char *extension = strrchr(name, '.');
+        is_numbered = extension != NULL && isalpha((unsigned char)extension[1]) &&
+                      strchr(extension, '/') == NULL;
+    }
+    File live = {name, .path = path};
+    for (size_t i = 0; is_numbered && i < follower->pattern_count; i++) {
+        if (fnmatch(follower->patterns[i].text, name, FNM_PATHNAME | FNM_PERIOD) == 0 &&
+            !is_followed(follower, &live) && !add_trail(follower, &live)) {
+            return false;
+        }
+    }
+    return is_followed(follower, file) || add_trail(follower, file);
+}
+
 static bool expand_patterns(Follower *follower, Error *error)
 {
     Arena arena;
@@ -89,7 +119,7 @@ static bool expand_patterns(Follower *follower, Error *error)
         is_done = file_pattern_expand(&follower->patterns[i], &arena, &files, &count, error);
     }
     for (size_t i = 0; is_done && i < count; i++) {
-        is_done = is_followed(follower, &files[i]) || add_trail(follower, &files[i]);
+        is_done = add_match(follower, &files[i]);
     }
     arena_release(&arena);
     follower->has_new_file = false;
@@ -191,8 +221,8 @@ Follower *follower_open(const FileSet *set, const FilePattern *patterns, size_t 
         (Follower){set->memory, set->terms, .patterns = patterns, .pattern_count = pattern_count};
     bool is_open = open_descriptors(follower, set, error);
     for (size_t i = 0; is_open && i < set->count; i++) {
-        is_open = (pattern_count > 0 && is_followed(follower, &set->files[i])) ||
-                  add_trail(follower, &set->files[i]);
+        is_open = pattern_count > 0 ? add_match(follower, &set->files[i])
+                                    : add_trail(follower, &set->files[i]);
     }
     if (!is_open || !follower_refresh(follower, error)) {
         follower_close(follower);

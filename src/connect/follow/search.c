@@ -8,6 +8,9 @@
  *   a copy of one that was truncated                    that one goes on in the copy
  *   a copy of the current one, or one that is known     nothing to do
  *   any other                                           a generation that was missed
+ *
+ * But `a.2.log` is taken for another writer's file while `a.log` has not been rotated. A start that
+ * two files share proves little, since it may be a header.
  */
 #include "connect/follow/trail.h"
 
@@ -27,7 +30,8 @@ typedef struct Sibling {
     const char *name;
     struct stat status;
     Tail *tail; /* NULL if it is known and unchanged */
-    bool is_missed;
+    bool is_sought;
+    bool starts_live; /* all that it has is how the live file starts */
 } Sibling;
 
 typedef struct Picture {
@@ -35,7 +39,8 @@ typedef struct Picture {
     Tail *live; /* NULL if the file is empty or not there */
     Sibling *siblings;
     size_t count;
-    uint64_t digest; /* of their names and inodes */
+    uint64_t digest;          /* of their names and inodes */
+    bool has_same_generation; /* under the name, as at the last look or in the last run */
 } Picture;
 
 /* ---- Taking a picture ----------------------------------------------------------------------- */
@@ -105,17 +110,23 @@ static bool list_siblings(const Trail *trail, Picture *picture, bool keeps_them)
     return is_done;
 }
 
-static bool has_sought_mark(const Trail *trail, const Tail *tail)
+/* A copy that was made since is newer than the horizon, or within one step of the file system's
+ * clock. */
+static bool is_sought(const Trail *trail, const Sibling *sibling)
 {
+    const Tail *tail = sibling->tail;
+    bool may_be_copy = modified_ns(&sibling->status) == trail->horizon_ns;
     for (size_t i = 0; i < trail->sought_count; i++) {
-        if (tail_has_mark(tail, trail->sought[i])) {
+        FileMark mark = trail->sought[i];
+        if (mark.inode == tail->inode ? tail_has_mark(tail, mark)
+                                      : may_be_copy && tail_has_telling_mark(tail, mark)) {
             return true;
         }
     }
     return false;
 }
 
-static bool acquaint(Trail *trail, const Sibling *sibling, FileMark mark)
+static bool acquaint(Trail *trail, const Sibling *sibling, bool copies_live)
 {
     Acquaintance *known = find_known(trail, sibling->status.st_ino);
     if (known == NULL) {
@@ -125,36 +136,18 @@ static bool acquaint(Trail *trail, const Sibling *sibling, FileMark mark)
         }
         known = &trail->known[trail->known_count++];
     }
-    *known = (Acquaintance){mark, sibling->status.st_size, modified_ns(&sibling->status),
-                            trail->search_count};
+    *known = (Acquaintance){tail_mark(sibling->tail), sibling->status.st_size,
+                            modified_ns(&sibling->status), trail->search_count, copies_live};
+    trail->may_be_copied |= copies_live;
     return true;
 }
 
-static bool has_cut_tail(const Trail *trail)
-{
-    const Tail *tail = trail->tails;
-    while (tail != NULL && !(tail->is_cut && !tail->is_sealed)) {
-        tail = tail->next;
-    }
-    return tail != NULL;
-}
-
-static Tail *find_original(const Trail *trail, const Tail *copy)
-{
-    for (Tail *tail = trail->tails; tail != NULL; tail = tail->next) {
-        if (tail->is_cut && !tail->is_sealed && tails_start_alike(tail, copy)) {
-            return tail;
-        }
-    }
-    return NULL;
-}
-
 /* Keeps it open only if it may have to be read, since there can be thousands. */
-static bool open_sibling(Trail *trail, Sibling *sibling, Error *error)
+static bool open_sibling(Trail *trail, const Picture *picture, Sibling *sibling, Error *error)
 {
     Acquaintance *known = find_known(trail, sibling->status.st_ino);
     if (known != NULL && known->size == sibling->status.st_size &&
-        known->modified_ns == modified_ns(&sibling->status) && !has_cut_tail(trail)) {
+        known->modified_ns == modified_ns(&sibling->status) && !known->copies_live) {
         known->last_search = trail->search_count;
         return true;
     }
@@ -170,15 +163,17 @@ static bool open_sibling(Trail *trail, Sibling *sibling, Error *error)
     if (tail == NULL || tail->inode != sibling->status.st_ino) {
         return true;
     }
-    bool is_old = known != NULL ? tail_has_mark(tail, known->mark)
-                                : is_history && !has_sought_mark(trail, tail);
-    if (!is_old || find_original(trail, tail) != NULL) {
+    sibling->is_sought = is_sought(trail, sibling);
+    bool is_old = known != NULL ? !known->copies_live && tail_has_telling_mark(tail, known->mark)
+                                : is_history && !sibling->is_sought;
+    sibling->starts_live = picture->live != NULL && tail_is_start_of(tail, picture->live);
+    if (!is_old || sibling->starts_live) {
         return true;
     }
-    FileMark mark = tail_mark(tail);
+    bool is_done = acquaint(trail, sibling, false);
     tail_close(tail);
     sibling->tail = NULL;
-    return acquaint(trail, sibling, mark);
+    return is_done;
 }
 
 static bool is_still_live(const Trail *trail, Tail *live)
@@ -194,6 +189,37 @@ static bool is_still_live(const Trail *trail, Tail *live)
     return is_there && status.st_ino == live->inode && tail_check(live);
 }
 
+/* Whether a sibling starts with this mark, and the live file is not how it goes on. */
+static bool is_forked(const Picture *picture, FileMark mark)
+{
+    for (size_t i = 0; i < picture->count; i++) {
+        const Sibling *sibling = &picture->siblings[i];
+        if (sibling->tail != NULL && !sibling->is_sought && tail_has_mark(sibling->tail, mark) &&
+            !sibling->starts_live) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Also finds a truncation that has left all that was read as it was. */
+static bool has_kept_generation(Trail *trail, const Picture *picture)
+{
+    const Tail *live = picture->live;
+    Tail *current = trail->current;
+    FileMark mark = current != NULL ? tail_mark(current) : (FileMark){0};
+    mark = trail->sought_count > 0 ? trail->sought[trail->sought_count - 1] : mark;
+    if (live == NULL || live->inode != mark.inode || !tail_has_mark(live, mark) ||
+        (current != NULL && current->is_cut)) {
+        return false;
+    }
+    bool is_cut = is_forked(picture, mark);
+    if (current != NULL) {
+        current->is_cut = is_cut;
+    }
+    return !is_cut;
+}
+
 static bool take_picture(Trail *trail, Picture *picture, bool *is_true, Error *error)
 {
     *picture = (Picture){0};
@@ -202,8 +228,9 @@ static bool take_picture(Trail *trail, Picture *picture, bool *is_true, Error *e
     bool was_intact = trail->current == NULL || tail_check(trail->current);
     is_done = is_done && list_siblings(trail, picture, true);
     for (size_t i = 0; is_done && i < picture->count; i++) {
-        is_done = open_sibling(trail, &picture->siblings[i], error);
+        is_done = open_sibling(trail, picture, &picture->siblings[i], error);
     }
+    picture->has_same_generation = is_done && has_kept_generation(trail, picture);
     uint64_t digest = picture->digest;
     *is_true = is_done && list_siblings(trail, picture, false) && picture->digest == digest &&
                is_still_live(trail, picture->live) &&
@@ -223,24 +250,74 @@ static Tail *find_held(const Trail *trail, const Tail *opened)
     return NULL;
 }
 
+static void append_tail(Trail *trail, Tail **tail)
+{
+    Tail **link = &trail->tails;
+    while (*link != NULL) {
+        link = &(*link)->next;
+    }
+    *link = *tail;
+    *tail = NULL;
+    trail->found_count += trail->search_count > 0;
+}
+
+/* The sibling that has the most of its start; of several, the oldest. Or NULL. */
+static Sibling *find_copy(const Trail *trail, const Picture *picture, const Tail *original)
+{
+    Sibling *best = NULL;
+    size_t best_length = 0;
+    for (size_t i = 0; i < picture->count; i++) {
+        Sibling *sibling = &picture->siblings[i];
+        bool is_free = sibling->tail != NULL && find_held(trail, sibling->tail) == NULL;
+        size_t length = is_free ? tails_common_start(original, sibling->tail) : 0;
+        best = length > best_length ? sibling : best;
+        best_length = length > best_length ? length : best_length;
+    }
+    return best;
+}
+
+static bool move_to_copies(Trail *trail, const Picture *picture)
+{
+    for (Tail *tail = trail->tails; tail != NULL; tail = tail->next) {
+        Sibling *copy = tail->is_cut && !tail->is_sealed ? find_copy(trail, picture, tail) : NULL;
+        if (copy == NULL) {
+            continue;
+        }
+        if (!acquaint(trail, copy, false)) {
+            return false;
+        }
+        tail_move_to(tail, copy->tail);
+        tail->is_sealed = true;
+        copy->tail = NULL;
+    }
+    return true;
+}
+
 static bool sort_out(Trail *trail, const Picture *picture, Sibling *sibling)
 {
     Tail *tail = sibling->tail;
     if (tail == NULL) {
         return true;
     }
-    if (!acquaint(trail, sibling, tail_mark(tail))) {
+    const Acquaintance *known = find_known(trail, tail->inode);
+    bool is_known = known != NULL && known->modified_ns == modified_ns(&sibling->status) &&
+                    known->size == sibling->status.st_size;
+    bool is_held = find_held(trail, tail) != NULL;
+    bool copies_live = !is_held && !sibling->is_sought && sibling->starts_live;
+    bool is_foreign = picture->has_same_generation && !sibling->is_sought &&
+                      !trail_name_extends_own(trail, sibling->name + strlen(trail->directory));
+
+    /* It may as well be a generation that had only its header. */
+    trail->found_count += copies_live && !is_known && trail->search_count > 0;
+
+    /* It copied rows that are now gone from the live file, and the reader never met them there. */
+    bool was_lost = is_known && known->copies_live && picture->has_same_generation;
+    if (!acquaint(trail, sibling, copies_live)) {
         return false;
     }
-    Tail *original = find_original(trail, tail);
-    if (find_held(trail, tail) == NULL && original != NULL) {
-        tail_move_to(original, tail);
-        original->is_sealed = true;
-        sibling->tail = NULL;
-        return true;
+    if (!is_held && !copies_live && !is_foreign && (!is_known || was_lost)) {
+        append_tail(trail, &sibling->tail);
     }
-    bool copies_live = picture->live != NULL && tails_start_alike(picture->live, tail);
-    sibling->is_missed = find_held(trail, tail) == NULL && !copies_live;
     return true;
 }
 
@@ -251,7 +328,7 @@ static bool are_known_ones_higher(const Picture *picture)
     const char *lowest_missed = NULL;
     for (size_t i = 0; i < picture->count; i++) {
         const char *name = picture->siblings[i].name;
-        if (!picture->siblings[i].is_missed) {
+        if (picture->siblings[i].tail == NULL) {
             highest_known =
                 highest_known == NULL || strverscmp(name, highest_known) > 0 ? name : highest_known;
         } else if (lowest_missed == NULL || strverscmp(name, lowest_missed) < 0) {
@@ -286,17 +363,6 @@ static int compare_ages(const void *left_item, const void *right_item, void *is_
     }
     return *(bool *)is_backwards ? strverscmp(right->name, left->name)
                                  : strverscmp(left->name, right->name);
-}
-
-static void append_tail(Trail *trail, Tail **tail)
-{
-    Tail **link = &trail->tails;
-    while (*link != NULL) {
-        link = &(*link)->next;
-    }
-    *link = *tail;
-    *tail = NULL;
-    trail->found_count += trail->search_count > 0;
 }
 
 /* If it is still in the picture, it is met there. */
@@ -347,6 +413,7 @@ static void set_horizon(Trail *trail, const Picture *picture)
     }
 }
 
+/* rsync and editors put a longer copy in a file's place. */
 static void find_current(Trail *trail, Picture *picture)
 {
     Tail *former = trail->current;
@@ -354,10 +421,10 @@ static void find_current(Trail *trail, Picture *picture)
         former->heard_ms = steady_ms();
     }
     if (former != NULL && former->next == NULL && !former->is_cut && picture->live != NULL &&
-        tail_is_replaced_by(former, picture->live)) {
+        tail_is_deleted(former) && tail_is_start_of(former, picture->live)) {
         tail_move_to(former, picture->live);
         picture->live = NULL;
-        trail->found_count += trail->written_count > trail->found_count;
+        trail->found_count++;
         return;
     }
     trail->current = picture->live == NULL ? NULL : find_held(trail, picture->live);
@@ -369,20 +436,19 @@ static void find_current(Trail *trail, Picture *picture)
 
 static bool act_on(Trail *trail, Picture *picture)
 {
-    for (size_t i = 0; i < picture->count; i++) {
-        if (!sort_out(trail, picture, &picture->siblings[i])) {
-            return false;
-        }
-    }
-    rescue_blank(trail, picture);
     bool is_backwards = counts_backwards(picture);
     if (picture->count > 1) {
         qsort_r(picture->siblings, picture->count, sizeof(Sibling), compare_ages, &is_backwards);
     }
-    for (size_t i = 0; i < picture->count; i++) {
-        if (picture->siblings[i].is_missed) {
-            append_tail(trail, &picture->siblings[i].tail);
-        }
+    trail->has_new_sibling = false;
+    trail->may_be_copied = false;
+    rescue_blank(trail, picture);
+    bool is_done = move_to_copies(trail, picture);
+    for (size_t i = 0; is_done && i < picture->count; i++) {
+        is_done = sort_out(trail, picture, &picture->siblings[i]);
+    }
+    if (!is_done) {
+        return false;
     }
     find_current(trail, picture);
     if (trail->horizon_ns == INT64_MAX) {
@@ -397,7 +463,11 @@ static bool act_on(Trail *trail, Picture *picture)
 
 bool trail_search(Trail *trail, bool *is_settled, Error *error)
 {
-    bool is_done = !trail->new_names.failed;
+
+    /* The name may have come to be a link. */
+    bool is_done =
+        !trail->new_names.failed &&
+        (trail->rules == NULL || path_check(trail->rules, PATH_OF_FILE, trail->file.name, error));
     *is_settled = false;
     for (int tries = 0; is_done && !*is_settled && tries < MOST_TRIES; tries++) {
         Picture picture;

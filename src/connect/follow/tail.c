@@ -138,25 +138,30 @@ ssize_t tail_read(Tail *tail, uint64_t offset, char *target, size_t size)
     return tail->is_sealed ? 0 : -1;
 }
 
-bool tails_start_alike(const Tail *left, const Tail *right)
+size_t tails_common_start(const Tail *left, const Tail *right)
 {
     size_t length =
         left->first_length < right->first_length ? left->first_length : right->first_length;
-    return memcmp(left->first, right->first, length) == 0;
+    return memcmp(left->first, right->first, length) == 0 ? length : 0;
 }
 
-bool tail_is_replaced_by(const Tail *tail, const Tail *copy)
+bool tail_is_start_of(const Tail *tail, const Tail *whole)
 {
     struct stat status;
-    if (fstat(tail->descriptor, &status) != 0 || status.st_nlink > 0 ||
-        tail->start != copy->start || !tails_start_alike(tail, copy)) {
+    if (fstat(tail->descriptor, &status) != 0 || tails_common_start(tail, whole) == 0) {
         return false;
     }
     char end[TAIL_LAST_BYTES];
     uint64_t size = (uint64_t)status.st_size - tail->start;
     size_t length = size < sizeof end ? (size_t)size : sizeof end;
     return read_at(tail, size - length, end, length) == length &&
-           still_has(copy, size - length, end, length);
+           still_has(whole, size - length, end, length);
+}
+
+bool tail_is_deleted(const Tail *tail)
+{
+    struct stat status;
+    return fstat(tail->descriptor, &status) == 0 && status.st_nlink == 0;
 }
 
 /* If more was read than the copy holds, the next check finds it cut, and so ends it. */
@@ -165,6 +170,7 @@ void tail_move_to(Tail *tail, Tail *copy)
     dup3(copy->descriptor, tail->descriptor, O_CLOEXEC);
     tail->inode = copy->inode;
     tail->is_cut = false;
+    tail->has_moved = true;
     tail_close(copy);
 }
 
@@ -178,4 +184,12 @@ bool tail_has_mark(const Tail *tail, FileMark mark)
 {
     return mark.length > 0 && mark.length <= tail->first_length &&
            hash_bytes(0, tail->first, mark.length) == mark.hash;
+}
+
+bool tail_has_telling_mark(const Tail *tail, FileMark mark)
+{
+    const char *line_feed =
+        tail_has_mark(tail, mark) ? memchr(tail->first, '\n', mark.length) : NULL;
+    return line_feed != NULL ? line_feed + 1 < tail->first + mark.length
+                             : mark.length == TAIL_FIRST_BYTES && tail_has_mark(tail, mark);
 }

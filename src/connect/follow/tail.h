@@ -40,6 +40,7 @@ typedef struct Tail {
     bool is_cut;     /* the file no longer holds this generation */
     bool is_sealed;  /* nothing more is expected */
     bool is_adopted; /* by a reader */
+    bool has_moved;  /* to a copy */
     int64_t heard_ms;
 } Tail;
 
@@ -59,17 +60,22 @@ ssize_t tail_read(Tail *tail, uint64_t offset, char *target, size_t size);
 /* Sets `is_cut` if the file has been truncated, and returns whether it has not. */
 bool tail_check(Tail *tail);
 
-/* Whether one starts as the other does, as far as both go. */
-bool tails_start_alike(const Tail *left, const Tail *right);
+/* How far both are known, if one starts as the other does that far. Else 0. */
+size_t tails_common_start(const Tail *left, const Tail *right);
 
-/* Whether it is deleted, and the other starts and goes on as it ended, as when rsync has run. */
-bool tail_is_replaced_by(const Tail *tail, const Tail *copy);
+/* Whether all that its file holds now is how the other's begins, as far as both its ends show. */
+bool tail_is_start_of(const Tail *tail, const Tail *whole);
+
+bool tail_is_deleted(const Tail *tail);
 
 /* Goes on in a copy of its generation, and closes that tail. */
 void tail_move_to(Tail *tail, Tail *copy);
 
 FileMark tail_mark(const Tail *tail);
 bool tail_has_mark(const Tail *tail, FileMark mark);
+
+/* The same, for a mark of more than a first line: every generation may have one header. */
+bool tail_has_telling_mark(const Tail *tail, FileMark mark);
 
 int64_t steady_ms(void);
 

@@ -11,13 +11,14 @@ enum {
     MOST_NEW_NAME_BYTES = 1 << 20,
 };
 
-Trail *trail_create(const File *file, Memory *memory)
+Trail *trail_create(const File *file, const PathRules *rules, Memory *memory)
 {
     Trail *trail = memory_allocate_zeroed(memory, 1, sizeof *trail);
     if (trail == NULL) {
         return NULL;
     }
     trail->memory = memory;
+    trail->rules = rules;
     trail->watch = -1;
     arena_init(&trail->arena, memory);
     buffer_init(&trail->new_names, memory);
@@ -73,11 +74,16 @@ static size_t measure_stamp(const char *text)
     return starts_one ? strspn(text, "0123456789.-_:T") : 0;
 }
 
+bool trail_name_extends_own(const Trail *trail, const char *name)
+{
+    return strncmp(name, trail->base_name, strlen(trail->base_name)) == 0;
+}
+
 bool trail_names_rotation(const Trail *trail, const char *name)
 {
     const char *own = trail->base_name;
     size_t length = strlen(own);
-    if (strncmp(name, own, length) == 0 && name[length] != '\0') {
+    if (trail_name_extends_own(trail, name) && name[length] != '\0') {
         return name[length + measure_stamp(name + length)] == '\0' ||
                strcmp(name + length, ".old") == 0;
     }
@@ -110,6 +116,7 @@ void trail_note_event(Trail *trail, const char *name, uint32_t mask, uint32_t co
 {
     if (strcmp(name, trail->base_name) == 0) {
         trail->is_stirred = true;
+        trail->has_new_sibling |= trail->may_be_copied;
         trail->written_count += trail->is_newborn && (mask & IN_MODIFY) != 0;
         trail->is_newborn = (mask & IN_CREATE) != 0;
         trail->rename_cookie = (mask & IN_MOVED_FROM) != 0 ? cookie : trail->rename_cookie;
@@ -117,24 +124,19 @@ void trail_note_event(Trail *trail, const char *name, uint32_t mask, uint32_t co
                trail->new_names.length < MOST_NEW_NAME_BYTES) {
         trail->is_stirred = true;
         buffer_append(&trail->new_names, name, strlen(name) + 1);
-    } else {
-        trail->is_stirred |= trail_names_rotation(trail, name);
+    } else if (trail_names_rotation(trail, name)) {
+        trail->is_stirred = true;
+        trail->has_new_sibling = true;
     }
 }
 
 void trail_end_events(Trail *trail)
 {
     if (trail->may_hear_of_first && trail->search_count > 0) {
-        trail->found_count += trail->current != NULL && trail->written_count > 0;
+        trail->written_count = 0;
         trail->is_newborn &= trail->current == NULL;
         trail->may_hear_of_first = false;
     }
-}
-
-static bool is_deleted(const Tail *tail)
-{
-    struct stat status;
-    return fstat(tail->descriptor, &status) == 0 && status.st_nlink == 0;
 }
 
 /* The last is kept for a writer that was never told to open the new file. */
@@ -149,7 +151,7 @@ static void seal_old_tails(Trail *trail)
         bool is_quiet = now_ms - tail->heard_ms >= LINGER_MS;
         trail->was_truncated |= tail->is_cut && !tail->is_sealed;
         tail->is_sealed |= --later_count > MOST_LINGERING || tail->is_cut ||
-                           (is_quiet && (tail->next != NULL || is_deleted(tail)));
+                           (is_quiet && (tail->next != NULL || tail_is_deleted(tail)));
     }
 }
 
@@ -160,7 +162,10 @@ static bool is_unchanged(const Trail *trail)
     if (current == NULL) {
         return !trail->is_stirred;
     }
-    return !current->is_cut && stat(trail->file.path, &status) == 0 &&
+
+    /* A file that has little but its header can be filled, copied and truncated, and look the same.
+     */
+    return !current->is_cut && !trail->has_new_sibling && stat(trail->file.path, &status) == 0 &&
            status.st_ino == current->inode;
 }
 
@@ -195,7 +200,7 @@ uint64_t trail_take_losses(Trail *trail)
 void trail_drop(Trail *trail, Tail *tail)
 {
     struct stat status;
-    if (!tail->is_cut && fstat(tail->descriptor, &status) == 0 &&
+    if ((!tail->is_cut || tail->has_moved) && fstat(tail->descriptor, &status) == 0 &&
         modified_ns(&status) > trail->horizon_ns) {
         trail->horizon_ns = modified_ns(&status);
     }

@@ -16,6 +16,7 @@ typedef struct Acquaintance {
     int64_t size; /* with the time, it shows that the mark still holds */
     int64_t modified_ns;
     uint64_t last_search;
+    bool copies_live; /* so it may be where a truncated generation goes on */
 } Acquaintance;
 
 typedef struct Trail {
@@ -23,6 +24,7 @@ typedef struct Trail {
     Memory *memory;
     Arena arena;
     File file;
+    const PathRules *rules; /* may be NULL */
     const char *directory;
     const char *base_name;
     int watch;
@@ -47,19 +49,23 @@ typedef struct Trail {
     Buffer new_names; /* that the file was renamed to since the last search, each with its NUL */
     uint32_t rename_cookie;
     bool is_stirred;
+    bool has_new_sibling;
+    bool may_be_copied; /* the last search met a copy, so a truncation may follow */
     bool is_newborn;
     uint64_t written_count; /* of the files that were made under the name, and then written */
     uint64_t found_count;
     uint64_t suspected_count; /* of losses, when they were last asked for */
-    bool may_hear_of_first;   /* the making of a file that the first search has found */
+    bool may_hear_of_first;   /* the making of files that the first search has found */
     bool was_truncated;       /* with no copy; the reader clears it */
 } Trail;
 
-Trail *trail_create(const File *file, Memory *memory);
+Trail *trail_create(const File *file, const PathRules *rules, Memory *memory);
 void trail_free(Trail *trail);
 
 /* Starts afresh, for a run that knows these marks and this horizon. It has no tails then. */
 void trail_rewind(Trail *trail, const FileMark *marks, size_t count, int64_t horizon_ns);
+
+bool trail_name_extends_own(const Trail *trail, const char *name);
 
 /* Whether a name is this one with a number or a date added, as in `a.log.1` or `a-20240301.log`. */
 bool trail_names_rotation(const Trail *trail, const char *name);

@@ -16,6 +16,7 @@ typedef struct Member {
     Source *reader;  /* NULL before its turn, and after its end */
     Buffer position; /* while it has no reader */
     bool has_ended;
+    bool is_claimed;      /* by a saved position, while those are restored */
     bool has_left_header; /* with its trail, for the generations after it */
     bool knows_time;      /* of its next row, though it has no reader */
     Time next_time;

@@ -13,6 +13,7 @@ typedef struct SavedMember {
     FileMark mark; /* has no length unless the file was followed */
     const char *position;
     size_t length;
+    bool is_placed; /* not stored */
 } SavedMember;
 
 typedef struct SavedTrail {
@@ -87,8 +88,8 @@ bool group_tell(Source *source, size_t rows_taken, Buffer *position, Error *erro
         buffer_clear(&own);
         is_told = member_tell(member, &own, error);
         FileMark mark = member->trail != NULL ? tail_mark(member->file.tail) : (FileMark){0};
-        transfer_member(&transfer,
-                        &(SavedMember){key_of(&member->file), mark, own.bytes, own.length});
+        transfer_member(&transfer, &(SavedMember){key_of(&member->file), mark, own.bytes,
+                                                  .length = own.length});
     }
     buffer_release(&own);
     save_trails(group, &transfer);
@@ -168,29 +169,59 @@ static bool find_generations(Group *group, const Saved *saved, Error *error)
     return group_refresh(group, error);
 }
 
+/* The file under the name keeps its inode when it is truncated, so that proves nothing there. */
 static bool fits(const Member *member, const SavedMember *saved, bool needs_inode)
 {
-    if (member->position.length > 0 || key_of(&member->file) != saved->key) {
+    if (member->is_claimed || key_of(&member->file) != saved->key) {
         return false;
     }
     const Tail *tail = member->file.tail;
     if (tail == NULL || saved->mark.length == 0) {
         return tail == NULL || tail == member->trail->current;
     }
-    return tail_has_mark(tail, saved->mark) && (!needs_inode || tail->inode == saved->mark.inode);
+    return tail_has_mark(tail, saved->mark) &&
+           (!needs_inode || (tail->inode == saved->mark.inode && tail != member->trail->current));
 }
 
-/* The search starts where the last one ended, since both lists are nearly always in one order. */
-static Member *find_member(const Group *group, const SavedMember *saved, size_t *next)
+/* `*next` is where to start, and where to go on from, since both lists are nearly always in one
+ * order. */
+static bool place(Group *group, SavedMember *saved, bool needs_inode, size_t *next)
 {
-    for (size_t step = 0; step < 2 * group->count; step++) {
+    for (size_t step = 0; step < group->count && !saved->is_placed; step++) {
         Member *member = group->members[(*next + step) % group->count];
-        if (fits(member, saved, step < group->count)) {
-            *next = (*next + step + 1) % group->count;
-            return member;
+        if (fits(member, saved, needs_inode)) {
+            *next += step + 1;
+            member->is_claimed = true;
+            saved->is_placed = true;
+            group->is_resumed |= saved->length > 0;
+            if (saved->length > 0) {
+                buffer_append(&member->position, saved->position, saved->length);
+            }
+            return !member->position.failed;
         }
     }
-    return NULL;
+    return true;
+}
+
+/* A short mark may fit many files, so those that are left go by length, each to the oldest that
+ * fits. */
+static bool place_all(Group *group, const Saved *saved)
+{
+    bool is_done = true;
+    for (size_t i = 0, next = 0; is_done && i < saved->member_count; i++) {
+        is_done = place(group, &saved->members[i], true, &next);
+    }
+    for (size_t length = TAIL_FIRST_BYTES; is_done && length > 0;) {
+        size_t shorter = 0;
+        for (size_t i = saved->member_count; is_done && i > 0; i--) {
+            SavedMember *own = &saved->members[i - 1];
+            is_done = own->mark.length != length || place(group, own, false, &(size_t){0});
+            shorter = own->mark.length < length && own->mark.length > shorter ? own->mark.length
+                                                                              : shorter;
+        }
+        length = shorter;
+    }
+    return is_done;
 }
 
 /* Only the latest generation was still being written. */
@@ -220,19 +251,14 @@ bool group_seek(Source *source, const char *position, size_t length, Error *erro
     }
     for (size_t i = 0; i < group->count; i++) {
         buffer_clear(&group->members[i]->position);
+        group->members[i]->is_claimed = false;
     }
-    size_t next = 0;
+    if (!place_all(group, &saved)) {
+        return false;
+    }
     for (size_t i = 0; i < saved.member_count; i++) {
-        const SavedMember *own = &saved.members[i];
-        Member *member = find_member(group, own, &next);
-        if (member == NULL) {
+        if (!saved.members[i].is_placed) {
             note_absence(group, &saved, i);
-        } else if (own->length > 0) {
-            group->is_resumed = true;
-            buffer_append(&member->position, own->position, own->length);
-        }
-        if (member != NULL && member->position.failed) {
-            return false;
         }
     }
     return true;

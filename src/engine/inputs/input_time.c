@@ -183,8 +183,7 @@ static bool is_named_like_time(const char *name)
 /* In order of preference. */
 typedef enum Fitness {
     FIT_AS_TIMESTAMP,
-    FIT_AS_EPOCH,
-    FIT_AS_DATE,
+    FIT_AS_DATE_OR_EPOCH,
     UNFIT,
 } Fitness;
 
@@ -192,11 +191,11 @@ static Fitness fitness_of(const Input *input, size_t field, bool takes_epochs)
 {
     const Column *column = &input->schema.columns[field];
     if (type_is_datetime(column->type)) {
-        return column->type.kind == TYPE_DATE ? FIT_AS_DATE : FIT_AS_TIMESTAMP;
+        return column->type.kind == TYPE_DATE ? FIT_AS_DATE_OR_EPOCH : FIT_AS_TIMESTAMP;
     }
     bool is_epoch = takes_epochs && input->inferred[field].epoch_unit_ns > 0 &&
                     is_named_like_time(column->name);
-    return is_epoch ? FIT_AS_EPOCH : UNFIT;
+    return is_epoch ? FIT_AS_DATE_OR_EPOCH : UNFIT;
 }
 
 /* The columns that are fittest to be the time. */
