@@ -473,8 +473,10 @@ void weir_finalize(weir_statement *statement);
 
 /* ---- What a server needs to know of a statement -------------------------------------------- */
 
-/* PostgreSQL's tag for it, without a count: "SELECT", "CREATE STREAM". A failed COMMIT is
- * "ROLLBACK". */
+/*
+ * PostgreSQL's tag for it, without a count: "SELECT", "CREATE STREAM". A failed COMMIT is
+ * "ROLLBACK".
+ */
 const char *weir_statement_command(const weir_statement *statement);
 
 /* The rows that its latest run has written, moved over or handed out. */
@@ -730,7 +732,8 @@ typedef struct weir_routine {
      */
     bool is_volatile;
 
-    /* Of a function or an action. It is not passed the rows that a CASE or an AND guards it from.
+    /*
+     * Of a function or an action. It is not passed the rows that a CASE or an AND guards it from.
      */
     void (*run)(weir_call *call);
 
@@ -757,7 +760,8 @@ typedef struct weir_routine {
      */
     bool ignores_order;
 
-    /* Undoes `add` exactly, and fails the same rows. Weir keeps just the state under deletes too.
+    /*
+     * Undoes `add` exactly, and fails the same rows. Weir keeps just the state under deletes too.
      */
     void (*remove)(void *state, weir_call *call);
 

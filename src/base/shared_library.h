@@ -1,4 +1,5 @@
-/* Libraries that are loaded when first needed, so that they cost nothing to those who do without.
+/*
+ * Libraries that are loaded when first needed, so that they cost nothing to those who do without.
  */
 #ifndef WEIR_BASE_SHARED_LIBRARY_H
 #define WEIR_BASE_SHARED_LIBRARY_H

@@ -37,7 +37,8 @@ bool file_bytes_give_back(FileBytes *bytes, Buffer *text, size_t length);
 /* Makes the head longer, if more has come. Only before anything is taken or skipped. */
 bool file_bytes_look_ahead(FileBytes *bytes, Head *head, Error *error);
 
-/* Takes a wrapping off the head and all that follows it. Only before anything is taken or skipped.
+/*
+ * Takes a wrapping off the head and all that follows it. Only before anything is taken or skipped.
  */
 bool file_bytes_unwrap(FileBytes *bytes, Wrapping wrapping, Error *error);
 

@@ -31,7 +31,8 @@ typedef struct FilePosition {
     Boundary boundary;
     FormatOptions layout; /* which a file that has grown might no longer be taken to have */
 
-    /* Of a file with wrappings, within which the offsets count: what had been read of it. Else 0.
+    /*
+     * Of a file with wrappings, within which the offsets count: what had been read of it. Else 0.
      */
     uint64_t raw_extent;
 

@@ -34,7 +34,8 @@ typedef struct SourceObserver {
     bool (*progress)(void *context, bool is_inferring, uint64_t done_bytes, uint64_t total_bytes);
     void (*remark)(void *context, Remark remark);
 
-    /* For merging files: whether rows have times of their own, and those of an arrival's columns.
+    /*
+     * For merging files: whether rows have times of their own, and those of an arrival's columns.
      */
     bool (*has_times)(void *context);
     bool (*find_times)(void *context, const Vector *columns, size_t count, Time *times);

@@ -124,8 +124,10 @@ static void bind_lone_key(Binding *binding, FieldList list, const Head *head)
     }
 }
 
-/* A missing key is NULL, so nothing else would show a misspelt name. A pipe's start is too short to
- * tell. */
+/*
+ * A missing key is NULL, so nothing else would show a misspelt name. A pipe's start is too short to
+ * tell.
+ */
 static bool remark_on_missing_key(Binding *binding, const Head *head, Arena *arena)
 {
     size_t length = head->length < BYTES_TO_FIND_KEYS ? head->length : BYTES_TO_FIND_KEYS;

@@ -14,7 +14,8 @@ typedef struct Binding {
     NameTable keys;   /* JSON: every field's place among the needed ones, or nowhere */
     size_t file_slot; /* the place of `_file` among the needed ones, unless the file has its own */
 
-    /* Of a JSON document: the key of a record that is no object, and whether objects have it too.
+    /*
+     * Of a JSON document: the key of a record that is no object, and whether objects have it too.
      */
     const char *lone_key;
     bool wraps_objects;

@@ -19,8 +19,10 @@ bool csv_name_columns(Layout *layout, const Cell *header, Arena *arena);
 bool csv_looks_like_data(Cell cell);
 
 /* `layout` has been named by the sample's first row. */
-/* How many of a row's cells are numbers, if those could be names: years in steps, or 0, 1, 2 after
- * an empty cell. Else 0. */
+/*
+ * How many of a row's cells are numbers, if those could be names: years in steps, or 0, 1, 2 after
+ * an empty cell. Else 0.
+ */
 size_t csv_count_series(const Cell *cells, size_t width);
 
 bool csv_starts_with_header(const CsvSample *sample, const Layout *layout, FieldList declared);

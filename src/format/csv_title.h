@@ -5,7 +5,8 @@
 #include "format/csv_header.h"
 #include "format/csv_trial.h"
 
-/* Gives where the table starts under a title, or 0. Other separators are tried unless one is given.
+/*
+ * Gives where the table starts under a title, or 0. Other separators are tried unless one is given.
  */
 bool csv_find_title(const CsvTrial *chosen, bool has_given_separator, FieldList declared,
                     Arena *arena, size_t *start);

@@ -254,7 +254,8 @@ static size_t pass_doubles(ValueReading *run, bool has_stray, char mark, const C
     return row;
 }
 
-/* Such as 68.313, which is an integer in the other reading. An instrument may write nothing else.
+/*
+ * Such as 68.313, which is an integer in the other reading. An instrument may write nothing else.
  */
 static size_t pass_doubtful(ValueReading *run, const Cell *cells, size_t row, size_t count)
 {

@@ -60,7 +60,8 @@ static bool is_named_log(const char *file, Cell first_line)
            strcspn(first_line.bytes, CSV_SEPARATORS) >= first_line.length;
 }
 
-/* A first line may be a title, or a scrap of a log that was cut, so most of the first lines decide.
+/*
+ * A first line may be a title, or a scrap of a log that was cut, so most of the first lines decide.
  */
 Format guess_format(const char *file, Lines lines, bool may_be_log)
 {

@@ -54,7 +54,8 @@ bool json_reader_init(JsonReader *reader, ScanLevel level, Lines lines, const Na
  */
 bool json_reader_next(JsonReader *reader);
 
-/* Reads the members of an object within a line. If not, the text has a fault, or `failed` is set.
+/*
+ * Reads the members of an object within a line. If not, the text has a fault, or `failed` is set.
  */
 bool json_reader_object(JsonReader *reader, const char *start);
 

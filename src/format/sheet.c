@@ -86,7 +86,8 @@ static bool skip_totals(CsvIndex *index, Arena *arena, Records *records)
     return true;
 }
 
-/* Unasked, only a file's last row is suspect. A pipe does not say which that is, so there it stays.
+/*
+ * Unasked, only a file's last row is suspect. A pipe does not say which that is, so there it stays.
  */
 static bool leave_out_totals(CsvIndex *index, bool ends_file, Arena *arena, Records *records)
 {

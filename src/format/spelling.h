@@ -35,8 +35,10 @@ int boolean_family(Cell cell, bool *truth);
  */
 Cell respell_number(Cell cell, DecimalMark mark, Respelling *room);
 
-/* Without a currency sign at either end, or spaces between thousands; with `takes_percent`, also
- * without a percent sign. */
+/*
+ * Without a currency sign at either end, or spaces between thousands; with `takes_percent`, also
+ * without a percent sign.
+ */
 Cell without_unit(Cell cell, bool takes_percent, Respelling *room);
 
 /*

@@ -66,8 +66,10 @@ typedef struct InputSchema {
     const IntervalEvents *events; /* NULL for any other input */
     size_t estimated_rows;
 
-    /* For the output of a query: a materialized view, or a subquery that runs on a clock of its
-     * own. */
+    /*
+     * For the output of a query: a materialized view, or a subquery that runs on a clock of its
+     * own.
+     */
     bool is_derived;
     bool counts_in_arrival_order;
     SortOrder shown_order;
@@ -76,7 +78,8 @@ typedef struct InputSchema {
     struct QueryPlan *feeder; /* of such a subquery */
 } InputSchema;
 
-/* Whether a description lists it. A declared `_time` is outside `*`, but a writer must know of it.
+/*
+ * Whether a description lists it. A declared `_time` is outside `*`, but a writer must know of it.
  */
 static inline bool input_shows_column(const InputSchema *input, size_t field)
 {

@@ -52,7 +52,8 @@ bool plan_finish(QueryPlan *plan, Delivery delivery);
 /* The part of `plan_bind` that comes before the statement is looked at. */
 bool plan_begin(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error *error);
 
-/* Of a finished plan: whether each row must be fed at its own instant for the contents to be right.
+/*
+ * Of a finished plan: whether each row must be fed at its own instant for the contents to be right.
  */
 bool plan_needs_instants(const QueryPlan *plan);
 
@@ -61,7 +62,8 @@ TimeKind survey_clock(const Survey *survey);
 
 /* plan_write.c */
 
-/* Its outputs are the values of the written fields. For UPDATE and DELETE the old row comes first.
+/*
+ * Its outputs are the values of the written fields. For UPDATE and DELETE the old row comes first.
  */
 bool bind_write(QueryPlan *plan, const PlanRequest *request);
 

@@ -57,8 +57,10 @@ static void remark_on_archive(const Follower *follower, const Trail *trail, cons
     }
 }
 
-/* A pattern such as `a.log*` also finds what its files are rotated to, and compressed to after
- * that. */
+/*
+ * A pattern such as `a.log*` also finds what its files are rotated to, and compressed to after
+ * that.
+ */
 static bool is_followed(const Follower *follower, const File *file)
 {
     struct stat status;
@@ -80,7 +82,8 @@ static bool is_followed(const Follower *follower, const File *file)
     return false;
 }
 
-/* `a.log.1` stands for `a.log`, which may be between two rotations, if a pattern would take that.
+/*
+ * `a.log.1` stands for `a.log`, which may be between two rotations, if a pattern would take that.
  */
 static bool add_match(Follower *follower, const File *file)
 {

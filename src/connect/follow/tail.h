@@ -44,12 +44,14 @@ typedef struct Tail {
     int64_t heard_ms;
 } Tail;
 
-/* NULL with `errno` if it cannot be opened; that is ENOENT if it is no regular file, or is empty.
+/*
+ * NULL with `errno` if it cannot be opened; that is ENOENT if it is no regular file, or is empty.
  */
 Tail *tail_open(const char *path, Memory *memory);
 void tail_close(Tail *tail);
 
-/* The two steps of that. The first takes an empty file too, and the second fails while it is one.
+/*
+ * The two steps of that. The first takes an empty file too, and the second fails while it is one.
  */
 Tail *tail_hold(const char *path, Memory *memory);
 bool tail_begin(Tail *tail);

@@ -116,7 +116,8 @@ void trail_note_event(Trail *trail, const char *name, uint32_t mask, uint32_t co
 {
     if (strcmp(name, trail->base_name) == 0) {
         trail->is_stirred = true;
-        trail->has_new_sibling |= trail->may_be_copied;
+        trail->has_new_sibling |= trail->may_be_copied && trail->current != NULL &&
+                                  trail->current->first_length < TAIL_FIRST_BYTES;
         trail->written_count += trail->is_newborn && (mask & IN_MODIFY) != 0;
         trail->is_newborn = (mask & IN_CREATE) != 0;
         trail->rename_cookie = (mask & IN_MOVED_FROM) != 0 ? cookie : trail->rename_cookie;
@@ -163,7 +164,8 @@ static bool is_unchanged(const Trail *trail)
         return !trail->is_stirred;
     }
 
-    /* A file that has little but its header can be filled, copied and truncated, and look the same.
+    /*
+     * A file that has little but its header can be filled, copied and truncated, and look the same.
      */
     return !current->is_cut && !trail->has_new_sibling && stat(trail->file.path, &status) == 0 &&
            status.st_ino == current->inode;

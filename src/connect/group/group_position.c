@@ -183,8 +183,10 @@ static bool fits(const Member *member, const SavedMember *saved, bool needs_inod
            (!needs_inode || (tail->inode == saved->mark.inode && tail != member->trail->current));
 }
 
-/* `*next` is where to start, and where to go on from, since both lists are nearly always in one
- * order. */
+/*
+ * `*next` is where to start, and where to go on from, since both lists are nearly always in one
+ * order.
+ */
 static bool place(Group *group, SavedMember *saved, bool needs_inode, size_t *next)
 {
     for (size_t step = 0; step < group->count && !saved->is_placed; step++) {
@@ -203,8 +205,10 @@ static bool place(Group *group, SavedMember *saved, bool needs_inode, size_t *ne
     return true;
 }
 
-/* A short mark may fit many files, so those that are left go by length, each to the oldest that
- * fits. */
+/*
+ * A short mark may fit many files, so those that are left go by length, each to the oldest that
+ * fits.
+ */
 static bool place_all(Group *group, const Saved *saved)
 {
     bool is_done = true;

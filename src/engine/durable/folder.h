@@ -120,7 +120,8 @@ struct Folder {
 
 bool folder_checkpoint(weir *engine);
 
-/* Whether a transaction has created something, which a rollback could not take out of a checkpoint.
+/*
+ * Whether a transaction has created something, which a rollback could not take out of a checkpoint.
  */
 bool folder_has_unsettled_objects(const weir *engine);
 

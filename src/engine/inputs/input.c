@@ -246,7 +246,8 @@ bool input_init_store(Input *input, TableStore *store, Memory *memory)
                                            input->hasher, memory);
 }
 
-/* A subscriber or a write is not logged as a statement is, so a replay would not choose as it did.
+/*
+ * A subscriber or a write is not logged as a statement is, so a replay would not choose as it did.
  */
 static void fix_time(Input *input)
 {

@@ -258,7 +258,8 @@ Input *input_create(weir *engine, const char *name);
 /* For a view that has got its name and its query: takes it off the list of plain inputs. */
 void input_establish_view(Input *view);
 
-/* Takes it out of the catalog, and ends its query if it has one. It is freed when nothing reads it.
+/*
+ * Takes it out of the catalog, and ends its query if it has one. It is freed when nothing reads it.
  */
 void input_retire(Input *input);
 void inputs_free_unused(weir *engine);
@@ -320,8 +321,10 @@ bool input_turn_to_standard_input(Input *input, const AstCreateInput *definition
 /* The record behind a row of the latest arrival. The log does not have it. */
 Record input_record(const Input *input, size_t row);
 
-/* absent_source.c. It stands for one that a recovery cannot open: reading it gives that error, or
- * without one its end. */
+/*
+ * absent_source.c. It stands for one that a recovery cannot open: reading it gives that error, or
+ * without one its end.
+ */
 
 Source *absent_source_create(Memory *memory, const Error *error);
 

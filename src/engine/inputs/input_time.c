@@ -220,8 +220,10 @@ size_t input_find_likely_time(const Input *input)
                                                                                  : NO_COLUMN;
 }
 
-/* Numbers are ticks, unless they look like times since the epoch and the query's lengths have
- * units. */
+/*
+ * Numbers are ticks, unless they look like times since the epoch and the query's lengths have
+ * units.
+ */
 static bool take_inferred_time(Input *input, AstTime *time, bool may_be_epoch, const char *clause)
 {
     size_t field = input_find_column(&input->schema, time->column.text);

@@ -1,4 +1,5 @@
-/* DESCRIBE 'file': the CREATE STREAM that reads it as inference would, ready to be edited and run.
+/*
+ * DESCRIBE 'file': the CREATE STREAM that reads it as inference would, ready to be edited and run.
  */
 #include "engine/statements/explain.h"
 

@@ -246,8 +246,10 @@ static bool pass_byte(DocumentStage *self, char byte, Buffer *output, Error *err
     return true;
 }
 
-/* The place after a string's closing quote; or NULL if it has an escape or a control character, or
- * goes on. */
+/*
+ * The place after a string's closing quote; or NULL if it has an escape or a control character, or
+ * goes on.
+ */
 static const char *skip_plain_string(const char *next, const char *end)
 {
     next += skip_plain_words(next, (size_t)(end - next), '"', '\\');
