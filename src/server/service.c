@@ -223,6 +223,7 @@ void service_run(Service *service, int64_t now_ms)
 {
     service->now_ms = now_ms;
     service->turn_start_ns = uv_hrtime();
+    service->unanswered_ms = service->unanswered_ms < now_ms ? service->unanswered_ms : now_ms;
     advance_ready(service);
     poll_engine(service);
     serve_subscribers(service);
@@ -270,10 +271,12 @@ bool service_has_whole_group(const Service *service)
 void service_release(Service *service)
 {
     int64_t turn_ms = (int64_t)((uv_hrtime() - service->turn_start_ns) / NS_PER_MS);
+    int64_t unanswered_ms = service->unanswered_ms;
+    service->unanswered_ms = NEVER;
     while (!list_is_empty(&service->touched)) {
         Connection *connection = list_first(&service->touched);
-        if (connection->active_ms == service->now_ms) {
-            connection->active_ms += turn_ms;
+        if (connection->active_ms >= unanswered_ms && connection->active_ms <= service->now_ms) {
+            connection->active_ms = service->now_ms + turn_ms;
         }
         connection_release(connection);
         link_remove(&connection->in_touched);

@@ -95,6 +95,7 @@ struct Service {
 
     int64_t now_ms; /* at the start of this turn */
     uint64_t turn_start_ns;
+    int64_t unanswered_ms; /* of the first turn since the last release, which may cover several */
     int64_t next_deadline_ms; /* no later than any connection's */
     int64_t next_poll_ms;
     uint64_t group_count;  /* of commits that have shared a sync */
