@@ -7,7 +7,7 @@ import gzip
 import json
 from datetime import datetime, timezone
 
-from command import CommandTest
+from command import CommandTest, variants_to_run
 
 NAMES = ["ts", "sensor_name", "zip", "amount", "n", "ok"]
 ROWS = [
@@ -149,8 +149,8 @@ class Variants(CommandTest):
         self.assertEqual(output, "min,sum\nbx,3\n")
 
     def test_what_describe_prints_reads_the_file(self):
-        others = {"NA": table(missing="NA"), "units": table().replace("ok\n", "ok\n,,,kg,m,\n")}
-        for name, text in (CSV_VARIANTS | others).items():
+        others = {"NA": table(missing="NA"), "units": table().replace("ok\n", "ok\n,,,kg,-,\n")}
+        for name, text in variants_to_run(list((CSV_VARIANTS | others).items()), self.id()):
             with self.subTest(name):
                 statement, _ = self.ask(text, "DESCRIBE 'f'")
                 output, _ = self.weir("run", "-c", f"{statement} {SELECT} FROM f", "--emit=final")

@@ -12,7 +12,7 @@ from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
-from command import ROOT, CommandTest
+from command import ROOT, CommandTest, variants_to_run
 from tcpdump import TcpdumpTest
 
 SUITES = ROOT.parent / "shared" / "suites"
@@ -252,7 +252,7 @@ def add_suite(tests: type[CommandTest], folder: Path, pattern: str, *checks: str
     if not paths:
         tests.add_test("suite", skip)
     for path in paths:
-        for check in checks:
+        for check in variants_to_run(list(checks), path.name):
             name = f"{check.removeprefix('check_')}_{path.stem}"
             tests.add_test(name, getattr(tests, check), path)
 

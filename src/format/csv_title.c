@@ -180,11 +180,10 @@ static bool has_data_below(const CsvSample *sample, size_t column)
 static bool looks_like_unit(Cell cell)
 {
     static const char units[] =
-        " s ms us ns sec seconds min minutes h hr hours d dy days mo yr utc m mm cm km ft in g mg "
-        "kg t lb l ml"
-        " v mv kv a ma ohm w kw mw wh kwh j hz khz pa hpa kpa bar mbar psi c f k deg degc degf "
-        "degrees celsius"
-        " rad ppm ppb db dbm lux rpm mph kt knots n eur usd gbp pcs count percent ";
+        " - s ms us ns sec seconds min minutes h hr hours d dy days mo yr utc m mm cm km ft in g"
+        " mg kg t lb l ml v mv kv a ma ohm w kw mw wh kwh j hz khz pa hpa kpa bar mbar psi c f k"
+        " deg degc degf degrees celsius rad ppm ppb db dbm lux rpm mph kt knots n eur usd gbp pcs"
+        " count percent ";
     char word[sizeof " degrees "];
     for (uint32_t i = 0; i < cell.length; i++) {
         if (strchr("([/%$#", cell.bytes[i]) != NULL ||
