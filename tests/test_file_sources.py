@@ -56,6 +56,14 @@ class JsonDocuments(FileTest):
             FROM 'q.json' WITH (root = 'data.features'); SELECT id FROM q""")
         self.assertEqual(output, "_time,id\n2023-11-14 22:13:20+00,a\n2023-11-14 22:14:20+00,b\n")
 
+    def test_debeziums_events_in_a_document_are_refused(self):
+        event = {"before": None, "after": {"id": 1}, "op": "c"}
+        for text in json.dumps([event]), json.dumps(event, indent=2):
+            self.write("v", text)
+            self.answer("CREATE TABLE t (id INT, n INT) FROM 'v'; TABLE t", status=1)
+            self.assertIn("jq -c", self.errors)
+            self.assertEqual(self.answer("SELECT op FROM 'v'", "--with=format=json"), "op\nc\n")
+
     def test_a_root_is_suggested(self):
         self.write("q.json", json.dumps(self.QUAKES))
         self.assertEqual(self.answer("SELECT count(*) FROM 'q.json'"), "count\n1\n")

@@ -134,6 +134,24 @@ static bool suggest_root(const Head *head, Lines lines, Arena *arena, Layout *la
                      root.text, root.text));
 }
 
+/* Read as plain records, they would give a table a row of NULLs for each change. */
+static bool refuse_events_in_document(const Head *head, Lines lines, Arena *arena,
+                                      const Layout *layout, Error *error)
+{
+    bool are_events;
+    if (!debezium_detect(layout->scan_level, lines_from(lines, lines_skip_space(lines, 0)), arena,
+                         &are_events)) {
+        return false;
+    }
+    if (!are_events) {
+        return true;
+    }
+    error_set(error, SQLSTATE_BAD_FILE_FORMAT,
+              "\"%s\" has Debezium's change events, but not one on each line", head->file);
+    return error_hint(error, "jq -c '.[]' rewrites an array, and jq -c . indented events; format = "
+                             "'json' reads them as plain records");
+}
+
 static Detection detect_in_lines(const Head *head, Lines lines, FieldList declared, Arena *arena,
                                  Layout *layout, Error *error)
 {
@@ -146,6 +164,10 @@ static Detection detect_in_lines(const Head *head, Lines lines, FieldList declar
         }
         layout->format =
             is_debezium ? FORMAT_DEBEZIUM : guess_format(head->file, lines, may_be_log);
+    }
+    if (layout->format == FORMAT_JSON && layout->options.format == FORMAT_DETECT &&
+        !refuse_events_in_document(head, lines, arena, layout, error)) {
+        return DETECTION_FAILED;
     }
     bool is_done = true;
     if (layout->format == FORMAT_CSV) {
