@@ -27,11 +27,6 @@ void file_inference_release(FileInference *inference)
     inference->has_sample = false;
 }
 
-static bool report_canceled(Error *error)
-{
-    return error_set(error, SQLSTATE_CANCELED, "canceled while finding the input's columns");
-}
-
 /* ---- The sample ----------------------------------------------------------------------------- */
 
 static bool survey_head(const Head *head, const Layout *layout, Lines lines, Arena *arena,
@@ -118,7 +113,8 @@ static bool wait_for_more(const FileInference *inference, Error *error)
     for (bool is_ready = false; !is_ready;) {
         is_ready = file_bytes_wait(&inference->chunker->bytes, WAIT_MS);
         if (observer.progress != NULL && !observer.progress(observer.context, true, 0, 0)) {
-            return report_canceled(error);
+            return error_set(error, SQLSTATE_CANCELED,
+                             "canceled while finding the input's columns");
         }
     }
     return true;
@@ -195,12 +191,9 @@ static bool choose_fields(FileInference *inference, const InferenceRequest *requ
 static bool merge_surveys(FileInference *inference, FilePass *pass, Error *error)
 {
     for (;;) {
-        const Piece *piece = file_pass_next(pass, error);
+        const Piece *piece = file_pass_next_survey(pass, error);
         if (piece == NULL) {
             return false;
-        }
-        if (!file_pass_report(pass)) {
-            return report_canceled(error);
         }
         if (piece->chunk.kind == CHUNK_END) {
             inference->has_all_names = true;

@@ -110,12 +110,9 @@ static bool is_settled(const Schema *schema)
 static bool survey_until_settled(FilePass *pass, Schema *schema, Error *error)
 {
     for (;;) {
-        const Piece *piece = file_pass_next(pass, error);
+        const Piece *piece = file_pass_next_survey(pass, error);
         if (piece == NULL) {
             return false;
-        }
-        if (!file_pass_report(pass)) {
-            return error_set(error, SQLSTATE_CANCELED, "canceled while checking the input");
         }
         if (piece->chunk.kind == CHUNK_END) {
             return true;

@@ -176,3 +176,13 @@ bool file_pass_report(FilePass *pass)
     return set->terms->observer.progress(set->terms->observer.context, pass->kind == PASS_SURVEY,
                                          chunk->done_bytes, total);
 }
+
+const Piece *file_pass_next_survey(FilePass *pass, Error *error)
+{
+    const Piece *piece = file_pass_next(pass, error);
+    if (piece != NULL && !file_pass_report(pass)) {
+        error_set(error, SQLSTATE_CANCELED, "canceled while finding the input's columns");
+        return NULL;
+    }
+    return piece;
+}

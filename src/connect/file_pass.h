@@ -45,4 +45,7 @@ const Piece *file_pass_next(FilePass *pass, Error *error);
 /* Tells the observer how far the pass has got, if it is time to. False if that says to stop. */
 bool file_pass_report(FilePass *pass);
 
+/* The next piece, and then a report, which may cancel the pass. */
+const Piece *file_pass_next_survey(FilePass *pass, Error *error);
+
 #endif

@@ -1,7 +1,6 @@
 #include "connect/file_source.h"
 
 #include <assert.h>
-#include <stdio.h>
 
 #include "connect/file_inference.h"
 #include "connect/file_pass.h"
@@ -233,37 +232,30 @@ static void remark_on_piece(FileTerms *terms, const Piece *piece)
     if (chunk->binding == NULL) {
         return;
     }
-    char message[512];
+    const Layout *layout = &chunk->binding->layout;
+    const Records *records = &piece->records;
+    const char *file = chunk->file->name;
     if (chunk->first_line > 0) {
-        file_terms_remark_on_layout(terms, &chunk->binding->layout);
+        file_terms_remark_on_layout(terms, layout);
     }
-    if (piece->records.was_western ||
-        (chunk->first_line > 0 && chunk->binding->layout.has_western_header)) {
-        snprintf(message, sizeof message, "\"%s\" is not in UTF-8, and is read as Windows-1252",
-                 chunk->file->name);
-        file_terms_remark(terms, (Remark){message, ENCODING_CURE});
+    if (records->was_western || (chunk->first_line > 0 && layout->has_western_header)) {
+        file_terms_remark_on_file(terms, file, "is not in UTF-8, and is read as Windows-1252",
+                                  ENCODING_CURE);
     }
-    if (piece->records.ends_in_totals && chunk->file->is_live) {
-        snprintf(message, sizeof message,
-                 "\"%s\" has a row that seems to hold totals, which is counted", chunk->file->name);
-        file_terms_remark(terms, (Remark){message, "--with totals=skip leaves such rows out, and "
-                                                   "totals=keep says that they are data"});
+    if (records->ends_in_totals && chunk->file->is_live) {
+        file_terms_remark_on_file(
+            terms, file, "has a row that seems to hold totals, which is counted",
+            "--with totals=skip leaves such rows out, and totals=keep says that they are data");
     }
-    if (piece->records.has_headers) {
-        snprintf(message, sizeof message, "\"%s\" has its header again, which is skipped",
-                 chunk->file->name);
-        file_terms_remark(
-            terms,
-            (Remark){message,
-                     "declared columns WITH (header = false, skip = 1) read such a row as data"});
+    if (records->has_headers) {
+        file_terms_remark_on_file(
+            terms, file, "has its header again, which is skipped",
+            "declared columns WITH (header = false, skip = 1) read such a row as data");
     }
-    if (piece->records.has_empty_rows) {
-        snprintf(message, sizeof message, "\"%s\" has rows without any value, which are skipped",
-                 chunk->file->name);
-        file_terms_remark(
-            terms,
-            (Remark){message,
-                     "--with empty_rows=keep, or WITH (empty_rows = 'keep'), reads them as NULLs"});
+    if (records->has_empty_rows) {
+        file_terms_remark_on_file(
+            terms, file, "has rows without any value, which are skipped",
+            "--with empty_rows=keep, or WITH (empty_rows = 'keep'), reads them as NULLs");
     }
 }
 

@@ -1,5 +1,7 @@
 #include "connect/file_terms.h"
 
+#include <stdio.h>
+
 #include "base/hash.h"
 #include "connect/file_options.h"
 #include "format/line_pattern.h"
@@ -50,6 +52,14 @@ void file_terms_remark(FileTerms *terms, Remark remark)
     }
     terms->given_hints[terms->given_count++] = hash;
     terms->observer.remark(terms->observer.context, remark);
+}
+
+void file_terms_remark_on_file(FileTerms *terms, const char *file, const char *words,
+                               const char *hint)
+{
+    char message[512];
+    snprintf(message, sizeof message, "\"%s\" %s", file, words);
+    file_terms_remark(terms, (Remark){message, hint});
 }
 
 void file_terms_remark_on_layout(FileTerms *terms, const Layout *layout)

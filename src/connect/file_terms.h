@@ -41,6 +41,8 @@ void file_terms_free(FileTerms *terms);
 
 /* Tells the observer, but only of the first remark with each hint. */
 void file_terms_remark(FileTerms *terms, Remark remark);
+void file_terms_remark_on_file(FileTerms *terms, const char *file, const char *words,
+                               const char *hint);
 void file_terms_remark_on_layout(FileTerms *terms, const Layout *layout);
 
 /* NULL if the column has none. */

@@ -139,9 +139,7 @@ static bool is_awaited(const File *file, FileTerms *terms)
     if (!terms->follows || file->path == NULL || access(file->path, F_OK) == 0) {
         return false;
     }
-    const char *message =
-        arena_format(&terms->arena, "\"%s\" is not there yet, and is waited for", file->name);
-    file_terms_remark(terms, (Remark){message, ""});
+    file_terms_remark_on_file(terms, file->name, "is not there yet, and is waited for", "");
     return true;
 }
 

@@ -8,6 +8,12 @@
 const char ENCODING_CURE[] = "name the file's encoding, as in --with encoding=windows-1252, or in "
                              "CREATE, WITH (encoding = 'windows-1252')";
 
+const char DECIMAL_CURE[] = "say which is the decimal mark: --with decimal=, or --with decimal=. "
+                            "(in CREATE, WITH (decimal = ','))";
+
+const char DATE_ORDER_CURE[] = "say which: --with date_order=dmy or --with date_order=mdy "
+                               "(in CREATE, WITH (date_order = 'dmy'))";
+
 /* What is wrong with a value, to be followed by the name of its type, and what to do. */
 typedef struct Complaint {
     const char *words;

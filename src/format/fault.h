@@ -42,6 +42,8 @@ typedef struct Fault {
 } Fault;
 
 extern const char ENCODING_CURE[];
+extern const char DECIMAL_CURE[];
+extern const char DATE_ORDER_CURE[];
 
 typedef struct FaultReport {
     char cause[768];

@@ -6,23 +6,11 @@
 #include "data/scanner.h"
 #include "format/spelling.h"
 
-static const Flaw UNSETTLED_COMMA = {
-    "has a comma that may be a decimal mark",
-    "say which is the decimal mark: --with decimal=, or --with decimal=. (in CREATE, WITH (decimal "
-    "= ','))",
-};
+static const Flaw UNSETTLED_COMMA = {"has a comma that may be a decimal mark", DECIMAL_CURE};
 
-static const Flaw UNSETTLED_ORDER = {
-    "may have its day or its month first",
-    "say which: --with date_order=dmy or --with date_order=mdy (in CREATE, WITH (date_order = "
-    "'dmy'))",
-};
+static const Flaw UNSETTLED_ORDER = {"may have its day or its month first", DATE_ORDER_CURE};
 
-static const Flaw UNSETTLED_POINT = {
-    "has a point that may part thousands",
-    "say which is the decimal mark: --with decimal=, or --with decimal=. (in CREATE, WITH (decimal "
-    "= ','))",
-};
+static const Flaw UNSETTLED_POINT = {"has a point that may part thousands", DECIMAL_CURE};
 
 static const Flaw LEADING_ZERO = {
     "would lose its leading zero",

@@ -1,11 +1,10 @@
 #include "format/verdict.h"
+#include "format/fault.h"
 
 enum {
     TRUE_AND_FALSE_BITS = 3,
 };
 
-static const char DECIMAL_HINT[] = "say which is the decimal mark: --with decimal=, or --with "
-                                   "decimal=. (in CREATE, WITH (decimal = ','))";
 static const char NULL_HINT[] =
     "--with null=MARK, or WITH (null = '...'), names a mark for missing values";
 
@@ -85,10 +84,7 @@ bool refuse_ambiguity(const Evidence *evidence, const char *column, const char *
               column, file, is_date ? "" : "the mark in ", evidence->doubt.text,
               is_date ? "may have its day or its month first, and no other date tells"
                       : "may be a decimal mark or part thousands, and no other number tells");
-    return error_hint(error, "%s",
-                      is_date ? "say which: --with date_order=dmy or --with date_order=mdy (in "
-                                "CREATE, WITH (date_order = 'dmy'))"
-                              : DECIMAL_HINT);
+    return error_hint(error, "%s", is_date ? DATE_ORDER_CURE : DECIMAL_CURE);
 }
 
 /* ---- Types ---------------------------------------------------------------------------------- */

@@ -1,8 +1,6 @@
 /* The members of a group, and their readers. */
 #include "connect/group/group.h"
 
-#include <stdio.h>
-
 #include "connect/file_source.h"
 
 bool group_add_member(Group *group, File file, Trail *trail)
@@ -48,11 +46,9 @@ void group_remove_member(Group *group, size_t index)
 static bool adopt_tails(Group *group, Trail *trail)
 {
     if (trail->was_truncated) {
-        char message[512];
-        snprintf(message, sizeof message, "\"%s\" was truncated, and is read from its start",
-                 trail->file.name);
-        file_terms_remark(group->terms,
-                          (Remark){message, "what had not been read of it by then is gone"});
+        file_terms_remark_on_file(group->terms, trail->file.name,
+                                  "was truncated, and is read from its start",
+                                  "what had not been read of it by then is gone");
         trail->was_truncated = false;
     }
     for (Tail *tail = trail->tails; tail != NULL; tail = tail->next) {

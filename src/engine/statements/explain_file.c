@@ -4,7 +4,6 @@
 #include "engine/statements/explain.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 #include "data/datetime.h"
 #include "expr/functions/quoting.h"
@@ -61,21 +60,11 @@ static void append_stream_name(Buffer *text, const char *path)
 
 static void append_lateness(Buffer *text, Int128 microseconds)
 {
-    static const struct {
-        const char *name;
-        int64_t microseconds;
-    } units[] = {{"DAY", MICROSECONDS_PER_DAY}, {"HOUR", INT64_C(3600000000)}, {"MINUTE", 60000000},
-                 {"SECOND", 1000000},           {"MILLISECOND", 1000},         {"MICROSECOND", 1}};
-    size_t unit = 0;
-    while (microseconds % units[unit].microseconds != 0) {
-        unit++;
-    }
-    int64_t count = (int64_t)(microseconds / units[unit].microseconds);
     if (microseconds > INT64_MAX / 1000) {
         buffer_append_text(text, " LATENESS UNBOUNDED");
-    } else if (count > 0) {
-        buffer_format(text, " LATENESS %" PRId64 " %s%s", count, units[unit].name,
-                      count > 1 ? "S" : "");
+    } else if (microseconds > 0) {
+        buffer_format(text, " LATENESS %s",
+                      duration_spelled((int64_t)microseconds, TIME_TIMESTAMP).text);
     }
 }
 
