@@ -26,10 +26,37 @@ elseif(WEIR_PCAP)
     message(WARNING "libpcap's header is missing, so this build will not read packet captures")
 endif()
 
+# So is each connector's library, in the same way. The folders are those that need it.
+set(connector_include_dirs "")
+set(left_out_sources "")
+function(add_connector name header)
+    option(WEIR_${name} "Build this connector, if its library's header is there" ON)
+    find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES postgresql)
+    if(WEIR_${name} AND ${name}_INCLUDE_DIR)
+        set_property(SOURCE src/connect/connectors.c APPEND PROPERTY
+            COMPILE_DEFINITIONS WEIR_HAS_${name})
+        set(connector_include_dirs ${connector_include_dirs} ${${name}_INCLUDE_DIR} PARENT_SCOPE)
+        return()
+    endif()
+    if(WEIR_${name})
+        message(WARNING "${header} is missing, so this build will lack the connector ${name}")
+    endif()
+    list(TRANSFORM ARGN REPLACE "(.+)" "src/connect/\\1/*.c")
+    file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+    set(left_out_sources ${left_out_sources} ${sources} PARENT_SCOPE)
+endfunction()
+
+add_connector(POSTGRES libpq-fe.h postgres weir)
+add_connector(KAFKA librdkafka/rdkafka.h kafka)
+add_connector(MQTT mosquitto.h mqtt)
+add_connector(NATS nats/nats.h nats)
+add_connector(HTTP curl/curl.h http)
+
 add_library(weir_headers INTERFACE)
 target_include_directories(weir_headers SYSTEM INTERFACE
     ${FAST_FLOAT_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR}
-    ${PCRE2_INCLUDE_DIR} ${MD_INCLUDE_DIR} ${ZLIB_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
+    ${PCRE2_INCLUDE_DIR} ${MD_INCLUDE_DIR} ${ZLIB_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
+    ${connector_include_dirs})
 target_link_libraries(weir_headers INTERFACE dragonbox::dragonbox)
 
 add_library(weir_dependencies INTERFACE)

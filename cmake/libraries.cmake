@@ -6,7 +6,7 @@
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 file(GLOB_RECURSE client_sources CONFIGURE_DEPENDS src/cli/* src/server/*)
-list(REMOVE_ITEM core_sources ${client_sources})
+list(REMOVE_ITEM core_sources ${client_sources} ${left_out_sources})
 
 target_link_libraries(weir_dependencies INTERFACE ${CMAKE_DL_LIBS})
 

@@ -24,7 +24,8 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
 # What is opened only when it is needed, which dpkg-shlibdeps cannot see.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libedit2, libpcap0.8, libssl3, libzstd1, tzdata, zlib1g")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libedit2, libmosquitto1, libnats3.4, libpcap0.8, \
+libpq5, librdkafka1, libssl3, libzstd1, tzdata, zlib1g")
 
 # For programs that are built against the library; the last three for libweir.a.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "pkgconf, libmd-dev, libpcre2-dev, libutf8proc-dev")

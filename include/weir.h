@@ -2,7 +2,7 @@
  * Weir: register a SQL query once, and its answer stays current.
  *
  * The library never exits, prints or installs a signal handler, and with one thread it starts
- * none.
+ * none, except for the connections that URIs in SQL ask for. Those never call the application.
  *
  * Threads. An engine, and all that was made from it, is used by one thread at a time; only
  * `weir_interrupt`, `weir_work` and `weir_cancel` may be called from anywhere. Engines are
@@ -119,6 +119,9 @@ const weir_error *weir_last_error(weir *engine);
  *                 it, `stdin` and `stdout` are refused too. By default there is no limit.
  *               The folder must be there. What was defined earlier keeps its paths.
  *   allow_plugins The same for shared libraries.
+ *   allow_hosts   The hosts that a URI in SQL may name, such as "db,broker:9092", or "" for none.
+ *                 By default there is no limit.
+ *   allow_variables  The same for the environment variables that it may use as ${NAME}.
  *
  * These never change an answer, and are there to test that:
  *

@@ -17,12 +17,16 @@ packages_of() {
         echo libdragonbox-dev libfast-float-dev libutf8proc-dev libxxhash-dev
         echo libpcre2-dev libmd-dev libpcap-dev zlib1g-dev libzstd-dev tzdata
         echo libuv1-dev libssl-dev libedit-dev node-llhttp
+        echo libpq-dev librdkafka-dev libmosquitto-dev libnats-dev libcurl4-openssl-dev
         ;;
     deb)
         echo dpkg-dev file
         ;;
     python)
         echo python3 libpython3-dev
+        ;;
+    peers)
+        echo postgresql-15 mosquitto mosquitto-clients nats-server kcat
         ;;
     test)
         packages_of python
@@ -32,13 +36,15 @@ packages_of() {
         echo python3 libcmocka-dev libmd-dev libsqlite3-dev tcpdump openssl curl
         echo clang lld libclang-rt-dev
         echo libpq-dev postgresql-client-15 python3-psycopg libpostgresql-jdbc-java
+        packages_of peers
         unless_found node nodejs
         unless_found npm npm
         unless_found javac default-jdk-headless
         ;;
     bench)
         packages_of python
-        echo python3 libpq-dev postgresql-15
+        packages_of peers
+        echo python3 libpq-dev
         unless_found javac default-jdk-headless
         ;;
     lint)

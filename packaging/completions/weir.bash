@@ -39,6 +39,7 @@ _weir_offer_option() {
     serve)
         options+=' --listen --http --password-file --read-password-file --token-file
             --read-token-file --tls-cert --tls-key --allow-host --allow-origin --allow-files
+            --allow-connect --allow-variables
             --plugins --max-connections --max-message --max-backlog --max-subscription-step
             --login-timeout --idle-writer-timeout --idle-transaction-timeout --drain-timeout
             --keep-alive'

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/passwords.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -6,6 +7,7 @@
 
 enum {
     CONTEXT_BYTES = 100, /* of a long line, shown on either side of the place */
+    SURROUNDING_BYTES = 2048,
 };
 
 void error_clear(Error *error)
@@ -32,6 +34,7 @@ bool error_set_list(Error *error, const char *code, const char *format, va_list 
         error_clear(error);
         snprintf(error->code, sizeof error->code, "%s", code);
         vsnprintf(error->message, sizeof error->message, format, arguments);
+        passwords_blot_out_of_uris(error->message);
     }
     return false;
 }
@@ -71,6 +74,7 @@ bool error_hint(Error *error, const char *format, ...)
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(error->hint, sizeof error->hint, format, arguments);
+        passwords_blot_out_of_uris(error->hint);
         va_end(arguments);
     }
     return false;
@@ -117,9 +121,20 @@ static void copy_excerpt(Error *error, const Script *script, size_t line_start, 
     while (end > offset && end < script->length && continues_character(bytes[end])) {
         end--;
     }
+
+    /* What shows that some of it is a password may lie outside the excerpt. */
+    char around[2 * SURROUNDING_BYTES + 1];
+    size_t first =
+        offset - line_start > SURROUNDING_BYTES ? offset - SURROUNDING_BYTES : line_start;
+    size_t last =
+        script->length - offset > SURROUNDING_BYTES ? offset + SURROUNDING_BYTES : script->length;
+    memcpy(around, bytes + first, last - first);
+    around[last - first] = '\0';
+    passwords_blot_out(around);
     for (size_t i = start; i < end; i++) {
-        bool is_control = (unsigned char)bytes[i] < ' ' || bytes[i] == 0x7F;
-        error->excerpt[i - start] = (char)(is_control ? ' ' : bytes[i]);
+        char byte = around[i - first];
+        bool is_control = (unsigned char)byte < ' ' || byte == 0x7F;
+        error->excerpt[i - start] = (char)(is_control ? ' ' : byte);
     }
     error->excerpt[end - start] = '\0';
     error->caret = count_characters(bytes + start, offset - start);

@@ -14,6 +14,7 @@ typedef struct Serving {
     ServeOptions options;
     Program program;
     Address addresses[DOOR_COUNT];
+    bool is_exposed; /* to other machines */
     Console *console;
     ServeOutput output;
 } Serving;
@@ -36,6 +37,17 @@ static bool configure(Serving *serving, weir *engine, Error *error)
            weir_set(engine, "sync", "deferred") == WEIR_OK;
 }
 
+static bool limit_connectors(const Serving *serving, weir *engine, Error *error)
+{
+    const char *peers = serving->options.allowed_peers;
+    const char *variables = serving->options.allowed_variables;
+    bool is_exposed = serving->is_exposed;
+    return ((peers == NULL && !is_exposed) ||
+            impose(engine, "--allow-connect", "allow_hosts", peers, error)) &&
+           ((variables == NULL && !is_exposed) ||
+            impose(engine, "--allow-variables", "allow_variables", variables, error));
+}
+
 /* What was stored, and the operator's script, may use any file. The limits are for clients. */
 static bool confine(Serving *serving, weir *engine, Error *error)
 {
@@ -45,6 +57,7 @@ static bool confine(Serving *serving, weir *engine, Error *error)
     return impose(engine, "--max-subscription-step", "subscription_step_ms", step_ms, error) &&
            impose(engine, "--allow-files", "allow_files", options->files_path, error) &&
            impose(engine, "--plugins", "allow_plugins", options->plugins_path, error) &&
+           limit_connectors(serving, engine, error) &&
            weir_set(engine, "script_name", "query") == WEIR_OK;
 }
 
@@ -139,6 +152,7 @@ static bool make_config(Serving *serving, ServerConfig *config, Arena *arena, Er
             return false;
         }
         config->addresses[door] = &serving->addresses[door];
+        serving->is_exposed |= !address_is_loopback(config->addresses[door]);
     }
     return secrets_load(&config->policy.credentials, &options->secret_paths, arena, error) &&
            server_check_exposure(config, error) && secrets_check_shared_folder(options, error) &&

@@ -26,6 +26,9 @@ static const char HELP[] =
     "  --allow-origin ORIGIN            a site whose pages may use it\n"
     "  --allow-files DIR                where clients' SQL may read and write files\n"
     "  --plugins DIR                    where it may load shared libraries\n"
+    "  --allow-connect HOSTS            that its URIs may name: a,b:9092 or *\n"
+    "  --allow-variables NAMES          that it may use as ${NAME}; both default to * on\n"
+    "                                   loopback, and to none beyond\n"
     "\n"
     "Limits:\n"
     "  --max-connections N              default 500\n"
@@ -97,6 +100,8 @@ static ServeOption find_option(ServeOptions *options, const char *argument)
         {"--tls-key", .text = &options->key_path},
         {"--allow-files", .text = &options->files_path},
         {"--plugins", .text = &options->plugins_path},
+        {"--allow-connect", .text = &options->allowed_peers},
+        {"--allow-variables", .text = &options->allowed_variables},
         {"--allow-host", .set = &options->policy.hosts},
         {"--allow-origin", .set = &options->policy.origins},
         {"--max-connections", .number = &limits->connections, &COUNT},

@@ -11,6 +11,8 @@ typedef struct ServeOptions {
     const char *data_path;
     const char *files_path;
     const char *plugins_path;
+    const char *allowed_peers;
+    const char *allowed_variables;
     const char *addresses[DOOR_COUNT];
     const char *certificate_path;
     const char *key_path;

@@ -1,7 +1,5 @@
 #include "connect/chunker.h"
 
-#include <strings.h>
-
 #include "connect/capture_chunker.h"
 
 enum {
@@ -97,28 +95,6 @@ Detection chunker_look_ahead(Chunker *chunker, Arena *arena, Head *head, Layout 
     return DETECTION_EMPTY;
 }
 
-static bool check_operation(const Chunker *chunker, const char *file, Error *error)
-{
-    OperationRule rule =
-        chunker->decodes ? chunker->set->terms->operation_rule : OPERATION_IS_OPTIONAL;
-    bool is_met = rule == OPERATION_IS_OPTIONAL;
-    for (size_t i = 0; !is_met && i < chunker->fields.count; i++) {
-        const Field *field = &chunker->fields.fields[i];
-        is_met = strcasecmp(field->name, "_op") == 0 &&
-                 (field->is_needed || rule == OPERATION_IS_LISTED);
-    }
-    if (is_met) {
-        return true;
-    }
-    error_set(
-        error, SQLSTATE_WRONG_OBJECT_TYPE,
-        "\"%s\" holds Debezium's change events, whose old and deleted rows would count as new ones",
-        file);
-    return error_hint(
-        error, "follow the changes with CREATE TABLE ... FROM, or %s to tell the rows apart",
-        rule == OPERATION_IS_LISTED ? "declare a column _op TEXT" : "read the column _op");
-}
-
 static Detection begin_file(Chunker *chunker, Error *error)
 {
     Head head;
@@ -127,7 +103,8 @@ static Detection begin_file(Chunker *chunker, Error *error)
     if (detection != DETECTION_DONE) {
         return detection;
     }
-    if (layout.format == FORMAT_DEBEZIUM && !check_operation(chunker, head.file, error)) {
+    if (layout.format == FORMAT_DEBEZIUM && chunker->decodes &&
+        !file_terms_check_operation(chunker->set->terms, chunker->fields, head.file, error)) {
         return DETECTION_FAILED;
     }
     Binding *binding = arena_allocate(&chunker->arena, sizeof *binding);

@@ -1,6 +1,7 @@
 #include "connect/file_terms.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/hash.h"
 #include "connect/file_options.h"
@@ -110,4 +111,26 @@ void file_terms_transfer_notations(FileTerms *terms, Transfer *transfer)
             transfer_run_out_of_memory(transfer);
         }
     }
+}
+
+bool file_terms_check_operation(const FileTerms *terms, FieldList fields, const char *source,
+                                Error *error)
+{
+    OperationRule rule = terms->operation_rule;
+    bool is_met = rule == OPERATION_IS_OPTIONAL;
+    for (size_t i = 0; !is_met && i < fields.count; i++) {
+        const Field *field = &fields.fields[i];
+        is_met = strcasecmp(field->name, "_op") == 0 &&
+                 (field->is_needed || rule == OPERATION_IS_LISTED);
+    }
+    if (is_met) {
+        return true;
+    }
+    error_set(
+        error, SQLSTATE_WRONG_OBJECT_TYPE,
+        "\"%s\" holds Debezium's change events, whose old and deleted rows would count as new ones",
+        source);
+    return error_hint(
+        error, "follow the changes with CREATE TABLE ... FROM, or %s to tell the rows apart",
+        rule == OPERATION_IS_LISTED ? "declare a column _op TEXT" : "read the column _op");
 }

@@ -45,6 +45,10 @@ void file_terms_remark_on_file(FileTerms *terms, const char *file, const char *w
                                const char *hint);
 void file_terms_remark_on_layout(FileTerms *terms, const Layout *layout);
 
+/* For a source of change events: fails unless the fields keep to its operation rule. */
+bool file_terms_check_operation(const FileTerms *terms, FieldList fields, const char *source,
+                                Error *error);
+
 /* NULL if the column has none. */
 const Notation *file_terms_notation(const FileTerms *terms, const char *name);
 bool file_terms_settle(FileTerms *terms, const char *name, Notation notation);

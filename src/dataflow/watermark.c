@@ -26,7 +26,9 @@ void watermark_release(Watermark *watermark)
 
 static void raise_to(Watermark *watermark, Time time)
 {
-    watermark->frontier = frontier_max(watermark->frontier, frontier_open_at(time));
+    if (!watermark->is_held) {
+        watermark->frontier = frontier_max(watermark->frontier, frontier_open_at(time));
+    }
 }
 
 static Time minus_lateness(const Watermark *watermark, Time time)
@@ -118,6 +120,12 @@ bool watermark_observe(Watermark *watermark, const Time *times, void *const *gro
         }
     }
     return true;
+}
+
+void watermark_hold(Watermark *watermark, bool is_held)
+{
+    watermark->is_held = is_held && watermark->rules.group_type.count > 0;
+    raise_to_lowest_group(watermark);
 }
 
 void watermark_close(Watermark *watermark, Time time)

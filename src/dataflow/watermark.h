@@ -28,6 +28,7 @@ typedef struct Watermark {
     Memory *memory;
     Frontier frontier;
     Time highest;
+    bool is_held;         /* rows do not move it, since some groups have yet to be heard */
     WatermarkGroup whole; /* the one group of an input without PER */
     RowTable groups;
     TimeHeap lowest; /* the counted groups, under times that may lag behind their own */
@@ -47,6 +48,9 @@ static inline bool watermark_is_late(const Watermark *watermark, Time time)
  */
 bool watermark_observe(Watermark *watermark, const Time *times, void *const *groups, size_t *row,
                        size_t count, int64_t now_ns);
+
+/* Letting go moves it as far as the rows in between allow. */
+void watermark_hold(Watermark *watermark, bool is_held);
 
 /* Closes the instants through `time`. */
 void watermark_close(Watermark *watermark, Time time);

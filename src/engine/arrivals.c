@@ -1,6 +1,7 @@
 /* What one read of a source gives, on its way to the sequencer. */
 #include "engine/durable/durable.h"
 #include "engine/inputs/shedder.h"
+#include "engine/placement/placement.h"
 #include "engine/prepared/inbox.h"
 #include "engine/queries/query.h"
 #include "expr/unix_time.h"
@@ -52,34 +53,68 @@ static bool comes_from_source(const Column *column)
     return column->computed == NULL || column->is_from_source;
 }
 
-static bool start_source(Input *input)
+static bool is_known_to_source(const Input *input, const Column *column)
+{
+    bool is_file = strcmp(column->name, FILE_COLUMN) == 0 &&
+                   (column->is_from_source || !input->schema.is_inferred);
+    return is_file || input_find_source_column(input, column->name) != NULL;
+}
+
+static Field *list_fields(const Input *input, Arena *arena, size_t *count)
 {
     const InputSchema *schema = &input->schema;
-    size_t count = 0;
-    Field *fields = arena_allocate(&input->arena, (schema->column_count + 2) * sizeof *fields);
-    if (fields == NULL || !input_open(input)) {
-        return false;
-    }
-    for (size_t i = 0; i < schema->column_count; i++) {
+    Field *fields = arena_allocate(arena, (schema->column_count + 2) * sizeof *fields);
+    *count = 0;
+    for (size_t i = 0; fields != NULL && i < schema->column_count; i++) {
         const Column *column = &schema->columns[i];
-        bool is_file = strcmp(column->name, FILE_COLUMN) == 0 &&
-                       (column->is_from_source || !schema->is_inferred);
+        bool is_key = ids_find((Ids){schema->key, schema->key_count}, i) != NO_COLUMN;
         if (comes_from_source(column)) {
-            fields[count++] = (Field){column->name,
-                                      column->type,
-                                      input_reads_field(input, i),
-                                      .is_optional = is_file,
-                                      .is_inferred = schema->is_inferred,
-                                      .is_guessed = schema->is_inferred && input->source->is_live};
+            fields[(*count)++] =
+                (Field){column->name,
+                        column->type,
+                        input_reads_field(input, i),
+                        .is_optional = is_known_to_source(input, column),
+                        .is_inferred = schema->is_inferred,
+                        .is_guessed = schema->is_inferred && input->source->is_live,
+                        .is_key = is_key};
         }
     }
-    if (schema->is_table) {
-        fields[count++] = (Field){"_op", type_of(TYPE_TEXT), true, .is_optional = true};
-        fields[count++] = (Field){"_diff", type_of(TYPE_BIGINT), true, .is_optional = true};
+    if (fields != NULL && schema->is_table && !input->source->is_described) {
+        fields[(*count)++] = (Field){"_op", type_of(TYPE_TEXT), true, .is_optional = true};
+        fields[(*count)++] = (Field){"_diff", type_of(TYPE_BIGINT), true, .is_optional = true};
+    }
+    return fields;
+}
+
+/* What a remote source does with its peer must not be forgotten in a crash. */
+static bool start_source(Input *input)
+{
+    Error *error = &input->engine->error;
+    size_t count;
+    Field *fields = input_open(input) ? list_fields(input, &input->arena, &count) : NULL;
+    if (fields == NULL ||
+        (source_is_remote(input->source) && !journal_before_output(input->engine, error))) {
+        return false;
     }
     input->source_is_started = true;
-    return (seek(input, &input->engine->error) || pass_over_finished_file(input)) &&
-           input->source->class->start(input->source, fields, count, &input->engine->error);
+    input->has_unsent_demand = true;
+    return (seek(input, error) || pass_over_finished_file(input)) &&
+           input->source->class->start(input->source, fields, count, error);
+}
+
+/* They follow one log of changes, so none can be left behind. */
+static bool start_family(Input *input)
+{
+    const void *family = input->source->family;
+    bool is_done = start_source(input);
+    for (Input *other = input->engine->plain_inputs; is_done && family != NULL && other != NULL;
+         other = other->next_plain) {
+        bool is_waiting = other->source != NULL && other->source->family == family &&
+                          !other->source_is_started && !other->is_closed &&
+                          (other->is_stored || input_is_being_read(other));
+        is_done = !is_waiting || start_source(other);
+    }
+    return is_done;
 }
 
 typedef struct Failures {
@@ -98,30 +133,25 @@ static bool note_failure(void *context, const Error *failure, Time row)
 }
 
 /* A failure is reported when its row's turn comes. */
-static bool compute_fields(NewRows *rows, Vector *fields)
+static bool compute_fields(NewRows *rows)
 {
     weir *engine = rows->input->engine;
     Failures failures = {arena_allocate_zeroed(&engine->scratch, rows->count, sizeof(char *)),
                          &engine->scratch};
     rows->failures = failures.messages;
-    const InputSchema *schema = &rows->input->schema;
-    size_t last = schema->column_count - 1;
-    Vector given = fields[last];
-    bool is_done = failures.messages != NULL &&
-                   input_compute_fields(
-                       rows->input, fields, rows->count, sequencer_read_clock(&engine->sequencer),
-                       (FailureHandler){note_failure, &failures}, &engine->scratch);
-    fields[last] = schema->columns[last].is_from_source ? given : fields[last];
-    return is_done;
+    return failures.messages != NULL &&
+           input_compute_fields(rows->input, (Vector *)rows->fields, rows->count, true,
+                                sequencer_read_clock(&engine->sequencer),
+                                (FailureHandler){note_failure, &failures}, &engine->scratch);
 }
 
-/* With the position that the source has reached after so many rows, if a folder needs that. */
+/* With the position that the source has reached after so many rows, if anyone needs that. */
 static bool submit(Input *input, Event event, size_t row_count)
 {
     weir *engine = input->engine;
     Buffer position;
     buffer_init(&position, &engine->memory);
-    bool is_told = !input->is_stored ||
+    bool is_told = (!input->is_stored && input->source->class->acknowledge == NULL) ||
                    input->source->class->tell(input->source, row_count, &position, &engine->error);
     event.input = input;
     event.position = (weir_string){position.bytes, position.length};
@@ -140,8 +170,7 @@ static bool has_computed_columns(const Input *input)
     return false;
 }
 
-/* Puts an arrival's columns in the places of their fields, and computes the others. */
-static bool make_rows(Input *input, const Vector *columns, size_t count, NewRows *rows)
+bool input_arrange_rows(Input *input, const Vector *columns, size_t count, NewRows *rows)
 {
     size_t field_count = input->schema.column_count;
     Vector *fields = arena_allocate(&input->engine->scratch, field_count * sizeof *fields);
@@ -161,7 +190,17 @@ static bool make_rows(Input *input, const Vector *columns, size_t count, NewRows
                       .are_live = input->source->is_live,
                       .operations = input->schema.is_table ? next : NULL,
                       .weights.all = 1};
-    return !has_computed_columns(input) || compute_fields(rows, fields);
+    return true;
+}
+
+bool input_complete_rows(NewRows *rows)
+{
+    return !has_computed_columns(rows->input) || compute_fields(rows);
+}
+
+static bool make_rows(Input *input, const Vector *columns, size_t count, NewRows *rows)
+{
+    return input_arrange_rows(input, columns, count, rows) && input_complete_rows(rows);
 }
 
 /* Its time; or failing that, what inference would take for it, if that is read anyway. */
@@ -212,6 +251,7 @@ static bool submit_rows(Input *input, const Arrival *arrival)
         return false;
     }
     rows.continues_record = arrival->continues_record;
+    rows.awaits_partitions = arrival->awaits_partitions;
     return submit(input, (Event){.kind = EVENT_ROWS, .rows = &rows}, rows.count);
 }
 
@@ -219,7 +259,7 @@ static bool report_malformed(Input *input, const Arrival *arrival)
 {
     weir *engine = input->engine;
     input->counters.malformed_rows++;
-    Position position = position_of_line(arrival->record.file, arrival->record.line);
+    Position position = position_of_record(arrival->record);
     engine_report_incident(engine, (weir_incident){"malformed", input->schema.name, position.text,
                                                    arrival->cause, arrival->cure,
                                                    arrival->record.bytes, arrival->record.length});
@@ -229,7 +269,8 @@ static bool report_malformed(Input *input, const Arrival *arrival)
 static bool report_gap(Input *input, const Arrival *arrival)
 {
     weir *engine = input->engine;
-    engine_report_incident(engine, (weir_incident){"gap", input->schema.name, arrival->record.file,
+    const char *kind = arrival->incident_kind != NULL ? arrival->incident_kind : "gap";
+    engine_report_incident(engine, (weir_incident){kind, input->schema.name, arrival->record.file,
                                                    arrival->cause, .hint = arrival->cure});
     return engine->health == ENGINE_WELL && submit(input, (Event){.kind = EVENT_INCIDENT}, 0);
 }
@@ -265,7 +306,7 @@ static bool take_arrival(Input *input)
     Arrival arrival;
 
     /* Starting may put another source in its place. */
-    if ((!input->source_is_started && !start_source(input)) ||
+    if ((!input->source_is_started && !start_family(input)) || !input_send_demand(input) ||
         !input->source->class->read(input->source, engine->settings.batch_rows, &arrival,
                                     &engine->error)) {
         return error_locate_like(&engine->error, input->source_mention);
@@ -276,17 +317,22 @@ static bool take_arrival(Input *input)
         return false;
     }
     input->source_is_dry = arrival.kind == ARRIVAL_NOTHING;
+    input->source_is_behind = arrival.is_behind;
     bool has_begun = input->row_count > 0 || input->source->is_followed;
-    if (input->source_is_dry && has_begun && !input->is_loaded) {
+    bool ends_own_load = input->source->is_described && input->schema.is_table;
+    if (input_source_is_caught_up(input) && has_begun && !input->is_loaded && !ends_own_load) {
         return note_loaded(input);
     }
+    Input *owner = arrival.owner != NULL ? arrival.owner : input;
     switch (arrival.kind) {
     case ARRIVAL_ROWS:
         return submit_rows(input, &arrival);
     case ARRIVAL_MALFORMED:
-        return report_malformed(input, &arrival);
+        return report_malformed(owner, &arrival);
     case ARRIVAL_GAP:
-        return report_gap(input, &arrival);
+        return report_gap(owner, &arrival);
+    case ARRIVAL_CHANGES:
+        return submit_changes(engine, arrival.changes);
     case ARRIVAL_END:
         return end_source(input);
     default:

@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 
+#include "base/passwords.h"
 #include "engine/durable/durable.h"
 #include "engine/inputs/input.h"
 #include "engine/queries/query.h"
 #include "engine/routines/routines.h"
 #include "engine/statements/transaction.h"
+#include "engine/system/tables.h"
 
 static void explain_silent_failure(Error *error)
 {
@@ -40,6 +42,7 @@ weir_status engine_leave(weir *engine, bool is_done)
     inputs_free_unused(engine);
     routines_free_unused(engine);
     folder_settle(engine);
+    inputs_acknowledge(engine);
     arena_clear(&engine->scratch);
     engine->is_in_call = false;
     if (!is_done) {
@@ -68,6 +71,14 @@ bool engine_check_interrupt(weir *engine)
 {
     return !atomic_exchange(&engine->is_interrupted, false) ||
            error_set(&engine->error, SQLSTATE_CANCELED, "interrupted");
+}
+
+RemoteLimits engine_remote_limits(const weir *engine, const PathRules *paths)
+{
+    const Settings *settings = &engine->settings;
+    return folder_is_recovering(engine)
+               ? (RemoteLimits){.paths = paths}
+               : (RemoteLimits){settings->allowed_hosts, settings->allowed_variables, paths};
 }
 
 Hasher engine_hasher(const weir *engine)
@@ -101,6 +112,11 @@ void engine_report_incident(weir *engine, weir_incident incident)
     if (engine->health != ENGINE_WELL || replay_repeats_incidents(engine)) {
         return;
     }
+    if (!hide_secrets(incident.object, &engine->scratch, &incident.object) ||
+        !hide_secrets(incident.position, &engine->scratch, &incident.position)) {
+        incident.object = "";
+        incident.position = "";
+    }
     incident.position = or_empty(incident.position);
     incident.hint = or_empty(incident.hint);
     engine->incident_count++;
@@ -133,6 +149,7 @@ void engine_notice(weir *engine, const char *hint, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    passwords_blot_out_of_uris(message);
     engine->listener.notice(engine->listener.context, message, hint);
 }
 

@@ -11,6 +11,7 @@
 #include "engine/sharing/sharing.h"
 #include "plan/planner.h"
 #include "state/row_buffer.h"
+#include "engine/remote.h"
 
 enum {
     /* A run of fewer batches is left to finish, so that an interrupt loses nothing. */
@@ -65,6 +66,9 @@ struct weir {
     weir_statement *statements;
     weir_appender *appenders;
     struct Target *targets;
+    size_t remote_target_count;
+    void *source_commons;       /* see SourceConfig */
+    bool owes_acknowledgements; /* some input does */
 
     struct Routine *routines; /* those that are defined, or that a running query may still call */
 
@@ -121,6 +125,9 @@ bool engine_check_room(weir *engine, const NewRows *rows);
 
 /* Ends the inputs that have no source with rows left, or else all. */
 bool engine_end_inputs(weir *engine, bool also_sources);
+
+/* Those in force now. What the folder has was checked when it was created. */
+RemoteLimits engine_remote_limits(const weir *engine, const PathRules *paths);
 
 Hasher engine_hasher(const weir *engine);
 Script engine_script(const weir *engine, const char *sql);

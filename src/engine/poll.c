@@ -74,6 +74,38 @@ static bool waits_for_a_table(const Input *input)
     return false;
 }
 
+static bool reaches_slow_target(const Input *input, uint64_t mark)
+{
+    for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+        Query *query = reader->query;
+        bool is_new = query->last_walk != mark;
+        query->last_walk = mark;
+        if (outlet_congestion(query->outlet) == CONGESTION_SLOW ||
+            (is_new && query->target != NULL && reaches_slow_target(query->target, mark))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A target that is down holds back only a source that nobody else is waiting for. */
+static bool waits_for_a_target(const Input *input)
+{
+    if (input->engine->remote_target_count == 0 || input->readers == NULL) {
+        return false;
+    }
+    bool has_other_use = input->history.rows > 0 || input->schema.is_table;
+    for (const Reader *reader = input->readers; reader != NULL; reader = reader->next) {
+        has_other_use |= outlet_congestion(reader->query->outlet) == CONGESTION_NONE;
+    }
+    return !has_other_use || reaches_slow_target(input, ++input->engine->walk_count);
+}
+
+static bool must_wait(const Input *input)
+{
+    return waits_for_a_table(input) || waits_for_a_target(input);
+}
+
 static bool comes_before(const Input *input, const Input *other)
 {
     bool has_event_time = input->schema.time_kind != TIME_SYSTEM;
@@ -94,7 +126,7 @@ static Input *next_finite_input(const weir *engine, bool has_live_source)
             next = input;
         }
     }
-    return next;
+    return next != NULL && waits_for_a_target(next) ? NULL : next;
 }
 
 static size_t count_live_sources(const weir *engine)
@@ -116,7 +148,7 @@ static bool read_sources(weir *engine, bool *has_read)
     bool is_loading = finite != NULL && finite->schema.time_kind == TIME_SYSTEM;
     for (Input *input = engine->plain_inputs; input != NULL && !is_loading;
          input = input->next_plain) {
-        if (is_live(input) && !waits_for_a_table(input)) {
+        if (is_live(input) && !must_wait(input)) {
             bool was_loaded = input->is_loaded;
             if (!input_read_source(input)) {
                 return false;
@@ -157,7 +189,7 @@ static bool report_shedding(weir *engine)
 
 static int64_t milliseconds_to_timer(weir *engine)
 {
-    int64_t wait_ns = sequencer_time_to_tick(engine);
+    int64_t wait_ns = time_min(sequencer_time_to_tick(engine), targets_time_to_news(engine));
     for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         wait_ns = time_min(wait_ns, input_time_to_shed_report(input));
     }
@@ -173,7 +205,7 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
     }
     nfds_t count = 0;
     for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
-        if (is_live(input) && !waits_for_a_table(input)) {
+        if (is_live(input) && !must_wait(input)) {
             waits[count++] = (struct pollfd){.fd = input->source->descriptor, .events = POLLIN};
         }
     }
@@ -181,8 +213,9 @@ static bool wait_for_sources(weir *engine, int timeout_ms)
     if (tick_ms < (timeout_ms < 0 ? INT32_MAX : timeout_ms)) {
         timeout_ms = (int)tick_ms;
     }
-    if ((count > 0 || has_endless_ticks(engine)) && poll(waits, count, timeout_ms) < 0 &&
-        errno != EINTR) {
+    bool is_sending = targets_time_to_news(engine) != TIME_NEVER;
+    if ((count > 0 || has_endless_ticks(engine) || is_sending) &&
+        poll(waits, count, timeout_ms) < 0 && errno != EINTR) {
         return error_set(&engine->error, SQLSTATE_IO_ERROR, "cannot wait for input: %s",
                          strerror(errno));
     }
@@ -196,6 +229,23 @@ static bool has_more_to_read(const weir *engine)
         has_more |= input_is_being_read(input);
     }
     return has_more;
+}
+
+static bool is_file_held_back(const weir *engine)
+{
+    bool is = false;
+    for (const Input *input = engine->plain_inputs; !is && input != NULL;
+         input = input->next_plain) {
+        is = input_is_being_read(input) && !is_live(input) && waits_for_a_target(input);
+    }
+    return is && count_live_sources(engine) == 0;
+}
+
+static bool hear_targets(weir *engine)
+{
+    return engine->remote_target_count == 0 ||
+           (outlets_flush(engine) && (engine->incidents.waiting.count == 0 ||
+                                      sequencer_submit(engine, (Event){.kind = EVENT_INCIDENT})));
 }
 
 static bool poll_once(weir *engine, int timeout_ms)
@@ -216,7 +266,8 @@ static bool poll_once(weir *engine, int timeout_ms)
     /*
      * While only finite files are read, timers wait: each record moves the system clock anyway.
      */
-    bool follows_wall_clock = !has_read || count_live_sources(engine) > 0;
+    bool follows_wall_clock =
+        (!has_read && !is_file_held_back(engine)) || count_live_sources(engine) > 0;
     if (follows_wall_clock && sequencer_time_to_tick(engine) == 0 &&
         !sequencer_submit(engine, (Event){.kind = EVENT_TICK})) {
         return false;
@@ -224,8 +275,13 @@ static bool poll_once(weir *engine, int timeout_ms)
     if (has_read) {
         return count_live_sources(engine) == 0 || outlets_flush(engine);
     }
-    return engine->sequencer.has_unpublished ? sequencer_publish(engine)
-                                             : wait_for_sources(engine, timeout_ms);
+    if (!hear_targets(engine)) {
+        return false;
+    }
+
+    /* Where a finite file is published must not depend on how fast a target is. */
+    bool publishes = engine->sequencer.has_unpublished && !is_file_held_back(engine);
+    return publishes ? sequencer_publish(engine) : wait_for_sources(engine, timeout_ms);
 }
 
 weir_status weir_poll(weir *engine, int timeout_ms)
@@ -254,10 +310,11 @@ int weir_poll_delay(weir *engine)
     if (engine->health != ENGINE_WELL) {
         return -1;
     }
-    int64_t delay_ms = engine->sequencer.has_unpublished ? 0 : milliseconds_to_timer(engine);
+    bool publishes = engine->sequencer.has_unpublished && !is_file_held_back(engine);
+    int64_t delay_ms = publishes ? 0 : milliseconds_to_timer(engine);
     for (const Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (is_live(input)) {
-            bool is_idle = waits_for_a_table(input) || has_nothing_to_read(input);
+            bool is_idle = must_wait(input) || has_nothing_to_read(input);
             delay_ms = time_min(delay_ms, is_idle ? LIVE_SOURCE_DELAY_MS : 0);
         }
     }

@@ -55,7 +55,7 @@ int64_t sequencer_time_to_tick(weir *engine)
     return wake_ns <= now_ns ? 0 : wake_ns - now_ns;
 }
 
-static bool run_all_queries(weir *engine)
+bool queries_run_all(weir *engine)
 {
     for (Query *query = engine->queries; query != NULL; query = query->next) {
         if (!query_run(query, false)) {
@@ -107,7 +107,7 @@ static bool tick(weir *engine, Input *loaded)
             return false;
         }
     }
-    return run_all_queries(engine);
+    return queries_run_all(engine);
 }
 
 /* A newcomer that has copied a table is reviewed at once, lest many such copies pile up. */
@@ -130,7 +130,9 @@ static bool carry_out(weir *engine, Event event)
     case EVENT_ROWS:
         return input_admit(event.rows, 0);
     case EVENT_COMMIT:
-        return inputs_commit(event.rows);
+        return inputs_commit(event.rows, NULL);
+    case EVENT_CHANGES:
+        return inputs_apply_changes(event.rows);
     case EVENT_INCIDENT:
     case EVENT_CATCH_UP:
     case EVENT_REVIEW:
@@ -145,7 +147,7 @@ static bool carry_out(weir *engine, Event event)
         return query_hand_over(event.query);
     case EVENT_CLOSE:
         engine->sequencer.system_clock.closed = engine->sequencer.system_clock.released;
-        return run_all_queries(engine);
+        return queries_run_all(engine);
     case EVENT_TICK:
         return tick(engine, event.input);
     case EVENT_RESUME:
@@ -161,16 +163,26 @@ static bool carry_out(weir *engine, Event event)
     return false;
 }
 
-static bool note_position(Event event)
+static bool note_position(Input *input, weir_string reached)
 {
-    if (event.position.length == 0 || event.input == NULL) {
+    if (reached.length == 0 || input == NULL) {
         return true;
     }
-    Buffer *position = &event.input->source_position;
-    event.input->finished_name = NULL;
+    Buffer *position = &input->source_position;
+    input->finished_name = NULL;
     buffer_clear(position);
-    buffer_append(position, event.position.bytes, event.position.length);
+    buffer_append(position, reached.bytes, reached.length);
+    input_owe_acknowledgement(input);
     return !position->failed;
+}
+
+static bool note_positions(const Event *event)
+{
+    bool is_done = note_position(event->input, event->position);
+    for (const NewRows *part = event->rows; is_done && part != NULL; part = part->next) {
+        is_done = note_position(part->input, part->position);
+    }
+    return is_done;
 }
 
 /* A rule may act on an incident. */
@@ -204,7 +216,7 @@ bool sequencer_submit(weir *engine, Event event)
 
     Health before = engine->health;
     sequencer->is_in_event = true;
-    if (!note_position(event) || !sharing_before_event(engine, &event) ||
+    if (!note_positions(&event) || !sharing_before_event(engine, &event) ||
         !carry_out(engine, event) || !follow_up(engine)) {
         engine_fail(engine, ENGINE_BROKEN);
     }

@@ -27,7 +27,8 @@ typedef enum EventKind {
     EVENT_PUBLISH, /* nothing more has come: show what is known of the open instants */
     EVENT_READ,    /* the same, for just the view that is the input */
     EVENT_RESUME,  /* a folder has been opened: no input counts as silent for the time between */
-    EVENT_LAST_LOGGED = EVENT_RESUME,
+    EVENT_CHANGES, /* transactions from a source, for any number of inputs */
+    EVENT_LAST_LOGGED = EVENT_CHANGES,
 
     /* These are steps of a statement, which is logged as a whole, or of a passing subscriber. */
     EVENT_SUBSCRIBE, /* a query, and the subqueries listed after it, begin to read */
@@ -66,6 +67,9 @@ bool sequencer_submit(weir *engine, Event event);
 
 /* Submits EVENT_PUBLISH, unless that was the latest event. */
 bool sequencer_publish(weir *engine);
+
+/* Within an event: runs every query as far as its clock allows. */
+bool queries_run_all(weir *engine);
 
 /* The wall clock, for a statement that asks for it. It never goes back. */
 int64_t sequencer_read_clock(Sequencer *sequencer);

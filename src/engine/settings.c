@@ -41,6 +41,8 @@ void settings_release(Settings *settings)
     memory_free(settings->time_column);
     memory_free(settings->directory);
     memory_free(settings->script_name);
+    memory_free(settings->allowed_hosts);
+    memory_free(settings->allowed_variables);
     arena_release(&settings->path_arena);
 }
 
@@ -326,6 +328,12 @@ bool settings_set(Settings *settings, const char *name, const char *value, Memor
     }
     if (is_named(change, "allow_plugins")) {
         return set_path_limit(change, settings, PATH_OF_PLUGIN);
+    }
+    if (is_named(change, "allow_hosts")) {
+        return set_text(change, &settings->allowed_hosts);
+    }
+    if (is_named(change, "allow_variables")) {
+        return set_text(change, &settings->allowed_variables);
     }
     if (is_named(change, "script_name")) {
         return set_text(change, &settings->script_name);

@@ -44,6 +44,8 @@ typedef struct Settings {
     char *time_column;
     char *directory;
     char *script_name;
+    char *allowed_hosts;
+    char *allowed_variables;
 
     /* For every source, before its own. They live in the arena below. */
     AstOption *source_options;

@@ -3,6 +3,9 @@
  *
  * The engine opens a source, may ask it for a schema, starts it, and reads until the end. All
  * calls come from one thread. A source may use workers, but hands over records in their order.
+ *
+ * A remote source is one at a URI. Opening it touches nothing outside, so a recovery needs no peer:
+ * `reach` connects when the input is first created.
  */
 #ifndef WEIR_ENGINE_SOURCE_H
 #define WEIR_ENGINE_SOURCE_H
@@ -10,6 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <weir.h>
 
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -18,6 +22,8 @@
 #include "base/path.h"
 #include "data/time.h"
 #include "data/vector.h"
+#include "dataflow/frontier.h"
+#include "engine/remote.h"
 #include "format/field.h"
 
 typedef struct Source Source;
@@ -64,6 +70,18 @@ typedef struct SourceConfig {
     bool follows;               /* unless an option says otherwise */
     bool must_not_wait;         /* for a first record to infer from, since others use the engine */
     bool must_not_block_sender; /* so a live source asks for large buffers of the system */
+
+    /* The rest is for remote sources. */
+    bool is_at_uri;
+    RemoteLimits limits;
+    const atomic_bool *is_interrupted;
+    void **commons;          /* starts as NULL, and is the same for all the engine's sources */
+    bool is_durable;         /* its positions outlast the run */
+    bool is_for_stream;      /* CREATE STREAM names it */
+    bool is_for_table;       /* CREATE TABLE does */
+    bool has_key;            /* and declares one */
+    const char *time_column; /* of TIME BY, or NULL */
+    int64_t idle_timeout_ns; /* 0 if none is declared */
 } SourceConfig;
 
 /* The fields whose types must fit a whole finite source, besides all dates and timestamps. */
@@ -74,6 +92,7 @@ typedef struct InferenceRequest {
     size_t name_count;
     bool checks_times;  /* without this, dates and timestamps too are checked only if named */
     bool ignores_order; /* no field will be the time, so `disorder` need not be measured */
+    bool must_resume;   /* a query that its peer could not take up again is to give no fields */
 } InferenceRequest;
 
 /* A record as it was written, without its line ending. */
@@ -82,7 +101,32 @@ typedef struct Record {
     uint64_t line;    /* where it starts, from 1; in a capture, the packet's number */
     const char *bytes;
     size_t length;
+    const char *place; /* NULL, or words that stand for file and line, until the next call */
 } Record;
+
+/* Rows of one input that belong to one transaction of the system that they come from. */
+typedef struct Change {
+    const struct Change *next;
+    void *owner; /* the observer's context of the source whose rows they are */
+    size_t count;
+    const Vector *columns;  /* for the needed fields, without `_op` and `_diff` */
+    const int64_t *weights; /* NULL if each is 1 */
+
+    /*
+     * NULL, or for each column NULL or a flag for each row: its value was not sent, and is that of
+     * the row which it replaces, whose removal comes just before it.
+     */
+    const bool *const *unchanged;
+
+    bool continues_instant; /* of the change before it */
+    bool clears;            /* the table loses all its rows first */
+    Time cleared_at;        /* TIME_BEFORE_ALL for the open instant */
+    bool ends_load;
+    bool has_clock; /* after the rows, its time has come as far as `clock` */
+    Frontier clock;
+    bool awaits_partitions; /* as in an Arrival */
+    weir_string position;   /* after it; empty unless it is its owner's last in the arrival */
+} Change;
 
 typedef enum ArrivalKind {
     ARRIVAL_ROWS,
@@ -90,6 +134,7 @@ typedef enum ArrivalKind {
     ARRIVAL_GAP,     /* records are gone that were never read; it has a file, a cause and a cure */
     ARRIVAL_NOTHING, /* a live source has no whole record now */
     ARRIVAL_END,
+    ARRIVAL_CHANGES, /* whole transactions, or just a new position */
 } ArrivalKind;
 
 /* Valid until the next read. */
@@ -107,7 +152,20 @@ typedef struct Arrival {
     Record record;     /* the malformed one */
     const char *cause; /* names the column and the value */
     const char *cure;
+
+    const Change *changes;
+    void *owner;               /* of a fault or a gap, if it is another source of its family */
+    const char *incident_kind; /* of a gap, if it is not "gap" */
+    bool is_behind;            /* it has nothing, but is not connected, or has not caught up */
+    bool awaits_partitions;    /* some have yet to be heard, so the watermark must not move */
 } Arrival;
+
+/* What an input's queries want of its rows, as SQL for a system that can leave out the rest. */
+typedef struct Demand {
+    const char *const *columns; /* for each of its fields the peer's name, or NULL if unwanted */
+    size_t count;
+    const char *condition; /* NULL for all rows */
+} Demand;
 
 typedef struct SourceClass {
     /*
@@ -143,6 +201,24 @@ typedef struct SourceClass {
     bool (*seek)(Source *source, const char *position, size_t length, Error *error);
 
     void (*close)(Source *source);
+
+    /* The rest are for remote sources, which have at least the first two. */
+
+    /* Connects, and settles where reading will begin. It comes once in an input's life. */
+    bool (*reach)(Source *source, Error *error);
+    void (*report)(Source *source, RemoteStatus *status);
+
+    /* All before a position that it has told is durable, so its peer may forget that. */
+    void (*acknowledge)(Source *source, const char *position, size_t length);
+
+    /* Its input is gone for good: removes what it has left with its peer. It has had its `seek`. */
+    bool (*forget)(Source *source, Error *error);
+
+    /* Holds for all that later reads give. It comes after `start`, and before the first read. */
+    bool (*narrow)(Source *source, const Demand *demand, Error *error);
+
+    /* Appends what its peer would run. */
+    void (*explain)(Source *source, const Demand *demand, Buffer *text);
 } SourceClass;
 
 /* A pipe, a socket or a terminal: what one reader takes from it, no other gets. */
@@ -161,13 +237,39 @@ struct Source {
     int descriptor;          /* of a live source: becomes readable when a read may give something */
     const Channel *channels; /* that it reads */
     size_t channel_count;
+
+    bool may_shed; /* though it is followed, since its peer keeps nothing */
+
+    /*
+     * Its peer knows the columns, so `infer` is asked even if they are declared, and waits for no
+     * row. A field `_diff` stands for a relation. It gives changes, and no other rows.
+     */
+    bool is_described;
+    const void *family; /* sources of one family give each other's changes; else NULL */
 };
+
+/* What a source knows of each record, besides the fields in it. */
+typedef struct SourceColumn {
+    const char *name;
+    TypeKind kind;
+} SourceColumn;
 
 /* Whether what it gives is gone once it has been read, so that it has no positions. */
 static inline bool source_is_fleeting(const Source *source)
 {
     return source->is_live && !source->is_followed;
 }
+
+static inline bool source_is_remote(const Source *source)
+{
+    return source != NULL && source->class->reach != NULL;
+}
+
+/* They go by the location alone. The list ends in one without a name. */
+const SourceColumn *source_columns_at(const char *location);
+
+/* Whether the peer at a location gives the columns. See `is_described`. */
+bool source_is_described_at(const char *location);
 
 /* Opens the connector that serves the locations. An unknown option is an error. */
 Source *source_open(const SourceConfig *config, Error *error);

@@ -3,6 +3,9 @@
  *
  * The engine checks a target, opens it, writes the query's output, and closes it. All calls come
  * from one thread.
+ *
+ * A remote target is one at a URI. It numbers what it is to send, and keeps that until its peer has
+ * confirmed it, while a thread of its own does the sending.
  */
 #ifndef WEIR_ENGINE_TARGET_H
 #define WEIR_ENGINE_TARGET_H
@@ -10,6 +13,7 @@
 #include <sys/stat.h>
 
 #include "engine/queries/result.h"
+#include "engine/remote.h"
 
 typedef struct Target Target;
 
@@ -81,6 +85,35 @@ bool target_end_replay(Target *target, Error *error);
 
 /* Whether the handler of `stdout` wants no more. What is written then is dropped. */
 bool target_is_refused(const Target *target);
+
+/* ---- Remote targets. Any other has nothing unsent, and nothing to tell. ---- */
+
+typedef enum Congestion {
+    CONGESTION_NONE,
+    CONGESTION_SLOW, /* its peer takes rows, but more slowly than they come */
+    CONGESTION_DOWN,
+} Congestion;
+
+Congestion target_congestion(Target *target);
+bool target_has_unsent_rows(Target *target);
+
+/* Whether a write has failed since it holds all that it may. */
+bool target_is_overrun(const Target *target);
+bool target_report_connection(Target *target, RemoteStatus *status);
+
+/* Gives one message that its peer has refused for good, if there is any. `record` is in `arena`. */
+bool target_take_refusal(Target *target, Error *refusal, weir_string *record, Arena *arena);
+
+/* Waits for as long as its peer takes rows. Fails if some are left that no folder will keep. */
+bool target_drain(Target *target, Error *error);
+
+/* Until a flush may have something to tell. TIME_NEVER if nothing is under way. */
+int64_t targets_time_to_news(const weir *engine);
+
+/* For a replay of `journal_receipt`. */
+void targets_take_receipt(weir *engine, uint64_t target_id, uint64_t sequence);
+
+/* ---- All ---- */
 
 /* Frees it, and loses what was not flushed. It may be NULL. */
 void target_close(Target *target);

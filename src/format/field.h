@@ -11,6 +11,9 @@
 /* The column that has the name of each row's file. */
 #define FILE_COLUMN "_file"
 
+/* The column that has a message's partition, each of which has a watermark of its own. */
+#define PARTITION_COLUMN "_partition"
+
 /* The column for JSON records that have no keys. */
 #define VALUE_COLUMN "value"
 
@@ -42,6 +45,7 @@ typedef struct Field {
     bool is_optional; /* has no position, and is NULL if the header lacks it: `_op`, `_diff` */
     bool is_inferred;
     bool is_guessed; /* from a pipe's start: a value that its type would cut short is a fault */
+    bool is_key;     /* of its table */
     bool is_strict;  /* as COPY reads: an empty cell is no NULL, and JSON is only where it says */
 
     /* A binding sets these in its own copy. */
@@ -69,6 +73,10 @@ typedef struct InferredField {
 
     /* If all its numbers could be recent times since the Unix epoch, their unit. Else 0. */
     int64_t epoch_unit_ns;
+
+    /* These two are for a source whose peer describes its columns. */
+    bool is_key;
+    bool is_time; /* in the unit above, if any. Its `disorder` is the period of its query, if any */
 
     /* The rest is not stored. */
     Remark remark;

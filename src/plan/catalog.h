@@ -32,7 +32,7 @@ typedef struct Column {
     Type type;
     bool is_not_null;
     bool is_hidden;
-    bool is_from_source;   /* `_file`, outside `*`. To a writer it is computed, as NULL */
+    bool is_from_source;   /* as `_file`: outside `*`, and to a writer computed as NULL */
     int64_t epoch_unit_ns; /* of inferred numbers that could all be times since the epoch; else 0 */
     /* Either may be NULL. They read the other columns by position, and now() as a system time. */
     const Expr *default_value;

@@ -35,6 +35,7 @@ typedef struct QueryPlan {
     Survey survey;
     BoundQuery bound;
 
+    struct Feed *feed; /* if its rows go to another node */
     bool is_profiled;  /* its blueprint is to have a profile */
     bool answers_once; /* a client's SELECT, which runs on only until its files have been read */
 

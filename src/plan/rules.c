@@ -33,6 +33,7 @@ static const char *const RULE_NAMES[RULE_COUNT] = {
     [RULE_FORWARD_SESSIONS] = "forward_sessions",
     [RULE_CLOSING_GROUPS] = "closing_groups",
     [RULE_KEPT_STATE] = "kept_state",
+    [RULE_PLACEMENT] = "placement",
 };
 
 const char *rule_name(Rule rule)

@@ -38,6 +38,7 @@ typedef enum Rule {
     RULE_FORWARD_SESSIONS,
     RULE_CLOSING_GROUPS,
     RULE_KEPT_STATE,
+    RULE_PLACEMENT,
     RULE_COUNT,
 } Rule;
 

@@ -223,9 +223,10 @@ static bool survey_name(Surveyor *surveyor, const AstFrom *from, const WithScope
     if (named.query == NULL) {
         SurveyedInput found = {named.input, from->name, from->kind == AST_FROM_FILE, is_timed,
                                .windowed_column = surveyor->windowed_column};
+        const char *declared =
+            from->kind == AST_FROM_FILE ? from->stands_for.text : from->name.text;
         return note_input(surveyor, found) &&
-               (from->kind == AST_FROM_FILE ||
-                note_reference(surveyor, (Reference){from->name.text, false}));
+               (declared == NULL || note_reference(surveyor, (Reference){declared, false}));
     }
     return named.view != NULL ? survey_definition(surveyor, named.view, is_timed)
                               : survey_query(surveyor, named.query, &named.scope, is_timed);

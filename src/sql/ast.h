@@ -202,7 +202,8 @@ typedef struct AstFrom {
     AstFromKind kind;
     Place place;
     AstName name;
-    bool has_schema; /* so the name is not that of a WITH query */
+    AstName stands_for; /* of a query that another node runs: the declared input that it reads */
+    bool has_schema;    /* so the name is not that of a WITH query */
     AstQuery *query;
     AstWindow *window;
     AstName alias;
@@ -341,6 +342,8 @@ struct AstQuery {
     AstDuration period;
     AstLoop *loop;
     AstStep step;
+    size_t start; /* the offsets of its text, if that is a whole query by itself; else both 0 */
+    size_t end;
 };
 
 typedef struct AstColumn {
@@ -583,6 +586,7 @@ typedef struct AstStatement {
     bool or_replace;
     bool analyzes;              /* EXPLAIN ANALYZE */
     bool subscribes;            /* EXPLAIN SUBSCRIBE */
+    AstName after;              /* of COPY (SUBSCRIBE AFTER 'position' ...), for another node */
     struct AstStatement *inner; /* of COPY and DECLARE, an AST_QUERY or an AST_SUBSCRIBE */
     AstAddition *additions;     /* one for each of `input.columns` */
     AstCopy copy;

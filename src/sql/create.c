@@ -3,6 +3,10 @@
 
 #include "sql/unsupported.h"
 
+enum {
+    MOST_NAME_PARTS = 16,
+};
+
 bool parse_if_not_exists(Parser *parser, AstStatement *statement)
 {
     if (statement->or_replace && parser_at(parser, "IF NOT EXISTS")) {
@@ -13,13 +17,33 @@ bool parse_if_not_exists(Parser *parser, AstStatement *statement)
     return true;
 }
 
+/* As in sasl.username. */
+static bool parse_dotted_parts(Parser *parser, AstName *name)
+{
+    for (int count = 0;
+         count < MOST_NAME_PARTS && parser_at(parser, ".") && parser->next.kind == TOKEN_WORD;
+         count++) {
+        AstName part;
+        parser_advance(parser);
+        if (!parser_take(parser, &part)) {
+            return false;
+        }
+        name->text = arena_format(parser->arena, "%s.%s", name->text, part.text);
+        if (name->text == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool parse_option(Parser *parser, AstOption *option)
 {
     if (parser->token.kind != TOKEN_WORD && parser->token.kind != TOKEN_QUOTED_NAME &&
         parser->token.kind != TOKEN_STRING) {
         return parser_expected(parser, "an option's name");
     }
-    if (!parser_take(parser, &option->name) || !parser_expect(parser, "=")) {
+    if (!parser_take(parser, &option->name) || !parse_dotted_parts(parser, &option->name) ||
+        !parser_expect(parser, "=")) {
         return false;
     }
     if (parser->token.kind != TOKEN_STRING && parser->token.kind != TOKEN_NUMBER &&

@@ -277,6 +277,10 @@ bool parse_inner_query(Parser *parser, AstStatement *outer)
     }
     bool subscribes = parser_accept(parser, "SUBSCRIBE");
     inner->kind = subscribes ? AST_SUBSCRIBE : AST_QUERY;
+    if (subscribes && outer->kind == AST_COPY && parser_at(parser, "AFTER string") &&
+        !(parser_accept(parser, "AFTER") && parser_take(parser, &inner->after))) {
+        return false;
+    }
     return (subscribes ? parse_subscribed(parser, inner) : parse_plain_query(parser, inner)) &&
            finish_statement(parser, inner);
 }

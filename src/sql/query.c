@@ -250,9 +250,20 @@ AstQuery *attach_with(Parser *parser, AstQuery *query, WithClause with)
     return owner;
 }
 
-AstQuery *parse_rest_of_query(Parser *parser, AstQuery *first)
+/* Clauses that follow a query in parentheses may be merged into it. */
+static AstQuery *parse_body(Parser *parser, AstQuery *first)
 {
     AstQuery *body = parse_set_operations(parser, first);
+    if (body != NULL) {
+        body->start = 0;
+        body->end = 0;
+    }
+    return body;
+}
+
+AstQuery *parse_rest_of_query(Parser *parser, AstQuery *first)
+{
+    AstQuery *body = parse_body(parser, first);
     return body == NULL ? NULL : parse_steps(parser, parse_query_tail(parser, body));
 }
 
@@ -260,7 +271,7 @@ static AstQuery *parse_after_with(Parser *parser, WithClause with)
 {
     bool starts_with_select = parser_at(parser, "SELECT");
     AstQuery *first = parse_term(parser);
-    AstQuery *body = parse_set_operations(parser, first);
+    AstQuery *body = parse_body(parser, first);
     if (body == NULL) {
         return NULL;
     }
@@ -282,8 +293,13 @@ AstQuery *parse_query_under(Parser *parser, WithClause with)
     if (!parser_descend(parser)) {
         return NULL;
     }
+    size_t start = parser_place(parser).offset;
     bool has_with = with.count > 0 || parse_with(parser, &with);
     AstQuery *query = has_with ? parse_after_with(parser, with) : NULL;
+    if (query != NULL && with.count == 0 && parser->script != NULL) {
+        query->start = start;
+        query->end = (size_t)(token_end(parser->previous) - parser->script->bytes);
+    }
     parser->depth--;
     return query;
 }

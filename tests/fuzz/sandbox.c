@@ -78,6 +78,8 @@ void sandbox_open(Sandbox *sandbox)
     *sandbox = (Sandbox){.now_ns = START_NS};
     sandbox->engine = weir_open(&(weir_host){sandbox, resize_within_limit, read_clock});
     require(sandbox->engine != NULL, "an engine");
+    sandbox_set(sandbox, "allow_hosts", "");
+    sandbox_set(sandbox, "allow_variables", "");
     start_timer(sandbox->engine);
 }
 

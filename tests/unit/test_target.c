@@ -91,7 +91,7 @@ static void refuses_bad_names_and_options(void **state)
         const char *words;
     } examples[] = {
         {"", NULL, "has no name"},
-        {"kafka://topic", NULL, "targets at kafka:// are not supported"},
+        {"amqp://queue", NULL, "targets at amqp:// are not supported"},
         {"a.csv.gz", WITH("format", "csv"), "compressed"},
         {"a.parquet", NULL, ".parquet files"},
         {"missing/a.csv", NULL, "make its folder first"},

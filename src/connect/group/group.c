@@ -190,7 +190,7 @@ static bool report_gap(Group *group, Arrival *arrival)
                 "a file of this name was written, and was gone before it could be read";
         }
     }
-    arrival->record = (Record){trail != NULL ? trail->file.name : NULL, 0, "", 0};
+    arrival->record = (Record){.file = trail != NULL ? trail->file.name : NULL, .bytes = ""};
     return trail != NULL;
 }
 

@@ -11,6 +11,9 @@
 typedef struct TargetClass {
     size_t size; /* of a struct that starts with a Target; all but that is zeroed at first */
 
+    /* NULL in a class whose options are those of files. */
+    bool (*configure)(Target *target, const TargetRequest *request, Error *error);
+
     /* Whether the two, which may be of different classes, must be one target. */
     bool (*meets)(const Target *target, const Target *other);
 
@@ -25,6 +28,9 @@ typedef struct TargetClass {
 
     /* Called also if `start` failed. */
     void (*close)(Target *target);
+
+    /* Frees what `configure` has made, also if that failed. May be NULL. */
+    void (*release)(Target *target);
 } TargetClass;
 
 struct Target {
@@ -49,6 +55,9 @@ struct Target {
 extern const TargetClass STDOUT_TARGET_CLASS;
 extern const TargetClass FILE_TARGET_CLASS;
 extern const TargetClass SPLIT_TARGET_CLASS;
+
+/* Makes its result, whose rows are in the style of its options. */
+bool target_create_result(Target *target, const TargetRequest *request);
 
 /* Passes the rows to the handler of its result, as they are printed. */
 bool target_present(Target *target, const Batch *rows, Error *error);

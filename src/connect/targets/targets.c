@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "connect/connectors.h"
+#include "connect/courier/courier.h"
 #include "connect/targets/file_guard.h"
 #include "connect/targets/target_class.h"
 
@@ -9,20 +11,13 @@ enum {
     STATE_VERSION = 1,
 };
 
-/* The message leaves out the rest of the URI, which may hold a password. */
 static bool check_name(AstName name, Error *error)
 {
-    if (name.text[0] == '\0') {
-        error_at(error, name.place, SQLSTATE_INVALID_PARAMETER, "the target has no name");
-        return error_hint(error, "give the path of a file, or stdout");
-    }
-    const char *mark = strstr(name.text, "://");
-    if (mark == NULL || strchr(name.text, '/') != mark + 1) {
+    if (name.text[0] != '\0') {
         return true;
     }
-    error_set(error, SQLSTATE_NOT_SUPPORTED, "targets at %s:// are not supported",
-              excerpt_of(name.text, (size_t)(mark - name.text)).text);
-    return error_hint(error, "send the rows to stdout or to a FIFO, and pipe them to a client");
+    error_at(error, name.place, SQLSTATE_INVALID_PARAMETER, "the target has no name");
+    return error_hint(error, "give the path of a file, a URI, or stdout");
 }
 
 bool target_is_stdout(const AstTarget *ast)
@@ -32,16 +27,26 @@ bool target_is_stdout(const AstTarget *ast)
            strcmp(name, "/dev/stdout") == 0;
 }
 
-static const TargetClass *choose_class(const AstTarget *ast)
+/* NULL on failure. */
+static const TargetClass *choose_class(const AstTarget *ast, size_t *size, Error *error)
 {
-    if (target_is_stdout(ast)) {
-        return &STDOUT_TARGET_CLASS;
+    if (uri_scheme_length(ast->name.text) > 0) {
+        const Connector *connector = connector_find(ast->name.text, true, error);
+        *size = connector != NULL ? connector->carrier->size : 0;
+        return connector != NULL ? &COURIER_CLASS : NULL;
     }
-    return target_options_split_files(ast) ? &SPLIT_TARGET_CLASS : &FILE_TARGET_CLASS;
+    const TargetClass *class = target_is_stdout(ast)             ? &STDOUT_TARGET_CLASS
+                               : target_options_split_files(ast) ? &SPLIT_TARGET_CLASS
+                                                                 : &FILE_TARGET_CLASS;
+    *size = class->size;
+    return class;
 }
 
 static void discard(Target *target)
 {
+    if (target->class->release != NULL) {
+        target->class->release(target);
+    }
     result_release(target->result);
     arena_release(&target->arena);
     memory_free(target);
@@ -74,24 +79,32 @@ static bool check_path(Target *target, const AstTarget *ast)
     return is_allowed || error_locate(error, ast->name.place);
 }
 
-static bool describe(Target *target, const TargetRequest *request)
+bool target_create_result(Target *target, const TargetRequest *request)
 {
     weir *engine = target->engine;
-    const AstTarget *ast = request->ast;
-    bool is_file = target->class != &STDOUT_TARGET_CLASS;
-    target->name = arena_copy_text(&target->arena, ast->name.text, strlen(ast->name.text));
-    if (target->name == NULL ||
-        !target_options_read(&target->options, request, is_file, &target->arena, &engine->error)) {
-        return false;
-    }
     ResultShape shape = *request->shape;
     shape.is_continuous = true;
     shape.target_style = &target->options.style;
-    target->result = result_create(engine, &shape, is_file ? NULL : request->handler);
+    target->result = result_create(engine, &shape,
+                                   target->class == &STDOUT_TARGET_CLASS ? request->handler : NULL);
     return target->result != NULL &&
-           check_added_columns(target->result, ast->name.place, &engine->error) &&
+           check_added_columns(target->result, request->ast->name.place, &engine->error);
+}
+
+static bool describe(Target *target, const TargetRequest *request)
+{
+    Error *error = &target->engine->error;
+    const AstTarget *ast = request->ast;
+    bool is_file = target->class != &STDOUT_TARGET_CLASS;
+    target->name = arena_copy_text(&target->arena, ast->name.text, strlen(ast->name.text));
+    if (target->name == NULL || target->class->configure != NULL) {
+        return target->name != NULL && target->class->configure(target, request, error);
+    }
+    return check_path(target, ast) &&
+           target_options_read(&target->options, request, is_file, &target->arena, error) &&
+           target_create_result(target, request) &&
            target_options_find_partitions(&target->options, ast, target->result, &target->arena,
-                                          &engine->error);
+                                          error);
 }
 
 /* A target that has not started. */
@@ -100,14 +113,17 @@ static Target *create(weir *engine, const TargetRequest *request)
     if (!check_name(request->ast->name, &engine->error)) {
         return NULL;
     }
-    const TargetClass *class = choose_class(request->ast);
-    Target *target = memory_allocate_zeroed(&engine->memory, 1, class->size);
+    size_t size;
+    const TargetClass *class = choose_class(request->ast, &size, &engine->error);
+    Target *target = class != NULL ? memory_allocate_zeroed(&engine->memory, 1, size) : NULL;
     if (target == NULL) {
+        error_locate(&engine->error, request->ast->name.place);
         return NULL;
     }
     *target = (Target){.class = class, .engine = engine, .holders = 1};
     arena_init(&target->arena, &engine->memory);
-    if (!check_path(target, request->ast) || !describe(target, request)) {
+    if (!describe(target, request)) {
+        error_locate(&engine->error, request->ast->name.place);
         discard(target);
         return NULL;
     }
@@ -193,7 +209,8 @@ static Target *join_or_start(Target *target)
 {
     weir *engine = target->engine;
     Error *error = &engine->error;
-    if (target->class != &STDOUT_TARGET_CLASS && !target_locate(target, error)) {
+    bool writes_files = target->class == &FILE_TARGET_CLASS || target->class == &SPLIT_TARGET_CLASS;
+    if (writes_files && !target_locate(target, error)) {
         return NULL;
     }
     for (Target *other = engine->targets; other != NULL; other = other->next) {

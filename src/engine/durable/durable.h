@@ -34,6 +34,9 @@ bool folder_defer_ends(weir *engine);
 bool folder_is_recovering(const weir *engine);
 bool folder_is_concluded(const weir *engine);
 
+/* Whether the run is ending, and the next will take up what a target has not sent. */
+bool folder_keeps_unsent_rows(const weir *engine);
+
 /* Whether publishing must wait for the files that an earlier run had not finished. */
 bool folder_holds_publishing(const weir *engine);
 
@@ -78,7 +81,14 @@ bool journal_is_busy(const weir *engine);
 /* Makes the cause of an output durable, before that leaves. */
 bool journal_before_output(weir *engine, Error *error);
 
-/* The same for an action that cannot be taken back. Unsets `*is_due` if it was taken before. */
+/* Whether every position that a source is to hear of is durable. */
+bool journal_is_durable(const weir *engine);
+
+/* A target's peer has its messages through `sequence`, so a replay need not send those again. */
+void journal_receipt(weir *engine, uint64_t target_id, uint64_t sequence);
+
+/* As `journal_before_output`, for an action that cannot be taken back. Unsets `*is_due` if it was
+ * taken before. */
 bool journal_before_action(weir *engine, bool *is_due);
 
 /* Under `strict` the latest event has stopped the engine, and is to count as never submitted. */
@@ -112,6 +122,9 @@ bool replay_inference(Input *input, InferredField **fields, size_t *count);
 
 /* Whether a target has failed to open whose sink or rule is known to have been made. */
 bool replay_needs_target(const weir *engine);
+
+/* Whether the target that is being opened has been opened before. */
+bool replay_knows_target(const weir *engine);
 
 /* Whether `stdin` stood for files then, and does not now. */
 bool replay_lacks_stdin_files(const weir *engine);

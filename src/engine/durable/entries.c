@@ -29,7 +29,7 @@ bool entry_next(Decoder *entries, EntryKind *kind, Decoder *body)
     }
     uint64_t length;
     memcpy(&length, header + 1, sizeof length);
-    entries->failed |= (unsigned char)header[0] > NOTE_TENTATIVE_WRITE;
+    entries->failed |= (unsigned char)header[0] > NOTE_RECEIPT;
     const char *bytes = decode_bytes(entries, length);
     if (bytes == NULL) {
         return false;
@@ -158,6 +158,44 @@ static bool read_part(Transfer *transfer, NewRows *rows)
     return continued == NULL || continues != NULL;
 }
 
+/* The bits of one number. Before version 4 there was only the first. */
+static void transfer_traits(Transfer *transfer, NewRows *part)
+{
+    bool *const traits[] = {&part->are_live, &part->awaits_partitions, &part->continues_instant,
+                            &part->clears,   &part->ends_load,         &part->has_clock};
+    const int count = sizeof traits / sizeof *traits;
+    int bits = 0;
+    for (int i = 0; i < count; i++) {
+        bits |= *traits[i] << i;
+    }
+    bits = transfer_choice(transfer, bits, (1 << count) - 1);
+    for (int i = 0; i < count; i++) {
+        *traits[i] = (bits >> i & 1) != 0;
+    }
+}
+
+static bool transfer_part(Transfer *transfer, weir *engine, EventKind kind, NewRows *part)
+{
+    transfer_input_id(transfer, engine, &part->input);
+    transfer_traits(transfer, part);
+    bool has_rows = kind != EVENT_CHANGES || part->count > 0;
+    if (kind == EVENT_CHANGES) {
+        transfer_flag(transfer, &has_rows);
+        transfer_bytes(transfer, &part->position.bytes, &part->position.length);
+    }
+    if (part->clears) {
+        transfer_integer(transfer, &part->cleared_at);
+    }
+    if (part->has_clock) {
+        transfer_frontier(transfer, &part->clock);
+    }
+    if (!has_rows) {
+        return part->input != NULL || transfer_reject(transfer);
+    }
+    return transfer_is_reading(transfer) ? read_part(transfer, part)
+                                         : write_part(transfer, part, &engine->scratch);
+}
+
 static bool transfer_rows(Transfer *transfer, weir *engine, Event *event)
 {
     size_t count = 0;
@@ -167,18 +205,15 @@ static bool transfer_rows(Transfer *transfer, weir *engine, Event *event)
     NewRows *parts = NULL;
     transfer_array(transfer, &parts, &count, sizeof *parts);
     for (const NewRows *part = event->rows; part != NULL; part = part->next) {
-        transfer_input_id(transfer, engine, &(Input *){part->input});
-        transfer_flag(transfer, &(bool){part->are_live});
-        if (!write_part(transfer, part, &engine->scratch)) {
+        NewRows copy = *part;
+        if (!transfer_part(transfer, engine, event->kind, &copy)) {
             return false;
         }
     }
     for (size_t i = 0; parts != NULL && i < count; i++) {
         parts[i].are_from_source = event->kind == EVENT_ROWS;
         parts[i].next = i + 1 < count ? &parts[i + 1] : NULL;
-        transfer_input_id(transfer, engine, &parts[i].input);
-        transfer_flag(transfer, &parts[i].are_live);
-        if (!read_part(transfer, &parts[i])) {
+        if (!transfer_part(transfer, engine, event->kind, &parts[i])) {
             return false;
         }
         event->rows = parts;
@@ -192,7 +227,7 @@ static void transfer_dry_sources(Transfer *transfer, weir *engine)
     for (Input *input = engine->inputs; input != NULL; input = input->next) {
         if (transfer_is_reading(transfer)) {
             input->source_is_dry = false;
-        } else if (input->is_stored && input->source_is_dry) {
+        } else if (input->is_stored && input_source_is_caught_up(input)) {
             transfer_input_id(transfer, engine, &input);
         }
     }
@@ -215,6 +250,7 @@ bool transfer_event(Transfer *transfer, weir *engine, Event *event)
     switch (event->kind) {
     case EVENT_ROWS:
     case EVENT_COMMIT:
+    case EVENT_CHANGES:
         return transfer_rows(transfer, engine, event);
     case EVENT_HEARTBEAT:
         transfer_integer(transfer, &event->time);
@@ -258,13 +294,22 @@ void transfer_statement(Transfer *transfer, weir *engine, LoggedStatement *state
     }
 }
 
-/* One number: 0 for no values, and else 1 more than the code of their unit, if any. */
+/*
+ * One number. Its three lowest bits are 0 for no values, and else 1 more than the code of their
+ * unit, if any. From version 4 on, two more bits stand above those.
+ */
 static void transfer_values(Transfer *transfer, InferredField *field)
 {
-    int choice = field->has_values ? 1 + epoch_code_of(field->epoch_unit_ns) : 0;
-    choice = transfer_choice(transfer, choice, EPOCH_CODE_COUNT);
-    field->has_values = choice > 0;
-    field->epoch_unit_ns = choice > 0 ? epoch_unit_ns_of_code(choice - 1) : 0;
+    int code = field->has_values ? 1 + epoch_code_of(field->epoch_unit_ns) : 0;
+    int choice = transfer_choice(transfer, code | field->is_key << 3 | field->is_time << 4, 31);
+    code = choice & 7;
+    if (code > EPOCH_CODE_COUNT) {
+        code = transfer_reject(transfer);
+    }
+    field->has_values = code > 0;
+    field->epoch_unit_ns = code > 0 ? epoch_unit_ns_of_code(code - 1) : 0;
+    field->is_key = (choice & 8) != 0;
+    field->is_time = (choice & 16) != 0;
 }
 
 void transfer_inference(Transfer *transfer, Inference *inference)

@@ -18,6 +18,11 @@ bool folder_is_concluded(const weir *engine)
     return engine->folder != NULL && engine->folder->is_concluded;
 }
 
+bool folder_keeps_unsent_rows(const weir *engine)
+{
+    return engine->folder != NULL && engine->folder->is_concluding;
+}
+
 bool folder_is_only_visited(const weir *engine)
 {
     return engine->folder != NULL && engine->folder->only_visits;
@@ -156,6 +161,14 @@ static bool is_saved(const Folder *folder)
     return log_bytes(folder->store) == 0 && !folder->needs_checkpoint;
 }
 
+/* Nothing that is sent can be taken back, so remote targets get their last rows before the end. */
+static bool send_last_rows(weir *engine)
+{
+    engine->folder->is_concluding = true;
+    return engine->remote_target_count == 0 || engine->health != ENGINE_WELL ||
+           (sequencer_publish(engine) && outlets_drain(engine));
+}
+
 bool folder_conclude(weir *engine, bool ends_inputs)
 {
     if (!is_in_use(engine)) {
@@ -163,8 +176,11 @@ bool folder_conclude(weir *engine, bool ends_inputs)
     }
     Folder *folder = engine->folder;
     ends_inputs &= !folder->only_visits;
-    bool needs_saving =
-        !is_saved(folder) || folder->journal.owes_tick || ends_inputs != folder->ends_inputs;
+    if (!send_last_rows(engine)) {
+        engine_fail(engine, ENGINE_BROKEN);
+    }
+    bool needs_saving = !is_saved(folder) || folder->journal.owes_sync ||
+                        folder->journal.owes_tick || ends_inputs != folder->ends_inputs;
     folder->ends_inputs = ends_inputs;
     if (engine->health == ENGINE_WELL && needs_saving && !folder_has_unsettled_objects(engine)) {
         try_checkpoint(engine);

@@ -8,8 +8,9 @@
 
 enum {
     /* Of the entries and the parts. The files around them have a version of their own. */
-    CONTENT_VERSION = 3,
+    CONTENT_VERSION = 4,
     FIRST_VERSION_WITH_SHARING = 2,
+    FIRST_VERSION_WITH_CONNECTORS = 4,
 };
 
 /* A record of the log is a list of entries. The numbers are part of the format. */
@@ -28,6 +29,7 @@ typedef enum EntryKind {
     NOTE_TARGET,
     NOTE_STOP,
     NOTE_TENTATIVE_WRITE, /* by the end of a run */
+    NOTE_RECEIPT,         /* from a target's peer */
 } EntryKind;
 
 enum {
@@ -110,6 +112,7 @@ struct Folder {
     bool defers_ends;
     bool is_catching_up; /* its file sinks may hold more than has been made again so far */
     bool is_mid_file;    /* the run before stopped in a file, where it would not have published */
+    bool is_concluding;  /* or concluded */
     bool is_concluded;
     bool only_visits; /* its script is a list of commands, which has no reason to end the inputs */
     bool ends_inputs; /* after the latest checkpoint, so that its sinks had what that gave */

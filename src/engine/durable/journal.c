@@ -143,6 +143,15 @@ static Input *input_of_event(const Event *event)
     return event->rows != NULL ? event->rows->input : event->input;
 }
 
+/* As a tick does. The peer would say so again. */
+static bool only_moves_clocks(const NewRows *parts)
+{
+    while (parts != NULL && parts->has_clock && parts->count == 0 && !parts->clears) {
+        parts = parts->next;
+    }
+    return parts == NULL;
+}
+
 static Urgency urgency_of(const weir *engine, const Event *event)
 {
     const Input *input = input_of_event(event);
@@ -151,6 +160,11 @@ static Urgency urgency_of(const weir *engine, const Event *event)
         return event->rows->are_live ? URGENCY_SYNC : URGENCY_REPLAYABLE;
     case EVENT_COMMIT:
         return input == engine->incidents.stream ? URGENCY_NONE : URGENCY_SYNC;
+    case EVENT_CHANGES:
+        return only_moves_clocks(event->rows) ? URGENCY_NONE : URGENCY_SYNC;
+    case EVENT_INCIDENT:
+        return input != NULL && input->source->class->acknowledge != NULL ? URGENCY_SYNC
+                                                                          : URGENCY_NONE;
     case EVENT_HEARTBEAT:
     case EVENT_END:
         return URGENCY_SYNC;
@@ -206,7 +220,7 @@ bool journal_event(weir *engine, const Event *event)
     if (urgency != URGENCY_NONE) {
         return write_with_riders(engine, start, urgency);
     }
-    journal->owes_tick |= event->kind == EVENT_TICK;
+    journal->owes_tick |= event->kind == EVENT_TICK || event->kind == EVENT_CHANGES;
     journal->owes_sync |= event->kind == EVENT_COMMIT && !is_reading_files(engine);
     let_wait(engine);
     return true;
@@ -342,6 +356,25 @@ bool journal_before_output(weir *engine, Error *error)
     return is_durable || journal_sync(engine, error);
 }
 
+bool journal_is_durable(const weir *engine)
+{
+    const Folder *folder = engine->folder;
+    return engine->health == ENGINE_WELL && (folder == NULL || !folder->journal.owes_sync);
+}
+
+void journal_receipt(weir *engine, uint64_t target_id, uint64_t sequence)
+{
+    Journal *journal = open_journal(engine);
+    if (journal != NULL && !folder_is_recovering(engine)) {
+        size_t start = entry_begin(&journal->pending, NOTE_RECEIPT);
+        Transfer transfer = transfer_to(&journal->pending);
+        transfer_unsigned(&transfer, &target_id);
+        transfer_unsigned(&transfer, &sequence);
+        entry_end(&journal->pending, start);
+        journal->owes_sync = true;
+    }
+}
+
 bool journal_before_action(weir *engine, bool *is_due)
 {
     Journal *journal = open_journal(engine);
@@ -372,6 +405,7 @@ bool journal_inference(Input *input, InferredField *fields, size_t count)
         transfer_inference(&transfer,
                            &(Inference){fields, count, {position->bytes, position->length}});
         entry_end(&journal->pending, start);
+        journal->owes_sync |= source_is_remote(input->source);
         let_wait(engine);
     }
     return true;

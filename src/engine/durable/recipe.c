@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "engine/outputs/outlet.h"
+#include "engine/placement/placement.h"
 #include "sql/parser.h"
 
 typedef struct Ingredient {
@@ -194,7 +195,8 @@ static QueryPlan *plan_again(weir *engine, const Recipe *recipe, const Catalog *
                                 arena);
     }
     Survey survey;
-    QueryPlan *plan = arena_allocate(arena, sizeof *plan);
+    statement = placement_split_again(catalog, statement, arena);
+    QueryPlan *plan = statement != NULL ? arena_allocate(arena, sizeof *plan) : NULL;
     PlanRequest request = {catalog, statement, &survey, .disabled_rules = recipe->disabled_rules,
                            .wall_clock_ns = recipe->wall_clock_ns};
     bool is_done = plan != NULL &&

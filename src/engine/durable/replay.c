@@ -50,6 +50,12 @@ bool replay_needs_target(const weir *engine)
     return replay_repeats_incidents(engine) && error_is_set(&engine->error);
 }
 
+bool replay_knows_target(const weir *engine)
+{
+    return replay_repeats_incidents(engine) ||
+           (folder_is_recovering(engine) && engine->folder->recovery->target_count > 0);
+}
+
 bool replay_lacks_stdin_files(const weir *engine)
 {
     return folder_is_recovering(engine) && engine->folder->recovery->lacks_stdin_files;
@@ -115,6 +121,13 @@ static bool read_note(weir *engine, Entry *entry, EntryKind kind, Transfer *note
     case NOTE_TENTATIVE_WRITE:
         buffer_append(&recovery->tentative_writes, rest.bytes, rest.length);
         return true;
+    case NOTE_RECEIPT: {
+        uint64_t sequence;
+        transfer_unsigned(note, &number);
+        transfer_unsigned(note, &sequence);
+        targets_take_receipt(engine, number, sequence);
+        return true;
+    }
     case NOTE_DRAW:
         return draws_add(&recovery->draws, note);
     default:

@@ -220,7 +220,7 @@ static Input *remake_base(Image *image, InputOrigin origin)
     input->schema.time_unit_ns = making.schema.time_unit_ns;
     input->schema.has_loose_time = making.schema.has_loose_time;
     input->time.watermark.lateness = making.schema.order->lateness;
-    return input;
+    return input_group_by_partition(input) ? input : NULL;
 }
 
 static void describe(Image *image, InputOrigin origin, Input *input)
@@ -229,10 +229,12 @@ static void describe(Image *image, InputOrigin origin, Input *input)
         transfer_schema(image->root, &input->schema);
     } else if (origin != ORIGIN_INCIDENTS) {
         size_t inferred_count = input->inferred != NULL ? input->schema.column_count : 0;
+        Inference inferred = {(InferredField *)input->inferred, .count = inferred_count};
+        Inference described = {input->description, .count = input->description_count};
         Making making = {
             input->schema,
             input->declaration != NULL ? *input->declaration : (Definition){0},
-            {(InferredField *)input->inferred, .count = inferred_count},
+            input->description != NULL ? described : inferred,
             input->paths,
             input->reads_stdin_files,
         };
@@ -384,7 +386,15 @@ bool image_input_state(Image *image, Input *input)
 {
     Arena *scratch = &image->engine->scratch;
     bool is_open = input->is_open;
+    bool is_held = input->watermark.is_held;
     transfer_progress(image->root, input);
+    if (image->version >= FIRST_VERSION_WITH_CONNECTORS) {
+        transfer_integer(image->root, &input->birth);
+        transfer_integer(image->root, &input->newest_gone);
+        transfer_flag(image->root, &is_held);
+    } else {
+        input->newest_gone = input->last_instant;
+    }
     transfer_flag(image->root, &is_open);
     if (!is_open) {
         return true;
@@ -393,6 +403,7 @@ bool image_input_state(Image *image, Input *input)
     if (!input_open(input) || !reorder_sort(&input->reorder, scratch)) {
         return false;
     }
+    input->watermark.is_held = is_held;
     transfer_integer(image->root, &input->reorder.highest);
     return image_queue(image, &input->backlog, &input->saved_backlog) &&
            image_table(image, &input->table, input->released_type, &input->saved_table,

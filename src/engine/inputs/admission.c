@@ -191,7 +191,8 @@ bool input_admit(const NewRows *rows, Time stamp)
     weir *engine = input->engine;
     Admission admission = {
         .input = input, .rows = rows, .stamp = stamp, .scratch = &engine->scratch};
-    if (!input_open(input) || !prepare(&admission)) {
+    if (!input_open(input) || !prepare(&admission) ||
+        (rows->are_from_source && !input_hold_watermark(input, rows->awaits_partitions))) {
         return false;
     }
     for (size_t start = 0; start < rows->count && engine->health == ENGINE_WELL;) {
@@ -216,11 +217,14 @@ bool input_admit(const NewRows *rows, Time stamp)
     return true;
 }
 
-static bool admit_parts(const NewRows *rows, Time stamp, bool on_system_time)
+static bool admit_parts(const NewRows *rows, const NewRows *end, Time stamp, bool on_system_time)
 {
-    for (const NewRows *part = rows; part != NULL; part = part->next) {
-        if ((part->input->schema.time_kind == TIME_SYSTEM) == on_system_time &&
-            !input_admit(part, stamp)) {
+    for (const NewRows *part = rows; part != end; part = part->next) {
+        if ((part->input->schema.time_kind == TIME_SYSTEM) != on_system_time) {
+            continue;
+        }
+        if ((part->clears && !input_clear(part, stamp)) ||
+            (part->count > 0 && !input_admit(part, stamp))) {
             return false;
         }
     }
@@ -228,13 +232,13 @@ static bool admit_parts(const NewRows *rows, Time stamp, bool on_system_time)
 }
 
 /* Rows on event time move clocks, so they come last: no instant may close on half of the rest. */
-bool inputs_commit(const NewRows *rows)
+bool inputs_commit(const NewRows *rows, const NewRows *end)
 {
     Time stamp = sequencer_stamp(&rows->input->engine->sequencer);
-    bool is_done = admit_parts(rows, stamp, true);
-    for (const NewRows *part = rows; is_done && part != NULL; part = part->next) {
+    bool is_done = admit_parts(rows, end, stamp, true);
+    for (const NewRows *part = rows; is_done && part != end; part = part->next) {
         is_done =
             part->input->schema.time_kind != TIME_SYSTEM || input_close_instant(part->input, stamp);
     }
-    return is_done && admit_parts(rows, stamp, false);
+    return is_done && admit_parts(rows, end, stamp, false);
 }

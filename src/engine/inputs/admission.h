@@ -35,6 +35,10 @@ static inline bool admission_is_removal(const Admission *admission, size_t row)
     return admission->weights != NULL && admission->weights[row] < 0;
 }
 
+/* changes.c. Removes all the rows of the part's table, as a commit at `stamp` would. */
+
+bool input_clear(const NewRows *part, Time stamp);
+
 /* admission_check.c */
 
 /* Reads each row's operation and event time, and marks those that are unfit. */

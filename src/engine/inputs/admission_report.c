@@ -10,9 +10,11 @@ static void report(const Admission *admission, size_t row, weir_incident inciden
     Position position = inlet != NULL ? inlet->position : position_of_place(admission->rows->place);
     if (admission->rows->are_from_source) {
         Record record = input_record(input, row);
-        position = position_of_line(record.file, record.line);
+        position = position_of_record(record);
         incident.record = is_left_out ? record.bytes : NULL;
         incident.record_length = is_left_out ? record.length : 0;
+    } else if (position.text[0] == '\0' && source_is_remote(input->source)) {
+        position = position_of_line(input->source_name, 0);
     }
     incident.object = input->schema.name;
     incident.position = position.text;

@@ -98,7 +98,7 @@ bool incident_log_flush(weir *engine)
     bool is_done = rows.input != NULL &&
                    (rows.input->has_ended ||
                     (journal_event(engine, &(Event){.kind = EVENT_COMMIT, .rows = &rows}) &&
-                     inputs_commit(&rows)));
+                     inputs_commit(&rows, NULL)));
     log->is_being_read = false;
     row_buffer_clear(&log->waiting);
     return is_done && !log->has_lost_rows;

@@ -148,7 +148,7 @@ static bool admit(Inlet *inlet, Batch rows)
     Arena *scratch = &input->engine->scratch;
     NewRows arrival = {input, rows.count, rows.columns, .inlet = inlet, .weights.all = 1};
     if (!inlet->keeps_time) {
-        return inputs_commit(&arrival);
+        return inputs_commit(&arrival, NULL);
     }
     Time *times = arena_allocate(scratch, rows.count * sizeof *times);
     size_t late = batch_count_through(&rows, input->frontier.closed);

@@ -37,6 +37,8 @@ Input *input_create(weir *engine, const char *name)
     input->frontier = frontier_closed_at(TIME_BEFORE_ALL);
     input->last_instant = TIME_BEFORE_ALL;
     input->noted_first = TIME_NEVER;
+    input->newest_gone = TIME_BEFORE_ALL;
+    input->birth = input->is_stored ? engine->sequencer.now_ns : (int64_t)engine->hash_seed;
     input->idle_check_ns = TIME_NEVER;
     input->snapshots.time = TIME_NEVER;
     input->schema.time_column = NO_COLUMN;
@@ -109,6 +111,7 @@ void inputs_free_unused(weir *engine)
         Input *input = *link;
         if (is_unused(input)) {
             *link = input->next;
+            input_forget_source(input);
             input_free(input);
         } else {
             engine->last_input = input;
@@ -192,17 +195,19 @@ bool input_want_field(Input *input, size_t field)
 
 /*
  * A table, and a stream with a history or with no source to spare, keep every column. So does one
- * in a folder, where a later run may bring other queries.
+ * in a folder, where a later run may bring other queries, and a remote one that clients may query.
  */
 static bool carries_field(const Input *input, size_t field)
 {
     return !is_hidden(input, field) &&
            (input->carries_all || input->is_wanted[field] || input->schema.is_table ||
             input->source == NULL || input->history.rows > 0 ||
+            (source_is_remote(input->source) && input->engine->has_clients &&
+             !input->is_anonymous) ||
             (input->engine->folder != NULL && !input->is_anonymous));
 }
 
-static bool needs_field_itself(const Input *input, size_t field)
+bool input_needs_field(const Input *input, size_t field)
 {
     for (size_t i = 0; i < input->time.watermark.group_type.count; i++) {
         if (input->time.group_fields[i] == field) {
@@ -217,12 +222,12 @@ static bool needs_field_itself(const Input *input, size_t field)
 
 bool input_reads_field(const Input *input, size_t field)
 {
-    return input->positions[field] != NO_COLUMN || needs_field_itself(input, field);
+    return input->positions[field] != NO_COLUMN || input_needs_field(input, field);
 }
 
 bool input_uses_field(const Input *input, size_t field)
 {
-    return input->is_wanted[field] || needs_field_itself(input, field);
+    return input->is_wanted[field] || input_needs_field(input, field);
 }
 
 /* Whichever comes later, the reader or the first event, finds the reader's containers empty. */
@@ -321,16 +326,18 @@ void input_attach(Input *input, Reader *reader)
 {
     uint64_t kept = input_history_start(input);
     uint64_t unread = input->backlog.end - reader->unread_count;
-    reader->position = kept < unread ? kept : unread;
+    reader->position = reader->has_origin ? reader->origin : kept < unread ? kept : unread;
     reader->origin = reader->position;
     fit_reader(reader);
     fix_time(input);
     *(input->readers == NULL ? &input->readers : &input->last_reader->next) = reader;
     input->last_reader = reader;
+    input->has_unsent_demand = true;
     input->noted_first = TIME_NEVER;
     input->is_restamped |=
         input->schema.time_kind == TIME_SYSTEM &&
-        (reader->query->clock != TIME_SYSTEM || reader->query->plan->planner.needs_loads);
+        (reader->query->clock != TIME_SYSTEM || reader->query->plan->planner.needs_loads ||
+         reader->query->awaits_loads);
 }
 
 /* The reader keeps its link to the next, since a loop over them may be standing on it. */
@@ -341,6 +348,7 @@ void input_detach(Input *input, const Reader *reader)
         if (*link == reader) {
             *link = reader->next;
             input->last_reader = reader->next == NULL ? previous : input->last_reader;
+            input->has_unsent_demand = true;
             return;
         }
         previous = *link;

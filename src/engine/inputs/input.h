@@ -48,6 +48,7 @@ typedef struct Reader {
     Time *start;         /* the query's note of the first instant that it saw there */
     size_t column_count; /* that the input had when the query was planned; `_seq` came next */
     uint64_t origin;     /* the position that it began at */
+    bool has_origin;     /* that was chosen before it was attached */
     bool is_scanned;     /* else only a trunk, or a subquery that runs apart, reads the rows */
     bool is_tapped;      /* a trunk does */
     bool has_news;       /* that trunk has rows which take their time from the query's clock */
@@ -79,6 +80,16 @@ struct NewRows {
     Series weights;
     const int64_t *are_revisions; /* may be NULL */
     const NewRows *next;
+
+    /* As in a Change. All but the first are only for EVENT_CHANGES, whose parts may be empty. */
+    bool awaits_partitions;
+    bool continues_instant;
+    bool clears;
+    Time cleared_at;
+    bool ends_load;
+    bool has_clock;
+    Frontier clock;
+    weir_string position;
 };
 
 /* A hash index, for one-time queries. It has its keys, and then a copy of each row. */
@@ -148,16 +159,23 @@ struct Input {
     Source *source;
     struct Shedder *shedder; /* NULL unless the source may be sampled under overload */
     const char *source_name;
+    const SourceColumn *source_columns; /* NULL for none */
     Error *source_mention; /* has the place that names the source, for errors in reading it */
     const PathRules *paths;
     Buffer source_position; /* after the rows that it has had */
     bool reads_standard_input;
     bool reads_stdin_files;
     const InferredField *inferred; /* for each column */
-    bool time_is_open;             /* inferred, and no running query has settled its time yet */
+    InferredField *description;    /* by a source's peer, as it was when the input was created */
+    size_t description_count;
+    bool time_is_open;      /* inferred, and no running query has settled its time yet */
     bool reads_likely_time; /* so that its files are merged by that, though it is not its time */
     bool source_is_started;
     bool source_is_dry;
+    bool source_is_behind;     /* though it is dry, so that its silence means nothing */
+    bool owes_acknowledgement; /* of its position, once that is durable */
+    bool has_peer_time;        /* its source brings each row's time, and the clock */
+    bool has_unsent_demand;    /* its readers have changed since its source was told of them */
     bool is_exhausted;         /* its source has no more for this run, but it has not ended */
     const char *finished_name; /* of the source, if a run has read it to its end */
     bool stays_open;     /* a run has left it so, and whatever else opens the folder does too */
@@ -185,6 +203,9 @@ struct Input {
     TableIndex *indexes;
     Snapshots snapshots;
     Keeping history;
+    Time newest_gone;  /* of the rows that have left the backlog */
+    size_t feed_count; /* of its readers that feed other nodes */
+    int64_t birth;     /* tells it from another input that has had its name */
     RowQueue backlog;
     Memory backlog_memory;
     Reader *readers;
@@ -239,6 +260,12 @@ static inline bool input_is_being_read(const Input *input)
            !input->source_has_failed && (input->readers != NULL || is_kept);
 }
 
+/* Only then does its silence tell that time has passed. */
+static inline bool input_source_is_caught_up(const Input *input)
+{
+    return input->source_is_dry && !input->source_is_behind;
+}
+
 static inline bool input_is_view(const Input *input)
 {
     return input->schema.is_derived && input->schema.feeder == NULL;
@@ -281,6 +308,9 @@ bool input_open_whole(Input *input);
 /* An empty store for rows like the table's. */
 bool input_init_store(Input *input, TableStore *store, Memory *memory);
 
+/* Whether it looks at a declared column itself, whatever its queries do. */
+bool input_needs_field(const Input *input, size_t field);
+
 /* Whether arriving rows must have values for a declared column. */
 bool input_reads_field(const Input *input, size_t field);
 
@@ -310,6 +340,12 @@ Input *input_create_model(weir *engine, const AstStatement *statement, Reference
 /* Keeps the statement's text, and which functions its columns need. */
 bool input_note_declaration(Input *input, const AstStatement *statement, References functions);
 
+/* input_description.c, for a source whose peer describes its columns. */
+
+/* Checks what is declared against it, and completes the key and the time. */
+bool input_follow_description(Input *input, AstCreateInput *definition, InferredField *fields,
+                              size_t count);
+
 /* input_source.c */
 
 /* Takes the options that are the input's own, and passes the rest on to its source. */
@@ -320,6 +356,21 @@ bool input_turn_to_standard_input(Input *input, const AstCreateInput *definition
 
 /* The record behind a row of the latest arrival. The log does not have it. */
 Record input_record(const Input *input, size_t row);
+Position position_of_record(Record record);
+
+/* input_remote.c */
+
+/* Its position has moved. */
+void input_owe_acknowledgement(Input *input);
+
+/* Tells the sources' peers of the positions that are durable. */
+void inputs_acknowledge(weir *engine);
+
+/* For an input that is gone for good. A failure is a notice. */
+void input_forget_source(Input *input);
+
+/* False if it has no remote source. */
+bool input_report_connection(const Input *input, RemoteStatus *status);
 
 /*
  * absent_source.c. It stands for one that a recovery cannot open: reading it gives that error, or
@@ -338,6 +389,10 @@ bool input_widen(Input *input, Input *model);
 /* Reads once, and submits what has come. */
 bool input_read_source(Input *input);
 
+/* Puts an arrival's columns in the places of their fields. The computed ones have no values yet. */
+bool input_arrange_rows(Input *input, const Vector *columns, size_t count, NewRows *rows);
+bool input_complete_rows(NewRows *rows);
+
 /* The two functions of a SourceObserver by which files are merged. `context` is the input. */
 bool input_has_own_times(void *context);
 bool input_find_times(void *context, const Vector *columns, size_t count, Time *times);
@@ -345,17 +400,34 @@ bool input_find_times(void *context, const Vector *columns, size_t count, Time *
 /* Whether its file is there, and is not the one that an earlier run has read. */
 bool input_has_other_file(Input *input);
 
+/* changes.c */
+
+bool submit_changes(weir *engine, const Change *changes);
+
+/* Carries out an EVENT_CHANGES. */
+bool inputs_apply_changes(const NewRows *parts);
+
+/* unchanged.c. Gives the values that were not sent to the parts, of which each is for a change. */
+
+bool fill_unchanged_values(const Change *changes, NewRows *parts, Arena *arena);
+
 /* input_columns.c */
 
 /* Binds the expressions of DEFAULT and of computed columns, and gives those their types. */
 bool input_declare_expressions(Input *input, const AstStatement *statement, References *functions);
 
-/* Adds `_file` after the others, unless there is such a column. */
-bool input_add_file_column(Input *input);
+/* Adds one that its source knows after the others, unless there is a column of that name. */
+bool input_add_source_column(Input *input, SourceColumn known);
 
-/* Fills in the computed ones among the fields, as of a moment. A failure's time is its row. */
-bool input_compute_fields(const Input *input, Vector *fields, size_t count, int64_t now_ns,
-                          FailureHandler failures, Arena *arena);
+/* NULL unless its source gives a column of that name besides those in its records. */
+const SourceColumn *input_find_source_column(const Input *input, const char *name);
+
+/*
+ * Fills in the computed ones among the fields, as of a moment. A failure's time is its row. Unless
+ * the rows are from the source, what that would know is NULL.
+ */
+bool input_compute_fields(const Input *input, Vector *fields, size_t count, bool are_from_source,
+                          int64_t now_ns, FailureHandler failures, Arena *arena);
 
 /* input_history.c */
 
@@ -412,6 +484,9 @@ bool snapshots_close(Input *input, Time time, TableOutput output);
 /* input_time.c */
 
 bool input_declare_time(Input *input, const AstTime *time);
+
+/* On event time and without PER, each partition of its source is a group. */
+bool input_group_by_partition(Input *input);
 bool input_declare_events(Input *input, const AstEvents *events);
 
 /* Chooses the time of an inferred input for a statement. It stays open until a query runs on it. */
@@ -428,7 +503,9 @@ bool input_check_settled_time(const Input *input, const SurveyedInput *surveyed,
 
 /* A commit on system time has `stamp` for its time, and leaves that instant open. */
 bool input_admit(const NewRows *rows, Time stamp);
-bool inputs_commit(const NewRows *rows);
+
+/* The parts before `end`, which may be NULL, as one instant. */
+bool inputs_commit(const NewRows *rows, const NewRows *end);
 
 /* input_release.c */
 
@@ -453,6 +530,12 @@ bool input_pass_on(Input *input, const Batch *changes);
 bool input_catch_up(Input *input);
 
 bool input_heartbeat(Input *input, Time time);
+
+/* The same, but the last instant may stay open. */
+bool input_advance(Input *input, Frontier frontier);
+
+/* See `watermark_hold`. */
+bool input_hold_watermark(Input *input, bool is_held);
 
 /* Closes it. It ends at once, or with the last of its rules. */
 bool input_end(Input *input);

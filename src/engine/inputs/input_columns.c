@@ -35,7 +35,8 @@ static bool note_operands(Input *input, const AstCreateInput *definition, RowBin
     bool is_done = ids_add_read(&binder->planner, &read, computed);
     for (size_t i = 0; is_done && i < read.count; i++) {
         size_t operand = read.items[i];
-        if (operand >= field && definition->columns[operand].computed != NULL) {
+        if (operand >= field && operand < definition->column_count &&
+            definition->columns[operand].computed != NULL) {
             error_at(error, ast->place, SQLSTATE_INVALID_DEFINITION,
                      "\"%s\" is not computed yet at this point",
                      input->schema.columns[operand].name);
@@ -53,7 +54,7 @@ static bool declare_computed(Input *input, const AstCreateInput *definition, Row
     Column *column = &input->schema.columns[field];
     if (input->feeds_computed == NULL) {
         input->feeds_computed =
-            arena_allocate_zeroed(&input->arena, definition->column_count, sizeof(bool));
+            arena_allocate_zeroed(&input->arena, input->schema.column_count, sizeof(bool));
     }
     column->computed =
         input->feeds_computed == NULL
@@ -121,15 +122,28 @@ bool input_declare_expressions(Input *input, const AstStatement *statement, Refe
     return is_done;
 }
 
-bool input_add_file_column(Input *input)
+const SourceColumn *input_find_source_column(const Input *input, const char *name)
+{
+    for (const SourceColumn *known = input->source_columns; known != NULL && known->name != NULL;
+         known++) {
+        if (strcmp(known->name, name) == 0) {
+            return known;
+        }
+    }
+    return NULL;
+}
+
+/* In a table it is not stored, lest it tell equal rows apart. */
+bool input_add_source_column(Input *input, SourceColumn known)
 {
     InputSchema *schema = &input->schema;
-    if (input_find_column(schema, FILE_COLUMN) != NO_COLUMN) {
+    if (input_find_column(schema, known.name) != NO_COLUMN) {
         return true;
     }
     ExprBuilder builder = {&input->arena, &input->engine->error};
-    Column column = {FILE_COLUMN, type_of(TYPE_TEXT), .is_from_source = true,
-                     .computed = expr_constant(builder, type_of(TYPE_TEXT), value_null())};
+    Column column = {known.name, type_of(known.kind), .is_hidden = schema->is_table,
+                     .is_from_source = true,
+                     .computed = expr_constant(builder, type_of(known.kind), value_null())};
     bool *feeds = arena_allocate_zeroed(&input->arena, schema->column_count + 1, sizeof *feeds);
     if (feeds != NULL && input->feeds_computed != NULL) {
         memcpy(feeds, input->feeds_computed, schema->column_count * sizeof *feeds);
@@ -140,8 +154,23 @@ bool input_add_file_column(Input *input)
                         sizeof column);
 }
 
-bool input_compute_fields(const Input *input, Vector *fields, size_t count, int64_t now_ns,
-                          FailureHandler failures, Arena *arena)
+/* What the source knows comes last among the columns, though the others may be computed from it. */
+static bool fill_source_columns(const InputSchema *schema, Vector *fields, size_t count,
+                                Arena *arena)
+{
+    Value null = value_null();
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const Column *column = &schema->columns[i];
+        if (column->is_from_source &&
+            !vector_of_constant(&fields[i], column->type, &null, count, arena)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool input_compute_fields(const Input *input, Vector *fields, size_t count, bool are_from_source,
+                          int64_t now_ns, FailureHandler failures, Arena *arena)
 {
     const InputSchema *schema = &input->schema;
     ExprBuilder builder = {arena, &input->engine->error};
@@ -149,11 +178,14 @@ bool input_compute_fields(const Input *input, Vector *fields, size_t count, int6
     for (size_t row = 0; rows != NULL && row < count; row++) {
         rows[row] = (Time)row;
     }
+    if (!are_from_source && !fill_source_columns(schema, fields, count, arena)) {
+        return false;
+    }
     Batch batch = {count, fields, schema->column_count, {.each = rows}, {.all = 1}};
     Evaluation evaluation = {&batch, arena, .failures = failures};
     for (size_t i = 0; rows != NULL && count > 0 && i < schema->column_count; i++) {
         const Expr *computed = schema->columns[i].computed;
-        if (computed == NULL) {
+        if (computed == NULL || schema->columns[i].is_from_source) {
             continue;
         }
         Vector values;

@@ -6,6 +6,8 @@
 #include "base/loose_name.h"
 #include "engine/durable/durable.h"
 
+static const SourceColumn FILE_SOURCE_COLUMN = {FILE_COLUMN, TYPE_TEXT};
+
 static bool check_snapshots(const Input *input)
 {
     Error *error = &input->engine->error;
@@ -47,47 +49,83 @@ static bool is_requested(const InferenceRequest *request, const char *name)
 static bool wants_file_column(const Input *input, const InferenceRequest *request)
 {
     bool is_named = request->name_count > 0 && is_requested(request, FILE_COLUMN);
-    return !input->schema.is_table && (is_named || input->source->has_many_files ||
-                                       (request->name_count == 0 && input->engine->folder == NULL));
+    return !input->schema.is_table && !source_is_remote(input->source) &&
+           (is_named || input->source->has_many_files ||
+            (request->name_count == 0 && input->engine->folder == NULL));
 }
 
-/* A field of that name without values stands for it. */
+/* A table has only what its watermark needs, unless more is declared. */
+static bool wants_source_column(const Input *input, const SourceColumn *known)
+{
+    return !input->schema.is_table || strcmp(known->name, PARTITION_COLUMN) == 0;
+}
+
+static bool add_stand_in(InferredField **fields, size_t *count, SourceColumn known, Arena *arena)
+{
+    for (size_t i = 0; i < *count; i++) {
+        if (strcasecmp((*fields)[i].name, known.name) == 0) {
+            return true;
+        }
+    }
+    InferredField *longer = arena_allocate(arena, (*count + 1) * sizeof *longer);
+    if (longer == NULL) {
+        return false;
+    }
+    memcpy(longer, *fields, *count * sizeof *longer);
+    longer[(*count)++] = (InferredField){.name = known.name, .type = type_of(known.kind)};
+    *fields = longer;
+    return true;
+}
+
+/* A field without values stands for each column that the source knows. */
 static bool infer_fields(Input *input, const InferenceRequest *request, InferredField **fields,
                          size_t *count)
 {
     Source *source = input->source;
-    if (!source->class->infer(source, request, &input->arena, fields, count,
-                              &input->engine->error)) {
-        return false;
+    Arena *arena = &input->arena;
+    bool is_done =
+        source->class->infer(source, request, arena, fields, count, &input->engine->error) &&
+        (*count == 0 || !wants_file_column(input, request) ||
+         add_stand_in(fields, count, FILE_SOURCE_COLUMN, arena));
+    for (const SourceColumn *known = input->source_columns;
+         is_done && known != NULL && known->name != NULL; known++) {
+        is_done = !wants_source_column(input, known) || add_stand_in(fields, count, *known, arena);
     }
-    bool is_wanted = *count > 0 && wants_file_column(input, request);
-    for (size_t i = 0; i < *count; i++) {
-        is_wanted &= strcasecmp((*fields)[i].name, FILE_COLUMN) != 0;
-    }
-    if (is_wanted) {
-        (*fields)[(*count)++] = (InferredField){.name = FILE_COLUMN, .type = type_of(TYPE_TEXT)};
-    }
-    return true;
+    return is_done;
 }
 
-/* In recovery they are what they were, whatever has become of the source. */
+/*
+ * In recovery they are what they were, whatever has become of the source. Without a request, a
+ * remote source is only reached.
+ */
 static bool find_fields(Input *input, const InferenceRequest *request, InferredField **fields,
                         size_t *count)
 {
-    return replay_inference(input, fields, count) &&
-           (*fields != NULL || (infer_fields(input, request, fields, count) &&
-                                journal_inference(input, *fields, *count)));
+    Source *source = input->source;
+    *count = 0;
+    if (!replay_inference(input, fields, count)) {
+        return false;
+    }
+    return *fields != NULL ||
+           ((!source_is_remote(source) || source->class->reach(source, &input->engine->error)) &&
+            (request == NULL || infer_fields(input, request, fields, count)) &&
+            journal_inference(input, *fields, *count));
 }
 
-static bool infer_columns(Input *input, const InferenceRequest *request, Place place)
+static const SourceColumn *stands_for(const Input *input, const InferredField *field, bool is_last)
 {
-    Error *error = &input->engine->error;
-    InferredField *fields;
-    size_t count;
-    if (!find_fields(input, request, &fields, &count)) {
-        return error_locate(error, place);
+    if (field->has_values) {
+        return NULL;
     }
-    if (count == 0) {
+    return is_last && strcmp(field->name, FILE_COLUMN) == 0
+               ? &FILE_SOURCE_COLUMN
+               : input_find_source_column(input, field->name);
+}
+
+static bool take_inferred_columns(Input *input, const InferenceRequest *request,
+                                  InferredField *fields, size_t count)
+{
+    if (count == 0 && input->description == NULL) {
         engine_notice(input->engine, "", "\"%s\" is empty, so it has no columns",
                       input->schema.name);
     }
@@ -104,14 +142,46 @@ static bool infer_columns(Input *input, const InferenceRequest *request, Place p
             engine_notice(input->engine, field.remark.hint, "%s", field.remark.message);
         }
         fields[input->schema.column_count] = field;
-        bool is_file = i + 1 == count && !field.has_values && strcmp(field.name, FILE_COLUMN) == 0;
-        if (is_file ? !input_add_file_column(input)
-                    : !add_column(input, field.name, field.type, false)) {
+        const SourceColumn *known = stands_for(input, &field, i + 1 == count);
+        if (known != NULL ? !input_add_source_column(input, *known)
+                          : !add_column(input, field.name, field.type, false)) {
             return false;
         }
         input->schema.columns[input->schema.column_count - 1].epoch_unit_ns = field.epoch_unit_ns;
     }
     return true;
+}
+
+/* Completes the definition from what its source says, if it has one. */
+static bool consult_source(Input *input, AstCreateInput *definition,
+                           const InferenceRequest *request)
+{
+    const char *location = definition->source.text;
+    bool is_described = location != NULL && source_is_described_at(location);
+    bool infers = definition->column_count == 0;
+    if (!infers && (location == NULL || uri_scheme_length(location) == 0)) {
+        return true;
+    }
+    InferredField *fields;
+    size_t count;
+    bool is_done = find_fields(input, infers || is_described ? request : NULL, &fields, &count) &&
+                   (!is_described || input_follow_description(input, definition, fields, count)) &&
+                   (!infers || take_inferred_columns(input, request, fields, count));
+    return is_done || error_locate(&input->engine->error, definition->source.place);
+}
+
+/* A key is bytes, which may stand for any type. */
+static bool check_source_column(const Input *input, const AstColumn *column, Error *error)
+{
+    const SourceColumn *known = input_find_source_column(input, column->name.text);
+    Type type = known != NULL ? type_of(known->kind) : column->type;
+    if (type_equals(type, column->type) || strcmp(column->name.text, "_key") == 0 ||
+        (type_is_integer(type) && column->type.kind == TYPE_BIGINT)) {
+        return true;
+    }
+    error_at(error, column->name.place, SQLSTATE_TYPE_MISMATCH, "the source gives %s as %s",
+             column->name.text, type_name(type).text);
+    return error_hint(error, "declare it with that type, or leave it out");
 }
 
 static bool check_declared_column(const Input *input, const AstColumn *column, Error *error)
@@ -132,15 +202,23 @@ static bool check_declared_column(const Input *input, const AstColumn *column, E
                  "%s says what a record does to a table, and is not one of its columns", name);
         return error_hint(error, "leave it out: it is read wherever the source has it");
     }
-    return true;
+    return check_source_column(input, column, error);
 }
 
 static bool declare_columns(Input *input, const AstCreateInput *definition)
 {
+    const char *location = definition->source.text;
+    input->source_columns = location != NULL ? source_columns_at(location) : NULL;
     for (size_t i = 0; i < definition->column_count; i++) {
         const AstColumn *column = &definition->columns[i];
         if (!check_declared_column(input, column, &input->engine->error) ||
             !add_column(input, column->name.text, column->type, column->is_not_null)) {
+            return false;
+        }
+    }
+    for (const SourceColumn *known = input->source_columns;
+         definition->column_count > 0 && known != NULL && known->name != NULL; known++) {
+        if (wants_source_column(input, known) && !input_add_source_column(input, *known)) {
             return false;
         }
     }
@@ -214,7 +292,8 @@ bool input_note_declaration(Input *input, const AstStatement *statement, Referen
  */
 static bool declare_file_column(Input *input, const AstCreateInput *definition)
 {
-    if (definition->source.text == NULL || definition->is_table || definition->column_count == 0) {
+    if (definition->source.text == NULL || definition->is_table || definition->column_count == 0 ||
+        uri_scheme_length(definition->source.text) > 0) {
         return true;
     }
     const Script *script = definition->source.place.script;
@@ -223,12 +302,13 @@ static bool declare_file_column(Input *input, const AstCreateInput *definition)
         memmem(script->bytes, script->length, FILE_COLUMN, strlen(FILE_COLUMN)) != NULL;
     bool is_wanted = strpbrk(definition->source.text, "*?[") != NULL ||
                      (may_be_wanted && input->engine->folder == NULL);
-    return !is_wanted || input_add_file_column(input);
+    return !is_wanted || input_add_source_column(input, FILE_SOURCE_COLUMN);
 }
 
 bool input_create_declared(weir *engine, const AstStatement *statement)
 {
-    const AstCreateInput *definition = &statement->input;
+    AstCreateInput completed = statement->input;
+    AstCreateInput *definition = &completed;
     if (definition->column_count == 0 && definition->source.text == NULL) {
         error_at(&engine->error, statement->name.place, SQLSTATE_INVALID_DEFINITION,
                  "\"%s\" has no columns, and no source to infer them from", statement->name.text);
@@ -244,9 +324,7 @@ bool input_create_declared(weir *engine, const AstStatement *statement)
     if (!declare_columns(input, definition) ||
         !input_declare_expressions(input, statement, &functions) ||
         (definition->source.text != NULL && !input_open_source(input, definition)) ||
-        !declare_file_column(input, definition) ||
-        (definition->column_count == 0 &&
-         !infer_columns(input, &request, definition->source.place)) ||
+        !declare_file_column(input, definition) || !consult_source(input, definition, &request) ||
         !finish_definition(input, definition) ||
         !catalog_add_input(&engine->catalog, &input->schema) ||
         !input_note_declaration(input, statement, functions)) {
@@ -284,6 +362,7 @@ Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const 
         .checks_all = checks_all || engine->folder != NULL || survey->reads_all_columns,
         .reads_all = survey->reads_all_columns,
         .checks_times = may_take_time || survey->counts_on_order,
+        .must_resume = engine->folder != NULL,
         .ignores_order = !may_take_time && !survey->counts_on_order &&
                          engine->settings.time_column == NULL && surveyed->windowed_column == NULL,
     };
@@ -299,9 +378,8 @@ Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const 
     }
     input->schema.is_file = surveyed->is_file;
     AstCreateInput definition = {.source = surveyed->name};
-    if (!input_open_source(input, &definition) ||
-        !infer_columns(input, &request, surveyed->name.place) ||
-        !finish_definition(input, &definition) ||
+    if (!declare_columns(input, &definition) || !input_open_source(input, &definition) ||
+        !consult_source(input, &definition, &request) || !finish_definition(input, &definition) ||
         !catalog_add_input(&engine->catalog, &input->schema)) {
         error_locate(&engine->error, surveyed->name.place);
         return NULL;

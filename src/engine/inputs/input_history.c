@@ -3,6 +3,11 @@
 
 #include "engine/queries/query.h"
 
+enum {
+    /* So that another node can change what it asks for, and lose nothing in between. */
+    ROWS_KEPT_FOR_FEEDS = 1 << 16,
+};
+
 /* As [RANGE 0] does, RETAIN 0 holds one instant. */
 bool input_declare_history(Input *input, const AstRetain *retain)
 {
@@ -70,8 +75,8 @@ bool input_may_keep_rows(const Input *input)
 {
     WatermarkRules order = input->time.watermark;
     bool may = input->schema.is_table || input->history.rows > 0 || input->is_stored ||
-               input->has_had_rules || order.lateness != 0 || order.slack != 0 ||
-               order.group_type.count > 0;
+               input->feed_count > 0 || input->has_had_rules || order.lateness != 0 ||
+               order.slack != 0 || order.group_type.count > 0;
     for (const Reader *reader = input->readers; !may && reader != NULL; reader = reader->next) {
         may = may_lag(reader);
     }
@@ -92,10 +97,19 @@ void input_trim_backlog(Input *input)
     if (input->fanout.is_deferred) {
         return;
     }
+    RowQueue *backlog = &input->backlog;
     uint64_t read = input_slowest_position(input);
     uint64_t kept = input_history_start(input);
-    row_queue_drop(&input->backlog, (size_t)((read < kept ? read : kept) - input->backlog.head));
-    router_trim(&input->fanout.router, &input->backlog);
+    if (input->feed_count > 0 && input->history.rows == 0) {
+        kept = row_queue_count(backlog) > ROWS_KEPT_FOR_FEEDS ? backlog->end - ROWS_KEPT_FOR_FEEDS
+                                                              : backlog->head;
+    }
+    uint64_t head = read < kept ? read : kept;
+    if (head > backlog->head) {
+        input->newest_gone = row_queue_time_at(backlog, head - 1);
+    }
+    row_queue_drop(backlog, (size_t)(head - backlog->head));
+    router_trim(&input->fanout.router, backlog);
 }
 
 bool input_keeps(const Input *input, Past past, const Query *old)

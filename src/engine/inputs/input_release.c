@@ -1,6 +1,8 @@
 /* Rows whose time has come: from the reorder buffer, through the table, to the queries. */
 #include "engine/inputs/input.h"
 
+#include <stdio.h>
+
 #include "engine/queries/query.h"
 #include "state/large_values.h"
 
@@ -142,6 +144,10 @@ static void report_missing(void *context, const Batch *log, size_t row)
     const String *record = vector_at(&origin[LOG_RECORD], row);
     uint64_t line = (uint64_t)vector_get(&origin[LOG_LINE], row).as.integer;
     Position position = line == 0 ? (Position){""} : position_of_line(input->source_name, line);
+    if (line > 0 && source_is_remote(input->source)) {
+        snprintf(position.text, sizeof position.text, "%.280s, offset %llu", input->source_name,
+                 (unsigned long long)line - 1);
+    }
     engine_report_incident(
         input->engine,
         (weir_incident){
@@ -229,22 +235,36 @@ bool input_catch_up(Input *input)
     return is_done;
 }
 
-bool input_heartbeat(Input *input, Time time)
+bool input_advance(Input *input, Frontier frontier)
 {
     if (!input_open(input)) {
         return false;
     }
-    if (watermark_is_late(&input->watermark, time)) {
+    if (watermark_is_late(&input->watermark, frontier.released)) {
         return true;
     }
     input->has_own_rows = true;
-    watermark_close(&input->watermark, time);
+    watermark_close(&input->watermark, frontier.closed);
     Frontier watermark = watermark_of(input);
     if (!drain_through(input, watermark.released)) {
         return false;
     }
-    input_note_instants(input, time, time);
+    input_note_instants(input, frontier.released, frontier.released);
     return move_frontier(input, watermark);
+}
+
+bool input_heartbeat(Input *input, Time time)
+{
+    return input_advance(input, frontier_closed_at(time));
+}
+
+bool input_hold_watermark(Input *input, bool is_held)
+{
+    bool lets_go = input->watermark.is_held && !is_held;
+    if (is_held || lets_go) {
+        watermark_hold(&input->watermark, is_held);
+    }
+    return !lets_go || input_catch_up(input);
 }
 
 bool input_end(Input *input)
@@ -294,7 +314,7 @@ void input_resume(Input *input)
 
 int64_t input_next_wake_ns(const Input *input)
 {
-    bool is_caught_up = input->source == NULL || input->source_is_dry;
+    bool is_caught_up = input->source == NULL || input_source_is_caught_up(input);
     return is_caught_up && !input->is_closed ? input->idle_check_ns : TIME_NEVER;
 }
 

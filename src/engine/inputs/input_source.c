@@ -6,6 +6,7 @@
 #include "data/value_text.h"
 #include "engine/durable/durable.h"
 #include "engine/inputs/shedder.h"
+#include "engine/sessions/variables.h"
 #include "sql/parser.h"
 
 static bool report_progress(void *context, bool is_inferring, uint64_t done_bytes,
@@ -163,8 +164,14 @@ static bool claim_channels(const Input *input)
     return true;
 }
 
-static bool check_path(const PathRules *rules, AstName location, Error *error)
+/* A connector checks a URI, but even reading one leaves something behind with its peer. */
+static bool check_location(weir *engine, const PathRules *rules, AstName location)
 {
+    Error *error = &engine->error;
+    if (uri_scheme_length(location.text) > 0) {
+        return session_check_may_write(engine->session, "a query on a URI") ||
+               error_locate(error, location.place);
+    }
     bool is_allowed = path_is_standard_input(location.text)
                           ? path_check_standard(rules, "stdin", error)
                           : path_check(rules, PATH_OF_FILE, location.text, error);
@@ -173,12 +180,12 @@ static bool check_path(const PathRules *rules, AstName location, Error *error)
 
 static bool prepare_for_overload(Input *input, int64_t max_delay_ns)
 {
-    if (max_delay_ns == 0 || source_is_fleeting(input->source)) {
+    if (max_delay_ns == 0 || source_is_fleeting(input->source) || input->source->may_shed) {
         return max_delay_ns == 0 || shedder_install(input, max_delay_ns);
     }
     if (!folder_is_recovering(input->engine)) {
-        engine_notice(input->engine, "", "\"%s\" reads a file, which can wait, so no row is shed",
-                      input->schema.name);
+        engine_notice(input->engine, "", "\"%s\" reads %s, which can wait, so no row is shed",
+                      input->schema.name, source_is_remote(input->source) ? "a server" : "a file");
     }
     return true;
 }
@@ -202,6 +209,16 @@ bool input_open_source(Input *input, const AstCreateInput *written)
         .follows = engine->settings.follows,
         .must_not_wait = engine_is_shared(engine),
         .operation_rule = is_implicit ? OPERATION_IS_NEEDED : OPERATION_IS_LISTED,
+        .is_at_uri = uri_scheme_length(location.text) > 0,
+        .limits = engine_remote_limits(engine, rules),
+        .is_interrupted = &engine->is_interrupted,
+        .commons = &engine->source_commons,
+        .is_durable = input->is_stored,
+        .is_for_stream = !is_implicit && !input->schema.is_table,
+        .is_for_table = !is_implicit && input->schema.is_table,
+        .has_key = definition->primary_key.count > 0,
+        .idle_timeout_ns = definition->time.idle_timeout.amount,
+        .time_column = definition->time.column.text,
     };
     if (strcmp(location.text, "stdin") == 0) {
         config.locations = engine->stdin_files;
@@ -215,7 +232,7 @@ bool input_open_source(Input *input, const AstCreateInput *written)
     input->reads_stdin_files =
         lacks_files || (config.locations == engine->stdin_files && config.location_count > 0);
     int64_t max_delay_ns;
-    if (!check_path(rules, location, &engine->error) || !add_default_options(engine, &completed) ||
+    if (!check_location(engine, rules, location) || !add_default_options(engine, &completed) ||
         !sort_options(input, definition, &config) ||
         !overload_read_options(input, definition, &max_delay_ns) ||
         (config.location_count == 0 && !lacks_files &&
@@ -259,5 +276,11 @@ bool input_turn_to_standard_input(Input *input, const AstCreateInput *definition
 Record input_record(const Input *input, size_t row)
 {
     return input->source_is_started ? input->source->class->record(input->source, row)
-                                    : (Record){input->source_name, 0, "", 0};
+                                    : (Record){input->source_name, .bytes = ""};
+}
+
+Position position_of_record(Record record)
+{
+    return record.place != NULL ? position_of_line(record.place, 0)
+                                : position_of_line(record.file, record.line);
 }

@@ -4,6 +4,12 @@
 #include "format/spelling.h"
 #include <strings.h>
 
+/* Such a one has the time that its peer gives it, or else each transaction is an instant. */
+static bool has_described_source(const Input *input)
+{
+    return input->source_name != NULL && source_is_described_at(input->source_name);
+}
+
 static bool choose_kind(Input *input, Type type, AstName column)
 {
     Error *error = &input->engine->error;
@@ -50,7 +56,8 @@ static bool choose_lateness(Input *input, const AstTime *time, Type type)
     AstDuration lateness = time->lateness;
     rules->slack = time->slack;
     rules->lateness = 0;
-    if (lateness.kind == AST_DURATION_ABSENT && input->schema.is_inferred && !time->has_slack) {
+    if (lateness.kind == AST_DURATION_ABSENT && input->schema.is_inferred && !time->has_slack &&
+        !input->has_peer_time) {
         lateness = input->engine->settings.lateness;
         rules->lateness = lateness_of_file(input, type);
     }
@@ -82,6 +89,19 @@ static bool declare_groups(Input *input, AstNames per)
     return true;
 }
 
+bool input_group_by_partition(Input *input)
+{
+    const InputSchema *schema = &input->schema;
+    bool has_own_time = schema->time_column < schema->column_count &&
+                        strcmp(schema->columns[schema->time_column].name, "_arrival") != 0;
+    if (!has_own_time || input->time.watermark.group_type.count > 0 ||
+        input_find_source_column(input, PARTITION_COLUMN) == NULL ||
+        input_find_column(schema, PARTITION_COLUMN) == NO_COLUMN) {
+        return true;
+    }
+    return declare_groups(input, (AstNames){&(AstName){.text = PARTITION_COLUMN}, 1});
+}
+
 static bool take_time_from(Input *input, const AstTime *time, const char *clause)
 {
     InputSchema *schema = &input->schema;
@@ -94,7 +114,7 @@ static bool take_time_from(Input *input, const AstTime *time, const char *clause
     Type type = is_logical ? type_of(TYPE_BIGINT) : schema->columns[schema->time_column].type;
     schema->time_unit_ns = time->unit_ns;
     return choose_kind(input, type, time->column) && choose_lateness(input, time, type) &&
-           declare_groups(input, time->per) &&
+           declare_groups(input, time->per) && input_group_by_partition(input) &&
            (time->idle_timeout.kind == AST_DURATION_ABSENT ||
             duration_in_ticks(time->idle_timeout, TIME_SYSTEM, &input->time.idle_timeout_ns,
                               &input->engine->error));
@@ -114,7 +134,8 @@ bool input_declare_time(Input *input, const AstTime *time)
         return error_hint(&input->engine->error,
                           "write TIME BY _time, or declare the columns without it");
     }
-    input->time_is_open = clause.column.text == NULL && input->schema.is_inferred;
+    input->time_is_open =
+        clause.column.text == NULL && input->schema.is_inferred && !has_described_source(input);
     return clause.column.text == NULL || take_time_from(input, &clause, "TIME BY");
 }
 
@@ -190,6 +211,9 @@ typedef enum Fitness {
 static Fitness fitness_of(const Input *input, size_t field, bool takes_epochs)
 {
     const Column *column = &input->schema.columns[field];
+    if (column->is_from_source) {
+        return UNFIT;
+    }
     if (type_is_datetime(column->type)) {
         return column->type.kind == TYPE_DATE ? FIT_AS_DATE_OR_EPOCH : FIT_AS_TIMESTAMP;
     }
@@ -299,7 +323,7 @@ bool input_check_settled_time(const Input *input, const SurveyedInput *surveyed,
     size_t field = 0;
     bool was_chosen = input->engine->settings.time_column != NULL;
     if (!input->schema.is_inferred || input->source == NULL ||
-        input->schema.time_kind != TIME_SYSTEM || was_chosen) {
+        input->schema.time_kind != TIME_SYSTEM || was_chosen || has_described_source(input)) {
         return true;
     }
     size_t candidates = find_candidates(input, false, &field).count;

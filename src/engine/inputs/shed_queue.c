@@ -97,7 +97,7 @@ static Record record_at(const Vector *origin, size_t row)
     const String *bytes = vector_at(&origin[ORIGIN_BYTES], row);
     return (Record){((const char **)origin[ORIGIN_FILE].values)[row],
                     ((const uint64_t *)origin[ORIGIN_LINE].values)[row], string_bytes(bytes),
-                    bytes->length};
+                    bytes->length, NULL};
 }
 
 static int64_t pushed_bytes_at(const Vector *origin, size_t row)

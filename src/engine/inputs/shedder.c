@@ -20,6 +20,7 @@ enum {
 
 struct Shedder {
     Source source;
+    SourceClass class;
     Source *inner;
     Input *input;
     ShedQueue queue;
@@ -38,6 +39,9 @@ struct Shedder {
     bool is_spent;
     bool has_failed;
     Error failure;
+
+    Arrival gap; /* of the inner source, if that is its kind. It overtakes the rows that wait */
+    bool is_behind;
 };
 
 static int64_t read_clock(Shedder *self)
@@ -141,12 +145,15 @@ static bool drain(Shedder *self, size_t max_rows, bool *is_dry)
 {
     Source *inner = self->inner;
     while (!*is_dry && wants_more(self)) {
-        Arrival arrival;
+        Arrival arrival = {0};
         self->has_failed = !inner->class->read(inner, max_rows, &arrival, &self->failure);
         self->source.descriptor = inner->descriptor;
         self->is_spent = self->has_failed || arrival.kind == ARRIVAL_END;
-        *is_dry = self->is_spent || arrival.kind == ARRIVAL_NOTHING;
-        if (!*is_dry && !shed_queue_push(&self->queue, inner, &arrival, self->now_ns)) {
+        *is_dry = self->is_spent || arrival.kind == ARRIVAL_NOTHING || arrival.kind == ARRIVAL_GAP;
+        self->gap = arrival;
+        self->is_behind = arrival.is_behind;
+        if (!*is_dry && arrival.kind != ARRIVAL_CHANGES &&
+            !shed_queue_push(&self->queue, inner, &arrival, self->now_ns)) {
             return false;
         }
         charge_reading(self);
@@ -195,9 +202,18 @@ static bool read_sample(Source *source, size_t max_rows, Arrival *arrival, Error
     begin_turn(self);
     bool is_dry = false;
     do {
-        if (!drain(self, max_rows, &is_dry) || !take(self, max_rows, arrival)) {
+        if (!drain(self, max_rows, &is_dry)) {
             return false;
         }
+        if (self->gap.kind == ARRIVAL_GAP) {
+            *arrival = self->gap;
+            self->gap = (Arrival){0};
+            return true;
+        }
+        if (!take(self, max_rows, arrival)) {
+            return false;
+        }
+        arrival->is_behind = self->is_behind;
     } while (arrival->kind == ARRIVAL_NOTHING && !is_dry && !self->is_spent);
     charge_reading(self);
 
@@ -216,14 +232,23 @@ static Record record(Source *source, size_t row)
     return shed_queue_record(&((Shedder *)source)->queue, row);
 }
 
-/* A live source has no position. */
+/* A pipe has no position. That of a socket says only how its lines are written. */
 static bool tell(Source *source, size_t rows_taken, Buffer *position, Error *error)
 {
-    (void)source;
-    (void)rows_taken;
-    (void)position;
-    (void)error;
-    return true;
+    Source *inner = ((Shedder *)source)->inner;
+    return source_is_fleeting(inner) || inner->class->tell(inner, rows_taken, position, error);
+}
+
+static bool reach(Source *source, Error *error)
+{
+    Source *inner = ((Shedder *)source)->inner;
+    return inner->class->reach(inner, error);
+}
+
+static void report(Source *source, RemoteStatus *status)
+{
+    Source *inner = ((Shedder *)source)->inner;
+    inner->class->report(inner, status);
 }
 
 static bool seek(Source *source, const char *position, size_t length, Error *error)
@@ -259,7 +284,12 @@ bool shedder_install(Input *input, int64_t max_delay_ns)
         return false;
     }
     self->source = *input->source;
-    self->source.class = &SHEDDER_CLASS;
+    self->class = SHEDDER_CLASS;
+    if (source_is_remote(input->source)) {
+        self->class.reach = reach;
+        self->class.report = report;
+    }
+    self->source.class = &self->class;
     self->inner = input->source;
     self->input = input;
     self->tally.max_delay_ns = max_delay_ns;

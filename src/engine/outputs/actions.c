@@ -51,7 +51,10 @@ static bool bind_send(Binding *binding, Action *action)
     weir *engine = binding->execution->engine;
     action->target = target_open(engine, &request);
     action->is_to_stdout = target_is_stdout(request.ast);
-    if (action->target == NULL && replay_needs_target(engine)) {
+
+    /* A remote one has unsent rows in the folder, which must not be lost with it. */
+    bool is_remote = uri_scheme_length(request.ast->name.text) > 0;
+    if (action->target == NULL && !is_remote && replay_needs_target(engine)) {
         action->outage = arena_copy(&binding->outlet->arena, &engine->error, sizeof(Error));
         action->keeps_contents = true;
         error_clear(&engine->error);

@@ -56,7 +56,7 @@ static bool insert_rows_by_inlet(const Acting *acting, const Batch *rows)
     return expr_evaluate_all(&evaluation, acting->action->fields, input->schema.column_count,
                              &fields) &&
            (input->feeds_computed == NULL ||
-            input_compute_fields(input, (Vector *)fields.columns, fields.count,
+            input_compute_fields(input, (Vector *)fields.columns, fields.count, false,
                                  engine->sequencer.now_ns, failures, &engine->scratch)) &&
            row_queue_push(&inlet->rows, &fields);
 }
@@ -87,8 +87,14 @@ static bool act(Outlet *outlet, Occasion occasion, const Batch *rows)
     if (action->target != NULL) {
         Error failure;
         error_clear(&failure);
-        return target_write(action->target, rows, &failure) ||
-               report_target_failure(outlet, &failure);
+        if (target_write(action->target, rows, &failure)) {
+            return true;
+        }
+        if (outlet->kind == AST_OBJECT_SINK && target_is_overrun(action->target)) {
+            outlet->query->error = failure; /* what it sent after a hole would make no sense */
+            return false;
+        }
+        return report_target_failure(outlet, &failure);
     }
     return (action->call == NULL && action->inlet == NULL) ||
            batch_visit_copies(rows, outlet->query->environment.batch_rows,
@@ -138,15 +144,32 @@ bool outlet_is_refused(const Outlet *outlet)
     return is_refused;
 }
 
+static void report_refusals(const Outlet *outlet, Target *target)
+{
+    weir *engine = outlet->engine;
+    Error refusal;
+    weir_string record;
+    while (outlet->query != NULL &&
+           target_take_refusal(target, &refusal, &record, &engine->scratch)) {
+        engine_report_incident(
+            engine, (weir_incident){"action", outlet->name, outlet->query->position.text,
+                                    refusal.message, refusal.hint, record.bytes, record.length});
+    }
+}
+
 static bool do_for_targets(Outlet *outlet, bool (*deed)(Target *target, Error *error))
 {
     for (Occasion occasion = ON_FIRING; occasion <= ON_CLEARING; occasion++) {
         Target *target = outlet->actions[occasion].target;
         Error failure;
         error_clear(&failure);
-        if (target != NULL && !deed(target, &failure) && !report_target_failure(outlet, &failure)) {
+        if (target == NULL) {
+            continue;
+        }
+        if (!deed(target, &failure) && !report_target_failure(outlet, &failure)) {
             return false;
         }
+        report_refusals(outlet, target);
     }
     return true;
 }
@@ -164,6 +187,32 @@ static bool do_for_all_targets(weir *engine, bool (*deed)(Target *target, Error 
 bool outlets_flush(weir *engine)
 {
     return do_for_all_targets(engine, target_flush);
+}
+
+bool outlets_drain(weir *engine)
+{
+    return do_for_all_targets(engine, target_drain);
+}
+
+bool outlet_has_unsent_rows(const Outlet *outlet)
+{
+    bool has = false;
+    for (Occasion occasion = ON_FIRING; outlet != NULL && occasion <= ON_CLEARING; occasion++) {
+        Target *target = outlet->actions[occasion].target;
+        has |= target != NULL && target_has_unsent_rows(target);
+    }
+    return has;
+}
+
+Congestion outlet_congestion(const Outlet *outlet)
+{
+    Congestion worst = CONGESTION_NONE;
+    for (Occasion occasion = ON_FIRING; outlet != NULL && occasion <= ON_CLEARING; occasion++) {
+        Target *target = outlet->actions[occasion].target;
+        Congestion own = target != NULL ? target_congestion(target) : CONGESTION_NONE;
+        worst = own > worst ? own : worst;
+    }
+    return worst;
 }
 
 bool outlets_end_replay(weir *engine)
@@ -194,7 +243,8 @@ void outlet_close(Outlet *outlet)
                       outlet->actions[ON_CLEARING].target != NULL)) {
         folder_require_checkpoint(outlet->engine); /* or a replay would write those files again */
     }
-    if (outlet->query != NULL && !do_for_targets(outlet, is_stored ? complete : target_flush)) {
+    if (outlet->query != NULL && !(do_for_targets(outlet, is_stored ? complete : target_flush) &&
+                                   do_for_targets(outlet, target_drain))) {
         query_report(outlet->query, "action", "memory ran out while its last rows were written",
                      NULL);
     }

@@ -56,6 +56,9 @@ bool outlet_is_refused(const Outlet *outlet);
 void outlet_close(Outlet *outlet);
 void outlet_free(Outlet *outlet);
 bool outlets_flush(weir *engine);
+bool outlets_drain(weir *engine);
+bool outlet_has_unsent_rows(const Outlet *outlet);
+Congestion outlet_congestion(const Outlet *outlet);
 bool outlets_end_replay(weir *engine);
 void outlets_report_outages(weir *engine);
 

@@ -4,6 +4,7 @@
 #include "dataflow/profile.h"
 #include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
+#include "engine/placement/feed.h"
 #include "engine/prepared/inbox.h"
 #include "engine/system/system.h"
 #include "plan/divisions.h"
@@ -110,6 +111,9 @@ static bool deliver(void *context, const Batch *batch)
     if (query->outlet != NULL) {
         return outlet_accept(query->outlet, &exact);
     }
+    if (query->plan->feed != NULL && query->trunk == NULL) {
+        return feed_deliver(query->plan->feed, &exact);
+    }
     if (query->target == NULL) {
         return result_deliver(query->result, &exact);
     }
@@ -182,6 +186,9 @@ void query_end(Query *query)
     query_release_wiring(query);
     query->engine->has_ended_queries = true;
     netter_release(&query->contents);
+    if (query->plan->feed != NULL && query->plan->feed->query == query) {
+        feed_release(query->plan->feed);
+    }
     outlet_close(query->outlet);
     if (query->result != NULL) {
         query->result->contents = NULL;

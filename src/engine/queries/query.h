@@ -192,8 +192,11 @@ bool query_halt(Query *query);
 
 /* query_clock.c */
 
-/* Whether a table under it, on system time, has yet to get its first rows from its source. */
-bool query_has_loading_table(const Query *query, bool *has);
+/*
+ * Whether a table under it, on system time, has yet to get its first rows from its source. Half of
+ * a described source's snapshot is a state that its peer never had, so every query waits for those.
+ */
+bool query_has_loading_table(const Query *query, bool only_described, bool *has);
 
 /* Its output is complete through this. */
 Frontier query_promise(const Query *query);

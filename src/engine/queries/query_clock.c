@@ -1,7 +1,14 @@
 /* A query's clock, and the steps that follow it: from its first instant to the end of its input. */
 #include "engine/outputs/outlet.h"
+#include "engine/placement/feed.h"
 #include "engine/queries/view.h"
 #include "engine/statements/explain.h"
+
+/* A trunk that runs a part of its plan has none. */
+static Feed *feed_of(const Query *query)
+{
+    return query->trunk == NULL ? query->plan->feed : NULL;
+}
 
 /* A SELECT that answers once takes what is stored as it stands, and does not wait for more. */
 static bool is_only_looked_up(const Query *query, const Input *input)
@@ -167,10 +174,13 @@ static bool finish(Query *query, Time last_of_input)
     if (query_is_view(query)) {
         return finish_view(query);
     }
-    if (query->target != NULL && !input_end(query->target)) {
+    if ((query->target != NULL && !input_end(query->target)) ||
+        (feed_of(query) != NULL && !feed_end(feed_of(query)))) {
         return false;
     }
-    query_end(query);
+    if (!outlet_has_unsent_rows(query->outlet)) {
+        query_end(query);
+    }
     return true;
 }
 
@@ -184,7 +194,7 @@ static bool refresh_early_answers(const Query *query)
     return true;
 }
 
-bool query_has_loading_table(const Query *query, bool *has)
+bool query_has_loading_table(const Query *query, bool only_described, bool *has)
 {
     Inputs upstream;
     bool is_done =
@@ -193,7 +203,8 @@ bool query_has_loading_table(const Query *query, bool *has)
     for (size_t i = 0; is_done && i < upstream.count; i++) {
         const Input *input = upstream.items[i];
         *has |= input->source != NULL && input->schema.is_table &&
-                input->schema.time_kind == TIME_SYSTEM && !input->is_loaded && !input->has_ended;
+                input->schema.time_kind == TIME_SYSTEM && !input->is_loaded && !input->has_ended &&
+                (!only_described || input->description != NULL);
     }
     return is_done;
 }
@@ -202,7 +213,7 @@ bool query_has_loading_table(const Query *query, bool *has)
 static bool check_loads(Query *query)
 {
     Sequencer *sequencer = &query->engine->sequencer;
-    if (!query_has_loading_table(query, &query->awaits_loads)) {
+    if (!query_has_loading_table(query, false, &query->awaits_loads)) {
         return false;
     }
     if (query->awaits_loads || query->clock != TIME_SYSTEM) {
@@ -308,7 +319,7 @@ static bool may_sleep(const Query *query)
     }
     const Input *input = query->readers[0].input;
     return router_is_active(&input->fanout.router) && query->has_started && !query->has_ended &&
-           query->plan->forms != NULL && query->wiring.tap_count == 0 &&
+           query->plan->forms != NULL && query->wiring.tap_count == 0 && feed_of(query) == NULL &&
            !(input->schema.time_kind == TIME_SYSTEM && input_has_own_clock(input));
 }
 
@@ -337,11 +348,14 @@ static bool run(Query *query, const Frontier *target, bool publishes)
         return !query_is_view(query) || tell_readers(query);
     }
     ArenaMark mark = arena_mark(&query->engine->scratch);
+    Feed *feed = feed_of(query);
+    publishes &= feed == NULL || feed_takes_open_instants(feed);
     query->batches_in_run = 0;
     query->is_running = true;
     bool is_done = views_pull(query) &&
                    (query->has_ended || (target != NULL ? run_to(query, *target, publishes)
-                                                        : follow_clock(query, publishes)));
+                                                        : follow_clock(query, publishes))) &&
+                   (feed == NULL || query->has_ended || feed_tell_progress(feed));
     query->is_running = false;
     arena_rewind(&query->engine->scratch, mark);
     if (!is_done) {
@@ -388,11 +402,13 @@ bool query_hand_over(Query *query)
 
 int64_t query_next_wake_ns(const Query *query)
 {
+    bool has_feed = feed_of(query) != NULL && !query->has_ended;
+    int64_t feed_ns = has_feed ? feed_next_wake_ns(feed_of(query)) : TIME_NEVER;
     bool follows_wall_clock =
         query->clock == TIME_SYSTEM && query->has_started && !query->has_ended;
     if (!follows_wall_clock) {
-        return TIME_NEVER;
+        return feed_ns;
     }
     Time known = query->wiring.sleeps_until;
-    return known != TIME_BEFORE_ALL ? known : query_next_wake(query);
+    return time_min(feed_ns, known != TIME_BEFORE_ALL ? known : query_next_wake(query));
 }

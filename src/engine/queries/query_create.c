@@ -4,6 +4,7 @@
 #include "data/value_text.h"
 #include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
+#include "engine/placement/feed.h"
 #include "engine/statements/explain.h"
 
 enum {
@@ -67,7 +68,7 @@ static bool find_feeding(weir *engine, const QueryPlan *plan, Feeding *feeding)
 
 static Emit choose_emit(const weir *engine, const QueryPlan *plan, Feeding feeding)
 {
-    Emit emit = engine->settings.emit;
+    Emit emit = plan->feed != NULL ? EMIT_CHANGES : engine->settings.emit;
     if (emit == EMIT_CURRENT && !plan->bound.is_stream) {
         return EMIT_FINAL;
     }
@@ -155,9 +156,9 @@ static bool make_readers(Query *query, const QueryPlan *plan)
     for (size_t i = 0; i < plan->planner.watch_count; i++) {
         query->readers[plan->planner.watches[i].input].is_scanned = true;
     }
-    bool may_wait = plan->planner.needs_loads || query->clock != TIME_SYSTEM;
+    bool only_described = !plan->planner.needs_loads && query->clock == TIME_SYSTEM;
     return study_plan(query, plan->root) &&
-           (!may_wait || query_has_loading_table(query, &query->awaits_loads));
+           query_has_loading_table(query, only_described, &query->awaits_loads);
 }
 
 /* The plan is finished. */
@@ -170,8 +171,9 @@ static bool set_up(Query *query, QueryPlan *plan, ResultShape shape, const weir_
         return false;
     }
     shape.type = plan->blueprint.nodes[plan->blueprint.count - 1].output;
-    query->result = plan->is_profiled ? explain_create_result(engine, shape.is_live, handler)
-                                      : result_create(engine, &shape, handler);
+    query->result = plan->is_profiled    ? explain_create_result(engine, shape.is_live, handler)
+                    : plan->feed != NULL ? feed_create_result(plan->feed, query, handler)
+                                         : result_create(engine, &shape, handler);
     if (query->result == NULL) {
         return false;
     }
@@ -182,7 +184,7 @@ static bool set_up(Query *query, QueryPlan *plan, ResultShape shape, const weir_
         query->merges_instants = !engine->settings.is_strict && !plan_needs_instants(plan) &&
                                  plan->planner.watch_count == 0;
     }
-    return folder_is_recovering(engine) || query_give_notices(query);
+    return folder_is_recovering(engine) || plan->feed != NULL || query_give_notices(query);
 }
 
 static Query *add_query(weir *engine, const QueryPlan *plan, Position position)

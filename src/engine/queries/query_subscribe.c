@@ -1,4 +1,5 @@
 /* How a new query begins to read: with the rows that its inputs have already. */
+#include "engine/placement/feed.h"
 #include "engine/queries/view.h"
 
 static bool hold_history(Reader *reader)
@@ -95,8 +96,8 @@ static bool starts_at_once(const Query *query)
     }
     bool has_loop = query->plan->planner.first_stamp != TIME_NEVER;
     return query->clock == TIME_SYSTEM && !query->awaits_loads &&
-           (has_rows || query->target != NULL || survey->has_tick || survey->reads_clock ||
-            has_loop);
+           (has_rows || query->target != NULL || query->plan->feed != NULL || survey->has_tick ||
+            survey->reads_clock || has_loop);
 }
 
 /* With no row to start from, what it gives on empty streams would else be new at the next one. */
@@ -124,7 +125,8 @@ bool query_subscribe(Query *query)
         sequencer->system_clock =
             sequencer->holds_instant ? frontier_open_at(stamp) : frontier_closed_at(stamp);
     }
-    if (!views_pull(query)) {
+    Feed *feed = query->plan->feed;
+    if (!views_pull(query) || (feed != NULL && !feed_place_readers(feed))) {
         return false;
     }
     for (size_t i = 0; i < query->input_count; i++) {
@@ -136,8 +138,11 @@ bool query_subscribe(Query *query)
         if (!take_snapshot(query, &query->readers[i], stamp)) {
             return false;
         }
+        if (feed != NULL && !query_restamps(query, input)) {
+            *query->readers[i].start = time_min(*query->readers[i].start, feed->first_instant);
+        }
     }
-    if (!result_open(query->result)) {
+    if (!result_open(query->result) || (feed != NULL && !feed_begin(feed))) {
         query_end(query);
         return true;
     }
@@ -153,7 +158,7 @@ bool query_subscribe(Query *query)
         !view_refresh_early_answer(query->target)) {
         return query_end_after_failure(query);
     }
-    bool is_done = query_run(query, query->repeats_through != TIME_BEFORE_ALL);
+    bool is_done = query_run(query, query->repeats_through != TIME_BEFORE_ALL || feed != NULL);
     query->repeats_through = TIME_BEFORE_ALL;
     return is_done;
 }

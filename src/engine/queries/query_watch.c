@@ -9,10 +9,10 @@
 #include <stdio.h>
 
 /* The earliest net change to what is watched. */
-typedef struct Change {
+typedef struct WatchedChange {
     const Watch *watch; /* NULL if there is none */
     Time time;
-} Change;
+} WatchedChange;
 
 static bool note_first_time(void *context, const Batch *changes)
 {
@@ -90,10 +90,10 @@ static bool find_change_of(Query *query, const Watch *watch, Frontier target, Ti
 }
 
 /* At one instant, a change that stops the query counts before one that restarts it. */
-static bool find_change(Query *query, Frontier target, Change *change)
+static bool find_change(Query *query, Frontier target, WatchedChange *change)
 {
     const Planner *planner = &query->plan->planner;
-    *change = (Change){.time = TIME_NEVER};
+    *change = (WatchedChange){.time = TIME_NEVER};
     for (size_t i = 0; !query->is_halted && i < planner->watch_count; i++) {
         const Watch *watch = &planner->watches[i];
         Time time;
@@ -102,7 +102,7 @@ static bool find_change(Query *query, Frontier target, Change *change)
         }
         if (time < change->time ||
             (time == change->time && time != TIME_NEVER && !watch->restarts)) {
-            *change = (Change){watch, time};
+            *change = (WatchedChange){watch, time};
         }
     }
     return true;
@@ -127,7 +127,7 @@ typedef struct Cause {
     char text[sizeof(TimeText) + 256];
 } Cause;
 
-static Cause cause_of(const Query *query, Change change)
+static Cause cause_of(const Query *query, WatchedChange change)
 {
     Cause cause;
     bool shows_time = query->clock != TIME_SYSTEM;
@@ -147,7 +147,7 @@ bool query_halt(Query *query)
 }
 
 /* A view can be restarted, so its query stays, with no operator. Any other ends, with false. */
-static bool stop(Query *query, Change change)
+static bool stop(Query *query, WatchedChange change)
 {
     Cause cause = cause_of(query, change);
     if (query_is_view(query)) {
@@ -163,7 +163,7 @@ static bool stop(Query *query, Change change)
     return false;
 }
 
-static bool restart(Query *query, Change change)
+static bool restart(Query *query, WatchedChange change)
 {
     engine_notice(query->engine, "", "%s starts afresh: %s", query_name(query).text,
                   cause_of(query, change).text);
@@ -180,7 +180,7 @@ static bool restart(Query *query, Change change)
 }
 
 /* What the old answer holds is shown first, unless it lives on in what is not renewed. */
-static bool step_up_to(Query *query, Change change)
+static bool step_up_to(Query *query, WatchedChange change)
 {
     const Blueprint *blueprint = &query->graph.blueprint;
     bool is_lost = !change.watch->restarts ||
@@ -194,7 +194,7 @@ static bool step_up_to(Query *query, Change change)
 bool query_step_watching(Query *query, Frontier target, bool publishes)
 {
     for (;;) {
-        Change change;
+        WatchedChange change;
         Frontier allowed = hold_back(query, target);
         if (!find_change(query, allowed, &change)) {
             return false;

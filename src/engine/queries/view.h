@@ -78,6 +78,9 @@ bool plan_has_history(const QueryPlan *plan);
 
 bool view_describe(InputSchema *schema, const AstStatement *statement, const QueryPlan *plan,
                    Arena *arena);
+
+/* The column that has each row's time, if the plan gives a stream with one. Else NO_COLUMN. */
+size_t plan_find_time_column(const QueryPlan *plan);
 bool view_prepare(const Execution *execution, ViewChange *change);
 bool view_apply(const Execution *execution, const ViewChange *change);
 

@@ -8,8 +8,7 @@
 
 static const WatermarkRules NO_DISORDER = {0};
 
-/* The column that has each row's time, if the view is a stream with one. */
-static size_t find_time_column(const QueryPlan *plan)
+size_t plan_find_time_column(const QueryPlan *plan)
 {
     const Plan *root = plan->root;
     for (size_t i = 0;
@@ -43,7 +42,7 @@ bool view_describe(InputSchema *schema, const AstStatement *statement, const Que
     }
     schema->is_table = !bound->is_stream;
     schema->time_kind = plan->planner.clock;
-    schema->time_column = find_time_column(plan);
+    schema->time_column = plan_find_time_column(plan);
     schema->is_derived = true;
     schema->order = schema->order != NULL ? schema->order : &NO_DISORDER;
     schema->counts_in_arrival_order = bound->counts_in_arrival_order &&

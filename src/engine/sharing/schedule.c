@@ -63,8 +63,7 @@ bool sharing_before_event(weir *engine, const Event *event)
 {
     SharingState *sharing = &engine->sharing;
     Input *arriving = may_defer(engine, event) ? event->rows->input : NULL;
-    bool brings_rows =
-        event->kind == EVENT_ROWS || event->kind == EVENT_COMMIT || event->kind == EVENT_HEARTBEAT;
+    bool brings_rows = event->rows != NULL || event->kind == EVENT_HEARTBEAT;
     bool reviews = event->kind == EVENT_REVIEW ||
                    (brings_rows && engine->sequencer.event_count >= sharing->next_review);
     sharing->arriving = NULL;

@@ -33,7 +33,10 @@ static const char *find_obstacle(const Input *input, const char **cure)
         return input->schema.is_inferred ? "its columns are inferred" : "it takes snapshots";
     }
     if (input->schema.columns[input->schema.column_count - 1].is_from_source) {
-        return "it has the hidden column _file";
+        return "it has hidden columns from its source, such as _file or _topic";
+    }
+    if (source_is_remote(input->source)) {
+        return "its source is at a URI";
     }
     if (input->source_is_started) {
         *cure = "add it in the script, which runs before the sources are read";

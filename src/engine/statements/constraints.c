@@ -24,7 +24,7 @@ bool complete_rows(const Input *input, Vector *fields, size_t count, bool are_re
 {
     weir *engine = input->engine;
     if (input->feeds_computed != NULL &&
-        !input_compute_fields(input, fields, count, transaction_clock_ns(engine),
+        !input_compute_fields(input, fields, count, false, transaction_clock_ns(engine),
                               failure_handler_that_stops(&engine->error), arena)) {
         return false;
     }

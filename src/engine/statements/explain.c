@@ -7,6 +7,7 @@
  */
 #include "engine/statements/explain.h"
 
+#include "engine/placement/placement.h"
 #include "engine/statements/transaction.h"
 #include "engine/system/running.h"
 #include "engine/system/system.h"
@@ -125,6 +126,7 @@ static void write_analysis(weir *engine, const QueryPlan *plan, const Query *que
     Analysis analysis = {query, text, .arena = &engine->scratch};
     plan_visit_lines(plan, (PlanVisitor){write_measured_line, &analysis});
     plan_explain_summary(plan, text);
+    text->failed |= !placement_explain(plan, text);
 }
 
 static void write_execution_time(const QueryPlan *plan, Buffer *text)
@@ -254,6 +256,7 @@ static void explain_object(const RunningObject *object, bool analyzes, Buffer *t
             write_analysis(queries[i]->engine, queries[i]->plan, queries[i], text);
         } else if (query_has_operators(queries[i])) {
             plan_explain(queries[i]->plan, text);
+            text->failed |= !placement_explain(queries[i]->plan, text);
         }
     }
     const char *reason = object->definition->stop_reason;
@@ -294,7 +297,7 @@ static bool explain_query(const Execution *execution, Buffer *text)
         return false;
     }
     plan_explain(plan, text);
-    return explain_lookups(execution, plan, text);
+    return placement_explain(plan, text) && explain_lookups(execution, plan, text);
 }
 
 static bool explain(const Execution *execution, Buffer *text)

@@ -13,15 +13,6 @@ enum {
     LONGEST_NAME_BYTES = 255,
 };
 
-static void append_literal(Buffer *text, const char *value)
-{
-    buffer_append_byte(text, '\'');
-    for (; *value != '\0'; value++) {
-        buffer_append(text, *value == '\'' ? "''" : value, 1 + (*value == '\''));
-    }
-    buffer_append_byte(text, '\'');
-}
-
 static void append_in_capitals(Buffer *text, const char *words)
 {
     for (; *words != '\0'; words++) {
@@ -90,7 +81,7 @@ static void append_time(Buffer *text, const Input *input)
 static void append_option(Buffer *text, size_t *count, const char *name, const char *value)
 {
     buffer_format(text, "%s%s = ", (*count)++ == 0 ? " WITH (" : ", ", name);
-    append_literal(text, value);
+    append_quoted_literal(text, value);
 }
 
 /* A notation is written only if all the columns that have one agree. */
@@ -143,7 +134,7 @@ static void write_statement(Buffer *text, const Input *input)
     buffer_append_text(text, count > 0 ? "\n)" : "");
     append_time(text, input);
     buffer_append_text(text, "\nFROM ");
-    append_literal(text, schema->name);
+    append_quoted_literal(text, schema->name);
     append_options(text, input);
 }
 

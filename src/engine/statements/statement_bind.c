@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "engine/durable/durable.h"
+#include "engine/placement/feed.h"
+#include "engine/placement/placement.h"
 #include "engine/statements/transaction.h"
 #include "engine/system/system.h"
 
@@ -173,6 +175,26 @@ static bool is_answered_at_once(const Execution *execution, const Survey *survey
     return execution_wants_one_answer(execution) && !reads_own_file;
 }
 
+static bool is_loading(const Input *input)
+{
+    return input->schema.is_table && !input->is_anonymous && input_is_being_read(input) &&
+           (!input->source->is_live || (input->source->is_followed && !input->is_loaded));
+}
+
+/* Its rows come at their own pace, which nobody who blocks others may wait for. */
+static bool await_remote_table(const Input *input)
+{
+    weir *engine = input->engine;
+    RemoteStatus status;
+    input_report_connection(input, &status);
+    if (engine->writer == NULL && !status.is_down) {
+        engine->pause = WEIR_BUSY;
+    }
+    error_set(&engine->error, SQLSTATE_WRONG_STATE, "\"%s\" is still being loaded%s%s",
+              input->schema.name, status.is_down ? ", and its source is down: " : "", status.error);
+    return error_hint(&engine->error, "ask again later; weir_inputs shows how far it has come");
+}
+
 /*
  * A client sees all of a table's file, or waits. It cannot wait while there is a writer, which may
  * be itself, so then the rest is read here.
@@ -181,8 +203,10 @@ static bool await_files(weir *engine, Inputs upstream)
 {
     for (size_t i = 0; i < upstream.count; i++) {
         Input *input = upstream.items[i];
-        while (input->schema.is_table && !input->is_anonymous && input_is_being_read(input) &&
-               (!input->source->is_live || (input->source->is_followed && !input->is_loaded))) {
+        while (is_loading(input)) {
+            if (source_is_remote(input->source)) {
+                return await_remote_table(input);
+            }
             if (engine->writer == NULL && input->schema.time_kind == TIME_SYSTEM) {
                 engine->pause = WEIR_BUSY;
                 return error_set(&engine->error, SQLSTATE_WRONG_STATE,
@@ -196,6 +220,20 @@ static bool await_files(weir *engine, Inputs upstream)
             engine_notice(engine, "weir_incidents says why",
                           "\"%s\" has only the rows that came before its source failed",
                           input->schema.name);
+        }
+    }
+    return true;
+}
+
+static bool check_answer_will_come(const Execution *execution, const Survey *survey)
+{
+    Error *error = &execution->engine->error;
+    for (size_t i = 0; execution_wants_one_answer(execution) && i < survey->input_count; i++) {
+        const SurveyedInput *surveyed = &survey->inputs[i];
+        if (surveyed->is_file && source_is_remote(input_of(surveyed->input)->source)) {
+            error_at(error, surveyed->name.place, SQLSTATE_NOT_SUPPORTED,
+                     "this source has no end, so the query would never answer");
+            return error_hint(error, "put SUBSCRIBE before it, or read a table that is FROM it");
         }
     }
     return true;
@@ -217,6 +255,9 @@ static bool choose_moment(const Execution *execution, const Survey *survey, bool
         return false;
     }
     bool runs_once = is_write || is_answered_at_once(execution, survey, upstream);
+    if (!runs_once && !check_answer_will_come(execution, survey)) {
+        return false;
+    }
     bool runs = !execution->only_describes;
     if ((runs && runs_once && !views_prepare_to_be_read(engine, upstream, statement->place)) ||
         !check_is_running(engine, survey)) {
@@ -245,14 +286,21 @@ QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids w
 {
     weir *engine = execution->engine;
     Survey survey;
-    QueryPlan *plan = arena_allocate(execution->arena, sizeof *plan);
-    bool is_bound = plan != NULL && survey_inputs(&engine->catalog, execution->statement,
-                                                  execution->arena, &survey, &engine->error);
+    const AstStatement *bound = NULL;
+    Feed *feed = NULL;
+    if (execution->statement->after.text != NULL) {
+        feed = feed_create(execution, &bound);
+    } else {
+        bound = placement_split(execution);
+    }
+    QueryPlan *plan = bound != NULL ? arena_allocate(execution->arena, sizeof *plan) : NULL;
+    bool is_bound = plan != NULL && survey_inputs(&engine->catalog, bound, execution->arena,
+                                                  &survey, &engine->error);
     for (size_t i = 0; is_bound && i < survey.input_count; i++) {
         is_bound = settle_input(execution, &survey.inputs[i], &survey);
     }
     PlanRequest request = {&engine->catalog,
-                           execution->statement,
+                           bound,
                            &survey,
                            execution->parameters,
                            engine->settings.disabled_rules,
@@ -266,6 +314,9 @@ QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids w
         if (input->is_anonymous) {
             catalog_remove_input(&engine->catalog, &input->schema);
         }
+    }
+    if (is_bound) {
+        plan->feed = feed;
     }
     const AstStatement *statement = execution->statement;
     bool may_set = statement->kind == AST_QUERY && !execution->only_describes;

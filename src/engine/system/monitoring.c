@@ -1,6 +1,7 @@
 /* weir_inputs, weir_views and weir_operators. docs/monitoring.md says what each column means. */
 #include "engine/system/tables.h"
 
+#include "engine/outputs/outlet.h"
 #include "engine/system/running.h"
 
 /* One instant in the three forms that a row shows. */
@@ -31,6 +32,25 @@ static bool show_time(const SystemRows *rows, Time time, TimeKind kind, ShownTim
     return true;
 }
 
+/* A remote source's or target's. All are NULL for any other. */
+typedef struct ShownConnection {
+    Value state;
+    Value error;
+    Value lag;
+    Value reconnects;
+} ShownConnection;
+
+static ShownConnection show_connection(const RemoteStatus *status, bool is_remote)
+{
+    if (!is_remote) {
+        return (ShownConnection){value_null(), value_null(), value_null(), value_null()};
+    }
+    return (ShownConnection){
+        value_of_text(status->state), value_of_text(status->is_down ? status->error : NULL),
+        status->lag == LAG_UNKNOWN ? value_null() : value_of_integer(status->lag),
+        value_of_integer(status->reconnects)};
+}
+
 static bool add_input(SystemRows *rows, const Input *input)
 {
     const InputSchema *schema = &input->schema;
@@ -43,8 +63,10 @@ static bool add_input(SystemRows *rows, const Input *input)
         !show_time(rows, watermark, schema->time_kind, &shown)) {
         return false;
     }
+    RemoteStatus status;
+    ShownConnection connection = show_connection(&status, input_report_connection(input, &status));
     Value row[] = {
-        value_of_text(schema->name),
+        value_of_text(schema->is_file ? source : schema->name),
         value_of_text(schema->is_table ? "table" : "stream"),
         value_of_text(input->has_ended ? "ended" : "open"),
         value_of_text(source),
@@ -64,6 +86,10 @@ static bool add_input(SystemRows *rows, const Input *input)
         value_of_count(input_stored_bytes(input)),
         counters->last_arrival_ns == 0 ? value_null()
                                        : value_of_integer(counters->last_arrival_ns / 1000),
+        connection.state,
+        connection.error,
+        connection.lag,
+        connection.reconnects,
     };
     return system_add_row(rows, row, sizeof row / sizeof *row);
 }
@@ -73,7 +99,8 @@ static bool fill_inputs(SystemRows *rows)
     const weir *engine = rows->engine;
     bool is_done = true;
     for (const Input *input = engine->inputs; is_done && input != NULL; input = input->next) {
-        is_done = input->is_anonymous || input->schema.is_derived ||
+        bool is_named_by_uri = input->readers != NULL && source_is_remote(input->source);
+        is_done = (input->is_anonymous && !is_named_by_uri) || input->schema.is_derived ||
                   input == engine->incidents.stream || add_input(rows, input);
     }
     return is_done;
@@ -127,6 +154,11 @@ static bool add_view(SystemRows *rows, const RunningObject *object)
         !find_target(rows, definition, &target) || !show_clock(rows, object, &clock)) {
         return false;
     }
+    const Outlet *outlet = object->acting != NULL ? object->acting->outlet : NULL;
+    Target *sent_to = outlet != NULL ? outlet->actions[ON_FIRING].target : NULL;
+    RemoteStatus status;
+    ShownConnection connection =
+        show_connection(&status, sent_to != NULL && target_report_connection(sent_to, &status));
     Value row[] = {
         value_of_text(definition->name),
         value_of_text(object_kind_name(definition->kind)),
@@ -141,6 +173,9 @@ static bool add_view(SystemRows *rows, const RunningObject *object)
         value_of_count(query_state_bytes(object->producer) + query_state_bytes(object->acting) +
                        (result == NULL ? 0 : input_stored_bytes(result))),
         value_of_text(target),
+        connection.state,
+        connection.error,
+        connection.lag,
     };
     return system_add_row(rows, row, sizeof row / sizeof *row);
 }
@@ -224,12 +259,14 @@ const SystemRelation MONITORING_TABLES[] = {
          "name text, kind text, status text, source text, watermark text, "
          "watermark_ticks bigint, lag_seconds float8, rows bigint, rate float8, "
          "late_rows bigint, malformed_rows bigint, shed_rows bigint, shed_share float8, "
-         "waiting_rows bigint, stored_rows bigint, state_bytes bigint, last_arrival timestamptz",
+         "waiting_rows bigint, stored_rows bigint, state_bytes bigint, last_arrival timestamptz, "
+         "connection text, connection_error text, source_lag bigint, reconnects bigint",
      .fill = fill_inputs},
     {"pg_catalog.weir_views",
      .columns = "name text, kind text, status text, reason text, clock text, clock_ticks bigint, "
                 "lag_seconds float8, held_back_by text, rows_out bigint, stored_rows bigint, "
-                "state_bytes bigint, target text",
+                "state_bytes bigint, target text, connection text, connection_error text, "
+                "unsent_messages bigint",
      .fill = fill_views},
     {"pg_catalog.weir_operators",
      .columns = "view text, id integer, depth integer, operator text, rows_in bigint, "

@@ -68,6 +68,15 @@ void append_quoted_name(Buffer *buffer, const char *name)
     append_styled(buffer, (Text){name, strlen(name)}, 'I');
 }
 
+void append_quoted_literal(Buffer *buffer, const char *text)
+{
+    buffer_append_byte(buffer, '\'');
+    for (; *text != '\0'; text++) {
+        buffer_append(buffer, *text == '\'' ? "''" : text, 1 + (*text == '\''));
+    }
+    buffer_append_byte(buffer, '\'');
+}
+
 static bool quote_name_row(Call *call, size_t row, Buffer *text)
 {
     append_styled(text, text_at(call, 0, row), 'I');
