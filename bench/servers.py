@@ -11,7 +11,7 @@ import tempfile
 import time
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from commands import BenchmarkError, Command, run
 
@@ -31,12 +31,11 @@ def postgres_program(name: str) -> str:
                    key=lambda path: float(path.parts[-3]))
     program = str(found[-1]) if found else shutil.which(name)
     if program is None:
-        raise BenchmarkError(f"the server's benchmarks need PostgreSQL's {name}; "
-                             "`make bench` installs it")
+        raise BenchmarkError(f"PostgreSQL's {name} is missing; `make bench` installs it")
     return program
 
 
-class Server(ABC):
+class Daemon(ABC):
     """`with` makes its folder and starts it, and in the end kills it and removes the folder."""
 
     name: str
@@ -57,8 +56,15 @@ class Server(ABC):
     def prepare_folder(self) -> None:
         pass
 
-    def __enter__(self) -> "Server":
+    def give_up_root(self) -> None:
+        if os.geteuid() == 0:
+            account = pwd.getpwnam("nobody")
+            self.identity = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+    def __enter__(self) -> Self:
         self.folder = Path(tempfile.mkdtemp(prefix="weir-bench-", dir=self.parent))
+        if self.identity:
+            os.chown(self.folder, self.identity["user"], self.identity["group"])
         self.data = self.folder / "data"
         try:
             self.prepare_folder()
@@ -71,11 +77,15 @@ class Server(ABC):
     def __exit__(self, *exception: object) -> None:
         self.crash()
         shutil.rmtree(self.folder)
-        os.sync()  # or the next one would pay for this one's writes
+        self.settle_disk()
+
+    def settle_disk(self) -> None:
+        """Or what is measured next would pay for these writes."""
+        os.sync()
 
     def start(self) -> float:
-        """Returns the seconds until it took connections."""
-        self.port = free_port()
+        """Returns the seconds until it took connections. It keeps its port."""
+        self.port = self.port or free_port()
         log = self.folder / "log"
         started = time.monotonic()
         with log.open("wb") as file:
@@ -101,6 +111,10 @@ class Server(ABC):
 
     def crash(self) -> None:
         self.end(self.crash_signal)
+
+
+class Server(Daemon):
+    """One that speaks PostgreSQL's protocol."""
 
     @property
     def url(self) -> str:
@@ -129,12 +143,13 @@ class Weir(Server):
     stop_signal = signal.SIGTERM
     crash_signal = signal.SIGKILL
 
-    def __init__(self, parent: Path, program: Path) -> None:
+    def __init__(self, parent: Path, program: Path, is_durable: bool = True) -> None:
         super().__init__(parent)
         self.program = program
+        self.is_durable = is_durable
 
     def command(self) -> Command:
-        return [str(self.program), "serve", "--data", str(self.data),
+        return [str(self.program), "serve", *(["--data", str(self.data)] * self.is_durable),
                 "--listen", f"{HOST}:{self.port}", "--http", f"{HOST}:0"]
 
 
@@ -150,24 +165,20 @@ class Postgres(Server):
     def __init__(self, parent: Path, is_tuned: bool) -> None:
         super().__init__(parent)
         self.tuning = self.TUNING if is_tuned else []
-        if os.geteuid() == 0:
-            account = pwd.getpwnam("nobody")
-            self.identity = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+        self.give_up_root()
 
     @staticmethod
     def version() -> str:
         return run([postgres_program("postgres"), "--version"]).stdout.split()[2]
 
     def prepare_folder(self) -> None:
-        if self.identity:
-            os.chown(self.folder, self.identity["user"], self.identity["group"])
         done = subprocess.run(
             [postgres_program("initdb"), "--auth=trust", "--username=bench", "--encoding=UTF8",
              "--locale=C", "--no-sync", str(self.data)],
             cwd=self.folder, capture_output=True, text=True, check=False, **self.identity)
         if done.returncode != 0:
             raise BenchmarkError(f"initdb failed in {self.folder}:\n{done.stderr.rstrip()}")
-        os.sync()
+        self.settle_disk()
 
     def command(self) -> Command:
         settings = [f"listen_addresses={HOST}", f"port={self.port}", "unix_socket_directories=",

@@ -43,7 +43,7 @@ bool engine_end_inputs(weir *engine, bool also_sources)
 
 static bool end_input(weir *engine, const char *name)
 {
-    Input *input = input_find(engine, (AstName){.text = name});
+    Input *input = input_find_open(engine, (AstName){.text = name});
     return input != NULL && sequencer_submit(engine, (Event){.kind = EVENT_END, .input = input}) &&
            sequencer_publish(engine);
 }

@@ -130,7 +130,7 @@ void inputs_free_all(weir *engine)
     }
 }
 
-Input *input_find(weir *engine, AstName name)
+Input *input_find_open(weir *engine, AstName name)
 {
     Error *error = &engine->error;
     InputSchema *schema = catalog_find_input(&engine->catalog, name.text, false);
@@ -155,6 +155,20 @@ Input *input_find(weir *engine, AstName name)
         return NULL;
     }
     return input_of(schema);
+}
+
+/* Its peer would know nothing of such rows or times, and its own would no longer fit. */
+Input *input_find(weir *engine, AstName name)
+{
+    Input *input = input_find_open(engine, name);
+    if (input != NULL && input->description != NULL &&
+        (input->schema.is_table || input->has_peer_time)) {
+        error_at(&engine->error, name.place, SQLSTATE_WRONG_OBJECT_TYPE,
+                 "\"%s\" follows its source, and takes nothing else", name.text);
+        error_hint(&engine->error, "make the change where its rows come from");
+        return NULL;
+    }
+    return input;
 }
 
 bool input_find_field(const Input *input, AstName name, const char *clause, size_t *field)

@@ -292,7 +292,10 @@ void input_retire(Input *input);
 void inputs_free_unused(weir *engine);
 void inputs_free_all(weir *engine);
 
-/* A named input that takes rows and has not ended, or NULL with an error. */
+/* A named input that has not ended, or NULL with an error. */
+Input *input_find_open(weir *engine, AstName name);
+
+/* The same, if it also takes rows and heartbeats from statements and calls. */
 Input *input_find(weir *engine, AstName name);
 
 /* `clause` is what names the column, for the error. */

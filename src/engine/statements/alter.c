@@ -166,7 +166,7 @@ bool execute_add_columns(const Execution *execution)
         engine_notice(engine, "", "there is nothing named \"%s\" to alter", name.text);
         return true;
     }
-    Input *input = input_find(engine, name);
+    Input *input = input_find_open(engine, name);
     if (input == NULL || !check_input(input, statement) || !transaction_refuse(engine, "ALTER") ||
         !transaction_check_unwritten(input) || !input_prepare_to_write(input)) {
         return false;

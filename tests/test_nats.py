@@ -1,0 +1,57 @@
+"""NATS JetStream as a source and a target, against nats-server."""
+
+from broker_promises import BrokerPromises
+from connector_harness import ConnectorTest, Nats, numbered
+
+
+class NatsTest(BrokerPromises, ConnectorTest):
+    sink_repeats = False
+
+    @classmethod
+    def setUpClass(cls):
+        cls.broker = cls.enterClassContext(Nats())
+
+    def position_of(self, place):
+        return f"{self.topic}, offset {place + 1}"
+
+    def test_wildcards_and_starts(self):
+        root = self.broker.create("plant", "plant.>")
+        for subject in ["plant.a.heat", "plant.a.flow", "plant.b.heat"]:
+            self.broker.publish(subject, numbered(1, 1))
+        weir = self.node(is_durable=False)
+        weir.sql(f"CREATE STREAM a FROM '{root}.*.heat';"
+                 f"CREATE STREAM b FROM '{root}.>' WITH (start = '2');"
+                 "CREATE MATERIALIZED VIEW va AS SELECT _topic, _offset, n FROM a [ROWS 9];"
+                 "CREATE MATERIALIZED VIEW vb AS SELECT min(_offset), count(*) FROM b")
+        self.await_rows(weir, "SELECT * FROM va ORDER BY 2",
+                        ("plant.a.heat", 1, 1), ("plant.b.heat", 3, 1))
+        self.await_rows(weir, "SELECT * FROM vb", (2, 2))
+        self.assert_refused(weir, f"CREATE STREAM c (n INT) FROM '{root}s'", "no single JetStream")
+        self.assert_no_incident(weir)
+
+    def test_history_that_is_gone_is_an_incident(self):
+        self.make_topic()
+        weir = self.node()
+        weir.sql(f"CREATE STREAM s (n BIGINT) FROM '{self.uri}';"
+                 "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
+        self.publish(numbered(1, 3))
+        self.await_rows(weir, "SELECT * FROM v", (3,))
+        weir.stop()
+        self.publish(numbered(4, 10))
+        self.broker.api(f"STREAM.PURGE.{self.topic}", seq=8)
+        weir.start()
+        self.await_incident(weir, "gap", "messages 4 to 7")
+        self.await_rows(weir, "SELECT * FROM v", (6,))
+        self.broker.api(f"STREAM.DELETE.{self.topic}")
+        self.broker.create(self.topic)
+        self.publish(numbered(1, 1))
+        self.await_incident(weir, "gap", "made anew")
+        self.await_rows(weir, "SELECT * FROM v", (7,))
+
+    def test_a_wrong_password_is_reported_and_not_shown(self):
+        with Nats("--user", "ann", "--pass", "right-word") as broker:
+            weir = self.node(is_durable=False)
+            form = f"CREATE STREAM s (n INT) FROM 'nats://ann:%s@127.0.0.1:{broker.port}/t'"
+            self.assertNotIn("wrong-word",
+                             self.assert_refused(weir, form % "wrong-word", "cannot log in"))
+            self.assert_refused(weir, form % "right-word", "no single JetStream")
