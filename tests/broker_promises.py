@@ -35,6 +35,7 @@ class BrokerPromises:
         self.await_rows(weir, "SELECT d FROM v", (6000,))
         self.broker.stop()
         self.await_state(weir, "s", "reconnecting")
+        self.assertEqual(weir.metrics()['weir_input_connection_down{input="s"}'], 1)
         weir.crash_and_start()
         self.broker.start()
         self.publish(numbered(6001, 7000))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from command import ROOT, TIMEOUT_SECONDS, WEIR, CommandTest, decode
+from connector_harness import Kafka, Mosquitto, Nats, Postgres, free_port
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 CONSOLE_BLOCK = re.compile(r"^```console\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -50,6 +51,24 @@ def parse_block(block: str) -> list[Example]:
 
 
 class Docs(CommandTest):
+    def start_peer(self, topic: str) -> dict[str, object]:
+        """What a connector's page takes for granted, and the variables that lead to it."""
+        if topic == "postgres":
+            return {"PGHOST": "127.0.0.1", "PGPORT": self.enterContext(Postgres()).port,
+                    "PGUSER": "bench", "PGDATABASE": "postgres"}
+        if topic == "kafka":
+            kafka = self.enterContext(Kafka())
+            kafka.create("orders")
+            kafka.create("large")
+            return {"BROKER": kafka.address}
+        if topic == "mqtt":
+            return {"MQTT_PORT": self.enterContext(Mosquitto()).port}
+        if topic == "nats":
+            nats = self.enterContext(Nats())
+            nats.create("plant", "plant.>")
+            return {"NATS_PORT": nats.port}
+        return {"PORT": free_port()}
+
     def check_page(self, page: Path) -> None:
         """A page's commands share a folder, so one may use a file that an earlier one wrote."""
         shutil.copytree(ROOT / "examples", self.folder / "examples")
@@ -57,6 +76,7 @@ class Docs(CommandTest):
         (self.folder / "build").mkdir()
         (self.folder / "build" / "weir").symlink_to(WEIR)
         (self.folder / "build" / "python3").symlink_to(sys.executable)
+        self.peer = {name: str(value) for name, value in self.start_peer(page.stem).items()}
         for block in CONSOLE_BLOCK.findall(page.read_text()):
             if EMBEDS.search(block) and os.environ.get("WEIR_IS_SLOW"):
                 continue  # a plain program cannot load a library that has a sanitizer
@@ -69,7 +89,7 @@ class Docs(CommandTest):
         variables = {"PATH": path, "PKG_CONFIG_PATH": str(WEIR.parent),
                      "PYTHONPATH": str(WEIR.parent / "python")}
         done = subprocess.run(["bash", "-c", example.command], cwd=self.folder,
-                              env=os.environ | variables, stdin=subprocess.DEVNULL,
+                              env=os.environ | variables | self.peer, stdin=subprocess.DEVNULL,
                               capture_output=True, timeout=TIMEOUT_SECONDS)
         self.assertEqual(decode(done.stdout), example.output, decode(done.stderr))
 

@@ -120,7 +120,7 @@ static void append_options(Buffer *text, const Input *input)
 static void write_statement(Buffer *text, const Input *input)
 {
     const InputSchema *schema = &input->schema;
-    buffer_append_text(text, "CREATE STREAM ");
+    buffer_append_text(text, schema->is_table ? "CREATE TABLE " : "CREATE STREAM ");
     append_stream_name(text, schema->name);
     size_t count = 0;
     for (size_t i = 0; i < schema->column_count; i++) {
@@ -132,7 +132,9 @@ static void write_statement(Buffer *text, const Input *input)
         }
     }
     buffer_append_text(text, count > 0 ? "\n)" : "");
-    append_time(text, input);
+    if (input->description == NULL) {
+        append_time(text, input); /* else the peer gives that, and the key */
+    }
     buffer_append_text(text, "\nFROM ");
     append_quoted_literal(text, schema->name);
     append_options(text, input);

@@ -13,6 +13,9 @@ typedef struct Family {
     const char *help;
 } Family;
 
+static const char IS_DOWN[] =
+    "CASE WHEN connection_error IS NOT NULL THEN 1 WHEN connection IS NOT NULL THEN 0 END";
+
 static const Family FAMILIES[] = {
     {"input", "rows_total", "\"rows\"", "Rows that have arrived."},
     {"input", "late_rows_total", "late_rows", "Rows that came behind the watermark."},
@@ -22,11 +25,16 @@ static const Family FAMILIES[] = {
     {"input", "stored_rows", "stored_rows", "Rows that are kept."},
     {"input", "state_bytes", "state_bytes", "Memory in use."},
     {"input", "lag_seconds", "lag_seconds", "How far the watermark is behind the wall clock."},
+    {"input", "connection_down", IS_DOWN, "1 if its source cannot be read now."},
+    {"input", "source_lag", "source_lag", "Messages, or bytes of log, that its peer is ahead."},
+    {"input", "reconnects_total", "reconnects", "Times that its connection has come back."},
     {"view", "stopped", "CASE status WHEN 'stopped' THEN 1 ELSE 0 END", "1 if it has stopped."},
     {"view", "rows_total", "rows_out", "Rows and changes that it has made."},
     {"view", "stored_rows", "stored_rows", "Rows that are kept."},
     {"view", "state_bytes", "state_bytes", "Memory in use."},
     {"view", "lag_seconds", "lag_seconds", "How far its clock is behind the wall clock."},
+    {"view", "connection_down", IS_DOWN, "1 if its target cannot be reached now."},
+    {"view", "unsent_messages", "unsent_messages", "Messages that its target has yet to confirm."},
 };
 
 static void write_heading(Buffer *body, const char *subject, const char *name, const char *help)
