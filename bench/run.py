@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import connector_parts
 import duckdb_parts
 import linear_road
 import loops
@@ -49,6 +50,7 @@ FAMILIES: dict[str, dict[str, Callable[[Bench], None]]] = {
     "overload": overload.PARTS,
     "linear-road": linear_road.PARTS,
     "python": python_push.PARTS,
+    "connectors": connector_parts.PARTS,
     "tables": {name: partial(report_program, name) for name in PROGRAMS},
     "server": {name: partial(report_server, name) for name in server_parts.PARTS},
 }

@@ -152,6 +152,10 @@ class Weir(Server):
         return [str(self.program), "serve", *(["--data", str(self.data)] * self.is_durable),
                 "--listen", f"{HOST}:{self.port}", "--http", f"{HOST}:0"]
 
+    @property
+    def http_url(self) -> str:
+        return str(re.findall(r"http://\S+", (self.folder / "log").read_text())[0])
+
 
 class Postgres(Server):
     name = "PostgreSQL"

@@ -5,13 +5,13 @@
 #include <weir.h>
 
 #include "base/disk.h"
+#include "engine/remote.h"
 #include "engine/sequencer.h"
 #include "engine/sessions/session.h"
 #include "engine/settings.h"
 #include "engine/sharing/sharing.h"
 #include "plan/planner.h"
 #include "state/row_buffer.h"
-#include "engine/remote.h"
 
 enum {
     /* A run of fewer batches is left to finish, so that an interrupt loses nothing. */

@@ -37,8 +37,8 @@ void mailbag_release(Mailbag *mailbag)
 
 void mailbag_add(Mailbag *mailbag, Letter letter)
 {
-    item_write(&mailbag->open,
-               &(Item){(int64_t)++mailbag->last, .texts = {letter.value, letter.key, letter.topic}});
+    item_write(&mailbag->open, &(Item){(int64_t)++mailbag->last,
+                                       .texts = {letter.value, letter.key, letter.topic}});
 }
 
 static size_t read_letter(const Parcel *parcel, size_t offset, Letter *letter)

@@ -332,7 +332,8 @@ static bool configure(WeirSource *self, Error *error)
            endpoint_check_rest(endpoint, error);
 }
 
-Source *provider_open_source(const SourceConfig *config, const EndpointRequest *request, Error *error)
+Source *provider_open_source(const SourceConfig *config, const EndpointRequest *request,
+                             Error *error)
 {
     WeirSource *self = memory_allocate_zeroed(config->memory, 1, sizeof *self);
     if (self == NULL) {

@@ -4,6 +4,7 @@
 
 #include "connect/remote/endpoint.h"
 
-Source *provider_open_source(const SourceConfig *config, const EndpointRequest *request, Error *error);
+Source *provider_open_source(const SourceConfig *config, const EndpointRequest *request,
+                             Error *error);
 
 #endif
