@@ -71,7 +71,7 @@ class BrokerPromises:
         weir = self.node(is_durable=False)
         weir.sql(f"CREATE STREAM s (n BIGINT) FROM '{self.uri}';"
                  "CREATE MATERIALIZED VIEW v AS SELECT _topic, sum(n) FROM s GROUP BY 1")
-        self.publish(['{"n": 1}', '{"n": "x"}', '{"n": 2', '"4', '[{"n": 8}, {"n": 16}]'])
+        self.publish(['\ufeff{"n": 1}', '{"n": "x"}', '{"n": 2', '"4', '[{"n": 8}, {"n": 16}]'])
         self.await_rows(weir, "SELECT * FROM v", (self.topic, 25))
         self.await_rows(weir, "SELECT position, record FROM weir_incidents",
                         *((self.position_of(place), record)

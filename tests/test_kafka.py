@@ -70,7 +70,7 @@ class KafkaTest(BrokerPromises, ConnectorTest):
         self.assert_refused(weir, f"CREATE STREAM s (n INT) FROM '{self.uri}?no.such=1'",
                             "librdkafka does not take", "no.such")
         weir.sql(f"CREATE STREAM s (v TEXT); CREATE SINK k TO '{self.uri}'"
-                 " WITH ('message.max.bytes' = '1000', format = 'csv') AS SELECT v FROM s;"
+                 " WITH ('message.max.bytes' = '1000', format = 'csv', acks = 1) AS TABLE s;"
                  "INSERT INTO s VALUES (repeat('x', 2000)), ('small')")
         self.await_incident(weir, "action", "has refused message 1")
         self.assertEqual(len(self.take_until(lambda message: "small" in message.value)), 1)

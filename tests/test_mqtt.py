@@ -45,6 +45,27 @@ class MqttTest(BrokerPromises, ConnectorTest):
             broker.publish("t", numbered(1, 2))
             self.await_rows(weir, "SELECT * FROM v", (2,))
 
+    def test_a_message_that_the_broker_will_not_take_blocks_nothing(self):
+        with Mosquitto("max_packet_size 1000") as broker:
+            weir = self.node(is_durable=False)
+            uri = broker.create("t")
+            weir.sql(f"CREATE STREAM back (v TEXT) FROM '{uri}'; CREATE STREAM s (v TEXT);"
+                     "CREATE MATERIALIZED VIEW v AS SELECT DISTINCT v FROM back;"
+                     f"CREATE SINK k TO '{uri}?version=3.1.1' AS TABLE s;"
+                     "INSERT INTO s VALUES ('a'), (repeat('x', 2000)), ('b')")
+            self.await_rows(weir, "SELECT * FROM v ORDER BY v", ("a",), ("b",))
+            self.await_incident(weir, "action", "has refused message 2")
+
+    def test_a_session_of_the_users_gives_only_the_topic_that_is_named(self):
+        root = f"mqtt://127.0.0.1:{self.broker.port}"
+        weir = self.node(is_durable=False)
+        weir.sql(f"CREATE STREAM s (n INT) FROM '{root}/old?client_id=me'")
+        weir.sql(f"DROP STREAM s; CREATE STREAM s (n INT) FROM '{root}/new?client_id=me';"
+                 "CREATE MATERIALIZED VIEW v AS SELECT sum(n) FROM s")
+        self.broker.publish("old", numbered(1, 1))
+        self.broker.publish("new", numbered(2, 2))
+        self.await_rows(weir, "SELECT * FROM v", (2,))
+
     def test_passwords_and_certificates(self):
         certificate, key = make_certificate(self.folder)
         passwords = self.folder / "passwords"

@@ -48,6 +48,30 @@ class NatsTest(BrokerPromises, ConnectorTest):
         self.await_incident(weir, "gap", "made anew")
         self.await_rows(weir, "SELECT * FROM v", (7,))
 
+    def test_what_a_limit_for_each_subject_has_removed_is_an_incident(self):
+        self.broker.api("STREAM.CREATE.last", name="last", subjects=["last.*"],
+                        max_msgs_per_subject=1)
+        weir = self.node()
+        for subject in ["last.a", "last.b", "last.b"]:
+            self.broker.publish(subject, numbered(1, 1))
+        weir.sql(f"CREATE STREAM s FROM 'nats://127.0.0.1:{self.broker.port}/last.*';"
+                 "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
+        self.await_rows(weir, "SELECT * FROM v", (2,))
+        self.assert_no_incident(weir)
+        weir.stop()
+        self.broker.publish("last.c", numbered(1, 3))
+        weir.start()
+        self.await_incident(weir, "gap", "messages 4 to 5")
+
+    def test_a_subject_that_no_stream_holds_blocks_nothing(self):
+        root = self.broker.create("some", "some.a")
+        weir = self.node(is_durable=False)
+        weir.sql(f"CREATE STREAM s (k TEXT); CREATE SINK k TO '{root}.{{{{k}}}}' AS TABLE s;"
+                 "INSERT INTO s VALUES ('b'), ('a')")
+        self.await_incident(weir, "action", "no stream holds")
+        self.await_sent(weir)
+        self.assertEqual(len(self.broker.take("some")), 1)
+
     def test_a_wrong_password_is_reported_and_not_shown(self):
         with Nats("--user", "ann", "--pass", "right-word") as broker:
             weir = self.node(is_durable=False)

@@ -131,6 +131,79 @@ class Placement(ConnectorTest):
         self.await_incident(self.consumer, "gap", "no longer retains")
         self.await_rows(self.consumer, "SELECT * FROM v", (100,))
 
+    def test_explain_shows_no_password(self):
+        self.consumer.sql(f"CREATE STREAM s FROM '{self.uri}' WITH (password = 'hidden-word');"
+                          f"CREATE VIEW v AS SELECT * FROM '{self.uri}?password=hidden-word'")
+        for query in ["SELECT sum(v) FROM s [RANGE 9]", "SELECT k FROM v"]:
+            self.assertNotIn("hidden-word", self.consumer.psql(f"EXPLAIN {query}"))
+
+    def test_a_later_query_sees_a_declared_stream_from_then_on(self):
+        self.provider.sql(insertion(1, 2))
+        self.consumer.sql(f"CREATE STREAM s FROM '{self.uri}';"
+                          "CREATE MATERIALIZED VIEW a AS SELECT count(*) FROM s [RANGE 99]")
+        self.await_rows(self.consumer, "SELECT * FROM a", (2,))
+        self.await_rows(self.consumer, "SELECT watermark_ticks FROM weir_inputs WHERE name = 's'",
+                        (2,))
+        self.consumer.sql("CREATE MATERIALIZED VIEW b AS SELECT sum(t) FROM s [RANGE 99];"
+                          "CREATE MATERIALIZED VIEW c AS SELECT t FROM s [RANGE 99]")
+        self.consumer.crash_and_start()
+        self.provider.sql(insertion(4, 4))
+        self.await_rows(self.consumer, "SELECT * FROM a, b, c", (3, 4, 4))
+
+    def test_a_replacement_keeps_its_state_or_is_refused(self):
+        self.provider.sql("CREATE STREAM brief (t BIGINT, v INTEGER) TIME BY t")
+        brief = self.provider.uri("brief")
+        self.consumer.sql(f"CREATE STREAM declared FROM '{brief}'")
+        form = "CREATE OR REPLACE MATERIALIZED VIEW %s AS SELECT %s FROM %s [RANGE 99] %s"
+        views = [("a", "sum(v)", "declared"), ("b", "sum(v)", f"'{brief}'"),
+                 ("c", "v", f"'{brief}'"), ("d", "sum(v)", f"'{self.uri}'")]
+        for view in views:
+            self.consumer.sql(form % (*view, ""))
+        self.provider.sql(f"INSERT INTO brief VALUES (1, 1), (2, 2); {insertion(1, 2)}")
+        everything = "SELECT a.sum AS a, b.sum AS b, (SELECT sum(v) FROM c) AS c, d.* FROM a, b, d"
+        self.await_rows(self.consumer, everything, (3, 3, 3, 3))
+        self.await_rows(self.consumer, "SELECT min(watermark_ticks) FROM weir_inputs", (2,))
+        for view in views[:2]:
+            self.assert_refused(self.consumer, form % (*view, "HAVING sum(v) > 0"), "WITH RESET")
+        self.consumer.sql(form % (*views[1], "HAVING sum(v) > 0 WITH RESET"))
+        self.consumer.sql(form % (*views[2], "WHERE v > 1"))
+        self.consumer.sql(form % (*views[3], "HAVING sum(v) > 0"))
+        self.await_rows(self.consumer, "SELECT bool_and(connection = 'connected') FROM weir_inputs",
+                        (True,))
+        self.provider.sql(f"INSERT INTO brief VALUES (10, 10); {insertion(10, 10)}")
+        self.await_rows(self.consumer, everything, (13, 10, 12, 13))
+        for end in [self.consumer.kill, self.consumer.stop]:
+            end()
+            self.consumer.start()
+            self.await_rows(self.consumer, everything, (13, 10, 12, 13))
+
+    def test_a_view_that_is_replaced_on_the_provider_takes_effect(self):
+        self.provider.sql(f"CREATE VIEW w AS SELECT t, v FROM s; {insertion(1, 1)}")
+        self.consumer.sql("CREATE MATERIALIZED VIEW v AS"
+                          f" SELECT v FROM '{self.provider.uri('w')}' [ROWS 9]")
+        self.await_rows(self.consumer, "SELECT * FROM v", (1,))
+        self.provider.sql("CREATE OR REPLACE VIEW w AS SELECT t, v * 100 AS v FROM s")
+        self.provider.sql(insertion(2, 2))
+        self.await_rows(self.consumer, "SELECT * FROM v ORDER BY v", (1,), (200,))
+
+    def test_an_expression_that_fails_on_the_provider_is_an_incident_here(self):
+        self.consumer.sql("CREATE MATERIALIZED VIEW v AS"
+                          f" SELECT sum(8 / k) FROM '{self.uri}' [RANGE 9]")
+        self.provider.sql(insertion(7, 8))
+        self.await_incident(self.consumer, "expression", "on the provider: division by zero")
+        self.await_rows(self.consumer, "SELECT * FROM v", (8,))
+
+    def test_an_aggregate_stays_here_if_it_cannot_be_sent(self):
+        self.consumer.sql(f"CREATE STREAM s FROM '{self.uri}'")
+        query = "SELECT sum(v) FROM s [RANGE 9]"
+        self.assertIn("Aggregate", self.consumer.psql(f"BEGIN READ ONLY; EXPLAIN {query}"))
+        self.provider.stop()
+        self.consumer.sql(f"CREATE MATERIALIZED VIEW v AS {query}")
+        self.consumer.crash_and_start()
+        self.provider.start()
+        self.provider.sql(insertion(1, 2))
+        self.await_rows(self.consumer, "SELECT * FROM v", (3,))
+
     def test_mistakes_are_reported_at_create(self):
         guarded = self.node(environment={"WEIR_PASSWORD": "right-word"})
         for uri, words in [(self.provider.uri("absent"), "absent"),

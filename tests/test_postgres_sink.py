@@ -57,6 +57,23 @@ class PostgresSink(ConnectorTest):
         self.await_answer("SELECT count(*) FROM picky", ["99"])
         self.assertIn("77", self.await_incident(self.weir, "action", "check constraint")[2])
 
+    def test_a_refused_update_deletes_nothing(self):
+        self.pg.sql("CREATE TABLE o (k int UNIQUE, r int CHECK (r < 10), note text)")
+        self.weir.sql("CREATE TABLE t (k INTEGER, r INTEGER);"
+                      "INSERT INTO t VALUES (1, 1), (2, 2), (3, 3), (NULL, 4);"
+                      + self.sink("o", ", key = 'k'", "TABLE t"))
+        self.await_incident(self.weir, "action", "key must not be NULL")
+        self.pg.sql("UPDATE o SET note = 'kept'")
+        self.weir.sql("UPDATE t SET r = r + 7")
+        self.await_answer("SELECT * FROM o ORDER BY k", ["1|8|kept", "2|9|kept", "3|3|kept"])
+
+    def test_a_key_that_may_not_be_unique_gets_a_notice(self):
+        for name, query in [("a", "SELECT n, count(*) FROM s GROUP BY n"),
+                            ("b", "SELECT n FROM s [ROWS 5]")]:
+            answer = self.weir.request("POST", "/v1/sql",
+                                       self.sink(name, ", key = 'n', create = true", query))
+            self.assertEqual("is unique" in answer.text, name == "b", answer.text)
+
     def test_mistakes_are_reported_at_create(self):
         self.pg.sql("CREATE TABLE t (n int)")
         for name, options, query, words in [

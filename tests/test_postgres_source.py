@@ -202,6 +202,48 @@ class PostgresSource(ConnectorTest):
         self.change("INSERT INTO t VALUES (2)")
         self.assert_no_incident(self.weir)
 
+    def test_a_table_is_followed_after_a_restart_before_any_client_comes(self):
+        self.follow("k int PRIMARY KEY", "(1)")
+        self.weir.stop()
+        self.await_value(lambda: self.pg.sql(f"{SLOTS} WHERE active"), "0\n")
+        self.weir.start()
+        self.await_value(lambda: self.pg.sql(f"{SLOTS} WHERE active"), "1\n")
+
+    def test_a_column_that_was_away_for_a_while_is_loaded_again(self):
+        self.follow("k int PRIMARY KEY, v int", "(1, 1)")
+        self.change("ALTER TABLE t RENAME v TO w; UPDATE t SET w = 2; ALTER TABLE t RENAME w TO v")
+        self.await_incident(self.weir, "schema", "has been altered")
+
+    def test_a_table_can_be_read_in_the_request_that_creates_it(self):
+        self.pg.sql("CREATE TABLE t (k int PRIMARY KEY); INSERT INTO t VALUES (1)")
+        weir = self.node()
+        self.assertEqual(weir.psql(f"CREATE TABLE t {self.source('t')}; TABLE t"), "1\n")
+        weir.psql(f"DROP TABLE t; BEGIN; CREATE TABLE t {self.source('t')}; TABLE t; ROLLBACK")
+        self.await_value(lambda: self.pg.sql(SLOTS), "0\n")
+
+    def test_a_user_with_few_rights(self):
+        self.pg.sql("CREATE TABLE t (k int PRIMARY KEY); CREATE TABLE part (k int PRIMARY KEY, v"
+                    " int); CREATE TABLE hidden (k int PRIMARY KEY); INSERT INTO t VALUES (1);"
+                    "ALTER TABLE hidden ENABLE ROW LEVEL SECURITY; CREATE ROLE few LOGIN"
+                    " REPLICATION; GRANT USAGE ON SCHEMA public TO few; GRANT SELECT ON t, hidden"
+                    " TO few; GRANT SELECT (k) ON part TO few; CREATE PUBLICATION p FOR ALL TABLES")
+        self.addCleanup(self.pg.sql, "DROP PUBLICATION p")
+        self.weir = self.node()
+        uri = self.pg.uri.replace("bench", "few")
+        form = f"CREATE TABLE {{0}} FROM '{uri}?table={{0}}&publication=p'"
+        self.assert_refused(self.weir, f"CREATE TABLE t FROM '{uri}?table=t'", "may not publish")
+        self.assert_refused(self.weir, form.format("hidden"), "row-level security")
+        self.weir.sql(f"{form.format('t')}; {form.format('part')}")
+        self.await_state(self.weir, "part", "suspended")
+        self.change("INSERT INTO t VALUES (2)")
+
+    def test_somebody_elses_slot_is_left_alone(self):
+        self.pg.sql("CREATE TABLE t (k int PRIMARY KEY)",
+                    "SELECT pg_create_logical_replication_slot('theirs', 'pgoutput')")
+        self.assert_refused(self.node(), f"CREATE TABLE t FROM '{self.pg.uri}?table=t&slot=theirs'",
+                            "already has a slot")
+        self.assertEqual(self.pg.sql(SLOTS), "1\n")
+
     def test_mistakes_are_reported_at_create(self):
         self.pg.sql("CREATE TABLE t (k int PRIMARY KEY); CREATE TABLE bag (k int);"
                     "CREATE VIEW v AS SELECT 1; DROP ROLE IF EXISTS guarded;"

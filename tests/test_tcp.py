@@ -65,6 +65,20 @@ class Tcp(ConnectorTest):
         with self.accept().makefile() as lines:
             self.assertEqual([next(lines), next(lines)], ["11,1\n", "12,2\n"])
 
+    def test_a_value_cannot_end_the_line_of_a_template(self):
+        self.listen()
+        self.weir.sql(f"CREATE SINK k TO '{self.uri}' WITH (body = 'is {{{{v}}}}') AS"
+                      " SELECT E'a\\nb' AS v")
+        with self.accept().makefile() as lines:
+            self.assertEqual(next(lines), "is a\\nb\n")
+
+    def test_a_lone_json_column_takes_any_value(self):
+        self.listen()
+        self.weir.sql(f"CREATE STREAM s (v JSONB) FROM '{self.uri}';"
+                      "CREATE MATERIALIZED VIEW v AS SELECT count(v) FROM s")
+        self.accept().sendall(b'"x"\n5\n{"a": 1}\n')
+        self.await_rows(self.weir, "SELECT * FROM v", (3,))
+
     def test_a_server_limits_what_its_clients_may_name(self):
         self.listen()
         weir = self.node("--allow-connect", f"{HOST}:{self.port}", "--allow-variables", "PORT",

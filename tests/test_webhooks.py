@@ -82,15 +82,41 @@ class Webhooks(ConnectorTest):
         self.assertEqual(json.loads(self.await_incident(self.weir, "action", "400")[2])["n"], 2)
         self.await_value(lambda: len(self.receiver.taken()), 2)
 
-    def test_a_target_that_is_down_stops_only_its_own_sink(self):
+    def test_past_its_buffer_a_stream_loses_rows_and_a_relation_stops(self):
         self.receiver.answer = lambda body: 500
         self.weir.sql(f"CREATE SINK k TO '{self.uri}' WITH (buffer = '64KB') AS SELECT n FROM s;"
-                      "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
-        for _ in range(3):
-            self.weir.insert_numbers("s (n)", 1, 5000)
-        self.await_rows(self.weir, "SELECT * FROM v", (15000,))
-        self.await_rows(self.weir, "SELECT status FROM weir_views WHERE name = 'k'", ("stopped",))
-        self.assertIn("buffer = ", self.weir.log)
+                      f"CREATE SINK r TO '{self.uri}&r' WITH (buffer = '64KB') AS"
+                      " SELECT n FROM s [ROWS 9999]; CREATE MATERIALIZED VIEW v AS"
+                      " SELECT count(*) FROM s")
+        self.weir.insert_numbers("s (n)", 1, 1900)
+        self.weir.insert_numbers("s (n)", 1901, 2000)
+        self.await_incident(self.weir, "action", "are dropped")
+        self.await_incident(self.weir, "stopped", 'sink "r"')
+        self.receiver.answer = lambda body: 200
+        for n, end in [(2001, self.weir.kill), (2002, self.weir.stop), (2003, self.weir.kill)]:
+            self.await_sent(self.weir)
+            self.weir.insert_numbers("s (n)", n, n)
+            end()
+            self.weir.start()
+        self.await_sent(self.weir)
+        self.await_rows(self.weir, "TABLE v", (2003,))
+        pairs = {(int(headers["Idempotency-Key"].split("-")[1]), json.loads(body)["n"])
+                 for headers, body in self.receiver.taken() if "_diff" not in body}
+        self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
+        self.assertLessEqual({1, 500, 2001, 2002, 2003}, {n for _, n in pairs})
+
+    def test_a_source_is_held_back_before_a_buffer_is_full(self):
+        self.receiver.answer = lambda body: 500
+        (self.folder / "files" / "in.csv").write_text("".join(f"{n}\n" for n in range(1500)))
+        weir = self.node("--allow-files", "files", "--batch-rows", "1000")
+        weir.sql("CREATE STREAM s (n BIGINT) FROM 'in.csv';"
+                 f"CREATE SINK k TO '{self.uri}' WITH (buffer = '64KB') AS TABLE s;"
+                 "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
+        self.await_rows(weir, "SELECT max(connection) FROM weir_views", ("reconnecting",))
+        self.assertEqual(weir.rows("SELECT rows FROM weir_inputs WHERE name = 's'"), [(1000,)])
+        self.receiver.answer = lambda body: 200
+        self.await_value(lambda: len(self.receiver.taken()), 1500)
+        self.assert_no_incident(weir)
 
     def test_mistakes_are_reported_at_create(self):
         for target, words in [(f"'http://{HOST}:{free_port()}/'", "cannot connect"),

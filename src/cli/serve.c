@@ -76,6 +76,17 @@ static bool load(Serving *serving, weir *engine)
     return true;
 }
 
+/* Only an engine that has had a session keeps the tables current that no query reads. */
+static bool expect_clients(weir *engine)
+{
+    weir_session *session = NULL;
+    bool is_open = weir_session_open(engine, &session) == WEIR_OK;
+    if (is_open) {
+        weir_session_close(session);
+    }
+    return is_open;
+}
+
 static weir *open_engine(void *context, Error *error)
 {
     Serving *serving = context;
@@ -86,7 +97,7 @@ static weir *open_engine(void *context, Error *error)
     bool is_ready = configure(serving, engine, error) &&
                     (load(serving, engine) ||
                      error_set(error, SQLSTATE_WRONG_STATE, "the server cannot run")) &&
-                    confine(serving, engine, error);
+                    confine(serving, engine, error) && expect_clients(engine);
     if (!is_ready) {
         weir_close(engine);
         return NULL;

@@ -123,6 +123,10 @@ static void refuse_scheme(const char *uri, bool is_for_target, Error *error)
 {
     error_set(error, SQLSTATE_NOT_SUPPORTED, "%s at %s:// are not supported",
               is_for_target ? "targets" : "sources", excerpt_of(uri, uri_scheme_length(uri)).text);
+    if (strncasecmp(uri, "mqtts:", strlen("mqtts:")) == 0) {
+        error_hint(error, "write mqtt://host:8883/topic, and WITH (tls = true)");
+        return;
+    }
     error_hint(error,
                is_for_target
                    ? "there are postgres, kafka, mqtt, nats, tcp, http and https; or send the "

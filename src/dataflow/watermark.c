@@ -128,9 +128,9 @@ void watermark_hold(Watermark *watermark, bool is_held)
     raise_to_lowest_group(watermark);
 }
 
-void watermark_close(Watermark *watermark, Time time)
+void watermark_advance(Watermark *watermark, Frontier frontier)
 {
-    watermark->frontier = frontier_max(watermark->frontier, frontier_closed_at(time));
+    watermark->frontier = frontier_max(watermark->frontier, frontier);
 }
 
 void watermark_run_on(Watermark *watermark, Time time)

@@ -52,8 +52,8 @@ bool watermark_observe(Watermark *watermark, const Time *times, void *const *gro
 /* Letting go moves it as far as the rows in between allow. */
 void watermark_hold(Watermark *watermark, bool is_held);
 
-/* Closes the instants through `time`. */
-void watermark_close(Watermark *watermark, Time time);
+/* Moves it at least that far, whatever its rules. */
+void watermark_advance(Watermark *watermark, Frontier frontier);
 
 /* Moves it as a row at `time` from every group would. */
 void watermark_run_on(Watermark *watermark, Time time);

@@ -379,7 +379,10 @@ static bool give_up_source(Input *input)
 bool input_read_source(Input *input)
 {
     weir *engine = input->engine;
-    if (take_arrival(input)) {
+    engine->is_reading_source = true;
+    bool is_taken = take_arrival(input);
+    engine->is_reading_source = false;
+    if (is_taken) {
         return true;
     }
     if (engine->health == ENGINE_WELL && engine_is_shared(engine) && error_is_set(&engine->error)) {

@@ -80,6 +80,7 @@ struct weir {
     weir_session *session;    /* of the call that is running */
     weir_session *writer;     /* whose transaction may write tables and the catalog; or NULL */
     bool has_clients;         /* a session has been opened, so one failure must not end it all */
+    bool is_reading_source;   /* so the rows that are under way can be held back */
 
     /* WEIR_BUSY or WEIR_WORK, if the statement has failed only for now, and changed nothing. */
     weir_status pause;

@@ -80,7 +80,7 @@ static bool reaches_slow_target(const Input *input, uint64_t mark)
         Query *query = reader->query;
         bool is_new = query->last_walk != mark;
         query->last_walk = mark;
-        if (outlet_congestion(query->outlet) == CONGESTION_SLOW ||
+        if (outlet_congestion(query->outlet) == CONGESTION_PRESSING ||
             (is_new && query->target != NULL && reaches_slow_target(query->target, mark))) {
             return true;
         }
@@ -88,7 +88,8 @@ static bool reaches_slow_target(const Input *input, uint64_t mark)
     return false;
 }
 
-/* A target that is down holds back only a source that nobody else is waiting for. */
+/* While it has room, a target that is down holds back only a source that nobody else is waiting
+ * for. */
 static bool waits_for_a_target(const Input *input)
 {
     if (input->engine->remote_target_count == 0 || input->readers == NULL) {

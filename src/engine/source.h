@@ -93,6 +93,7 @@ typedef struct InferenceRequest {
     bool checks_times;  /* without this, dates and timestamps too are checked only if named */
     bool ignores_order; /* no field will be the time, so `disorder` need not be measured */
     bool must_resume;   /* a query that its peer could not take up again is to give no fields */
+    bool needs_history; /* and so is one for which it retains too little */
 } InferenceRequest;
 
 /* A record as it was written, without its line ending. */

@@ -90,12 +90,15 @@ bool target_is_refused(const Target *target);
 
 typedef enum Congestion {
     CONGESTION_NONE,
-    CONGESTION_SLOW, /* its peer takes rows, but more slowly than they come */
-    CONGESTION_DOWN,
+    CONGESTION_PRESSING, /* its peer takes rows more slowly than they come, or room runs short */
+    CONGESTION_DOWN,     /* its peer takes none, but there is room */
 } Congestion;
 
 Congestion target_congestion(Target *target);
 bool target_has_unsent_rows(Target *target);
+
+/* The columns of its option `key`, counting the so many that stand before the query's own. */
+Ids target_key(const Target *target, size_t *prefix_count);
 
 /* Whether a write has failed since it holds all that it may. */
 bool target_is_overrun(const Target *target);

@@ -1,6 +1,7 @@
 /* EXPLAIN: what each operator does. */
 #include "plan/comparisons.h"
 #include "plan/explainer.h"
+#include <string.h>
 
 static void write_expr(const Explainer *explainer, const Expr *expr)
 {
@@ -197,11 +198,27 @@ static void write_net(const Explainer *explainer, const Plan *plan)
     }
 }
 
+/* Of a URI it leaves out what may hold a password, and the query that is run there. */
+static void write_scan(const Explainer *explainer, const char *name)
+{
+    const char *mark = strstr(name, "://");
+    if (mark == NULL) {
+        buffer_format(explainer->text, "Scan %s", name);
+        return;
+    }
+    const char *rest = mark + strlen("://");
+    const char *at = memrchr(rest, '@', strcspn(rest, "/?"));
+    const char *host = at != NULL ? at + 1 : rest;
+    const char *query = strstr(host, " ");
+    buffer_format(explainer->text, "Scan %.*s%.*s", (int)(rest - name), name,
+                  (int)strcspn(host, query != NULL ? "?#" : "?"), host);
+}
+
 void write_operator(const Explainer *explainer, const Plan *plan)
 {
     switch (plan->kind) {
     case PLAN_SCAN:
-        buffer_format(explainer->text, "Scan %s", explainer->planner->inputs[plan->input]->name);
+        write_scan(explainer, explainer->planner->inputs[plan->input]->name);
         write_columns(explainer, " ", plan->columns);
         break;
     case PLAN_VALUES:

@@ -221,8 +221,12 @@ static bool survey_name(Surveyor *surveyor, const AstFrom *from, const WithScope
         return survey_system_relation(surveyor, from->name, &named);
     }
     if (named.query == NULL) {
-        SurveyedInput found = {named.input, from->name, from->kind == AST_FROM_FILE, is_timed,
-                               .windowed_column = surveyor->windowed_column};
+        SurveyedInput found = {named.input,
+                               from->name,
+                               from->kind == AST_FROM_FILE,
+                               is_timed,
+                               .windowed_column = surveyor->windowed_column,
+                               .stands_for = from->stands_for.text};
         const char *declared =
             from->kind == AST_FROM_FILE ? from->stands_for.text : from->name.text;
         return note_input(surveyor, found) &&

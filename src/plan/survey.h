@@ -14,6 +14,9 @@ typedef struct SurveyedInput {
     bool is_under_time_window;
     const char *windowed_column;  /* of a TUMBLE or its kin that must close, if there is one */
     const SystemRelation *system; /* if it is a system table */
+    const char
+        *stands_for;    /* of a query that another node runs: the declared input that it reads */
+    bool needs_history; /* since that query replaces another */
 } SurveyedInput;
 
 typedef struct Survey {

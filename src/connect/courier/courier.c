@@ -127,25 +127,35 @@ static bool seal(Courier *self, Error *error)
             link_let_go(&self->link, error));
 }
 
-/* The engine stands still meanwhile. Its sources have been held back long before. */
-static bool make_room(Courier *self, Error *error)
+/*
+ * Waits for a peer that is slow. For one that is down, the bound gives way to what one read of a
+ * source makes, since that source is held back afterwards. Other rows are dropped.
+ */
+static void make_room(Courier *self)
 {
     weir *engine = self->target.engine;
     Backlog backlog = mailbag_backlog(&self->mailbag);
-    while (backlog.bytes > self->most_bytes && !folder_is_recovering(engine)) {
-        if (is_down(self) || backlog.stalled_ms > PATIENCE_MS ||
-            atomic_load(&engine->is_interrupted)) {
-            self->is_overrun = true;
-            error_set(
-                error, SQLSTATE_LIMIT_EXCEEDED,
-                "%.200s is not taking rows, and the %zu bytes that may wait for it are used up",
-                self->link.endpoint.shown, self->most_bytes);
-            return error_hint(error, "WITH (buffer = '1GB') outlasts a longer outage");
+    while (backlog.bytes > self->most_bytes && !folder_is_recovering(engine) &&
+           !self->mailbag.drops && !atomic_load(&engine->is_interrupted)) {
+        if (is_down(self) || backlog.stalled_ms > PATIENCE_MS) {
+            self->mailbag.drops = !engine->is_reading_source;
+            self->last_kept = self->mailbag.last;
+            return;
         }
         link_await_news(&self->link, NEWS_INTERVAL_MS);
         backlog = mailbag_backlog(&self->mailbag);
     }
-    return true;
+}
+
+static bool report_overrun(Courier *self, Error *error)
+{
+    self->is_overrun = true;
+    error_set(error, SQLSTATE_LIMIT_EXCEEDED,
+              "%.200s is not taking rows, and the %zu bytes that may wait for it are used up, so "
+              "the messages %llu to %llu are dropped",
+              self->link.endpoint.shown, self->most_bytes, (unsigned long long)self->last_kept + 1,
+              (unsigned long long)self->mailbag.last);
+    return error_hint(error, "WITH (buffer = '1GB') outlasts a longer outage");
 }
 
 static bool add_rows(void *context, weir_result *result, weir_rows *rows)
@@ -157,9 +167,11 @@ static bool add_rows(void *context, weir_result *result, weir_rows *rows)
         bool ends_parcel = self->mailbag.open.length >= parcel_bytes &&
                            packer_is_between_instants(&self->packer, rows, row);
         self->has_failed =
-            (ends_parcel && !(packer_end_instant(&self->packer) && seal(self, self->error) &&
-                              make_room(self, self->error))) ||
-            !packer_add(&self->packer, rows, row);
+            ends_parcel && !(packer_end_instant(&self->packer) && seal(self, self->error));
+        if (ends_parcel && !self->has_failed) {
+            make_room(self);
+        }
+        self->has_failed = self->has_failed || !packer_add(&self->packer, rows, row);
     }
     return true;
 }
@@ -181,8 +193,13 @@ static bool write_rows(Target *target, const Batch *rows, Error *error)
     self->has_failed = false;
     self->is_overrun = false;
     self->has_drained = false;
-    return (self->mailbag.open.length > 0 || make_room(self, error)) &&
-           target_present(target, rows, error) && !self->has_failed;
+    if (self->mailbag.open.length == 0) {
+        make_room(self);
+    }
+    bool is_packed = target_present(target, rows, error) && !self->has_failed;
+    bool has_dropped = self->mailbag.drops;
+    self->mailbag.drops = false;
+    return is_packed && (!has_dropped || report_overrun(self, error));
 }
 
 /* A refusal is an incident before its receipt is in the log, so that a crash cannot hide it. */
@@ -279,7 +296,9 @@ Congestion target_congestion(Target *target)
     if (self == NULL || backlog.bytes - self->mailbag.open.length <= self->most_bytes / 4) {
         return CONGESTION_NONE;
     }
-    return backlog.stalled_ms > STALL_MS || is_down(self) ? CONGESTION_DOWN : CONGESTION_SLOW;
+    bool is_out = backlog.stalled_ms > STALL_MS || is_down(self);
+    return is_out && backlog.bytes <= self->most_bytes / 4 * 3 ? CONGESTION_DOWN
+                                                               : CONGESTION_PRESSING;
 }
 
 bool target_has_unsent_rows(Target *target)
@@ -287,6 +306,12 @@ bool target_has_unsent_rows(Target *target)
     Courier *self = courier_of(target);
     return self != NULL &&
            (mailbag_backlog(&self->mailbag).count > 0 || self->packer.removals.count > 0);
+}
+
+Ids target_key(const Target *target, size_t *prefix_count)
+{
+    *prefix_count = courier_of(target) != NULL ? target->result->prefix_count : 0;
+    return courier_of(target) != NULL ? courier_of(target)->packer.key : (Ids){0};
 }
 
 bool target_is_overrun(const Target *target)
@@ -364,7 +389,8 @@ bool target_drain(Target *target, Error *error)
     } else if (count > 0) {
         error_set(error, SQLSTATE_CONNECTION_LOST, "%llu message%s not reached %.200s", count,
                   count == 1 ? " has" : "s have", shown);
-        return error_hint(error,
+        return engine->folder == NULL &&
+               error_hint(error,
                           "with --data DIR, a sink keeps what it has not sent for the next run");
     }
     return true;

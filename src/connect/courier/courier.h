@@ -51,6 +51,7 @@ struct Courier {
     Error *error; /* of the write that is under way */
     bool has_failed;
     bool is_overrun;
+    uint64_t last_kept; /* before the letters that the write drops */
     bool has_withheld_rows;
     bool has_drained;
     uint64_t logged; /* the latest receipt */

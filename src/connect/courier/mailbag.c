@@ -7,6 +7,7 @@ enum {
 struct Parcel {
     Parcel *next;
     uint64_t last; /* the sequence of its last letter */
+    uint64_t count;
     size_t length;
     char items[];
 };
@@ -24,6 +25,7 @@ static void free_through(Mailbag *mailbag, uint64_t sequence)
         Parcel *parcel = mailbag->first_parcel;
         mailbag->first_parcel = parcel->next;
         mailbag->sealed_bytes -= parcel->length;
+        mailbag->sealed_count -= parcel->count;
         memory_free(parcel);
     }
 }
@@ -37,8 +39,12 @@ void mailbag_release(Mailbag *mailbag)
 
 void mailbag_add(Mailbag *mailbag, Letter letter)
 {
-    item_write(&mailbag->open, &(Item){(int64_t)++mailbag->last,
-                                       .texts = {letter.value, letter.key, letter.topic}});
+    mailbag->last++;
+    if (!mailbag->drops) {
+        mailbag->open_count++;
+        item_write(&mailbag->open, &(Item){(int64_t)mailbag->last,
+                                           .texts = {letter.value, letter.key, letter.topic}});
+    }
 }
 
 static size_t read_letter(const Parcel *parcel, size_t offset, Letter *letter)
@@ -60,14 +66,16 @@ bool mailbag_seal(Mailbag *mailbag)
     if (parcel == NULL) {
         return false;
     }
-    *parcel = (Parcel){.last = mailbag->last, .length = open->length};
+    *parcel = (Parcel){.last = mailbag->last, .count = mailbag->open_count, .length = open->length};
     memcpy(parcel->items, open->bytes, open->length);
     buffer_clear(open);
+    mailbag->open_count = 0;
     pthread_mutex_lock(&link->mutex);
     bool was_empty = mailbag->first_parcel == NULL;
     *(was_empty ? &mailbag->first_parcel : &mailbag->last_parcel->next) = parcel;
     mailbag->last_parcel = parcel;
     mailbag->sealed_bytes += parcel->length;
+    mailbag->sealed_count += parcel->count;
     mailbag->progress_ms = was_empty ? steady_clock_ms() : mailbag->progress_ms;
     free_through(mailbag, was_empty ? mailbag->confirmed : 0);
     pthread_mutex_unlock(&link->mutex);
@@ -77,12 +85,21 @@ bool mailbag_seal(Mailbag *mailbag)
     return true;
 }
 
+/* Under the mutex. */
+static uint64_t count_unconfirmed(const Mailbag *mailbag)
+{
+    const Parcel *first = mailbag->first_parcel;
+    uint64_t before = first != NULL ? first->last - first->count : UINT64_MAX;
+    return mailbag->open_count + mailbag->sealed_count -
+           (mailbag->confirmed > before ? mailbag->confirmed - before : 0);
+}
+
 Backlog mailbag_backlog(Mailbag *mailbag)
 {
     pthread_mutex_lock(&mailbag->link->mutex);
     Backlog backlog = {
         .bytes = mailbag->sealed_bytes + mailbag->open.length,
-        .count = mailbag->last > mailbag->confirmed ? mailbag->last - mailbag->confirmed : 0,
+        .count = count_unconfirmed(mailbag),
         .confirmed = mailbag->confirmed,
         .stalled_ms = mailbag->first_parcel != NULL ? steady_clock_ms() - mailbag->progress_ms : 0,
         .has_refusals = mailbag->refusals.length > 0,
@@ -122,12 +139,14 @@ void mailbag_save(Mailbag *mailbag, Buffer *state)
     pthread_mutex_lock(&mailbag->link->mutex);
     uint64_t confirmed = mailbag->confirmed < mailbag->last ? mailbag->confirmed : mailbag->last;
     words_put(state, confirmed);
-    words_put(state, mailbag->last - confirmed);
+    words_put(state, mailbag->last);
+    words_put(state, count_unconfirmed(mailbag));
     for (const Parcel *parcel = mailbag->first_parcel; parcel != NULL; parcel = parcel->next) {
         for (size_t offset = 0; offset < parcel->length;) {
             Letter letter;
             offset = read_letter(parcel, offset, &letter);
             if (letter.sequence > confirmed) {
+                words_put(state, letter.sequence);
                 put_text(state, letter.value);
                 put_text(state, letter.key);
                 put_text(state, letter.topic);
@@ -141,8 +160,9 @@ void mailbag_save(Mailbag *mailbag, Buffer *state)
 bool mailbag_load(Mailbag *mailbag, WordReader *state)
 {
     mailbag->confirmed = words_take(state);
-    mailbag->last = mailbag->confirmed;
+    uint64_t last = words_take(state);
     for (size_t count = words_take_count(state, 1); count > 0 && !state->failed; count--) {
+        mailbag->last = words_take(state) - 1;
         Letter letter = {.value = take_text(state)};
         letter.key = take_text(state);
         letter.topic = take_text(state);
@@ -151,7 +171,9 @@ bool mailbag_load(Mailbag *mailbag, WordReader *state)
             return false;
         }
     }
-    return mailbag_seal(mailbag);
+    bool is_sealed = mailbag_seal(mailbag);
+    mailbag->last = last;
+    return is_sealed;
 }
 
 /* ---- Sending -------------------------------------------------------------------------------- */

@@ -3,7 +3,7 @@
  *
  *   engine ─add─► open ─seal─► parcel, parcel, ... ─take─► thread ─confirm─► freed
  *
- * A parcel holds whole instants, and never changes once it is sealed.
+ * A parcel holds whole instants, and never changes once it is sealed. Its numbers have no gap.
  */
 #ifndef WEIR_CONNECT_COURIER_MAILBAG_H
 #define WEIR_CONNECT_COURIER_MAILBAG_H
@@ -28,13 +28,16 @@ typedef struct Parcel Parcel;
 
 typedef struct Mailbag {
     Link *link;
-    Buffer open; /* the engine's, as is the next */
+    Buffer open; /* the engine's, as are the next three */
+    uint64_t open_count;
     uint64_t last;
+    bool drops; /* new letters, which still use up their numbers, as they will in a replay */
 
     /* Under the link's mutex. */
     Parcel *first_parcel;
     Parcel *last_parcel;
     size_t sealed_bytes;
+    uint64_t sealed_count;
     uint64_t confirmed;
     int64_t progress_ms; /* of the latest confirmation, or since when something is waiting */
     Buffer refusals;

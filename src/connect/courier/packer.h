@@ -28,6 +28,7 @@ typedef struct PackingTraits {
     bool is_for_table; /* so it is always PACK_COPY */
     bool has_keys;
     bool has_topics; /* its path may be a template */
+    bool has_lines;  /* so a line feed ends a letter */
 } PackingTraits;
 
 typedef struct Packer {

@@ -16,15 +16,17 @@ static bool take_format(Packer *packer, Endpoint *endpoint, Error *error)
     return true;
 }
 
-static Escaping escaping_for(const char *content_type)
+static Escaping escaping_for(const char *content_type, PackingTraits traits)
 {
     if (strcasestr(content_type, "json") != NULL) {
         return ESCAPE_JSON;
     }
-    return strcasestr(content_type, "urlencoded") != NULL ? ESCAPE_PERCENT : ESCAPE_NOTHING;
+    return strcasestr(content_type, "urlencoded") != NULL ? ESCAPE_PERCENT
+           : traits.has_lines                             ? ESCAPE_LINE
+                                                          : ESCAPE_NOTHING;
 }
 
-static bool take_body(Packer *packer, Endpoint *endpoint, Error *error)
+static bool take_body(Packer *packer, PackingTraits traits, Endpoint *endpoint, Error *error)
 {
     const EndpointOption *body = endpoint_take(endpoint, "body");
     const char *start = body != NULL ? body->value + strspn(body->value, " \t\r\n") : "";
@@ -40,7 +42,7 @@ static bool take_body(Packer *packer, Endpoint *endpoint, Error *error)
         return true;
     }
     packer->packing = PACK_TEMPLATE;
-    return template_compile(&packer->body, body->value, escaping_for(packer->content_type),
+    return template_compile(&packer->body, body->value, escaping_for(packer->content_type, traits),
                             packer->result, &endpoint->arena, error) ||
            error_locate(error, body->place);
 }
@@ -102,7 +104,7 @@ static bool take_options(Packer *packer, PackingTraits traits, Endpoint *endpoin
     }
     packer->pairs_changes = packer->key.count > 0 && result->kind == WEIR_RESULT_CHANGES;
     bool has_topic = traits.has_topics && strstr(endpoint->path, "{{") != NULL;
-    return take_format(packer, endpoint, error) && take_body(packer, endpoint, error) &&
+    return take_format(packer, endpoint, error) && take_body(packer, traits, endpoint, error) &&
            take_sequence(packer, endpoint, error) &&
            (!has_topic || template_compile(&packer->topic, endpoint->path, ESCAPE_PERCENT, result,
                                            &endpoint->arena, error));

@@ -78,6 +78,18 @@ static void write_json(const Vector *value, size_t margin, Buffer *text)
     }
 }
 
+static void write_on_one_line(weir_string value, Buffer *text)
+{
+    for (size_t i = 0; i < value.length; i++) {
+        char byte = value.bytes[i];
+        if (byte == '\n' || byte == '\r') {
+            buffer_append_text(text, byte == '\n' ? "\\n" : "\\r");
+        } else {
+            buffer_append_byte(text, byte);
+        }
+    }
+}
+
 static void write_percent_encoded(weir_string plain, Buffer *text)
 {
     for (size_t i = 0; i < plain.length; i++) {
@@ -104,6 +116,8 @@ static void write_value(const Template *template, const TemplatePart *part, cons
     text->failed |= buffer_text(plain) == NULL;
     if (text->failed || template->escaping == ESCAPE_NOTHING) {
         buffer_append(text, plain->bytes, plain->length);
+    } else if (template->escaping == ESCAPE_LINE) {
+        write_on_one_line((weir_string){plain->bytes, plain->length}, text);
     } else if (template->escaping == ESCAPE_PERCENT) {
         write_percent_encoded((weir_string){plain->bytes, plain->length}, text);
     } else {

@@ -6,6 +6,7 @@
 
 typedef enum Escaping {
     ESCAPE_NOTHING,
+    ESCAPE_LINE,    /* a line break is written as \n or \r */
     ESCAPE_JSON,    /* a part of a string inside quotes, and else a whole value */
     ESCAPE_PERCENT, /* all but letters, digits, - and _ */
 } Escaping;

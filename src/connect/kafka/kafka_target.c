@@ -28,19 +28,32 @@ static void note_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message,
     self->unanswered_count--;
 }
 
+static bool wants_fewer_acknowledgements(const KafkaClient *client)
+{
+    bool does = false;
+    for (size_t i = 0; i < client->setting_count; i++) {
+        KafkaSetting setting = client->settings[i];
+        does |= strstr(setting.name, "acks") != NULL && strcmp(setting.value, "all") != 0 &&
+                strcmp(setting.value, "-1") != 0;
+    }
+    return does;
+}
+
 /* Its partitioner is that of the Java client, so a key goes where other producers put it. */
 static bool connect_target(void *owner, Error *error)
 {
-    static const KafkaSetting DEFAULTS[] = {{"enable.idempotence", "true"},
-                                            {"partitioner", "murmur2_random"},
-                                            {"linger.ms", "1"},
-                                            {"message.timeout.ms", "30000"},
-                                            {0}};
-    static const KafkaSetting FIXED[] = {{"delivery.report.only.error", "false"}, {0}};
     KafkaTarget *self = owner;
+    bool is_idempotent = !wants_fewer_acknowledgements(&self->client);
+    const KafkaSetting defaults[] = {{"enable.idempotence", is_idempotent ? "true" : NULL},
+                                     {"max.in.flight", is_idempotent ? NULL : "1"},
+                                     {"partitioner", "murmur2_random"},
+                                     {"linger.ms", "1"},
+                                     {"message.timeout.ms", "30000"},
+                                     {0}};
+    static const KafkaSetting FIXED[] = {{"delivery.report.only.error", "false"}, {0}};
     size_t count;
     return kafka_client_open(&self->client,
-                             &(KafkaRole){RD_KAFKA_PRODUCER, DEFAULTS, FIXED, note_delivery},
+                             &(KafkaRole){RD_KAFKA_PRODUCER, defaults, FIXED, note_delivery},
                              error) &&
            kafka_client_count_partitions(&self->client, &count, error);
 }

@@ -57,13 +57,20 @@ static bool starts_as_json(weir_string payload)
     return *second == '{' || (*first == '[' && *second == ']');
 }
 
+static bool has_lone_json_column(const MessageFormat *format)
+{
+    return format->fields.count > 0 && format->fields.fields[0].type.kind == TYPE_JSONB &&
+           field_list_is_declared(format->fields) && field_list_positions(format->fields) == 1;
+}
+
 Format message_format_of(const MessageFormat *format, const Message *message)
 {
     if (format_is_json(format->settled)) {
         return format->settled;
     }
     bool is_json = message->payload.bytes == NULL ||
-                   (format->settled == FORMAT_DETECT && starts_as_json(message->payload));
+                   (format->settled == FORMAT_DETECT &&
+                    (starts_as_json(message->payload) || has_lone_json_column(format)));
     return is_json ? FORMAT_JSON_LINES : FORMAT_CSV;
 }
 
@@ -126,7 +133,9 @@ static bool try_first_lines(MessageFormat *format, Lines lines, bool *has_header
     format->separator = (char)(is_detected                 ? layout.separator
                                : options.separator != '\0' ? options.separator
                                                            : ',');
-    *has_header = is_detected && layout.has_header;
+    *has_header = is_detected && layout.has_header &&
+                  memchr(layout.header.bytes, '\r',
+                         layout.header.length > 2 ? layout.header.length - 2 : 0) == NULL;
     for (size_t i = 0; *has_header && options.header != CHOICE_YES && i < format->fields.count;
          i++) {
         const Field *field = &format->fields.fields[i];
@@ -187,8 +196,7 @@ static const Binding *bind_json(MessageFormat *format, Error *error)
     Layout layout = json_layout(format, FORMAT_JSON_LINES);
     const Field *first = format->fields.fields;
     format->json = format->json != NULL ? format->json : bind(format, &layout, error);
-    if (format->json != NULL && field_list_is_declared(format->fields) &&
-        field_list_positions(format->fields) == 1 && first->type.kind == TYPE_JSONB) {
+    if (format->json != NULL && has_lone_json_column(format)) {
         format->json->lone_key = first->name;
         format->json->wraps_objects = true;
     }

@@ -62,6 +62,14 @@ static bool refine_kind(MessageRun *run, const MessageFormat *format, size_t sta
     return is_done;
 }
 
+static weir_string without_byte_order_mark(weir_string payload)
+{
+    static const char MARK[] = "\xEF\xBB\xBF";
+    bool has_mark = payload.bytes != NULL && strncmp(payload.bytes, MARK, strlen(MARK)) == 0;
+    return has_mark ? (weir_string){payload.bytes + strlen(MARK), payload.length - strlen(MARK)}
+                    : payload;
+}
+
 /* A message with a flaw is a run of its own. */
 bool message_run_gather(MessageRun *run, const MessageFormat *format, Intake *intake, size_t most)
 {
@@ -72,6 +80,7 @@ bool message_run_gather(MessageRun *run, const MessageFormat *format, Intake *in
     while (run->message_count < most && run->lines.length < ENOUGH_LINE_BYTES &&
            run->fault_count == 0 && intake_peek(intake, &item) && item.kind <= ITEM_TORN) {
         Message message = message_of_item(&item);
+        message.payload = without_byte_order_mark(message.payload);
         Format kind = message_format_of(format, &message);
         size_t start = run->lines.length;
         const Flaw *flaw = item.kind == ITEM_TORN

@@ -20,6 +20,7 @@ static const LibrarySymbol SYMBOLS[] = {
     {"mosquitto_loop_write", (void *)&libmosquitto.loop_write},
     {"mosquitto_loop_misc", (void *)&libmosquitto.loop_misc},
     {"mosquitto_strerror", (void *)&libmosquitto.strerror},
+    {"mosquitto_topic_matches_sub", (void *)&libmosquitto.topic_matches},
     {"mosquitto_reason_string", (void *)&libmosquitto.reason_string},
     {"mosquitto_connack_string", (void *)&libmosquitto.connack_string},
     {"mosquitto_connect_v5_callback_set", (void *)&libmosquitto.connect_v5_callback_set},

@@ -23,6 +23,7 @@ typedef struct Libmosquitto {
     __typeof__(mosquitto_loop_write) *loop_write;
     __typeof__(mosquitto_loop_misc) *loop_misc;
     __typeof__(mosquitto_strerror) *strerror;
+    __typeof__(mosquitto_topic_matches_sub) *topic_matches;
     __typeof__(mosquitto_reason_string) *reason_string;
     __typeof__(mosquitto_connack_string) *connack_string;
     __typeof__(mosquitto_connect_v5_callback_set) *connect_v5_callback_set;

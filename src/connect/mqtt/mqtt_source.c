@@ -79,6 +79,17 @@ static char *find_key(const mosquitto_property *property)
     return key;
 }
 
+/* A session under the user's own name may still have subscriptions of an earlier run. */
+static bool is_wanted(const MqttSource *self, const char *topic)
+{
+    const char *filter = self->subscription.link.endpoint.path;
+    bool matches = true;
+    if (self->given_id != NULL && filter[0] != '$') {
+        libmosquitto.topic_matches(filter, topic, &matches);
+    }
+    return matches;
+}
+
 /* An empty message with a key is a tombstone. */
 static void take_message(struct mosquitto *handle, void *client,
                          const struct mosquitto_message *received,
@@ -99,7 +110,8 @@ static void take_message(struct mosquitto *handle, void *client,
     };
     (void)handle;
     self->owes_acknowledgements |= received->qos > 0;
-    self->has_failed |= !subscription_put(subscription, &message);
+    self->has_failed |=
+        is_wanted(self, received->topic) && !subscription_put(subscription, &message);
     free(key);
 }
 

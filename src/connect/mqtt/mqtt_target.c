@@ -6,6 +6,7 @@ enum {
     MOST_LETTERS = 64, /* the library walks all that it has queued for each one */
     TURN_MS = 1000,
     UNANSWERED = -1,
+    MOST_TRIES = 3, /* of a letter at which the broker hangs up */
 };
 
 typedef struct MqttTarget {
@@ -16,6 +17,10 @@ typedef struct MqttTarget {
     int answers[MOST_LETTERS];
     size_t count;
     size_t unanswered_count;
+
+    size_t largest_taken;     /* payload */
+    uint64_t doubted_through; /* the connection broke at one of these, so they go one by one */
+    int try_count;            /* of the first, alone */
 } MqttTarget;
 
 static bool configure(Courier *courier, Error *error)
@@ -126,11 +131,56 @@ static bool await_answers(MqttTarget *self, Error *error)
     return self->unanswered_count == 0;
 }
 
+/* A denial is about the letter only where that chooses the topic. */
+static bool is_refused_for_good(const Letter *letter, int answer)
+{
+    return answer == MQTT_RC_PACKET_TOO_LARGE || answer == MQTT_RC_PAYLOAD_FORMAT_INVALID ||
+           (letter->topic.bytes != NULL &&
+            (answer == MQTT_RC_NOT_AUTHORIZED || answer == MQTT_RC_TOPIC_NAME_INVALID));
+}
+
+/* Confirms those at the front that have been answered, and gives their number. */
+static size_t settle(MqttTarget *self, const Letter *letters)
+{
+    size_t done = 0;
+    for (; done < self->count && self->answers[done] != UNANSWERED; done++) {
+        const Letter *letter = &letters[done];
+        if (is_refused_for_good(letter, self->answers[done])) {
+            courier_refuse(&self->courier, letter, libmosquitto.reason_string(self->answers[done]));
+        } else if (self->answers[done] >= MQTT_RC_UNSPECIFIED) {
+            break;
+        } else if (letter->value.length > self->largest_taken) {
+            self->largest_taken = letter->value.length;
+        }
+    }
+    if (done > 0) {
+        self->try_count = 0;
+        courier_confirm(&self->courier, letters[done - 1].sequence);
+    }
+    return done;
+}
+
+/* A broker may answer a message that is too large by hanging up. */
+static void note_break(MqttTarget *self, const Letter *letters, size_t count, uint64_t last)
+{
+    bool was_alone = count == 1 && last <= self->doubted_through;
+    self->doubted_through = last > self->doubted_through ? last : self->doubted_through;
+    if (was_alone && letters->value.length > self->largest_taken &&
+        ++self->try_count == MOST_TRIES) {
+        self->try_count = 0;
+        courier_refuse(&self->courier, letters,
+                       "the broker hangs up at it, so it may be too large");
+        courier_confirm(&self->courier, last);
+    }
+}
+
 /* One that the library refuses is dealt with alone, so that it is reported once. */
 static bool send_letters(Courier *courier, const Letter *letters, size_t count, Error *error)
 {
     MqttTarget *self = (MqttTarget *)courier;
     int code = MOSQ_ERR_SUCCESS;
+    count = letters->sequence <= self->doubted_through ? 1 : count;
+    uint64_t last = letters[count - 1].sequence;
     for (self->count = 0; code == MOSQ_ERR_SUCCESS && self->count < count;
          self->count += code == MOSQ_ERR_SUCCESS) {
         self->answers[self->count] = UNANSWERED;
@@ -142,18 +192,18 @@ static bool send_letters(Courier *courier, const Letter *letters, size_t count, 
         return true;
     }
     self->unanswered_count = self->count;
-    if ((self->count == 0 && !mqtt_client_check(&self->client, code, error)) ||
-        !await_answers(self, error)) {
-        return false;
+    if (self->count == 0) {
+        return mqtt_client_check(&self->client, code, error);
     }
-    size_t done = 0;
-    while (done < self->count && self->answers[done] < MQTT_RC_UNSPECIFIED) {
-        done++;
+    bool is_answered = await_answers(self, error);
+    size_t done = settle(self, letters);
+    if (done == self->count) {
+        return is_answered;
     }
-    if (done > 0) {
-        courier_confirm(courier, letters[done - 1].sequence);
+    if (!is_answered && !link_is_stopping(&courier->link)) {
+        note_break(self, letters + done, count - done, last);
     }
-    return done == self->count ||
+    return is_answered &&
            link_has_failed(&courier->link, libmosquitto.reason_string(self->answers[done]), error);
 }
 

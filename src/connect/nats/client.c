@@ -159,6 +159,15 @@ static bool find_stream(NatsClient *client, const char *subject, Error *error)
     return nats_client_check(client, status, error);
 }
 
+bool nats_client_lacks_stream(const NatsClient *client, const char *subject)
+{
+    NatsClient trial = *client;
+    Error failure;
+    error_clear(&failure);
+    return !find_stream(&trial, subject, &failure) &&
+           strcmp(failure.code, SQLSTATE_UNDEFINED_OBJECT) == 0;
+}
+
 bool nats_client_open(NatsClient *client, const char *subject, jsOptions *options, Error *error)
 {
     client->has_library = libnats_load(error);

@@ -31,4 +31,7 @@ void nats_client_close(NatsClient *client);
 const char *nats_complaint(natsStatus status);
 bool nats_client_check(NatsClient *client, natsStatus status, Error *error);
 
+/* Whether the server says that no stream holds the subject. */
+bool nats_client_lacks_stream(const NatsClient *client, const char *subject);
+
 #endif

@@ -10,6 +10,7 @@
 enum {
     TURN_MS = 100,
     CHECK_INTERVAL_MS = 2000,
+    FIRST_NEW = 1, /* the bookmark's place for the first sequence after the input was created */
 };
 
 typedef struct NatsSource {
@@ -20,6 +21,7 @@ typedef struct NatsSource {
     natsSubscription *consumer;
     bool is_whole_stream;    /* its subject leaves none of the stream's messages out */
     uint64_t consumer_count; /* of the messages that have come */
+    uint64_t known_count;    /* and of all that the consumer had, when it was last asked */
     bool has_checked_leap;   /* in this batch */
     int64_t check_ms;
 } NatsSource;
@@ -95,7 +97,9 @@ static bool settle_position(NatsSource *self, Error *error)
         return false;
     }
     int64_t next = received->epoch == 0 ? choose_start(self, state) : next_sequence(self);
-    if (!bookmark_set(received, 0, next, &subscription->link.memory)) {
+    Memory *memory = &subscription->link.memory;
+    if (!bookmark_set(received, 0, next, memory) ||
+        (received->epoch == 0 && !bookmark_set(received, FIRST_NEW, state.last + 1, memory))) {
         return false;
     }
     if (received->epoch != 0 && (epoch != received->epoch || next > state.last + 1)) {
@@ -126,6 +130,7 @@ static bool subscribe(NatsSource *self, Error *error)
                    .ReplayPolicy = -1},
     };
     self->consumer_count = 0;
+    self->known_count = 0;
     natsStatus status = libnats.subscribe(&self->consumer, client->context,
                                           client->link->endpoint.path, NULL, &options, NULL);
     return nats_client_check(
@@ -168,6 +173,11 @@ static bool check_leap(NatsSource *self, int64_t sequence, Error *error)
         return true;
     }
     self->has_checked_leap = true;
+    if (self->is_whole_stream &&
+        sequence > bookmark_offset(&self->subscription.received, FIRST_NEW)) {
+        report_missing(self, sequence);
+        return true;
+    }
     if (!ask_for_state(self, &state, &epoch, error)) {
         return false;
     }
@@ -199,7 +209,9 @@ static bool take_message(NatsSource *self, natsMsg *received, Error *error)
         .timestamp_us = metadata->Timestamp / 1000,
     };
     self->consumer_count = metadata->Sequence.Consumer;
-    atomic_store(&subscription->link.lag, (long long)metadata->NumPending);
+    atomic_store(&subscription->link.lag,
+                 time_max((int64_t)metadata->NumPending,
+                          (int64_t)(self->known_count - self->consumer_count)));
     libnats.metadata_destroy(metadata);
     return check_leap(self, message.offset, error) && subscription_put(subscription, &message);
 }
@@ -226,6 +238,22 @@ static bool receive(NatsSource *self, bool *is_silent, Error *error)
     return true;
 }
 
+static bool ask_for_lag(NatsSource *self, Error *error)
+{
+    jsConsumerInfo *info = NULL;
+    if (!nats_client_check(&self->client, libnats.consumer_info(&info, self->consumer, NULL, NULL),
+                           error)) {
+        return false;
+    }
+    self->known_count = info->Delivered.Consumer + info->NumPending;
+    bool has_all = info->NumPending == 0 && info->Delivered.Consumer == self->consumer_count;
+    atomic_store(&self->subscription.link.lag,
+                 has_all ? 0 : time_max((int64_t)(self->known_count - self->consumer_count), 1));
+    libnats.consumer_info_destroy(info);
+    self->check_ms = steady_clock_ms();
+    return true;
+}
+
 /*
  * Moves past the messages of other subjects, lest their expiry look like a gap later. The end is
  * asked for first, so a consumer with nothing left has had all that came before it.
@@ -235,15 +263,10 @@ static bool check_silence(NatsSource *self, Error *error)
     Subscription *subscription = &self->subscription;
     StreamState state;
     int64_t epoch;
-    jsConsumerInfo *info = NULL;
-    if (!ask_for_state(self, &state, &epoch, error) ||
-        !nats_client_check(&self->client, libnats.consumer_info(&info, self->consumer, NULL, NULL),
-                           error)) {
+    if (!ask_for_state(self, &state, &epoch, error) || !ask_for_lag(self, error)) {
         return false;
     }
-    bool has_all = info->NumPending == 0 && info->Delivered.Consumer == self->consumer_count;
-    atomic_store(&subscription->link.lag, has_all ? 0 : time_max((int64_t)info->NumPending, 1));
-    libnats.consumer_info_destroy(info);
+    bool has_all = atomic_load(&subscription->link.lag) == 0;
     if (epoch != subscription->received.epoch) {
         return link_has_failed(&subscription->link, "its stream has been made anew", error);
     }
@@ -266,7 +289,9 @@ static bool serve(void *owner, Error *error)
     while (is_well && !link_is_stopping(link)) {
         bool is_silent;
         if (!intake_has_room(&subscription->intake)) {
-            link_wait(link, -1, 0, INT32_MAX);
+            link_wait(link, -1, 0, CHECK_INTERVAL_MS);
+            is_well =
+                steady_clock_ms() - self->check_ms < CHECK_INTERVAL_MS || ask_for_lag(self, error);
             continue;
         }
         is_well = receive(self, &is_silent, error);

@@ -138,7 +138,11 @@ static bool send_alone(NatsTarget *self, const Letter *letter, Error *error)
     status = status == NATS_OK ? libnats.publish(NULL, self->client.context, message, NULL, &code)
                                : status;
     libnats.message_destroy(message);
-    if (is_unfit || status == NATS_MAX_PAYLOAD || code == JSStreamMessageExceedsMaximumErr) {
+    if (status == NATS_NO_RESPONDERS && letter->topic.bytes != NULL &&
+        nats_client_lacks_stream(&self->client, letter->topic.bytes) &&
+        !nats_client_lacks_stream(&self->client, self->pattern)) {
+        courier_refuse(&self->courier, letter, "no stream holds its subject");
+    } else if (is_unfit || status == NATS_MAX_PAYLOAD || code == JSStreamMessageExceedsMaximumErr) {
         courier_refuse(&self->courier, letter,
                        is_unfit ? "its subject has an empty level, or its key a line break"
                                 : "it is too large");

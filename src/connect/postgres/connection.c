@@ -79,6 +79,12 @@ static bool refuse_connection(PgConnection *connection, Error *error)
     bool is_about_login = libpq.needs_password(connection->handle) != 0 ||
                           strstr(cause, "authentication") != NULL ||
                           strstr(cause, "password") != NULL || strstr(cause, "role") != NULL;
+    if (strstr(cause, "invalid response to") != NULL) {
+        error_set(error, SQLSTATE_CANNOT_CONNECT,
+                  "cannot connect to %.150s: something else answers at that port",
+                  connection->link->endpoint.shown);
+        return error_hint(error, "name the port that psql would use");
+    }
     return is_about_login ? link_refused_login(connection->link, cause, error)
                           : link_cannot_connect(connection->link, cause, error);
 }

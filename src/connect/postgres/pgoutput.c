@@ -177,6 +177,18 @@ static bool gets_changes(const Replica *replica, const Follower *follower, uint3
            replica->commit_lsn >= follower->position.lsn;
 }
 
+/* The catalog does not show a column that was away for a while, so this makes it seem altered. */
+static void check_columns_have_come(Replica *replica, Follower *follower)
+{
+    for (size_t i = 0; i < follower->column_count; i++) {
+        if (follower->columns[i].is_expected && follower->columns[i].place < 0) {
+            follower->signature = NO_TABLES_SIGNATURE;
+            follower->position.signature = NO_TABLES_SIGNATURE;
+            replica->needs_review = true;
+        }
+    }
+}
+
 /* The old tuple is there if the key has changed, or if the table sends all its old rows. */
 static void take_change(Replica *replica, char action, Wire *wire)
 {
@@ -192,11 +204,12 @@ static void take_change(Replica *replica, char action, Wire *wire)
         take_tuple(wire, relation, values);
     }
     wire->has_failed |= action == 'D' && old == NULL;
-    for (const Follower *follower = replica->followers; !wire->has_failed && follower != NULL;
+    for (Follower *follower = replica->followers; !wire->has_failed && follower != NULL;
          follower = follower->next) {
         if (!gets_changes(replica, follower, oid) || (follower->is_stream && action != 'I')) {
             continue;
         }
+        check_columns_have_come(replica, follower);
         if (old != NULL || (action == 'U' && lacks_values(follower, values))) {
             add_removal(replica, follower, old != NULL ? old : values);
         }

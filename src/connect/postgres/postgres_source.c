@@ -59,6 +59,27 @@ static bool check_server(PostgresSource *self, Error *error)
     return result != NULL && !error_is_set(error);
 }
 
+/* Weir would move it on, or make it anew, and its owner would lose its place. */
+static bool check_slot_is_free(PostgresSource *self, Error *error)
+{
+    const Replica *replica = self->replica;
+    if (self->slot == NULL || !replica->is_durable || replica->holder_count > 1) {
+        return true;
+    }
+    PGresult *result =
+        pg_query(&self->connection, "SELECT FROM pg_replication_slots WHERE slot_name = $1",
+                 (const char *[]){self->slot, NULL}, error);
+    bool is_free = result != NULL && libpq.row_count(result) == 0;
+    libpq.clear(result);
+    if (result != NULL && !is_free) {
+        error_set(error, SQLSTATE_OBJECT_IN_USE, "%.200s already has a slot \"%s\"",
+                  self->probe.endpoint.shown, self->slot);
+        error_hint(error,
+                   "Weir makes its own; give another name, or drop that one if nothing needs it");
+    }
+    return is_free;
+}
+
 static bool check_table(PostgresSource *self, Error *error)
 {
     const PgTable *table = &self->table;
@@ -86,6 +107,7 @@ static bool probe_table(void *owner, Error *error)
     PostgresSource *self = owner;
     PgConnection *connection = &self->connection;
     if (!pg_connect(connection, &self->login, PG_FOR_SQL, error) || !check_server(self, error) ||
+        !check_slot_is_free(self, error) ||
         !pg_table_look_up(connection, self->table_name, &self->table_arena, &self->table, error) ||
         !check_table(self, error)) {
         return false;
@@ -434,9 +456,7 @@ static const SourceClass POSTGRES_SOURCE_CLASS = {
 
 static bool configure(PostgresSource *self, Error *error)
 {
-    static const char *const STARTS[] = {"earliest", "latest", NULL};
     Endpoint *endpoint = &self->probe.endpoint;
-    int start_choice = 0;
     endpoint_take_text(endpoint, "table", &self->table_name);
     endpoint_take_text(endpoint, "publication", &self->publication);
     const EndpointOption *slot = endpoint_take(endpoint, "slot");
@@ -446,13 +466,11 @@ static bool configure(PostgresSource *self, Error *error)
         (length == 0 || length > LONGEST_SLOT_BYTES || self->slot[length] != '\0')) {
         return option_refuse(slot, "give up to 55 small letters, digits and underscores", error);
     }
-    if ((self->is_stream &&
-         !endpoint_take_choice(endpoint, "start", STARTS, &start_choice, error)) ||
+    if ((self->is_stream && !endpoint_take_latest(endpoint, &self->skips_snapshot, error)) ||
         !pg_login_init(&self->login, endpoint, endpoint->path, error) ||
         !endpoint_check_rest(endpoint, error)) {
         return false;
     }
-    self->skips_snapshot = start_choice == 1;
     if (self->table_name == NULL) {
         error_set(error, SQLSTATE_INVALID_PARAMETER, "the source names no table");
         return error_hint(error, "add WITH (table = 'name'), or ?table=name to the URI");

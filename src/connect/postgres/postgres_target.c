@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+#include "connect/postgres/latest.h"
 #include "connect/postgres/table.h"
 #include "expr/functions/quoting.h"
 
@@ -171,6 +172,12 @@ static void write_staging(const PostgresTarget *self, Buffer *sql)
         buffer_format(sql, "%s AS c%zu", self->columns[i] != NULL ? "" : "NULL::text", i);
     }
     buffer_format(sql, " FROM %s t WITH NO DATA", self->table.name);
+    for (size_t i = 0; i < self->key.count; i++) {
+        buffer_format(sql,
+                      "; ALTER TABLE pg_temp.weir_staged ADD CONSTRAINT "
+                      "\"part %zu of the key must not be NULL\" CHECK (c%zu IS NOT NULL)",
+                      i + 1, self->key.items[i]);
+    }
 }
 
 typedef enum Listing {
@@ -353,18 +360,23 @@ typedef struct Refusals {
     Refusal *items;
     size_t count;
     Arena arena;
+    bool has_one_for_each_key; /* among the letters that are being tried */
 } Refusals;
+
+static bool try_to_apply(PostgresTarget *self, const Letter *letters, size_t count, Error *error)
+{
+    PgConnection *connection = &self->connection;
+    return pg_run(connection, error, "SAVEPOINT weir; DELETE FROM pg_temp.weir_staged") &&
+           stage(self, letters, count, error) &&
+           pg_run(connection, error, "%s; RELEASE weir", self->apply);
+}
 
 /* What the table refuses is halved until the rows that are to blame stand alone. */
 static bool apply(PostgresTarget *self, const Letter *letters, size_t count, Refusals *refusals,
                   Error *error)
 {
     PgConnection *connection = &self->connection;
-    if (!pg_run(connection, error, "SAVEPOINT weir; DELETE FROM pg_temp.weir_staged")) {
-        return false;
-    }
-    if (stage(self, letters, count, error) &&
-        pg_run(connection, error, "%s; RELEASE weir", self->apply)) {
+    if (try_to_apply(self, letters, count, error)) {
         return true;
     }
     if (!is_about_the_rows(error)) {
@@ -380,6 +392,12 @@ static bool apply(PostgresTarget *self, const Letter *letters, size_t count, Ref
     if (count == 1) {
         return arena_append(&refusals->arena, &refusals->items, &refusals->count, &refusal,
                             sizeof refusal);
+    }
+    /* Or a key's removal could be applied apart from the row that replaces it. */
+    if (self->key.count > 0 && !refusals->has_one_for_each_key) {
+        refusals->has_one_for_each_key = true;
+        letters = letters_latest_by_key(letters, &count, self->key, &refusals->arena);
+        return letters != NULL && apply(self, letters, count, refusals, error);
     }
     return apply(self, letters, count / 2, refusals, error) &&
            apply(self, letters + count / 2, count - count / 2, refusals, error);
@@ -426,9 +444,11 @@ static bool send_letters(Courier *courier, const Letter *letters, size_t count, 
     if (!begin(self, &stored, error)) {
         return false;
     }
-    size_t known = stored < letters->sequence ? 0
-                   : stored < last            ? (size_t)(stored - letters->sequence) + 1
-                                              : count;
+    uint64_t confirmed = mailbag_backlog(&courier->mailbag).confirmed;
+    size_t known = 0;
+    while (known < count && letters[known].sequence <= stored) {
+        known++;
+    }
     Refusals refusals = {0};
     arena_init(&refusals.arena, &courier->link.memory);
     bool is_done =
@@ -437,8 +457,8 @@ static bool send_letters(Courier *courier, const Letter *letters, size_t count, 
                "UPDATE %s.weir_positions SET sequence = greatest(sequence, %llu) WHERE sink = "
                "'%016llx'; COMMIT",
                self->table.schema, (unsigned long long)last, (unsigned long long)courier->id);
-    if (is_done && stored + 1 < letters->sequence) {
-        report_lost_rows(courier, stored, letters->sequence - 1);
+    if (is_done && stored < confirmed) {
+        report_lost_rows(courier, stored, confirmed);
     }
     for (size_t i = 0; is_done && i < refusals.count; i++) {
         courier_refuse(courier, refusals.items[i].letter, refusals.items[i].cause);

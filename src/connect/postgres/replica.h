@@ -14,6 +14,7 @@
 
 enum {
     SLOT_NAME_BYTES = 64,
+    NO_TABLES_SIGNATURE = 1,
 };
 
 /* A place in the write-ahead log. */
@@ -40,8 +41,9 @@ typedef enum FollowerStage {
 typedef struct FollowedColumn {
     const char *name;
     bool is_key;
-    int place;      /* in the table's tuples; negative if they lack it */
-    bool is_padded; /* a CHAR(n) */
+    int place;        /* in the table's tuples; negative if they lack it */
+    bool is_padded;   /* a CHAR(n) */
+    bool is_expected; /* in the tuples, by what the catalog has said */
 } FollowedColumn;
 
 /* One input's table. It is the thread's, but for the two fields that say otherwise. */

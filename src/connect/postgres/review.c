@@ -26,6 +26,12 @@ bool table_check(const PgTable *table, bool is_stream, bool has_publication, Err
                   "CREATE PUBLICATION, and name that in the option publication"
                 : "GRANT SELECT on it");
     }
+    if (table->hides_rows) {
+        error_set(error, SQLSTATE_PATH_REFUSED,
+                  "row-level security hides rows of %.200s from this user", name);
+        return error_hint(error,
+                          "its changes would come unfiltered; name a user who has BYPASSRLS");
+    }
     if (!is_stream && !table->has_key && !table->sends_old_rows) {
         error_set(error, SQLSTATE_INVALID_DEFINITION,
                   "%.200s has no primary key, so a change would not say which row it is for", name);
@@ -49,6 +55,20 @@ uint64_t table_signature(const PgTable *table, const Follower *follower)
             hash, column != NULL ? (uint64_t)column->type << 32 | (uint32_t)column->modifier : 0);
     }
     return hash;
+}
+
+static bool check_columns(const PgTable *table, const Follower *follower, Error *error)
+{
+    for (size_t i = 0; i < follower->column_count; i++) {
+        const PgColumn *column = pg_table_find_column(table, follower->columns[i].name);
+        if (column != NULL && !column->may_be_read) {
+            error_set(error, SQLSTATE_PATH_REFUSED,
+                      "this user may not read the column \"%.100s\" of %.200s", column->name,
+                      table->name);
+            return error_hint(error, "GRANT SELECT on it, or declare just the other columns");
+        }
+    }
+    return true;
 }
 
 static bool check_key(const PgTable *table, const Follower *follower, Error *error)
@@ -149,7 +169,7 @@ static bool check_follower(Replica *replica, const Follower *follower, const PgT
         return pg_table_report_missing(&replica->link, follower->table_name, problem);
     }
     return table_check(table, follower->is_stream, replica->publication != NULL, problem) &&
-           check_key(table, follower, problem) &&
+           check_columns(table, follower, problem) && check_key(table, follower, problem) &&
            publication_add(replica, follower, table, was_unpublished, problem);
 }
 
@@ -171,6 +191,7 @@ static bool follow_definition(Replica *replica, Follower *follower, const PgTabl
     for (size_t i = 0; i < follower->column_count; i++) {
         const PgColumn *column = pg_table_find_column(table, follower->columns[i].name);
         follower->columns[i].is_padded = column != NULL && column->type == PG_OID_BPCHAR;
+        follower->columns[i].is_expected = column != NULL && !column->is_generated;
     }
     relations_place_columns(replica, follower);
     return true;

@@ -12,12 +12,13 @@ static const char TABLE_QUERY[] =
     "c.relreplident = 'f' AND NOT EXISTS (SELECT FROM pg_partition_tree(c.oid) p JOIN pg_class l "
     "ON l.oid = p.relid "
     "  WHERE p.isleaf AND l.relreplident <> 'f'), "
-    "has_any_column_privilege(c.oid, 'SELECT'), "
+    "has_any_column_privilege(c.oid, 'SELECT'), row_security_active(c.oid), "
     "pg_has_role(c.relowner, 'USAGE') AND has_database_privilege(current_database(), 'CREATE'), "
     "(SELECT coalesce(string_agg(relid::oid::text, ',' ORDER BY relid::oid), '') FROM "
     "pg_partition_tree(c.oid)), "
     "a.attname, a.attnum, coalesce(nullif(t.typbasetype, 0), a.atttypid), "
     "CASE WHEN t.typbasetype <> 0 THEN t.typtypmod ELSE a.atttypmod END, a.attgenerated <> '', "
+    "has_column_privilege(c.oid, a.attnum, 'SELECT'), "
     "EXISTS (SELECT FROM pg_index i WHERE i.indrelid = c.oid AND i.indimmediate AND c.relreplident "
     "<> 'n' "
     "  AND CASE c.relreplident WHEN 'i' THEN i.indisreplident ELSE i.indisprimary END "
@@ -63,6 +64,7 @@ static void read_table(Cursor *cursor, PgTable *table)
     table->is_logged = next_flag(cursor);
     table->sends_old_rows = next_flag(cursor);
     table->may_be_read = next_flag(cursor);
+    table->hides_rows = next_flag(cursor);
     table->may_be_published = next_flag(cursor);
     table->partitions = next_text(cursor);
 }
@@ -74,6 +76,7 @@ static void read_column(Cursor *cursor, PgColumn *column)
     column->type = (uint32_t)next_number(cursor);
     column->modifier = (int32_t)next_number(cursor);
     column->is_generated = next_flag(cursor);
+    column->may_be_read = next_flag(cursor);
     column->is_in_key = next_flag(cursor);
 }
 

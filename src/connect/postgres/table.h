@@ -10,6 +10,7 @@ typedef struct PgColumn {
     uint32_t type; /* under any domain */
     int32_t modifier;
     bool is_generated;
+    bool may_be_read;
     bool is_in_key; /* by which a change finds its row */
 } PgColumn;
 
@@ -23,6 +24,7 @@ typedef struct PgTable {
     bool sends_old_rows; /* REPLICA IDENTITY FULL */
     bool has_key;
     bool may_be_read;
+    bool hides_rows; /* from this user, by row-level security */
     bool may_be_published;
     const char *partitions; /* their oids */
     PgColumn *columns;

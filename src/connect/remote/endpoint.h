@@ -119,6 +119,9 @@ typedef struct Start {
 
 bool endpoint_take_start(Endpoint *endpoint, Start *start, Error *error);
 
+/* The same option, where there are only the two ends to start at. */
+bool endpoint_take_latest(Endpoint *endpoint, bool *is_latest, Error *error);
+
 /* The files of a connection with TLS. Each may be NULL. */
 typedef struct TlsFiles {
     const char *authority;

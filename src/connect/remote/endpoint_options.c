@@ -144,6 +144,15 @@ bool endpoint_take_start(Endpoint *endpoint, Start *start, Error *error)
     return true;
 }
 
+bool endpoint_take_latest(Endpoint *endpoint, bool *is_latest, Error *error)
+{
+    static const char *const WORDS[] = {"earliest", "latest", NULL};
+    int choice = START_EARLIEST;
+    bool is_valid = endpoint_take_choice(endpoint, "start", WORDS, &choice, error);
+    *is_latest = choice == START_LATEST;
+    return is_valid;
+}
+
 bool endpoint_check_rest(const Endpoint *endpoint, Error *error)
 {
     for (size_t i = 0; i < endpoint->option_count; i++) {

@@ -103,6 +103,7 @@ static bool send_letters(Courier *courier, const Letter *letters, size_t count, 
 
 const Carrier TCP_CARRIER = {
     .size = sizeof(TcpTarget),
+    .traits.has_lines = true,
     .most_letters = MOST_LETTERS,
     .configure = configure,
     .connect = connect_target,

@@ -117,6 +117,20 @@ static void note_progress(Subscriber *self, Time closed, const FeedNote *note)
     self->has_had_progress = true;
 }
 
+static bool pass_on_incident(Subscriber *self, const char *message, Error *error)
+{
+    Error incident;
+    error_clear(&incident);
+    error_set(&incident, SQLSTATE_DATA_EXCEPTION, "on the provider: %s", message);
+    error_hint(&incident, "the value is NULL there; guard the expression with CASE or NULLIF");
+    if (self->whole_length < self->intake.staged.length) {
+        return refuse_nonsense(self, error);
+    }
+    bool is_flushed = flush(self);
+    items_add_gap(&self->intake.staged, self->order->id, "expression", &incident);
+    return is_flushed && intake_commit(&self->intake);
+}
+
 static bool take_note(Subscriber *self, Time time, const FeedNote *note, Error *error)
 {
     Buffer *staged = &self->intake.staged;
@@ -129,6 +143,8 @@ static bool take_note(Subscriber *self, Time time, const FeedNote *note, Error *
     case FEED_PROGRESS:
         note_progress(self, time, note);
         return true;
+    case FEED_INCIDENT:
+        return pass_on_incident(self, note->message, error);
     case FEED_END:
         self->has_ended = flush(self);
         intake_put(&self->intake, &(Item){TRANSACTION_END, .numbers = {self->order->id}});

@@ -17,7 +17,9 @@ typedef struct WeirSource {
     const char *placed_sql; /* a whole query, or NULL if it reads just what has the name */
     const Field *fields;
     size_t field_count;
-    Buffer sql; /* of the latest order */
+    bool starts_at_latest;
+    bool is_unreached; /* so it declines its query */
+    Buffer sql;        /* of the latest order */
 } WeirSource;
 
 /* ---- SQL ------------------------------------------------------------------------------------ */
@@ -87,6 +89,7 @@ static Order *make_order(WeirSource *self, const Demand *demand)
     buffer_clear(&self->sql);
     write_query(self, demand, &self->sql);
     order->position.feed.time = TIME_BEFORE_ALL;
+    order->position.feed.ordinal = self->starts_at_latest ? ORDINAL_OF_LATEST : 0;
     order->sql = buffer_text(&self->sql) != NULL
                      ? arena_copy_text(&order->arena, self->sql.bytes, self->sql.length)
                      : NULL;
@@ -173,7 +176,12 @@ static bool reach(Source *source, Error *error)
     }
     give_order(subscriber, order);
     if (!link_reach(&subscriber->link, self->is_interrupted, error)) {
-        return false;
+        self->is_unreached = self->placed_sql != NULL && error_is_set(error) &&
+                             strcmp(error->code, SQLSTATE_CANCELED) != 0;
+        if (self->is_unreached) {
+            error_clear(error);
+        }
+        return self->is_unreached;
     }
     Transfer transfer = transfer_to(&self->recipient.position);
     transfer_weir_position(&transfer, &order->position);
@@ -197,7 +205,8 @@ static const char *find_reserved_name(const FeedHeader *header)
 static bool can_stand_for_query(const FeedHeader *header, const InferenceRequest *request)
 {
     bool has_period = header->period_count > 0;
-    return (header->is_resumable || !request->must_resume) && header->period_count <= 1 &&
+    return (header->is_resumable || !request->must_resume) &&
+           (header->has_history || !request->needs_history) && header->period_count <= 1 &&
            !(has_period && header->clock == TIME_SYSTEM && header->period % 1000 != 0) &&
            find_reserved_name(header) == NULL;
 }
@@ -223,8 +232,9 @@ static bool infer(Source *source, const InferenceRequest *request, Arena *arena,
     const FeedHeader *header = &self->subscriber.header;
     *count = 0;
     *fields = arena_allocate_zeroed(arena, header->column_count + 2, sizeof **fields);
-    if (*fields == NULL || (self->placed_sql != NULL && (self->subscriber.is_declined ||
-                                                         !can_stand_for_query(header, request)))) {
+    if (*fields == NULL ||
+        (self->placed_sql != NULL && (self->is_unreached || self->subscriber.is_declined ||
+                                      !can_stand_for_query(header, request)))) {
         return *fields != NULL;
     }
     if (find_reserved_name(header) != NULL) {
@@ -328,7 +338,8 @@ static bool configure(WeirSource *self, Error *error)
     self->placed_sql = is_placed ? fragment + PLACED_HASH_DIGITS + 1 : NULL;
     subscriber->may_be_declined = is_placed;
     endpoint->user = endpoint->user != NULL ? endpoint->user : "weir";
-    return pg_login_init(&subscriber->login, endpoint, "weir", error) &&
+    return endpoint_take_latest(endpoint, &self->starts_at_latest, error) &&
+           pg_login_init(&subscriber->login, endpoint, "weir", error) &&
            endpoint_check_rest(endpoint, error);
 }
 

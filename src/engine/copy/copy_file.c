@@ -31,6 +31,12 @@ static bool report_errno(Error *error, int number, const char *action, const cha
 static int open_file(const Execution *execution, AstName name, int flags, struct stat *status)
 {
     weir *engine = execution->engine;
+    if (uri_scheme_length(name.text) > 0) {
+        error_at(&engine->error, name.place, SQLSTATE_NOT_SUPPORTED,
+                 "COPY takes a file, not a URI");
+        error_hint(&engine->error, "CREATE SINK sends to one, and CREATE STREAM reads from one");
+        return -1;
+    }
     const char *path =
         settings_find_path(&engine->settings, PATH_OF_FILE, name, execution->arena, &engine->error);
     if (path == NULL) {

@@ -316,7 +316,9 @@ bool script_define(const Execution *execution)
     if ((key == old_key && !script_has_edited(engine->script_run, sink)) ||
         statement->if_not_exists) {
         if (existing->stop_reason != NULL) {
-            engine_notice(engine, "ALTER ... RESTART starts a view or a rule afresh",
+            engine_notice(engine,
+                          "ALTER ... RESTART starts a view or a rule afresh; a sink is dropped and "
+                          "created again",
                           "%s \"%s\" had stopped: %s", object_kind_name(existing->kind),
                           existing->name, existing->stop_reason);
         }

@@ -216,8 +216,8 @@ static bool carries_field(const Input *input, size_t field)
     return !is_hidden(input, field) &&
            (input->carries_all || input->is_wanted[field] || input->schema.is_table ||
             input->source == NULL || input->history.rows > 0 ||
-            (source_is_remote(input->source) && input->engine->has_clients &&
-             !input->is_anonymous) ||
+            (source_is_remote(input->source) &&
+             (input->engine->has_clients || input->engine->folder != NULL)) ||
             (input->engine->folder != NULL && !input->is_anonymous));
 }
 
@@ -336,6 +336,19 @@ bool input_spread(const Input *input, const Batch *released, Batch *spread, Aren
     return fields != NULL;
 }
 
+/* Such an input is read as if the query were its own, so a later one starts where it would have. */
+static void note_stand_ins(weir *engine, const Survey *survey)
+{
+    for (size_t i = 0; i < survey->input_count; i++) {
+        const char *name = survey->inputs[i].stands_for;
+        Input *declared =
+            name != NULL ? input_of(catalog_find_input(&engine->catalog, name, false)) : NULL;
+        if (declared != NULL) {
+            declared->has_stand_in = true;
+        }
+    }
+}
+
 void input_attach(Input *input, Reader *reader)
 {
     uint64_t kept = input_history_start(input);
@@ -347,6 +360,9 @@ void input_attach(Input *input, Reader *reader)
     *(input->readers == NULL ? &input->readers : &input->last_reader->next) = reader;
     input->last_reader = reader;
     input->has_unsent_demand = true;
+    if (input->description != NULL) {
+        note_stand_ins(input->engine, &reader->query->plan->survey);
+    }
     input->noted_first = TIME_NEVER;
     input->is_restamped |=
         input->schema.time_kind == TIME_SYSTEM &&

@@ -147,6 +147,7 @@ struct Input {
     TimeRules time;
     Hasher hasher;
     bool is_anonymous;       /* it lives only as long as a query reads it */
+    bool has_stand_in;       /* another node has run a query on it, in its place */
     Definition *declaration; /* its CREATE, with the columns that were added since; or NULL */
 
     /* For a folder. */
@@ -254,8 +255,8 @@ static inline Type input_field_type(const Input *input, size_t field)
 /* A source that nobody reads is left alone, unless its rows are kept for those who will. */
 static inline bool input_is_being_read(const Input *input)
 {
-    bool is_kept =
-        input->history.rows > 0 || (input->schema.is_table && input->engine->has_clients);
+    bool is_kept = input->history.rows > 0 || input->has_stand_in ||
+                   (input->schema.is_table && input->engine->has_clients);
     return input->source != NULL && !input->is_closed && !input->is_exhausted &&
            !input->source_has_failed && (input->readers != NULL || is_kept);
 }

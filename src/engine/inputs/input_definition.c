@@ -363,6 +363,7 @@ Input *input_create_implicit(weir *engine, const SurveyedInput *surveyed, const 
         .reads_all = survey->reads_all_columns,
         .checks_times = may_take_time || survey->counts_on_order,
         .must_resume = engine->folder != NULL,
+        .needs_history = surveyed->needs_history,
         .ignores_order = !may_take_time && !survey->counts_on_order &&
                          engine->settings.time_column == NULL && surveyed->windowed_column == NULL,
     };

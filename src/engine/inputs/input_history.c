@@ -119,7 +119,9 @@ bool input_keeps(const Input *input, Past past, const Query *old)
     uint64_t taken = reader == NULL ? backlog->end : reader->position;
     uint64_t kept = input_history_start(input);
     uint64_t start = kept < taken ? kept : taken;
-    if (backlog->end - start >= (uint64_t)input->row_count) {
+    bool has_had_all =
+        input->history.rows > 0 || !input->has_peer_time || input->last_instant == TIME_BEFORE_ALL;
+    if (has_had_all && backlog->end - start >= (uint64_t)input->row_count) {
         return true;
     }
     /* What is gone is no later than the first row that is left; or by a range, earlier than it. */

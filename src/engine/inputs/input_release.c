@@ -244,7 +244,7 @@ bool input_advance(Input *input, Frontier frontier)
         return true;
     }
     input->has_own_rows = true;
-    watermark_close(&input->watermark, frontier.closed);
+    watermark_advance(&input->watermark, frontier);
     Frontier watermark = watermark_of(input);
     if (!drain_through(input, watermark.released)) {
         return false;

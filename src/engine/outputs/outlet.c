@@ -90,8 +90,9 @@ static bool act(Outlet *outlet, Occasion occasion, const Batch *rows)
         if (target_write(action->target, rows, &failure)) {
             return true;
         }
-        if (outlet->kind == AST_OBJECT_SINK && target_is_overrun(action->target)) {
-            outlet->query->error = failure; /* what it sent after a hole would make no sense */
+        if (outlet->kind == AST_OBJECT_SINK && !outlet->query->plan->bound.is_stream &&
+            target_is_overrun(action->target)) {
+            outlet->query->error = failure; /* changes after a hole would make no sense */
             return false;
         }
         return report_target_failure(outlet, &failure);

@@ -1,5 +1,7 @@
 #include "engine/placement/feed.h"
 
+#include <stdio.h>
+
 /* Progress alone is told no more often, so that it costs little beside a filter's few rows. */
 #define PROGRESS_INTERVAL_NS INT64_C(200000000)
 
@@ -234,6 +236,24 @@ static bool has_progress(const Feed *feed)
            (has_counted || !frontier_equals(frontier, feed->told));
 }
 
+void feed_note_failure(Feed *feed, const char *message)
+{
+    if (feed->failure_count++ == 0) {
+        snprintf(feed->failure, sizeof feed->failure, "%s", message);
+    }
+    feed->has_open_changes = true;
+}
+
+static bool send_failures(Feed *feed)
+{
+    char message[sizeof feed->failure + 48];
+    size_t count = feed->failure_count;
+    feed->failure_count = 0;
+    snprintf(message, sizeof message, count > 1 ? "%s, and %zu more" : "%s", feed->failure,
+             count - 1);
+    return count == 0 || send_note(feed, 0, (FeedNote){FEED_INCIDENT, .message = message});
+}
+
 bool feed_tell_progress(Feed *feed)
 {
     const Query *query = feed->query;
@@ -242,7 +262,7 @@ bool feed_tell_progress(Feed *feed)
     }
     bool is_due = query->engine->sequencer.now_ns >= feed->told_ns + PROGRESS_INTERVAL_NS;
     return query->awaits_loads || !(feed->has_open_changes || (is_due && has_progress(feed))) ||
-           send_progress(feed, progress_of(feed));
+           (send_progress(feed, progress_of(feed)) && send_failures(feed));
 }
 
 bool feed_end(Feed *feed)

@@ -25,6 +25,8 @@ typedef struct Feed {
     Frontier told;
     int64_t told_ordinal;
     int64_t told_ns;
+    char failure[256]; /* the first of those that it has yet to tell */
+    size_t failure_count;
 } Feed;
 
 /* feed_start.c */
@@ -46,6 +48,9 @@ bool feed_begin(Feed *feed);
 bool feed_deliver(Feed *feed, const Batch *rows);
 bool feed_tell_progress(Feed *feed);
 bool feed_end(Feed *feed);
+
+/* Its consumer's answer has a NULL too, and so gets an incident of its own. */
+void feed_note_failure(Feed *feed, const char *message);
 
 /* Whether it may be shown an open instant: those rows must come in the same order another time. */
 bool feed_takes_open_instants(const Feed *feed);

@@ -128,6 +128,7 @@ static bool describe(Feed *feed)
         .is_relation = !plan->bound.is_stream,
         .is_timed = query->clock != TIME_SYSTEM || plan->bound.is_stream,
         .is_resumable = true,
+        .has_history = true,
         .clock = query->clock,
         .period_count = query->period_count,
         .period = query->period_count > 0 ? query->periods[0] : 0,
@@ -229,12 +230,14 @@ static void place_reader(Feed *feed, size_t index, bool resumes)
     Past past = plan_history_needed(plan->root, plan->bound.is_stream, index);
     bool keeps_all = input->history.rows == SIZE_MAX && input->history.ticks == 0;
     feed->header.is_resumable &= past.ticks != TIME_NEVER || keeps_all;
+    feed->header.has_history &= input_keeps(input, past, NULL);
     if (resumes && input->schema.feeder != NULL) {
         note_gap(feed, "is a subquery on a clock of its own, which starts afresh", input);
     }
     reader->has_origin = true;
-    reader->origin = resumes && input->schema.feeder == NULL ? find_start(feed, index, past)
-                                                             : input_history_start(input);
+    reader->origin = resumes && input->schema.feeder == NULL    ? find_start(feed, index, past)
+                     : feed->after.ordinal == ORDINAL_OF_LATEST ? input->backlog.end
+                                                                : input_history_start(input);
     if (!resumes) {
         feed->header.start.origins[index] = reader->origin;
     }
@@ -268,7 +271,7 @@ bool feed_place_readers(Feed *feed)
     }
     feed->is_attached = true;
     start->time = feed->after.time;
-    start->ordinal = feed->counts_all ? feed->ordinal : feed->after.ordinal;
+    start->ordinal = feed->counts_all ? feed->ordinal : time_max(feed->after.ordinal, 0);
     start->table_version = feed->after.table_version;
     return true;
 }

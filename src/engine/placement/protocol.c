@@ -28,6 +28,7 @@ static void transfer_header(Transfer *transfer, FeedHeader *header)
     transfer_flag(transfer, &header->is_relation);
     transfer_flag(transfer, &header->is_timed);
     transfer_flag(transfer, &header->is_resumable);
+    transfer_flag(transfer, &header->has_history);
     header->clock = (TimeKind)transfer_choice(transfer, (int)header->clock, TIME_TIMESTAMPTZ);
     transfer_size(transfer, &header->period_count);
     transfer_integer(transfer, &header->period);
@@ -46,12 +47,14 @@ static void transfer_header(Transfer *transfer, FeedHeader *header)
 
 void transfer_feed_note(Transfer *transfer, FeedNote *note)
 {
-    note->kind = (FeedNoteKind)transfer_choice(transfer, (int)note->kind, FEED_END);
+    note->kind = (FeedNoteKind)transfer_choice(transfer, (int)note->kind, FEED_INCIDENT);
     if (note->kind == FEED_BEGIN) {
         transfer_header(transfer, &note->header);
     } else if (note->kind == FEED_PROGRESS) {
         transfer_flag(transfer, &note->is_open);
         transfer_integer(transfer, &note->ordinal);
         transfer_integer(transfer, &note->table_version);
+    } else if (note->kind == FEED_INCIDENT) {
+        transfer_text(transfer, &note->message);
     }
 }

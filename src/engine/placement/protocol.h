@@ -24,6 +24,9 @@ enum {
     FEED_PREFIX_COUNT,
 };
 
+/* Of a position that has not begun, and wants none of the rows that are retained. */
+#define ORDINAL_OF_LATEST INT64_C(-1)
+
 /* The consumer has all that came before `time`, and of that instant the rows through `ordinal`. */
 typedef struct FeedPosition {
     Time time;
@@ -39,6 +42,7 @@ typedef struct FeedHeader {
     bool is_timed;     /* else it reads only tables on system time, whose instants say nothing */
     bool is_resumable; /* its inputs retain all that its state is made of, or that has a bound */
     TimeKind clock;
+    bool has_history; /* they retain all that it would have seen, had it always run */
     size_t period_count;
     int64_t period;     /* the first */
     size_t time_column; /* that has each row's time, or NO_COLUMN */
@@ -55,6 +59,7 @@ typedef enum FeedNoteKind {
     FEED_RESET,    /* the relation's whole contents follow, in place of what the consumer has */
     FEED_PROGRESS, /* its time is closed, and the changes so far are whole */
     FEED_END,
+    FEED_INCIDENT, /* an expression of the query has failed. It comes just after a progress */
 } FeedNoteKind;
 
 typedef struct FeedNote {
@@ -63,6 +68,7 @@ typedef struct FeedNote {
     bool is_open;      /* of FEED_PROGRESS: the next instant has begun */
     int64_t ordinal;
     int64_t table_version;
+    const char *message; /* of FEED_INCIDENT */
 } FeedNote;
 
 void transfer_feed_position(Transfer *transfer, FeedPosition *position);

@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "engine/sessions/variables.h"
 #include "plan/aggregate_call.h"
 #include "sql/lexer.h"
 #include "sql/walk.h"
@@ -122,6 +123,15 @@ static void append_encoded(Buffer *name, const char *text)
     }
 }
 
+static bool is_replacement(const Splitter *splitter)
+{
+    const AstStatement *statement = splitter->statement;
+    bool keeps_state =
+        statement->kind == AST_CREATE_MATERIALIZED_VIEW || statement->kind == AST_CREATE_RULE;
+    return keeps_state && !statement->resets &&
+           catalog_find_input(splitter->catalog, statement->name.text, false) != NULL;
+}
+
 /* A declaration that says nothing of the rows is just another name for its source. */
 static bool append_declared_location(Splitter *splitter, const char *name, Buffer *location)
 {
@@ -145,6 +155,14 @@ static bool append_declared_location(Splitter *splitter, const char *name, Buffe
         append_encoded(location, definition->options[i].name.text);
         buffer_append_byte(location, '=');
         append_encoded(location, definition->options[i].value.text);
+    }
+
+    /* A query that comes later sees a stream from then on. */
+    if ((input->source_is_started || input->last_instant != TIME_BEFORE_ALL) &&
+        !is_replacement(splitter)) {
+        bool has_query =
+            definition->option_count > 0 || strchr(definition->source.text, '?') != NULL;
+        buffer_append_text(location, has_query ? "&start=latest" : "?start=latest");
     }
     return true;
 }
@@ -198,7 +216,8 @@ static const char *find_input(const Catalog *catalog, Tag tag)
 static const char *create_input(Splitter *splitter, const char *name, Place place)
 {
     weir *engine = splitter->engine;
-    SurveyedInput named = {.name = {name, place}, .is_file = true};
+    SurveyedInput named = {
+        .name = {name, place}, .is_file = true, .needs_history = is_replacement(splitter)};
     Input *input = input_create_implicit(engine, &named, &(Survey){0}, true);
     splitter->has_failed |= input == NULL;
     if (input != NULL && input->schema.column_count == 0) {
@@ -381,7 +400,7 @@ const AstStatement *placement_split(const Execution *execution)
     weir *engine = execution->engine;
     if (execution->only_describes || execution->statement->place.script == NULL ||
         !runs_on(execution) || rule_set_has(engine->settings.disabled_rules, RULE_PLACEMENT) ||
-        !may_name_node(execution)) {
+        !may_name_node(execution) || !session_may_write(engine->session)) {
         return execution->statement;
     }
     return split_statement(

@@ -59,6 +59,8 @@ QueryName query_name(const Query *query)
     const char *own = own_name(query, &kind);
     if (own != NULL) {
         snprintf(name.text, sizeof name.text, "%s \"%.200s\"", object_kind_name(kind), own);
+    } else if (query->plan->feed != NULL) {
+        snprintf(name.text, sizeof name.text, "the query of another node");
     } else {
         snprintf(name.text, sizeof name.text, "the query at %s", query->position.text);
     }
@@ -95,6 +97,9 @@ static bool report_failure(void *context, const Error *failure, Time time)
         query, "expression", message,
         "the value is NULL there; guard the expression with CASE or NULLIF, or filter such rows "
         "out");
+    if (query->plan->feed != NULL && query->plan->feed->query == query) {
+        feed_note_failure(query->plan->feed, message);
+    }
     query_note_incident(query, time);
     return true;
 }

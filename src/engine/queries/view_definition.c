@@ -94,6 +94,19 @@ bool plan_has_history(const QueryPlan *plan)
     return has;
 }
 
+/* Whether it names a URI for which the old query had another node do its work. */
+static bool takes_over_from_node(const Input *input, const Query *old)
+{
+    size_t length = strlen(input->schema.name);
+    bool does = false;
+    for (size_t i = 0; old != NULL && input->readers == NULL && i < old->input_count; i++) {
+        const char *name = old->readers[i].input->schema.name;
+        does |= input->description != NULL && strncmp(name, input->schema.name, length) == 0 &&
+                name[length] == '#';
+    }
+    return does;
+}
+
 static bool check_history(const AstStatement *statement, const ViewChange *change, Error *error)
 {
     const QueryPlan *plan = change->plan;
@@ -105,7 +118,9 @@ static bool check_history(const AstStatement *statement, const ViewChange *chang
         Past past = change->inheritance.count > 0
                         ? change->inheritance.needs[i]
                         : plan_history_needed(plan->root, plan->bound.is_stream, i);
-        if (!input_keeps(input, past, change->old->producer)) {
+        bool needs_rows = past.ticks > 0 || past.rows > 0;
+        if (!input_keeps(input, past, change->old->producer) ||
+            (needs_rows && takes_over_from_node(input, change->old->producer))) {
             error_at(error, statement->name.place, SQLSTATE_WRONG_STATE,
                      "the new query of \"%s\" needs rows of \"%s\" that are gone",
                      statement->name.text, input->schema.name);
@@ -113,7 +128,7 @@ static bool check_history(const AstStatement *statement, const ViewChange *chang
                                      "on; RETAIN on the stream keeps rows for this");
         }
         const Input *table = find_table_changed_since(plan, input);
-        if ((past.ticks > 0 || past.rows > 0) && table != NULL) {
+        if (needs_rows && table != NULL) {
             error_at(error, statement->name.place, SQLSTATE_WRONG_STATE,
                      "the new query of \"%s\" needs earlier versions of \"%s\" that are gone",
                      statement->name.text, table->schema.name);
@@ -268,12 +283,27 @@ static bool start(const Execution *execution, const ViewChange *change, Input *v
     return true;
 }
 
+/* So the new query goes on from where the old one is at the URIs that it names. */
+static bool offer_connections(weir *engine, const Query *old)
+{
+    bool is_done = true;
+    for (size_t i = 0; is_done && old != NULL && !old->has_ended && i < old->input_count; i++) {
+        Input *input = old->readers[i].input;
+        bool is_at_uri = input->schema.is_file && source_is_remote(input->source);
+        is_done = !is_at_uri ||
+                  catalog_find_input(&engine->catalog, input->schema.name, true) != NULL ||
+                  catalog_add_input(&engine->catalog, &input->schema);
+    }
+    return is_done;
+}
+
 bool view_prepare(const Execution *execution, ViewChange *change)
 {
     weir *engine = execution->engine;
     const AstStatement *statement = execution->statement;
     Input *old = input_of(catalog_find_input(&engine->catalog, statement->name.text, false));
-    QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
+    bool is_ready = old == NULL || offer_connections(engine, old->producer);
+    QueryPlan *plan = is_ready ? execution_bind(execution, NULL, (Ids){0}) : NULL;
     *change = (ViewChange){plan, .old = old, .resets = statement->resets};
     if (plan == NULL || !check_view_columns(statement, &plan->bound, &engine->error) ||
         !check_upstream(execution, plan, old) || !plan_finish(plan, DELIVER_VIEW) ||

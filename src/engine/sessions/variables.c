@@ -116,6 +116,12 @@ const char *variable_get(const weir_session *session, const char *name)
                : assigned_value(session, name, LAYER_LOCAL, variable->initial);
 }
 
+bool session_may_write(const weir_session *session)
+{
+    return !is_on(trait_of(session, &READ_ONLY)) &&
+           !is_on(transaction_mode(session, "transaction_read_only", "off"));
+}
+
 bool session_check_may_write(const weir_session *session, const char *command)
 {
     Error *error = &session->engine->error;

@@ -53,6 +53,7 @@ bool report_unknown_variable(const char *name, Error *error);
 
 /* Fails if the role or the transaction is read-only. `command` is for the error. */
 bool session_check_may_write(const weir_session *session, const char *command);
+bool session_may_write(const weir_session *session);
 
 bool variables_reset_all(weir_session *session);
 void variables_end_transaction(weir_session *session, bool is_committed);

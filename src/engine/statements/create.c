@@ -228,11 +228,15 @@ bool renew_views_over(const Execution *execution, Reference input)
     return is_done;
 }
 
+/* Another node comes back by itself, and then gets the new definition. */
 static void notice_subscribers(weir *engine, Reference reference)
 {
-    for (const Query *query = engine->queries; query != NULL; query = query->next) {
-        if (!query->has_ended && query->target == NULL &&
-            references_have(query->plan->survey.all_references, reference)) {
+    for (Query *query = engine->queries; query != NULL; query = query->next) {
+        bool is_concerned = !query->has_ended && query->target == NULL &&
+                            references_have(query->plan->survey.all_references, reference);
+        if (is_concerned && query->plan->feed != NULL) {
+            query_abandon(query);
+        } else if (is_concerned) {
             engine_notice(
                 engine, "a query follows a replacement if it reads it through a materialized view",
                 "%s goes on with the old definition of \"%s\"", query_name(query).text,

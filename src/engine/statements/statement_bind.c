@@ -1,6 +1,7 @@
 /* From a statement to a bound plan, with its inputs found and settled on the way. */
 #include "engine/queries/view.h"
 
+#include <poll.h>
 #include <string.h>
 
 #include "engine/durable/durable.h"
@@ -8,6 +9,10 @@
 #include "engine/placement/placement.h"
 #include "engine/statements/transaction.h"
 #include "engine/system/system.h"
+
+enum {
+    LOAD_PATIENCE_MS = 3000,
+};
 
 static bool check_time_upstream(const Execution *execution, SurveyedInput *view,
                                 const Survey *survey)
@@ -177,14 +182,39 @@ static bool is_answered_at_once(const Execution *execution, const Survey *survey
 
 static bool is_loading(const Input *input)
 {
-    return input->schema.is_table && !input->is_anonymous && input_is_being_read(input) &&
+    return input->schema.is_table &&
+           (!input->is_anonymous || (input->description != NULL && input->readers != NULL)) &&
+           input_is_being_read(input) &&
            (!input->source->is_live || (input->source->is_followed && !input->is_loaded));
 }
 
-/* Its rows come at their own pace, which nobody who blocks others may wait for. */
-static bool await_remote_table(const Input *input)
+/* Whoever blocks others waits only for as long as rows keep coming. */
+static bool load_while_it_gives(Input *input)
+{
+    struct pollfd wait = {input->source->descriptor, .events = POLLIN};
+    RemoteStatus status = {0};
+    while (is_loading(input) && !status.is_down) {
+        if (!engine_check_interrupt(input->engine) || !input_read_source(input)) {
+            return false;
+        }
+        input_report_connection(input, &status);
+        if (is_loading(input) && input->source_is_dry && !status.is_down &&
+            poll(&wait, 1, LOAD_PATIENCE_MS) == 0) {
+            break;
+        }
+    }
+    return true;
+}
+
+static bool await_remote_table(Input *input)
 {
     weir *engine = input->engine;
+    if (engine->writer != NULL && !load_while_it_gives(input)) {
+        return false;
+    }
+    if (!is_loading(input)) {
+        return true;
+    }
     RemoteStatus status;
     input_report_connection(input, &status);
     if (engine->writer == NULL && !status.is_down) {
@@ -203,10 +233,10 @@ static bool await_files(weir *engine, Inputs upstream)
 {
     for (size_t i = 0; i < upstream.count; i++) {
         Input *input = upstream.items[i];
+        if (source_is_remote(input->source) && !await_remote_table(input)) {
+            return false;
+        }
         while (is_loading(input)) {
-            if (source_is_remote(input->source)) {
-                return await_remote_table(input);
-            }
             if (engine->writer == NULL && input->schema.time_kind == TIME_SYSTEM) {
                 engine->pause = WEIR_BUSY;
                 return error_set(&engine->error, SQLSTATE_WRONG_STATE,
