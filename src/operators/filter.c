@@ -59,7 +59,7 @@ static bool gather_for_term(const FilterTerm *term, const Batch *batch, Survivor
 static bool apply_term(Operator *self, const FilterTerm *term, const Batch *batch,
                        FailureHandler failures, Survivors *survivors)
 {
-    Batch gathered;
+    Batch gathered = {0};
     Survivors passed;
     Evaluation evaluation = operator_evaluation(self, &gathered);
     evaluation.failures = failures;
