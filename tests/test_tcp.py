@@ -1,7 +1,9 @@
 """Lines over TCP, in and out."""
 
 import socket
+import subprocess
 
+from command import WEIR
 from connector_harness import ConnectorTest, free_port
 from server_harness import DEADLINE_SECONDS, HOST
 
@@ -78,6 +80,14 @@ class Tcp(ConnectorTest):
                       "CREATE MATERIALIZED VIEW v AS SELECT count(v) FROM s")
         self.accept().sendall(b'"x"\n5\n{"a": 1}\n')
         self.await_rows(self.weir, "SELECT * FROM v", (3,))
+
+    def test_a_source_that_ends_without_a_line_is_not_waited_for(self):
+        self.listen()
+        process = self.enterContext(subprocess.Popen(
+            [WEIR, f"SELECT * FROM '{self.uri}?reconnect=false'"], stderr=subprocess.PIPE))
+        self.addCleanup(process.kill)
+        self.accept().close()
+        self.assertIn(b"has no message", process.communicate(timeout=DEADLINE_SECONDS)[1])
 
     def test_a_server_limits_what_its_clients_may_name(self):
         self.listen()

@@ -102,13 +102,15 @@ static bool refuse_to_wait(const Subscription *self, Error *error)
     return error_hint(error, "declare them: CREATE STREAM name (a INTEGER, b TEXT) FROM ...");
 }
 
-static bool has_message(const Intake *intake)
+static bool has_item(const Intake *intake, MessageItemKind first, MessageItemKind last)
 {
-    Item item = {.kind = ITEM_END};
-    for (size_t offset = intake->offset; offset < intake->taken.length && item.kind > ITEM_TORN;) {
+    Item item;
+    bool has = false;
+    for (size_t offset = intake->offset; !has && offset < intake->taken.length;) {
         offset = item_read(&intake->taken, offset, &item);
+        has = item.kind >= first && item.kind <= last;
     }
-    return item.kind <= ITEM_TORN;
+    return has;
 }
 
 static bool infer(Source *source, const InferenceRequest *request, Arena *arena,
@@ -127,12 +129,15 @@ static bool infer(Source *source, const InferenceRequest *request, Arena *arena,
         is_done = is_full || intake_refill(intake);
         intake_pass_notice(intake, self->observer);
         int64_t now_ms = steady_clock_ms();
-        due_ms = has_message(intake) ? time_min(due_ms, now_ms + SAMPLE_GATHERING_MS) : due_ms;
-        if (is_done && (now_ms >= due_ms || is_full)) {
+        due_ms = has_item(intake, ITEM_MESSAGE, ITEM_TORN)
+                     ? time_min(due_ms, now_ms + SAMPLE_GATHERING_MS)
+                     : due_ms;
+        bool is_all = is_full || has_item(intake, ITEM_END, ITEM_END);
+        if (is_done && (now_ms >= due_ms || is_all)) {
             is_done = try_sample(self, false, arena, fields, count, error) &&
                       try_sample(self, true, arena, fields, count, error);
         }
-        if (*count == 0 && (is_full || (self->format.terms->must_not_wait && now_ms > last_ms))) {
+        if (*count == 0 && (is_all || (self->format.terms->must_not_wait && now_ms > last_ms))) {
             return refuse_to_wait(self, error);
         }
         if (!self->observer.progress(self->observer.context, true, 0, 0)) {
