@@ -18,13 +18,14 @@ from servers import HOST, PATIENCE_SECONDS, Postgres, Server, Weir
 COLUMNS = "(id BIGINT, auction BIGINT, price BIGINT, channel TEXT)"
 KAFKA_PARTITIONS = 64  # so that the mock keeps all the messages
 POLL_SECONDS = 0.02
+STATEMENT_ROWS = 50_000
 
 Rates = dict[str, float]
 
 
-def bids(count: int) -> str:
+def bids(last: int, first: int = 1) -> str:
     return ("SELECT n AS id, n % 1000 AS auction, n % 100 AS price, 'channel-' || n % 7 AS channel"
-            f" FROM generate_series(1, {count}) n")
+            f" FROM generate_series({first}, {last}) n")
 
 
 def totals(count: int) -> str:
@@ -46,15 +47,12 @@ def node(bench: Bench, is_durable: bool = True) -> Iterator[Weir]:
 
 
 def send(weir: Weir, target: str, count: int) -> float:
-    """In statements of 50,000 rows, each once the sink has less than that left."""
-    weir.sql(f"CREATE TABLE made {COLUMNS}", f"INSERT INTO made {bids(count)}",
-             f"CREATE STREAM outgoing {COLUMNS}", f"CREATE SINK k TO {target} AS TABLE outgoing")
-    unsent = "SELECT unsent_messages {} FROM weir_views WHERE name = 'k'"
+    """The time includes making the rows, and logging them."""
+    weir.sql(f"CREATE STREAM outgoing {COLUMNS}", f"CREATE SINK k TO {target} AS TABLE outgoing")
     started = time.monotonic()
-    for first in range(0, count, 50_000):
-        weir.sql(f"INSERT INTO outgoing SELECT * FROM made WHERE id - {first} BETWEEN 1 AND 50000")
-        rate_until(count, started, weir, unsent.format("< 200000"), "t")
-    return rate_until(count, started, weir, unsent.format("= 0"), "t")
+    weir.sql(*(f"INSERT INTO outgoing {bids(min(done + STATEMENT_ROWS, count), done + 1)}"
+               for done in range(0, count, STATEMENT_ROWS)))
+    return rate_until(count, started, weir, "SELECT unsent_messages FROM weir_views", "0")
 
 
 def tally(weir: Weir, name: str = "incoming") -> None:

@@ -105,6 +105,14 @@ class ConnectorTest(unittest.TestCase):
         data = self.folder / fresh_name("data") if is_durable else None
         return self.enterContext(Node(*options, data=data, folder=self.folder, **keywords))
 
+    def go_back_to_a_backup(self, node, then):
+        """`then` runs after it is taken. Gives a node that has started from it."""
+        node.sql("BACKUP TO 'backup'")
+        then()
+        self.await_sent(node)
+        node.stop()
+        return self.enterContext(Node(data=self.folder / "files" / "backup"))
+
     def await_value(self, find, expected, remark=lambda: ""):
         deadline = time.monotonic() + DEADLINE_SECONDS / 3
         while (found := find()) != expected and time.monotonic() < deadline:

@@ -41,6 +41,24 @@ class KafkaTest(BrokerPromises, ConnectorTest):
         self.await_rows(weir, "SELECT * FROM v", (103, 150))
         self.assert_no_incident(weir)
 
+    def test_silent_partitions_hold_nothing_back_past_the_idle_timeout(self):
+        topic = fresh_name()
+        uri = self.broker.create(topic, 3)
+        for partition, count in enumerate([100, 10]):
+            self.broker.publish(topic, numbered(1, count), partition)
+        weir = self.node(is_durable=False)
+        weir.sql(f"CREATE STREAM s (n BIGINT) TIME BY n IDLE TIMEOUT 1 SECOND FROM '{uri}';"
+                 "CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s")
+        self.await_rows(weir, "SELECT * FROM v", (110,))
+
+    def test_a_tombstone_may_outlast_its_row(self):
+        self.make_topic()
+        self.publish(["a|", 'b|{"k": "b"}'])
+        weir = self.node(is_durable=False)
+        weir.sql(f"CREATE TABLE t (k TEXT PRIMARY KEY) FROM '{self.uri}'")
+        self.await_rows(weir, "TABLE t", ("b",))
+        self.assert_no_incident(weir)
+
     def test_history_that_is_gone_is_an_incident(self):
         self.make_topic()
         weir = self.node()

@@ -1,7 +1,7 @@
 """NATS JetStream as a source and a target, against nats-server."""
 
 from broker_promises import BrokerPromises
-from connector_harness import ConnectorTest, Nats, numbered
+from connector_harness import ConnectorTest, Nats, fresh_name, numbered
 
 
 class NatsTest(BrokerPromises, ConnectorTest):
@@ -71,6 +71,30 @@ class NatsTest(BrokerPromises, ConnectorTest):
         self.await_incident(weir, "action", "no stream holds")
         self.await_sent(weir)
         self.assertEqual(len(self.broker.take("some")), 1)
+
+    def test_new_rows_after_a_backup_is_restored_are_not_taken_for_repeats(self):
+        self.make_topic()
+        weir = self.node("--allow-files", "files")
+        weir.sql(f"CREATE STREAM s (n BIGINT); CREATE SINK k TO '{self.uri}' AS TABLE s")
+        weir = self.go_back_to_a_backup(weir, lambda: weir.insert_numbers("s", 1, 2))
+        weir.insert_numbers("s", 3, 5)
+        self.assertEqual(len(self.take_until(lambda message: "5" in message.value)), 5)
+
+    def test_a_sink_that_is_edited_goes_on_from_its_place(self):
+        self.make_topic()
+        self.publish(numbered(1, 1))
+        out = self.broker.create(fresh_name())
+        weir = self.node()
+        weir.stop()
+        weir.options.append("script.sql")
+        for n in [2, 3]:
+            (self.folder / "script.sql").write_text(
+                f"CREATE SINK k TO '{out}' AS SELECT n FROM '{self.uri}' WHERE n > -{n}")
+            self.publish(numbered(n, n))
+            weir.start()
+            self.await_rows(weir, "SELECT rows FROM weir_inputs WHERE connection > ''", (n,))
+            weir.stop()
+        self.assertEqual(len(self.broker.take(out.rpartition("/")[2])), 3)
 
     def test_a_wrong_password_is_reported_and_not_shown(self):
         with Nats("--user", "ann", "--pass", "right-word") as broker:

@@ -204,6 +204,41 @@ class Placement(ConnectorTest):
         self.provider.sql(insertion(1, 2))
         self.await_rows(self.consumer, "SELECT * FROM v", (3,))
 
+    def test_a_window_that_the_provider_does_not_retain_is_kept_here(self):
+        self.provider.sql("CREATE STREAM brief (t BIGINT) TIME BY t RETAIN 5")
+        self.consumer.sql("CREATE MATERIALIZED VIEW v AS"
+                          f" SELECT count(*) FROM '{self.provider.uri('brief')}' [RANGE 999]")
+        self.await_rows(self.consumer, "SELECT max(connection) FROM weir_inputs", ("connected",))
+        for n in range(1, 10):
+            self.provider.insert_numbers("brief", n, n)
+            self.await_rows(self.consumer, "SELECT * FROM v", (n,))
+        self.consumer.restart()
+        self.provider.insert_numbers("brief", 10, 10)
+        self.await_rows(self.consumer, "SELECT * FROM v", (10,))
+        self.assert_no_incident(self.consumer)
+
+    def test_a_relay_that_only_has_a_view_repeats_nothing(self):
+        relay = self.node()
+        relay.sql(f"CREATE VIEW r AS SELECT * FROM '{self.uri}'")
+        self.consumer.sql("CREATE MATERIALIZED VIEW v AS"
+                          f" SELECT t FROM '{relay.uri('r')}' [ROWS 9]")
+        self.provider.sql(insertion(1, 3))
+        self.await_rows(self.consumer, "SELECT count(*) FROM v", (3,))
+        self.consumer.restart()
+        self.provider.sql(insertion(4, 4))
+        self.await_rows(self.consumer, "SELECT count(*), max(t) FROM v", (4, 4))
+        self.await_incident(self.consumer, "gap", "declare that as a stream")
+
+    def test_the_end_of_a_stream_closes_the_last_window(self):
+        (self.folder / "files" / "in.csv").write_text("1\n12\n")
+        self.provider.sql("CREATE STREAM f (t BIGINT) TIME BY t RETAIN 9 ROWS FROM 'in.csv'")
+        self.consumer.sql("CREATE MATERIALIZED VIEW v AS SELECT window_end FROM"
+                          f" TUMBLE('{self.provider.uri('f')}', t, 10) GROUP BY 1"
+                          " EMIT ON WINDOW CLOSE")
+        for _ in range(2):
+            self.await_rows(self.consumer, "SELECT count(*) FROM v", (2,))
+            self.consumer.crash_and_start()
+
     def test_mistakes_are_reported_at_create(self):
         guarded = self.node(environment={"WEIR_PASSWORD": "right-word"})
         for uri, words in [(self.provider.uri("absent"), "absent"),

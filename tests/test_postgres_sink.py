@@ -11,7 +11,7 @@ class PostgresSink(ConnectorTest):
     def setUp(self):
         super().setUp()
         self.pg.sql("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
-        self.weir = self.node()
+        self.weir = self.node("--allow-files", "files")
         self.weir.sql("CREATE STREAM s (n BIGINT)")
 
     def sink(self, name, options, query):
@@ -39,6 +39,19 @@ class PostgresSink(ConnectorTest):
         self.assert_no_incident(weir)
         weir.sql("DROP SINK log; DROP SINK totals")
         self.await_answer("SELECT count(*) FROM weir_positions", ["0"])
+
+    def test_a_position_is_not_doubted_after_an_ordinary_restart(self):
+        self.pg.sql("CREATE TABLE t (n bigint)")
+        self.weir.sql(f"CREATE STREAM t FROM '{self.pg.uri}?table=t';"
+                      + self.sink("log", ", create = true", "TABLE t"))
+        for count, end in enumerate([self.weir.kill, self.weir.stop, self.weir.kill], 1):
+            self.pg.sql("INSERT INTO t VALUES (1)")
+            self.await_answer("SELECT count(*) FROM log", [str(count)])
+            end()
+            self.weir.start()
+            self.await_rows(self.weir, "SELECT connection FROM weir_views", ("connected",))
+        self.assert_no_incident(self.weir)
+        self.weir.sql("DROP STREAM t CASCADE")
 
     def test_changes_go_by_the_tables_key_or_into_a_log(self):
         self.pg.sql('CREATE TABLE top (n int PRIMARY KEY, "a b" text, extra int DEFAULT 7)',
@@ -73,6 +86,13 @@ class PostgresSink(ConnectorTest):
             answer = self.weir.request("POST", "/v1/sql",
                                        self.sink(name, ", key = 'n', create = true", query))
             self.assertEqual("is unique" in answer.text, name == "b", answer.text)
+
+    def test_new_rows_after_a_backup_is_restored_are_not_taken_for_repeats(self):
+        self.weir.sql(self.sink("log", ", create = true", "TABLE s"))
+        weir = self.go_back_to_a_backup(self.weir, lambda: self.weir.insert_numbers("s", 1, 2))
+        weir.insert_numbers("s", 3, 5)
+        self.await_answer("SELECT count(*) FROM log", ["5"])
+        self.await_incident(weir, "action", "later rows")
 
     def test_mistakes_are_reported_at_create(self):
         self.pg.sql("CREATE TABLE t (n int)")

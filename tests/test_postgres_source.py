@@ -244,6 +244,21 @@ class PostgresSource(ConnectorTest):
                             "already has a slot")
         self.assertEqual(self.pg.sql(SLOTS), "1\n")
 
+    def test_a_partition_that_is_truncated_loses_its_rows(self):
+        self.pg.sql("CREATE TABLE t (k int PRIMARY KEY) PARTITION BY LIST (k);"
+                    "CREATE TABLE a PARTITION OF t FOR VALUES IN (1);"
+                    "CREATE TABLE b PARTITION OF t DEFAULT; INSERT INTO t VALUES (1)")
+        self.weir = self.node()
+        self.weir.sql(f"CREATE TABLE t {self.source('t')}")
+        self.change("INSERT INTO t VALUES (2)", "TRUNCATE b")
+
+    def test_what_is_left_out_gets_a_notice(self):
+        self.pg.sql("CREATE TABLE t (k int PRIMARY KEY, _diff int, g int GENERATED ALWAYS AS (k)"
+                    " STORED); CREATE TABLE heir () INHERITS (t)")
+        text = self.node().request("POST", "/v1/sql", f"CREATE TABLE t {self.source('t')}").text
+        for words in ["no table can have", "a generated one", "inherit from it"]:
+            self.assertIn(words, text)
+
     def test_mistakes_are_reported_at_create(self):
         self.pg.sql("CREATE TABLE t (k int PRIMARY KEY); CREATE TABLE bag (k int);"
                     "CREATE VIEW v AS SELECT 1; DROP ROLE IF EXISTS guarded;"

@@ -19,6 +19,6 @@ class StoredConnectors(ConnectorTest):
                 self.await_state(weir, name, "reconnecting")
             self.await_sent(weir)
             self.assert_no_incident(weir)
-        self.assertEqual([(headers["Idempotency-Key"], json.loads(body)["n"])
+        self.assertEqual([(headers["Idempotency-Key"][:-9], json.loads(body)["n"])
                           for headers, body in receiver.taken()],
                          [("f439c0e9edd030a2-1", 1), ("f439c0e9edd030a2-2", 2)])

@@ -41,6 +41,22 @@ class Webhooks(ConnectorTest):
         self.assertEqual(headers["Authorization"], "Bearer hidden-word")
         self.assertNotIn("hidden-word", str(self.weir.sql("SELECT * FROM weir_views")))
 
+    def test_an_alerts_end_does_not_overtake_its_beginning(self):
+        self.receiver.answer = lambda body: 503
+        self.weir.sql("CREATE TABLE t (k TEXT PRIMARY KEY); CREATE RULE r IF SELECT k FROM t"
+                      f" PER (k) THEN SEND TO '{self.uri}' WITH (body = 'up {{{{k}}}}')"
+                      f" ON CLEAR SEND TO '{self.uri}' WITH (body = 'clear {{{{k}}}}')")
+        for end in [self.weir.kill, self.weir.stop]:
+            self.weir.sql("INSERT INTO t VALUES ('a')")
+            self.weir.sql("DELETE FROM t")
+            end()
+            self.weir.start()
+        self.await_rows(self.weir, "SELECT unsent_messages FROM weir_views", (4,))
+        self.receiver.answer = lambda body: 200
+        self.await_value(lambda: [body for _, body in self.receiver.taken()],
+                         ["up a", "clear a"] * 2)
+        self.weir.sql("DROP RULE r")
+
     def test_a_refused_row_is_an_incident_and_the_rest_go_on(self):
         self.receiver.answer = lambda body: 400 if json.loads(body)["n"] == 2 else 200
         self.weir.sql(f"CREATE SINK k TO '{self.uri}' AS SELECT n FROM s")

@@ -144,10 +144,12 @@ bool watermark_drop_idle_groups(Watermark *watermark, int64_t heard_ns, int64_t 
     if (watermark->rules.group_type.count == 0) {
         return true;
     }
+    Time furthest = TIME_BEFORE_ALL;
     watermark->lowest.count = 0;
     for (size_t i = watermark->groups.count; i-- > 0;) {
         WatermarkGroup *group = watermark->groups.rows[i];
         if (!group->is_counted || group->heard_ns <= heard_ns) {
+            furthest = group->is_counted ? time_max(furthest, group->time) : furthest;
             time_heap_release(&group->held);
             row_table_remove(&watermark->groups, group);
             continue;
@@ -158,6 +160,11 @@ bool watermark_drop_idle_groups(Watermark *watermark, int64_t heard_ns, int64_t 
         }
     }
     raise_to_lowest_group(watermark);
+
+    /* Silent groups must not hold each other back. Any that is awaited has been as silent. */
+    if (watermark->lowest.count == 0 && furthest != TIME_BEFORE_ALL) {
+        watermark_advance(watermark, frontier_open_at(furthest));
+    }
     return true;
 }
 

@@ -288,7 +288,8 @@ static bool note_loaded(Input *input)
 static bool end_source(Input *input)
 {
     weir *engine = input->engine;
-    bool may_go_on = folder_defers_ends(engine) || input->stays_open || input->source->is_live ||
+    bool may_go_on = folder_defers_ends(engine) || input->stays_open ||
+                     (input->source->is_live && !input->source->is_described) ||
                      input->source_is_gone;
     if (input->is_stored && may_go_on) {
         input->is_exhausted = true;

@@ -22,6 +22,7 @@ typedef struct TargetRequest {
     const AstTarget *ast;
     const ResultShape *shape;    /* WEIR_RESULT_STREAM or WEIR_RESULT_CHANGES */
     const weir_handler *handler; /* of the statement, which gets what is sent to `stdout` */
+    Target *companion; /* NULL, or that of the rule's other action, which is closed after it */
 } TargetRequest;
 
 /* Whether it names `stdout`, and so keeps the handler. */

@@ -43,9 +43,10 @@ static Complaint complaint_about(const Fault *fault)
         return (Complaint){"has a NUL character, which is not allowed in", "remove that character"};
     }
     if (fault->field->is_guessed) {
-        return (Complaint){"is not a valid",
-                           "on a pipe, types are guessed from the first records; declare them, as "
-                           "in CREATE STREAM s (ts TIMESTAMPTZ, value FLOAT) FROM stdin"};
+        return (Complaint){
+            "is not a valid",
+            "on a live source, types are guessed from the first records; declare them, as "
+            "in CREATE STREAM s (ts TIMESTAMPTZ, value FLOAT) FROM stdin"};
     }
     if (fault->result == PARSE_OUT_OF_RANGE) {
         return (Complaint){"is out of range for",

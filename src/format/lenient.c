@@ -14,7 +14,8 @@ static const Flaw UNSETTLED_POINT = {"has a point that may part thousands", DECI
 
 static const Flaw LEADING_ZERO = {
     "would lose its leading zero",
-    "on a pipe, types are guessed from the first records; declare the column as TEXT to keep the "
+    "on a live source, types are guessed from the first records; declare the column as TEXT to "
+    "keep the "
     "zero, or as a number to drop it",
 };
 

@@ -41,7 +41,7 @@ Target *sending_open_shape(Harness *harness, const char *name, const char *const
         given[ast.option_count++] = (AstOption){{options[0], place}, {options[1], place}};
     }
     weir_handler handler = recording_handler(&harness->output);
-    TargetRequest request = {&ast, &shape, &handler};
+    TargetRequest request = {&ast, &shape, &handler, NULL};
     error_clear(&harness->engine->error);
     return target_check(harness->engine, &request) ? target_open(harness->engine, &request) : NULL;
 }

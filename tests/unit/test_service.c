@@ -34,7 +34,7 @@ static const Example EXAMPLES[] = {
     {"GET /v1/subscribe/t HTTP/1.1\r\nHost: localhost:1\r\nAuthorization: Basic OnB3\r\n"
      "Origin: http://localhost:1\r\n\r\n",
      "event: live\ndata: {}\n\n\r\n"},
-    {"GET /metrics HTTP/1.0\r\nAuthorization: Basic OnB3\r\n\r\n", "lag_seconds gauge\n"},
+    {"GET /metrics HTTP/1.0\r\nAuthorization: Basic OnB3\r\n\r\n", "unsent_messages gauge\n"},
 };
 
 static void *resize(void *context, void *block, size_t size)

@@ -213,7 +213,7 @@ static void stops_when_the_handler_refuses(void **state)
     ResultShape shape = sending_shape();
     weir_handler handler = {&row_count, .rows = refuse_rows};
     AstTarget ast = {.name.text = "stdout"};
-    Target *target = target_open(harness->engine, &(TargetRequest){&ast, &shape, &handler});
+    Target *target = target_open(harness->engine, &(TargetRequest){&ast, &shape, &handler, NULL});
     sending_send(target, "a", 1);
     assert_true(target_is_refused(target));
     sending_send(target, "b", 2);

@@ -58,6 +58,31 @@ static bool open_link(Courier *self, const AstTarget *ast, Error *error)
 
 static bool add_rows(void *context, weir_result *result, weir_rows *rows);
 
+static bool has_same_options(const Courier *self, const Courier *other, const char *ignored)
+{
+    const Endpoint *left = &self->link.endpoint;
+    const Endpoint *right = &other->link.endpoint;
+    bool is_same = left->option_count == right->option_count;
+    for (size_t i = 0; is_same && i < left->option_count; i++) {
+        const char *name = left->options[i].name;
+        is_same = strcmp(name, right->options[i].name) == 0 &&
+                  (strcmp(name, ignored) == 0 ||
+                   strcmp(left->options[i].written, right->options[i].written) == 0);
+    }
+    return is_same;
+}
+
+/* So an alert's end never overtakes its beginning. With the same body the two are one target. */
+static void choose_post(Courier *self, Target *companion)
+{
+    Courier *other = companion != NULL ? courier_of(companion) : NULL;
+    bool shares = other != NULL && strcmp(self->target.name, companion->name) == 0 &&
+                  has_same_options(self, other, "body") && !has_same_options(self, other, "") &&
+                  strcmp(self->packer.content_type, other->packer.content_type) == 0;
+    self->post = shares ? other : self;
+    self->packer.mailbag = &self->post->mailbag;
+}
+
 static bool configure(Target *target, const TargetRequest *request, Error *error)
 {
     Courier *self = (Courier *)target;
@@ -71,6 +96,7 @@ static bool configure(Target *target, const TargetRequest *request, Error *error
     self->most_bytes =
         self->most_bytes > LEAST_BUFFER_BYTES ? self->most_bytes : LEAST_BUFFER_BYTES;
     target->result->handler = (weir_handler){self, .rows = add_rows};
+    choose_post(self, request->companion);
     return self->carrier->configure(self, error) && endpoint_check_rest(endpoint, error);
 }
 
@@ -88,18 +114,11 @@ static void release(Target *target)
 /* So a rule that is replaced goes on with what its predecessor has not sent. */
 static bool meets(const Target *target, const Target *other)
 {
-    if (other->class != target->class || strcmp(target->name, other->name) != 0 ||
-        !target_has_same_columns(target, other)) {
-        return false;
-    }
-    const Endpoint *left = &courier_of(target)->link.endpoint;
-    const Endpoint *right = &courier_of(other)->link.endpoint;
-    bool is_same = left->option_count == right->option_count;
-    for (size_t i = 0; is_same && i < left->option_count; i++) {
-        is_same = strcmp(left->options[i].name, right->options[i].name) == 0 &&
-                  strcmp(left->options[i].written, right->options[i].written) == 0;
-    }
-    return is_same;
+    const Courier *left = courier_of(target);
+    const Courier *right = courier_of(other);
+    return right != NULL && strcmp(target->name, other->name) == 0 &&
+           target_has_same_columns(target, other) && has_same_options(left, right, "") &&
+           (left->post == left ? right->post == right : left->post == right->post);
 }
 
 /* In recovery its peer may be down, unless it is not known that the statement ever succeeded. */
@@ -109,97 +128,31 @@ static bool start(Target *target, Error *error)
     weir *engine = target->engine;
     engine->remote_target_count++;
     self->id = hash_random_seed();
-    return replay_knows_target(engine) || link_reach(&self->link, &engine->is_interrupted, error);
+    return replay_knows_target(engine) || self->post != self ||
+           link_reach(&self->link, &engine->is_interrupted, error);
 }
 
 /* ---- Writing -------------------------------------------------------------------------------- */
+
+static void note_recovered(Courier *self)
+{
+    if (folder_is_recovering(self->target.engine) && !self->link.has_thread) {
+        self->recovered = self->mailbag.last;
+    }
+}
 
 static bool seal(Courier *self, Error *error)
 {
     Target *target = &self->target;
     weir *engine = target->engine;
     bool has_letters = self->mailbag.open.length > 0;
+    note_recovered(self);
     if (has_letters && target->gate != NULL && !target->gate(engine, error)) {
         return false;
     }
     return mailbag_seal(&self->mailbag) &&
            (folder_is_recovering(engine) || (!has_letters && journal_is_busy(engine)) ||
             link_let_go(&self->link, error));
-}
-
-/*
- * Waits for a peer that is slow. For one that is down, the bound gives way to what one read of a
- * source makes, since that source is held back afterwards. Other rows are dropped.
- */
-static void make_room(Courier *self)
-{
-    weir *engine = self->target.engine;
-    Backlog backlog = mailbag_backlog(&self->mailbag);
-    while (backlog.bytes > self->most_bytes && !folder_is_recovering(engine) &&
-           !self->mailbag.drops && !atomic_load(&engine->is_interrupted)) {
-        if (is_down(self) || backlog.stalled_ms > PATIENCE_MS) {
-            self->mailbag.drops = !engine->is_reading_source;
-            self->last_kept = self->mailbag.last;
-            return;
-        }
-        link_await_news(&self->link, NEWS_INTERVAL_MS);
-        backlog = mailbag_backlog(&self->mailbag);
-    }
-}
-
-static bool report_overrun(Courier *self, Error *error)
-{
-    self->is_overrun = true;
-    error_set(error, SQLSTATE_LIMIT_EXCEEDED,
-              "%.200s is not taking rows, and the %zu bytes that may wait for it are used up, so "
-              "the messages %llu to %llu are dropped",
-              self->link.endpoint.shown, self->most_bytes, (unsigned long long)self->last_kept + 1,
-              (unsigned long long)self->mailbag.last);
-    return error_hint(error, "WITH (buffer = '1GB') outlasts a longer outage");
-}
-
-static bool add_rows(void *context, weir_result *result, weir_rows *rows)
-{
-    Courier *self = context;
-    size_t parcel_bytes = self->most_bytes / 8 < PARCEL_BYTES ? self->most_bytes / 8 : PARCEL_BYTES;
-    (void)result;
-    for (size_t row = 0; !self->has_failed && row < rows->count; row++) {
-        bool ends_parcel = self->mailbag.open.length >= parcel_bytes &&
-                           packer_is_between_instants(&self->packer, rows, row);
-        self->has_failed =
-            ends_parcel && !(packer_end_instant(&self->packer) && seal(self, self->error));
-        if (ends_parcel && !self->has_failed) {
-            make_room(self);
-        }
-        self->has_failed = self->has_failed || !packer_add(&self->packer, rows, row);
-    }
-    return true;
-}
-
-static bool write_rows(Target *target, const Batch *rows, Error *error)
-{
-    Courier *self = (Courier *)target;
-    weir *engine = target->engine;
-    if (folder_is_concluded(engine)) {
-        if (!self->has_withheld_rows) {
-            engine_notice(
-                engine, "a later run on the folder sends them, once its rows bear them out",
-                "what only the end of this run gives is not sent to %s", self->link.endpoint.shown);
-        }
-        self->has_withheld_rows = true;
-        return true;
-    }
-    self->error = error;
-    self->has_failed = false;
-    self->is_overrun = false;
-    self->has_drained = false;
-    if (self->mailbag.open.length == 0) {
-        make_room(self);
-    }
-    bool is_packed = target_present(target, rows, error) && !self->has_failed;
-    bool has_dropped = self->mailbag.drops;
-    self->mailbag.drops = false;
-    return is_packed && (!has_dropped || report_overrun(self, error));
 }
 
 /* A refusal is an incident before its receipt is in the log, so that a crash cannot hide it. */
@@ -221,10 +174,87 @@ static void pass_news_on(Courier *self, bool is_last)
     }
 }
 
+/*
+ * Waits for a peer that is slow. For one that is down, the bound gives way to what one read of a
+ * source makes, since that source is held back afterwards. Other rows are dropped.
+ */
+static void make_room(Courier *self)
+{
+    weir *engine = self->target.engine;
+    Backlog backlog = mailbag_backlog(&self->mailbag);
+    while (backlog.bytes > self->most_bytes && !folder_is_recovering(engine) &&
+           !self->mailbag.drops && !atomic_load(&engine->is_interrupted)) {
+        if (is_down(self) || backlog.stalled_ms > PATIENCE_MS) {
+            self->mailbag.drops = !engine->is_reading_source;
+            self->last_kept = self->mailbag.last;
+            return;
+        }
+        link_await_news(&self->link, NEWS_INTERVAL_MS);
+        pass_news_on(self, false);
+        backlog = mailbag_backlog(&self->mailbag);
+    }
+}
+
+static bool report_overrun(Courier *self, Error *error)
+{
+    self->is_overrun = true;
+    error_set(error, SQLSTATE_LIMIT_EXCEEDED,
+              "%.200s is not taking rows, and the %zu bytes that may wait for it are used up, so "
+              "the messages %llu to %llu are dropped",
+              self->link.endpoint.shown, self->most_bytes, (unsigned long long)self->last_kept + 1,
+              (unsigned long long)self->mailbag.last);
+    return error_hint(error, "WITH (buffer = '1GB') outlasts a longer outage");
+}
+
+static bool add_rows(void *context, weir_result *result, weir_rows *rows)
+{
+    Packer *packer = &((Courier *)context)->packer;
+    Courier *self = ((Courier *)context)->post;
+    size_t parcel_bytes = self->most_bytes / 8 < PARCEL_BYTES ? self->most_bytes / 8 : PARCEL_BYTES;
+    (void)result;
+    for (size_t row = 0; !self->has_failed && row < rows->count; row++) {
+        bool ends_parcel = self->mailbag.open.length >= parcel_bytes &&
+                           packer_is_between_instants(packer, rows, row);
+        self->has_failed = ends_parcel && !(packer_end_instant(packer) && seal(self, self->error));
+        if (ends_parcel && !self->has_failed) {
+            make_room(self);
+        }
+        self->has_failed = self->has_failed || !packer_add(packer, rows, row);
+    }
+    return true;
+}
+
+static bool write_rows(Target *target, const Batch *rows, Error *error)
+{
+    Courier *self = ((Courier *)target)->post;
+    weir *engine = target->engine;
+    if (folder_is_concluded(engine)) {
+        if (!self->has_withheld_rows) {
+            engine_notice(
+                engine, "a later run on the folder sends them, once its rows bear them out",
+                "what only the end of this run gives is not sent to %s", self->link.endpoint.shown);
+        }
+        self->has_withheld_rows = true;
+        return true;
+    }
+    self->error = error;
+    self->has_failed = false;
+    self->is_overrun = false;
+    self->has_drained = false;
+    if (self->mailbag.open.length == 0) {
+        make_room(self);
+    }
+    bool is_packed = target_present(target, rows, error) && !self->has_failed;
+    bool has_dropped = self->mailbag.drops;
+    self->mailbag.drops = false;
+    note_recovered(self);
+    return is_packed && (!has_dropped || report_overrun(self, error));
+}
+
 static bool flush(Target *target, Error *error)
 {
     Courier *self = (Courier *)target;
-    bool is_sealed = packer_end_instant(&self->packer) && seal(self, error);
+    bool is_sealed = packer_end_instant(&self->packer) && seal(self->post, error);
     pass_news_on(self, false);
     return is_sealed;
 }
@@ -232,7 +262,7 @@ static bool flush(Target *target, Error *error)
 static bool save(Target *target, Buffer *state, Error *error)
 {
     Courier *self = (Courier *)target;
-    if (!packer_end_instant(&self->packer) || !seal(self, error)) {
+    if (!packer_end_instant(&self->packer) || !seal(self->post, error)) {
         return false;
     }
     words_put(state, self->id);
@@ -250,6 +280,7 @@ static bool load(Target *target, WordReader *state)
     self->id = words_take(state);
     bool is_loaded = mailbag_load(&self->mailbag, state);
     self->logged = self->mailbag.confirmed;
+    note_recovered(self);
     return is_loaded;
 }
 
@@ -344,6 +375,18 @@ bool target_take_refusal(Target *target, Error *refusal, weir_string *record, Ar
     return true;
 }
 
+/* So a kill during a long wait repeats little. A failure shows at the next sync. */
+static void note_progress(Courier *self)
+{
+    uint64_t logged = self->logged;
+    Error ignored;
+    error_clear(&ignored);
+    pass_news_on(self, false);
+    if (self->logged > logged && self->target.gate != NULL) {
+        self->target.gate(self->target.engine, &ignored);
+    }
+}
+
 /* Nobody waits long where others need the engine, or where the folder keeps the rows anyway. */
 static Backlog await_delivery(Courier *self)
 {
@@ -361,6 +404,7 @@ static Backlog await_delivery(Courier *self)
             break;
         }
         link_await_news(&self->link, NEWS_INTERVAL_MS);
+        note_progress(self);
         backlog = mailbag_backlog(&self->mailbag);
     }
     return backlog;
@@ -387,7 +431,8 @@ bool target_drain(Target *target, Error *error)
                       "%llu message%s yet to reach %s", count, count == 1 ? " has" : "s have",
                       shown);
     } else if (count > 0) {
-        error_set(error, SQLSTATE_CONNECTION_LOST, "%llu message%s not reached %.200s", count,
+        error_set(error, SQLSTATE_CONNECTION_LOST,
+                  "%llu message%s not reached %.200s, and will not be sent", count,
                   count == 1 ? " has" : "s have", shown);
         return engine->folder == NULL &&
                error_hint(error,

@@ -46,6 +46,9 @@ struct Courier {
     Packer packer;
     uint64_t id; /* tells its letters from those of any other */
     size_t most_bytes;
+    uint64_t recovered; /* the last letter that an earlier run may have sent */
+    Courier
+        *post; /* that sends its letters: itself, or one with which they must keep their order */
 
     /* The engine's. */
     Error *error; /* of the write that is under way */
@@ -61,9 +64,12 @@ struct Courier {
 
 extern const TargetClass COURIER_CLASS;
 
-/* "0123456789abcdef-42", by which a receiver can tell a repeat. */
+/*
+ * "0123456789abcdef-42-01234567", by which a receiver can tell a repeat. It ends in a hash of the
+ * letter, since a backup that is restored gives its numbers again.
+ */
 typedef struct LetterId {
-    char text[40];
+    char text[48];
 } LetterId;
 
 LetterId courier_name_letter(const Courier *courier, const Letter *letter);

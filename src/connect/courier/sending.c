@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "base/hash.h"
+
 enum {
     IDLE_MS = 1000,
 };
@@ -10,8 +12,13 @@ enum {
 LetterId courier_name_letter(const Courier *courier, const Letter *letter)
 {
     LetterId id;
-    snprintf(id.text, sizeof id.text, "%016llx-%llu", (unsigned long long)courier->id,
-             (unsigned long long)letter->sequence);
+    const weir_string parts[] = {letter->value, letter->key, letter->topic};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        hash = parts[i].bytes != NULL ? hash_bytes(hash, parts[i].bytes, parts[i].length) : hash;
+    }
+    snprintf(id.text, sizeof id.text, "%016llx-%llu-%08x", (unsigned long long)courier->id,
+             (unsigned long long)letter->sequence, (unsigned)hash);
     return id;
 }
 

@@ -153,15 +153,23 @@ static bool reach(Source *source, Error *error)
     return is_reached && tell_position(self);
 }
 
-static void remark_on_generated(const PostgresSource *self, const char *name)
+/* Says so if it is. */
+static bool is_left_out(const PostgresSource *self, const PgColumn *column)
 {
     SourceObserver observer = self->recipient.observer;
+    bool is_reserved = !self->is_stream &&
+                       (strcmp(column->name, "_diff") == 0 || strcmp(column->name, "_op") == 0);
     char message[256];
-    snprintf(message, sizeof message,
-             "the generated column \"%.100s\" is left out, since PostgreSQL does not send it",
-             name);
-    observer.remark(observer.context,
-                    (Remark){message, "declare the columns, and compute it here with AS"});
+    snprintf(message, sizeof message, "the column \"%.100s\" is left out, since %s", column->name,
+             is_reserved ? "no table can have one of that name"
+                         : "PostgreSQL does not send a generated one");
+    if (is_reserved || column->is_generated) {
+        observer.remark(
+            observer.context,
+            (Remark){message, is_reserved ? "rename it there"
+                                          : "declare the columns, and compute it here with AS"});
+    }
+    return is_reserved || column->is_generated;
 }
 
 static bool infer(Source *source, const InferenceRequest *request, Arena *arena,
@@ -182,11 +190,15 @@ static bool infer(Source *source, const InferenceRequest *request, Arena *arena,
         if (!pg_type_read(column->type, column->modifier, &field.type)) {
             field.type = type_of(TYPE_TEXT);
         }
-        if (column->is_generated) {
-            remark_on_generated(self, column->name);
-        } else {
+        if (!is_left_out(self, column)) {
             (*fields)[(*count)++] = field;
         }
+    }
+    if (self->table.has_heirs) {
+        SourceObserver observer = self->recipient.observer;
+        observer.remark(observer.context,
+                        (Remark){"the rows of the tables that inherit from it are left out",
+                                 "follow each of them, and read them with UNION ALL"});
     }
     if (*fields != NULL && !self->is_stream) {
         (*fields)[(*count)++] = (InferredField){"_diff", type_of(TYPE_BIGINT), .has_values = true};

@@ -21,6 +21,7 @@ typedef struct PostgresTarget {
     PgLogin login;
     const char *table_name;
     bool creates;
+    bool has_checked_position; /* in this run */
 
     PgConnection connection;
     Arena arena; /* of one connection, as is all that follows */
@@ -304,6 +305,34 @@ static bool prepare(PostgresTarget *self, Buffer *sql, Error *error)
                   "current_setting('synchronous_commit') = 'off'");
 }
 
+/* One beyond all that the folder has made would pass over new rows as if they were repeats. */
+static bool check_position(PostgresTarget *self, Buffer *sql, Error *error)
+{
+    Courier *courier = &self->courier;
+    unsigned long long recovered = courier->recovered;
+    if (self->has_checked_position) {
+        return true;
+    }
+    buffer_clear(sql);
+    buffer_format(sql,
+                  "UPDATE %s.weir_positions SET sequence = %llu WHERE sink = '%016llx' AND "
+                  "sequence > %llu RETURNING 1",
+                  self->table.schema, recovered, (unsigned long long)courier->id, recovered);
+    PGresult *result = pg_query(&self->connection, buffer_text(sql), NULL, error);
+    if (result != NULL && libpq.row_count(result) > 0) {
+        Error excess;
+        error_clear(&excess);
+        error_set(&excess, SQLSTATE_WRONG_STATE,
+                  "%.200s has had later rows of this sink than its folder knows of",
+                  courier->link.endpoint.shown);
+        error_hint(&excess, "after a backup is restored they stay there, and may be written again");
+        mailbag_refuse(&courier->mailbag, NULL, &excess);
+    }
+    self->has_checked_position = result != NULL;
+    libpq.clear(result);
+    return result != NULL;
+}
+
 static bool connect_target(void *owner, Error *error)
 {
     PostgresTarget *self = owner;
@@ -311,7 +340,7 @@ static bool connect_target(void *owner, Error *error)
     buffer_init(&sql, &self->courier.link.memory);
     arena_init(&self->arena, sql.memory);
     bool is_ready = pg_connect(&self->connection, &self->login, PG_FOR_SQL, error) &&
-                    prepare(self, &sql, error);
+                    prepare(self, &sql, error) && check_position(self, &sql, error);
     buffer_release(&sql);
     return is_ready;
 }

@@ -13,8 +13,10 @@ static const char TABLE_QUERY[] =
     "ON l.oid = p.relid "
     "  WHERE p.isleaf AND l.relreplident <> 'f'), "
     "has_any_column_privilege(c.oid, 'SELECT'), row_security_active(c.oid), "
+    "c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid), "
     "pg_has_role(c.relowner, 'USAGE') AND has_database_privilege(current_database(), 'CREATE'), "
-    "(SELECT coalesce(string_agg(relid::oid::text, ',' ORDER BY relid::oid), '') FROM "
+    "(SELECT coalesce(string_agg(concat(relid::oid, ':', pg_relation_filenode(relid)), ',' "
+    "ORDER BY relid::oid), '') FROM "
     "pg_partition_tree(c.oid)), "
     "a.attname, a.attnum, coalesce(nullif(t.typbasetype, 0), a.atttypid), "
     "CASE WHEN t.typbasetype <> 0 THEN t.typtypmod ELSE a.atttypmod END, a.attgenerated <> '', "
@@ -65,6 +67,7 @@ static void read_table(Cursor *cursor, PgTable *table)
     table->sends_old_rows = next_flag(cursor);
     table->may_be_read = next_flag(cursor);
     table->hides_rows = next_flag(cursor);
+    table->has_heirs = next_flag(cursor);
     table->may_be_published = next_flag(cursor);
     table->partitions = next_text(cursor);
 }

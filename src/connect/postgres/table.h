@@ -25,8 +25,10 @@ typedef struct PgTable {
     bool has_key;
     bool may_be_read;
     bool hides_rows; /* from this user, by row-level security */
+    bool has_heirs;  /* by INHERITS */
     bool may_be_published;
-    const char *partitions; /* their oids */
+    const char
+        *partitions; /* their oids and files, since the log does not say when one is truncated */
     PgColumn *columns;
     size_t column_count;
 } PgTable;

@@ -61,7 +61,11 @@ bool link_cannot_connect(Link *link, const char *cause, Error *error)
 {
     error_set(error, SQLSTATE_CANNOT_CONNECT, "cannot connect to %.150s: %s", link->endpoint.shown,
               one_line(cause).text);
-    return error_hint(error, "check the address, and that the server is running");
+    bool is_about_tls = strcasestr(cause, "certificate") != NULL || strstr(cause, "SSL") != NULL;
+    return error_hint(error, is_about_tls
+                                 ? "check that the server's certificate has this host's name, and "
+                                   "give the file of its authority, as ca_file does"
+                                 : "check the address, and that the server is running");
 }
 
 bool link_refused_login(Link *link, const char *cause, Error *error)

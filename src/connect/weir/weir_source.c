@@ -242,6 +242,13 @@ static bool infer(Source *source, const InferenceRequest *request, Arena *arena,
                   self->recipient.shown, find_reserved_name(header));
         return error_hint(error, "give it another name there, in a view");
     }
+    if (self->placed_sql != NULL && header->may_lose_window) {
+        SourceObserver observer = self->recipient.observer;
+        observer.remark(observer.context,
+                        (Remark){"the aggregate runs on its provider, which needs the window's "
+                                 "rows again after a break",
+                                 "give the stream there a RETAIN that is longer than the window"});
+    }
     for (; *count < header->column_count; (*count)++) {
         const Column *column = &header->columns[*count];
         (*fields)[*count] =

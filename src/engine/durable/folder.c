@@ -180,7 +180,7 @@ bool folder_conclude(weir *engine, bool ends_inputs)
         engine_fail(engine, ENGINE_BROKEN);
     }
     bool needs_saving = !is_saved(folder) || folder->journal.owes_sync ||
-                        folder->journal.owes_tick || ends_inputs != folder->ends_inputs;
+                        folder->journal.owes_output_sync || ends_inputs != folder->ends_inputs;
     folder->ends_inputs = ends_inputs;
     if (engine->health == ENGINE_WELL && needs_saving && !folder_has_unsettled_objects(engine)) {
         try_checkpoint(engine);

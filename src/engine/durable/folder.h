@@ -40,9 +40,9 @@ typedef struct Journal {
     Buffer pending; /* entries that the log has not been given yet */
     Buffer riders;  /* notes that stand or fall with the next commit or statement */
     bool owes_sync;
-    bool owes_tick;    /* one is not durable yet, which matters only before an output */
-    bool owes_receipt; /* for an action or a statement, which must not be the last entry */
-    bool is_quiet;     /* all has been published, so a read changes nothing */
+    bool owes_output_sync; /* for an event, such as a tick, that matters only to an output */
+    bool owes_receipt;     /* for an action or a statement, which must not be the last entry */
+    bool is_quiet;         /* all has been published, so a read changes nothing */
     bool is_in_statement;
     bool has_entry_for_event; /* the latest that was submitted */
     int64_t synced_ns;

@@ -50,7 +50,7 @@ static void note_synced(weir *engine)
 {
     Journal *journal = &engine->folder->journal;
     journal->owes_sync = false;
-    journal->owes_tick = false;
+    journal->owes_output_sync = false;
     journal->synced_ns = engine->sequencer.now_ns;
 }
 
@@ -220,7 +220,10 @@ bool journal_event(weir *engine, const Event *event)
     if (urgency != URGENCY_NONE) {
         return write_with_riders(engine, start, urgency);
     }
-    journal->owes_tick |= event->kind == EVENT_TICK || event->kind == EVENT_CHANGES;
+
+    /* The replay alone must make each message again that a peer may have had. */
+    journal->owes_output_sync |= event->kind == EVENT_TICK || event->kind == EVENT_CHANGES ||
+                                 engine->remote_target_count > 0;
     journal->owes_sync |= event->kind == EVENT_COMMIT && !is_reading_files(engine);
     let_wait(engine);
     return true;
@@ -352,7 +355,7 @@ bool journal_before_output(weir *engine, Error *error)
     }
     /* A file would give its rows again, but with other stamps and in other batches. */
     bool is_durable =
-        !journal->owes_sync && !journal->owes_tick && log_is_synced(engine->folder->store);
+        !journal->owes_sync && !journal->owes_output_sync && log_is_synced(engine->folder->store);
     return is_durable || journal_sync(engine, error);
 }
 

@@ -145,6 +145,9 @@ static void report_missing(void *context, const Batch *log, size_t row)
     uint64_t line = (uint64_t)vector_get(&origin[LOG_LINE], row).as.integer;
     Position position = line == 0 ? (Position){""} : position_of_line(input->source_name, line);
     if (line > 0 && source_is_remote(input->source)) {
+        if (record->length == 0) {
+            return; /* a tombstone, which may outlast the rows of its key in a compacted topic */
+        }
         snprintf(position.text, sizeof position.text, "%.280s, offset %llu", input->source_name,
                  (unsigned long long)line - 1);
     }

@@ -44,7 +44,8 @@ static bool bind_send(Binding *binding, Action *action)
         .is_continuous = true,
         .is_live = binding->rows->is_live,
     };
-    TargetRequest request = {&binding->ast->target, &shape, &binding->outlet->handler};
+    TargetRequest request = {&binding->ast->target, &shape, &binding->outlet->handler,
+                             binding->outlet->actions[ON_FIRING].target};
     if (!binding->opens) {
         return target_check(binding->execution->engine, &request);
     }

@@ -249,7 +249,7 @@ void outlet_close(Outlet *outlet)
         query_report(outlet->query, "action", "memory ran out while its last rows were written",
                      NULL);
     }
-    for (Occasion occasion = ON_FIRING; occasion <= ON_CLEARING; occasion++) {
+    for (int occasion = ON_CLEARING; occasion >= ON_FIRING; occasion--) {
         Action *action = &outlet->actions[occasion];
         target_close(action->target);
         if (action->inlet != NULL) {

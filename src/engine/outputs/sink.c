@@ -44,7 +44,8 @@ bool sink_define(const Execution *execution)
 {
     weir *engine = execution->engine;
     const AstStatement *statement = execution->statement;
-    QueryPlan *plan = execution_bind(execution, NULL, (Ids){0});
+    Query *old = find_outlet_query(engine, statement->name.text);
+    QueryPlan *plan = execution_bind_successor(execution, old);
     InputSchema schema = {0};
     OutletRows rows = {.schema = &schema};
     if (plan == NULL || !check_view_columns(statement, &plan->bound, &engine->error) ||
@@ -61,7 +62,6 @@ bool sink_define(const Execution *execution)
     if (!catalog_put_definition(&engine->catalog, definition, &replaced)) {
         return false;
     }
-    Query *old = find_outlet_query(engine, statement->name.text);
     Outlet *outlet = outlet_create(execution, &rows, true);
     if (outlet != NULL && old != NULL && !check_successor(old, outlet, &rows)) {
         outlet_close(outlet);

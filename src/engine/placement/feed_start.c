@@ -95,6 +95,18 @@ static bool keeps_every_row(const Plan *plan)
     return plan->kind == PLAN_SCAN;
 }
 
+/* Such an input is made for each subscription, so its positions say nothing to the next. */
+static const Input *find_passing_input(const Query *query)
+{
+    for (size_t i = 0; i < query->input_count; i++) {
+        const Input *input = query->readers[i].input;
+        if (input->is_anonymous && input->source != NULL && !input->schema.is_table) {
+            return input;
+        }
+    }
+    return NULL;
+}
+
 /* A number since the epoch is the time of a row that has it unchanged. */
 static void find_epoch_column(Feed *feed)
 {
@@ -149,8 +161,8 @@ static bool describe(Feed *feed)
     for (size_t i = 0; i < upstream.count; i++) {
         header->is_timed |= !upstream.items[i]->schema.is_table;
     }
-    feed->counts_all =
-        plan->bound.is_stream && query->input_count == 1 && keeps_every_row(plan->root);
+    feed->counts_all = plan->bound.is_stream && query->input_count == 1 &&
+                       keeps_every_row(plan->root) && find_passing_input(query) == NULL;
     if (feed->counts_all && header->time_column == NO_COLUMN) {
         find_epoch_column(feed);
     }
@@ -215,6 +227,17 @@ static uint64_t find_start(Feed *feed, size_t index, Past past)
     return start;
 }
 
+static void judge_retention(FeedHeader *header, Keeping kept, Past past)
+{
+    bool keeps_all = kept.rows == SIZE_MAX && kept.ticks == 0;
+    bool has_time = past.ticks == 0 || kept.ticks > past.ticks;
+    bool has_rows = past.rows == 0 || (kept.ticks == 0 && kept.rows >= (size_t)past.rows);
+    bool is_too_short = past.ticks == TIME_NEVER || (kept.ticks > 0 && !has_time) ||
+                        (kept.ticks == 0 && kept.rows > 0 && !has_rows);
+    header->is_resumable &= keeps_all || !is_too_short;
+    header->may_lose_window |= !keeps_all && !(has_time && has_rows);
+}
+
 static void place_reader(Feed *feed, size_t index, bool resumes)
 {
     const QueryPlan *plan = feed->query->plan;
@@ -228,8 +251,7 @@ static void place_reader(Feed *feed, size_t index, bool resumes)
         return;
     }
     Past past = plan_history_needed(plan->root, plan->bound.is_stream, index);
-    bool keeps_all = input->history.rows == SIZE_MAX && input->history.ticks == 0;
-    feed->header.is_resumable &= past.ticks != TIME_NEVER || keeps_all;
+    judge_retention(&feed->header, input->history, past);
     feed->header.has_history &= input_keeps(input, past, NULL);
     if (resumes && input->schema.feeder != NULL) {
         note_gap(feed, "is a subquery on a clock of its own, which starts afresh", input);
@@ -254,7 +276,10 @@ bool feed_place_readers(Feed *feed)
     start->incarnation = incarnation_of(feed);
     bool resumes = feed->after.incarnation == start->incarnation &&
                    feed->after.origin_count == query->input_count;
-    if (!resumes && feed->after.incarnation != 0) {
+    if (!resumes && feed->after.incarnation != 0 && find_passing_input(query) != NULL) {
+        feed->header.gap = "it reads a file or a URI afresh for each subscription, which may have "
+                           "lost rows; declare that as a stream there";
+    } else if (!resumes && feed->after.incarnation != 0) {
         feed->header.gap = "it has been created anew, or its server has lost its state";
         feed->after.time = feed->header.is_relation ? feed->after.time : TIME_BEFORE_ALL;
     }

@@ -28,6 +28,7 @@ static void transfer_header(Transfer *transfer, FeedHeader *header)
     transfer_flag(transfer, &header->is_relation);
     transfer_flag(transfer, &header->is_timed);
     transfer_flag(transfer, &header->is_resumable);
+    transfer_flag(transfer, &header->may_lose_window);
     transfer_flag(transfer, &header->has_history);
     header->clock = (TimeKind)transfer_choice(transfer, (int)header->clock, TIME_TIMESTAMPTZ);
     transfer_size(transfer, &header->period_count);

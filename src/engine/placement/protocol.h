@@ -39,8 +39,9 @@ typedef struct FeedPosition {
 
 typedef struct FeedHeader {
     bool is_relation;
-    bool is_timed;     /* else it reads only tables on system time, whose instants say nothing */
-    bool is_resumable; /* its inputs retain all that its state is made of, or that has a bound */
+    bool is_timed;        /* else it reads only tables on system time, whose instants say nothing */
+    bool is_resumable;    /* its state has a bound, and no RETAIN is plainly too short for that */
+    bool may_lose_window; /* since some input is not sure to retain it */
     TimeKind clock;
     bool has_history; /* they retain all that it would have seen, had it always run */
     size_t period_count;

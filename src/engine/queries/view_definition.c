@@ -283,27 +283,12 @@ static bool start(const Execution *execution, const ViewChange *change, Input *v
     return true;
 }
 
-/* So the new query goes on from where the old one is at the URIs that it names. */
-static bool offer_connections(weir *engine, const Query *old)
-{
-    bool is_done = true;
-    for (size_t i = 0; is_done && old != NULL && !old->has_ended && i < old->input_count; i++) {
-        Input *input = old->readers[i].input;
-        bool is_at_uri = input->schema.is_file && source_is_remote(input->source);
-        is_done = !is_at_uri ||
-                  catalog_find_input(&engine->catalog, input->schema.name, true) != NULL ||
-                  catalog_add_input(&engine->catalog, &input->schema);
-    }
-    return is_done;
-}
-
 bool view_prepare(const Execution *execution, ViewChange *change)
 {
     weir *engine = execution->engine;
     const AstStatement *statement = execution->statement;
     Input *old = input_of(catalog_find_input(&engine->catalog, statement->name.text, false));
-    bool is_ready = old == NULL || offer_connections(engine, old->producer);
-    QueryPlan *plan = is_ready ? execution_bind(execution, NULL, (Ids){0}) : NULL;
+    QueryPlan *plan = execution_bind_successor(execution, old != NULL ? old->producer : NULL);
     *change = (ViewChange){plan, .old = old, .resets = statement->resets};
     if (plan == NULL || !check_view_columns(statement, &plan->bound, &engine->error) ||
         !check_upstream(execution, plan, old) || !plan_finish(plan, DELIVER_VIEW) ||

@@ -66,6 +66,9 @@ bool execution_wants_one_answer(const Execution *execution);
  */
 QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids written_fields);
 
+/* It goes on from where `old`, which may be NULL, is at the URIs that both name. */
+QueryPlan *execution_bind_successor(const Execution *execution, const Query *old);
+
 /* Gives each subquery that runs apart the input that it feeds. */
 bool create_fed_inputs(weir *engine, Planner *planner);
 

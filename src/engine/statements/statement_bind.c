@@ -354,3 +354,22 @@ QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids w
                ? plan
                : NULL;
 }
+
+static bool offer_connections(weir *engine, const Query *old)
+{
+    bool is_done = true;
+    for (size_t i = 0; is_done && old != NULL && !old->has_ended && i < old->input_count; i++) {
+        Input *input = old->readers[i].input;
+        bool is_at_uri = input->schema.is_file && source_is_remote(input->source);
+        is_done = !is_at_uri ||
+                  catalog_find_input(&engine->catalog, input->schema.name, true) != NULL ||
+                  catalog_add_input(&engine->catalog, &input->schema);
+    }
+    return is_done;
+}
+
+QueryPlan *execution_bind_successor(const Execution *execution, const Query *old)
+{
+    return offer_connections(execution->engine, old) ? execution_bind(execution, NULL, (Ids){0})
+                                                     : NULL;
+}
