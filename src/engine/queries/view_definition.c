@@ -177,7 +177,7 @@ static bool check_upstream(const Execution *execution, const QueryPlan *plan, co
     if (!list_upstream(execution->engine, &plan->survey, execution->arena, &upstream)) {
         return false;
     }
-    for (size_t i = 0; i < upstream.count; i++) {
+    for (size_t i = 0; old != NULL && i < upstream.count; i++) {
         if (upstream.items[i] == old) {
             error_at(error, name.place, SQLSTATE_INVALID_DEFINITION,
                      old->is_rule ? "this would be a cycle of rules: \"%s\" would read its own rows"
