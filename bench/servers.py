@@ -1,5 +1,7 @@
 """Weir's server and PostgreSQL, each durable, on a free loopback port and in a fresh folder."""
 
+import contextlib
+import itertools
 import os
 import pwd
 import re
@@ -10,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,12 +20,33 @@ from commands import BenchmarkError, Command, run
 
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 600
+PORTS_IN_BLOCK = 200
+
+
+def own_ports() -> Iterator[int]:
+    """A block that this process claims by a socket's name, below those that the system hands out.
+
+    So nothing takes a server's port while that restarts.
+    """
+    for first in range(20_000, 32_000, PORTS_IN_BLOCK):
+        with socket.socket(socket.AF_UNIX) as claim:
+            try:
+                claim.bind(f"\0weir-ports-{first}")
+            except OSError:
+                continue
+            yield from itertools.cycle(range(first, first + PORTS_IN_BLOCK))
+
+
+PORTS = own_ports()
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return int(probe.getsockname()[1])
+    for port in itertools.islice(PORTS, PORTS_IN_BLOCK):
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind((HOST, port))
+            return port
+    raise BenchmarkError("no port is free")
 
 
 def postgres_program(name: str) -> str:
