@@ -108,6 +108,14 @@ Backlog mailbag_backlog(Mailbag *mailbag)
     return backlog;
 }
 
+uint64_t mailbag_confirmed(Mailbag *mailbag)
+{
+    pthread_mutex_lock(&mailbag->link->mutex);
+    uint64_t confirmed = mailbag->confirmed;
+    pthread_mutex_unlock(&mailbag->link->mutex);
+    return confirmed;
+}
+
 void mailbag_confirm(Mailbag *mailbag, uint64_t sequence)
 {
     pthread_mutex_lock(&mailbag->link->mutex);

@@ -74,6 +74,7 @@ bool mailbag_take_refusal(Mailbag *mailbag, Item *refusal, Arena *arena);
 
 /* The letters through `sequence` must not be looked at again. */
 void mailbag_confirm(Mailbag *mailbag, uint64_t sequence);
+uint64_t mailbag_confirmed(Mailbag *mailbag);
 
 /* ---- For the link's thread ---- */
 

@@ -473,7 +473,7 @@ static bool send_letters(Courier *courier, const Letter *letters, size_t count, 
     if (!begin(self, &stored, error)) {
         return false;
     }
-    uint64_t confirmed = mailbag_backlog(&courier->mailbag).confirmed;
+    uint64_t confirmed = mailbag_confirmed(&courier->mailbag);
     size_t known = 0;
     while (known < count && letters[known].sequence <= stored) {
         known++;
