@@ -30,6 +30,17 @@ class Webhooks(ConnectorTest):
         self.assertEqual([n for _, n in pairs], list(range(1, 301)))
         self.assertEqual(len({key for key, _ in pairs}), 300)
 
+    def test_no_row_is_lost_when_the_receiver_is_killed_too(self):
+        port = free_port()
+        receiver = self.node("--http", f"{HOST}:{port}")
+        receiver.sql("CREATE TABLE got (n BIGINT PRIMARY KEY)")
+        self.weir.sql(f"CREATE SINK k TO 'http://{HOST}:{port}/v1/ingest/got' AS SELECT n FROM s")
+        for step, node in enumerate([receiver, self.weir, receiver]):
+            self.weir.insert_numbers("s (n)", 100 * step + 1, 100 * step + 100)
+            node.crash_and_start()
+        self.await_rows(receiver, "SELECT count(*) FROM got", (300,))
+        self.assert_no_incident(self.weir)
+
     def test_a_rule_fills_a_body_and_text_stays_text(self):
         self.weir.sql(f"""CREATE RULE r IF SELECT n, note FROM s WHERE n > 1 THEN SEND TO
             '{self.uri}' WITH (body = '{{"text": "{{{{note}}}} is {{{{n}}}}"}}',
