@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/steady_clock.h"
 #include "cli/system.h"
 #include "cli/table.h"
 
@@ -31,7 +32,7 @@ typedef struct Reading {
 
 void preview_init(Preview *preview, Screen *screen, Memory *memory)
 {
-    *preview = (Preview){.screen = screen, .next_read_ms = system_steady_ms() + READ_INTERVAL_MS};
+    *preview = (Preview){.screen = screen, .next_read_ms = steady_clock_ms() + READ_INTERVAL_MS};
     buffer_init(&preview->picture, memory);
 }
 
@@ -121,11 +122,11 @@ void preview_refresh(Preview *preview)
     if (preview->pane_count == 0) {
         return;
     }
-    int64_t start_ms = system_steady_ms();
+    int64_t start_ms = steady_clock_ms();
     bool is_due = start_ms >= preview->next_read_ms;
     if (is_due) {
         draw_panes(preview);
-        int64_t end_ms = system_steady_ms();
+        int64_t end_ms = steady_clock_ms();
         int64_t rest_ms = (end_ms - start_ms) * REST_PER_READ_TIME;
         preview->next_read_ms = end_ms + (rest_ms > READ_INTERVAL_MS ? rest_ms : READ_INTERVAL_MS);
     }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/steady_clock.h"
 #include "cli/display.h"
 #include "cli/spool.h"
 #include "cli/system.h"
@@ -29,7 +30,7 @@ void printer_init(Printer *printer, OutputFormat format, Output *output, Memory 
                   Error *error)
 {
     *printer = (Printer){.format = format, .output = output, .error = error};
-    printer->start_ms = system_steady_ms();
+    printer->start_ms = steady_clock_ms();
     buffer_init(&printer->lines, memory);
 }
 
@@ -286,9 +287,9 @@ static bool has_waited_too_long(Printer *printer)
     if (has_rows_behind_a_live_result(printer, true)) {
         printer->patience_ends_ms = printer->start_ms + PATIENCE_MS;
     } else if (printer->patience_ends_ms == 0) {
-        printer->patience_ends_ms = system_steady_ms() + PATIENCE_MS;
+        printer->patience_ends_ms = steady_clock_ms() + PATIENCE_MS;
     }
-    return system_steady_ms() >= printer->patience_ends_ms;
+    return steady_clock_ms() >= printer->patience_ends_ms;
 }
 
 bool printer_catch_up(Printer *printer)

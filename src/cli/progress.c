@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/steady_clock.h"
 #include "cli/display.h"
 #include "cli/system.h"
 
@@ -14,7 +15,7 @@ enum {
 void progress_line_init(ProgressLine *line, Screen *screen, Memory *memory)
 {
     line->screen = screen;
-    line->next_draw_ms = system_steady_ms() + FIRST_DRAW_DELAY_MS;
+    line->next_draw_ms = steady_clock_ms() + FIRST_DRAW_DELAY_MS;
     buffer_init(&line->text, memory);
 }
 
@@ -55,7 +56,7 @@ void progress_line_update(ProgressLine *line, const weir_progress *progress)
         screen_erase_status(line->screen);
         return;
     }
-    int64_t now_ms = system_steady_ms();
+    int64_t now_ms = steady_clock_ms();
     if (now_ms < line->next_draw_ms) {
         return;
     }

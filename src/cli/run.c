@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/steady_clock.h"
 #include "cli/preview.h"
 #include "cli/printer.h"
 #include "cli/progress.h"
@@ -146,7 +147,7 @@ static void keep_engine_error(Run *run)
 /* Any poll may be the last before a live input falls silent, so then each one is flushed. */
 static void show_what_is_known(Run *run)
 {
-    int64_t now_ms = system_steady_ms();
+    int64_t now_ms = steady_clock_ms();
     if (run->has_live_result || now_ms >= run->next_flush_ms) {
         run->next_flush_ms = now_ms + FLUSH_INTERVAL_MS;
         goes_on_after(run, printer_catch_up(&run->printer));

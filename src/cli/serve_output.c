@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/steady_clock.h"
 #include "cli/system.h"
 
 enum {
@@ -84,7 +85,7 @@ static bool should_log(ServeOutput *output, const weir_incident *incident)
     if (strcmp(incident->kind, "stopped") == 0) {
         return true;
     }
-    int64_t now_ms = system_steady_ms();
+    int64_t now_ms = steady_clock_ms();
     if (now_ms >= output->minute_end_ms) {
         output->minute_end_ms = now_ms + MINUTE_MS;
         output->minute_incident_count = 0;

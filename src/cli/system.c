@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 int system_write(int descriptor, const char *bytes, size_t length)
@@ -67,11 +66,4 @@ long system_usable_cores(void)
     }
     long quota = cores_within_quota();
     return quota < cores ? quota : cores;
-}
-
-int64_t system_steady_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }

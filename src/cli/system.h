@@ -14,7 +14,4 @@ void system_hold_standard_descriptors(void);
 /* The cores that this process may run on, within its control group's quota. At least 1. */
 long system_usable_cores(void);
 
-/* A clock that never goes back. */
-int64_t system_steady_ms(void);
-
 #endif

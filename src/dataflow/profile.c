@@ -1,12 +1,11 @@
 #include "dataflow/profile.h"
-
-#include <time.h>
+#include "base/steady_clock.h"
 
 bool profile_attach(Blueprint *blueprint, Arena *arena)
 {
     Profile profile = {.measurements =
                            arena_allocate_zeroed(arena, blueprint->count, sizeof(Measurement))};
-    profile.start_ns = profile_clock_ns();
+    profile.start_ns = steady_clock_ns();
     blueprint->profile =
         profile.measurements == NULL ? NULL : arena_copy(arena, &profile, sizeof profile);
     return blueprint->profile != NULL;
@@ -26,13 +25,6 @@ bool profile_copy(Blueprint blueprint, Blueprint measured)
     return is_alike;
 }
 
-int64_t profile_clock_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 Measurement operator_measure(const Operator *self)
 {
     const OperatorClass *class = self->class;
@@ -49,7 +41,7 @@ static Measurement *measurement_of(const Operator *self)
 static Measurement *switch_to(Profile *profile, Measurement *next)
 {
     Measurement *previous = profile->running;
-    int64_t now_ns = profile_clock_ns();
+    int64_t now_ns = steady_clock_ns();
     if (previous != NULL) {
         previous->time_ns += now_ns - profile->since_ns;
     }

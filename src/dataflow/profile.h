@@ -32,7 +32,4 @@ void profile_collect(const Operator *self);
 /* As it stands now, and without time. */
 Measurement operator_measure(const Operator *self);
 
-/* A clock that never goes back, from no particular start. */
-int64_t profile_clock_ns(void);
-
 #endif

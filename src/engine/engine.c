@@ -8,7 +8,7 @@
 #include "engine/queries/query.h"
 #include "engine/routines/routines.h"
 #include "engine/statements/transaction.h"
-#include "engine/system/tables.h"
+#include "engine/system/system.h"
 
 static void explain_silent_failure(Error *error)
 {

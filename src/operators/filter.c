@@ -7,6 +7,7 @@
  * adapts: see term_order.h. A term that fails out of its written place raises no incident, since
  * its guard may come later. The batch is then tested again as the condition was written.
  */
+#include "base/steady_clock.h"
 #include "dataflow/profile.h"
 #include "operators/term_order.h"
 
@@ -88,12 +89,12 @@ static bool sample_term(Filter *filter, size_t term, const Batch *sample)
     TermOrder *order = filter->order;
     TermFacts *facts = &order->facts[term];
     Survivors passed = {.count = sample->count};
-    int64_t start_ns = profile_clock_ns();
+    int64_t start_ns = steady_clock_ns();
     if (!apply_term(&filter->base, &order->spec->terms[term], sample,
                     failure_handler_that_ignores(), &passed)) {
         return false;
     }
-    facts->time_ns += profile_clock_ns() - start_ns;
+    facts->time_ns += steady_clock_ns() - start_ns;
     for (size_t i = 0; i < passed.count; i++) {
         size_t bit = order->sampled_rows + passed.rows[i];
         facts->passes.words[bit / 64] |= UINT64_C(1) << bit % 64;

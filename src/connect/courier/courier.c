@@ -284,13 +284,6 @@ static bool load(Target *target, WordReader *state)
     return is_loaded;
 }
 
-static bool end_replay(Target *target, Error *error)
-{
-    (void)target;
-    (void)error;
-    return true;
-}
-
 static void close_target(Target *target)
 {
     Courier *self = (Courier *)target;
@@ -313,7 +306,6 @@ const TargetClass COURIER_CLASS = {
     .flush = flush,
     .save = save,
     .load = load,
-    .end_replay = end_replay,
     .close = close_target,
     .release = release,
 };

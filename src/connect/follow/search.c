@@ -9,6 +9,7 @@
  * But `a.2.log` is taken for another writer's file while `a.log` has not been rotated. A start that
  * two files share proves little, since it may be a header.
  */
+#include "base/steady_clock.h"
 #include "connect/follow/picture.h"
 
 #include <errno.h>
@@ -195,7 +196,7 @@ static void find_current(Trail *trail, Picture *picture)
 {
     Tail *former = trail->current;
     if (former != NULL) {
-        former->heard_ms = steady_ms();
+        former->heard_ms = steady_clock_ms();
     }
     if (former != NULL && former->next == NULL && !former->is_cut && picture->live != NULL &&
         tail_is_deleted(former) && tail_is_start_of(former, picture->live)) {

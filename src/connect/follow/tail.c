@@ -3,21 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/steady_clock.h"
 
 enum {
     SHORTEST_HOLE_BYTES = 4, /* fewer zeros can start a wide encoding */
 };
-
-int64_t steady_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
-}
 
 /* A failure reads as nothing. */
 static size_t read_at(const Tail *tail, uint64_t offset, char *target, size_t size)
@@ -64,7 +57,7 @@ Tail *tail_hold(const char *path, Memory *memory)
 
 bool tail_begin(Tail *tail)
 {
-    tail->heard_ms = steady_ms();
+    tail->heard_ms = steady_clock_ms();
     read_first(tail);
     return tail->first_length > 0;
 }
@@ -117,7 +110,7 @@ static void remember(Tail *tail, const char *bytes, size_t count)
     memcpy(tail->last + kept, bytes + count - added, added);
     tail->last_length = kept + added;
     tail->offset = end;
-    tail->heard_ms = steady_ms();
+    tail->heard_ms = steady_clock_ms();
 }
 
 ssize_t tail_read(Tail *tail, uint64_t offset, char *target, size_t size)

@@ -79,8 +79,6 @@ bool tail_has_mark(const Tail *tail, FileMark mark);
 /* The same, for a mark of more than a first line: every generation may have one header. */
 bool tail_has_telling_mark(const Tail *tail, FileMark mark);
 
-int64_t steady_ms(void);
-
 static inline int64_t modified_ns(const struct stat *status)
 {
     return status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec;

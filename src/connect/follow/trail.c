@@ -1,4 +1,5 @@
 #include "connect/follow/trail.h"
+#include "base/steady_clock.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -147,7 +148,7 @@ static void seal_old_tails(Trail *trail)
     for (const Tail *tail = trail->tails; tail != NULL; tail = tail->next) {
         later_count++;
     }
-    int64_t now_ms = steady_ms();
+    int64_t now_ms = steady_clock_ms();
     for (Tail *tail = trail->tails; tail != NULL && tail != trail->current; tail = tail->next) {
         bool is_quiet = now_ms - tail->heard_ms >= LINGER_MS;
         trail->was_truncated |= tail->is_cut && !tail->is_sealed;

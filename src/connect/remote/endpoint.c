@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "engine/system/tables.h"
+#include "engine/system/system.h"
 
 enum {
     LONGEST_URI_BYTES = 1 << 20,

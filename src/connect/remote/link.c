@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/hash.h"
@@ -18,13 +17,6 @@ enum {
     INTERRUPT_CHECK_MS = 50,
     REACH_TIMEOUT_MS = 3 * CONNECT_TIMEOUT_MS,
 };
-
-int64_t steady_clock_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 void keep_signal_handling(void (*set_up)(void *context), void *context)
 {

@@ -13,6 +13,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/steady_clock.h"
 #include "connect/remote/endpoint.h"
 
 enum {
@@ -110,8 +111,6 @@ bool link_refused_login(Link *link, const char *cause, Error *error);
 bool link_has_failed(Link *link, const char *cause, Error *error);
 
 /* ---- For either ---- */
-
-int64_t steady_clock_ms(void);
 
 /* Runs a library's set-up, and undoes it if that has made the whole process ignore SIGPIPE. */
 void keep_signal_handling(void (*set_up)(void *context), void *context);

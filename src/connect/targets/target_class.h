@@ -24,7 +24,7 @@ typedef struct TargetClass {
     /* NULL in a class that has nothing to save. `state` is NULL for the moment of opening. */
     bool (*save)(Target *target, Buffer *state, Error *error);
     bool (*load)(Target *target, WordReader *state);
-    bool (*end_replay)(Target *target, Error *error);
+    bool (*end_replay)(Target *target, Error *error); /* may be NULL in any */
 
     /* Called also if `start` failed. */
     void (*close)(Target *target);

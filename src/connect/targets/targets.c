@@ -330,7 +330,8 @@ bool target_end_replay(Target *target, Error *error)
     }
     bool is_flushed = target_flush(target, error);
     target->is_replaying = false;
-    return target->class->end_replay(target, error) && is_flushed;
+    return (target->class->end_replay == NULL || target->class->end_replay(target, error)) &&
+           is_flushed;
 }
 
 bool target_is_refused(const Target *target)

@@ -1,6 +1,6 @@
 #include "connect/transactions/items.h"
 
-#include "format/copy/style.h"
+#include "format/copy/line.h"
 
 void row_add_value(Buffer *cells, SentValue value)
 {
@@ -34,21 +34,6 @@ const char *row_read_value(const char *cells, SentValue *value)
     return cells + sizeof length + length;
 }
 
-/* COPY TO writes no escape by number. */
-static size_t unescape(char *text, size_t length)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < length; i++) {
-        bool is_escape = text[i] == '\\' && i + 1 < length;
-        i += is_escape;
-        const char *letter =
-            is_escape && text[i] != '\0' ? strchr(COPY_ESCAPE_LETTERS, text[i]) : NULL;
-        text[kept++] =
-            (char)(letter != NULL ? COPY_ESCAPED_BYTES[letter - COPY_ESCAPE_LETTERS] : text[i]);
-    }
-    return kept;
-}
-
 bool copy_line_split(char *line, size_t length, SentValue *values, size_t count)
 {
     char *end = line + length - (length > 0 && line[length - 1] == '\n');
@@ -60,11 +45,15 @@ bool copy_line_split(char *line, size_t length, SentValue *values, size_t count)
             has_escapes |= *next == '\\';
         }
         size_t size = (size_t)(next - start);
-        if (index == count) {
+        bool is_null = size == 2 && start[0] == '\\' && start[1] == 'N';
+        const char *plain_end =
+            has_escapes && !is_null
+                ? line_unescape((Cell){start, (uint32_t)size, CELL_UNTYPED}, start)
+                : next;
+        if (index == count || plain_end == NULL) {
             return false;
         }
-        bool is_null = size == 2 && start[0] == '\\' && start[1] == 'N';
-        size = has_escapes && !is_null ? unescape(start, size) : size;
+        size = (size_t)(plain_end - start);
         values[index] =
             (SentValue){is_null ? DATUM_NULL : DATUM_TEXT, .text = {start, is_null ? 0 : size}};
     }

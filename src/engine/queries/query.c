@@ -1,6 +1,7 @@
 /* A running query: what its graph calls back, its incidents, and its end. */
 #include "engine/queries/view.h"
 
+#include "base/steady_clock.h"
 #include "dataflow/profile.h"
 #include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
@@ -148,7 +149,7 @@ static bool is_overdue(Query *query)
     if (limit_ms == 0 || query->result->waiting_memory == NULL) {
         return false;
     }
-    int64_t now_ns = profile_clock_ns();
+    int64_t now_ns = steady_clock_ns();
     if (query->batches_in_run == 1) {
         query->run_start_ns = now_ns;
     }

@@ -7,6 +7,7 @@
  */
 #include "engine/statements/explain.h"
 
+#include "base/steady_clock.h"
 #include "engine/placement/placement.h"
 #include "engine/statements/transaction.h"
 #include "engine/system/running.h"
@@ -131,7 +132,7 @@ static void write_analysis(weir *engine, const QueryPlan *plan, const Query *que
 
 static void write_execution_time(const QueryPlan *plan, Buffer *text)
 {
-    int64_t time_ns = profile_clock_ns() - plan->blueprint.profile->start_ns;
+    int64_t time_ns = steady_clock_ns() - plan->blueprint.profile->start_ns;
     buffer_format(text, "Execution time: %.3f ms\n", (double)time_ns / NANOSECONDS_PER_MILLISECOND);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/random.h>
 #include <time.h>
 
+#include "base/steady_clock.h"
 #include "base/wall_clock.h"
 #include "expr/evaluate.h"
 #include "expr/functions/kernel.h"
@@ -110,9 +111,7 @@ bool volatile_function_find(const char *name, const Place *site, Function *funct
 
 static double monotonic_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return (double)steady_clock_ns() * 1e-9;
 }
 
 /* In naps, so that it hears of an interrupt from any thread. */

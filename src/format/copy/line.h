@@ -40,7 +40,7 @@ Cell line_field_value(const CopyStyle *style, size_t column, const LineField *fi
 
 /*
  * Writes what a field of the text format means, and returns the end of that. NULL if it has a
- * backslash before a period or at its end.
+ * backslash before a period or at its end. It may be written over itself.
  */
 char *line_unescape(Cell written, char *plain);
 
