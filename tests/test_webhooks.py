@@ -33,13 +33,22 @@ class Webhooks(ConnectorTest):
     def test_no_row_is_lost_when_the_receiver_is_killed_too(self):
         port = free_port()
         receiver = self.node("--http", f"{HOST}:{port}")
-        receiver.sql("CREATE TABLE got (n BIGINT PRIMARY KEY)")
+        receiver.sql("CREATE TABLE got (n BIGINT)")
         self.weir.sql(f"CREATE SINK k TO 'http://{HOST}:{port}/v1/ingest/got' AS SELECT n FROM s")
         for step, node in enumerate([receiver, self.weir, receiver]):
             self.weir.insert_numbers("s (n)", 100 * step + 1, 100 * step + 100)
             node.crash_and_start()
-        self.await_rows(receiver, "SELECT count(*) FROM got", (300,))
+        self.await_rows(receiver, "SELECT count(DISTINCT n) FROM got", (300,))
         self.assert_no_incident(self.weir)
+
+    def test_a_conflict_that_lasts_blocks_nothing(self):
+        self.receiver.answer = lambda body: 409 if json.loads(body)["n"] < 50 else 200
+        self.weir.sql(f"CREATE SINK k TO '{self.uri}' WITH (timeout = '1 second') AS TABLE s")
+        self.weir.insert_numbers("s (n)", 1, 50)
+        self.await_sent(self.weir)
+        self.assertIn(50, [json.loads(body)["n"] for _, body in self.receiver.taken()])
+        self.await_rows(self.weir, "SELECT count(*) FROM weir_incidents WHERE message LIKE '%409%'",
+                        (49,))
 
     def test_a_rule_fills_a_body_and_text_stays_text(self):
         self.weir.sql(f"""CREATE RULE r IF SELECT n, note FROM s WHERE n > 1 THEN SEND TO

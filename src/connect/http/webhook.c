@@ -11,6 +11,7 @@ enum {
     DEFAULT_TIMEOUT_MS = 10000,
     LONGEST_RETRY_AFTER_SECONDS = 3600,
     KEPT_ANSWER_BYTES = 80,
+    STATUS_CONFLICT = 409,
 };
 
 static const char HEADER_PREFIX[] = "header.";
@@ -25,7 +26,8 @@ typedef struct Webhook {
     int64_t timeout_ms;
     TlsFiles tls;
 
-    bool has_answered; /* so a connection need not be tried for its own sake */
+    bool has_answered;     /* so a connection need not be tried for its own sake */
+    int64_t unanswered_ms; /* when a request was last left unanswered, as by an earlier run */
     CURLM *multi;
     CURL *easy;
     char complaint[CURL_ERROR_SIZE];
@@ -194,6 +196,7 @@ static bool connect_webhook(void *owner, Error *error)
         return link_cannot_connect(&self->courier.link, failure, error);
     }
     self->has_answered = true;
+    self->unanswered_ms = steady_clock_ms();
     disconnect(self);
     return open_handles(self);
 }
@@ -220,14 +223,19 @@ static bool request(Webhook *self, const Letter *letter, Error *error)
     libcurl.easy_setopt(self->easy, CURLOPT_POSTFIELDS, letter->value.bytes);
     const char *failure = is_ready ? perform(self) : NULL;
     libcurl.slist_free_all(headers);
+    self->unanswered_ms = failure != NULL ? steady_clock_ms() : self->unanswered_ms;
     return is_ready && (failure == NULL || link_has_failed(&self->courier.link, failure, error));
 }
 
-/* The other statuses of 4xx are about the address or the login, which can be mended. */
-static bool is_about_the_letter(long status)
+/*
+ * The other statuses of 4xx are about the address or the login, which can be mended. A conflict
+ * passes only if it is with an earlier try that the receiver is still working on.
+ */
+static bool is_about_the_letter(const Webhook *self, long status)
 {
-    static const long RETRIED[] = {401, 403, 404, 405, 407, 408, 409, 421, 423, 425, 429};
-    bool is = status >= 400 && status < 500;
+    static const long RETRIED[] = {401, 403, 404, 405, 407, 408, 421, 423, 425, 429};
+    bool may_be_at_work = steady_clock_ms() - self->unanswered_ms < self->timeout_ms;
+    bool is = status >= 400 && status < 500 && !(status == STATUS_CONFLICT && may_be_at_work);
     for (size_t i = 0; i < sizeof RETRIED / sizeof *RETRIED; i++) {
         is &= status != RETRIED[i];
     }
@@ -249,7 +257,7 @@ static bool send_letter(Webhook *self, const Letter *letter, Error *error)
     snprintf(cause, sizeof cause, "its status was %ld%s%s", status,
              self->answer_length > 0 ? ", with: " : "",
              excerpt_of(self->answer, self->answer_length).text);
-    if (is_about_the_letter(status)) {
+    if (is_about_the_letter(self, status)) {
         courier_refuse(courier, letter, cause);
         return true;
     }
