@@ -78,7 +78,9 @@ void weir_close(weir *engine)
     roll_back_all(engine);
     folder_conclude(engine, false);
     for (Query *query = engine->queries; query != NULL; query = query->next) {
-        query->result->handler = (weir_handler){0};
+        if (query->result != NULL) { /* a recovery that failed may have left it half made */
+            query->result->handler = (weir_handler){0};
+        }
         query_end(query);
     }
     queries_free_ended(engine);

@@ -2,6 +2,7 @@
 #include "support/harness.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -333,6 +334,29 @@ static void a_view_that_memory_has_stopped_stays_stopped(void **state)
     leave(harness, disk);
 }
 
+static void a_recovery_without_memory_fails_and_loses_nothing(void **state)
+{
+    Harness *harness = *state;
+    SimulatedDisk *disk = reopen_on_new_disk(harness);
+    harness_execute(harness, "CREATE STREAM s (x INT);"
+                             "CREATE MATERIALIZED VIEW v AS SELECT sum(x) FROM s;"
+                             "INSERT INTO s VALUES (1); CHECKPOINT; INSERT INTO s VALUES (2)");
+    weir_status status = WEIR_ERROR;
+    for (long spared = 0; status == WEIR_ERROR; spared++) {
+        crash(harness, disk);
+        assert_true(harness_open(harness));
+        harness->first_failing_allocation = harness->allocation_count + spared + 1;
+        harness->last_failing_allocation = LONG_MAX;
+        status = use_simulated_folder(harness->engine, disk, NULL);
+        harness->first_failing_allocation = 0;
+        harness->last_failing_allocation = 0;
+    }
+    crash_and_reopen(harness, disk);
+    harness_execute(harness, "TABLE v");
+    harness_assert_output(harness, "3\n");
+    leave(harness, disk);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -344,6 +368,7 @@ int main(void)
         HARNESS_TEST(the_wall_clock_goes_on_while_the_folder_is_closed),
         HARNESS_TEST(an_action_that_was_taken_is_not_taken_again),
         HARNESS_TEST(a_view_that_memory_has_stopped_stays_stopped),
+        HARNESS_TEST(a_recovery_without_memory_fails_and_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
