@@ -327,6 +327,19 @@ class DataFolder(CommandTest):
         self.assertEqual(output, "")
         self.assertIn(path.name, errors)
 
+    def test_stored_incidents_open_with_or_without_their_hints(self):
+        for version, hints in [(4, ["", ""]), (5, ["LATENESS 9 would have been enough",
+                                                   "LATENESS 8 would have been enough"])]:
+            data = f"data-{version}"
+            shutil.copytree(ROOT / f"tests/stored/version-{version}/incidents", self.folder / data)
+            self.sql("INSERT INTO s VALUES (4); CHECKPOINT", data=data, status=3)
+            self.assertEqual(
+                self.sql("SELECT _seq, _hint FROM weir_incidents", data=data),
+                f"_seq,_hint\n1,{hints[0]}\n2,{hints[1]}\n3,LATENESS 7 would have been enough\n")
+            self.assertEqual(
+                self.sql("INSERT INTO idle VALUES (1); TABLE trouble; TABLE waiting", data=data),
+                "kind,n,last\nlate,3,3\n\nn,last\n3,3\n")
+
     def check_sample(self, sample):
         shutil.copytree(sample, self.folder, dirs_exist_ok=True)
         self.append("in.csv", (sample / "more.csv").read_text())

@@ -107,7 +107,7 @@ static const char *or_empty(const char *text)
     return text != NULL ? text : "";
 }
 
-void engine_report_incident(weir *engine, weir_incident incident)
+static void report_incident(weir *engine, weir_incident incident, weir_string logged_record)
 {
     if (engine->health != ENGINE_WELL || replay_repeats_incidents(engine)) {
         return;
@@ -120,7 +120,10 @@ void engine_report_incident(weir *engine, weir_incident incident)
     incident.position = or_empty(incident.position);
     incident.hint = or_empty(incident.hint);
     engine->incident_count++;
-    incident_log_add(engine, &incident);
+    weir_incident logged = incident;
+    logged.record = logged_record.bytes;
+    logged.record_length = logged_record.length;
+    incident_log_add(engine, &logged);
     if (engine->listener.incident != NULL) {
         engine->listener.incident(engine->listener.context, &incident);
     }
@@ -131,6 +134,16 @@ void engine_report_incident(weir *engine, weir_incident incident)
         error_hint(&engine->error, "without strict, Weir reports it and goes on");
         engine_fail(engine, ENGINE_STOPPED);
     }
+}
+
+void engine_report_incident(weir *engine, weir_incident incident)
+{
+    report_incident(engine, incident, (weir_string){incident.record, incident.record_length});
+}
+
+void engine_report_written_row(weir *engine, weir_incident incident, weir_string row)
+{
+    report_incident(engine, incident, row);
 }
 
 bool engine_is_shared(const weir *engine)

@@ -139,6 +139,9 @@ bool engine_check_text_length(weir *engine, size_t length);
 /* Under `strict`, the first incident also stops the engine. Any text but `message` may be NULL. */
 void engine_report_incident(weir *engine, weir_incident incident);
 
+/* The same for a row that was written, and so has no record. weir_incidents shows this text. */
+void engine_report_written_row(weir *engine, weir_incident incident, weir_string row);
+
 /* Whether one input's failure must leave the rest running, since others depend on the engine. */
 bool engine_is_shared(const weir *engine);
 void engine_notice(weir *engine, const char *hint, const char *format, ...)
@@ -148,6 +151,9 @@ void engine_notice(weir *engine, const char *hint, const char *format, ...)
 
 void incident_log_init(weir *engine);
 void incident_log_add(weir *engine, const weir_incident *incident);
+
+/* Stored rows from before version 5 are one short of `column_count`: they get a NULL `_hint`. */
+bool incident_rows_migrate(Batch *rows, size_t column_count, Arena *arena);
 
 /* Sends the incidents that wait to the stream. */
 bool incident_log_flush(weir *engine);

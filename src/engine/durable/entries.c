@@ -137,7 +137,10 @@ static bool read_part(Transfer *transfer, NewRows *rows)
     if (transfer_has_failed(transfer) || rows->input == NULL) {
         return transfer_reject(transfer);
     }
-    if (!input_open(rows->input)) {
+    size_t column_count = rows->input->schema.column_count + EXTRA_COUNT;
+    if (!input_open(rows->input) ||
+        (rows->input->id == INCIDENTS_ID &&
+         !incident_rows_migrate(&batch, column_count, transfer->arena))) {
         return false;
     }
     if (!fits_input(rows->input, &batch)) {

@@ -8,7 +8,7 @@
 
 enum {
     /* Of the entries and the parts. The files around them have a version of their own. */
-    CONTENT_VERSION = 4,
+    CONTENT_VERSION = 5,
     FIRST_VERSION_WITH_SHARING = 2,
     FIRST_VERSION_WITH_CONNECTORS = 4,
 };

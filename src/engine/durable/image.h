@@ -40,8 +40,11 @@ void transfer_definition(Transfer *transfer, weir *engine, Definition *definitio
 /* The objects that follow are those of this input or query. */
 void image_begin_owner(Image *image, uint64_t id);
 
-/* `saved` may be NULL. `version` changes whenever the rows do. */
-bool image_queue(Image *image, RowQueue *queue, Saved *saved);
+/*
+ * `saved` may be NULL. `version` changes whenever the rows do. `input` is the one whose whole rows
+ * the queue has, or NULL.
+ */
+bool image_queue(Image *image, RowQueue *queue, const Input *input, Saved *saved);
 bool image_table(Image *image, TableStore *table, RowType type, Saved *saved, uint64_t version);
 bool image_netter(Image *image, Netter *netter);
 bool image_index(Image *image, Index *index, Saved *saved, uint64_t version);

@@ -14,6 +14,7 @@ typedef struct Pages {
     RowType type;
     uint64_t position;
     uint64_t end;
+    bool has_incidents;
 } Pages;
 
 void image_begin_owner(Image *image, uint64_t id)
@@ -93,6 +94,10 @@ static bool read_page(Pages *pages, BatchVisitor visitor)
     do {
         Batch rows;
         transfer_batch(&page, &rows);
+        if (pages->has_incidents && !transfer_has_failed(&page) &&
+            !incident_rows_migrate(&rows, pages->type.count, &engine->scratch)) {
+            return false;
+        }
         if (rows.count == 0 || !has_type(&rows, pages->type)) {
             transfer_reject(&page);
         }
@@ -116,7 +121,7 @@ static bool read_pages(Pages *pages, BatchVisitor visitor)
 
 static Pages open_pages(Image *image, RowType type, uint64_t first, uint64_t end)
 {
-    Pages pages = {image, image->object++, type, first, end};
+    Pages pages = {image, image->object++, type, first, .end = end};
     transfer_unsigned(image->root, &pages.position);
     transfer_unsigned(image->root, &pages.end);
     buffer_clear(&image->page);
@@ -133,9 +138,10 @@ static bool push_to_queue(void *context, const Batch *rows)
     return row_queue_push(context, rows);
 }
 
-bool image_queue(Image *image, RowQueue *queue, Saved *saved)
+bool image_queue(Image *image, RowQueue *queue, const Input *input, Saved *saved)
 {
     Pages pages = open_pages(image, queue->type, queue->head, queue->end);
+    pages.has_incidents = input != NULL && input->id == INCIDENTS_ID;
 
     /* Both ends only move forward. */
     bool is_same = is_unchanged(image, saved, pages.position + pages.end);

@@ -363,7 +363,7 @@ static bool transfer_inlet(Image *image, Input *input, Inlet *inlet)
         return false;
     }
     transfer_flag(image->root, &inlet->keeps_time);
-    return image_queue(image, &inlet->rows, NULL);
+    return image_queue(image, &inlet->rows, input, NULL);
 }
 
 static bool transfer_inlets(Image *image, Input *input)
@@ -405,10 +405,10 @@ bool image_input_state(Image *image, Input *input)
     }
     input->watermark.is_held = is_held;
     transfer_integer(image->root, &input->reorder.highest);
-    return image_queue(image, &input->backlog, &input->saved_backlog) &&
+    return image_queue(image, &input->backlog, input, &input->saved_backlog) &&
            image_table(image, &input->table, input->released_type, &input->saved_table,
                        input->table_version) &&
-           image_queue(image, &input->reorder.in_order, NULL) &&
+           image_queue(image, &input->reorder.in_order, input, NULL) &&
            watermark_transfer(&input->watermark, image->root, input->hasher, scratch) &&
            transfer_snapshots(image, input) && transfer_inlets(image, input);
 }

@@ -149,7 +149,8 @@ static bool transfer_reader(Image *image, Reader *reader)
     if (reader->position < backlog->head || reader->position > backlog->end) {
         return transfer_reject(image->root);
     }
-    return image_queue(image, &reader->unstamped, NULL) && image_netter(image, &reader->early);
+    return image_queue(image, &reader->unstamped, reader->input, NULL) &&
+           image_netter(image, &reader->early);
 }
 
 static Query *find_feeder(const Input *input)

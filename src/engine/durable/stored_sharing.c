@@ -218,7 +218,7 @@ static bool transfer_trunk_state(Image *image, Trunk *trunk)
 {
     transfer_integer(image->root, &trunk->last_window_end);
     return image_query_state(image, &trunk->query) &&
-           image_queue(image, &trunk->log, &trunk->saved_log) &&
+           image_queue(image, &trunk->log, NULL, &trunk->saved_log) &&
            (trunk->index == NULL ||
             (transfer_position(image->root, &trunk->log, &trunk->absorbed) &&
              image_index(image, &trunk->index->index, &trunk->saved_index,

@@ -3,6 +3,41 @@
 
 #include <stdio.h>
 
+#include "format/writer.h"
+
+/* As a JSON object, of the fields that have been given values. Empty if memory ran out. */
+static weir_string describe_row(const Admission *admission, size_t row, Buffer *text)
+{
+    const InputSchema *schema = &admission->input->schema;
+    const char **names = arena_allocate(admission->scratch, schema->column_count * sizeof *names);
+    Vector *values = arena_allocate(admission->scratch, schema->column_count * sizeof *values);
+    if (names == NULL || values == NULL) {
+        return (weir_string){0};
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        if (admission->rows->fields[i].values != NULL && input_shows_column(schema, i)) {
+            names[count] = schema->columns[i].name;
+            values[count++] = vector_slice(&admission->rows->fields[i], row);
+        }
+    }
+    write_json_rows(text, names, values, count, 1);
+    return text->failed ? (weir_string){0} : (weir_string){text->bytes, text->length - 1};
+}
+
+static void report_written_row(const Admission *admission, size_t row, weir_incident incident)
+{
+    weir *engine = admission->input->engine;
+    Buffer text;
+    buffer_init(&text, &engine->memory);
+    ArenaMark mark = arena_mark(admission->scratch);
+    weir_string described = describe_row(admission, row, &text);
+    arena_rewind(admission->scratch, mark);
+    engine->incidents.has_lost_rows |= described.bytes == NULL;
+    engine_report_written_row(engine, incident, described);
+    buffer_release(&text);
+}
+
 static void report(const Admission *admission, size_t row, weir_incident incident, bool is_left_out)
 {
     Input *input = admission->input;
@@ -18,7 +53,11 @@ static void report(const Admission *admission, size_t row, weir_incident inciden
     }
     incident.object = input->schema.name;
     incident.position = position.text;
-    engine_report_incident(input->engine, incident);
+    if (is_left_out && !admission->rows->are_from_source) {
+        report_written_row(admission, row, incident);
+    } else {
+        engine_report_incident(input->engine, incident);
+    }
 }
 
 /* The row came from a rule, so it is that rule's action that has failed. */

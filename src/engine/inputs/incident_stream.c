@@ -6,17 +6,27 @@
 #include "data/value_text.h"
 #include "engine/durable/durable.h"
 
+typedef enum IncidentColumn {
+    KIND,
+    OBJECT,
+    POSITION,
+    MESSAGE,
+    RECORD,
+    HINT,
+    COLUMN_COUNT,
+} IncidentColumn;
+
 enum {
-    COLUMN_COUNT = 5,
     KEPT_INCIDENTS = 1000,
     LONGEST_TEXT_BYTES = 4096,
 };
 
-static const Type TYPES[COLUMN_COUNT] = {{.kind = TYPE_TEXT},
-                                         {.kind = TYPE_TEXT},
-                                         {.kind = TYPE_TEXT},
-                                         {.kind = TYPE_TEXT},
-                                         {.kind = TYPE_TEXT}};
+static const char *const NAMES[COLUMN_COUNT] = {"kind",    "object", "position",
+                                                "message", "record", "_hint"};
+
+static const Type TYPES[COLUMN_COUNT] = {{.kind = TYPE_TEXT}, {.kind = TYPE_TEXT},
+                                         {.kind = TYPE_TEXT}, {.kind = TYPE_TEXT},
+                                         {.kind = TYPE_TEXT}, {.kind = TYPE_TEXT}};
 
 void incident_log_init(weir *engine)
 {
@@ -40,13 +50,13 @@ static Value text_value(const char *bytes, size_t length, Excerpt *excerpt)
 void incident_log_add(weir *engine, const weir_incident *incident)
 {
     IncidentLog *log = &engine->incidents;
-    const char *texts[COLUMN_COUNT] = {incident->kind, incident->object, incident->position,
-                                       incident->message, incident->record};
+    const char *texts[COLUMN_COUNT] = {incident->kind,    incident->object, incident->position,
+                                       incident->message, incident->record, incident->hint};
     Excerpt excerpts[COLUMN_COUNT];
     Value values[COLUMN_COUNT];
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         size_t length =
-            i + 1 == COLUMN_COUNT || texts[i] == NULL ? incident->record_length : strlen(texts[i]);
+            i == RECORD || texts[i] == NULL ? incident->record_length : strlen(texts[i]);
         values[i] = text_value(texts[i], length, &excerpts[i]);
     }
     log->has_lost_rows |=
@@ -55,8 +65,6 @@ void incident_log_add(weir *engine, const weir_incident *incident)
 
 Input *incident_stream(weir *engine)
 {
-    static const char *const names[COLUMN_COUNT] = {"kind", "object", "position", "message",
-                                                    "record"};
     if (engine->incidents.stream != NULL) {
         return engine->incidents.stream;
     }
@@ -69,7 +77,7 @@ Input *incident_stream(weir *engine)
         return NULL;
     }
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        columns[i] = (Column){names[i], .type = TYPES[i]};
+        columns[i] = (Column){NAMES[i], .type = TYPES[i], .is_from_source = i == HINT};
     }
     input->id = INCIDENTS_ID;
     input->is_stored = true;
@@ -84,6 +92,24 @@ Input *incident_stream(weir *engine)
     input->is_anonymous = false;
     engine->incidents.stream = input;
     return input;
+}
+
+bool incident_rows_migrate(Batch *rows, size_t column_count, Arena *arena)
+{
+    if (rows->column_count + 1 != column_count || rows->column_count < HINT) {
+        return true;
+    }
+    Vector *columns = arena_allocate(arena, column_count * sizeof *columns);
+    Value null = value_null();
+    if (columns == NULL ||
+        !vector_of_constant(&columns[HINT], TYPES[HINT], &null, rows->count, arena)) {
+        return false;
+    }
+    memcpy(columns, rows->columns, HINT * sizeof *columns);
+    memcpy(columns + HINT + 1, rows->columns + HINT, (rows->column_count - HINT) * sizeof *columns);
+    rows->columns = columns;
+    rows->column_count = column_count;
+    return true;
 }
 
 bool incident_log_flush(weir *engine)

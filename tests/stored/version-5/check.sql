@@ -1,0 +1,1 @@
+TABLE recent ORDER BY 1;
