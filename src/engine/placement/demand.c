@@ -3,6 +3,7 @@
 
 #include "base/loose_name.h"
 #include "engine/queries/query.h"
+#include "plan/sql_text.h"
 
 enum {
     LONGEST_CONDITION_BYTES = 1 << 18,

@@ -34,13 +34,4 @@ bool input_send_demand(Input *input);
 /* A line for each input of a finished plan that is on another node. */
 bool placement_explain(const QueryPlan *plan, Buffer *text);
 
-/* condition_text.c */
-
-/*
- * Appends a condition on the input's fields as SQL, with `names` for them. It appends nothing if no
- * text is sure to mean the same on another node. Rows on which it fails count as wanted.
- */
-void condition_write(Buffer *text, const Expr *condition, const InputSchema *input,
-                     const char *const *names, Arena *arena);
-
 #endif

@@ -110,6 +110,12 @@ Measurement query_measure_node(const Query *query, size_t node, size_t *sharer_c
     return measured;
 }
 
+const char *query_name_worker(const Query *query, size_t node, Arena *arena)
+{
+    Part worker = find_worker(query, node);
+    return arena_format(arena, "%llu.%zu", (unsigned long long)worker.query->id, worker.node);
+}
+
 static double count_scanned(const Query *query, const QueryPlan *plan, size_t input)
 {
     const Profile *profile = plan->blueprint.profile;

@@ -183,6 +183,10 @@ bool query_start_as_heir(Query *query, Time stamp);
 /* Of the operator that does the work of a node of the plan, in the query or in a trunk. */
 Measurement query_measure_node(const Query *query, size_t node, size_t *sharer_count);
 
+/* A text that is the same for just those nodes whose work one operator does. NULL without memory.
+ */
+const char *query_name_worker(const Query *query, size_t node, Arena *arena);
+
 /* For EXPLAIN ANALYZE. The query may be NULL, if the plan was run once. */
 const Estimate *query_estimate_so_far(const Query *query, const QueryPlan *plan, Arena *arena);
 void query_explain_wiring(const Query *query, const PlanLine *line, Buffer *text);

@@ -1,4 +1,4 @@
-/* weir_inputs, weir_views and weir_operators. docs/monitoring.md says what each column means. */
+/* weir_inputs and weir_views. docs/monitoring.md says what each column means. */
 #include "engine/system/tables.h"
 
 #include "engine/outputs/outlet.h"
@@ -106,15 +106,33 @@ static bool fill_inputs(SystemRows *rows)
     return is_done;
 }
 
-static bool find_target(const SystemRows *rows, const Definition *definition, const char **target)
+/* Where a sink's or a rule's rows go. */
+typedef struct ShownTargets {
+    const char *target;
+    Value streams;
+} ShownTargets;
+
+static bool find_targets(const SystemRows *rows, const Definition *definition, ShownTargets *shown)
 {
-    *target = NULL;
+    *shown = (ShownTargets){NULL, value_null()};
     if (definition->kind == AST_OBJECT_MATERIALIZED_VIEW) {
         return true;
     }
     const AstStatement *statement = definition_parse(definition, rows->arena, &rows->engine->error);
-    return statement != NULL &&
-           hide_secrets(statement->rule.then.target.name.text, rows->arena, target);
+    if (statement == NULL) {
+        return false;
+    }
+    const AstAction *actions[] = {&statement->rule.then, &statement->rule.on_clear};
+    Value streams[2];
+    size_t count = 0;
+    for (size_t i = 0; i < 2; i++) {
+        if (actions[i]->stream.text != NULL) {
+            streams[count++] = value_of_text(actions[i]->stream.text);
+        }
+    }
+    return hide_secrets(statement->rule.then.target.name.text, rows->arena, &shown->target) &&
+           (count == 0 ||
+            make_array(type_of(TYPE_TEXT), streams, count, rows->arena, &shown->streams));
 }
 
 /* A query on system time is run only when it has work, but nothing holds it back. */
@@ -146,12 +164,12 @@ static bool add_view(SystemRows *rows, const RunningObject *object)
     const Query *query = result != NULL ? object->producer : object->acting;
     const Input *slowest = query_has_operators(query) ? query_slowest_input(query) : NULL;
     const char *reason;
-    const char *target;
+    ShownTargets targets;
     const char *slowest_name;
     ShownTime clock;
     if (!hide_secrets(definition->stop_reason, rows->arena, &reason) ||
         !hide_secrets(slowest == NULL ? NULL : slowest->schema.name, rows->arena, &slowest_name) ||
-        !find_target(rows, definition, &target) || !show_clock(rows, object, &clock)) {
+        !find_targets(rows, definition, &targets) || !show_clock(rows, object, &clock)) {
         return false;
     }
     const Outlet *outlet = object->acting != NULL ? object->acting->outlet : NULL;
@@ -172,85 +190,18 @@ static bool add_view(SystemRows *rows, const RunningObject *object)
         value_of_count(result == NULL ? 0 : input_stored_rows(result)),
         value_of_count(query_state_bytes(object->producer) + query_state_bytes(object->acting) +
                        (result == NULL ? 0 : input_stored_bytes(result))),
-        value_of_text(target),
+        value_of_text(targets.target),
         connection.state,
         connection.error,
         connection.lag,
+        targets.streams,
     };
     return system_add_row(rows, row, sizeof row / sizeof *row);
-}
-
-static bool for_each_running(SystemRows *rows, bool (*add)(SystemRows *, const RunningObject *))
-{
-    const Catalog *catalog = &rows->engine->catalog;
-    bool is_done = sharing_catch_up(rows->engine, true);
-    for (size_t i = 0; is_done && i < catalog->definition_count; i++) {
-        RunningObject object;
-        is_done = !running_object_find(rows->engine, catalog->definitions[i], &object) ||
-                  add(rows, &object);
-        arena_clear(rows->arena);
-    }
-    return is_done;
 }
 
 static bool fill_views(SystemRows *rows)
 {
     return for_each_running(rows, add_view);
-}
-
-typedef struct OperatorList {
-    SystemRows *rows;
-    const char *view;
-    const Query *query;
-    int64_t count;
-    Buffer detail;
-} OperatorList;
-
-static bool add_operator(void *context, const PlanLine *line)
-{
-    OperatorList *list = context;
-    size_t sharer_count;
-    Measurement measured = query_measure(list->query, line, &sharer_count);
-    const char *detail;
-    buffer_clear(&list->detail);
-    plan_line_describe(line, &list->detail);
-    if (buffer_text(&list->detail) == NULL ||
-        !hide_secrets(list->detail.bytes, list->rows->arena, &detail)) {
-        return false;
-    }
-    Value row[] = {
-        value_of_text(list->view),
-        value_of_integer(++list->count),
-        value_of_integer(line->depth),
-        value_of_text(plan_line_operator(line)),
-        value_of_count(measured.statistics.rows_in),
-        value_of_count(measured.statistics.rows_out),
-        value_of_count(measured.state_rows),
-        value_of_count(measured.state_bytes),
-        value_of_text(detail),
-        value_of_count(sharer_count),
-    };
-    return system_add_row(list->rows, row, sizeof row / sizeof *row);
-}
-
-static bool add_operators(SystemRows *rows, const RunningObject *object)
-{
-    OperatorList list = {rows, .view = object->definition->name};
-    const Query *queries[] = {object->acting, object->producer};
-    bool is_done = true;
-    buffer_init(&list.detail, &rows->engine->memory);
-    for (size_t i = 0; is_done && i < sizeof queries / sizeof(Query *); i++) {
-        list.query = queries[i];
-        is_done = !query_has_operators(list.query) ||
-                  plan_visit_lines(list.query->plan, (PlanVisitor){add_operator, &list});
-    }
-    buffer_release(&list.detail);
-    return is_done;
-}
-
-static bool fill_operators(SystemRows *rows)
-{
-    return for_each_running(rows, add_operators);
 }
 
 const SystemRelation MONITORING_TABLES[] = {
@@ -266,12 +217,7 @@ const SystemRelation MONITORING_TABLES[] = {
      .columns = "name text, kind text, status text, reason text, clock text, clock_ticks bigint, "
                 "lag_seconds float8, held_back_by text, rows_out bigint, stored_rows bigint, "
                 "state_bytes bigint, target text, connection text, connection_error text, "
-                "unsent_messages bigint",
+                "unsent_messages bigint, inserts_into text[]",
      .fill = fill_views},
-    {"pg_catalog.weir_operators",
-     .columns = "view text, id integer, depth integer, operator text, rows_in bigint, "
-                "rows_out bigint, state_rows bigint, state_bytes bigint, detail text, "
-                "shared_by bigint",
-     .fill = fill_operators},
     {0},
 };

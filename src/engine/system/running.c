@@ -2,6 +2,7 @@
 
 #include "engine/outputs/outlet.h"
 #include "engine/system/system.h"
+#include "engine/system/tables.h"
 
 bool running_object_find(const weir *engine, const Definition *definition, RunningObject *object)
 {
@@ -14,6 +15,19 @@ bool running_object_find(const weir *engine, const Definition *definition, Runni
     *object = (RunningObject){definition, result, result == NULL ? NULL : result->producer,
                               find_outlet_query(engine, definition->name)};
     return true;
+}
+
+bool for_each_running(SystemRows *rows, bool (*add)(SystemRows *, const RunningObject *))
+{
+    const Catalog *catalog = &rows->engine->catalog;
+    bool is_done = sharing_catch_up(rows->engine, true);
+    for (size_t i = 0; is_done && i < catalog->definition_count; i++) {
+        RunningObject object;
+        is_done = !running_object_find(rows->engine, catalog->definitions[i], &object) ||
+                  add(rows, &object);
+        arena_clear(rows->arena);
+    }
+    return is_done;
 }
 
 const char *running_object_status(const RunningObject *object)

@@ -4,6 +4,7 @@
 
 #include "dataflow/profile.h"
 #include "engine/queries/query.h"
+#include "engine/system/system.h"
 #include "plan/explain.h"
 
 /* A rule has all three. A query is NULL once it has ended. */
@@ -16,6 +17,9 @@ typedef struct RunningObject {
 
 /* False if the definition is not of a kind that runs. */
 bool running_object_find(const weir *engine, const Definition *definition, RunningObject *object);
+
+/* Fills a system table with what `add` makes of each, once all have caught up. */
+bool for_each_running(SystemRows *rows, bool (*add)(SystemRows *, const RunningObject *));
 
 /* "running", "ended" or "stopped". */
 const char *running_object_status(const RunningObject *object);

@@ -10,6 +10,8 @@ enum {
 
 /* Each list ends in an entry without a name. */
 extern const SystemRelation MONITORING_TABLES[];
+extern const SystemRelation OPERATOR_TABLES[];
+extern const SystemRelation DEFINITION_TABLES[];
 extern const SystemRelation RELATION_TABLES[];
 extern const SystemRelation FUNCTION_TABLES[];
 extern const SystemRelation SESSION_TABLES[];

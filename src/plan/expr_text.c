@@ -1,5 +1,5 @@
 /* An expression as SQL that gives the same expression again. */
-#include "engine/placement/placement.h"
+#include "plan/sql_text.h"
 
 #include <ctype.h>
 
@@ -7,7 +7,7 @@
 #include "sql/parser.h"
 
 enum {
-    LARGEST_CONDITION = 2000, /* in nodes */
+    LARGEST_EXPR = 2000, /* in nodes */
 };
 
 typedef struct Writer {
@@ -165,8 +165,7 @@ static void write_expr(const Writer *writer, const Expr *expr)
 }
 
 /* The catalog is empty, so a function of this node's own is not found. */
-static bool reads_back(const char *sql, const Expr *condition, const InputSchema *input,
-                       Arena *arena)
+static bool reads_back(const char *sql, const Expr *expr, const InputSchema *input, Arena *arena)
 {
     Error ignored;
     error_clear(&ignored);
@@ -180,12 +179,13 @@ static bool reads_back(const char *sql, const Expr *condition, const InputSchema
         !row_binder_add(&binder, input, input->name, false)) {
         return false;
     }
-    const Expr *again = row_binder_bind(&binder, statement->query->select.items[0].expr, "WHERE",
-                                        type_of(TYPE_BOOLEAN));
-    return again != NULL && expr_equals(again, condition);
+    Type type = type_of(expr->type.kind == TYPE_BOOLEAN ? TYPE_BOOLEAN : TYPE_UNKNOWN);
+    const Expr *again =
+        row_binder_bind(&binder, statement->query->select.items[0].expr, "WHERE", type);
+    return again != NULL && expr_equals(again, expr);
 }
 
-static bool is_exact(Writer writer, const Expr *condition, const InputSchema *input, Arena *arena)
+static bool is_exact(Writer writer, const Expr *expr, const InputSchema *input, Arena *arena)
 {
     const char **names = arena_allocate(arena, input->column_count * sizeof *names);
     if (names == NULL) {
@@ -199,27 +199,37 @@ static bool is_exact(Writer writer, const Expr *condition, const InputSchema *in
     writer.text = &trial;
     writer.names = names;
     buffer_append_text(&trial, "SELECT ");
-    write_expr(&writer, condition);
-    bool is_same = buffer_text(&trial) != NULL && reads_back(trial.bytes, condition, input, arena);
+    write_expr(&writer, expr);
+    bool is_same = buffer_text(&trial) != NULL && reads_back(trial.bytes, expr, input, arena);
     buffer_release(&trial);
     return is_same;
+}
+
+bool expr_write_sql(Buffer *text, const Expr *expr, const InputSchema *input,
+                    const char *const *names, Arena *arena)
+{
+    if (expr->reads_time || expr->reads_clock || expr->is_volatile || expr->size > LARGEST_EXPR) {
+        return false;
+    }
+    Writer writer = {text, names, false};
+    writer.is_explicit = !is_exact(writer, expr, input, arena);
+    if (writer.is_explicit && !is_exact(writer, expr, input, arena)) {
+        return false;
+    }
+    write_expr(&writer, expr);
+    return true;
 }
 
 void condition_write(Buffer *text, const Expr *condition, const InputSchema *input,
                      const char *const *names, Arena *arena)
 {
-    if (condition->reads_time || condition->reads_clock || condition->is_volatile ||
-        condition->size > LARGEST_CONDITION) {
-        return;
-    }
-    Writer writer = {text, names, false};
-    writer.is_explicit = !is_exact(writer, condition, input, arena);
-    if (writer.is_explicit && !is_exact(writer, condition, input, arena)) {
-        return;
-    }
+    size_t start = text->length;
     bool needs_parentheses = condition->can_fail || condition->kind == EXPR_OR;
     buffer_append_text(text, needs_parentheses ? "(" : "");
-    write_expr(&writer, condition);
+    if (!expr_write_sql(text, condition, input, names, arena)) {
+        text->length = start;
+        return;
+    }
     buffer_append_text(text, needs_parentheses ? ")" : "");
     buffer_append_text(text, condition->can_fail ? " IS NOT FALSE" : "");
 }
