@@ -474,6 +474,49 @@ void weir_reset(weir_statement *statement);
 /* Frees the statement, and ends its query. */
 void weir_finalize(weir_statement *statement);
 
+/* ---- Watching a query, for a display -------------------------------------------------------- */
+
+/* A frame has at most so many rows, and fewer if they would have more than so many values. */
+typedef struct weir_watching {
+    size_t most_rows;
+    size_t most_values;
+    bool answers_once; /* a SELECT does, as it would if it were not watched */
+} weir_watching;
+
+/* What there is to show at one moment. Valid until the next call on the statement. */
+typedef struct weir_frame {
+    weir_rows *rows;
+    bool is_live; /* else it is a whole answer, and no other follows */
+
+    /* That the relation has, or the stream has had. -1 if an answer has more than `rows`. */
+    int64_t row_count;
+    const char *time;    /* of a relation's latest change, or NULL */
+    const bool *is_key;  /* for each column: whether it is of the relation's key; or NULL */
+    int64_t first_place; /* of a stream: the number of the first of `rows`, from 1, */
+    int64_t stride;      /* and the step to each next one. The last is number `row_count` */
+    uint64_t change_count;
+} weir_frame;
+
+/*
+ * Has a client's statement give frames in the place of rows. Call it before the first step. Steps
+ * then give WEIR_WAIT while its query runs, and never WEIR_ROWS. No rows pile up, however fast they
+ * come and however seldom a frame is taken.
+ *
+ * A SELECT is kept current, as with SUBSCRIBE. If it cannot be, or its snapshot keeps the engine
+ * for long, it is answered once, with a notice.
+ */
+weir_status weir_watch(weir_statement *statement, const weir_watching *watching);
+
+/* Whether there is something that no frame has had. A running query has at first. */
+bool weir_has_frame(const weir_statement *statement);
+
+/*
+ * For a statement that has a result, while it runs or after WEIR_DONE. Of WEIR_RESULT_CONTENTS, it
+ * gives the first rows as they are now, in time that grows with their count. Of a stream, it gives
+ * those since the last frame, evenly thinned if they are too many, and each with its `_time`.
+ */
+weir_status weir_take_frame(weir_statement *statement, weir_frame *frame);
+
 /* ---- What a server needs to know of a statement -------------------------------------------- */
 
 /*

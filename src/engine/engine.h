@@ -84,7 +84,8 @@ struct weir {
 
     /* WEIR_BUSY or WEIR_WORK, if the statement has failed only for now, and changed nothing. */
     weir_status pause;
-    Work **work; /* see work.h; NULL unless the statement may set long work aside */
+    Work **work;              /* see work.h; NULL unless the statement may set long work aside */
+    struct QueryWatch *watch; /* that takes the changes of the query which is being made; or NULL */
 
     bool inputs_are_closed; /* the application has said that it sends nothing more */
     bool is_finishing;

@@ -109,6 +109,24 @@ static bool order_output(QueryPlan *plan, SortOrder order_by, Ids columns, SortO
            sort_order_by_values(&plan->planner, (SortOrder){keys, order_by.count}, columns, order);
 }
 
+/* By ORDER BY, then by the columns of `key`, and then by all values. */
+static bool order_contents(QueryPlan *plan, SortOrder order_by, Ids key)
+{
+    Planner *planner = &plan->planner;
+    Ids columns = plan->root->columns;
+    Ids positions = {0};
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < key.count; i++) {
+        is_done = ids_add(planner, &positions, ids_find(columns, key.items[i]));
+    }
+    size_t key_count = positions.count;
+    for (size_t i = 0; is_done && i < columns.count; i++) {
+        bool is_of_key = ids_find((Ids){positions.items, key_count}, i) != NO_COLUMN;
+        is_done = is_of_key || ids_append(planner, &positions, i);
+    }
+    return is_done && sort_order_by_values(planner, order_by, positions, &plan->order);
+}
+
 /* ISTREAM and DSTREAM have netted already, and only need that netting to sort. */
 static const Plan *net_output(Planner *planner, const Plan *root, SortOrder order)
 {
@@ -129,13 +147,11 @@ static bool add_output(QueryPlan *plan, Delivery delivery, SortOrder order_by)
         return true;
     }
     if (delivery == DELIVER_CONTENTS) {
-        Ids positions = {0};
-        while (positions.count < plan->root->columns.count) {
-            if (!ids_append(planner, &positions, positions.count)) {
-                return false;
-            }
-        }
-        return order_output(plan, order_by, positions, &plan->order);
+        return order_contents(plan, order_by, (Ids){0});
+    }
+    if (delivery == DELIVER_NET_CONTENTS) {
+        Ids key = properties->has_unique_key ? properties->unique_key : (Ids){0};
+        return order_contents(plan, order_by, key) && add_output(plan, DELIVER_COUNT, order_by);
     }
     bool is_net = properties->expiry == EXPIRY_NEVER ||
                   (delivery == DELIVER_ONCE && properties->keeps_input_order);
@@ -187,7 +203,8 @@ bool plan_finish(QueryPlan *plan, Delivery delivery)
     const BoundQuery *bound = &plan->bound;
 
     /* Changes are net in the visible columns, so they cannot be sorted by any others. */
-    bool shows_contents = delivery == DELIVER_CONTENTS || delivery == DELIVER_ONCE;
+    bool shows_contents = delivery == DELIVER_CONTENTS || delivery == DELIVER_NET_CONTENTS ||
+                          delivery == DELIVER_ONCE;
     size_t count = shows_contents ? bound->outputs.count : bound->visible_count;
     SortOrder order_by = count == bound->outputs.count ? bound->order : (SortOrder){0};
 

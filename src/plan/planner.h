@@ -8,11 +8,12 @@
 
 /* What the one who asks will do with the rows. */
 typedef enum Delivery {
-    DELIVER_CHANGES,  /* net for each instant, in one order whatever the plan */
-    DELIVER_COUNT,    /* net, in any order */
-    DELIVER_CONTENTS, /* any changes: the receiver sums them all, and sorts by `order` */
-    DELIVER_VIEW,     /* any changes, of the visible columns */
-    DELIVER_ONCE,     /* the contents at the only instant, in their order */
+    DELIVER_CHANGES,      /* net for each instant, in one order whatever the plan */
+    DELIVER_COUNT,        /* net, in any order */
+    DELIVER_CONTENTS,     /* any changes: the receiver sums them all, and sorts by `order` */
+    DELIVER_VIEW,         /* any changes, of the visible columns */
+    DELIVER_ONCE,         /* the contents at the only instant, in their order */
+    DELIVER_NET_CONTENTS, /* as DELIVER_CONTENTS, but the sum is right after any instant */
 } Delivery;
 
 typedef struct PlanRequest {

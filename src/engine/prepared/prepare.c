@@ -37,6 +37,7 @@ void statement_free(weir_statement *statement)
         statement->next->link = statement->link;
     }
     statement_reset(statement);
+    watch_free(statement->watch);
     for (size_t i = 0; i < statement->parameter_count; i++) {
         buffer_release(&statement->slots[i].bytes);
     }

@@ -5,6 +5,7 @@
 #include "engine/copy/copy.h"
 #include "engine/prepared/inbox.h"
 #include "engine/statements/statement.h"
+#include "engine/watch/watch.h"
 
 /* A copy of SQL text, which the statements that were prepared from it share. */
 typedef struct SharedText {
@@ -45,6 +46,7 @@ struct weir_statement {
     CopyInput *copy_input;
     Outcome outcome;
     Inbox inbox;
+    QueryWatch *watch; /* or NULL */
     weir_rows rows;
 };
 

@@ -10,6 +10,7 @@ void statement_reset(weir_statement *statement)
     work_free(&statement->work);
     copy_input_free(statement->copy_input);
     statement->copy_input = NULL;
+    watch_clear(statement->watch);
     inbox_clear(&statement->inbox);
     statement->outcome = (Outcome){0};
     statement->state = RUN_NONE;
@@ -53,7 +54,10 @@ bool statement_run(weir_statement *statement, Parameters parameters, bool only_d
         .prepared = statement,
         .outcome = &statement->outcome,
     };
-    bool is_done = execution.statement != NULL && statement_execute(&execution);
+    bool is_watched = statement->watch != NULL && !only_describes;
+    bool is_done =
+        execution.statement != NULL &&
+        (is_watched ? watch_execute(statement->watch, &execution) : statement_execute(&execution));
     arena_release(&arena);
     return is_done;
 }
@@ -89,7 +93,9 @@ static weir_status hand_out(weir_statement *statement, weir_rows **rows)
     if ((statement->is_for_client || inbox->has_lost_rows) && !inbox_check(inbox)) {
         return WEIR_ERROR;
     }
-    Batch batch = inbox_take(inbox, statement->engine->settings.batch_rows);
+    Batch batch = statement->watch != NULL
+                      ? (Batch){0}
+                      : inbox_take(inbox, statement->engine->settings.batch_rows);
     if (batch.count > 0) {
         statement->rows = (weir_rows){inbox->result, batch.count, batch.columns};
         *rows = &statement->rows;

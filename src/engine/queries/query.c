@@ -8,6 +8,7 @@
 #include "engine/placement/feed.h"
 #include "engine/prepared/inbox.h"
 #include "engine/system/system.h"
+#include "engine/watch/watch.h"
 #include "plan/divisions.h"
 #include <stdio.h>
 
@@ -142,10 +143,17 @@ size_t query_used_bytes(const Query *query)
     return bytes;
 }
 
+static size_t step_limit_ms(const Query *query)
+{
+    size_t limit_ms = query->engine->settings.subscription_step_ms;
+    const QueryWatch *watch = query->result->watch;
+    return watch != NULL ? watch_step_limit_ms(watch, limit_ms) : limit_ms;
+}
+
 /* Any client may subscribe, and all others wait while its query runs. */
 static bool is_overdue(Query *query)
 {
-    size_t limit_ms = query->engine->settings.subscription_step_ms;
+    size_t limit_ms = step_limit_ms(query);
     if (limit_ms == 0 || query->result->waiting_memory == NULL) {
         return false;
     }
@@ -245,12 +253,19 @@ void query_stop_for_memory(Query *query, size_t bytes)
 
 void query_stop_as_overdue(Query *query)
 {
+    if (query->result->watch != NULL && watch_gives_up_trial(query->result->watch)) {
+        query_abandon(query);
+        return;
+    }
+    size_t limit_ms = step_limit_ms(query);
     char cause[96];
-    snprintf(cause, sizeof cause, "it kept all else waiting for more than %zu ms",
-             query->engine->settings.subscription_step_ms);
-    query_stop(query, cause,
-               "subscribe to less, or to a materialized view of it; a server's limit is "
-               "--max-subscription-step");
+    snprintf(cause, sizeof cause, "it kept all else waiting for more than %zu ms", limit_ms);
+    query_stop(
+        query, cause,
+        limit_ms == query->engine->settings.subscription_step_ms
+            ? "subscribe to less, or to a materialized view of it; a server's limit is "
+              "--max-subscription-step"
+            : "put SUBSCRIBE before it to allow it more, or follow a materialized view of it");
 }
 
 void query_take_failure(Query *query, const Query *trunk)

@@ -6,6 +6,7 @@
 #include "engine/outputs/outlet.h"
 #include "engine/placement/feed.h"
 #include "engine/statements/explain.h"
+#include "engine/watch/watch.h"
 
 enum {
     BOUNDARIES_PER_STEP = 256, /* a union or a join queues all that one step makes */
@@ -78,6 +79,11 @@ static Emit choose_emit(const weir *engine, const QueryPlan *plan, Feeding feedi
     return feeding.is_all_files && plan->planner.clock == TIME_SYSTEM ? EMIT_FINAL : EMIT_CHANGES;
 }
 
+static bool is_watched(const weir *engine, const QueryPlan *plan)
+{
+    return engine->watch != NULL && plan->feed == NULL;
+}
+
 static Delivery choose_shape(const weir *engine, const QueryPlan *plan, Feeding feeding,
                              ResultShape *shape)
 {
@@ -88,6 +94,11 @@ static Delivery choose_shape(const weir *engine, const QueryPlan *plan, Feeding 
                            .clock = plan->planner.clock,
                            .is_continuous = true,
                            .is_live = feeding.is_live};
+    if (is_watched(engine, plan)) {
+        shape->shows_time = bound->is_stream && bound->order.count == 0;
+        shape->kind = shape->shows_time ? WEIR_RESULT_STREAM : WEIR_RESULT_CONTENTS;
+        return shape->shows_time ? DELIVER_CHANGES : DELIVER_NET_CONTENTS;
+    }
     if (emit == EMIT_NONE) {
         shape->kind = WEIR_RESULT_COUNT;
         return DELIVER_COUNT;
@@ -177,7 +188,11 @@ static bool set_up(Query *query, QueryPlan *plan, ResultShape shape, const weir_
     if (query->result == NULL) {
         return false;
     }
-    if (shape.kind == WEIR_RESULT_CONTENTS) {
+    if (handler != NULL && is_watched(engine, plan)) {
+        if (!watch_attach(engine->watch, query, shape.type)) {
+            return false;
+        }
+    } else if (shape.kind == WEIR_RESULT_CONTENTS) {
         netter_init(&query->contents, shape.type, plan->order, query->environment.hasher,
                     query->environment.batch_rows, &query->memory);
         query->result->contents = &query->contents;

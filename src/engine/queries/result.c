@@ -1,6 +1,7 @@
 #include "engine/queries/result.h"
 
 #include "base/vectorised.h"
+#include "engine/watch/watch.h"
 #include "format/copy/writer.h"
 #include "format/writer.h"
 
@@ -222,12 +223,21 @@ VECTORISED static uint64_t count_copies(Series weights, size_t row_count)
     return count;
 }
 
+bool result_present(weir_result *result, const Batch *batch)
+{
+    Presenter presenter = {.result = result, .visit = call_handler, .context = result};
+    return batch->count == 0 || present(&presenter, batch);
+}
+
 static bool count_and_present(void *context, const Batch *batch)
 {
     weir_result *result = context;
     result->row_count += count_copies(batch->weights, batch->count);
-    Presenter presenter = {.result = result, .visit = call_handler, .context = result};
-    return result->kind == WEIR_RESULT_COUNT || batch->count == 0 || present(&presenter, batch);
+    if (result->kind == WEIR_RESULT_COUNT || batch->count == 0) {
+        return true;
+    }
+    return result->watch != NULL ? watch_accept(result->watch, batch)
+                                 : result_present(result, batch);
 }
 
 bool result_deliver(weir_result *result, const Batch *batch)

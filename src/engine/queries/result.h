@@ -63,6 +63,7 @@ struct weir_result {
     uint64_t row_count;
     Netter *contents;             /* of a continuous WEIR_RESULT_CONTENTS, while its query runs */
     const Memory *waiting_memory; /* of rows that wait to be fetched, if any do */
+    struct QueryWatch *watch;     /* takes its changes, in the place of the handler; or NULL */
     Buffer text;
 };
 
@@ -76,6 +77,9 @@ void result_release(weir_result *result);
 bool result_open(weir_result *result);
 bool result_deliver(weir_result *result, const Batch *batch);
 void result_close(weir_result *result);
+
+/* Gives the handler rows that have been counted already. */
+bool result_present(weir_result *result, const Batch *batch);
 
 /* Appends `count` rows as lines, which take their values from `columns`. */
 void result_write_lines(const weir_result *result, weir_format format, const Vector *columns,
