@@ -13,6 +13,7 @@ include(cmake/dependencies.cmake)
 include(cmake/libraries.cmake)
 
 include(cmake/command.cmake)
+include(cmake/console.cmake)
 include(cmake/install.cmake)
 include(cmake/package.cmake)
 

@@ -9,6 +9,7 @@
 #include "cli/serve_output.h"
 #include "cli/serve_secrets.h"
 #include "cli/settings.h"
+#include "server/http/assets.h"
 
 typedef struct Serving {
     ServeOptions options;
@@ -125,6 +126,11 @@ static void announce(void *context, const char *const addresses[DOOR_COUNT])
                         "--data DIR keeps it");
     }
     messages_report(&serving->console->messages, line);
+    if (serving->options.wants_demo && addresses[DOOR_HTTP] != NULL) {
+        snprintf(line, sizeof line, "the demo is running: open %s://%s in a browser",
+                 schemes[DOOR_HTTP], addresses[DOOR_HTTP]);
+        messages_report(&serving->console->messages, line);
+    }
 }
 
 static void settle(void *context, bool is_durable)
@@ -180,6 +186,9 @@ static ExitStatus run(Serving *serving, char **arguments, Arena *arena, Error *e
         const char *help = serve_options_help();
         output_write(&serving->console->output, help, strlen(help));
         return STATUS_EXACT;
+    }
+    if (options->wants_demo) {
+        options->engine.sql = asset_text("demo.sql");
     }
     ServerConfig config;
     if (!make_config(serving, &config, arena, error)) {

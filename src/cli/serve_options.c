@@ -13,8 +13,10 @@ static const char HELP[] =
     "The script runs at each start. Without --data, nothing outlasts the server.\n"
     "\n"
     "  --data DIR                       keep all state there\n"
+    "  --demo                           run a demo with live meters in the place of a script\n"
     "  --listen ADDRESS|off             for PostgreSQL clients; default 127.0.0.1:7432\n"
-    "  --http ADDRESS|off               default 127.0.0.1:7480; port 0 picks a free one\n"
+    "  --http ADDRESS|off               for the console and the API; default 127.0.0.1:7480.\n"
+    "                                   Port 0 picks a free one\n"
     "\n"
     "Access (beyond loopback, a secret is needed):\n"
     "  --password-file FILE             or WEIR_PASSWORD\n"
@@ -192,6 +194,10 @@ static bool take_operand(ServeOptions *options, const char *argument, Error *err
         options->wants_help = true;
         return true;
     }
+    if (strcmp(argument, "--demo") == 0) {
+        options->wants_demo = true;
+        return true;
+    }
     if (argument[0] == '-') {
         error_set(error, SQLSTATE_INVALID_PARAMETER, "weir serve has no option \"%.*s\"",
                   (int)strcspn(argument, "="), argument);
@@ -225,6 +231,10 @@ static bool check_together(const ServeOptions *options, Error *error)
     if ((options->certificate_path == NULL) != (options->key_path == NULL)) {
         return error_set(error, SQLSTATE_INVALID_PARAMETER,
                          "--tls-cert and --tls-key need each other");
+    }
+    if (options->wants_demo && options->engine.script_path != NULL) {
+        error_set(error, SQLSTATE_INVALID_PARAMETER, "--demo takes the place of a script");
+        return error_hint(error, "leave one of them out; the console can start the demo too");
     }
     return check_origins(options->policy.origins, error);
 }

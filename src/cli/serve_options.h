@@ -7,6 +7,7 @@
 
 typedef struct ServeOptions {
     bool wants_help;
+    bool wants_demo;
     Options engine; /* the script and the settings */
     const char *data_path;
     const char *files_path;

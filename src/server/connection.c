@@ -127,8 +127,8 @@ void connection_finish(Connection *connection)
     link_remove(&connection->in_ready);
     link_remove(&connection->in_blocked);
     list_add(&connection->service->touched, &connection->in_touched);
-    if (connection->working != NULL) {
-        weir_cancel(connection->working);
+    if (connection->is_working) {
+        connection->chore.cancel(connection->chore.context);
     }
 }
 
@@ -175,7 +175,7 @@ weir_string connection_tls_binding(const Connection *connection)
 
 void connection_wake(Connection *connection)
 {
-    if (!connection->is_finished && connection->working == NULL) {
+    if (!connection->is_finished && !connection->is_working) {
         list_add(&connection->service->ready, &connection->in_ready);
     }
 }
@@ -265,7 +265,7 @@ void connection_release(Connection *connection)
     } else if (!is_congested(connection)) {
         connection_wake(connection);
     }
-    if (connection->input.capacity > KEPT_BUFFER_BYTES && connection->working == NULL &&
+    if (connection->input.capacity > KEPT_BUFFER_BYTES && !connection->is_working &&
         connection->protocol->is_idle(connection->state)) {
         shrink(&connection->input);
     }

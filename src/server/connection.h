@@ -113,6 +113,9 @@ bool connection_should_yield(Connection *connection);
 /* Gives up the rest of this turn. `advance` must then return. */
 void connection_yield(Connection *connection);
 
+/* Has `advance` called in the next turn, as after an alarm. Does nothing during long work. */
+void connection_wake(Connection *connection);
+
 /* A number that changes when the output so far is handed on, and so cannot be taken back. */
 uint64_t connection_release_count(const Connection *connection);
 
@@ -151,6 +154,19 @@ void connection_log_out(Connection *connection);
  * `advance` without touching the statement, and step it again in the next one.
  */
 weir_status connection_step(Connection *connection, weir_statement *statement, weir_rows **rows);
+
+/* Long work that touches neither the engine nor the connection. `cancel` may come during `run`. */
+typedef struct Chore {
+    void (*run)(void *context);
+    void (*cancel)(void *context);
+    void *context;
+} Chore;
+
+/*
+ * Has it done away from the loop. If so, return from `advance`, which is next called when it is
+ * over. False means that it has been done on the spot.
+ */
+bool connection_start_chore(Connection *connection, Chore chore);
 
 /* Whether that WEIR_WAIT stood for WEIR_BUSY or WEIR_WORK. If not, the protocol may go on. */
 bool connection_is_held(const Connection *connection);

@@ -197,7 +197,7 @@ static void serve_subscriber(Connection *connection)
 {
     if (connection->awaited == AWAITS_ROWS) {
         connection_advance(connection);
-    } else if (connection->working == NULL) {
+    } else if (!connection->is_working) {
         supervision_check_backlog(connection);
     }
 }
@@ -280,7 +280,7 @@ void service_release(Service *service)
         }
         connection_release(connection);
         link_remove(&connection->in_touched);
-        if (connection->is_finished && connection->working == NULL) {
+        if (connection->is_finished && !connection->is_working) {
             disconnect(connection);
         }
     }

@@ -23,10 +23,10 @@ typedef struct Transport {
     void (*set_reading)(void *link, bool is_reading);
 
     /*
-     * Has `weir_work` run elsewhere, and then `service_work_done`. If it is NULL or returns false,
+     * Has the chore run elsewhere, and then `service_work_done`. If it is NULL or returns false,
      * the work is done on the spot.
      */
-    bool (*start_work)(void *link, weir_statement *statement);
+    bool (*start_work)(void *link, Chore chore);
 
     /* The connection is gone. What was sent should still leave. */
     void (*hang_up)(void *link);

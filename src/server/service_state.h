@@ -50,7 +50,8 @@ struct Connection {
     uint64_t group; /* the latest whose sync it has waited for */
 
     Awaited awaited;
-    weir_statement *working; /* while it is in `weir_work` */
+    bool is_working; /* at `chore`, on another thread */
+    Chore chore;
     const char *cancel_message;
     weir_error error;      /* the server's own; without a SQLSTATE, the engine's counts */
     size_t snapshot_bytes; /* the part of its backlog that a subscription began with */
@@ -106,7 +107,6 @@ struct Service {
 };
 
 /* In connection.c. */
-void connection_wake(Connection *connection);
 void connection_advance(Connection *connection);
 void connection_release(Connection *connection);
 

@@ -216,10 +216,10 @@ static void start_tls(void *link)
     }
 }
 
-static bool start_work(void *link, weir_statement *statement)
+static bool start_work(void *link, Chore chore)
 {
     Socket *socket = link;
-    return workers_start(socket->sockets->workers, socket->connection, statement);
+    return workers_start(socket->sockets->workers, socket->connection, chore);
 }
 
 static void on_patience_ended(uv_timer_t *timer)

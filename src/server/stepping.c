@@ -94,9 +94,9 @@ int64_t connection_statement_timeout_ms(const Connection *connection)
 
 void connection_cancel(Connection *connection, const char *message)
 {
-    if (connection->working != NULL) {
+    if (connection->is_working) {
         connection->cancel_message = message;
-        weir_cancel(connection->working);
+        connection->chore.cancel(connection->chore.context);
     } else if (!connection->protocol->is_idle(connection->state)) {
         connection->cancel_message = message;
         connection_wake(connection);
@@ -132,22 +132,35 @@ static bool would_overtake(Connection *connection)
     return service->writer == NULL && list_first(&service->blocked) != connection;
 }
 
-static bool start_work(Connection *connection, weir_statement *statement)
+bool connection_start_chore(Connection *connection, Chore chore)
 {
     Service *service = connection->service;
     if (service->transport->start_work == NULL ||
-        !service->transport->start_work(connection->link, statement)) {
+        !service->transport->start_work(connection->link, chore)) {
+        chore.run(chore.context);
         return false;
     }
-    connection->working = statement;
+    connection->chore = chore;
+    connection->is_working = true;
+    connection->awaited = AWAITS_WORK;
     service->counters.running_work++;
     return true;
+}
+
+static void run_statement_work(void *statement)
+{
+    weir_work(statement);
+}
+
+static void cancel_statement_work(void *statement)
+{
+    weir_cancel(statement);
 }
 
 void service_work_done(Connection *connection)
 {
     Service *service = connection->service;
-    connection->working = NULL;
+    connection->is_working = false;
     service->counters.running_work--;
     list_add(&service->touched, &connection->in_touched);
     connection_wake(connection);
@@ -157,8 +170,8 @@ static weir_status step_past_short_work(Connection *connection, weir_statement *
                                         weir_rows **rows)
 {
     weir_status status = weir_step(statement, rows);
-    while (status == WEIR_WORK && !start_work(connection, statement)) {
-        weir_work(statement);
+    Chore chore = {run_statement_work, cancel_statement_work, statement};
+    while (status == WEIR_WORK && !connection_start_chore(connection, chore)) {
         status = weir_step(statement, rows);
     }
     return status;
@@ -220,7 +233,7 @@ weir_status connection_step(Connection *connection, weir_statement *statement, w
     weir_status status = step_past_short_work(connection, statement, rows);
     switch (status) {
     case WEIR_WORK:
-        return await(connection, AWAITS_WORK);
+        return WEIR_WAIT;
     case WEIR_BUSY:
         list_add(&connection->service->blocked, &connection->in_blocked);
         return await(connection, AWAITS_WRITER);
@@ -255,7 +268,7 @@ void stepping_settle(Connection *connection)
     if (connection->awaited != AWAITS_ROWS) {
         connection->service->has_news = true;
     }
-    if (connection->cancel_message != NULL && connection->working == NULL &&
+    if (connection->cancel_message != NULL && !connection->is_working &&
         connection->protocol->is_idle(connection->state)) {
         connection->cancel_message = NULL;
     }

@@ -14,7 +14,7 @@ typedef struct Worker {
     Link in_running;
     Workers *workers;
     Connection *connection;
-    weir_statement *statement;
+    Chore chore;
     uv_thread_t thread;
     atomic_bool has_finished;
 } Worker;
@@ -24,7 +24,7 @@ static void work(void *argument)
     Worker *worker = argument;
     id_t thread_id = (id_t)gettid();
     setpriority(PRIO_PROCESS, thread_id, getpriority(PRIO_PROCESS, thread_id) + EXTRA_NICENESS);
-    weir_work(worker->statement);
+    worker->chore.run(worker->chore.context);
     atomic_store(&worker->has_finished, true);
     uv_async_send(&worker->workers->bell);
 }
@@ -58,13 +58,13 @@ int workers_init(Workers *workers, uv_loop_t *loop, Memory *memory)
     return uv_async_init(loop, &workers->bell, collect_finished);
 }
 
-bool workers_start(Workers *workers, Connection *connection, weir_statement *statement)
+bool workers_start(Workers *workers, Connection *connection, Chore chore)
 {
     Worker *worker = memory_allocate(workers->memory, sizeof *worker);
     if (worker == NULL) {
         return false;
     }
-    *worker = (Worker){.workers = workers, .connection = connection, .statement = statement};
+    *worker = (Worker){.workers = workers, .connection = connection, .chore = chore};
     if (uv_thread_create(&worker->thread, work, worker) != 0) {
         memory_free(worker);
         return false;

@@ -22,7 +22,7 @@ typedef struct Workers {
 int workers_init(Workers *workers, uv_loop_t *loop, Memory *memory);
 
 /* The loop then calls `service_work_done`. False if no thread could be started. */
-bool workers_start(Workers *workers, Connection *connection, weir_statement *statement);
+bool workers_start(Workers *workers, Connection *connection, Chore chore);
 
 /* Blocks until all have finished, and calls `service_work_done` for each. */
 void workers_wait(Workers *workers);

@@ -1,11 +1,14 @@
 #include "server/http/exchange.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/http/json.h"
 
 enum {
     MOST_NOTICES = 20,
+    COPY_PIECE_BYTES = 512 * 1024, /* for each turn of the loop */
 };
 
 bool exchange_refuse(Exchange *exchange, int status, const Error *error)
@@ -14,6 +17,15 @@ bool exchange_refuse(Exchange *exchange, int status, const Error *error)
     reason.detail = error->detail;
     reply_refuse(&exchange->reply, status, &reason);
     return false;
+}
+
+bool exchange_refuse_value(Exchange *exchange, const char *parameter, const char *choices)
+{
+    weir_string value = request_parameter(&exchange->request, parameter);
+    Error error = {0};
+    error_set(&error, SQLSTATE_INVALID_PARAMETER, "%s takes %s, not \"%s\"", parameter, choices,
+              excerpt_of(value.bytes, value.length).text);
+    return exchange_refuse(exchange, 400, &error);
 }
 
 /* A position in SQL that the client did not write would only mislead it. */
@@ -69,6 +81,61 @@ const char *exchange_sql_with_name(Exchange *exchange, const char *before, const
     return arena_format(&exchange->arena, "%s \"%s\" %s", before, doubled, after);
 }
 
+/* The byte of an escape such as %20, or 0 if there is none. The text ends in a NUL. */
+static char unescape(const char *text)
+{
+    if (!isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2])) {
+        return 0;
+    }
+    char digits[] = {text[1], text[2], '\0'};
+    return (char)strtol(digits, NULL, 16);
+}
+
+const char *exchange_unescape(Exchange *exchange, weir_string text)
+{
+    char *plain = arena_allocate_zeroed(&exchange->arena, text.length + 1, 1);
+    if (plain == NULL) {
+        exchange_run_out_of_memory(exchange);
+        return NULL;
+    }
+    size_t length = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.bytes[i];
+        if (byte == '%') {
+            byte = unescape(text.bytes + i);
+            i += 2;
+        }
+        if (byte == '\0') {
+            Error error = {0};
+            error_set(&error, SQLSTATE_PROTOCOL_VIOLATION, "the path has a bad escape");
+            error_hint(&error, "write a percent sign as %%25");
+            exchange_refuse(exchange, 400, &error);
+            return NULL;
+        }
+        plain[length++] = byte;
+    }
+    return plain;
+}
+
+/* True once COPY has all the data. */
+static bool feed_copy(Exchange *exchange, const Buffer *data)
+{
+    Progress *progress = &exchange->progress;
+    size_t left = data->length - progress->offset;
+    size_t length = left < COPY_PIECE_BYTES ? left : COPY_PIECE_BYTES;
+    if (length > 0 &&
+        weir_copy_write(progress->statement, data->bytes + progress->offset, length) != WEIR_OK) {
+        return exchange_fail_as_engine(exchange);
+    }
+    progress->offset += length;
+    if (length < left) {
+        connection_yield(exchange->connection);
+        return false;
+    }
+    progress->is_feeding = false;
+    return weir_copy_end(progress->statement) == WEIR_OK || exchange_fail_as_engine(exchange);
+}
+
 weir_status exchange_step(Exchange *exchange, weir_rows **rows)
 {
     weir_status status = connection_step(exchange->connection, exchange->progress.statement, rows);
@@ -76,6 +143,18 @@ weir_status exchange_step(Exchange *exchange, weir_rows **rows)
         fail(exchange, connection_error(exchange->connection));
     }
     return status;
+}
+
+bool exchange_run_copy(Exchange *exchange, const Buffer *data)
+{
+    Progress *progress = &exchange->progress;
+    weir_status status = WEIR_INPUT;
+    while (status == WEIR_INPUT && (!progress->is_feeding || feed_copy(exchange, data))) {
+        weir_rows *rows;
+        status = exchange_step(exchange, &rows);
+        progress->is_feeding = status == WEIR_INPUT;
+    }
+    return status == WEIR_DONE;
 }
 
 void exchange_finalize(Exchange *exchange)

@@ -41,6 +41,8 @@ typedef struct Progress {
     bool is_live;     /* a continuous query has caught up */
     bool is_feeding;  /* COPY waits for the rest of the body */
     size_t notice_count;
+
+    void *state; /* what only its own route knows of, in the arena */
 } Progress;
 
 typedef struct Exchange {
@@ -62,15 +64,25 @@ typedef struct Route {
     /* Either may end the reply. Until one has, `resume` is called as `advance` is. */
     void (*start)(Exchange *exchange);
     void (*resume)(Exchange *exchange);
+
+    /* For a route that has a `state`; either may be NULL. The first may come during a chore. */
+    void (*alarm)(Exchange *exchange);
+    void (*release)(void *state);
 } Route;
 
 extern const Route SQL_ROUTE;
 extern const Route SUBSCRIBE_ROUTE;
 extern const Route INGEST_ROUTE;
 extern const Route METRICS_ROUTE;
+extern const Route WATCH_ROUTE;
+extern const Route CHECK_ROUTE;
+extern const Route UPLOAD_ROUTE;
+extern const Route PAGE_ROUTE;
+extern const Route ASSET_ROUTE;
 
 /* These end the reply, and return false. */
 bool exchange_refuse(Exchange *exchange, int status, const Error *error);
+bool exchange_refuse_value(Exchange *exchange, const char *parameter, const char *choices);
 bool exchange_fail_as_engine(Exchange *exchange);
 bool exchange_run_out_of_memory(Exchange *exchange);
 
@@ -79,6 +91,12 @@ bool exchange_prepare(Exchange *exchange, const char *sql);
 
 /* `before "name" after`, with the name of the path quoted. NULL if memory ran out. */
 const char *exchange_sql_with_name(Exchange *exchange, const char *before, const char *after);
+
+/* The text with its escapes, such as %20, undone. NULL once it has refused. */
+const char *exchange_unescape(Exchange *exchange, weir_string text);
+
+/* Goes on with the current COPY, which takes this data a piece at a time. True once it is done. */
+bool exchange_run_copy(Exchange *exchange, const Buffer *data);
 
 /* `connection_step` for the current statement. A failure ends the reply. */
 weir_status exchange_step(Exchange *exchange, weir_rows **rows);

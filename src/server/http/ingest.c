@@ -7,11 +7,6 @@
 
 #include "server/http/exchange.h"
 
-enum {
-    /* Of the body, for each turn of the loop. */
-    PIECE_BYTES = 512 * 1024,
-};
-
 static const char *const PARAMETERS[] = {"format", "header", NULL};
 
 static const char *const JSON_LINES_TYPES[] = {
@@ -46,16 +41,6 @@ static const char *detect_format(const Request *request)
     return is_json ? json_format_of(content) : "csv";
 }
 
-static const char *refuse_value(Exchange *exchange, const char *name, const char *choices)
-{
-    weir_string value = request_parameter(&exchange->request, name);
-    Error error = {0};
-    error_set(&error, SQLSTATE_INVALID_PARAMETER, "%s takes %s, not \"%s\"", name, choices,
-              excerpt_of(value.bytes, value.length).text);
-    exchange_refuse(exchange, 400, &error);
-    return NULL;
-}
-
 /* What follows the name in COPY, or NULL once it has refused. */
 static const char *choose_clause(Exchange *exchange)
 {
@@ -66,7 +51,8 @@ static const char *choose_clause(Exchange *exchange)
         format.length = strlen(format.bytes);
     }
     if (header.bytes != NULL && !string_equals(header, "true") && !string_equals(header, "false")) {
-        return refuse_value(exchange, "header", "true or false");
+        exchange_refuse_value(exchange, "header", "true or false");
+        return NULL;
     }
     if (string_equals(format, "csv")) {
         return string_equals(header, "false") ? "FROM STDIN (FORMAT csv)"
@@ -78,7 +64,8 @@ static const char *choose_clause(Exchange *exchange)
     if (string_equals(format, "json")) {
         return "FROM STDIN (FORMAT json)";
     }
-    return refuse_value(exchange, "format", "csv, jsonl or json");
+    exchange_refuse_value(exchange, "format", "csv, jsonl or json");
+    return NULL;
 }
 
 static void start(Exchange *exchange)
@@ -89,38 +76,11 @@ static void start(Exchange *exchange)
     }
 }
 
-/* True once COPY has the whole body. */
-static bool feed(Exchange *exchange)
-{
-    Progress *progress = &exchange->progress;
-    const Buffer *body = &exchange->request.body;
-    size_t left = body->length - progress->offset;
-    size_t length = left < PIECE_BYTES ? left : PIECE_BYTES;
-    if (length > 0 &&
-        weir_copy_write(progress->statement, body->bytes + progress->offset, length) != WEIR_OK) {
-        return exchange_fail_as_engine(exchange);
-    }
-    progress->offset += length;
-    if (length < left) {
-        connection_yield(exchange->connection);
-        return false;
-    }
-    progress->is_feeding = false;
-    return weir_copy_end(progress->statement) == WEIR_OK || exchange_fail_as_engine(exchange);
-}
-
 static void resume(Exchange *exchange)
 {
-    Progress *progress = &exchange->progress;
-    weir_status status = WEIR_INPUT;
-    while (status == WEIR_INPUT && (!progress->is_feeding || feed(exchange))) {
-        weir_rows *rows;
-        status = exchange_step(exchange, &rows);
-        progress->is_feeding = status == WEIR_INPUT;
-    }
-    if (status == WEIR_DONE) {
+    if (exchange_run_copy(exchange, &exchange->request.body)) {
         buffer_format(&exchange->reply.body, "{\"row_count\":%" PRIu64,
-                      weir_statement_row_count(progress->statement));
+                      weir_statement_row_count(exchange->progress.statement));
         exchange_append_notices(exchange);
         buffer_append_text(&exchange->reply.body, "}\n");
         reply_end(&exchange->reply, 200);

@@ -21,10 +21,10 @@ static const char *const TYPE_NAMES[] = {
     [WEIR_ARRAY] = "array",
 };
 
-void json_append_string(Buffer *json, const char *text)
+void json_append_bytes(Buffer *json, const char *text, size_t length)
 {
     buffer_append_byte(json, '"');
-    const char *end = text + strlen(text);
+    const char *end = text + length;
     while (text < end) {
         utf8proc_int32_t code;
         utf8proc_ssize_t width = utf8proc_iterate((const uint8_t *)text, end - text, &code);
@@ -41,6 +41,11 @@ void json_append_string(Buffer *json, const char *text)
         text += width;
     }
     buffer_append_byte(json, '"');
+}
+
+void json_append_string(Buffer *json, const char *text)
+{
+    json_append_bytes(json, text, strlen(text));
 }
 
 void json_append_member(Buffer *json, const char *name, const char *text)

@@ -7,6 +7,7 @@
 
 /* A byte that is not UTF-8 becomes U+FFFD. */
 void json_append_string(Buffer *json, const char *text);
+void json_append_bytes(Buffer *json, const char *text, size_t length);
 
 /* `,"name":"text"`, unless the text is empty. */
 void json_append_member(Buffer *json, const char *name, const char *text);

@@ -42,11 +42,21 @@ static void *http_open(Connection *connection)
     return http;
 }
 
+static void release_progress(Http *http)
+{
+    Exchange *exchange = &http->exchange;
+    exchange_finalize(exchange);
+    if (exchange->progress.state != NULL && http->route->release != NULL) {
+        http->route->release(exchange->progress.state);
+    }
+    exchange->progress = (Progress){0};
+}
+
 static void http_close(void *state)
 {
     Http *http = state;
     Exchange *exchange = &http->exchange;
-    exchange_finalize(exchange);
+    release_progress(http);
     request_release(&exchange->request);
     reply_release(&exchange->reply);
     arena_release(&exchange->arena);
@@ -57,7 +67,7 @@ static void http_close(void *state)
 static void forget_exchange(Http *http)
 {
     Exchange *exchange = &http->exchange;
-    exchange_finalize(exchange);
+    release_progress(http);
     connection_log_out(exchange->connection);
     connection_set_alarm(exchange->connection, 0);
     request_clear(&exchange->request);
@@ -65,7 +75,6 @@ static void forget_exchange(Http *http)
     buffer_clear(&exchange->notices);
     arena_release(&exchange->arena);
     arena_init(&exchange->arena, connection_memory(exchange->connection));
-    exchange->progress = (Progress){0};
     http->stage = READING_HEAD;
 }
 
@@ -206,6 +215,8 @@ static void http_alarm(void *state)
                                       "the limit on a pause is the server's --login-timeout");
         reply->closes = true;
         reply_fail(reply, &reason);
+    } else if (exchange->progress.state != NULL && http->route->alarm != NULL) {
+        http->route->alarm(exchange);
     } else if (exchange->progress.has_timeout) {
         connection_cancel(exchange->connection, CANCELED_BY_TIMEOUT);
     } else if (reply->stage == REPLY_IN_EVENTS) {

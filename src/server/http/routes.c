@@ -1,28 +1,11 @@
 #include "server/http/routes.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "server/http/access.h"
 
 static const char TYPE_TEXT[] = "text/plain; charset=utf-8";
-
-static void show_front_page(Exchange *exchange)
-{
-    exchange->reply.type = TYPE_TEXT;
-    buffer_format(&exchange->reply.body,
-                  "Weir %s\n"
-                  "\n"
-                  "POST /v1/sql              run the SQL in the body\n"
-                  "POST /v1/ingest/NAME      add rows, as CSV or JSON\n"
-                  "GET  /v1/subscribe/NAME   follow a view, as server-sent events\n"
-                  "GET  /metrics             figures for Prometheus\n"
-                  "GET  /healthz             whether the server answers\n",
-                  weir_version());
-    reply_end(&exchange->reply, 200);
-}
 
 static void show_health(Exchange *exchange)
 {
@@ -31,11 +14,11 @@ static void show_health(Exchange *exchange)
     reply_end(&exchange->reply, 200);
 }
 
-static const Route FRONT_ROUTE = {"/", HTTP_GET, .is_public = true, .start = show_front_page};
 static const Route HEALTH_ROUTE = {"/healthz", HTTP_GET, .is_public = true, .start = show_health};
 
 static const Route *const ROUTES[] = {
-    &SQL_ROUTE, &INGEST_ROUTE, &SUBSCRIBE_ROUTE, &METRICS_ROUTE, &HEALTH_ROUTE, &FRONT_ROUTE,
+    &SQL_ROUTE,    &INGEST_ROUTE,  &SUBSCRIBE_ROUTE, &WATCH_ROUTE, &CHECK_ROUTE,
+    &UPLOAD_ROUTE, &METRICS_ROUTE, &HEALTH_ROUTE,    &PAGE_ROUTE,  &ASSET_ROUTE,
 };
 
 static bool takes_name(const Route *route)
@@ -57,40 +40,14 @@ static const Route *find_route(weir_string path)
     return NULL;
 }
 
-/* The byte of an escape such as %20, or 0 if there is none. The text ends in a NUL. */
-static char unescape(const char *text)
-{
-    if (!isxdigit((unsigned char)text[1]) || !isxdigit((unsigned char)text[2])) {
-        return 0;
-    }
-    char digits[] = {text[1], text[2], '\0'};
-    return (char)strtol(digits, NULL, 16);
-}
-
 static bool take_name(Exchange *exchange, const Route *route)
 {
     weir_string path = request_path(&exchange->request);
-    char *name = arena_allocate(&exchange->arena, path.length);
-    if (name == NULL) {
-        return exchange_run_out_of_memory(exchange);
-    }
-    size_t length = 0;
-    for (size_t i = strlen(route->path); i < path.length; i++) {
-        char byte = path.bytes[i];
-        if (byte == '%') {
-            byte = unescape(path.bytes + i);
-            i += 2;
-        }
-        if (byte == '\0') {
-            Error error = {0};
-            error_set(&error, SQLSTATE_PROTOCOL_VIOLATION, "the path has a bad escape");
-            error_hint(&error, "write a percent sign as %%25");
-            return exchange_refuse(exchange, 400, &error);
-        }
-        name[length++] = byte;
-    }
-    exchange->name = (weir_string){name, length};
-    return true;
+    size_t start = strlen(route->path);
+    const char *name =
+        exchange_unescape(exchange, (weir_string){path.bytes + start, path.length - start});
+    exchange->name = (weir_string){name, name != NULL ? strlen(name) : 0};
+    return name != NULL;
 }
 
 static bool check_method(Exchange *exchange, const Route *route)
@@ -173,14 +130,14 @@ static bool refuse_path(Exchange *exchange, weir_string path)
     Error error = {0};
     error_set(&error, SQLSTATE_UNDEFINED_OBJECT, "there is nothing at \"%s\"",
               excerpt_of(path.bytes, path.length).text);
-    error_hint(&error, "the page at / lists the routes");
+    error_hint(&error, "the console is at /, and SQL goes to POST /v1/sql");
     return exchange_refuse(exchange, 404, &error);
 }
 
 static bool admit(Exchange *exchange, const Route *route)
 {
     if (route->is_public) {
-        return check_method(exchange, route);
+        return check_method(exchange, route) && (!takes_name(route) || take_name(exchange, route));
     }
     Role role;
     return access_check_origin(exchange) && check_method(exchange, route) &&

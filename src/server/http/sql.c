@@ -1,16 +1,9 @@
 /* POST /v1/sql, whose statements are one transaction, and GET /v1/subscribe/NAME. */
 #include "server/http/arguments.h"
 #include "server/http/results.h"
+#include "server/http/script.h"
 
 static const char *const PARAMETERS[] = {"format", NULL};
-
-static void refuse_copy(Exchange *exchange)
-{
-    Error error = {0};
-    error_set(&error, SQLSTATE_NOT_SUPPORTED, "COPY cannot use STDIN or STDOUT over HTTP");
-    error_hint(&error, "send rows to /v1/ingest/NAME, and get them with /v1/sql?format=csv");
-    exchange_refuse(exchange, 400, &error);
-}
 
 /* True once the current statement is done, and has been finalized. */
 static bool run_statement(Exchange *exchange)
@@ -22,11 +15,7 @@ static bool run_statement(Exchange *exchange)
         if (status == WEIR_ERROR || (status == WEIR_WAIT && connection_is_held(connection))) {
             return false;
         }
-        if (weir_statement_copy(exchange->progress.statement).direction != WEIR_NO_COPY) {
-            refuse_copy(exchange);
-            return false;
-        }
-        if (!results_begin_statement(exchange)) {
+        if (!script_check_is_not_copy(exchange) || !results_begin_statement(exchange)) {
             return false;
         }
         if (status == WEIR_WAIT) {
@@ -47,20 +36,12 @@ static bool run_statement(Exchange *exchange)
 
 static void commit(Exchange *exchange)
 {
-    weir_session *session = exchange->progress.session;
-    Error error = {0};
-    if (exchange->progress.statement_count == 0) {
-        error_set(&error, SQLSTATE_SYNTAX_ERROR, "the request has no SQL");
-        error_hint(&error, "put it in the body, as with curl --data-binary 'SELECT 1'");
-        exchange_refuse(exchange, 400, &error);
-    } else if (weir_session_end_batch(session) != WEIR_OK) {
+    if (!script_check_is_not_empty(exchange)) {
+        return;
+    }
+    if (weir_session_end_batch(exchange->progress.session) != WEIR_OK) {
         exchange_fail_as_engine(exchange);
-    } else if (weir_session_transaction(session) != WEIR_NO_TRANSACTION) {
-        error_set(&error, SQLSTATE_ACTIVE_TRANSACTION,
-                  "the request leaves a transaction open, so that is rolled back");
-        error_hint(&error, "end it with COMMIT: a transaction cannot span requests");
-        exchange_refuse(exchange, 400, &error);
-    } else {
+    } else if (script_check_is_settled(exchange)) {
         results_end(exchange);
     }
 }
@@ -69,15 +50,13 @@ static void commit(Exchange *exchange)
 static bool prepare_next(Exchange *exchange)
 {
     Progress *progress = &exchange->progress;
-    if (weir_session_prepare(progress->session, progress->sql.bytes, progress->sql.length,
-                             &progress->offset, &progress->statement) != WEIR_OK) {
-        return exchange_fail_as_engine(exchange);
+    if (!script_prepare_next(exchange)) {
+        return false;
     }
     if (progress->statement == NULL) {
         commit(exchange);
         return false;
     }
-    progress->statement_count++;
     int64_t timeout_ms = connection_statement_timeout_ms(exchange->connection);
     progress->has_timeout = timeout_ms > 0;
     connection_set_alarm(exchange->connection, timeout_ms);
@@ -93,21 +72,9 @@ static void resume_sql(Exchange *exchange)
     }
 }
 
-/* No SQL starts with a brace, and curl calls whatever it sends a form. */
 static void start_sql(Exchange *exchange)
 {
-    const Request *request = &exchange->request;
-    weir_string content = request_content(request);
-    if (request_has_type(request, TYPE_JSON) || content.bytes[0] == '{') {
-        if (!arguments_read(exchange)) {
-            return;
-        }
-    } else if (content.length == 0) {
-        exchange->progress.sql = content;
-    } else {
-        exchange->progress.sql = (weir_string){request->body.bytes, request->body.length};
-    }
-    if (results_begin(exchange, ROWS_AS_JSON)) {
+    if (script_read(exchange) && results_begin(exchange, ROWS_AS_JSON)) {
         weir_session_begin_batch(exchange->progress.session);
     }
 }
