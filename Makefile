@@ -1,13 +1,14 @@
 # A front for CMake.
 #
-#   make          build/weir, build/libweir.a and build/libweir.so
+#   make          build/weir, build/libweir.a and build/libweir.so. If there is npm, it fetches the
+#                 console's packages and builds that in; CONSOLE=off leaves it out
 #   make demo     install what is missing, build, and run a query on examples/readings.csv
 #   make test     install what is missing, and run the tests on three builds: release, ASan, TSan;
 #                 FULL=1 runs the whole of what is otherwise sampled
 #   make fuzz     run each fuzzer for five minutes; it takes SECONDS=60 and TARGET=sql
 #   make bench    run the benchmarks
 #   make lint     check the format, the linters and the include order; FILES="..." checks only those
-#   make format   format the C and C++ files; it takes FILES too
+#   make format   format the C, C++ and TypeScript files; it takes FILES too
 #   make install  build, and install under PREFIX=/usr/local; it takes DESTDIR, as make uninstall does
 #   make deb      install what is missing, and build a Debian package in the build folder
 #   make wheel    the same for a wheel of the Python package
@@ -20,6 +21,7 @@ TYPE ?= Release
 JOBS ?= $(shell nproc)
 SECONDS ?= 300
 PREFIX ?= /usr/local
+CONSOLE ?= on
 
 # The system's Python is the one that sees the packages which are installed here.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -27,15 +29,16 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 DEMO_QUERY = SELECT ISTREAM(avg(value)) FROM stdin [RANGE 1 HOUR]
 
 # Each takes a build folder, and then a build type or targets.
-configure = cmake -S . -B $(1) -G Ninja -DCMAKE_BUILD_TYPE=$(2) --log-level=WARNING >/dev/null \
+configure = cmake -S . -B $(1) -G Ninja -DCMAKE_BUILD_TYPE=$(2) -DWEIR_CONSOLE=$(CONSOLE) \
+	--log-level=WARNING >/dev/null \
 	|| { scripts/packages.sh report build; exit 1; }
 compile = cmake --build $(1) --parallel $(JOBS) --target $(2)
 
 .PHONY: all configure demo test fuzz bench lint format install uninstall deb wheel clean
-.PHONY: build-release build-asan build-tsan run-tests
+.PHONY: web-packages optional-web-packages build-release build-asan build-tsan run-tests
 .NOTPARALLEL:
 
-all: configure
+all: optional-web-packages configure
 	@$(call compile,$(BUILD),all)
 
 configure:
@@ -44,12 +47,19 @@ configure:
 packages-%:
 	@scripts/packages.sh install build $*
 
-demo: packages-build all
+web-packages:
+	@scripts/web_packages.sh
+
+optional-web-packages:
+	@[ "$(CONSOLE)" = off ] || scripts/web_packages.sh optional
+
+demo: packages-console all
 	$(BUILD)/weir "$(DEMO_QUERY)" examples/readings.csv
+	@echo "For the console, run '$(BUILD)/weir serve --demo' and open http://127.0.0.1:7480" >&2
 
 test: packages-test build-release build-asan build-tsan run-tests
 
-build-release: configure
+build-release: web-packages configure
 	@$(call compile,$(BUILD),test_programs)
 
 build-asan:
@@ -78,10 +88,10 @@ bench: packages-bench configure
 	@$(call compile,$(BUILD),all bench_programs)
 	$(PYTHON) bench/run.py --build $(BUILD)
 
-lint: packages-lint configure
+lint: packages-lint web-packages configure
 	@$(PYTHON) scripts/lint.py --build $(BUILD) --jobs $(JOBS) $(FILES)
 
-format: packages-lint
+format: packages-lint web-packages
 	@$(PYTHON) scripts/lint.py --format $(FILES)
 
 # The paths go by the environment, where no character needs quoting.
@@ -94,7 +104,7 @@ install: all
 uninstall:
 	@packaging/install.sh uninstall
 
-deb: packages-deb all
+deb: packages-deb web-packages all
 	@umask 022 && cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 wheel: packages-python configure

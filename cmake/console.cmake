@@ -1,6 +1,8 @@
 # The files that the server has built in. The console is among them if `make` has been able to install
 # the packages of web/, which takes Node. Without them, a page says so, and all else is the same.
 
+include(GNUInstallDirs)
+
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(bundle ${PROJECT_BINARY_DIR}/console)
 set(assets ${PROJECT_SOURCE_DIR}/examples/server/demo.sql)
@@ -16,6 +18,7 @@ if(WEIR_CONSOLE AND NODE_PROGRAM AND EXISTS ${web}/node_modules/.installed)
         DEPENDS ${web_sources} ${web}/build.js ${web}/node_modules/.installed
         COMMENT "Bundling the console"
         VERBATIM)
+    install(FILES ${bundle}/licenses.txt DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME console-licenses.txt)
     list(APPEND assets ${bundled} ${web}/static/index.html ${web}/static/icon.svg)
 else()
     list(APPEND assets ${web}/absent/index.html)

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ["include", "src", "tests", "examples", "bench", "scripts", "bindings"]
+FOLDERS = ["include", "src", "tests", "examples", "bench", "scripts", "bindings", "web"]
+WEB = ROOT / "web"
 
 # The analyzer gives up on a function after this many steps. Its default costs many times more.
 ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=4000"]
@@ -27,7 +28,7 @@ def files_under(paths: list[Path]) -> list[Path]:
     files: list[Path] = []
     for path in paths:
         files += sorted(path.resolve().rglob("*")) if path.is_dir() else [path.resolve()]
-    return files
+    return [file for file in files if "node_modules" not in file.parts]
 
 
 def with_suffix(files: list[Path], *suffixes: str) -> list[Path]:
@@ -77,6 +78,12 @@ def python_checks(files: list[Path]) -> list[Command]:
     return commands
 
 
+def web_commands(files: list[Path], script: str) -> list[Command]:
+    """A script of web/package.json, which takes all of that folder."""
+    has_any = any(file.is_relative_to(WEB) for file in files)
+    return [["npm", "--prefix", WEB, "--silent", "run", script]] if has_any else []
+
+
 def passes(command: Command) -> bool:
     result = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                             text=True, errors="replace", check=False)
@@ -89,15 +96,19 @@ def main() -> int:
     parser.add_argument("paths", nargs="*", type=Path, default=[ROOT / name for name in FOLDERS])
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="a configured build")
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--format", action="store_true", help="rewrite the C and C++ files instead")
+    parser.add_argument("--format", action="store_true", help="rewrite the files instead")
     arguments = parser.parse_args()
     files = files_under(arguments.paths)
 
     if arguments.format:
         sources = with_suffix(files, ".c", ".cpp", ".h")
-        return 0 if not sources or passes(["clang-format", "-i", *sources]) else 1
+        commands = web_commands(files, "format")
+        if sources:
+            commands.append(["clang-format", "-i", *sources])
+        return 0 if all(map(passes, commands)) else 1
 
-    commands = python_checks(files) + c_checks(files, arguments.build.resolve())
+    commands = (web_commands(files, "lint") + python_checks(files)
+                + c_checks(files, arguments.build.resolve()))
     with ThreadPoolExecutor(arguments.jobs) as pool:
         failures = list(pool.map(passes, commands)).count(False)
     print(f"lint: {failures} of {len(commands)} checks failed" if failures else "lint: clean")

@@ -19,7 +19,12 @@ packages_of() {
         echo libuv1-dev libssl-dev libedit-dev node-llhttp
         echo libpq-dev librdkafka-dev libmosquitto-dev libnats-dev libcurl4-openssl-dev
         ;;
+    console)
+        unless_found node nodejs
+        unless_found npm npm
+        ;;
     deb)
+        packages_of console
         echo dpkg-dev file
         ;;
     python)
@@ -37,8 +42,7 @@ packages_of() {
         echo clang lld libclang-rt-dev
         echo libpq-dev postgresql-client-15 python3-psycopg libpostgresql-jdbc-java
         packages_of peers
-        unless_found node nodejs
-        unless_found npm npm
+        unless_found chromium chromium
         unless_found javac default-jdk-headless
         ;;
     bench)

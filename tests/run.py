@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
+WEB = TESTS.parent / "web"
 SUITES = TESTS.parent.parent / "shared" / "suites"
 TIMEOUT_SECONDS = 300
 FUZZ_SECONDS = 1
@@ -84,6 +85,17 @@ def count_unittest(output: str) -> Counts:
     return Counts(max(int(summary[1]) - failed - skipped, 0), failed, skipped)
 
 
+def count_playwright(output: str) -> Counts:
+    figures = {name: int(count) for count, name in re.findall(r"^  (\d+) (\w+)", output, re.M)}
+    return Counts(figures.get("passed", 0), figures.get("failed", 0), figures.get("skipped", 0))
+
+
+def console_jobs_for(build: Build) -> list[Job]:
+    """The routes that the console uses are tested under the sanitizers without a browser."""
+    command = [str(WEB / "node_modules" / ".bin" / "playwright"), "test", "--config", str(WEB)]
+    return [Job("console", build, command, count_playwright)] if build.name == "release" else []
+
+
 def suite_jobs_for(build: Build) -> list[Job]:
     def job(name: str, folder: str, pattern: str, *options: str) -> Job:
         command = [str(build.folder / "tests" / "sqllogictest"), *options,
@@ -120,7 +132,7 @@ def fuzz_jobs_for(build: Build) -> list[Job]:
 def jobs_for(build: Build) -> list[Job]:
     jobs = [reference_job(build, family, count)
             for family, count in zip(REFERENCE_FAMILIES, build.random_counts, strict=True)]
-    jobs += suite_jobs_for(build)
+    jobs += console_jobs_for(build) + suite_jobs_for(build)
     for module in sorted(TESTS.glob(f"{build.test_pattern}.py")):
         command = [sys.executable, "-m", "unittest", "discover", "-s", str(TESTS), "-p",
                    module.name]

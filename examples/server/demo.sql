@@ -7,7 +7,7 @@ INSERT INTO meters VALUES
   ('cold store', 'harbour', 58, 3), ('ferry', 'harbour', 29, 5);
 
 CREATE TABLE rates (zone TEXT PRIMARY KEY, cents_per_kwh NUMERIC(8, 2) NOT NULL);
-INSERT INTO rates VALUES ('north', 20), ('south', 25), ('harbour', 15);
+INSERT INTO rates VALUES ('north', 20), ('south', 12), ('harbour', 25);
 
 -- Twice a second, each meter says how much energy it has seen.
 CREATE STREAM readings (ts TIMESTAMPTZ, meter TEXT, zone TEXT, wh INTEGER)

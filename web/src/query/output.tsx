@@ -1,0 +1,116 @@
+// What stands under the editor: the run's messages, and its result as a table or a chart.
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+
+import type { Done } from "../api/watch";
+import { count, counted } from "../format";
+import type { Picture } from "../live/picture";
+import type { Run } from "../live/run";
+import { Chart } from "../ui/chart";
+import { Switch } from "../ui/controls";
+import { Loading, Notices, ProblemBox } from "../ui/messages";
+import { Interruption, PhaseBadge, Rows, Summary, Thinning } from "../ui/result";
+import { moveCursorTo } from "./editor";
+import { placeOfFailure } from "./mistakes";
+import { type Display, display, draft } from "./state";
+
+const MOST_LISTED_STATEMENTS = 8;
+
+const DISPLAYS = [
+  ["table", "Table"],
+  ["line", "Line"],
+  ["bar", "Bar"],
+] as const;
+
+function describe({ command, row_count: rowCount }: Done): string {
+  const countsRows = /^(INSERT|UPDATE|DELETE|COPY)/.test(command) && rowCount !== undefined;
+  return countsRows ? `${command}, ${counted(rowCount, "row")}` : command;
+}
+
+/** Those that have run, but for the query whose result is shown. */
+function Statements({ run }: { run: Run }): JSX.Element | null {
+  const hasShownLast = run.picture.value !== null && run.phase.value === "done";
+  const all = run.statements.value.slice(0, hasShownLast ? -1 : undefined);
+  const listed = all.slice(-MOST_LISTED_STATEMENTS);
+  return all.length === 0 ? null : (
+    <ul class="statements" aria-label="Statements that have run">
+      {all.length > listed.length && <li>{count(all.length - listed.length)} earlier</li>}
+      {listed.map((done, i) => (
+        <li key={i}>{describe(done)}</li>
+      ))}
+    </ul>
+  );
+}
+
+function Failure({ run }: { run: Run }): JSX.Element {
+  const problem = run.problem.value;
+  const place = placeOfFailure(draft.value);
+  const line = draft.value.slice(0, place ?? 0).split("\n").length;
+  return (
+    <ProblemBox problem={problem}>
+      {place !== null && (
+        <button class="link" onClick={() => moveCursorTo(place)}>
+          line {line}
+        </button>
+      )}
+    </ProblemBox>
+  );
+}
+
+function Body({ picture, shownAs }: { picture: Picture; shownAs: Display }): JSX.Element {
+  return shownAs === "table" || picture.head.kind === "text" ? (
+    <Rows picture={picture} label="Result" />
+  ) : (
+    <Chart key={shownAs} picture={picture} kind={shownAs} />
+  );
+}
+
+export function Output({ run }: { run: Run }): JSX.Element {
+  const [frozen, setFrozen] = useState<Picture | null>(null);
+  const latest = run.picture.value;
+  const picture = frozen ?? latest;
+  const phase = run.phase.value;
+  const missed = (latest?.changeCount ?? 0) - (frozen?.changeCount ?? 0);
+  const isStill = ["reconnecting", "displaced", "failed"].includes(phase);
+  return (
+    <section class="output" aria-label="Output">
+      <div class="toolbar">
+        <PhaseBadge run={run} isPaused={frozen !== null} />
+        {picture && <Summary run={run} picture={picture} />}
+        {frozen !== null && missed > 0 && (
+          <span class="summary">
+            {counted(missed, frozen.head.kind === "stream" ? "new row" : "change")} since
+          </span>
+        )}
+        <div class="toolbar-end">
+          {(phase === "live" || frozen !== null) && (
+            <button onClick={() => setFrozen(frozen === null ? latest : null)}>
+              {frozen === null ? "Pause" : "Resume"}
+            </button>
+          )}
+          {picture && picture.head.kind !== "text" && (
+            <Switch<Display>
+              label="Show as"
+              value={display.value}
+              options={DISPLAYS}
+              onChange={(chosen) => (display.value = chosen)}
+            />
+          )}
+        </div>
+      </div>
+      <div class="output-messages">
+        <Statements run={run} />
+        <Failure run={run} />
+        <Interruption run={run} />
+        <Notices notices={run.notices.value} total={run.noticeCount.value} />
+      </div>
+      {picture === null && phase === "starting" && <Loading what="Running…" />}
+      {picture && (
+        <div class={isStill ? "output-body stale" : "output-body"}>
+          <Body picture={picture} shownAs={display.value} />
+        </div>
+      )}
+      {picture && <Thinning picture={picture} />}
+    </section>
+  );
+}
