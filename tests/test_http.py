@@ -206,7 +206,7 @@ class HttpTest(unittest.TestCase):
     def test_plain_pages_and_wrong_requests(self) -> None:
         self.assertEqual(self.server.request("GET", "/healthz?x=1").text, "ok\n")
         self.assertEqual(self.server.request("HEAD", "/healthz").headers["Content-Length"], "3")
-        self.assertIn("/v1/sql", self.server.request("GET", "/").text)
+        self.assertIn("<title>Weir</title>", self.server.request("GET", "/").text)
         self.assert_error(self.server.request("GET", "/v1/ingest/"), 404, "42704")
         response = self.server.request("GET", "/v1/sql")
         self.assert_error(response, 405, "08P01")

@@ -37,7 +37,7 @@ _weir_offer_option() {
     local query_options='--format --emit --time --lateness --until --follow --with --strict --version'
     case ${operands[0]-} in
     serve)
-        options+=' --listen --http --password-file --read-password-file --token-file
+        options+=' --demo --listen --http --password-file --read-password-file --token-file
             --read-token-file --tls-cert --tls-key --allow-host --allow-origin --allow-files
             --allow-connect --allow-variables
             --plugins --max-connections --max-message --max-backlog --max-subscription-step

@@ -74,6 +74,7 @@ __weir_query_option -l version -d 'Print the version'
 
 __weir_serve_option -l listen -x -a off -d 'The address for PostgreSQL clients'
 __weir_serve_option -l http -x -a off -d 'The address for HTTP'
+__weir_serve_option -l demo -d 'Run the demo in the place of a script'
 __weir_serve_option -l password-file -r -F -d 'The password of clients that may write'
 __weir_serve_option -l read-password-file -r -F -d 'The password of clients that only read'
 __weir_serve_option -l token-file -r -F -d 'The token of HTTP clients that may write'

@@ -47,6 +47,7 @@ local -a serve_options=(
     '--listen=[the address for PostgreSQL clients]:address:(off)'
     '--http=[the address for HTTP]:address:(off)'
     '--password-file=[the password of clients that may write]:file:_files'
+    '--demo[run the demo in the place of a script]'
     '--read-password-file=[the password of clients that only read]:file:_files'
     '--token-file=[the token of HTTP clients that may write]:file:_files'
     '--read-token-file=[the token of HTTP clients that only read]:file:_files'
