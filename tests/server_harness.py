@@ -263,6 +263,11 @@ class Server:
         connection.request("GET", f"/v1/subscribe/{name}", headers=self.headers)
         return Events(connection)
 
+    def watch(self, sql: str, query: str = "") -> Events:
+        connection = self.http()
+        connection.request("POST", f"/v1/watch{query}", sql.encode(), self.headers)
+        return Events(connection)
+
     def metrics(self) -> dict[str, float]:
         """By name, with the labels as they are written."""
         response = self.request("GET", "/metrics")

@@ -23,3 +23,15 @@ class ServerThreadsTest(unittest.TestCase):
                 self.assertEqual((reader.receive(), reader.rows), ("", [["0"]]))
         server.stop()
         self.assertEqual(endless.receive(), "57P01")
+
+    def test_uploads_are_read_beside_the_loop(self) -> None:
+        server = self.enterContext(Server())
+        body = "k,v\n" + "".join(f"{k},{k % 7}\n" for k in range(20000))
+        connections = [server.http() for _ in range(3)]
+        for number, connection in enumerate(connections):
+            self.addCleanup(connection.close)
+            connection.request("POST", f"/v1/upload/t{number}", body)
+        connections.pop().close()
+        for number, connection in enumerate(connections):
+            self.assertEqual(connection.getresponse().status, 200)
+            self.assertEqual(server.sql(f"SELECT sum(v) FROM t{number}"), [{"sum": 59997}])

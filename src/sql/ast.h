@@ -572,6 +572,8 @@ typedef struct AstStatement {
     AstName name;
     AstNames columns; /* of INSERT INTO name (...) and CREATE VIEW name (...) */
     AstQuery *query;
+    size_t query_start; /* of a view, a sink or a rule: the offsets of that query's text */
+    size_t query_end;
     AstCreateInput input;
     AstExpr *time; /* of HEARTBEAT */
     AstWrite write;

@@ -80,7 +80,7 @@ static bool parse_view(Parser *parser, AstStatement *statement)
         return parser_hint(
             parser, "the form is: CREATE [OR REPLACE] [MATERIALIZED] VIEW name AS SELECT ...");
     }
-    statement->query = parse_query(parser);
+    parse_defining_query(parser, statement);
     if (statement->query == NULL) {
         return false;
     }

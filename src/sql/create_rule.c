@@ -25,7 +25,9 @@ static bool parse_target(Parser *parser, AstTarget *target)
 
 static bool parse_acting_query(Parser *parser, const char *keyword, AstStatement *statement)
 {
-    statement->query = parser_expect(parser, keyword) ? parse_query(parser) : NULL;
+    if (parser_expect(parser, keyword)) {
+        parse_defining_query(parser, statement);
+    }
     return statement->query != NULL;
 }
 

@@ -134,6 +134,10 @@ bool parse_cells(Parser *parser, AstExprs *cells); /* (a, b) */
 bool parse_with(Parser *parser, WithClause *with);
 AstQuery *attach_with(Parser *parser, AstQuery *query, WithClause with);
 AstQuery *parse_query(Parser *parser);
+
+/* Makes it the statement's, which is NULL after a failure, and notes where its text is. */
+void parse_defining_query(Parser *parser, AstStatement *statement);
+
 AstQuery *parse_query_under(Parser *parser, WithClause with); /* which may be parsed already */
 AstQuery *parse_parenthesized_query(Parser *parser);
 AstQuery *parse_rest_of_query(Parser *parser, AstQuery *first);

@@ -308,3 +308,12 @@ AstQuery *parse_query(Parser *parser)
 {
     return parse_query_under(parser, (WithClause){0});
 }
+
+void parse_defining_query(Parser *parser, AstStatement *statement)
+{
+    statement->query_start = parser_place(parser).offset;
+    statement->query = parse_query(parser);
+    if (statement->query != NULL && parser->script != NULL) {
+        statement->query_end = (size_t)(token_end(parser->previous) - parser->script->bytes);
+    }
+}

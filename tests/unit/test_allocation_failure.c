@@ -197,6 +197,46 @@ static void a_prepared_statement_and_an_appender(void **state)
                              .ending = "3,-1,\"a key of some length, and some more\",0.5\n"});
 }
 
+static bool start_watch(weir *engine, const char *sql, weir_statement **statement)
+{
+    size_t offset = 0;
+    weir_rows *rows;
+    return weir_session_prepare(weir_own_session(engine), sql, strlen(sql), &offset, statement) ==
+               WEIR_OK &&
+           weir_watch(*statement, &(weir_watching){.most_rows = 3, .most_values = 99}) == WEIR_OK &&
+           weir_step(*statement, &rows) != WEIR_ERROR;
+}
+
+static bool show_frame(Harness *harness, weir_statement *statement)
+{
+    weir_rows *rows;
+    weir_frame frame;
+    return weir_step(statement, &rows) != WEIR_ERROR &&
+           weir_take_frame(statement, &frame) == WEIR_OK &&
+           recording_add_rows(&harness->output, frame.rows);
+}
+
+static bool watch_both_kinds(Harness *harness)
+{
+    weir *engine = harness->engine;
+    weir_statement *relation = NULL;
+    weir_statement *stream = NULL;
+    const char *rows = "INSERT INTO s SELECT t, 'a key of some length', t, 0"
+                       " FROM generate_series(1, 6) t";
+    return start_watch(engine, "SELECT k, v FROM s [RANGE 4] ORDER BY t DESC", &relation) &&
+           start_watch(engine, "SELECT k FROM s", &stream) &&
+           weir_execute(engine, rows, NULL) == WEIR_OK && show_frame(harness, relation) &&
+           show_frame(harness, stream);
+}
+
+static void watches_and_their_frames(void **state)
+{
+    sweep(*state, (Workload){.script = STREAM_S,
+                             .drive = watch_both_kinds,
+                             .ending = "length,4\n1,a key of some length\n5,a key of some length\n"
+                                       "6,a key of some length\n"});
+}
+
 static void parts_that_are_shared_kept_and_narrowed(void **state)
 {
     const char *script =
@@ -234,6 +274,7 @@ int main(void)
         HARNESS_TEST(a_plan_as_text),
         HARNESS_TEST(parts_that_are_shared_kept_and_narrowed),
         HARNESS_TEST(a_prepared_statement_and_an_appender),
+        HARNESS_TEST(watches_and_their_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,7 +37,8 @@ static void system_tables_and_their_functions(void **state)
         TABLE_R "CREATE FUNCTION f(x INTEGER) RETURNS INTEGER RETURN x;"
                 "CREATE MATERIALIZED VIEW m AS SELECT id, 'tcp://a:b@c' AS uri FROM r;"
                 "SELECT name FROM weir_inputs; DESCRIBE r; EXPLAIN m;"
-                "SELECT (SELECT count(*) FROM weir_operators, weir_views, weir_functions),"
+                "SELECT (SELECT count(*) FROM weir_operators, weir_views, weir_functions,"
+                " weir_definitions, weir_operator_queries),"
                 " pg_get_viewdef('m')";
     sweep(*state, (Workload){.script = script, .ending = "'tcp://***@c' AS uri FROM r;\"\n"});
 }

@@ -91,13 +91,13 @@ static bool show_query(SystemRows *rows, const Definition *definition, const cha
         return true;
     }
     const AstStatement *statement = definition_parse(definition, rows->arena, &rows->engine->error);
-    if (statement == NULL || statement->query == NULL || statement->query->end == 0) {
-        return statement != NULL;
+    if (statement == NULL) {
+        return false;
     }
     const char *bytes = definition->script.bytes;
     bool is_whole;
     const char *shown =
-        show_text(rows, bytes + statement->query->start, bytes + statement->query->end, &is_whole);
+        show_text(rows, bytes + statement->query_start, bytes + statement->query_end, &is_whole);
     *text = is_whole ? shown : NULL;
     return shown != NULL;
 }

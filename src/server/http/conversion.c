@@ -67,6 +67,7 @@ bool conversion_open(Conversion *conversion, const Memory *like)
     memory_init_root(&conversion->memory, like->allocator);
     arena_init(&conversion->arena, &conversion->memory);
     buffer_init(&conversion->columns, &conversion->memory);
+    buffer_init(&conversion->selected, &conversion->memory);
     buffer_init(&conversion->rows, &conversion->memory);
     conversion->time_position = SIZE_MAX;
     conversion->engine = weir_open(NULL);
@@ -77,6 +78,7 @@ void conversion_release(Conversion *conversion)
 {
     weir_close(conversion->engine);
     buffer_release(&conversion->rows);
+    buffer_release(&conversion->selected);
     buffer_release(&conversion->columns);
     arena_release(&conversion->arena);
 }
@@ -118,9 +120,19 @@ static bool take_lines(void *context, weir_result *result, weir_rows *rows)
     return true;
 }
 
+/*
+ * For each column: its name here, that in quotes, its type, and the file's name for it in quotes.
+ * A name that would mean something to COPY or to a query loses its underscore.
+ */
 static const char COLUMNS_SQL[] =
-    "SELECT attname, quote_ident(attname), format_type(atttypid, atttypmod) FROM pg_attribute"
-    " WHERE attrelid = '" DESCRIBED "'::regclass AND attnum > 0 ORDER BY attnum";
+    "WITH listed AS (SELECT * FROM pg_attribute"
+    "                WHERE attrelid = '" DESCRIBED "'::regclass AND attnum > 0)"
+    "SELECT name, quote_ident(name), format_type(atttypid, atttypmod), quote_ident(attname)"
+    " FROM (SELECT *, CASE WHEN attname NOT IN ('_op', '_diff', '_time', '_seq') THEN attname"
+    "                      WHEN substr(attname, 2) IN (SELECT attname FROM listed)"
+    "                      THEN 'file' || attname ELSE substr(attname, 2) END AS name"
+    "       FROM listed)"
+    " ORDER BY attnum";
 
 typedef struct Listing {
     Conversion *conversion;
@@ -146,12 +158,22 @@ static const char *after_time_column(const Listing *listing, const char *quoted)
                : NULL;
 }
 
-static void take_time_column(Listing *listing, const char *name, const char *quoted)
+/* As a query's names match a file's: in any case, and with a space for an underscore. */
+static bool names_match(const char *given, const char *name)
+{
+    while (*name != '\0' && (strncasecmp(given, name, 1) == 0 || (*given == ' ' && *name == '_'))) {
+        given++;
+        name++;
+    }
+    return *given == *name;
+}
+
+static void take_time_column(Listing *listing, const char *name, const char *quoted,
+                             const char *in_file)
 {
     Conversion *conversion = listing->conversion;
-    const char *rest = after_time_column(listing, quoted);
-    bool is_time =
-        conversion->time != NULL ? strcasecmp(conversion->time, name) == 0 : rest != NULL;
+    const char *rest = after_time_column(listing, in_file);
+    bool is_time = conversion->time != NULL ? names_match(conversion->time, name) : rest != NULL;
     if (!is_time || conversion->wants_table) {
         return;
     }
@@ -174,13 +196,20 @@ static bool take_columns(void *context, weir_result *result, weir_rows *rows)
         const char *name = copy_value(conversion, rows, row, 0);
         const char *quoted = copy_value(conversion, rows, row, 1);
         const char *type = copy_value(conversion, rows, row, 2);
-        if (name == NULL || quoted == NULL || type == NULL) {
+        const char *in_file = copy_value(conversion, rows, row, 3);
+        if (name == NULL || quoted == NULL || type == NULL || in_file == NULL) {
             conversion->columns.failed = true;
             return false;
         }
-        buffer_format(&conversion->columns, "%s%s %s", listing->count > 0 ? ", " : "", quoted,
-                      type);
-        take_time_column(listing, name, quoted);
+        const char *separator = listing->count > 0 ? ", " : "";
+        buffer_format(&conversion->columns, "%s%s %s", separator, quoted, type);
+        buffer_format(&conversion->selected, "%s%s", separator, in_file);
+        take_time_column(listing, name, quoted, in_file);
+        if (strcmp(quoted, in_file) != 0) {
+            char message[96];
+            snprintf(message, sizeof message, "the column %s is called %s here", in_file, name);
+            add_remark(conversion, false, message, "each record is a row, also in a changelog");
+        }
     }
     return true;
 }
@@ -212,13 +241,12 @@ static bool find_columns(Conversion *conversion)
     const char *time_by = is_done ? strstr(statement.bytes, "\n) TIME BY ") : NULL;
     Listing listing = {conversion, time_by != NULL ? time_by + strlen("\n) ") : "", 0};
     if (is_done && strstr(statement.bytes, DESCRIBED " (\n") != NULL) {
-        conversion->wants_table |= strstr(statement.bytes, "CREATE TABLE") == statement.bytes;
         is_done = execute(conversion, statement.bytes, NULL, NULL) &&
                   execute(conversion, COLUMNS_SQL, take_columns, &listing);
     }
     buffer_release(&statement);
     return is_done && buffer_text(&conversion->columns) != NULL &&
-           check_columns(conversion, listing.count);
+           buffer_text(&conversion->selected) != NULL && check_columns(conversion, listing.count);
 }
 
 static bool take_rows(void *context, weir_result *result, weir_rows *rows)
@@ -246,10 +274,11 @@ static bool take_rows(void *context, weir_result *result, weir_rows *rows)
 static bool read_rows(Conversion *conversion)
 {
     Arena *arena = &conversion->arena;
+    const char *selected = conversion->selected.bytes;
     const char *sql = conversion->time_position == SIZE_MAX
-                          ? arena_format(arena, "SELECT * FROM '%s'", conversion->path)
-                          : arena_format(arena, "SELECT * FROM '%s' ORDER BY %zu", conversion->path,
-                                         conversion->time_position + 1);
+                          ? arena_format(arena, "SELECT %s FROM '%s'", selected, conversion->path)
+                          : arena_format(arena, "SELECT %s FROM '%s' ORDER BY %zu", selected,
+                                         conversion->path, conversion->time_position + 1);
     weir_listen(conversion->engine, &(weir_listener){conversion, hear_incident, hear_notice, NULL});
     weir_status status = execute(conversion, sql, take_rows, conversion) ? WEIR_OK : WEIR_ERROR;
     while (status == WEIR_OK && !error_is_set(&conversion->error)) {

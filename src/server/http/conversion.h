@@ -47,6 +47,7 @@ typedef struct Conversion {
     Arena arena;
     weir *engine;
     char path[32];
+    Buffer selected;      /* the columns, as the file calls them */
     size_t time_position; /* SIZE_MAX for none */
     bool lacks_time;      /* in some row */
 } Conversion;
