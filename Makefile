@@ -84,9 +84,10 @@ fuzz: packages-test
 	@$(call compile,$(BUILD)/asan,fuzz_programs)
 	@$(PYTHON) tests/fuzz/run.py --build $(BUILD)/asan --seconds $(SECONDS) $(TARGET)
 
-bench: packages-bench configure
+bench: packages-bench web-packages configure
 	@$(call compile,$(BUILD),all bench_programs)
 	$(PYTHON) bench/run.py --build $(BUILD)
+	WEIR_BUILD=$(BUILD) npm --prefix web --silent run bench
 
 lint: packages-lint web-packages configure
 	@$(PYTHON) scripts/lint.py --build $(BUILD) --jobs $(JOBS) $(FILES)

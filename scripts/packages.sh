@@ -48,6 +48,8 @@ packages_of() {
     bench)
         packages_of python
         packages_of peers
+        packages_of console
+        unless_found chromium chromium
         echo python3 libpq-dev
         unless_found javac default-jdk-headless
         ;;

@@ -7,6 +7,7 @@ import argparse
 import contextlib
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -92,7 +93,7 @@ def count_playwright(output: str) -> Counts:
 
 def console_jobs_for(build: Build) -> list[Job]:
     """The routes that the console uses are tested under the sanitizers without a browser."""
-    command = [str(WEB / "node_modules" / ".bin" / "playwright"), "test", "--config", str(WEB)]
+    command = [shutil.which("npm") or "npm", "--prefix", str(WEB), "--silent", "test"]
     return [Job("console", build, command, count_playwright)] if build.name == "release" else []
 
 

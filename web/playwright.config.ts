@@ -14,7 +14,10 @@ const chromium =
     .find(existsSync);
 
 export default defineConfig({
-  testDir: "tests",
+  projects: [
+    { name: "tests", testDir: "tests" },
+    { name: "bench", testDir: "bench", testMatch: "*.bench.ts" },
+  ],
   outputDir: join(BUILD, "console-tests"),
   workers: 1,
   reporter: "dot",

@@ -1,6 +1,7 @@
 // Markup in data, results that are too much, tabs that close, and secrets.
 import type { Page } from "@playwright/test";
 
+import { FAST_VIEW, feed } from "./feed";
 import { button, expect, expectRows, goTo, output, rowsOf, run, test } from "./fixtures";
 import type { Server } from "./server";
 
@@ -71,30 +72,12 @@ test("the tab answers while a view changes 100,000 times a second", async ({
   startServer,
 }) => {
   const server = await startServer();
-  await server.sql(
-    `CREATE STREAM s (t BIGINT, k INTEGER) TIME BY t;
-     CREATE MATERIALIZED VIEW v AS SELECT k, count(*) AS n FROM s GROUP BY k`,
-  );
+  await server.sql(FAST_VIEW);
   await page.goto(server.url);
   await run(page, "SELECT * FROM v");
   await expect(output(page)).toContainText("No rows");
 
-  // Each row is an instant of its own, and makes two changes. The feed keeps to the wall clock.
-  const ROWS_PER_MS = 60;
-  const start = performance.now();
-  let fedRows = 0;
-  const feeding = new AbortController();
-  const feed = (async () => {
-    while (!feeding.signal.aborted) {
-      const first = fedRows + 1;
-      fedRows = Math.max(Math.round((performance.now() - start) * ROWS_PER_MS), 20000, first);
-      await server.sql(
-        `INSERT INTO s SELECT t, t % 20000 FROM generate_series(${first}, ${fedRows}) t`,
-      );
-      await new Promise((resolve) => setTimeout(resolve, 20));
-    }
-  })();
-
+  const stopFeeding = feed(server, 60000, 20000);
   await expect(output(page)).toContainText("Thinned for display: the first 5,000 rows of 20,000");
   await expect(output(page)).toContainText(/changes \d{3}K\/s/);
   expect(await longestStall(page, 1500)).toBeLessThan(1000);
@@ -105,8 +88,7 @@ test("the tab answers while a view changes 100,000 times a second", async ({
 
   await run(page, "SELECT * FROM s");
   await expect(output(page)).toContainText(/Thinned for display: 1 row in \d+ is shown/);
-  feeding.abort();
-  await feed;
+  const fedRows = await stopFeeding();
   await expect
     .poll(async () => (await rowsOf(page))[0])
     .toContain(`|${fedRows}|${fedRows % 20000}`);

@@ -58,7 +58,7 @@ bool conversion_open(Conversion *conversion, const Memory *like);
 void conversion_release(Conversion *conversion);
 
 /* These two are a Chore. */
-void conversion_run(void *conversion);
+void conversion_run(void *context);
 void conversion_cancel(void *conversion);
 
 #endif
