@@ -503,7 +503,8 @@ typedef struct weir_frame {
  * come and however seldom a frame is taken.
  *
  * A SELECT is kept current, as with SUBSCRIBE. If it cannot be, or its snapshot keeps the engine
- * for long, it is answered once, with a notice.
+ * for long, it is answered once, with a notice. Unlike a subscription, it does not keep what it
+ * reads from being dropped or replaced: its next step then fails.
  */
 weir_status weir_watch(weir_statement *statement, const weir_watching *watching);
 

@@ -123,12 +123,24 @@ class Frames(RouteTest):
             response = self.server.request("POST", f"/v1/watch{query}", "TABLE t")
             self.assertEqual(response.status, 400)
 
-    def test_a_dropped_table_ends_its_watch(self):
-        self.server.sql("CREATE TABLE t (k INTEGER)")
-        events = self.watch("TABLE t")
-        self.frame_where(events, bool)
-        self.server.sql("DROP TABLE t CASCADE")
-        self.assertEqual(events.next()[1]["error"]["sqlstate"], "55000")
+    def test_a_watch_keeps_nothing_from_being_replaced_or_dropped(self):
+        self.server.sql("CREATE TABLE t (k INTEGER); CREATE MATERIALIZED VIEW v AS TABLE t")
+        for change in ("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT 1, k FROM t",
+                       "DROP MATERIALIZED VIEW v"):
+            events = self.watch("TABLE v")
+            self.frame_where(events, bool)
+            self.server.sql(change)
+            self.assertEqual(events.next()[1]["error"]["sqlstate"], "55000")
+
+    def test_a_long_script_gives_way_to_others(self):
+        for route in "check", "watch":
+            server = self.enterContext(Server("--drain-timeout", "10ms"))
+            connection = server.http()
+            self.addCleanup(connection.close)
+            connection.request("POST", f"/v1/{route}", "DROP TABLE t;" * 1500000 + "(")
+            wait_until(lambda: server.metrics()["weir_server_received_bytes_total"] > 19500000)
+            self.assertEqual(server.metrics()["weir_server_sessions"], 2)
+            server.stop()
 
     def test_long_values_are_cut_between_characters_and_wide_rows_are_few(self):
         frame = self.frame_where(self.watch("SELECT 'x' || repeat('é', 2000), E'a\\n\\nb'"), bool)
@@ -161,6 +173,18 @@ class Files(RouteTest):
         frame = self.frame_where(events, bool)
         self.assertEqual(frame["rows"], [["2023-11-14 22:13:21+00", "1"],
                                          ["2023-11-14 22:13:29+00", "4"]])
+
+    def test_rows_of_one_time_keep_the_order_of_the_file(self):
+        for name in "s", "u?time=day":
+            self.upload(name, "day,v\n2025-01-02,8\n2025-01-01,9\n2025-01-01,3\n2025-01-02,1\n")
+            self.assertEqual(self.rows_of(f"SELECT v FROM {name[0]} ORDER BY _seq"),
+                             [["9"], ["3"], ["8"], ["1"]])
+
+    def test_the_count_is_of_the_rows_that_are_there(self):
+        self.assertEqual(self.upload("t", 'a\nx"y\n\\.\n""\nz\n')["row_count"], 4)
+        self.assertEqual(self.csv_of("TABLE t"), 'a\n"x""y"\n\\.\n""\nz\n')
+        answer = self.upload("s?time=v", "k,v\nx,9223372036854775807\ny,1\n")
+        self.assertEqual((answer["row_count"], answer["notices"][0]["kind"]), (1, "incident"))
 
     def test_the_records_of_a_changelog_are_rows(self):
         answer = self.upload("s", "_time,_op,op,_seq\n3,-,a,9\n1,+,a,8\n")
@@ -228,12 +252,15 @@ VIEWS = [
     "SELECT DSTREAM(k) FROM s [RANGE 5]",
     "SELECT _seq AS n, _time AS at FROM s WHERE v IN (1, 2)",
     "SELECT k, v FROM s [RANGE 12] REFRESH EVERY 10",
+    "SELECT * FROM (SELECT DISTINCT k, v % 5 AS w FROM s) [RANGE 50]",
+    "SELECT v, rate FROM y JOIN \"Rates\"(ACTUAL) r ON r.k = y.k",
 ]
 
 
 class Boxes(RouteTest):
     def test_the_query_of_a_root_gives_the_rows_of_its_view(self):
         self.server.sql("""CREATE STREAM s (t BIGINT, k TEXT, v INTEGER) TIME BY t;
+                           CREATE STREAM y (t BIGINT, k TEXT, v INTEGER);
                            CREATE TABLE "Rates" (k TEXT PRIMARY KEY, rate INTEGER)""")
         for number, query in enumerate(VIEWS):
             self.server.sql(f"CREATE MATERIALIZED VIEW v{number} AS {query}")
@@ -245,8 +272,8 @@ class Boxes(RouteTest):
         for start in range(0, 60, 20):
             self.server.sql(f"""INSERT INTO "Rates" VALUES ('a', {start + 1}), ('b', {draw(9)})
                                 ON CONFLICT (k) DO UPDATE SET rate = excluded.rate""")
-            rows = (f"({start + t}, '{'abc'[draw(3)]}', {draw(8)})" for t in range(20))
-            self.server.sql(f"INSERT INTO s VALUES {', '.join(rows)}")
+            rows = ", ".join(f"({start + t}, '{'abc'[draw(3)]}', {draw(8)})" for t in range(20))
+            self.server.sql(f"INSERT INTO s VALUES {rows}; INSERT INTO y VALUES {rows}")
             for number, query in enumerate(VIEWS):
                 view, root = (self.server.sql(f"TABLE v{number}{end}") for end in ("", "_1"))
                 self.assertTrue(view, query)

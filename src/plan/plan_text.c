@@ -271,7 +271,8 @@ static bool write_aggregate(Pipe *pipe, const Plan *plan)
     Exprs keys = plan->keys[0];
     Pipe output = without_columns(pipe);
     bool is_done = plan->closing.grain == 0 && plan->keeps_empty_group == (keys.count == 0);
-    begin_step(pipe, "AGGREGATE");
+    bool is_distinct = plan->aggregate_count == 0; /* that keeps a stream a stream */
+    begin_step(pipe, is_distinct ? "SELECT DISTINCT" : "AGGREGATE");
     for (size_t i = 0; is_done && i < plan->aggregate_count; i++) {
         size_t id = plan->columns.items[keys.count + i];
         buffer_append_text(pipe->text, i > 0 ? ", " : " ");
@@ -282,7 +283,7 @@ static bool write_aggregate(Pipe *pipe, const Plan *plan)
         }
     }
     for (size_t i = 0; is_done && i < keys.count; i++) {
-        buffer_append_text(pipe->text, i > 0 ? ", " : " GROUP BY ");
+        buffer_append_text(pipe->text, i > 0 ? ", " : is_distinct ? " " : " GROUP BY ");
         is_done = keys.items[i]->kind != EXPR_CONSTANT && !keys.items[i]->reads_time &&
                   write_item(pipe, &output, keys.items[i], plan->columns.items[i]);
     }
@@ -342,19 +343,29 @@ static bool write_join_condition(Pipe *pipe, const Plan *plan)
     return is_done && write_conjuncts(pipe, plan->exprs, pair_count > 0 ? " AND " : " ON ");
 }
 
-static bool reads_one_input(const Plan *plan)
+/* NULL unless it reads just one. */
+static const InputSchema *only_input_of(const Pipe *pipe, const Plan *plan)
 {
-    size_t count = plan_input_count(plan->kind);
-    return count == 0 || (count == 1 && reads_one_input(plan->inputs[0]));
+    while (plan_input_count(plan->kind) == 1) {
+        plan = plan->inputs[0];
+    }
+    return plan->kind == PLAN_SCAN ? pipe->planner->inputs[plan->input] : NULL;
 }
 
-/* Of as-of joins, only that to a table on system time, by the instant of its one stream. */
+/* Where there are more streams, the instant would be that of whichever the condition reads. */
+static bool is_plain_actual(const Pipe *pipe, const Plan *asof)
+{
+    const InputSchema *left = only_input_of(pipe, asof->inputs[0]);
+    const InputSchema *right = only_input_of(pipe, asof->inputs[1]);
+    return left != NULL && !left->is_table && right != NULL && right->is_table && asof->ticks == 0;
+}
+
 static bool write_join(Pipe *pipe, const Plan *plan)
 {
     static const char *const WORDS[] = {"JOIN (", "LEFT JOIN (", "FULL JOIN ("};
     bool is_actual = plan->kind == PLAN_ASOF;
     if (plan->join_kind > JOIN_FULL || !drop_other_columns(pipe) ||
-        (is_actual && (!plan->counts_epochs || !reads_one_input(plan->inputs[0])))) {
+        (is_actual && !is_plain_actual(pipe, plan))) {
         return false;
     }
     begin_step(pipe, WORDS[plan->join_kind]);

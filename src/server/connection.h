@@ -110,6 +110,10 @@ Buffer *connection_output(Connection *connection);
  */
 bool connection_should_yield(Connection *connection);
 
+/* The same, for a protocol that has been busy without a step, which would have looked at the time.
+ */
+bool connection_should_pause(Connection *connection);
+
 /* Gives up the rest of this turn. `advance` must then return. */
 void connection_yield(Connection *connection);
 

@@ -251,6 +251,12 @@ weir_status connection_step(Connection *connection, weir_statement *statement, w
     }
 }
 
+bool connection_should_pause(Connection *connection)
+{
+    connection->has_had_share = (int64_t)uv_hrtime() > connection->share_end_ns;
+    return connection_should_yield(connection);
+}
+
 bool connection_is_held(const Connection *connection)
 {
     return connection->awaited != AWAITS_ROWS;

@@ -306,6 +306,9 @@ bool view_apply(const Execution *execution, const ViewChange *change)
 {
     Input *old = change->old;
     if (!change->is_reused) {
+        if (old != NULL) {
+            end_subscribers(execution->engine, (Reference){old->schema.name, false}, "replaced");
+        }
         return start(execution, change, create_input(execution, change->plan), old);
     }
     /* Later readers go by the new query's periods and order. */

@@ -23,10 +23,18 @@ static bool subscribes_to(const Query *query, Reference reference)
            references_have(query->plan->survey.all_references, reference);
 }
 
-static Query *find_subscriber(const weir *engine, Reference reference)
+/* A display that is open somewhere is no reason to keep anything. */
+static bool depends_on(const Query *query, Reference reference)
+{
+    return subscribes_to(query, reference) &&
+           (query->result == NULL || query->result->watch == NULL);
+}
+
+static Query *find_subscriber(const weir *engine, Reference reference,
+                              bool (*fits)(const Query *, Reference))
 {
     Query *query = engine->queries;
-    while (query != NULL && !subscribes_to(query, reference)) {
+    while (query != NULL && !fits(query, reference)) {
         query = query->next;
     }
     return query;
@@ -48,7 +56,7 @@ bool find_dependant(const weir *engine, Reference reference, bool counts_indexes
                     DependantName *name)
 {
     const Definition *user = find_user(engine, reference, counts_indexes);
-    const Query *subscriber = find_subscriber(engine, reference);
+    const Query *subscriber = find_subscriber(engine, reference, depends_on);
     if (user != NULL) {
         snprintf(name->text, sizeof name->text, "%s \"%.200s\"", object_kind_name(user->kind),
                  user->name);
@@ -56,6 +64,21 @@ bool find_dependant(const weir *engine, Reference reference, bool counts_indexes
         snprintf(name->text, sizeof name->text, "%s", query_name(subscriber).text);
     }
     return user != NULL || subscriber != NULL;
+}
+
+void end_subscribers(weir *engine, Reference reference, const char *fate)
+{
+    Query *subscriber;
+    while ((subscriber = find_subscriber(engine, reference, subscribes_to)) != NULL) {
+        if (depends_on(subscriber, reference)) {
+            engine_notice(engine, "", "%s ends, since \"%s\" is %s", query_name(subscriber).text,
+                          reference.name, fate);
+        }
+        char cause[160];
+        snprintf(cause, sizeof cause, "\"%.100s\" was %s", reference.name, fate);
+        inbox_note_stop(subscriber->result, cause, NULL);
+        query_end(subscriber);
+    }
 }
 
 void drop_with_dependants(weir *engine, Reference reference)
@@ -67,14 +90,7 @@ void drop_with_dependants(weir *engine, Reference reference)
         }
         drop_with_dependants(engine, definition_reference(user));
     }
-    for (Query *subscriber; (subscriber = find_subscriber(engine, reference)) != NULL;) {
-        engine_notice(engine, "", "%s ends, since \"%s\" is dropped", query_name(subscriber).text,
-                      reference.name);
-        char cause[160];
-        snprintf(cause, sizeof cause, "\"%.100s\" was dropped", reference.name);
-        inbox_note_stop(subscriber->result, cause, NULL);
-        query_end(subscriber);
-    }
+    end_subscribers(engine, reference, "dropped");
     Input *input = input_named(engine, reference);
     Definition *definition = catalog_find_definition(&engine->catalog, reference);
     Query *acting = reference.is_function ? NULL : find_outlet_query(engine, reference.name);
@@ -155,7 +171,7 @@ static bool check_is_unused(const Execution *execution, AstName name, Reference 
     weir *engine = execution->engine;
     bool is_used = false;
     for (const Query *query = engine->queries; query != NULL; query = query->next) {
-        is_used |= subscribes_to(query, reference) && !query->is_dormant;
+        is_used |= depends_on(query, reference) && !query->is_dormant;
     }
     for (size_t i = 0; i < engine->catalog.definition_count; i++) {
         const Definition *definition = engine->catalog.definitions[i];

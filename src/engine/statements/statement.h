@@ -124,6 +124,9 @@ bool find_dependant(const weir *engine, Reference reference, bool counts_indexes
                     DependantName *name);
 bool execute_drop(const Execution *execution);
 
+/* Of an object that is about to go. `fate` is a word such as "dropped". */
+void end_subscribers(weir *engine, Reference reference, const char *fate);
+
 /* The object need not exist. */
 void drop_with_dependants(weir *engine, Reference reference);
 

@@ -3,11 +3,11 @@
 
 #include "server/http/script.h"
 
-enum {
-    MOST_BOUND_STATEMENTS = 100, /* the rest are only parsed, since all else waits meanwhile */
-};
-
 static const char *const PARAMETERS[] = {NULL};
+
+typedef struct Checking {
+    bool has_lost_track; /* of the names that there will be */
+} Checking;
 
 /* What follows such a statement may name things that are not there until it has run. */
 static bool changes_names(const char *command)
@@ -23,24 +23,28 @@ static bool changes_names(const char *command)
 
 static void start(Exchange *exchange)
 {
-    script_read(exchange);
+    exchange->progress.state = arena_allocate_zeroed(&exchange->arena, 1, sizeof(Checking));
+    if (exchange->progress.state == NULL) {
+        exchange_run_out_of_memory(exchange);
+    } else {
+        script_read(exchange);
+    }
 }
 
 static void resume(Exchange *exchange)
 {
     Progress *progress = &exchange->progress;
-    bool knows_names = true;
-    while (!exchange->reply.has_ended && script_prepare_next(exchange)) {
-        knows_names = knows_names && progress->statement_count <= MOST_BOUND_STATEMENTS;
+    Checking *checking = progress->state;
+    while (!exchange->reply.has_ended && !connection_should_pause(exchange->connection) &&
+           script_prepare_next(exchange)) {
         if (progress->statement == NULL) {
             buffer_format(&exchange->reply.body, "{\"statement_count\":%zu}\n",
                           progress->statement_count);
             reply_end(&exchange->reply, 200);
-        } else if (knows_names && weir_describe(progress->statement) != WEIR_OK) {
+        } else if (!checking->has_lost_track && weir_describe(progress->statement) != WEIR_OK) {
             exchange_fail_as_engine(exchange);
         } else {
-            knows_names =
-                knows_names && !changes_names(weir_statement_command(progress->statement));
+            checking->has_lost_track |= changes_names(weir_statement_command(progress->statement));
         }
     }
 }

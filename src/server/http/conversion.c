@@ -249,25 +249,45 @@ static bool find_columns(Conversion *conversion)
            buffer_text(&conversion->selected) != NULL && check_columns(conversion, listing.count);
 }
 
+/* Alone on its line, the value \. would end the data, unless it is in quotes. */
+static void append_quoted_values(Buffer *csv, weir_rows *rows)
+{
+    for (size_t row = 0; row < weir_rows_count(rows); row++) {
+        if (!weir_rows_is_null(rows, row, 0)) {
+            const char *text = weir_rows_text(rows, row, 0, NULL);
+            csv->failed |= text == NULL;
+            buffer_append_byte(csv, '"');
+            for (; text != NULL && *text != '\0'; text++) {
+                buffer_append(csv, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+            }
+            buffer_append_byte(csv, '"');
+        }
+        buffer_append_byte(csv, '\n');
+    }
+}
+
+static void append_rows(Buffer *csv, weir_rows *rows)
+{
+    size_t length = 0;
+    const char *lines = weir_rows_format(rows, WEIR_CSV, &length);
+    csv->failed |= lines == NULL;
+    buffer_append(csv, lines, length);
+}
+
 static bool take_rows(void *context, weir_result *result, weir_rows *rows)
 {
-    (void)result;
     Conversion *conversion = context;
     size_t count = weir_rows_count(rows);
     conversion->row_count += count;
     conversion->lacks_time |= conversion->time_position != SIZE_MAX &&
                               weir_rows_is_null(rows, count - 1, conversion->time_position);
-    size_t length;
-    const char *lines = weir_rows_format(rows, WEIR_CSV, &length);
-    if (lines == NULL) {
-        conversion->rows.failed = true;
-        return false;
+    if (weir_result_column_count(result) == 1) {
+        append_quoted_values(&conversion->rows, rows);
+    } else {
+        append_rows(&conversion->rows, rows);
     }
-    if (conversion->rows.length + length > conversion->most_bytes) {
-        return refuse_size(conversion);
-    }
-    buffer_append(&conversion->rows, lines, length);
-    return !conversion->rows.failed;
+    return !conversion->rows.failed &&
+           (conversion->rows.length <= conversion->most_bytes || refuse_size(conversion));
 }
 
 /* NULLs sort last, so the last row of each piece tells whether any lacks its time. */
@@ -277,7 +297,7 @@ static bool read_rows(Conversion *conversion)
     const char *selected = conversion->selected.bytes;
     const char *sql = conversion->time_position == SIZE_MAX
                           ? arena_format(arena, "SELECT %s FROM '%s'", selected, conversion->path)
-                          : arena_format(arena, "SELECT %s FROM '%s' ORDER BY %zu", selected,
+                          : arena_format(arena, "SELECT %s FROM '%s' ORDER BY %zu, _seq", selected,
                                          conversion->path, conversion->time_position + 1);
     weir_listen(conversion->engine, &(weir_listener){conversion, hear_incident, hear_notice, NULL});
     weir_status status = execute(conversion, sql, take_rows, conversion) ? WEIR_OK : WEIR_ERROR;

@@ -213,11 +213,15 @@ static bool copy(Exchange *exchange, Upload *upload)
         return answer(exchange, conversion);
     }
     upload->stage = FINDING_END;
-    return prepare_with_text(exchange, "SELECT watermark FROM weir_inputs WHERE name = $1",
-                             exchange->name.bytes);
+    return prepare_with_text(
+        exchange, "SELECT watermark, stored_rows FROM pg_catalog.weir_inputs WHERE name = $1",
+        exchange->name.bytes);
 }
 
-/* A heartbeat closes the last instant, as the end of a file does. */
+/*
+ * A heartbeat closes the last instant, as the end of a file does. The stream may have left out rows
+ * whose times are out of range, as incidents.
+ */
 static bool find_end(Exchange *exchange, Upload *upload)
 {
     weir_rows *rows;
@@ -226,6 +230,9 @@ static bool find_end(Exchange *exchange, Upload *upload)
     const char *time = status == WEIR_ROWS ? weir_rows_bytes(rows, 0, 0, &length) : NULL;
     if (status == WEIR_ERROR || status == WEIR_WAIT) {
         return false;
+    }
+    if (status == WEIR_ROWS) {
+        upload->conversion.row_count = (uint64_t)weir_rows_int64(rows, 0, 1);
     }
     if (length == 0) {
         return answer(exchange, &upload->conversion);

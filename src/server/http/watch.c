@@ -25,7 +25,7 @@ static const char *const PARAMETERS[] = {"rows", "once", NULL};
 
 typedef struct Watching {
     weir_watching options;
-    size_t script_length;   /* in statements */
+    size_t script_length;   /* in statements; 0 until they have been counted */
     size_t statement_start; /* of the current one, in the SQL */
     bool has_head;
     int64_t next_frame_ms;
@@ -48,33 +48,35 @@ static bool read_options(Exchange *exchange, weir_watching *options)
     return true;
 }
 
-/* So a mistake in the syntax of any keeps all from running. */
+/* So a mistake in the syntax of any keeps all from running. True once the events have begun. */
 static bool count_statements(Exchange *exchange, Watching *watching)
 {
     Progress *progress = &exchange->progress;
     do {
-        if (!script_prepare_next(exchange)) {
+        if (connection_should_pause(exchange->connection) || !script_prepare_next(exchange)) {
             return false;
         }
     } while (progress->statement != NULL);
+    if (!script_check_is_not_empty(exchange)) {
+        return false;
+    }
     watching->script_length = progress->statement_count;
-    bool has_any = script_check_is_not_empty(exchange);
     progress->statement_count = 0;
     progress->offset = 0;
-    return has_any;
+    exchange->reply.type = TYPE_EVENTS;
+    buffer_append_text(&exchange->reply.headers, "X-Accel-Buffering: no\r\n");
+    reply_flush(&exchange->reply);
+    return true;
 }
 
 static void start(Exchange *exchange)
 {
     Watching *watching = arena_allocate_zeroed(&exchange->arena, 1, sizeof *watching);
+    exchange->progress.state = watching;
     if (watching == NULL) {
         exchange_run_out_of_memory(exchange);
-    } else if (read_options(exchange, &watching->options) && script_read(exchange) &&
-               count_statements(exchange, watching)) {
-        exchange->progress.state = watching;
-        exchange->reply.type = TYPE_EVENTS;
-        buffer_append_text(&exchange->reply.headers, "X-Accel-Buffering: no\r\n");
-        reply_flush(&exchange->reply);
+    } else if (read_options(exchange, &watching->options)) {
+        script_read(exchange);
     }
 }
 
@@ -213,7 +215,7 @@ static bool step(Exchange *exchange, Watching *watching)
 static void resume(Exchange *exchange)
 {
     Watching *watching = exchange->progress.state;
-    bool goes_on = true;
+    bool goes_on = watching->script_length > 0 || count_statements(exchange, watching);
     while (goes_on && !exchange->reply.has_ended &&
            !connection_should_yield(exchange->connection)) {
         goes_on = (exchange->progress.statement != NULL || prepare_next(exchange, watching)) &&
