@@ -487,13 +487,14 @@ typedef struct weir_watching {
 typedef struct weir_frame {
     weir_rows *rows;
     bool is_live; /* else it is a whole answer, and no other follows */
+    bool has_integer_time;
 
     /* That the relation has, or the stream has had. -1 if an answer has more than `rows`. */
     int64_t row_count;
-    const char *time;    /* of a relation's latest change, or NULL */
-    const bool *is_key;  /* for each column: whether it is of the relation's key; or NULL */
-    int64_t first_place; /* of a stream: the number of the first of `rows`, from 1, */
-    int64_t stride;      /* and the step to each next one. The last is number `row_count` */
+    const char *time;       /* of a relation's latest change, or NULL */
+    const bool *is_key;     /* for each column: whether it is of the relation's key; or NULL */
+    const int64_t *numbers; /* of a stream: each row's place in it, from 1; else NULL */
+    int64_t stride;         /* and one in so many of its rows is here */
     uint64_t change_count;
 } weir_frame;
 

@@ -76,10 +76,20 @@ class Frames(RouteTest):
             self.server.sql(f"INSERT INTO s SELECT generate_series({last + 1}, {last + count})")
             frame = self.frame_where(events, bool)
             first, last = last + 1, last + count
-            numbers = [*range(first, last, frame["stride"]), last]
+            numbers = frame["numbers"]
             self.assertEqual(frame["rows"], [[str(n), f"the row number {n}"] for n in numbers])
-            self.assertEqual((frame["first"], frame["row_count"]), (first, last))
+            self.assertEqual((numbers[0], numbers[-1], frame["row_count"]), (first, last, last))
+            self.assertEqual([(n - first) // frame["stride"] for n in numbers[:-1]],
+                             [*range(len(numbers) - 1)])
             self.assertIn(len(numbers), [count] if count <= 10 else range(5, 11))
+
+    def test_thinning_leaves_out_none_of_the_sensors_that_take_turns(self):
+        self.server.sql("CREATE STREAM s (t BIGINT) TIME BY t RETAIN 99999;"
+                        "INSERT INTO s SELECT generate_series(1, 20000)")
+        frame = self.frame_where(self.watch("SELECT t % 8 FROM s"), bool)
+        counts = Counter(sensor for _, sensor in frame["rows"])
+        self.assertEqual(len(counts), 8)
+        self.assertLess(max(counts.values()), 2 * min(counts.values()))
 
     def test_a_client_that_does_not_read_is_not_cut_off(self):
         self.server = self.enterContext(Server("--max-backlog", "1KB"))
@@ -292,6 +302,29 @@ class Boxes(RouteTest):
             JOIN weir_operator_queries USING (view, id) ORDER BY 1"""),
                          [["s", "FROM s"], [None, None]])
 
+    def test_a_sample_leaves_the_network_as_it_is(self):
+        self.server.sql("""CREATE STREAM s (t BIGINT, v INTEGER) TIME BY t RETAIN 99;
+            CREATE MATERIALIZED VIEW a AS SELECT v, count(*) FROM s [RANGE 9] GROUP BY v;
+            CREATE MATERIALIZED VIEW b AS SELECT v, count(*) FROM s [RANGE 9] WHERE v > 1 GROUP BY v""")
+        self.server.sql("INSERT INTO s VALUES (1, 1), (2, 2)")
+        before = self.server.sql("TABLE weir_operators")
+        self.assertEqual({row["view"] for row in before if row["counts_wider"]}, {"b"})
+        for line in self.server.sql("TABLE weir_operator_queries"):
+            self.frame_where(self.watch(line["query"]), bool)
+        self.assertEqual(self.server.sql("TABLE weir_operators"), before)
+
+    def test_a_view_that_has_stopped_still_says_what_it_reads(self):
+        self.server.sql("""CREATE TABLE o (k INTEGER); CREATE VIEW plain AS TABLE o;
+            CREATE MATERIALIZED VIEW ticks AS SELECT count(*) FROM TICK(1 HOUR) [NOW];
+            CREATE STREAM s (k INTEGER);
+            CREATE MATERIALIZED VIEW v AS SELECT k FROM s JOIN o(ORIGINAL) USING (k), plain p (j)""")
+        self.server.sql("INSERT INTO s VALUES (1)")
+        self.server.sql("INSERT INTO o VALUES (1)")
+        [view] = self.server.sql("SELECT status, reads FROM weir_views WHERE name = 'v'")
+        self.assertEqual((view["status"], sorted(view["reads"])), ("stopped", ["o", "s"]))
+        for line in self.server.sql("SELECT * FROM weir_operator_queries WHERE query NOTNULL"):
+            self.frame_where(self.watch(line["query"]), bool)
+
     def test_definitions_show_no_secret(self):
         self.server.sql("""CREATE STREAM s (v INTEGER); CREATE STREAM alarms (v INTEGER);
             CREATE RULE r IF SELECT v FROM s -- was http://me:hush@h
@@ -304,5 +337,5 @@ class Boxes(RouteTest):
                          r"TO 'http://\*\*\*@.*'\s+WITH \(\.\.\.\) AS WITH x")
         self.assertEqual(shown[0]["query"], "WITH x AS (TABLE s) TABLE x")
         self.assertNotIn("hush", self.csv_of("TABLE weir_definitions"))
-        self.assertEqual(self.rows_of("SELECT inserts_into FROM weir_views WHERE name = 'r'"),
-                         [["{alarms}"]])
+        self.assertEqual(self.rows_of("SELECT reads, inserts_into FROM weir_views WHERE name = 'r'"),
+                         [["{s}", "{alarms}"]])

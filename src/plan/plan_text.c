@@ -440,5 +440,14 @@ static bool write_plan(Pipe *pipe, const Plan *plan)
 bool plan_line_write_sql(const PlanLine *line, Buffer *text, Arena *arena)
 {
     Pipe pipe = {&line->plan->planner, arena, text, .line_start = "\n"};
-    return line->node->size <= LARGEST_PLAN && write_plan(&pipe, line->node);
+    if (line->node->size > LARGEST_PLAN || !write_plan(&pipe, line->node)) {
+        return false;
+    }
+
+    /* A query needs a column, and a tick has only its time. */
+    if (pipe.count == 0 && !pipe.has_more_columns) {
+        begin_step(&pipe, "SELECT _time AS time");
+        return line->node->properties.expiry == EXPIRY_NEVER;
+    }
+    return true;
 }

@@ -231,10 +231,10 @@ static bool watch_both_kinds(Harness *harness)
 
 static void watches_and_their_frames(void **state)
 {
-    sweep(*state, (Workload){.script = STREAM_S,
-                             .drive = watch_both_kinds,
-                             .ending = "length,4\n1,a key of some length\n5,a key of some length\n"
-                                       "6,a key of some length\n"});
+    sweep(*state,
+          (Workload){.script = STREAM_S,
+                     .drive = watch_both_kinds,
+                     .ending = "length,4\n1,a key of some length\n6,a key of some length\n"});
 }
 
 static void parts_that_are_shared_kept_and_narrowed(void **state)

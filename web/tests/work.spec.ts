@@ -91,6 +91,11 @@ test("a row changes in place, a tail pauses, and a query becomes a view", async 
   await page.keyboard.press("Escape");
   expect(await server.sql('TABLE "Warm rooms"')).toBe("sensor,temp\ncellar,24\n");
 
+  await run(page, 'TABLE "Warm rooms"');
+  await expectRows(page, ["cellar|24"]);
+  await run(page, 'DROP MATERIALIZED VIEW "Warm rooms"');
+  await expect(output(page).getByRole("listitem")).toHaveText("DROP MATERIALIZED VIEW");
+
   await run(page, "SELECT big FROM s");
   await expect(output(page)).toContainText("No rows yet");
   await server.sql("INSERT INTO s VALUES (7, 9007199254740993)");
@@ -119,7 +124,18 @@ test("the editor completes names and marks errors", async ({ page, startServer }
     await expect(editor(page)).toHaveText(completed);
   }
 
+  await editor(page).clear();
+  for (const word of ["SELECT max(temp) te", "FROM temps te", "WHERE te.temp IS NOT null"]) {
+    await editor(page).pressSequentially(word);
+    await expect(page.getByRole("option", { selected: true })).toBeVisible();
+    await page.waitForTimeout(200);
+    await page.keyboard.press("Enter");
+  }
+  await expect(page.locator(".cm-line")).toHaveCount(4);
+
   const mark = page.locator(".cm-lintRange-error");
+  await editor(page).fill("CREATE VIEW v AS\nSELECT cold FROM temps");
+  await expect(mark).toHaveText("cold");
   await editor(page).fill("SELECT '😀é',\n  '😀', heat FROM temps");
   await expect(mark).toHaveText("heat");
   await run(page, "CREATE TABLE a (x INT);\nSELECT x, y FROM a");

@@ -84,6 +84,12 @@ static inline bool query_is_feeder(const Query *query)
     return query->target != NULL && !input_is_view(query->target);
 }
 
+/* For a display, which leaves what else runs as it is. */
+static inline bool query_is_watched(const Query *query)
+{
+    return query->result != NULL && query->result->watch != NULL;
+}
+
 /* query_create.c */
 
 /*

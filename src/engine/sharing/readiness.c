@@ -10,7 +10,7 @@
 bool query_takes_part(const Query *query)
 {
     if (query->has_ended || query->plan->forms == NULL || query->is_halted ||
-        query_is_feeder(query) || query->wiring.left_at != TIME_NEVER) {
+        query_is_feeder(query) || query->wiring.left_at != TIME_NEVER || query_is_watched(query)) {
         return false;
     }
     bool is_apart = query->trunk != NULL ? query->trunk->has_failed || query->trunk->is_understudy

@@ -183,9 +183,14 @@ bool query_start_as_heir(Query *query, Time stamp);
 /* Of the operator that does the work of a node of the plan, in the query or in a trunk. */
 Measurement query_measure_node(const Query *query, size_t node, size_t *sharer_count);
 
-/* A text that is the same for just those nodes whose work one operator does. NULL without memory.
- */
-const char *query_name_worker(const Query *query, size_t node, Arena *arena);
+/* Which operator that is. */
+typedef struct Worker {
+    uint64_t query_id;
+    size_t node;
+    bool is_wider; /* it gives other rows than the node would */
+} Worker;
+
+Worker query_find_worker(const Query *query, size_t node);
 
 /* For EXPLAIN ANALYZE. The query may be NULL, if the plan was run once. */
 const Estimate *query_estimate_so_far(const Query *query, const QueryPlan *plan, Arena *arena);

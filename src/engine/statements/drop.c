@@ -26,8 +26,7 @@ static bool subscribes_to(const Query *query, Reference reference)
 /* A display that is open somewhere is no reason to keep anything. */
 static bool depends_on(const Query *query, Reference reference)
 {
-    return subscribes_to(query, reference) &&
-           (query->result == NULL || query->result->watch == NULL);
+    return subscribes_to(query, reference) && !query_is_watched(query);
 }
 
 static Query *find_subscriber(const weir *engine, Reference reference,

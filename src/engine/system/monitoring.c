@@ -109,12 +109,13 @@ static bool fill_inputs(SystemRows *rows)
 /* Where a sink's or a rule's rows go. */
 typedef struct ShownTargets {
     const char *target;
+    const char *stream_names[2]; /* by occasion; either may be NULL */
     Value streams;
 } ShownTargets;
 
 static bool find_targets(const SystemRows *rows, const Definition *definition, ShownTargets *shown)
 {
-    *shown = (ShownTargets){NULL, value_null()};
+    *shown = (ShownTargets){.streams = value_null()};
     if (definition->kind == AST_OBJECT_MATERIALIZED_VIEW) {
         return true;
     }
@@ -126,6 +127,7 @@ static bool find_targets(const SystemRows *rows, const Definition *definition, S
     Value streams[2];
     size_t count = 0;
     for (size_t i = 0; i < 2; i++) {
+        shown->stream_names[i] = actions[i]->stream.text;
         if (actions[i]->stream.text != NULL) {
             streams[count++] = value_of_text(actions[i]->stream.text);
         }
@@ -133,6 +135,45 @@ static bool find_targets(const SystemRows *rows, const Definition *definition, S
     return hide_secrets(statement->rule.then.target.name.text, rows->arena, &shown->target) &&
            (count == 0 ||
             make_array(type_of(TYPE_TEXT), streams, count, rows->arena, &shown->streams));
+}
+
+static bool add_new_references(References *all, References more, Arena *arena)
+{
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < more.count; i++) {
+        is_done = references_have(*all, more.items[i]) ||
+                  arena_append(arena, &all->items, &all->count, &more.items[i], sizeof(Reference));
+    }
+    return is_done;
+}
+
+/* A rule also names what it inserts into, but cannot read that. */
+static bool is_target(const ShownTargets *targets, const char *name)
+{
+    const char *const *streams = targets->stream_names;
+    return (streams[0] != NULL && strcmp(streams[0], name) == 0) ||
+           (streams[1] != NULL && strcmp(streams[1], name) == 0);
+}
+
+static bool show_reads(const SystemRows *rows, const Definition *definition,
+                       const ShownTargets *targets, Value *shown)
+{
+    const Catalog *catalog = &rows->engine->catalog;
+    References named = {0};
+    bool is_done = add_new_references(&named, definition->references, rows->arena);
+    Value *names = NULL;
+    size_t count = 0;
+    for (size_t i = 0; is_done && i < named.count; i++) {
+        Reference reference = named.items[i];
+        const Definition *inner = catalog_find_definition(catalog, reference);
+        Value name = value_of_text(reference.name);
+        if (inner != NULL && inner->kind != AST_OBJECT_MATERIALIZED_VIEW) {
+            is_done = add_new_references(&named, inner->references, rows->arena);
+        } else if (!reference.is_function && !is_target(targets, reference.name)) {
+            is_done = arena_append(rows->arena, &names, &count, &name, sizeof name);
+        }
+    }
+    return is_done && make_array(type_of(TYPE_TEXT), names, count, rows->arena, shown);
 }
 
 /* A query on system time is run only when it has work, but nothing holds it back. */
@@ -165,11 +206,13 @@ static bool add_view(SystemRows *rows, const RunningObject *object)
     const Input *slowest = query_has_operators(query) ? query_slowest_input(query) : NULL;
     const char *reason;
     ShownTargets targets;
+    Value reads;
     const char *slowest_name;
     ShownTime clock;
     if (!hide_secrets(definition->stop_reason, rows->arena, &reason) ||
         !hide_secrets(slowest == NULL ? NULL : slowest->schema.name, rows->arena, &slowest_name) ||
-        !find_targets(rows, definition, &targets) || !show_clock(rows, object, &clock)) {
+        !find_targets(rows, definition, &targets) ||
+        !show_reads(rows, definition, &targets, &reads) || !show_clock(rows, object, &clock)) {
         return false;
     }
     const Outlet *outlet = object->acting != NULL ? object->acting->outlet : NULL;
@@ -195,6 +238,7 @@ static bool add_view(SystemRows *rows, const RunningObject *object)
         connection.error,
         connection.lag,
         targets.streams,
+        reads,
     };
     return system_add_row(rows, row, sizeof row / sizeof *row);
 }
@@ -217,7 +261,7 @@ const SystemRelation MONITORING_TABLES[] = {
      .columns = "name text, kind text, status text, reason text, clock text, clock_ticks bigint, "
                 "lag_seconds float8, held_back_by text, rows_out bigint, stored_rows bigint, "
                 "state_bytes bigint, target text, connection text, connection_error text, "
-                "unsent_messages bigint, inserts_into text[]",
+                "unsent_messages bigint, inserts_into text[], reads text[]",
      .fill = fill_views},
     {0},
 };

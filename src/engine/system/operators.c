@@ -1,6 +1,9 @@
 /* weir_operators and weir_operator_queries: a row for each line of each running plan. */
 #include "engine/system/tables.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "engine/system/running.h"
 #include "plan/sql_text.h"
 
@@ -33,13 +36,14 @@ static bool add_operator(void *context, const PlanLine *line)
     const Query *owner = query_of_line(list->query, line);
     size_t sharer_count;
     Measurement measured = query_measure(list->query, line, &sharer_count);
-    const char *part = sharer_count > 1 ? query_name_worker(owner, line->position, arena) : NULL;
+    Worker worker = sharer_count > 1 ? query_find_worker(owner, line->position) : (Worker){0};
+    char part[48];
+    snprintf(part, sizeof part, "%" PRIx64 ".%zu", worker.query_id, worker.node);
     const char *detail;
     const char *scanned;
     buffer_clear(&list->text);
     plan_line_describe(line, &list->text);
-    if ((sharer_count > 1 && part == NULL) || buffer_text(&list->text) == NULL ||
-        !hide_secrets(list->text.bytes, arena, &detail) ||
+    if (buffer_text(&list->text) == NULL || !hide_secrets(list->text.bytes, arena, &detail) ||
         !hide_secrets(scanned_name(line), arena, &scanned)) {
         return false;
     }
@@ -54,7 +58,8 @@ static bool add_operator(void *context, const PlanLine *line)
         value_of_count(measured.state_bytes),
         value_of_text(detail),
         value_of_count(sharer_count),
-        value_of_text(part),
+        value_of_text(sharer_count > 1 ? part : NULL),
+        value_of_integer(worker.is_wider),
         value_of_text(scanned),
     };
     return system_add_row(list->rows, row, sizeof row / sizeof *row);
@@ -125,7 +130,7 @@ const SystemRelation OPERATOR_TABLES[] = {
     {"pg_catalog.weir_operators",
      .columns = "view text, id integer, depth integer, operator text, rows_in bigint, "
                 "rows_out bigint, state_rows bigint, state_bytes bigint, detail text, "
-                "shared_by bigint, shared_part text, reads text",
+                "shared_by bigint, shared_part text, counts_wider boolean, reads text",
      .fill = fill_operators},
     {"pg_catalog.weir_operator_queries", .columns = "view text, id integer, query text",
      .fill = fill_operator_queries},

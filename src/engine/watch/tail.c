@@ -1,8 +1,12 @@
 #include "engine/watch/tail.h"
 
+#include "base/hash.h"
+
+static const uint64_t HASH_SEED = UINT64_C(0x9E3779B97F4A7C15);
+
 void tail_init(Tail *tail, RowType type, size_t most_rows, Memory *memory)
 {
-    *tail = (Tail){.most_rows = most_rows > 2 ? most_rows : 2, .first_place = 1, .stride = 1};
+    *tail = (Tail){.most_rows = most_rows > 2 ? most_rows : 2, .first_number = 1, .stride = 1};
     row_buffer_init(&tail->kept, type, memory);
     row_buffer_init(&tail->latest, type, memory);
 }
@@ -25,13 +29,28 @@ static bool append_rows(RowBuffer *buffer, const Batch *batch, const uint32_t *r
     return row_buffer_append(buffer, &picked);
 }
 
-static bool drop_every_other(Tail *tail, Arena *arena)
+/* Of the two halves of a stretch, the one whose row it keeps; in stretches of half the stride. */
+static size_t chosen_half(size_t stretch, int64_t stride)
+{
+    uint64_t hash = hash_word(hash_word(HASH_SEED, (uint64_t)stride), stretch);
+    return 2 * stretch + (stretch > 0 && hash >> 63 != 0);
+}
+
+static int64_t number_kept_of(const Tail *tail, size_t stretch)
+{
+    for (int64_t stride = tail->stride; stride > 1; stride /= 2) {
+        stretch = chosen_half(stretch, stride);
+    }
+    return tail->first_number + (int64_t)stretch;
+}
+
+static bool double_stride(Tail *tail, Arena *arena)
 {
     Batch all = row_buffer_view(&tail->kept, 0);
-    size_t count = (all.count + 1) / 2;
-    uint32_t *rows = arena_allocate(arena, count * sizeof *rows);
-    for (size_t i = 0; rows != NULL && i < count; i++) {
-        rows[i] = (uint32_t)(2 * i);
+    uint32_t *rows = arena_allocate(arena, all.count * sizeof *rows);
+    size_t count = 0;
+    for (size_t row; rows != NULL && (row = chosen_half(count, 2 * tail->stride)) < all.count;) {
+        rows[count++] = (uint32_t)row;
     }
     RowBuffer half;
     row_buffer_init(&half, tail->kept.type, tail->kept.strings.memory);
@@ -45,11 +64,11 @@ static bool drop_every_other(Tail *tail, Arena *arena)
     return true;
 }
 
-/* How many rows it would show, with the latest, if the stream had come so far. */
+/* The most rows that it would show, with the latest, if the stream had come so far. */
 static int64_t count_shown(const Tail *tail, int64_t row_count)
 {
-    int64_t span = row_count - tail->first_place;
-    return span / tail->stride + 1 + (span % tail->stride != 0);
+    int64_t span = row_count - tail->first_number;
+    return span / tail->stride + 1 + (tail->stride > 1);
 }
 
 bool tail_add(Tail *tail, const Batch *rows, Arena *arena)
@@ -59,7 +78,7 @@ bool tail_add(Tail *tail, const Batch *rows, Arena *arena)
         end += batch_weight(rows, row);
     }
     while (count_shown(tail, end) > (int64_t)tail->most_rows) {
-        if (!drop_every_other(tail, arena)) {
+        if (!double_stride(tail, arena)) {
             return false;
         }
     }
@@ -68,27 +87,33 @@ bool tail_add(Tail *tail, const Batch *rows, Arena *arena)
         return false;
     }
     size_t count = 0;
-    int64_t next = tail->first_place + (int64_t)tail->kept.count * tail->stride;
+    int64_t next = number_kept_of(tail, tail->kept.count);
+    bool keeps_last = false;
     for (uint32_t row = 0; row < rows->count; row++) {
         tail->row_count += batch_weight(rows, row);
-        for (; next <= tail->row_count; next += tail->stride) {
+        while (next <= tail->row_count) {
+            keeps_last = next == end;
             picked[count++] = row;
+            next = number_kept_of(tail, tail->kept.count + count);
         }
     }
     uint32_t last = (uint32_t)rows->count - 1;
     row_buffer_clear(&tail->latest);
     return append_rows(&tail->kept, rows, picked, count, arena) &&
-           append_rows(&tail->latest, rows, &last, next - tail->stride != end, arena);
+           append_rows(&tail->latest, rows, &last, !keeps_last, arena);
 }
 
-bool tail_drain(Tail *tail, BatchVisitor visitor)
+bool tail_drain(Tail *tail, BatchVisitor visitor, int64_t *numbers)
 {
     Batch kept = row_buffer_view(&tail->kept, 0);
     Batch latest = row_buffer_view(&tail->latest, 0);
+    for (size_t i = 0; i < kept.count + latest.count; i++) {
+        numbers[i] = i < kept.count ? number_kept_of(tail, i) : tail->row_count;
+    }
     bool is_done = visitor.visit(visitor.context, &kept) && visitor.visit(visitor.context, &latest);
     row_buffer_clear(&tail->kept);
     row_buffer_clear(&tail->latest);
-    tail->first_place = tail->row_count + 1;
+    tail->first_number = tail->row_count + 1;
     tail->stride = 1;
     return is_done;
 }

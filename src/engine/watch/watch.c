@@ -23,6 +23,7 @@ struct QueryWatch {
         bool has_query;
         Contents contents;
         Tail tail;
+        int64_t *numbers; /* of its rows in a frame */
         const bool *is_key;
         bool has_had_frame;
         uint64_t shown_changes;
@@ -208,7 +209,8 @@ bool watch_attach(QueryWatch *watch, Query *query, RowType type)
     watch->run.has_query = true;
     if (query->result->kind == WEIR_RESULT_STREAM) {
         tail_init(&watch->run.tail, type, rows_that_fit(watch, query->result), memory);
-        return true;
+        watch->run.numbers = arena_allocate(arena, watch->run.tail.most_rows * sizeof(int64_t));
+        return watch->run.numbers != NULL;
     }
     return find_key(watch, query->plan) &&
            contents_init(&watch->run.contents, type, order, query->environment.hasher, memory);
@@ -257,12 +259,13 @@ static bool frame_contents(QueryWatch *watch, weir_result *result, weir_frame *f
            result_present(result, &first);
 }
 
-static bool frame_tail(Tail *tail, weir_result *result, weir_frame *frame)
+static bool frame_tail(QueryWatch *watch, weir_result *result, weir_frame *frame)
 {
+    Tail *tail = &watch->run.tail;
     frame->row_count = tail->row_count;
-    frame->first_place = tail->first_place;
+    frame->numbers = watch->run.numbers;
     frame->stride = tail->stride;
-    return tail_drain(tail, (BatchVisitor){pass_to_inbox, result});
+    return tail_drain(tail, (BatchVisitor){pass_to_inbox, result}, watch->run.numbers);
 }
 
 static bool take_frame(QueryWatch *watch, weir_frame *frame)
@@ -270,13 +273,13 @@ static bool take_frame(QueryWatch *watch, weir_frame *frame)
     weir_statement *statement = watch->statement;
     weir_result *result = statement->inbox.result;
     size_t most_rows = SIZE_MAX;
-    *frame =
-        (weir_frame){&statement->rows, watch->run.has_query, .change_count = result->row_count};
+    *frame = (weir_frame){&statement->rows, watch->run.has_query, result->clock == TIME_INTEGER,
+                          .change_count = result->row_count};
     if (!watch->run.has_query) {
         bool is_cut_short = watch->run.answers_once && result->row_count > watch->options.most_rows;
         frame->row_count = is_cut_short ? -1 : (int64_t)result->row_count;
         most_rows = rows_that_fit(watch, result);
-    } else if (result->kind == WEIR_RESULT_STREAM ? !frame_tail(&watch->run.tail, result, frame)
+    } else if (result->kind == WEIR_RESULT_STREAM ? !frame_tail(watch, result, frame)
                                                   : !frame_contents(watch, result, frame)) {
         return false;
     }

@@ -23,11 +23,13 @@ static const char *kind_of(const weir_result *result, bool is_live)
     return is_live ? "relation" : "answer";
 }
 
-void frames_write_head(Buffer *events, const weir_result *result, bool is_live, weir_string sql)
+void frames_write_head(Buffer *events, const weir_result *result, const weir_frame *first,
+                       weir_string sql)
 {
-    buffer_format(events,
-                  "event: result\ndata: {\"kind\":\"%s\",\"columns\":", kind_of(result, is_live));
+    buffer_format(events, "event: result\ndata: {\"kind\":\"%s\",\"columns\":",
+                  kind_of(result, first->is_live));
     json_append_columns(events, result);
+    buffer_append_text(events, first->has_integer_time ? ",\"integer_time\":true" : "");
     buffer_append_text(events, ",\"sql\":");
     json_append_bytes(events, sql.bytes, sql.length);
     buffer_append_text(events, "}\n\n");
@@ -87,15 +89,23 @@ static void write_key(Buffer *events, const weir_result *result, const bool *is_
     buffer_append_byte(events, ']');
 }
 
+static void write_numbers(Buffer *events, const weir_frame *frame)
+{
+    buffer_format(events, ",\"stride\":%" PRId64 ",\"numbers\":[", frame->stride);
+    for (size_t row = 0; row < weir_rows_count(frame->rows); row++) {
+        buffer_format(events, "%s%" PRId64, row > 0 ? "," : "", frame->numbers[row]);
+    }
+    buffer_append_byte(events, ']');
+}
+
 void frames_write(Buffer *events, const weir_result *result, const weir_frame *frame)
 {
     buffer_format(events, "event: frame\ndata: {\"change_count\":%" PRIu64, frame->change_count);
     if (frame->row_count >= 0) {
         buffer_format(events, ",\"row_count\":%" PRId64, frame->row_count);
     }
-    if (frame->stride > 0) {
-        buffer_format(events, ",\"first\":%" PRId64 ",\"stride\":%" PRId64, frame->first_place,
-                      frame->stride);
+    if (frame->numbers != NULL) {
+        write_numbers(events, frame);
     }
     if (frame->is_key != NULL) {
         write_key(events, result, frame->is_key);

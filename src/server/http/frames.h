@@ -5,7 +5,8 @@
 #include "base/buffer.h"
 #include "weir.h"
 
-void frames_write_head(Buffer *events, const weir_result *result, bool is_live, weir_string sql);
+void frames_write_head(Buffer *events, const weir_result *result, const weir_frame *first,
+                       weir_string sql);
 void frames_write(Buffer *events, const weir_result *result, const weir_frame *frame);
 
 #endif

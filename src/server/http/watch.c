@@ -122,7 +122,7 @@ static bool write_frame(Exchange *exchange, Watching *watching)
     if (!watching->has_head) {
         weir_string sql = {progress->sql.bytes + watching->statement_start,
                            progress->offset - watching->statement_start};
-        frames_write_head(body, result, frame.is_live, sql);
+        frames_write_head(body, result, &frame, sql);
         watching->has_head = true;
     }
     frames_write(body, result, &frame);

@@ -34,8 +34,16 @@ export const UNREACHABLE: Problem = {
   hint: "what was being written may have been kept or not; check before you run it again",
 };
 
+/** `fetch` fails with a TypeError, or with a DOMException when it is cut short. */
 export function problemOf(error: unknown): Problem {
-  return error instanceof ServerError ? error.problem : UNREACHABLE;
+  if (error instanceof TypeError || error instanceof DOMException) {
+    return UNREACHABLE;
+  }
+  if (error instanceof ServerError) {
+    return error.problem;
+  }
+  console.error(error);
+  return { sqlstate: "XX000", message: `the console has failed: ${String(error)}` };
 }
 
 export function isRefusedSecret(problem: Problem): boolean {

@@ -1,30 +1,6 @@
-// The events of POST /v1/watch. docs/http.md says what each member means.
+// The events of POST /v1/watch.
+import type { Frame, Head } from "./frames";
 import { type Noticed, type Problem, ServerError, UNREACHABLE, post } from "./http";
-
-export interface Column {
-  name: string;
-  type: string;
-}
-
-/** A long value comes as its start and its length. */
-export type Value = string | null | { start: string; bytes: number };
-export type Row = Value[];
-
-export interface Head {
-  kind: "relation" | "stream" | "answer" | "text";
-  columns: Column[];
-  sql: string;
-}
-
-export interface Frame {
-  rows: Row[];
-  row_count?: number;
-  change_count: number;
-  time?: string;
-  key?: number[];
-  first?: number;
-  stride?: number;
-}
 
 export interface Done {
   command: string;
@@ -43,13 +19,6 @@ type AnyEvent =
 export interface WatchOptions {
   rows: number;
   once?: boolean;
-}
-
-export function textOf(value: Value | undefined): string | null {
-  if (typeof value === "object" && value !== null) {
-    return `${value.start}…`;
-  }
-  return value ?? null;
 }
 
 /** Null for a comment. The server writes an event as two lines. */

@@ -31,7 +31,7 @@ function Tiles(): JSX.Element {
   return (
     <dl class="tiles">
       <Tile
-        label="Views, sinks and rules"
+        label="Views and sinks"
         figure={count(views.length)}
         note={tally.join(", ") || "none is held up"}
         tone={worst?.tone}
@@ -44,7 +44,7 @@ function Tiles(): JSX.Element {
       <Tile
         label="Incidents"
         figure={count(incidentCount)}
-        note={incidentCount === 0 ? "nothing was left out" : "each is explained below"}
+        note={incidentCount === 0 ? "nothing was left out" : "the latest are explained below"}
         tone={incidentCount === 0 ? undefined : "warn"}
       />
       <Tile

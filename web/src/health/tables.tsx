@@ -1,4 +1,5 @@
 // The views and the inputs, a row each, with those in trouble first.
+// Where several have the same trouble, it is explained once.
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 
@@ -47,7 +48,11 @@ function Listing<Item extends Input | View>(props: ListingProps<Item>): JSX.Elem
   const weight = (trouble: Trouble | null): number =>
     trouble === null ? 0 : trouble.tone === "bad" ? 2 : 1;
   const rows = items.map((item) => ({ item, trouble: troubleOf(item) }));
-  rows.sort((left, right) => weight(right.trouble) - weight(left.trouble));
+  const causeOf = (i: number): string => rows[i]?.trouble?.cause ?? "";
+  rows.sort(
+    ({ trouble: left }, { trouble: right }) =>
+      weight(right) - weight(left) || (left?.cause ?? "").localeCompare(right?.cause ?? ""),
+  );
   return (
     <>
       <table class="listing" aria-label={label}>
@@ -62,7 +67,7 @@ function Listing<Item extends Input | View>(props: ListingProps<Item>): JSX.Elem
             ))}
           </tr>
         </thead>
-        {rows.slice(0, most).map(({ item, trouble }) => (
+        {rows.slice(0, most).map(({ item, trouble }, i) => (
           <tbody key={item.name}>
             <tr>
               <th scope="row">
@@ -80,7 +85,7 @@ function Listing<Item extends Input | View>(props: ListingProps<Item>): JSX.Elem
                 </td>
               ))}
             </tr>
-            {trouble && (
+            {trouble && (i === 0 || causeOf(i) !== causeOf(i - 1)) && (
               <tr class="explanation">
                 <td colSpan={fields.length + 2}>
                   <TroubleBox trouble={trouble} />
@@ -106,7 +111,7 @@ const VIEW_FIELDS: Field<View>[] = [
     show: (view) => (view.held_back_by === null ? "–" : <NameLink name={view.held_back_by} />),
   },
   { title: "Output", isNumber: true, show: showRate },
-  { title: "Rows", isNumber: true, show: (view) => count(view.stored_rows) },
+  { title: "Distinct rows", isNumber: true, show: (view) => count(view.stored_rows) },
 ];
 
 export function Views(): JSX.Element {
@@ -145,7 +150,7 @@ export function Inputs({ onChoose }: { onChoose: (name: string) => void }): JSX.
       show: (input) => <Time time={input.watermark} lag={input.lag_seconds} />,
     },
     { title: "Rate", isNumber: true, show: showRate },
-    { title: "Rows", isNumber: true, show: (input) => count(input.rows) },
+    { title: "Arrived", isNumber: true, show: (input) => count(input.rows) },
     { title: "Waiting", isNumber: true, show: (input) => count(input.waiting_rows) },
     lost("Late", (input) => input.late_rows),
     lost("Malformed", (input) => input.malformed_rows),

@@ -24,6 +24,11 @@ const inputsByName = computed(
   () => new Map(overview.value.inputs.map((input) => [input.name, input])),
 );
 
+const stoppedViews = computed(
+  () =>
+    new Set(overview.value.views.flatMap((view) => (view.status === "stopped" ? view.name : []))),
+);
+
 function troubleOfConnection(end: Input | View, peer: string): Trouble | null {
   if (end.connection_error === null && end.connection !== "failed") {
     return null;
@@ -97,6 +102,11 @@ export function troubleOfView(view: View): Trouble | null {
           ? `ALTER MATERIALIZED VIEW ${quoteName(view.name)} RESTART starts it afresh`
           : "create it again",
     };
+  }
+  const stopped = view.reads.find((name) => stoppedViews.value.has(name));
+  if (stopped !== undefined) {
+    const cause = `It reads ${stopped}, which has stopped, and so changes no more.`;
+    return { tone: "warn", label: "waiting", cause, cure: `start ${stopped} again` };
   }
   return view.status === "ended"
     ? null

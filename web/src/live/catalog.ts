@@ -2,7 +2,7 @@
 import { computed, effect, signal } from "@preact/signals";
 
 import { rowsOf, runSql } from "../api/http";
-import type { Column } from "../api/watch";
+import type { Column } from "../api/frames";
 import { link, overview, refresh } from "./server";
 
 export interface Relation {

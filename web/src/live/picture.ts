@@ -1,6 +1,5 @@
 // What a result shows at one moment. Each frame makes a new picture from the last.
-import type { Column, Frame, Head, Row } from "../api/watch";
-import { textOf } from "../api/watch";
+import { type Column, type Frame, type Head, type Row, textOf } from "../api/frames";
 import { isNumeric } from "../sql";
 
 /** A row on display. */
@@ -20,15 +19,16 @@ export interface Picture {
   /** Of the whole relation or stream. Null if an answer has more than were sent. */
   rowCount: number | null;
   changeCount: number;
-  /** Of a relation's latest change. */
-  time?: string;
   /** The columns by which a relation's rows are told apart. */
   key: number[];
   /** One in so many of a stream's latest rows was sent. */
   stride: number;
   /** The columns of a stream that have been the same as its time in every row. */
   timeColumns: number[];
-  /** For charts, oldest first: a stream's rows, or a relation's rows after the time of each frame. */
+  /**
+   * For charts, oldest first: a stream's rows, or a relation's rows after the time of each frame.
+   * A frame without rows leaves just its time.
+   */
   history: Row[];
   isHistoryThinned: boolean;
 }
@@ -37,7 +37,7 @@ const MOST_TAIL_LINES = 5000;
 const MOST_HISTORY_VALUES = 100000;
 
 /** Of a relation, so many of the first rows have a history. */
-export const MOST_TRACKED_ROWS = 12;
+export const MOST_TRACKED_ROWS = 8;
 
 export function emptyPicture(head: Head): Picture {
   return {
@@ -65,7 +65,7 @@ function isKey(rows: Row[], key: number[]): boolean {
 function guessKey(columns: Column[], rows: Row[]): number[] {
   const all = columns.map((_, i) => i);
   const labels = all.filter((i) => !isNumeric(columns[i]?.type ?? ""));
-  const guesses = [labels.slice(0, 1), labels, all.slice(0, 1)];
+  const guesses = [labels.slice(0, 1), labels, all.slice(0, 1), all.slice(0, 2)];
   return guesses.find((key) => isKey(rows, key)) ?? all;
 }
 
@@ -92,10 +92,10 @@ function extendHistory(picture: Picture, history: Row[]): Picture {
 }
 
 function advanceStream(last: Picture, frame: Frame): Picture {
-  const { rows, first = 1, stride = 1, row_count: rowCount = 0 } = frame;
+  const { rows, numbers = [], stride = 1, row_count: rowCount = 0 } = frame;
   const { columns } = last.head;
   const added = rows.map((values, i): Line => {
-    const number = i === rows.length - 1 ? rowCount : first + i * stride;
+    const number = numbers[i];
     return { id: String(number), values, number };
   });
   const picture = {
@@ -135,7 +135,6 @@ function advanceRelation(last: Picture, frame: Frame): Picture {
     lines: linesOf(frame.rows, key, last),
     rowCount: frame.row_count ?? null,
     changeCount: frame.change_count,
-    time: frame.time,
     key,
   };
   const { time } = frame;
@@ -144,7 +143,10 @@ function advanceRelation(last: Picture, frame: Frame): Picture {
   }
   const end = last.history.findLastIndex((row) => row[0] !== time) + 1;
   const tracked = frame.rows.slice(0, MOST_TRACKED_ROWS).map((row) => [time, ...row]);
-  return extendHistory(picture, last.history.slice(0, end).concat(tracked));
+  return extendHistory(
+    picture,
+    last.history.slice(0, end).concat(tracked.length > 0 ? tracked : [[time]]),
+  );
 }
 
 export function advance(last: Picture, frame: Frame): Picture {

@@ -25,6 +25,14 @@ const STARTED_AFRESH: Notice = {
   hint: "of a stream it has only what RETAIN kept; a materialized view would have kept its windows",
 };
 
+const STATE_LOST: Notice = {
+  kind: "notice",
+  message: "the server is back, but without what the query reads",
+  hint: "weir serve --data DIR keeps its state through a restart",
+};
+
+const MOST_NOTICES = 20;
+
 export class Run {
   readonly phase = signal<Phase>("starting");
   readonly picture = signal<Picture | null>(null);
@@ -67,8 +75,9 @@ export class Run {
     const query = this.liveQuery();
     if (query !== null) {
       this.hasResumed = true;
-      this.notices.value = [STARTED_AFRESH];
-      this.noticeCount.value = 1;
+      this.statements.value = [];
+      this.notices.value = [];
+      this.noticeCount.value = 0;
       void this.follow(query);
     }
   }
@@ -103,7 +112,11 @@ export class Run {
     try {
       for await (const event of watch(sql, this.options, controller.signal)) {
         controller.signal.throwIfAborted();
-        batch(() => this.take(event));
+        try {
+          batch(() => this.take(event));
+        } catch (cause) {
+          throw new Error("a result could not be shown", { cause });
+        }
       }
       controller.signal.throwIfAborted();
       this.enter("done");
@@ -117,16 +130,21 @@ export class Run {
   private take({ name, data }: WatchEvent): void {
     if (name === "result") {
       this.picture.value = emptyPicture(data);
+      this.addNotices(this.hasResumed ? [STARTED_AFRESH] : []);
       this.phase.value = this.liveQuery() === null ? "starting" : "live";
     } else if (name === "frame" && this.picture.value !== null) {
       this.picture.value = advance(this.picture.value, data);
       this.rate.note(data.change_count);
     } else if (name === "notices") {
-      this.notices.value = this.notices.value.concat(data.notices ?? []).slice(0, 20);
-      this.noticeCount.value += data.notice_count ?? 0;
+      this.addNotices(data.notices ?? [], data.notice_count);
     } else if (name === "done") {
       this.statements.value = this.statements.value.concat(data);
     }
+  }
+
+  private addNotices(notices: Notice[], count = notices.length): void {
+    this.notices.value = this.notices.value.concat(notices).slice(0, MOST_NOTICES);
+    this.noticeCount.value += count;
   }
 
   private fail(problem: Problem): void {
@@ -135,6 +153,7 @@ export class Run {
       this.awaitServer();
     } else {
       this.problem.value = problem;
+      this.addNotices(this.hasResumed && problem.sqlstate === "42P01" ? [STATE_LOST] : []);
       this.enter("failed");
     }
     if (isPassing && link.peek() === "online") {

@@ -49,6 +49,7 @@ export interface View {
   connection_error: string | null;
   unsent_messages: number | null;
   inserts_into: string[] | null;
+  reads: string[];
   rate: number | null;
 }
 

@@ -34,7 +34,8 @@ function argumentsOf({ operator, detail }: Operator): string {
 function figuresOf(box: Box): string {
   const perSecond = rateOf(box);
   const holder = box.kind === "input" ? box.input : box.kind === "view" ? box.view : box.operator;
-  const isStateless = box.kind === "operator" && box.operator.state_rows === 0;
+  const isStateless =
+    box.kind === "operator" && (box.operator.state_rows === 0 || box.operator.counts_wider);
   const state = holder === null || isStateless ? null : bytes(holder.state_bytes);
   return [perSecond === null ? null : rate(perSecond), state].filter(Boolean).join(" · ");
 }
@@ -50,7 +51,9 @@ function clockOf(box: Box): string {
   if (watermark !== null) {
     return `clock ${clock(watermark)}`;
   }
-  return kind === "table" ? counted(storedRows, "row") : `${counted(rows, "row")} so far`;
+  return kind === "table"
+    ? `${counted(storedRows, "row")} stored`
+    : `${counted(rows, "row")} so far`;
 }
 
 export function BoxContent({ box }: { box: Box }): JSX.Element {
@@ -60,7 +63,11 @@ export function BoxContent({ box }: { box: Box }): JSX.Element {
       <>
         <span class="box-line">
           <b>{titleOf(box)}</b>
-          {sharers > 1 && <span class="tag shared">shared ×{sharers}</span>}
+          {sharers > 1 && (
+            <span class="tag shared">
+              {box.operator.counts_wider ? "shares a wider one" : `shared ×${sharers}`}
+            </span>
+          )}
           <span class="figures">{figuresOf(box)}</span>
         </span>
         <span class="box-detail">{argumentsOf(box.operator)}</span>

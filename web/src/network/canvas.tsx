@@ -64,7 +64,7 @@ function Arrows({ graph, layout, selected }: CanvasProps & { layout: Layout }): 
         <path d="M0,0L8,4L0,8z" />
       </marker>
       {layout.arrows.map(({ from, to, path }) => {
-        const flows = (rateOf(graph.boxes.get(from)) ?? 0) > 0;
+        const flows = (rateOf(graph.boxes.get(from)) ?? rateOf(graph.boxes.get(to)) ?? 0) > 0;
         const classes = [
           "arrow",
           flows && "flowing",

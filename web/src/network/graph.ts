@@ -14,6 +14,7 @@ export interface Operator {
   state_bytes: number;
   shared_by: number;
   shared_part: string | null;
+  counts_wider: boolean;
   reads: string | null;
   rate: number | null;
 }
@@ -56,7 +57,7 @@ export function rateOf(box: Box | undefined): number | null {
     case "view":
       return box.view.rate;
     case "operator":
-      return box.operator.rate;
+      return box.operator.counts_wider ? null : box.operator.rate;
     default:
       return null;
   }
@@ -114,9 +115,12 @@ class Builder {
   addView(view: View, operators: Operator[]): void {
     const [root, ruleQuery] = treesOf(operators);
     const id = this.addName(view.name);
-    if (root !== undefined) {
-      this.connect(this.addTree(root, ruleQuery), id);
-    }
+    // One that has stopped or ended has no operators.
+    const sources =
+      root === undefined
+        ? view.reads.map((name) => this.addName(name))
+        : this.addTree(root, ruleQuery);
+    this.connect(sources, id);
     for (const stream of view.inserts_into ?? []) {
       this.connect([id], this.addName(stream));
     }
@@ -172,12 +176,10 @@ export function buildGraph(
 ): Graph {
   const builder = new Builder(overview, options.showsOperators);
   const byView = groupByView(operators);
-  const matches = (name: string | null): boolean =>
-    name?.toLowerCase().includes(options.filter.toLowerCase()) ?? false;
+  const matches = (name: string): boolean =>
+    name.toLowerCase().includes(options.filter.toLowerCase());
   const named = overview.views.filter((view) => matches(view.name));
-  const readers = overview.views.filter(
-    ({ name }) => !matches(name) && byView.get(name)?.some((each) => matches(each.reads)),
-  );
+  const readers = overview.views.filter(({ name, reads }) => !matches(name) && reads.some(matches));
 
   let omittedCount = 0;
   for (const view of [...named, ...readers]) {

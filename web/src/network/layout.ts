@@ -53,16 +53,35 @@ function curveThrough(points: Point[]): string {
     .join("");
 }
 
-/** Of dagre's points it keeps those that lead past other boxes. */
-function pathBetween(from: Rectangle, to: Rectangle, points: Point[]): string {
-  const start = { x: from.left + from.width / 2, y: from.top + from.height };
-  const beside = points.filter(({ y }) => y > start.y + 34 && y < to.top - 34);
-  const pull = ((beside.at(-1) ?? start).x - (to.left + to.width / 2)) / 6;
-  const end = {
-    x: to.left + to.width / 2 + Math.max(-to.width / 4, Math.min(pull, to.width / 4)),
-    y: to.top - ARROWHEAD_PX,
-  };
-  return curveThrough([start, ...beside, end]);
+function middleOf(place: Rectangle): Point {
+  return { x: place.left + place.width / 2, y: place.top + place.height / 2 };
+}
+
+/**
+ * It goes sideways only between two levels, whose boxes may be higher than its own two. Of dagre's
+ * points it keeps those that lead past other boxes.
+ */
+function pathBetween(
+  from: Rectangle,
+  to: Rectangle,
+  points: Point[],
+  levelHeights: Map<number, number>,
+): string {
+  const start = middleOf(from);
+  const target = middleOf(to);
+  const reach = (y: number): number => (levelHeights.get(y) ?? 0) / 2;
+  const beside = points.filter(({ y }) => y > start.y && y < target.y && levelHeights.has(y));
+  const pull = ((beside.at(-1) ?? start).x - target.x) / 6;
+  const x = target.x + Math.max(-to.width / 4, Math.min(pull, to.width / 4));
+  return curveThrough([
+    { x: start.x, y: from.top + from.height },
+    { x: start.x, y: start.y + reach(start.y) },
+    ...beside.flatMap((point) =>
+      [-1, 1].map((side) => ({ x: point.x, y: point.y + side * reach(point.y) })),
+    ),
+    { x, y: target.y - reach(target.y) - ARROWHEAD_PX },
+    { x, y: to.top - ARROWHEAD_PX },
+  ]);
 }
 
 /** A text that is the same for all graphs that have the same layout. */
@@ -87,6 +106,11 @@ export function layOut(graph: Graph): Layout {
   }
   const places = boxes.map((box) => [box.id, placeOf(box.id)] as const);
   places.sort(([, a], [, b]) => a.top + a.height / 2 - (b.top + b.height / 2) || a.left - b.left);
+  const levelHeights = new Map<number, number>();
+  for (const [, place] of places) {
+    const { y } = middleOf(place);
+    levelHeights.set(y, Math.max(levelHeights.get(y) ?? 0, place.height));
+  }
   const { width = 0, height = 0 } = dagre.graph();
   return {
     width,
@@ -94,7 +118,7 @@ export function layOut(graph: Graph): Layout {
     places: new Map(places),
     arrows: graph.arrows.map(({ from, to }) => {
       const { points = [] } = dagre.edge(numberOf(from), numberOf(to));
-      return { from, to, path: pathBetween(placeOf(from), placeOf(to), points) };
+      return { from, to, path: pathBetween(placeOf(from), placeOf(to), points, levelHeights) };
     }),
   };
 }

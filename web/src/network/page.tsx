@@ -94,16 +94,21 @@ export function NetworkPage(): JSX.Element {
           <Checkbox label="Operators" value={showsOperators} onChange={setShowsOperators} />
           <Legend />
         </div>
+        {graph.boxes.size === 0 ? (
+          <Empty title="Nothing has such a name" />
+        ) : (
+          <Canvas
+            key={`${filter} ${String(showsOperators)}`}
+            graph={graph}
+            selected={box?.id ?? null}
+            onSelect={setSelected}
+          />
+        )}
         {isCrowded && (
           <p class="thinning">
             Thinned for display: {count(graph.omittedCount)} more views and inputs are not drawn.
             Find them by name, or hide the operators.
           </p>
-        )}
-        {graph.boxes.size === 0 ? (
-          <Empty title="Nothing has such a name" />
-        ) : (
-          <Canvas graph={graph} selected={box?.id ?? null} onSelect={setSelected} />
         )}
       </div>
       {box && <Panel key={box.id} graph={graph} box={box} onClose={close} />}

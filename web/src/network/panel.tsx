@@ -9,12 +9,12 @@ import { TroubleBox, troubleOfInput, troubleOfView } from "../health/trouble";
 import { type Run, useRun } from "../live/run";
 import { link } from "../live/server";
 import { openQuery } from "../query/state";
-import { isNumeric } from "../sql";
 import { Code } from "../ui/code";
-import { Loading, ProblemBox } from "../ui/messages";
+import { Loading, Notices, ProblemBox } from "../ui/messages";
 import { Interruption, PhaseBadge, Rows, Thinning } from "../ui/result";
 import { kindOf, titleOf } from "./box";
 import { type Box, type Graph, rateOf } from "./graph";
+import { meaningOf } from "./meanings";
 import { NextStep } from "./next-step";
 import { type BoxSql, sqlOfBox } from "./sources";
 
@@ -28,10 +28,15 @@ function factsOf(box: Box): Fact[] {
     const { operator, views } = box;
     const others = operator.shared_by - views.length;
     return [
-      ["Does", operator.detail],
+      ["Does", meaningOf(operator)],
+      ["In the plan", operator.detail],
       ["Runs for", views.join(", ") + (others > 0 ? `, and ${count(others)} more` : "")],
+      [
+        "Counts",
+        operator.counts_wider ? "those of a wider operator, which does this work too" : null,
+      ],
       ["Rows", `${count(operator.rows_in)} in, ${count(operator.rows_out)} out`],
-      flow,
+      ["Rate", rate(operator.rate ?? 0)],
       ["State", `${counted(operator.state_rows, "row")}, ${bytes(operator.state_bytes)}`],
     ];
   }
@@ -44,7 +49,7 @@ function factsOf(box: Box): Fact[] {
       flow,
       [
         "State",
-        `${bytes(view.state_bytes)}, with ${counted(view.stored_rows, "row")} of its result`,
+        `${bytes(view.state_bytes)}, with ${counted(view.stored_rows, "distinct row")} of its result`,
       ],
     ];
   }
@@ -54,9 +59,12 @@ function factsOf(box: Box): Fact[] {
     : [
         ["Source", input.source],
         ["Watermark", input.watermark],
-        ["Rows", count(input.rows)],
+        ["Arrived", counted(input.rows, "row")],
         flow,
-        ["Stored", `${counted(input.stored_rows, "row")}, ${bytes(input.state_bytes)}`],
+        [
+          "Stored",
+          `${counted(input.stored_rows, input.kind === "table" ? "distinct row" : "row")}, ${bytes(input.state_bytes)}`,
+        ],
       ];
 }
 
@@ -88,6 +96,9 @@ function Sample({ run, query }: { run: Run; query: string }): JSX.Element {
       </div>
       <ProblemBox problem={run.problem.value} />
       <Interruption run={run} />
+      <Notices
+        notices={run.notices.value.filter((notice) => !notice.message.includes("without bound"))}
+      />
       {picture && (
         <div class="sample">
           <Rows picture={picture} label="Sample rows" />
@@ -119,9 +130,7 @@ function SampleAndStep({ box, query }: { box: Box; query: string }): JSX.Element
           base={{
             columns: head.columns.slice(isStream ? 1 : 0),
             isStream,
-            hasIntegerTime: isStream
-              ? isNumeric(head.columns[0]?.type ?? "")
-              : /^-?\d+$/.test(run.picture.peek()?.time ?? ""),
+            hasIntegerTime: head.integer_time ?? false,
           }}
         />
       )}

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 
-import type { Column } from "../api/watch";
+import type { Column } from "../api/frames";
 import { ownRelations } from "../live/catalog";
 import { isNumeric } from "../sql";
 import { type Option, Select, TextField, named } from "../ui/controls";

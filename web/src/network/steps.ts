@@ -1,5 +1,5 @@
 // The pipe steps that a user can add after a box.
-import type { Column } from "../api/watch";
+import type { Column } from "../api/frames";
 import { freeName, isNumeric, quoteName, quoteText } from "../sql";
 
 /** What a step follows. */

@@ -1,6 +1,7 @@
 // Completion from the catalog: relations, the columns of those that the text names, and keywords.
 import type { Completion, CompletionContext, CompletionResult } from "@codemirror/autocomplete";
 import { syntaxTree } from "@codemirror/language";
+import type { EditorState } from "@codemirror/state";
 
 import { type Relation, catalog } from "../live/catalog";
 import { quoteName } from "../sql";
@@ -87,6 +88,15 @@ function optionsAt(text: string, before: string): Completion[] {
   ];
 }
 
+function textBefore(state: EditorState, position: number): string {
+  return state.sliceDoc(Math.max(position - 200, 0), position);
+}
+
+export function expectsKnownName(state: EditorState, position: number): boolean {
+  const before = textBefore(state, position);
+  return QUALIFIER.test(before) || BEFORE_RELATION.test(before);
+}
+
 export function complete(context: CompletionContext): CompletionResult | null {
   const { state, pos, explicit } = context;
   const typed = context.matchBefore(TYPED);
@@ -96,9 +106,8 @@ export function complete(context: CompletionContext): CompletionResult | null {
   ) {
     return null;
   }
-  const before = state.sliceDoc(Math.max(typed.from - 200, 0), typed.from);
-  const isExpected = QUALIFIER.test(before) || BEFORE_RELATION.test(before);
-  if (typed.text === "" && !explicit && !isExpected) {
+  const before = textBefore(state, typed.from);
+  if (typed.text === "" && !explicit && !expectsKnownName(state, typed.from)) {
     return null;
   }
   if (typed.text.startsWith('"') || BEFORE_NEW_NAME.test(before)) {

@@ -18,7 +18,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 
 import { catalog, loadCatalog } from "../live/catalog";
 import { WEIR_SQL } from "../ui/dialect";
-import { complete } from "./completion";
+import { complete, expectsKnownName } from "./completion";
 import { RECHECK, markMistakes } from "./mistakes";
 import { draft, launch, runDraft } from "./state";
 
@@ -40,14 +40,16 @@ export function moveCursorTo(offset: number): void {
   view.focus();
 }
 
-/** Enter starts a line where the word is whole already, or is a letter such as an alias. */
+/** Enter starts a line, unless an option was chosen, or finishes a name where no new one can stand. */
 function acceptIfWanted(): boolean {
   const { state } = view;
   const end = state.selection.main.head;
-  const typed = state.sliceDoc(state.wordAt(end)?.from ?? end, end).toLowerCase();
-  const isWhole = selectedCompletion(state)?.label.toLowerCase() === typed;
+  const start = state.wordAt(end)?.from ?? end;
+  const typed = state.sliceDoc(start, end).toLowerCase();
+  const offered = selectedCompletion(state)?.label.toLowerCase() ?? "";
+  const isBegun = typed !== "" && offered !== typed && offered.startsWith(typed);
   const isChosen = (selectedCompletionIndex(state) ?? 0) > 0;
-  return (isChosen || (typed.length > 1 && !isWhole)) && acceptCompletion(view);
+  return (isChosen || (isBegun && expectsKnownName(state, start))) && acceptCompletion(view);
 }
 
 /** Chromium would copy the colour of the replaced text into a style, which the page's policy bars. */

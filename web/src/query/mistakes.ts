@@ -51,6 +51,14 @@ function diagnosticAt(text: string, place: number, problem: Problem): Diagnostic
   };
 }
 
+const VIEW_HEAD = /^\s*create\s+(or\s+replace\s+)?(materialized\s+)?view\s+(\w+|"[^"]+")\s+as\s/i;
+
+/** The server binds no CREATE without running it. So a lone view's query is checked in its place. */
+function checkedText(text: string): string {
+  const isLone = !/;\s*\S|\bwith\s+reset\b/i.test(text);
+  return isLone ? text.replace(VIEW_HEAD, (head) => head.replace(/[^\n]/gu, " ")) : text;
+}
+
 async function findMistakes(text: string): Promise<Diagnostic[]> {
   const failure = launch.peek()?.run.problem.peek() ?? null;
   const failedAt = placeOfFailure(text);
@@ -58,7 +66,7 @@ async function findMistakes(text: string): Promise<Diagnostic[]> {
     return [diagnosticAt(text, failedAt, failure)];
   }
   const isWorthChecking = text.length <= LONGEST_CHECKED && !NAMES_SOURCE.test(text);
-  const problem = isWorthChecking && text.trim() !== "" ? await checkSql(text) : null;
+  const problem = isWorthChecking && text.trim() !== "" ? await checkSql(checkedText(text)) : null;
   const place = problem === null ? null : offsetOf(problem, text);
   return problem === null || place === null ? [] : [diagnosticAt(text, place, problem)];
 }

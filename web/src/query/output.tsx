@@ -1,6 +1,5 @@
 // What stands under the editor: the run's messages, and its result as a table or a chart.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 
 import type { Done } from "../api/watch";
 import { count, counted } from "../format";
@@ -12,7 +11,7 @@ import { Loading, Notices, ProblemBox } from "../ui/messages";
 import { Interruption, PhaseBadge, Rows, Summary, Thinning } from "../ui/result";
 import { moveCursorTo } from "./editor";
 import { placeOfFailure } from "./mistakes";
-import { type Display, display, draft } from "./state";
+import { type Display, type Launch, display, draft } from "./state";
 
 const MOST_LISTED_STATEMENTS = 8;
 
@@ -57,16 +56,18 @@ function Failure({ run }: { run: Run }): JSX.Element {
   );
 }
 
-function Body({ picture, shownAs }: { picture: Picture; shownAs: Display }): JSX.Element {
+function Body({ picture, launch }: { picture: Picture; launch: Launch }): JSX.Element {
+  const shownAs = display.value;
   return shownAs === "table" || picture.head.kind === "text" ? (
     <Rows picture={picture} label="Result" />
   ) : (
-    <Chart key={shownAs} picture={picture} kind={shownAs} />
+    <Chart key={shownAs} picture={picture} kind={shownAs} axes={launch.axes[shownAs]} />
   );
 }
 
-export function Output({ run }: { run: Run }): JSX.Element {
-  const [frozen, setFrozen] = useState<Picture | null>(null);
+export function Output({ launch }: { launch: Launch }): JSX.Element {
+  const { run } = launch;
+  const frozen = launch.frozen.value;
   const latest = run.picture.value;
   const picture = frozen ?? latest;
   const phase = run.phase.value;
@@ -84,7 +85,7 @@ export function Output({ run }: { run: Run }): JSX.Element {
         )}
         <div class="toolbar-end">
           {(phase === "live" || frozen !== null) && (
-            <button onClick={() => setFrozen(frozen === null ? latest : null)}>
+            <button onClick={() => (launch.frozen.value = frozen === null ? latest : null)}>
               {frozen === null ? "Pause" : "Resume"}
             </button>
           )}
@@ -107,7 +108,7 @@ export function Output({ run }: { run: Run }): JSX.Element {
       {picture === null && phase === "starting" && <Loading what="Running…" />}
       {picture && (
         <div class={isStill ? "output-body stale" : "output-body"}>
-          <Body picture={picture} shownAs={display.value} />
+          <Body picture={picture} launch={launch} />
         </div>
       )}
       {picture && <Thinning picture={picture} />}

@@ -10,7 +10,7 @@ import { Editor, runEditor } from "./editor";
 import { Output } from "./output";
 import { SaveView } from "./save-view";
 import { Sidebar } from "./sidebar";
-import { launch } from "./state";
+import { draft, launch } from "./state";
 
 const MODIFIER = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
 
@@ -20,6 +20,7 @@ function Controls(): JSX.Element {
   const head = useComputed(() => launch.value?.run.picture.value?.head).value;
   const isReadOnly = useComputed(() => overview.value.isReadOnly).value;
   const query = head === undefined ? "" : queryOf(head.sql);
+  const isEdited = useComputed(() => launch.value?.text.trim() !== draft.value.trim()).value;
   const isQuery = /^(\(|(select|from|with|table|values|[idr]stream|ever)\b)/i.test(query);
   return (
     <div class="toolbar">
@@ -38,8 +39,8 @@ function Controls(): JSX.Element {
       </button>
       <div class="toolbar-end">
         <button
-          disabled={!isQuery || isReadOnly}
-          title={isQuery ? undefined : "Run a query first"}
+          disabled={!isQuery || isEdited || isReadOnly}
+          title={isQuery && !isEdited ? undefined : "Run the query first"}
           onClick={() => setSaved(query)}
         >
           Save as a view
@@ -69,7 +70,7 @@ export function QueryPage(): JSX.Element {
             </Empty>
           </section>
         ) : (
-          <Output key={current.number} run={current.run} />
+          <Output key={current.number} launch={current} />
         )}
       </div>
       <Sidebar />

@@ -1,12 +1,15 @@
 // The editor's text and its run. They outlast the page, so that a query keeps its windows while the
 // user looks at another.
-import { effect, signal } from "@preact/signals";
+import { type Signal, effect, signal } from "@preact/signals";
 
 import { noteChange } from "../live/catalog";
+import type { Picture } from "../live/picture";
 import { Run } from "../live/run";
 import { goTo } from "../shell/route";
+import { withoutLeadingBlanks } from "../sql";
+import type { Axes, ChartKind } from "../ui/series";
 
-export type Display = "table" | "line" | "bar";
+export type Display = "table" | ChartKind;
 
 export interface Launch {
   run: Run;
@@ -14,6 +17,9 @@ export interface Launch {
   text: string;
   offset: number;
   number: number;
+  /** What is shown while the display is paused. */
+  frozen: Signal<Picture | null>;
+  axes: Record<ChartKind, Signal<Axes | null>>;
 }
 
 const KEY = "weir.draft";
@@ -32,12 +38,19 @@ effect(() => {
 export function runDraft(options: { from?: number; to?: number; once?: boolean } = {}): void {
   const { from = 0, to, once } = options;
   const sql = draft.value.slice(from, to);
-  if (sql.trim() === "") {
+  if (withoutLeadingBlanks(sql) === "") {
     return;
   }
   launch.value?.run.stop();
   const run = new Run(sql, { rows: MOST_ROWS, once });
-  launch.value = { run, text: draft.value, offset: from, number: (launch.value?.number ?? 0) + 1 };
+  launch.value = {
+    run,
+    text: draft.value,
+    offset: from,
+    number: (launch.value?.number ?? 0) + 1,
+    frozen: signal(null),
+    axes: { line: signal(null), bar: signal(null) },
+  };
   void run.start();
 
   // Once its statements are through, they may have changed the catalog.

@@ -29,7 +29,7 @@ async function signIn(secret: string): Promise<void> {
   throw new ServerError({
     sqlstate: "28P01",
     message: "that is not the server's password or token",
-    hint: "use what the server was started with, as in WEIR_PASSWORD or --password-file",
+    hint: "use the one that the server was started with",
   });
 }
 

@@ -4,14 +4,14 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
 import { runSql } from "../api/http";
-import { type Row, textOf } from "../api/watch";
+import { type Row, textOf } from "../api/frames";
 import { noteChange, ownRelations } from "../live/catalog";
 import type { Picture } from "../live/picture";
 import { useRun } from "../live/run";
 import { overview, refresh } from "../live/server";
 import { openQuery } from "../query/state";
 import { addressOf, goTo } from "../shell/route";
-import { submitting, useAction } from "../ui/action";
+import { type Action, submitting, useAction } from "../ui/action";
 import { Loading, ProblemBox } from "../ui/messages";
 import { Plot } from "../ui/plot";
 import { Interruption, PhaseBadge } from "../ui/result";
@@ -58,11 +58,10 @@ export async function startDemo(): Promise<void> {
   await noteChange();
 }
 
-function RateForm({ row }: { row: Row }): JSX.Element {
+function RateForm({ row, action }: { row: Row; action: Action }): JSX.Element {
   const zone = textOf(row[ZONE]) ?? "";
   const stored = textOf(row[RATE]) ?? "";
   const [typed, setTyped] = useState<string | null>(null);
-  const action = useAction();
   const { isReadOnly } = overview.value;
 
   function change(assignment: string, ...values: string[]): void {
@@ -109,7 +108,6 @@ function RateForm({ row }: { row: Row }): JSX.Element {
       ) : (
         <button class="primary">Set</button>
       )}
-      <ProblemBox problem={action.problem} />
     </form>
   );
 }
@@ -127,6 +125,7 @@ function recentCosts(picture: Picture, column: number): ChartData {
 function Sides({ picture }: { picture: Picture }): JSX.Element {
   const charts = useMemo(() => SIDES.map((side) => recentCosts(picture, side.column)), [picture]);
   const values = charts.flatMap((chart) => chart.series.flatMap((series) => series.values));
+  const lowest = values.reduce<number>((least, value) => Math.min(least, value ?? 0), 0);
   const highest = values.reduce<number>((most, value) => Math.max(most, value ?? 0), 1);
   return (
     <div class="sides">
@@ -152,7 +151,7 @@ function Sides({ picture }: { picture: Picture }): JSX.Element {
               label={`The cost of each zone under ${mode}`}
               kind="line"
               data={charts[i]}
-              top={highest * 1.1}
+              range={[lowest * 1.1, highest * 1.1]}
               isStepped
             />
           ) : (
@@ -173,6 +172,7 @@ async function sendLateReading(): Promise<void> {
 
 export function Demo(): JSX.Element {
   const run = useRun(COSTS_SQL, 100);
+  const change = useAction();
   const late = useAction();
   const picture = run.picture.value;
   return (
@@ -198,9 +198,10 @@ export function Demo(): JSX.Element {
               Rates <small>in cents a kWh</small>
             </h2>
             {picture.lines.map((line) => (
-              <RateForm key={textOf(line.values[ZONE])} row={line.values} />
+              <RateForm key={textOf(line.values[ZONE])} row={line.values} action={change} />
             ))}
           </section>
+          <ProblemBox problem={change.problem} />
           <Sides picture={picture} />
         </>
       )}

@@ -9,6 +9,9 @@ export interface Suggestion {
   shownAs: Display;
 }
 
+/** A whole number is as often a code as an amount. Its name may tell. */
+const AMOUNT = /length|size|bytes|value|amount|price|count|total|duration|temp/;
+
 /** `time` is the column of a stream's time. Windows count rows, which suits any spacing of them. */
 export function suggestionsFor(
   relation: Relation,
@@ -18,7 +21,9 @@ export function suggestionsFor(
   const from = quoteName(relation.name);
   const others = relation.columns.filter((column) => column.name !== time);
   const numbers = others.filter((column) => isNumeric(column.type));
-  const measure = (numbers.find((column) => column.type !== "bigint") ?? numbers.at(-1))?.name;
+  const fraction = numbers.find((column) => !/int/.test(column.type));
+  const measure = (fraction ?? numbers.find(({ name }) => AMOUNT.test(name)) ?? numbers.at(-1))
+    ?.name;
   const label = others.find((column) => column.type === "text")?.name;
   const suggestions: Suggestion[] = [];
   if (time !== undefined && measure !== undefined) {

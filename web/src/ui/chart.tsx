@@ -1,6 +1,7 @@
 // A result as a chart, with the choice of what goes on its axes.
+import type { Signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 
 import { counted } from "../format";
 import type { Picture } from "../live/picture";
@@ -19,9 +20,27 @@ import {
   usualAxes,
 } from "./series";
 
-export function Chart({ picture, kind }: { picture: Picture; kind: ChartKind }): JSX.Element {
-  const [chosen, setChosen] = useState<Partial<Axes>>({});
-  const { x, y, split } = { ...usualAxes(picture, kind, chosen.x), ...chosen };
+/** What can be on the x axis, besides a column. */
+function otherXs({ head }: Picture, kind: ChartKind): Option<number>[] {
+  if (kind === "bar") {
+    return head.kind === "stream" ? [] : [[EACH_ROW, "each row"]];
+  }
+  return head.kind === "relation" ? [[AS_IT_CHANGES, "time"]] : [];
+}
+
+interface ChartProps {
+  picture: Picture;
+  kind: ChartKind;
+  /** Null until they are settled, by the first rows or by the user. Later rows do not move them. */
+  axes: Signal<Axes | null>;
+}
+
+export function Chart({ picture, kind, axes }: ChartProps): JSX.Element {
+  const { x, y, split } = axes.value ?? usualAxes(picture, kind);
+  const hasRows = picture.lines.length > 0;
+  useEffect(() => {
+    axes.value ??= hasRows ? { x, y, split } : null;
+  }, [hasRows]);
   const data = useMemo(() => chartOf(picture, kind, { x, y, split }), [picture, kind, x, y, split]);
 
   const numbers = numericColumns(picture);
@@ -33,7 +52,6 @@ export function Chart({ picture, kind }: { picture: Picture; kind: ChartKind }):
     );
   }
   const columns = picture.head.columns.map((column, i): Option<number> => [i, column.name]);
-  const canFollow = picture.head.kind === "relation" && kind === "line";
   const yName = y === ALL_NUMBERS ? "all numbers" : (picture.head.columns[y]?.name ?? "");
   return (
     <div class="chart">
@@ -41,14 +59,14 @@ export function Chart({ picture, kind }: { picture: Picture; kind: ChartKind }):
         <Select
           label="X"
           value={x}
-          options={canFollow ? [[AS_IT_CHANGES, "time, as it changes"], ...columns] : columns}
-          onChange={(column) => setChosen({ x: column })}
+          options={[...otherXs(picture, kind), ...columns]}
+          onChange={(column) => (axes.value = usualAxes(picture, kind, column))}
         />
         <Select
           label="Y"
           value={y}
           options={[[ALL_NUMBERS, "all numbers"], ...columns.filter(([i]) => numbers.includes(i))]}
-          onChange={(column) => setChosen({ ...chosen, y: column })}
+          onChange={(column) => (axes.value = { x, y: column, split })}
         />
         <Select
           label="Series"
@@ -58,9 +76,9 @@ export function Chart({ picture, kind }: { picture: Picture; kind: ChartKind }):
             ...(x === AS_IT_CHANGES ? [[EACH_ROW, "each row"] as const] : []),
             ...columns.map(([i, name]): Option<number> => [i, `by ${name}`]),
           ]}
-          onChange={(column) => setChosen({ ...chosen, split: column })}
+          onChange={(column) => (axes.value = { x, y, split: column })}
         />
-        <p class="quiet">{data.omissions.join(" ")}</p>
+        {data.omissions.length > 0 && <p>{data.omissions.join(" ")}</p>}
       </div>
       {data.xs.length === 0 || data.series.length === 0 ? (
         <Empty title="No points yet" />

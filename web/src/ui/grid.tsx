@@ -1,8 +1,8 @@
 // Rows as a table. Only those in view are in the document, so its cost does not grow with them.
-import type { JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import type { JSX, RefObject } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
-import { type Column, type Value, textOf } from "../api/watch";
+import { type Column, type Value, textOf } from "../api/frames";
 import { bytes, count } from "../format";
 import type { Line } from "../live/picture";
 import { isNumeric } from "../sql";
@@ -86,6 +86,18 @@ interface GridProps {
   start: number;
 }
 
+/** Where it is scrolled to. A tail that is not at its top stays on its rows as new ones come in. */
+function useScrollTop(scroller: RefObject<HTMLElement>, lines: Line[]): number {
+  const newest = useRef<Line | undefined>();
+  const added = newest.current?.number === undefined ? 0 : lines.indexOf(newest.current);
+  const shift = (scroller.current?.scrollTop ?? 0) > 0 ? Math.max(added, 0) * ROW_HEIGHT_PX : 0;
+  useLayoutEffect(() => {
+    newest.current = lines[0];
+    scroller.current?.scrollBy(0, shift);
+  }, [lines]);
+  return (scroller.current?.scrollTop ?? 0) + shift;
+}
+
 export function Grid(props: GridProps): JSX.Element {
   const { lines, start } = props;
   const columns = useMemo(
@@ -93,7 +105,8 @@ export function Grid(props: GridProps): JSX.Element {
     [props.columns, start],
   );
   const scroller = useRef<HTMLDivElement>(null);
-  const [scrollTop, setScrollTop] = useState(0);
+  const [, noteScroll] = useState(0);
+  const scrollTop = useScrollTop(scroller, lines);
   const [opened, setOpened] = useState<Opened | null>(null);
   const { height } = useSize(scroller);
 
@@ -115,7 +128,7 @@ export function Grid(props: GridProps): JSX.Element {
       role="region"
       aria-label={props.label}
       tabIndex={0}
-      onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
+      onScroll={(event) => noteScroll(event.currentTarget.scrollTop)}
     >
       <table aria-rowcount={lines.length + 1} style={{ minWidth: `${totalWidth}ch` }}>
         <colgroup>

@@ -30,12 +30,18 @@ export function ProblemBox(props: {
   );
 }
 
+/** An expression that fails for many rows says the same each time, but for the time. */
+function gistOf({ message }: Notice): string {
+  return message.replace(/ at time [^a-z]*$/, "");
+}
+
 /** `total` counts those that were not sent too. */
 export function Notices(props: { notices?: Notice[]; total?: number }): JSX.Element | null {
   const { notices = [], total = 0 } = props;
+  const distinct = [...new Map(notices.map((notice) => [gistOf(notice), notice])).values()];
   return notices.length === 0 ? null : (
-    <div class="notices" role="status" tabIndex={notices.length > 1 ? 0 : undefined}>
-      {notices.map((notice, i) => (
+    <div class="notices" role="status" tabIndex={distinct.length > 1 ? 0 : undefined}>
+      {distinct.map((notice, i) => (
         <div key={i} class={`message ${notice.kind === "incident" ? "warn" : "info"}`}>
           <p>
             <b>{notice.kind === "incident" ? "Incident:" : "Notice:"}</b> {notice.message}
@@ -43,7 +49,7 @@ export function Notices(props: { notices?: Notice[]; total?: number }): JSX.Elem
           <Hint text={notice.hint} />
         </div>
       ))}
-      {total > notices.length && <p class="quiet">And {count(total - notices.length)} more.</p>}
+      {total > distinct.length && <p class="quiet">And {count(total - distinct.length)} more.</p>}
     </div>
   );
 }

@@ -14,15 +14,15 @@ interface PlotProps {
   data: ChartData;
   /** Its lines hold each value until the next, as a relation does. */
   isStepped?: boolean;
-  /** The y axis then runs from 0 to this, so that two charts can be compared. */
-  top?: number;
+  /** Of the y axis, so that two charts can be compared. */
+  range?: [number, number];
 }
 
 /** What the options of a plot read while it lives. */
 type Latest = () => PlotProps;
 
 const BAR_GROUP_WIDTH = 0.76;
-const LONGEST_LABEL = 18;
+const LONGEST_LABEL = 22;
 
 // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enum is only a type
 const IN_UNITS_OF_X: uPlot.Series.BarsPathBuilderFacetUnit = 1;
@@ -52,19 +52,26 @@ function seriesOptions({ kind, data, isStepped }: PlotProps): uPlot.Series[] {
       const paths = barPaths(i, data.series.length);
       return { label, value, stroke, fill: stroke, width: 0, paths, points: { show: false } };
     }
-    const paths = isStepped ? uPlot.paths.stepped?.({ align: 1 }) : uPlot.paths.linear?.();
+    const paths = isStepped
+      ? uPlot.paths.stepped?.({ align: 1, alignGaps: 1 })
+      : uPlot.paths.linear?.();
     const points = {
       size: 6,
       fill: stroke,
-      show: (plot: uPlot) => plot.data[0].length <= (isStepped ? 1 : 40),
+      show: (plot: uPlot) => plot.data[0].length <= (isStepped ? 12 : 40),
     };
     return { label, value, stroke, width: 2, paths, points };
   });
 }
 
+function longestOf(texts: string[] | null): number {
+  return Math.max(2, ...(texts ?? []).map((text) => text.length));
+}
+
+/** Labels often differ only at their ends. */
 function shortened(label: string | undefined): string {
   return label !== undefined && label.length > LONGEST_LABEL
-    ? `${label.slice(0, LONGEST_LABEL - 1)}…`
+    ? `${label.slice(0, LONGEST_LABEL / 2)}…${label.slice(-LONGEST_LABEL / 2)}`
     : (label ?? "");
 }
 
@@ -89,25 +96,35 @@ function axisOptions(latest: Latest): uPlot.Axis[] {
   const x: uPlot.Axis = { ...style, grid: { show: false }, space: 90, size: 44 };
   if (labels !== null) {
     x.incrs = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000, 20000, 50000];
-    x.space = () => {
-      const lengths = latest()
-        .data.labels?.slice(0, 100)
-        .map((label) => shortened(label).length);
-      return 12 + 7 * Math.max(1, ...(lengths ?? []));
-    };
-    x.values = (_, ticks) => ticks.map((tick) => shortened(latest().data.labels?.[tick]));
+    const label = (tick: number): string => shortened(latest().data.labels?.[tick]);
+    const widthOfLabels = (): number =>
+      12 + 7 * longestOf(latest().data.xs.slice(0, 100).map(label));
+    const isCrowded = (plot: uPlot): boolean =>
+      widthOfLabels() * latest().data.xs.length > plot.width - 90;
+    x.space = (plot) => (isCrowded(plot) ? 20 : widthOfLabels());
+    x.rotate = (plot) => (isCrowded(plot) ? 45 : 0);
+    x.size = (plot) => (isCrowded(plot) ? 20 + 0.7 * widthOfLabels() : 32);
+    x.values = (_, ticks) => ticks.map(label);
   } else if (isTime) {
     x.values = TIME_TICKS;
   }
-  return [x, { ...style, size: 56, values: (_, ticks) => yLabels(ticks) }];
+  return [
+    x,
+    {
+      ...style,
+      size: (_, texts: string[] | null) => 22 + 7 * longestOf(texts),
+      values: (_, ticks) => yLabels(ticks),
+    },
+  ];
 }
 
-/** Short forms, unless two ticks would then look alike. */
+/** Short forms, where they lose no digit. */
 function yLabels(ticks: number[]): string[] {
-  const labels = ticks.map(short);
-  return new Set(labels).size === ticks.length
-    ? labels
-    : ticks.map((tick) => String(Number(tick.toPrecision(8))));
+  const exact = ticks.map((tick) => Number(tick.toPrecision(14)));
+  const isShort = (tick: number): boolean =>
+    tick === Number(tick.toPrecision(3)) &&
+    (tick === 0 || (Math.abs(tick) > 1e-4 && Math.abs(tick) < 1e15));
+  return exact.map(exact.every(isShort) ? short : String);
 }
 
 function xRange({ data }: PlotProps, least: number, most: number): uPlot.Range.MinMax {
@@ -118,9 +135,9 @@ function xRange({ data }: PlotProps, least: number, most: number): uPlot.Range.M
   return only === undefined ? [least, most] : [only - 1, only + 1];
 }
 
-function yRange({ kind, top }: PlotProps, least: number, most: number): uPlot.Range.MinMax {
-  if (top !== undefined) {
-    return [0, top];
+function yRange({ kind, range }: PlotProps, least: number, most: number): uPlot.Range.MinMax {
+  if (range !== undefined) {
+    return range;
   }
   return kind === "bar"
     ? uPlot.rangeNum(Math.min(least, 0), Math.max(most, 0), 0.1, true)
@@ -145,7 +162,7 @@ function optionsFor(latest: Latest, legend: HTMLElement): uPlot.Options {
   return {
     width: 1,
     height: 1,
-    padding: [12, 36, 0, 0],
+    padding: [12, 36, 0, props.data.labels === null ? 0 : 24],
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
     cursor: { drag: { x: false, y: false }, y: false, points: { show: props.kind === "line" } },
     legend: { mount: (_, table) => legend.replaceChildren(table) },
@@ -190,7 +207,7 @@ export function Plot(props: PlotProps): JSX.Element {
 
   useLayoutEffect(() => {
     plot.current?.setData([data.xs, ...data.series.map((series) => series.values)]);
-  }, [shape, data, props.top]);
+  }, [shape, data]);
 
   return (
     <div class="plot">

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
-import { textOf } from "../api/watch";
+import { textOf } from "../api/frames";
 import { count, counted, rate } from "../format";
 import type { Picture } from "../live/picture";
 import type { Phase, Run } from "../live/run";

@@ -1,5 +1,5 @@
 // From a result's rows to the numbers of a chart.
-import { type Column, type Row, textOf } from "../api/watch";
+import { type Column, type Row, textOf } from "../api/frames";
 import { epochSeconds } from "../format";
 import { MOST_TRACKED_ROWS, type Picture } from "../live/picture";
 import { isNumeric, isTemporal } from "../sql";
@@ -15,7 +15,7 @@ export const ALL_NUMBERS = -1;
 /** For `split`. */
 export const NO_COLUMN = -1;
 
-/** For `split`: the columns of the relation's key. */
+/** For `split`, or the `x` of bars: the columns of the relation's key. */
 export const EACH_ROW = -2;
 
 /** Positions among the result's columns, or the constants above. */
@@ -70,42 +70,60 @@ function splitFor(picture: Picture, x: number): number {
 }
 
 function usualX(picture: Picture, kind: ChartKind): number {
-  const { head, key } = picture;
-  const labels = positionsOf(head.columns, isLabel);
-  const times = positionsOf(head.columns, isTemporal);
-  if (kind === "bar") {
-    return (head.kind === "stream" ? labels[0] : (key[0] ?? labels[0])) ?? 0;
-  }
+  const { head, key, lines } = picture;
   if (head.kind === "stream") {
-    return 0;
+    return kind === "bar" ? (positionsOf(head.columns, isLabel)[0] ?? 0) : 0;
   }
-  const keyTime = times.find((column) => key.includes(column));
-  if (head.kind === "relation" && keyTime === undefined) {
-    const isLong = picture.lines.length > MOST_TRACKED_ROWS;
-    return (isLong ? times[0] : undefined) ?? AS_IT_CHANGES;
+  if (kind === "bar") {
+    return EACH_ROW;
   }
-  return keyTime ?? times[0] ?? 0;
+  const times = positionsOf(head.columns, isTemporal);
+  const scales = [...times, ...(lines.length > 2 ? positionsOf(head.columns, isNumeric) : [])];
+  const hasMeasure = numericColumns(picture).some((column) => !key.includes(column));
+  const keyScale = hasMeasure ? scales.find((column) => key.includes(column)) : undefined;
+  if (head.kind === "relation") {
+    return keyScale ?? (lines.length > MOST_TRACKED_ROWS ? times[0] : undefined) ?? AS_IT_CHANGES;
+  }
+  return keyScale ?? times[0] ?? 0;
+}
+
+function usualSplit(picture: Picture, kind: ChartKind, x: number): number {
+  if (x === AS_IT_CHANGES) {
+    return EACH_ROW;
+  }
+  const others = picture.key.filter((column) => column !== x);
+  if (x !== EACH_ROW && picture.key.includes(x) && others.length === 1) {
+    return others[0] ?? NO_COLUMN;
+  }
+  return kind === "line" && !picture.key.includes(x) ? splitFor(picture, x) : NO_COLUMN;
 }
 
 /** What a person would most likely want to see. The x may have been chosen already. */
 export function usualAxes(picture: Picture, kind: ChartKind, x = usualX(picture, kind)): Axes {
-  const isByRow = x === AS_IT_CHANGES && picture.key.length > 0 && picture.rowCount !== 1;
-  const isLine = kind === "line" && x !== AS_IT_CHANGES;
-  const split = isByRow ? EACH_ROW : isLine ? splitFor(picture, x) : NO_COLUMN;
+  const split = usualSplit(picture, kind, x);
   const numbers = numericColumns(picture).filter((i) => i !== x);
   const measures = numbers.filter((i) => !picture.key.includes(i));
-  const y = split === NO_COLUMN && measures.length > 1 ? ALL_NUMBERS : (measures[0] ?? numbers[0]);
+  const isSplit = split === EACH_ROW ? picture.key.length > 0 : split !== NO_COLUMN;
+  const y = !isSplit && measures.length > 1 ? ALL_NUMBERS : (measures[0] ?? numbers[0]);
   return { x, y: y ?? ALL_NUMBERS, split };
 }
 
-/** The rows to draw, the position of x in them, and how far the result's columns are moved. */
-function sourceOf(picture: Picture, x: number): { rows: Row[]; xAt: number; shift: number } {
-  if (x === AS_IT_CHANGES) {
-    return { rows: picture.history, xAt: 0, shift: 1 };
-  }
-  const isStream = picture.head.kind === "stream";
-  const rows = isStream ? picture.history : picture.lines.map((line) => line.values);
-  return { rows, xAt: x, shift: 0 };
+/** The rows to draw, with the text of each one's x. The result's columns start at `shift`. */
+function sourceOf(
+  picture: Picture,
+  x: number,
+): { rows: Row[]; xTexts: (string | null)[]; shift: number } {
+  const followsTime = x === AS_IT_CHANGES;
+  const usesHistory = followsTime || picture.head.kind === "stream";
+  const rows = usesHistory ? picture.history : picture.lines.map((line) => line.values);
+  const xTexts = rows.map((row) =>
+    x === EACH_ROW ? labelOf(row, picture.key).join(" · ") : textOf(row[followsTime ? 0 : x]),
+  );
+  return { rows, xTexts, shift: followsTime ? 1 : 0 };
+}
+
+function labelOf(row: Row, columns: number[]): string[] {
+  return columns.map((column) => textOf(row[column]) ?? "NULL");
 }
 
 function numberOf(text: string | null): number | null {
@@ -157,58 +175,78 @@ function limitBars(data: ChartData, keepsLatest: boolean): ChartData {
   };
 }
 
+interface Point {
+  series: string;
+  slot: number;
+  value: number | null;
+}
+
+/** Of too many series, a history keeps those that were there last. */
+function gatherSeries(
+  points: Point[],
+  slotCount: number,
+  options: { keepsLatest: boolean; filler: null | undefined },
+): Pick<ChartData, "series" | "omissions"> {
+  const all = points.map((point) => point.series);
+  const preferred = [...new Set(options.keepsLatest ? [...all].reverse() : all)];
+  const kept = new Set(preferred.slice(0, MOST_SERIES));
+  const series = new Map<string, Series["values"]>();
+  let hasClash = false;
+  for (const { series: label, slot, value } of points.filter((point) => kept.has(point.series))) {
+    const values = series.get(label) ?? Array<null | undefined>(slotCount).fill(options.filler);
+    hasClash ||= typeof values[slot] === "number";
+    values[slot] = value;
+    series.set(label, values);
+  }
+  return {
+    series: [...series].map(([label, values]) => ({ label, values })),
+    omissions: [
+      ...(preferred.length > kept.size ? [`${kept.size} of ${preferred.length} series.`] : []),
+      ...(hasClash ? ["Where rows share an x, only the last is drawn."] : []),
+    ],
+  };
+}
+
 export function chartOf(picture: Picture, kind: ChartKind, axes: Axes): ChartData {
-  const { columns } = picture.head;
-  const { rows, xAt, shift } = sourceOf(picture, axes.x);
-  const splits =
-    axes.split === EACH_ROW ? picture.key : axes.split === NO_COLUMN ? [] : [axes.split];
+  const { key, head } = picture;
+  const { rows, xTexts, shift } = sourceOf(picture, axes.x);
+  const splits = axes.split === EACH_ROW ? key : axes.split === NO_COLUMN ? [] : [axes.split];
+  const taken = [axes.x, ...splits, ...(axes.x === EACH_ROW ? key : [])];
   const ys =
-    axes.y === ALL_NUMBERS
-      ? numericColumns(picture).filter((i) => i !== axes.x && !splits.includes(i))
-      : [axes.y];
+    axes.y === ALL_NUMBERS ? numericColumns(picture).filter((i) => !taken.includes(i)) : [axes.y];
   const scale = scaleOf(picture, kind, axes.x);
-  const { places, labels } = placeRows(
-    rows.map((row) => textOf(row[xAt])),
-    scale,
-  );
+  const { places, labels } = placeRows(xTexts, scale);
   const xs = [...new Set(places.filter(Number.isFinite))].sort((left, right) => left - right);
   const slots = new Map(xs.map((x, i) => [x, i]));
 
-  const series = new Map<string, Series>();
-  const omissions = new Set<string>();
-  function put(label: string, slot: number, value: number | null): void {
-    if (!series.has(label) && series.size < MOST_SERIES) {
-      series.set(label, { label, values: xs.map(() => undefined) });
-    }
-    const values = series.get(label)?.values;
-    if (values === undefined) {
-      omissions.add(`The first ${MOST_SERIES} series.`);
-      return;
-    }
-    if (values[slot] !== undefined) {
-      omissions.add("Where rows share an x, the last is drawn.");
-    }
-    values[slot] = value;
-  }
-  rows.forEach((row, i) => {
+  const points = rows.flatMap((whole, i): Point[] => {
     const slot = slots.get(places[i] ?? NaN);
-    const parts = splits.map((column) => textOf(row[column + shift]) ?? "NULL");
-    for (const y of slot === undefined ? [] : ys) {
-      const name = parts.length === 0 || ys.length > 1 ? [columns[y]?.name] : [];
-      put([...parts, ...name].join(" · "), slot ?? 0, numberOf(textOf(row[y + shift])));
-    }
+    const row = whole.slice(shift);
+    const parts = labelOf(row, splits);
+    const isNamed = parts.length === 0 || ys.length > 1;
+    return slot === undefined || row.length === 0
+      ? []
+      : ys.map((y) => ({
+          series: [...parts, ...(isNamed ? [head.columns[y]?.name] : [])].join(" · "),
+          slot,
+          value: numberOf(textOf(row[y])),
+        }));
   });
 
-  const usesHistory = rows === picture.history;
-  if (usesHistory && picture.isHistoryThinned) {
-    omissions.add("Thinned: not every row has a point.");
+  // A row that a frame lacks was not there, so its line has a gap.
+  const followsTime = axes.x === AS_IT_CHANGES;
+  const keepsLatest = rows === picture.history;
+  const filler = followsTime ? null : undefined;
+  const { series, omissions } = gatherSeries(points, xs.length, { keepsLatest, filler });
+  if (keepsLatest && picture.isHistoryThinned) {
+    omissions.push("Thinned: not every row has a point.");
   }
-  const data = {
-    xs,
-    labels,
-    isTime: scale === "time",
-    series: [...series.values()],
-    omissions: [...omissions],
-  };
-  return kind === "bar" ? limitBars(data, usesHistory) : data;
+  if (followsTime && picture.lines.length > MOST_TRACKED_ROWS) {
+    omissions.push(`It follows the first ${MOST_TRACKED_ROWS} rows.`);
+  }
+  if (followsTime && xs.length === 1) {
+    omissions.push("The lines grow when the result changes.");
+  }
+  const data = { xs, labels, isTime: scale === "time", series, omissions };
+  return kind === "bar" ? limitBars(data, keepsLatest) : data;
 }
