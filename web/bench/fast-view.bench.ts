@@ -10,9 +10,9 @@ import type { Server } from "../tests/server";
 const SECONDS = 10;
 
 const CASES = [
-  { changes: 100_000, keys: 20, sql: "SELECT * FROM v ORDER BY k", display: "Table" },
-  { changes: 100_000, keys: 20, sql: "SELECT * FROM v ORDER BY k", display: "Line" },
-  { changes: 100_000, keys: 200_000, sql: "SELECT * FROM v ORDER BY k", display: "Table" },
+  { changes: 105_000, keys: 20, sql: "SELECT * FROM v ORDER BY k", display: "Table" },
+  { changes: 105_000, keys: 20, sql: "SELECT * FROM v ORDER BY k", display: "Line" },
+  { changes: 105_000, keys: 200_000, sql: "SELECT * FROM v ORDER BY k", display: "Table" },
   { changes: 1_000_000, keys: 200_000, sql: "SELECT * FROM v ORDER BY k", display: "Table" },
 ];
 

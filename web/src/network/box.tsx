@@ -65,7 +65,7 @@ export function BoxContent({ box }: { box: Box }): JSX.Element {
           <b>{titleOf(box)}</b>
           {sharers > 1 && (
             <span class="tag shared">
-              {box.operator.counts_wider ? "shares a wider one" : `shared ×${sharers}`}
+              {box.operator.counts_wider ? "shared, wider" : `shared ×${sharers}`}
             </span>
           )}
           <span class="figures">{figuresOf(box)}</span>
