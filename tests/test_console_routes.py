@@ -142,6 +142,16 @@ class Frames(RouteTest):
             self.server.sql(change)
             self.assertEqual(events.next()[1]["error"]["sqlstate"], "55000")
 
+    def test_a_watch_does_not_go_on_with_an_old_definition(self):
+        self.server.sql("""CREATE TABLE t (k INTEGER); CREATE VIEW v AS TABLE t;
+                           CREATE FUNCTION f(x INTEGER) RETURNS INTEGER RETURN x""")
+        for change in ("VIEW v AS SELECT -k AS k FROM t",
+                       "FUNCTION f(x INTEGER) RETURNS INTEGER RETURN -x"):
+            events = self.watch("SELECT f(k) FROM v")
+            self.frame_where(events, bool)
+            self.server.sql(f"CREATE OR REPLACE {change}; INSERT INTO t VALUES (1)")
+            self.assertIn("was replaced", str(events.next()))
+
     def test_a_long_script_gives_way_to_others(self):
         for route in "check", "watch":
             server = self.enterContext(Server("--drain-timeout", "10ms"))
@@ -305,7 +315,8 @@ class Boxes(RouteTest):
     def test_a_sample_leaves_the_network_as_it_is(self):
         self.server.sql("""CREATE STREAM s (t BIGINT, v INTEGER) TIME BY t RETAIN 99;
             CREATE MATERIALIZED VIEW a AS SELECT v, count(*) FROM s [RANGE 9] GROUP BY v;
-            CREATE MATERIALIZED VIEW b AS SELECT v, count(*) FROM s [RANGE 9] WHERE v > 1 GROUP BY v""")
+            CREATE MATERIALIZED VIEW b AS
+              SELECT v, count(*) FROM s [RANGE 9] WHERE v > 1 GROUP BY v""")
         self.server.sql("INSERT INTO s VALUES (1, 1), (2, 2)")
         before = self.server.sql("TABLE weir_operators")
         self.assertEqual({row["view"] for row in before if row["counts_wider"]}, {"b"})
@@ -317,7 +328,8 @@ class Boxes(RouteTest):
         self.server.sql("""CREATE TABLE o (k INTEGER); CREATE VIEW plain AS TABLE o;
             CREATE MATERIALIZED VIEW ticks AS SELECT count(*) FROM TICK(1 HOUR) [NOW];
             CREATE STREAM s (k INTEGER);
-            CREATE MATERIALIZED VIEW v AS SELECT k FROM s JOIN o(ORIGINAL) USING (k), plain p (j)""")
+            CREATE MATERIALIZED VIEW v AS
+              SELECT k FROM s JOIN o(ORIGINAL) USING (k), plain p (j)""")
         self.server.sql("INSERT INTO s VALUES (1)")
         self.server.sql("INSERT INTO o VALUES (1)")
         [view] = self.server.sql("SELECT status, reads FROM weir_views WHERE name = 'v'")
@@ -337,5 +349,5 @@ class Boxes(RouteTest):
                          r"TO 'http://\*\*\*@.*'\s+WITH \(\.\.\.\) AS WITH x")
         self.assertEqual(shown[0]["query"], "WITH x AS (TABLE s) TABLE x")
         self.assertNotIn("hush", self.csv_of("TABLE weir_definitions"))
-        self.assertEqual(self.rows_of("SELECT reads, inserts_into FROM weir_views WHERE name = 'r'"),
-                         [["{s}", "{alarms}"]])
+        rule = self.rows_of("SELECT reads, inserts_into FROM weir_views WHERE name = 'r'")
+        self.assertEqual(rule, [["{s}", "{alarms}"]])

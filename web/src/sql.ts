@@ -18,6 +18,18 @@ export function quoteName(name: string): string {
   return isPlain ? name : `"${name.replaceAll('"', '""')}"`;
 }
 
+export const NAME = String.raw`"(?:[^"]|"")*"|[\p{L}_][\p{L}\p{N}_$]*`;
+export const NAMES = new RegExp(NAME, "gu");
+
+export function unquoted(name: string): string {
+  return name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name.toLowerCase();
+}
+
+/** Every word that could be a name. */
+export function namesIn(sql: string): string[] {
+  return Array.from(sql.matchAll(NAMES), ([name]) => unquoted(name));
+}
+
 export function quoteText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }

@@ -88,6 +88,8 @@ test("the tab answers while a view changes 100,000 times a second", async ({
 
   await run(page, "SELECT * FROM s");
   await expect(output(page)).toContainText(/Thinned for display: 1 row in \d+ is shown/);
+  await page.getByRole("region", { name: "Result" }).evaluate((grid) => grid.scrollTo(0, 900));
+  await page.getByRole("button", { name: "Newest rows" }).click();
   const fedRows = await stopFeeding();
   await expect
     .poll(async () => (await rowsOf(page))[0])

@@ -3,7 +3,7 @@ import { expect, test } from "@playwright/test";
 
 import type { Frame, Head } from "../src/api/frames";
 import { type Picture, advance, emptyPicture } from "../src/live/picture";
-import { type ChartKind, chartOf, usualAxes } from "../src/ui/series";
+import { type ChartKind, asSteps, chartOf, usualAxes } from "../src/ui/series";
 
 function pictureOf(kind: Head["kind"], columns: Record<string, string>, frames: Partial<Frame>[]) {
   const head = {
@@ -40,6 +40,10 @@ test("a line has a gap while its row is gone", () => {
     { label: "a", values: [100, null, null, 5] },
     { label: "b", values: [10, 11, null, null] },
   ]);
+  expect(asSteps(usualChart(picture, "line"))).toMatchObject({
+    xs: [0, 1, 1, 2, 2, 3, 3],
+    series: [{ values: [100, 100, null, null, null, null, 5] }, {}],
+  });
 });
 
 test("each row of a relation has a bar, whatever its key", () => {
@@ -79,4 +83,24 @@ test("a long stream's history is bounded, keeps both its ends, and says so", () 
   expect([chart.xs[0], chart.xs.at(-1)]).toEqual([0, 119999]);
   expect(chart.xs.length).toBeLessThan(40000);
   expect(chart.omissions).toEqual(["Thinned: not every row has a point."]);
+});
+
+test("a stream's time is no measure, and its numbered sensors are series", () => {
+  const rows = [1, 2, 3, 4].map((t) => [t, t, t % 2, 10 * t].map(String));
+  const columns = { _time: "bigint", ts: "bigint", sensor: "integer", v: "real" };
+  expect(usualChart(pictureOf("stream", columns, [{ rows }]), "line").series).toEqual([
+    { label: "1", values: [10, undefined, 30, undefined] },
+    { label: "0", values: [undefined, 20, undefined, 40] },
+  ]);
+});
+
+test("a stream's bars are those that have had a row last", () => {
+  const rows = [...Array(70).keys(), 0].map((host, t) => [String(t), `h${host}`, String(2 * t)]);
+  const picture = pictureOf("stream", { _time: "bigint", host: "text", v: "real" }, [{ rows }]);
+  const { labels, series } = usualChart(picture, "bar");
+  expect([labels?.slice(0, 2), series[0]?.values[0], labels?.length]).toEqual([
+    ["h0", "h11"],
+    140,
+    60,
+  ]);
 });

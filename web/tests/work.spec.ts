@@ -125,13 +125,18 @@ test("the editor completes names and marks errors", async ({ page, startServer }
   }
 
   await editor(page).clear();
-  for (const word of ["SELECT max(temp) te", "FROM temps te", "WHERE te.temp IS NOT null"]) {
+  for (const word of [
+    "SELECT max(temp) te",
+    "FROM temps te",
+    "WHERE extract(day FROM te",
+    "AND te.temp IS NOT null",
+  ]) {
     await editor(page).pressSequentially(word);
     await expect(page.getByRole("option", { selected: true })).toBeVisible();
     await page.waitForTimeout(200);
     await page.keyboard.press("Enter");
   }
-  await expect(page.locator(".cm-line")).toHaveCount(4);
+  await expect(page.locator(".cm-line")).toHaveCount(5);
 
   const mark = page.locator(".cm-lintRange-error");
   await editor(page).fill("CREATE VIEW v AS\nSELECT cold FROM temps");
@@ -211,6 +216,31 @@ test("health tells why a view waits and why a row was late", async ({ page, star
   await expect(incident).toContainText("its time, 41, is before the watermark, 48");
   await expect(incident.getByLabel("The record")).toHaveText('{"t":41,"item":"ink"}');
   await expect(incident).toContainText("Cure: LATENESS 9 would have been enough");
+});
+
+test("a result says when it is no longer current", async ({ page, startServer }) => {
+  const server = await startServer();
+  await server.sql(
+    TEMPS,
+    `CREATE STREAM s (sensor TEXT); CREATE VIEW plain AS SELECT max(temp) FROM temps;
+     CREATE MATERIALIZED VIEW v AS SELECT count(*) FROM s JOIN temps(ORIGINAL) USING (sensor);
+     CREATE MATERIALIZED VIEW w AS TABLE v`,
+    "INSERT INTO s VALUES ('attic')",
+  );
+  await page.goto(server.url);
+  await run(page, "TABLE plain");
+  await expectRows(page, ["31"]);
+  await server.sql("CREATE OR REPLACE VIEW plain AS SELECT min(temp) AS max FROM temps");
+  await expect(page.getByRole("alert")).toContainText('"plain" was replaced');
+  await button(page, "Start it again").click();
+  await expectRows(page, ["12"]);
+
+  await run(page, "TABLE w");
+  await expectRows(page, ["1"]);
+  await server.sql("DELETE FROM temps");
+  await expect(output(page)).toContainText("It depends on v, which has stopped");
+  await run(page, "BEGIN; INSERT INTO temps VALUES ('a', 1); SELECT 1 / 0; COMMIT");
+  await expect(output(page)).toContainText("all since BEGIN is undone");
 });
 
 test("a query goes on after a restart, and writes nothing twice", async ({ page, startServer }) => {

@@ -228,7 +228,10 @@ bool renew_views_over(const Execution *execution, Reference input)
     return is_done;
 }
 
-/* Another node comes back by itself, and then gets the new definition. */
+/*
+ * Another node comes back by itself, and then gets the new definition. A display must not show the
+ * old one as current.
+ */
 static void notice_subscribers(weir *engine, Reference reference)
 {
     for (Query *query = engine->queries; query != NULL; query = query->next) {
@@ -236,6 +239,8 @@ static void notice_subscribers(weir *engine, Reference reference)
                             references_have(query->plan->survey.all_references, reference);
         if (is_concerned && query->plan->feed != NULL) {
             query_abandon(query);
+        } else if (is_concerned && query_is_watched(query)) {
+            end_subscriber(query, reference.name, "replaced");
         } else if (is_concerned) {
             engine_notice(
                 engine, "a query follows a replacement if it reads it through a materialized view",

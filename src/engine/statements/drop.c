@@ -65,6 +65,14 @@ bool find_dependant(const weir *engine, Reference reference, bool counts_indexes
     return user != NULL || subscriber != NULL;
 }
 
+void end_subscriber(Query *subscriber, const char *name, const char *fate)
+{
+    char cause[160];
+    snprintf(cause, sizeof cause, "\"%.100s\" was %s", name, fate);
+    inbox_note_stop(subscriber->result, cause, NULL);
+    query_end(subscriber);
+}
+
 void end_subscribers(weir *engine, Reference reference, const char *fate)
 {
     Query *subscriber;
@@ -73,10 +81,7 @@ void end_subscribers(weir *engine, Reference reference, const char *fate)
             engine_notice(engine, "", "%s ends, since \"%s\" is %s", query_name(subscriber).text,
                           reference.name, fate);
         }
-        char cause[160];
-        snprintf(cause, sizeof cause, "\"%.100s\" was %s", reference.name, fate);
-        inbox_note_stop(subscriber->result, cause, NULL);
-        query_end(subscriber);
+        end_subscriber(subscriber, reference.name, fate);
     }
 }
 

@@ -125,6 +125,7 @@ bool find_dependant(const weir *engine, Reference reference, bool counts_indexes
 bool execute_drop(const Execution *execution);
 
 /* Of an object that is about to go. `fate` is a word such as "dropped". */
+void end_subscriber(Query *subscriber, const char *name, const char *fate);
 void end_subscribers(weir *engine, Reference reference, const char *fate);
 
 /* The object need not exist. */

@@ -24,20 +24,46 @@ const inputsByName = computed(
   () => new Map(overview.value.inputs.map((input) => [input.name, input])),
 );
 
-const stoppedViews = computed(
-  () =>
-    new Set(overview.value.views.flatMap((view) => (view.status === "stopped" ? view.name : []))),
-);
+/** For each view that has stopped, and each that lies downstream of one: the one that has. */
+const stoppedUpstream = computed(() => {
+  const { views } = overview.value;
+  const causes = new Map(
+    views.flatMap(({ name, status }) => (status === "stopped" ? [[name, name] as const] : [])),
+  );
+  for (const [name, cause] of causes) {
+    for (const reader of views.filter(
+      (view) => view.reads.includes(name) && !causes.has(view.name),
+    )) {
+      causes.set(reader.name, cause);
+    }
+  }
+  return causes;
+});
+
+/** For a view or a query that reads these. */
+export function troubleOfReading(names: string[]): Trouble | null {
+  const [stopped] = names.flatMap((name) => stoppedUpstream.value.get(name) ?? []);
+  return stopped === undefined
+    ? null
+    : {
+        tone: "warn",
+        label: "waiting",
+        cause: `It depends on ${stopped}, which has stopped, and so changes no more.`,
+        cure: `ALTER MATERIALIZED VIEW ${quoteName(stopped)} RESTART starts that afresh`,
+      };
+}
 
 function troubleOfConnection(end: Input | View, peer: string): Trouble | null {
   if (end.connection_error === null && end.connection !== "failed") {
     return null;
   }
+  const unsent = "unsent_messages" in end ? (end.unsent_messages ?? 0) : 0;
+  const backlog = unsent > 0 ? ` It has ${counted(unsent, "message")} to send.` : "";
   const hasFailed = end.connection === "failed";
   return {
     tone: hasFailed ? "bad" : "warn",
     label: end.connection ?? "down",
-    cause: `Its ${peer} is down: ${end.connection_error ?? "it has failed"}.`,
+    cause: `Its ${peer} is down: ${end.connection_error ?? "it has failed"}.${backlog}`,
     cure: hasFailed ? "the incidents say more" : "Weir keeps trying, and goes on when it is back",
   };
 }
@@ -103,14 +129,11 @@ export function troubleOfView(view: View): Trouble | null {
           : "create it again",
     };
   }
-  const stopped = view.reads.find((name) => stoppedViews.value.has(name));
-  if (stopped !== undefined) {
-    const cause = `It reads ${stopped}, which has stopped, and so changes no more.`;
-    return { tone: "warn", label: "waiting", cause, cure: `start ${stopped} again` };
-  }
   return view.status === "ended"
     ? null
-    : (troubleOfConnection(view, "target") ?? troubleOfWaiting(view));
+    : (troubleOfReading(view.reads) ??
+        troubleOfConnection(view, "target") ??
+        troubleOfWaiting(view));
 }
 
 export function TroubleBox({ trouble }: { trouble: Trouble | null }): JSX.Element | null {

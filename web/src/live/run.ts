@@ -27,8 +27,8 @@ const STARTED_AFRESH: Notice = {
 
 const STATE_LOST: Notice = {
   kind: "notice",
-  message: "the server is back, but without what the query reads",
-  hint: "weir serve --data DIR keeps its state through a restart",
+  message: "what the query reads is no longer there",
+  hint: "if the server was restarted: weir serve --data DIR keeps its state",
 };
 
 const MOST_NOTICES = 20;

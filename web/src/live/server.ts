@@ -79,7 +79,7 @@ export const overview = signal<Overview>({
 
 const PERIOD_MS = 1000;
 const HIDDEN_PERIOD_MS = 10000;
-const PATIENCE_MS = 10000;
+const PATIENCE_MS = 5000;
 
 // A server with thousands of views is asked less often.
 const PAUSE_PER_WORK = 10;

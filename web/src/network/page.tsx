@@ -54,11 +54,17 @@ export function NetworkPage(): JSX.Element {
   const isCrowded = graph.omittedCount > 0;
   const isLoaded = operators !== null;
   useEffect(() => {
-    if (subject !== null && isLoaded) {
+    if (subject !== null && isLoaded && selected !== idOfName(subject)) {
       setSelected(idOfName(subject));
       setFilter(isCrowded ? subject : "");
     }
   }, [subject, isLoaded]);
+
+  function select(id: string): void {
+    const chosen = graph.boxes.get(id);
+    setSelected(id);
+    location.replace(addressOf("network", chosen?.kind === "operator" ? undefined : chosen?.name));
+  }
 
   function close(): void {
     document.querySelector<HTMLElement>(".box[aria-pressed=true]")?.focus();
@@ -101,7 +107,7 @@ export function NetworkPage(): JSX.Element {
             key={`${filter} ${String(showsOperators)}`}
             graph={graph}
             selected={box?.id ?? null}
-            onSelect={setSelected}
+            onSelect={select}
           />
         )}
         {isCrowded && (

@@ -20,6 +20,9 @@ import { type BoxSql, sqlOfBox } from "./sources";
 
 const SAMPLE_ROWS = 50;
 
+/** Anyone may replace the box's view while its panel is open. */
+const RELOAD_MS = 5000;
+
 type Fact = [label: string, value: string | null];
 
 function factsOf(box: Box): Fact[] {
@@ -46,6 +49,7 @@ function factsOf(box: Box): Fact[] {
       ["Clock", view.clock],
       ["Held back by", view.held_back_by],
       ["Target", view.target],
+      ["Unsent", view.unsent_messages === null ? null : counted(view.unsent_messages, "message")],
       flow,
       [
         "State",
@@ -143,10 +147,21 @@ function useBoxSql(graph: Graph, box: Box): { sql: BoxSql | null; problem: Probl
   const [problem, setProblem] = useState<Problem | null>(null);
   const isOnline = link.value === "online";
   useEffect(() => {
-    if (isOnline) {
-      setProblem(null);
-      sqlOfBox(graph, box).then(setSql, (error: unknown) => setProblem(problemOf(error)));
+    function load(): void {
+      sqlOfBox(graph, box).then(
+        (loaded) => {
+          setSql(loaded);
+          setProblem(null);
+        },
+        (error: unknown) => setProblem(problemOf(error)),
+      );
     }
+    if (!isOnline) {
+      return;
+    }
+    load();
+    const timer = window.setInterval(load, RELOAD_MS);
+    return () => window.clearInterval(timer);
   }, [isOnline]);
   return { sql, problem };
 }
@@ -181,7 +196,13 @@ export function Panel(props: { graph: Graph; box: Box; onClose: () => void }): J
         </p>
       )}
       {sql?.shown && <Code sql={sql.shown} label="Its SQL" />}
-      {sql?.query && <SampleAndStep key={sql.query} box={box} query={sql.query} />}
+      {sql?.query && (
+        <SampleAndStep
+          key={JSON.stringify([sql, box.kind === "view" && box.view.status])}
+          box={box}
+          query={sql.query}
+        />
+      )}
       {sql?.query === null && (
         <p class="quiet">There is no sample, since its query names a source of its own.</p>
       )}

@@ -4,11 +4,9 @@ import { syntaxTree } from "@codemirror/language";
 import type { EditorState } from "@codemirror/state";
 
 import { type Relation, catalog } from "../live/catalog";
-import { quoteName } from "../sql";
+import { NAME, NAMES, namesIn, quoteName, unquoted } from "../sql";
 import { FUNCTIONS, KEYWORDS, TYPES } from "../ui/dialect";
 
-const NAME = String.raw`"(?:[^"]|"")*"|[\p{L}_][\p{L}\p{N}_$]*`;
-const NAMES = new RegExp(NAME, "gu");
 const QUALIFIER = new RegExp(`(${NAME})\\.$`, "u");
 const TYPED = /"?[\p{L}\p{N}_$]*$/u;
 const BEFORE_NEW_NAME = /\bcreate\s[a-z\s]*\b(view|table|stream|sink|rule)\s+$/i;
@@ -16,10 +14,6 @@ const BEFORE_RELATION = /\b(from|join|into|update|table|subscribe|describe|heart
 
 /** What may stand between a relation and its alias: a mode, a window and AS. */
 const BEFORE_ALIAS = String.raw`\s*(?:\([^()]*\)\s*)?(?:\[[^\]]*\]\s*)?(?:as\s+)?`;
-
-function unquoted(name: string): string {
-  return name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name.toLowerCase();
-}
 
 /** Each name in the text that stands for a relation, be it the relation's own or an alias. */
 function relationsIn(text: string, relations: Relation[]): Map<string, Relation> {
@@ -92,7 +86,17 @@ function textBefore(state: EditorState, position: number): string {
   return state.sliceDoc(Math.max(position - 200, 0), position);
 }
 
-export function expectsKnownName(state: EditorState, position: number): boolean {
+/** After FROM, a word may also be the name of a WITH, or an operand as in extract(day FROM ts). */
+export function isUnfinishedName(state: EditorState, start: number, typed: string): boolean {
+  const isOperand = /\b(extract|substring|trim|overlay)\s*\([^()]*$|\bdistinct\s+from\s+$/i;
+  return (
+    expectsKnownName(state, start) &&
+    !isOperand.test(textBefore(state, start)) &&
+    namesIn(state.doc.toString()).filter((name) => name === typed).length === 1
+  );
+}
+
+function expectsKnownName(state: EditorState, position: number): boolean {
   const before = textBefore(state, position);
   return QUALIFIER.test(before) || BEFORE_RELATION.test(before);
 }

@@ -5,11 +5,11 @@ import {
   closeCompletion,
   completionKeymap,
   selectedCompletion,
-  selectedCompletionIndex,
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { bracketMatching, syntaxHighlighting } from "@codemirror/language";
 import { forceLinting, lintKeymap } from "@codemirror/lint";
+import type { Text } from "@codemirror/state";
 import { EditorView, drawSelection, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { effect } from "@preact/signals";
@@ -18,7 +18,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 
 import { catalog, loadCatalog } from "../live/catalog";
 import { WEIR_SQL } from "../ui/dialect";
-import { complete, expectsKnownName } from "./completion";
+import { complete, isUnfinishedName } from "./completion";
 import { RECHECK, markMistakes } from "./mistakes";
 import { draft, launch, runDraft } from "./state";
 
@@ -40,6 +40,14 @@ export function moveCursorTo(offset: number): void {
   view.focus();
 }
 
+/** The text in which an arrow key has last moved among the completions. */
+let choosingIn: Text | null = null;
+
+function noteChoosing(): boolean {
+  choosingIn = selectedCompletion(view.state) === null ? null : view.state.doc;
+  return false;
+}
+
 /** Enter starts a line, unless an option was chosen, or finishes a name where no new one can stand. */
 function acceptIfWanted(): boolean {
   const { state } = view;
@@ -48,8 +56,8 @@ function acceptIfWanted(): boolean {
   const typed = state.sliceDoc(start, end).toLowerCase();
   const offered = selectedCompletion(state)?.label.toLowerCase() ?? "";
   const isBegun = typed !== "" && offered !== typed && offered.startsWith(typed);
-  const isChosen = (selectedCompletionIndex(state) ?? 0) > 0;
-  return (isChosen || (isBegun && expectsKnownName(state, start))) && acceptCompletion(view);
+  const isChosen = choosingIn === state.doc;
+  return (isChosen || (isBegun && isUnfinishedName(state, start, typed))) && acceptCompletion(view);
 }
 
 /** Chromium would copy the colour of the replaced text into a style, which the page's policy bars. */
@@ -73,6 +81,8 @@ const KEYS = [
   { key: "Mod-Enter", run: () => runEditor(), shift: () => runEditor(true) },
   { key: "Tab", run: acceptCompletion },
   { key: "Enter", run: acceptIfWanted },
+  { key: "ArrowDown", run: noteChoosing },
+  { key: "ArrowUp", run: noteChoosing },
   ...completionKeymap.filter((binding) => binding.key !== "Enter"),
   ...defaultKeymap,
   ...historyKeymap,

@@ -3,8 +3,10 @@ import type { JSX } from "preact";
 
 import type { Done } from "../api/watch";
 import { count, counted } from "../format";
+import { TroubleBox, troubleOfReading } from "../health/trouble";
 import type { Picture } from "../live/picture";
 import type { Run } from "../live/run";
+import { namesIn } from "../sql";
 import { Chart } from "../ui/chart";
 import { Switch } from "../ui/controls";
 import { Loading, Notices, ProblemBox } from "../ui/messages";
@@ -31,12 +33,15 @@ function Statements({ run }: { run: Run }): JSX.Element | null {
   const hasShownLast = run.picture.value !== null && run.phase.value === "done";
   const all = run.statements.value.slice(0, hasShownLast ? -1 : undefined);
   const listed = all.slice(-MOST_LISTED_STATEMENTS);
+  const lastBound = all.findLast(({ command }) => /^(BEGIN|START|COMMIT|ROLLBACK)/.test(command));
+  const isUndone = !run.isActive && /^(BEGIN|START)/.test(lastBound?.command ?? "");
   return all.length === 0 ? null : (
     <ul class="statements" aria-label="Statements that have run">
       {all.length > listed.length && <li>{count(all.length - listed.length)} earlier</li>}
       {listed.map((done, i) => (
         <li key={i}>{describe(done)}</li>
       ))}
+      {isUndone && <li class="undone">ROLLBACK: all since BEGIN is undone</li>}
     </ul>
   );
 }
@@ -54,6 +59,10 @@ function Failure({ run }: { run: Run }): JSX.Element {
       )}
     </ProblemBox>
   );
+}
+
+function StoppedInput({ run }: { run: Run }): JSX.Element {
+  return <TroubleBox trouble={troubleOfReading(namesIn(run.liveQuery() ?? ""))} />;
 }
 
 function Body({ picture, launch }: { picture: Picture; launch: Launch }): JSX.Element {
@@ -103,6 +112,7 @@ export function Output({ launch }: { launch: Launch }): JSX.Element {
         <Statements run={run} />
         <Failure run={run} />
         <Interruption run={run} />
+        {phase === "live" && <StoppedInput run={run} />}
         <Notices notices={run.notices.value} total={run.noticeCount.value} />
       </div>
       {picture === null && phase === "starting" && <Loading what="Running…" />}

@@ -34,7 +34,7 @@ function Controls(): JSX.Element {
       >
         Run once
       </button>
-      <button disabled={run?.isActive !== true} onClick={() => run?.stop()}>
+      <button aria-disabled={run?.isActive !== true} onClick={() => run?.stop()}>
         Stop
       </button>
       <div class="toolbar-end">

@@ -121,9 +121,17 @@ export function Grid(props: GridProps): JSX.Element {
   const numberWidth = highestNumber === undefined ? 0 : count(highestNumber).length + PADDING_CH;
   const totalWidth = widths.reduce((sum, width) => sum + width, numberWidth);
 
+  /** At once, since a smooth scroll would lose the race against a fast stream. */
+  function showNewest(event: Event): void {
+    event.preventDefault();
+    scroller.current?.scrollTo({ top: 0 });
+    scroller.current?.focus();
+  }
+
   return (
     <div
       class="grid"
+      onKeyDown={(event) => event.key === "Home" && opened === null && showNewest(event)}
       ref={scroller}
       role="region"
       aria-label={props.label}
@@ -175,6 +183,11 @@ export function Grid(props: GridProps): JSX.Element {
           />
         </tbody>
       </table>
+      {highestNumber !== undefined && scrollTop > ROW_HEIGHT_PX && (
+        <button class="newest" onClick={showNewest}>
+          ↑ Newest rows
+        </button>
+      )}
       {opened && <WholeValue opened={opened} onClose={() => setOpened(null)} />}
     </div>
   );

@@ -5,7 +5,7 @@ import uPlot from "uplot";
 
 import { short } from "../format";
 import { theme } from "../shell/theme";
-import type { ChartData, ChartKind } from "./series";
+import { type ChartData, type ChartKind, asSteps } from "./series";
 import { useSize } from "./size";
 
 interface PlotProps {
@@ -22,6 +22,7 @@ interface PlotProps {
 type Latest = () => PlotProps;
 
 const BAR_GROUP_WIDTH = 0.76;
+const MOST_MARKED_POINTS = 40;
 const LONGEST_LABEL = 22;
 
 // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enum is only a type
@@ -44,6 +45,16 @@ function barPaths(position: number, count: number): uPlot.Series.PathBuilder | u
   });
 }
 
+/** A value that has only just come has no line yet. */
+function lastPoint(plot: uPlot): number[] {
+  return plot.data[0].length > 0 ? [plot.data[0].length - 1] : [];
+}
+
+function fewPoints(plot: uPlot): number[] | null {
+  const { length } = plot.data[0];
+  return length <= MOST_MARKED_POINTS ? [...Array(length).keys()] : null;
+}
+
 function seriesOptions({ kind, data, isStepped }: PlotProps): uPlot.Series[] {
   return data.series.map(({ label }, i) => {
     const stroke = colour(`series-${i}`);
@@ -52,15 +63,14 @@ function seriesOptions({ kind, data, isStepped }: PlotProps): uPlot.Series[] {
       const paths = barPaths(i, data.series.length);
       return { label, value, stroke, fill: stroke, width: 0, paths, points: { show: false } };
     }
-    const paths = isStepped
-      ? uPlot.paths.stepped?.({ align: 1, alignGaps: 1 })
-      : uPlot.paths.linear?.();
+
     const points = {
       size: 6,
       fill: stroke,
-      show: (plot: uPlot) => plot.data[0].length <= (isStepped ? 12 : 40),
+      show: false,
+      filter: isStepped ? lastPoint : fewPoints,
     };
-    return { label, value, stroke, width: 2, paths, points };
+    return { label, value, stroke, width: 2, points };
   });
 }
 
@@ -206,7 +216,8 @@ export function Plot(props: PlotProps): JSX.Element {
   }, [shape, size]);
 
   useLayoutEffect(() => {
-    plot.current?.setData([data.xs, ...data.series.map((series) => series.values)]);
+    const { xs, series } = isStepped ? asSteps(data) : data;
+    plot.current?.setData([xs, ...series.map(({ values }) => values)]);
   }, [shape, data]);
 
   return (

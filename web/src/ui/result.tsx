@@ -6,6 +6,7 @@ import { textOf } from "../api/frames";
 import { count, counted, rate } from "../format";
 import type { Picture } from "../live/picture";
 import type { Phase, Run } from "../live/run";
+import { link } from "../live/server";
 import { Grid, MOST_SHOWN_COLUMNS } from "./grid";
 import { Badge, Empty, type Tone } from "./messages";
 
@@ -20,7 +21,8 @@ const PHASES: Record<Phase, [Tone, string]> = {
 };
 
 export function PhaseBadge({ run, isPaused }: { run: Run; isPaused?: boolean }): JSX.Element {
-  const phase = run.phase.value;
+  const isUnheard = run.phase.value === "live" && link.value === "offline";
+  const phase = isUnheard ? "reconnecting" : run.phase.value;
   const [tone, label] =
     phase === "live" && isPaused ? (["warn", "Paused"] as const) : PHASES[phase];
   return (
@@ -88,17 +90,21 @@ export function Thinning({ picture }: { picture: Picture }): JSX.Element | null 
 
 /** Says why a live result stands still, if it does. */
 export function Interruption({ run }: { run: Run }): JSX.Element | null {
-  if (run.phase.value !== "displaced") {
+  const phase = run.phase.value;
+  const again = (
+    <button class="link" onClick={() => run.resume()}>
+      Start it again
+    </button>
+  );
+  if (phase === "failed" && run.liveQuery() !== null) {
+    return <p>{again}</p>;
+  }
+  if (phase !== "displaced") {
     return null;
   }
   return (
     <div class="message warn" role="status">
-      <p>
-        This query is on hold, since a browser can keep only a few open to one server.{" "}
-        <button class="link" onClick={() => run.resume()}>
-          Start it again
-        </button>
-      </p>
+      <p>This query is on hold, since a browser can keep only a few open to one server. {again}</p>
     </div>
   );
 }

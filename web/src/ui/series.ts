@@ -56,23 +56,31 @@ function isLabel(type: string): boolean {
 
 export function numericColumns(picture: Picture): number[] {
   const isStream = picture.head.kind === "stream";
-  return positionsOf(picture.head.columns, isNumeric).filter((i) => !isStream || i > 0);
+  const isTime = (i: number): boolean =>
+    picture.lines.length > 0 && picture.timeColumns.includes(i);
+  return positionsOf(picture.head.columns, isNumeric).filter(
+    (i) => !isStream || (i > 0 && !isTime(i)),
+  );
 }
 
-/** A label makes good series only if it has few values, and each more than once. */
+/** A label with few values makes good series. So does such a whole number, ahead of a measure. */
 function splitFor(picture: Picture, x: number): number {
+  const { columns } = picture.head;
   const sample = picture.lines.slice(0, 500);
-  const fits = (column: number): boolean => {
-    const values = new Set(sample.map((line) => textOf(line.values[column])));
-    return column !== x && values.size <= MOST_SERIES;
-  };
-  return positionsOf(picture.head.columns, isLabel).find(fits) ?? NO_COLUMN;
+  const valueCount = (column: number): number =>
+    new Set(sample.map((line) => textOf(line.values[column]))).size;
+  const ids = numericColumns(picture)
+    .slice(0, -1)
+    .filter((i) => /int/.test(columns[i]?.type ?? "") && 2 * valueCount(i) <= sample.length);
+  const candidates = [...positionsOf(columns, isLabel), ...ids];
+  return candidates.find((i) => i !== x && valueCount(i) <= MOST_SERIES) ?? NO_COLUMN;
 }
 
 function usualX(picture: Picture, kind: ChartKind): number {
   const { head, key, lines } = picture;
   if (head.kind === "stream") {
-    return kind === "bar" ? (positionsOf(head.columns, isLabel)[0] ?? 0) : 0;
+    const label = positionsOf(head.columns, isLabel)[0] ?? Math.max(splitFor(picture, 0), 0);
+    return kind === "bar" ? label : 0;
   }
   if (kind === "bar") {
     return EACH_ROW;
@@ -101,7 +109,7 @@ function usualSplit(picture: Picture, kind: ChartKind, x: number): number {
 /** What a person would most likely want to see. The x may have been chosen already. */
 export function usualAxes(picture: Picture, kind: ChartKind, x = usualX(picture, kind)): Axes {
   const split = usualSplit(picture, kind, x);
-  const numbers = numericColumns(picture).filter((i) => i !== x);
+  const numbers = numericColumns(picture).filter((i) => i !== x && i !== split);
   const measures = numbers.filter((i) => !picture.key.includes(i));
   const isSplit = split === EACH_ROW ? picture.key.length > 0 : split !== NO_COLUMN;
   const y = !isSplit && measures.length > 1 ? ALL_NUMBERS : (measures[0] ?? numbers[0]);
@@ -156,13 +164,14 @@ function scaleOf(picture: Picture, kind: ChartKind, x: number): Scale {
   return isTemporal(type) ? "time" : "number";
 }
 
-/** A stream keeps its latest bars, and a relation its first. */
-function limitBars(data: ChartData, keepsLatest: boolean): ChartData {
+/** A stream keeps the bars that have had a row last, and a relation its first. */
+function limitBars(data: ChartData, places: number[], keepsLatest: boolean): ChartData {
   if (data.xs.length <= MOST_BARS) {
     return data;
   }
-  const cut = <Item>(items: Item[]): Item[] =>
-    keepsLatest ? items.slice(-MOST_BARS) : items.slice(0, MOST_BARS);
+  const preferred = new Set(keepsLatest ? [...places].reverse() : places);
+  const kept = new Set([...preferred].slice(0, MOST_BARS));
+  const cut = <Item>(items: Item[]): Item[] => items.filter((_, place) => kept.has(place));
   return {
     ...data,
     xs: data.xs.slice(0, MOST_BARS),
@@ -170,7 +179,7 @@ function limitBars(data: ChartData, keepsLatest: boolean): ChartData {
     series: data.series.map(({ label, values }) => ({ label, values: cut(values) })),
     omissions: [
       ...data.omissions,
-      `The ${keepsLatest ? "last" : "first"} ${MOST_BARS} of ${data.xs.length} bars.`,
+      `The ${keepsLatest ? "latest" : "first"} ${MOST_BARS} of ${data.xs.length} bars.`,
     ],
   };
 }
@@ -248,5 +257,17 @@ export function chartOf(picture: Picture, kind: ChartKind, axes: Axes): ChartDat
     omissions.push("The lines grow when the result changes.");
   }
   const data = { xs, labels, isTime: scale === "time", series, omissions };
-  return kind === "bar" ? limitBars(data, keepsLatest) : data;
+  return kind === "bar" ? limitBars(data, places, keepsLatest) : data;
+}
+
+/** Each x twice: with the values that held until then, and with the new ones. */
+export function asSteps(data: ChartData): ChartData {
+  return {
+    ...data,
+    xs: data.xs.flatMap((x, i) => (i === 0 ? [x] : [x, x])),
+    series: data.series.map(({ label, values }) => ({
+      label,
+      values: values.flatMap((value, i) => (i === 0 ? [value] : [values[i - 1], value])),
+    })),
+  };
 }
