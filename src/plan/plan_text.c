@@ -16,7 +16,7 @@ enum {
 };
 
 /* The pipe so far, and what it calls the columns of its last operator. */
-typedef struct Pipe {
+typedef struct PipeText {
     const Planner *planner;
     Arena *arena;
     Buffer *text;
@@ -25,11 +25,11 @@ typedef struct Pipe {
     const char **names;
     size_t count;
     bool has_more_columns;
-} Pipe;
+} PipeText;
 
-static bool write_plan(Pipe *pipe, const Plan *plan);
+static bool write_plan(PipeText *pipe, const Plan *plan);
 
-static void begin_step(const Pipe *pipe, const char *words)
+static void begin_step(const PipeText *pipe, const char *words)
 {
     buffer_format(pipe->text, "%s|> %s", pipe->line_start, words);
 }
@@ -37,12 +37,12 @@ static void begin_step(const Pipe *pipe, const char *words)
 /* ---- Names --------------------------------------------------------------------------------- */
 
 /* The planner's own columns have names in parentheses. The steps that need them make them again. */
-static bool is_internal(const Pipe *pipe, size_t id)
+static bool is_internal(const PipeText *pipe, size_t id)
 {
     return pipe->planner->column_names[id][0] == '(';
 }
 
-static bool has_name(const Pipe *pipe, const char *name)
+static bool has_name(const PipeText *pipe, const char *name)
 {
     for (size_t i = 0; i < pipe->count; i++) {
         if (strcasecmp(pipe->names[i], name) == 0) {
@@ -52,12 +52,12 @@ static bool has_name(const Pipe *pipe, const char *name)
     return false;
 }
 
-static Pipe without_columns(const Pipe *pipe)
+static PipeText without_columns(const PipeText *pipe)
 {
-    return (Pipe){pipe->planner, pipe->arena, pipe->text, .line_start = pipe->line_start};
+    return (PipeText){pipe->planner, pipe->arena, pipe->text, .line_start = pipe->line_start};
 }
 
-static bool add_column(Pipe *pipe, size_t id, const char *name)
+static bool add_column(PipeText *pipe, size_t id, const char *name)
 {
     size_t count = pipe->count;
     return name != NULL && arena_append(pipe->arena, &pipe->ids, &count, &id, sizeof id) &&
@@ -66,7 +66,7 @@ static bool add_column(Pipe *pipe, size_t id, const char *name)
 }
 
 /* Under a name that no other has, and that means nothing special, as `_time` would. */
-static bool add_new_column(Pipe *pipe, size_t id)
+static bool add_new_column(PipeText *pipe, size_t id)
 {
     const char *stem = pipe->planner->column_names[id];
     stem += strspn(stem, "_");
@@ -78,7 +78,7 @@ static bool add_new_column(Pipe *pipe, size_t id)
     return add_column(pipe, id, name);
 }
 
-static const char *name_of(const Pipe *pipe, size_t id)
+static const char *name_of(const PipeText *pipe, size_t id)
 {
     size_t position = ids_find((Ids){pipe->ids, pipe->count}, id);
     return position == NO_COLUMN ? NULL : pipe->names[position];
@@ -88,7 +88,7 @@ static const char *name_of(const Pipe *pipe, size_t id)
 
 static const Expr *by_position(void *context, const Expr *expr)
 {
-    const Pipe *pipe = context;
+    const PipeText *pipe = context;
     if (expr->kind != EXPR_COLUMN) {
         return expr;
     }
@@ -99,7 +99,7 @@ static const Expr *by_position(void *context, const Expr *expr)
                : expr_column((ExprBuilder){pipe->arena, &ignored}, position, expr->type);
 }
 
-static bool write_expr(Pipe *pipe, const Expr *expr)
+static bool write_expr(PipeText *pipe, const Expr *expr)
 {
     Error ignored = {0};
     Column *columns = arena_allocate(pipe->arena, pipe->count * sizeof *columns);
@@ -116,7 +116,7 @@ static bool write_expr(Pipe *pipe, const Expr *expr)
 }
 
 /* In parentheses, unless it is a name or a constant. */
-static bool write_operand(Pipe *pipe, const Expr *expr)
+static bool write_operand(PipeText *pipe, const Expr *expr)
 {
     buffer_append_text(pipe->text, expr->operand_count > 0 ? "(" : "");
     bool is_done = write_expr(pipe, expr);
@@ -124,7 +124,7 @@ static bool write_operand(Pipe *pipe, const Expr *expr)
     return is_done;
 }
 
-static bool write_conjuncts(Pipe *pipe, Exprs conjuncts, const char *first_word)
+static bool write_conjuncts(PipeText *pipe, Exprs conjuncts, const char *first_word)
 {
     bool is_done = true;
     for (size_t i = 0; is_done && i < conjuncts.count; i++) {
@@ -137,7 +137,7 @@ static bool write_conjuncts(Pipe *pipe, Exprs conjuncts, const char *first_word)
 }
 
 /* Ends an item of a list with the name of the latest column, unless it is just that. */
-static void write_alias(const Pipe *output, const char *written_name)
+static void write_alias(const PipeText *output, const char *written_name)
 {
     const char *name = output->names[output->count - 1];
     if (written_name == NULL || strcmp(written_name, name) != 0) {
@@ -146,7 +146,7 @@ static void write_alias(const Pipe *output, const char *written_name)
     }
 }
 
-static bool write_item(Pipe *pipe, Pipe *output, const Expr *expr, size_t id)
+static bool write_item(PipeText *pipe, PipeText *output, const Expr *expr, size_t id)
 {
     if (expr->kind == EXPR_TIME) {
         buffer_append_text(pipe->text, "_time");
@@ -163,7 +163,7 @@ static bool write_item(Pipe *pipe, Pipe *output, const Expr *expr, size_t id)
 /* ---- Steps --------------------------------------------------------------------------------- */
 
 /* Adds its columns to `output` under names that are free there, and keeps no others. */
-static bool write_renaming(Pipe *pipe, Pipe *output)
+static bool write_renaming(PipeText *pipe, PipeText *output)
 {
     size_t start = pipe->text->length;
     bool changes = pipe->has_more_columns;
@@ -182,15 +182,15 @@ static bool write_renaming(Pipe *pipe, Pipe *output)
 }
 
 /* For a step that looks at whole rows. */
-static bool drop_other_columns(Pipe *pipe)
+static bool drop_other_columns(PipeText *pipe)
 {
-    Pipe output = without_columns(pipe);
+    PipeText output = without_columns(pipe);
     bool is_done = write_renaming(pipe, &output);
     *pipe = output;
     return is_done;
 }
 
-static bool write_scan(Pipe *pipe, const Plan *plan)
+static bool write_scan(PipeText *pipe, const Plan *plan)
 {
     const InputSchema *input = pipe->planner->inputs[plan->input];
     if (input->is_file || input->feeder != NULL || input->events != NULL) {
@@ -208,7 +208,7 @@ static bool write_scan(Pipe *pipe, const Plan *plan)
     return is_done;
 }
 
-static bool only_adds_internal_columns(const Pipe *pipe, const Plan *project)
+static bool only_adds_internal_columns(const PipeText *pipe, const Plan *project)
 {
     bool only_adds = project->columns.count > project->inputs[0]->columns.count;
     for (size_t i = 0; only_adds && i < project->columns.count; i++) {
@@ -219,12 +219,12 @@ static bool only_adds_internal_columns(const Pipe *pipe, const Plan *project)
     return only_adds;
 }
 
-static bool write_project(Pipe *pipe, const Plan *plan)
+static bool write_project(PipeText *pipe, const Plan *plan)
 {
     if (only_adds_internal_columns(pipe, plan)) {
         return true;
     }
-    Pipe output = without_columns(pipe);
+    PipeText output = without_columns(pipe);
     begin_step(pipe, "SELECT");
     for (size_t i = 0; i < plan->columns.count; i++) {
         const Expr *expr = plan->exprs.items[i];
@@ -242,7 +242,7 @@ static bool write_project(Pipe *pipe, const Plan *plan)
 }
 
 /* A part of a group may have its result in another type than the whole would. */
-static bool write_call(Pipe *pipe, const Aggregate *aggregate, Type type)
+static bool write_call(PipeText *pipe, const Aggregate *aggregate, Type type)
 {
     AggregateKind kind = aggregate->kind;
     Aggregate plain = {kind, aggregate->argument, .is_distinct = aggregate->is_distinct};
@@ -266,10 +266,10 @@ static bool write_call(Pipe *pipe, const Aggregate *aggregate, Type type)
     return true;
 }
 
-static bool write_aggregate(Pipe *pipe, const Plan *plan)
+static bool write_aggregate(PipeText *pipe, const Plan *plan)
 {
     Exprs keys = plan->keys[0];
-    Pipe output = without_columns(pipe);
+    PipeText output = without_columns(pipe);
     bool is_done = plan->closing.grain == 0 && plan->keeps_empty_group == (keys.count == 0);
     bool is_distinct = plan->aggregate_count == 0; /* that keeps a stream a stream */
     begin_step(pipe, is_distinct ? "SELECT DISTINCT" : "AGGREGATE");
@@ -291,13 +291,13 @@ static bool write_aggregate(Pipe *pipe, const Plan *plan)
     return is_done && output.count > 0;
 }
 
-static void write_duration(const Pipe *pipe, const char *words, int64_t ticks)
+static void write_duration(const PipeText *pipe, const char *words, int64_t ticks)
 {
     buffer_format(pipe->text, "%s%s", words, duration_spelled(ticks, pipe->planner->clock).text);
 }
 
 /* A Lifetime, or a Rank. */
-static bool write_window(Pipe *pipe, const Plan *plan)
+static bool write_window(PipeText *pipe, const Plan *plan)
 {
     bool is_done = plan->inputs[0]->properties.expiry == EXPIRY_NEVER && !plan->holds_events;
     begin_step(pipe, "WINDOW [");
@@ -319,14 +319,14 @@ static bool write_window(Pipe *pipe, const Plan *plan)
     return is_done;
 }
 
-static bool write_pair(Pipe *pipe, const Exprs sides[2], size_t index, const char *symbol)
+static bool write_pair(PipeText *pipe, const Exprs sides[2], size_t index, const char *symbol)
 {
     bool is_done = write_operand(pipe, sides[0].items[index]);
     buffer_format(pipe->text, " %s ", symbol);
     return is_done && write_operand(pipe, sides[1].items[index]);
 }
 
-static bool write_join_condition(Pipe *pipe, const Plan *plan)
+static bool write_join_condition(PipeText *pipe, const Plan *plan)
 {
     size_t key_count = plan->keys[0].count;
     size_t pair_count = key_count + (plan->kind == PLAN_JOIN ? plan->operands[0].count : 0);
@@ -344,7 +344,7 @@ static bool write_join_condition(Pipe *pipe, const Plan *plan)
 }
 
 /* NULL unless it reads just one. */
-static const InputSchema *only_input_of(const Pipe *pipe, const Plan *plan)
+static const InputSchema *only_input_of(const PipeText *pipe, const Plan *plan)
 {
     while (plan_input_count(plan->kind) == 1) {
         plan = plan->inputs[0];
@@ -353,14 +353,14 @@ static const InputSchema *only_input_of(const Pipe *pipe, const Plan *plan)
 }
 
 /* Where there are more streams, the instant would be that of whichever the condition reads. */
-static bool is_plain_actual(const Pipe *pipe, const Plan *asof)
+static bool is_plain_actual(const PipeText *pipe, const Plan *asof)
 {
     const InputSchema *left = only_input_of(pipe, asof->inputs[0]);
     const InputSchema *right = only_input_of(pipe, asof->inputs[1]);
     return left != NULL && !left->is_table && right != NULL && right->is_table && asof->ticks == 0;
 }
 
-static bool write_join(Pipe *pipe, const Plan *plan)
+static bool write_join(PipeText *pipe, const Plan *plan)
 {
     static const char *const WORDS[] = {"JOIN (", "LEFT JOIN (", "FULL JOIN ("};
     bool is_actual = plan->kind == PLAN_ASOF;
@@ -369,7 +369,7 @@ static bool write_join(Pipe *pipe, const Plan *plan)
         return false;
     }
     begin_step(pipe, WORDS[plan->join_kind]);
-    Pipe right = without_columns(pipe);
+    PipeText right = without_columns(pipe);
     right.line_start = " ";
     if (!write_plan(&right, plan->inputs[1]) || !write_renaming(&right, pipe)) {
         return false;
@@ -378,7 +378,7 @@ static bool write_join(Pipe *pipe, const Plan *plan)
     if (!write_join_condition(pipe, plan)) {
         return false;
     }
-    Pipe output = without_columns(pipe);
+    PipeText output = without_columns(pipe);
     bool is_done = true;
     for (size_t i = 0; is_done && i < plan->columns.count; i++) {
         size_t id = plan->columns.items[i];
@@ -389,7 +389,7 @@ static bool write_join(Pipe *pipe, const Plan *plan)
     return is_done;
 }
 
-static bool write_step(Pipe *pipe, const Plan *plan)
+static bool write_step(PipeText *pipe, const Plan *plan)
 {
     switch (plan->kind) {
     case PLAN_FILTER:
@@ -423,7 +423,7 @@ static bool write_step(Pipe *pipe, const Plan *plan)
     }
 }
 
-static bool write_plan(Pipe *pipe, const Plan *plan)
+static bool write_plan(PipeText *pipe, const Plan *plan)
 {
     if (plan->kind == PLAN_SCAN) {
         return write_scan(pipe, plan);
@@ -439,7 +439,7 @@ static bool write_plan(Pipe *pipe, const Plan *plan)
 
 bool plan_line_write_sql(const PlanLine *line, Buffer *text, Arena *arena)
 {
-    Pipe pipe = {&line->plan->planner, arena, text, .line_start = "\n"};
+    PipeText pipe = {&line->plan->planner, arena, text, .line_start = "\n"};
     if (line->node->size > LARGEST_PLAN || !write_plan(&pipe, line->node)) {
         return false;
     }

@@ -110,12 +110,12 @@ Measurement query_measure_node(const Query *query, size_t node, size_t *sharer_c
     return measured;
 }
 
-Worker query_find_worker(const Query *query, size_t node)
+NodeWorker query_find_worker(const Query *query, size_t node)
 {
     Part worker = find_worker(query, node);
     const Form *planned = subplan_form((Subplan){query->plan, node});
-    return (Worker){worker.query->id, worker.node,
-                    form_of_rows(subplan_form(part_subplan(worker))) != form_of_rows(planned)};
+    return (NodeWorker){worker.query->id, worker.node,
+                        form_of_rows(subplan_form(part_subplan(worker))) != form_of_rows(planned)};
 }
 
 static double count_scanned(const Query *query, const QueryPlan *plan, size_t input)

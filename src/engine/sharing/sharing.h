@@ -184,13 +184,13 @@ bool query_start_as_heir(Query *query, Time stamp);
 Measurement query_measure_node(const Query *query, size_t node, size_t *sharer_count);
 
 /* Which operator that is. */
-typedef struct Worker {
+typedef struct NodeWorker {
     uint64_t query_id;
     size_t node;
     bool is_wider; /* it gives other rows than the node would */
-} Worker;
+} NodeWorker;
 
-Worker query_find_worker(const Query *query, size_t node);
+NodeWorker query_find_worker(const Query *query, size_t node);
 
 /* For EXPLAIN ANALYZE. The query may be NULL, if the plan was run once. */
 const Estimate *query_estimate_so_far(const Query *query, const QueryPlan *plan, Arena *arena);

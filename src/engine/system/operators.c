@@ -36,7 +36,8 @@ static bool add_operator(void *context, const PlanLine *line)
     const Query *owner = query_of_line(list->query, line);
     size_t sharer_count;
     Measurement measured = query_measure(list->query, line, &sharer_count);
-    Worker worker = sharer_count > 1 ? query_find_worker(owner, line->position) : (Worker){0};
+    NodeWorker worker =
+        sharer_count > 1 ? query_find_worker(owner, line->position) : (NodeWorker){0};
     char part[48];
     snprintf(part, sizeof part, "%" PRIx64 ".%zu", worker.query_id, worker.node);
     const char *detail;

@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "base/loose_name.h"
 
 /* The name that DESCRIBE gives a file whose own has no letter. */
 #define DESCRIBED "s"
@@ -33,7 +34,7 @@ static void add_remark(Conversion *conversion, bool is_incident, const char *mes
                        const char *hint)
 {
     if (conversion->remark_count++ < MOST_REMARKS) {
-        conversion->remarks[conversion->remark_count - 1] = (Remark){
+        conversion->remarks[conversion->remark_count - 1] = (ConversionRemark){
             is_incident, with_file_name(conversion, message), with_file_name(conversion, hint)};
     }
 }
@@ -158,22 +159,13 @@ static const char *after_time_column(const Listing *listing, const char *quoted)
                : NULL;
 }
 
-/* As a query's names match a file's: in any case, and with a space for an underscore. */
-static bool names_match(const char *given, const char *name)
-{
-    while (*name != '\0' && (strncasecmp(given, name, 1) == 0 || (*given == ' ' && *name == '_'))) {
-        given++;
-        name++;
-    }
-    return *given == *name;
-}
-
 static void take_time_column(Listing *listing, const char *name, const char *quoted,
                              const char *in_file)
 {
     Conversion *conversion = listing->conversion;
     const char *rest = after_time_column(listing, in_file);
-    bool is_time = conversion->time != NULL ? names_match(conversion->time, name) : rest != NULL;
+    bool is_time =
+        conversion->time != NULL ? loose_names_match(conversion->time, name) : rest != NULL;
     if (!is_time || conversion->wants_table) {
         return;
     }

@@ -17,11 +17,11 @@ enum {
 };
 
 /* A notice or an incident. Its texts have `file_name` for the file. */
-typedef struct Remark {
+typedef struct ConversionRemark {
     bool is_incident;
     const char *message;
     const char *hint;
-} Remark;
+} ConversionRemark;
 
 typedef struct Conversion {
     /* What is asked for. The caller keeps the texts. */
@@ -38,7 +38,7 @@ typedef struct Conversion {
     const char *time_clause;
     Buffer rows; /* as CSV, in order of time */
     uint64_t row_count;
-    Remark remarks[MOST_REMARKS];
+    ConversionRemark remarks[MOST_REMARKS];
     size_t remark_count; /* also of those that found no room */
     bool has_failed;
     Error error;

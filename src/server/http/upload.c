@@ -154,7 +154,7 @@ static bool prepare_creation(Exchange *exchange, Upload *upload)
         return false;
     }
     for (size_t i = 0; i < conversion->remark_count; i++) {
-        const Remark *remark = &conversion->remarks[i < MOST_REMARKS ? i : 0];
+        const ConversionRemark *remark = &conversion->remarks[i < MOST_REMARKS ? i : 0];
         exchange_add_notice(exchange, remark->is_incident, remark->message, remark->hint);
     }
     const char *columns = conversion->columns.bytes;
