@@ -186,13 +186,23 @@ bool lane_visit_own_rows(const Lane *lane, const Batch *batch, ColumnList key, B
                               lane->environment.scratch);
 }
 
-static size_t saved_key_column(const Node *node, int part, size_t nth)
+size_t node_saved_port(const Node *node, int part)
 {
-    if (node->class->saved_key_column != NULL) {
-        return node->class->saved_key_column(node, part, nth);
+    return part > 0 && node->producers[1] != NO_NODE;
+}
+
+bool node_saved_key(const Node *node, int part, const Batch *rows, ColumnList *key, Arena *arena)
+{
+    ColumnList of_port = node->port_lane_keys[node_saved_port(node, part)];
+    size_t count = rows->column_count == 0 ? 0 : of_port.count;
+    size_t *positions = arena_allocate(arena, count * sizeof *positions);
+    for (size_t i = 0; positions != NULL && i < count; i++) {
+        positions[i] = node->class->saved_key_column != NULL
+                           ? node->class->saved_key_column(node, part, i)
+                           : of_port.positions[i];
     }
-    size_t port = part > 0 && node->producers[1] != NO_NODE;
-    return node->port_lane_keys[port].positions[nth];
+    *key = (ColumnList){positions, count};
+    return positions != NULL;
 }
 
 typedef struct SavedPart {
@@ -207,21 +217,16 @@ static bool load_piece(void *context, const Batch *batch)
     return graph_load_node(saved->graph, saved->node, saved->part, batch);
 }
 
-/* Rows without columns have no key, so they all go to one lane. */
 bool lanes_load(Operator *self, size_t node, int part, const Batch *batch)
 {
     Lanes *lanes = (Lanes *)self;
     const Node *own = &lanes->lanes[0].graph.blueprint.nodes[node];
-    size_t key_count = batch->column_count == 0 ? 0 : own->port_lane_keys[0].count;
-    size_t *positions = arena_allocate(operator_scratch(self), key_count * sizeof *positions);
-    bool is_done = positions != NULL;
-    for (size_t i = 0; is_done && i < key_count; i++) {
-        positions[i] = saved_key_column(own, part, i);
-    }
+    ColumnList key;
+    bool is_done = node_saved_key(own, part, batch, &key, operator_scratch(self));
     for (size_t i = 0; is_done && i < lanes->count; i++) {
         SavedPart saved = {&lanes->lanes[i].graph, node, part};
-        is_done = lane_visit_own_rows(&lanes->lanes[i], batch, (ColumnList){positions, key_count},
-                                      (BatchVisitor){load_piece, &saved});
+        is_done =
+            lane_visit_own_rows(&lanes->lanes[i], batch, key, (BatchVisitor){load_piece, &saved});
     }
     return is_done;
 }

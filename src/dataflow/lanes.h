@@ -28,6 +28,12 @@ Measurement lanes_measure(const Operator *self, size_t node);
 bool lanes_save(Operator *self, size_t node, Snapshot *snapshot);
 bool lanes_load(Operator *self, size_t node, int part, const Batch *batch);
 
+/* The port whose rows a part of a node's saved state comes from. */
+size_t node_saved_port(const Node *node, int part);
+
+/* Where the lane key is in such rows. Those without columns have none. */
+bool node_saved_key(const Node *node, int part, const Batch *rows, ColumnList *key, Arena *arena);
+
 /* Visits the rows whose key is in the lane's groups, a batch at a time. */
 bool lane_visit_own_rows(const struct Lane *lane, const Batch *batch, ColumnList key,
                          BatchVisitor visitor);

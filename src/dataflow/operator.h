@@ -100,8 +100,9 @@ struct Node {
     const Node *source;  /* in a blueprint that is pieced together, the node that it is a copy of */
 
     const Division *division; /* that it is the top of, or NULL */
-    ColumnList lane_key;      /* the columns of its output that its division goes by */
+    ColumnList lane_key;      /* the columns of its output that its division or its stage goes by */
     ColumnList port_lane_keys[2];
+    bool is_broadcast[2]; /* in a stage: every task has all the rows of that port */
 };
 
 /* What all the operators of a graph share. */

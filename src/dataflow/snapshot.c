@@ -66,6 +66,13 @@ uint64_t *key_group_hashes(const Batch *batch, ColumnList key, Arena *arena)
     return hashes;
 }
 
+size_t key_group_of_integer(int64_t key)
+{
+    uint64_t hash = KEY_GROUP_SEED;
+    vector_hash(&(Vector){type_of(TYPE_BIGINT), .values = &key}, 1, &hash);
+    return hash % KEY_GROUP_COUNT;
+}
+
 bool snapshot_write(Snapshot *snapshot, int part, ColumnList key, const Batch *batch)
 {
     if (batch->count == 0) {

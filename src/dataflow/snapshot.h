@@ -43,6 +43,9 @@ static inline size_t column_list_find(ColumnList list, size_t position)
 /* A row's key group is its hash modulo KEY_GROUP_COUNT. */
 uint64_t *key_group_hashes(const Batch *batch, ColumnList key, Arena *arena);
 
+/* That of a key which is one integer. */
+size_t key_group_of_integer(int64_t key);
+
 typedef struct SnapshotReader {
     bool (*read)(void *context, size_t node, int part, const Batch *batch);
     void *context;

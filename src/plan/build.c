@@ -128,6 +128,7 @@ static const OperatorClass *class_of(const Plan *plan)
         [PLAN_LOOP_WINDOW] = &LOOP_WINDOW_OPERATOR,
         [PLAN_RESTART] = &RESTART_OPERATOR,
         [PLAN_ALERT] = &ALERT_OPERATOR,
+        [PLAN_EXCHANGE] = &SCAN_OPERATOR,
     };
     if (plan->kind == PLAN_OVER && plan_starts_sessions(plan)) {
         return &SESSION_OPERATOR;

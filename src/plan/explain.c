@@ -189,6 +189,7 @@ const char *plan_line_operator(const PlanLine *line)
         [PLAN_LOOP_WINDOW] = "Loop window",
         [PLAN_RESTART] = "Restart",
         [PLAN_ALERT] = "Alert",
+        [PLAN_EXCHANGE] = "Exchange",
     };
     return line->node->uses_threshold ? "Threshold" : names[line->node->kind];
 }

@@ -306,5 +306,8 @@ void write_operator(const Explainer *explainer, const Plan *plan)
     case PLAN_ALERT:
         write_keys(explainer, "Alert", plan);
         break;
+    case PLAN_EXCHANGE:
+        write_keys(explainer, plan->addressing == ADDRESS_ALL ? "Broadcast" : "Send", plan);
+        break;
     }
 }

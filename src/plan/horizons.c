@@ -270,6 +270,7 @@ bool derive_horizons(Planner *planner, const Plan *plan, Horizons *horizons)
     case PLAN_TIMER:
         return derive_from_timer(planner, plan, horizons);
     case PLAN_ASOF:
+    case PLAN_EXCHANGE:
         return derive_delayed(planner, plan, 0, horizons);
     case PLAN_FILTER:
     case PLAN_REPEAT:

@@ -107,6 +107,7 @@ static Lag lag_above(const Plan *plan, Lag lag)
     case PLAN_FILTER:
     case PLAN_EXPAND:
     case PLAN_ASOF:
+    case PLAN_EXCHANGE:
         return lag;
     case PLAN_TOP:
     case PLAN_REPEAT:

@@ -94,7 +94,15 @@ typedef enum PlanKind {
     PLAN_LOOP_WINDOW,
     PLAN_RESTART,
     PLAN_ALERT,
+    PLAN_EXCHANGE, /* only where a plan is cut into stages: see stages/ */
 } PlanKind;
+
+/* Which tasks of the next stage get a row. */
+typedef enum Addressing {
+    ADDRESS_BY_KEY,
+    ADDRESS_THE_ONE,
+    ADDRESS_ALL,
+} Addressing;
 
 /*
  * See operators/operators.h for what each kind does. Expressions and sort keys name columns by id.
@@ -157,6 +165,10 @@ typedef struct Plan {
     bool only_delays;     /* NET: it has a period, and sums nothing */
     Ids own_inputs;       /* NET: those whose first instant it folds into */
     RstreamSpec instants; /* RSTREAM */
+
+    Addressing addressing;   /* EXCHANGE; its keys are plain columns */
+    const char *reason;      /* EXCHANGE, unless it goes by key: why, for EXPLAIN */
+    bool has_broadcast_side; /* JOIN, ASOF */
 
     size_t depth;
     size_t size;

@@ -8,6 +8,10 @@
 #include "plan/rewrite/rewrite.h"
 #include "plan/rewrite/volatile_calls.h"
 
+enum {
+    BOUNDARIES_PER_STEP = 256, /* a union or a join queues all that one step makes */
+};
+
 static bool choose_clock(Planner *planner, const Survey *survey)
 {
     const SurveyedInput *decider = NULL;
@@ -234,4 +238,22 @@ bool plan_needs_instants(const QueryPlan *plan)
 {
     return rule_set_has(plan->planner.applied_rules, RULE_DEAD_STATE) ||
            plan_depends_on_instants(plan->root);
+}
+
+int64_t plan_longest_step(const Plan *root)
+{
+    int64_t period = TIME_NEVER;
+    for (size_t i = 0; i < root->instants.period_count; i++) {
+        period = time_min(period, root->instants.periods[i]);
+    }
+    if (root->kind == PLAN_TICK || root->kind == PLAN_PASSES) {
+        period = root->kind == PLAN_TICK ? root->period : root->loop->stride;
+    }
+    int64_t ticks = period == TIME_NEVER
+                        ? TIME_NEVER
+                        : time_min(period, TIME_LIMIT / BOUNDARIES_PER_STEP) * BOUNDARIES_PER_STEP;
+    for (size_t i = 0; i < plan_input_count(root->kind); i++) {
+        ticks = time_min(ticks, plan_longest_step(root->inputs[i]));
+    }
+    return ticks;
 }

@@ -59,6 +59,9 @@ bool plan_begin(QueryPlan *plan, const PlanRequest *request, Arena *arena, Error
  */
 bool plan_needs_instants(const QueryPlan *plan);
 
+/* The most ticks that one step may span, lest time alone make too many rows; or TIME_NEVER. */
+int64_t plan_longest_step(const Plan *root);
+
 /* The clock of a query on these inputs. */
 TimeKind survey_clock(const Survey *survey);
 

@@ -384,6 +384,13 @@ static void derive_union(const Plan *plan, Properties *own)
     };
 }
 
+/* The rows of an instant come sender by sender, in batches that are cut anew. */
+static void derive_exchange(Properties *own)
+{
+    own->expiry = own->expiry == EXPIRY_NEVER ? EXPIRY_NEVER : EXPIRY_ANY;
+    own->has_net_batches = false;
+}
+
 static bool derive_by_kind(Planner *planner, const Plan *plan, Properties *own)
 {
     *own = plan_input_count(plan->kind) == 0 ? (Properties){0} : plan->inputs[0]->properties;
@@ -449,6 +456,9 @@ static bool derive_by_kind(Planner *planner, const Plan *plan, Properties *own)
                                 plan->kind == PLAN_ISTREAM && plan->inputs[0]->order.count > 0,
                             .size = UNBOUNDED,
                             .state = plan->kind == PLAN_RSTREAM ? own->size : NOTHING};
+        break;
+    case PLAN_EXCHANGE:
+        derive_exchange(own);
         break;
     default:
         return derive_model_properties(planner, plan, own);

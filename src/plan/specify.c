@@ -275,6 +275,11 @@ static const void *specify_join(Planner *planner, const Plan *plan, const Plan *
         JoinSide *own = &spec.sides[side];
         own->output_count = output_counts[side];
         own->expiry = expiry_of(planner, plan->inputs[side]);
+
+        /* Its keys then span key groups, whose rows may be loaded in another order. */
+        if (plan->has_broadcast_side && own->expiry == EXPIRY_OLDEST_FIRST) {
+            own->expiry = EXPIRY_ANY;
+        }
         own->retention = retention_of(planner, plan, side);
         if (spec.inequality_count > 0 &&
             !order_join_side(planner, plan, side, ports[side]->columns.count, own)) {

@@ -20,6 +20,13 @@ const Plan *below_row_steps(const Plan *plan);
 const Plan *row_steps_over(Planner *planner, const Plan *plan, const Plan *bottom,
                            const Plan *input);
 
+/*
+ * Splits an aggregate into one that gives partial results and one that merges them. `parts` gets
+ * its columns and its aggregates, and `merge` its keys and its aggregates.
+ */
+bool can_split_aggregate(const Plan *aggregate);
+bool split_aggregate(Planner *planner, const Plan *whole, Plan *parts, Plan *merge);
+
 /* These rewrite one node, whose inputs have been rewritten already. */
 const Plan *reduce_window(Planner *planner, const Plan *plan);
 const Plan *slice_window(Planner *planner, const Plan *plan);

@@ -4,7 +4,7 @@
 #include "expr/time_window.h"
 
 /* An encoded part does not say what it is a part of, so it cannot be cut up again. */
-static bool can_be_merged(const Plan *aggregate)
+bool can_split_aggregate(const Plan *aggregate)
 {
     for (size_t i = 0; i < aggregate->aggregate_count; i++) {
         const Aggregate *each = &aggregate->aggregates[i];
@@ -21,8 +21,7 @@ static bool any_step_can_fail(const Plan *plan, const Plan *bottom)
     return plan != bottom && (plan_can_fail(plan, 0) || any_step_can_fail(plan->inputs[0], bottom));
 }
 
-/* Splits an aggregate into one that gives partial results and one that merges them. */
-static bool split_aggregate(Planner *planner, const Plan *whole, Plan *parts, Plan *merge)
+bool split_aggregate(Planner *planner, const Plan *whole, Plan *parts, Plan *merge)
 {
     size_t key_count = whole->keys[0].count;
     size_t bytes = whole->aggregate_count * sizeof(Aggregate);
@@ -134,7 +133,7 @@ static const Plan *slice_hop(Planner *planner, const Plan *plan)
         hop = hop->inputs[0];
     }
     if (hop->kind != PLAN_EXPAND || !is_hop_function(&hop->expansions[0].function) ||
-        !can_be_merged(plan)) {
+        !can_split_aggregate(plan)) {
         return plan;
     }
     const Plan *coarsen = hop->inputs[0];
@@ -167,7 +166,7 @@ const Plan *slice_window(Planner *planner, const Plan *plan)
 
     /* A range shorter than its slide skips rows, and those must not raise incidents. */
     bool skips_rows = ticks > 0 && ticks < coarsen->period;
-    if (stream->properties.expiry != EXPIRY_NEVER || !can_be_merged(plan) ||
+    if (stream->properties.expiry != EXPIRY_NEVER || !can_split_aggregate(plan) ||
         (skips_rows && any_step_can_fail(plan, coarsen)) || !rule_applies(planner, RULE_SLICING)) {
         return plan;
     }
