@@ -657,6 +657,143 @@ weir_status weir_appender_commit_arrow(weir_appender *appender, const struct Arr
 /* Frees the appender, with any rows that were not committed. */
 void weir_appender_close(weir_appender *appender);
 
+/* ---- Hosted mode: running in the tasks of a cluster ------------------------------------------ */
+
+/*
+ * A host, such as Apache Flink, runs a script as a job of stages, and each stage as one task or as
+ * many. Each task is an engine of its own, which starts no thread, keeps no log and reads no clock.
+ * The host carries its packets, tells it of watermarks, and stores its state at barriers.
+ *
+ * Rows are divided among key groups by their keys. Of `count` tasks, the one with the number
+ * `group * count / WEIR_KEY_GROUPS` has a group. These settings describe the host's inputs, each
+ * with a list of names that commas separate:
+ *
+ *   fed_inputs          The host gives their rows and watermarks, whatever their FROM says.
+ *   partitioned_inputs  The same, but it may give them to several tasks.
+ *   small_tables        They are broadcast to the tasks that join them.
+ *   small_table_bytes   So is a table whose files have at most this size. Default "16MB".
+ *   ordered_output      "true": one task gives each result, in the order that `weir_execute` would.
+ *
+ * After a task's call has failed, its engine can only be closed.
+ */
+#define WEIR_KEY_GROUPS 128
+
+/* In the place of a key group: state that every task of a stage must load. */
+#define WEIR_ALL_TASKS SIZE_MAX
+
+typedef enum weir_stage_kind {
+    WEIR_STAGE_READS,    /* the script's files: call `weir_task_read` */
+    WEIR_STAGE_IS_FED,   /* one input: append its rows, and call `weir_task_advance` and `_end` */
+    WEIR_STAGE_RECEIVES, /* call `weir_task_receive` with the packets of other stages */
+} weir_stage_kind;
+
+typedef struct weir_fed_column {
+    const char *name;
+    weir_type type;
+    bool is_read; /* else a NULL will do */
+} weir_fed_column;
+
+typedef struct weir_stage {
+    weir_stage_kind kind;
+    const char *name;        /* unique, and the same whenever the script is planned: "query.2" */
+    bool is_single;          /* it must have just one task */
+    const size_t *receivers; /* the stages that it sends packets to, which all come after it */
+    size_t receiver_count;
+    bool has_integer_time; /* else the ticks of its watermarks are microseconds */
+
+    /* Of a stage that is fed. The columns are those that its appender takes. */
+    const char *input;
+    const weir_fed_column *columns;
+    size_t column_count;
+    bool must_end; /* it is a table without TIME BY, and its query waits for all of it */
+
+    /* Of a query's last stage; else NULL. The name is its sink's, or "query", "query2" and so on.
+     */
+    const weir_result *result;
+    const char *result_name;
+} weir_stage;
+
+typedef struct weir_job {
+    const weir_stage *stages;
+    size_t stage_count;
+    const char *explanation; /* what EXPLAIN (STAGES) shows, for each query */
+    weir_string recipe;      /* the script, with what planning has learnt from its files */
+} weir_job;
+
+/*
+ * Plans a script's queries and sinks on a fresh engine, and runs nothing. What a host could not
+ * run exactly is refused. The job is valid until the engine is closed, and that runs no more SQL.
+ */
+weir_status weir_plan_job(weir *engine, const char *sql, const weir_job **job);
+
+typedef struct weir_task {
+    size_t stage;
+    size_t number;             /* from 0 */
+    const size_t *task_counts; /* for each stage of the job */
+
+    /*
+     * Takes a packet, which is valid during the call, for the task of `stage` that has the key
+     * group. One task's packets must come to another once each, and in order. Returning false fails
+     * the call that is running.
+     */
+    bool (*send)(void *context, size_t stage, size_t key_group, weir_string packet);
+    void *context;
+    const weir_handler
+        *handler; /* for a stage with a result: gets this task's share. May be NULL */
+} weir_task;
+
+/*
+ * Makes a fresh engine one task of a job. It must have the settings and the routines that the
+ * planning engine had. `task` is copied. `job`, which may be NULL, gets this engine's own copy.
+ */
+weir_status weir_start_task(weir *engine, weir_string recipe, const weir_task *task,
+                            const weir_job **job);
+
+/* Reads a little. WEIR_DONE once all files have ended, and all has been sent. */
+weir_status weir_task_read(weir *engine);
+
+/*
+ * A task that is fed takes rows through an appender for its input. They come as a source's do: a
+ * row replaces the one with its key, and one that is late or lacks a value is an incident. This
+ * makes the next row a removal from a table, which needs values only for the key, if there is one.
+ */
+weir_status weir_append_removal(weir_appender *appender);
+
+/*
+ * The host's watermark for the rows of this task: no more will come at or before `time`. It stands
+ * in for the input's LATENESS, SLACK, PER and IDLE TIMEOUT. The second says that none at all will.
+ */
+weir_status weir_task_advance(weir *engine, int64_t time);
+weir_status weir_task_end(weir *engine);
+
+/* WEIR_DONE once all its senders have ended, and it has sent or delivered all. */
+weir_status weir_task_receive(weir *engine, weir_string packet);
+
+/*
+ * Sends what it holds, which it otherwise does only when packets are full. An instant's changes
+ * leave a stage once the instant has closed and each of its senders has flushed.
+ */
+weir_status weir_task_flush(weir *engine);
+
+/* The task has made all its changes through this time. INT64_MIN while it has not begun. */
+int64_t weir_task_watermark(const weir *engine);
+
+/*
+ * A barrier: flush, pass the barrier on behind the packets, and save. A task saves only when the
+ * barrier has come from all its senders, and before any packet that followed it. `keep` gets the
+ * state in sections, each of a key group or for WEIR_ALL_TASKS, and valid during the call.
+ */
+weir_status weir_task_save(weir *engine,
+                           bool (*keep)(void *context, size_t key_group, weir_string section),
+                           void *context);
+
+/*
+ * Right after `weir_start_task` and any `weir_appender_open`, for any number of tasks: takes the
+ * sections that its stage saved for all tasks at one barrier, and those of the key groups that this
+ * one has now. A stage that is fed may deal its groups' sections out in any way.
+ */
+weir_status weir_task_load(weir *engine, const weir_string *sections, size_t count);
+
 /* ---- Functions, aggregates and actions in C ------------------------------------------------- */
 
 /*

@@ -61,6 +61,10 @@ if(reference_sources)
     add_dependencies(thread_test_programs reference)
 endif()
 
+add_executable(hosted hosted/main.c)
+target_link_libraries(hosted PRIVATE test_support)
+add_dependencies(test_programs hosted)
+
 file(GLOB sqllogictest_sources CONFIGURE_DEPENDS sqllogictest/*.c)
 add_executable(sqllogictest ${sqllogictest_sources})
 target_link_libraries(sqllogictest PRIVATE weir_core md PostgreSQL::PostgreSQL)

@@ -403,6 +403,7 @@ Source *file_source_create(FileSet set, bool owns_terms)
         .class = &FILE_SOURCE_CLASS,
         .is_live = set.is_live,
         .has_many_files = set.count > 1,
+        .file_bytes = set.total_bytes,
         .has_workers = file_pass_threads(&set) > 1,
         .descriptor = -1,
     };

@@ -3,6 +3,7 @@
 #include "engine/appender.h"
 #include "engine/durable/durable.h"
 #include "engine/handles.h"
+#include "engine/hosted/hosted.h"
 #include "engine/queries/query.h"
 #include "engine/routines/routines.h"
 #include "engine/statements/statement.h"
@@ -90,6 +91,7 @@ void weir_close(weir *engine)
     while (engine->appenders != NULL) {
         appender_free(engine->appenders);
     }
+    job_free(engine->job);
     free_sessions(engine);
     folder_release(engine);
     inputs_free_all(engine);

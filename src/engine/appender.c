@@ -4,6 +4,7 @@
 #include "data/datetime.h"
 #include "data/value_text.h"
 #include "engine/handles.h"
+#include "engine/hosted/hosted.h"
 #include "engine/statements/statement.h"
 #include "engine/statements/transaction.h"
 
@@ -36,6 +37,7 @@ static void skip_computed(weir_appender *appender)
 static void begin_row(weir_appender *appender)
 {
     appender->value_count = 0;
+    appender->is_removal = false;
     skip_computed(appender);
     appender->first_field = appender->value_count;
 }
@@ -119,7 +121,7 @@ static bool add_value(weir_appender *appender, Type type, Value value)
 {
     const InputSchema *schema = &appender->input->schema;
     const Column *column = &schema->columns[appender->value_count];
-    bool is_added = (!value.is_null ||
+    bool is_added = (!value.is_null || appender->engine->job != NULL ||
                      check_null_is_allowed(appender->input, appender->value_count, (Place){0})) &&
                     convert(appender, type, column->type, &value);
     if (!is_added) {
@@ -130,7 +132,8 @@ static bool add_value(weir_appender *appender, Type type, Value value)
     if (is_added && appender->value_count < schema->column_count) {
         return true;
     }
-    is_added = is_added && row_buffer_append_row(&appender->rows, appender->values, 0, 1);
+    is_added = is_added && row_buffer_append_row(&appender->rows, appender->values, 0,
+                                                 appender->is_removal ? -1 : 1);
     begin_row(appender);
     arena_clear(&appender->strings);
     return is_added;
@@ -201,6 +204,29 @@ weir_status weir_append_bytes(weir_appender *appender, const void *bytes, size_t
     return append_string(appender, TYPE_BYTEA, bytes, length);
 }
 
+static bool begin_removal(weir_appender *appender)
+{
+    const InputSchema *schema = &appender->input->schema;
+    Error *error = &appender->engine->error;
+    if (appender->engine->job == NULL) {
+        error_set(error, SQLSTATE_WRONG_STATE, "only a hosted task takes removals by an appender");
+        return error_hint(error, "use DELETE");
+    }
+    if (!schema->is_table) {
+        error_set(error, SQLSTATE_WRONG_OBJECT_TYPE, "\"%s\" is a stream, so no row can leave it",
+                  schema->name);
+        return error_hint(error, "declare it with CREATE TABLE");
+    }
+    appender->is_removal = appender_check_last_row(appender);
+    return appender->is_removal;
+}
+
+weir_status weir_append_removal(weir_appender *appender)
+{
+    weir *engine = appender->engine;
+    return engine_enter(engine) ? engine_leave(engine, begin_removal(appender)) : WEIR_ERROR;
+}
+
 bool appender_check_last_row(weir_appender *appender)
 {
     Error *error = &appender->engine->error;
@@ -224,6 +250,9 @@ bool appender_check_input(weir_appender *appender)
 
 bool appender_insert(weir_appender *appender, Batch rows)
 {
+    if (appender->engine->job != NULL) {
+        return task_feed(appender->input, &rows);
+    }
     return complete_rows(appender->input, (Vector *)rows.columns, rows.count, false, (Place){0},
                          &appender->strings) &&
            insert_rows(appender->input, &rows, (Place){0});

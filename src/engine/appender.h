@@ -15,6 +15,7 @@ struct weir_appender {
     Value *values;
     size_t value_count;
     size_t first_field;
+    bool is_removal;
     Arena strings; /* these last only until the row is whole, or the commit is over */
 
     /* Stands in for the columns of a batch that nothing reads. */

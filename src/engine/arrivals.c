@@ -151,7 +151,9 @@ static bool submit(Input *input, Event event, size_t row_count)
     weir *engine = input->engine;
     Buffer position;
     buffer_init(&position, &engine->memory);
-    bool is_told = (!input->is_stored && input->source->class->acknowledge == NULL) ||
+    bool is_needed =
+        input->is_stored || input->source->class->acknowledge != NULL || engine->job != NULL;
+    bool is_told = !is_needed ||
                    input->source->class->tell(input->source, row_count, &position, &engine->error);
     event.input = input;
     event.position = (weir_string){position.bytes, position.length};

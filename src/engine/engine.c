@@ -123,9 +123,12 @@ static void report_incident(weir *engine, weir_incident incident, weir_string lo
     weir_incident logged = incident;
     logged.record = logged_record.bytes;
     logged.record_length = logged_record.length;
-    incident_log_add(engine, &logged);
+    bool is_hosted = engine->job != NULL; /* its listener then stands for the stream */
+    if (!is_hosted) {
+        incident_log_add(engine, &logged);
+    }
     if (engine->listener.incident != NULL) {
-        engine->listener.incident(engine->listener.context, &incident);
+        engine->listener.incident(engine->listener.context, is_hosted ? &logged : &incident);
     }
     if (engine->settings.is_strict) {
         error_clear(&engine->error);

@@ -54,6 +54,7 @@ struct weir {
     const Disk *disk;
     Folder *folder;        /* NULL if the engine is in memory alone */
     ScriptRun *script_run; /* while `weir_run_script` runs on a folder */
+    struct Job *job;       /* NULL unless it is hosted */
     uint64_t query_mark;   /* of the script's continuous query that is being started; else 0 */
 
     /* Lists, oldest first. */

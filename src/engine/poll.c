@@ -117,7 +117,7 @@ static bool comes_before(const Input *input, const Input *other)
                           : input->schema.is_table && !other->schema.is_table;
 }
 
-static Input *next_finite_input(const weir *engine, bool has_live_source)
+Input *next_finite_input(const weir *engine, bool has_live_source)
 {
     Input *next = NULL;
     for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {

@@ -12,6 +12,7 @@ enum {
     MAX_BATCH_ROWS = 65536,
     MAX_THREADS = 256,
     DEFAULT_CHECKPOINT_BYTES = 64 << 20,
+    DEFAULT_SMALL_TABLE_BYTES = 16 << 20,
 };
 
 /* One change of one setting. */
@@ -30,6 +31,7 @@ void settings_init(Settings *settings, Memory *memory)
         .batch_rows = DEFAULT_BATCH_ROWS,
         .memory_bytes = SIZE_MAX,
         .checkpoint_bytes = DEFAULT_CHECKPOINT_BYTES,
+        .small_table_bytes = DEFAULT_SMALL_TABLE_BYTES,
         .paths = &no_rules,
     };
     arena_init(&settings->path_arena, memory);
@@ -43,6 +45,9 @@ void settings_release(Settings *settings)
     memory_free(settings->script_name);
     memory_free(settings->allowed_hosts);
     memory_free(settings->allowed_variables);
+    memory_free(settings->fed_inputs);
+    memory_free(settings->partitioned_inputs);
+    memory_free(settings->small_tables);
     arena_release(&settings->path_arena);
 }
 
@@ -243,6 +248,28 @@ static bool set_until(const Change *change, char **until)
     return set_text(change, until);
 }
 
+bool settings_read_until(const Settings *settings, TimeKind clock, Time *until, Error *error)
+{
+    const char *text = settings->until;
+    *until = TIME_BEFORE_ALL;
+    if (text == NULL) {
+        return true;
+    }
+    Datum time;
+    int64_t ticks_per_unit = time_kind_ticks_per_unit(clock);
+    if (value_parse(time_kind_type(clock), text, strlen(text), NULL, &time) != PARSE_OK ||
+        time.integer > TIME_LIMIT / ticks_per_unit || time.integer < -TIME_LIMIT / ticks_per_unit) {
+        error_set(error, SQLSTATE_INVALID_PARAMETER,
+                  "until is \"%s\", which is not a time on this query's clock",
+                  excerpt_of(text, strlen(text)).text);
+        return error_hint(error, clock == TIME_INTEGER
+                                     ? "its time is an integer"
+                                     : "its time is a timestamp, such as '2024-03-01 10:00:00'");
+    }
+    *until = time.integer * ticks_per_unit;
+    return true;
+}
+
 static bool set_duration(const Change *change, AstDuration *duration)
 {
     Arena arena;
@@ -281,6 +308,28 @@ static bool add_source_option(const Change *change, Settings *settings)
 static bool is_named(const Change *change, const char *name)
 {
     return strcmp(change->name, name) == 0;
+}
+
+static bool set_for_host(const Change *change, Settings *settings)
+{
+    if (is_named(change, "fed_inputs")) {
+        return set_text(change, &settings->fed_inputs);
+    }
+    if (is_named(change, "partitioned_inputs")) {
+        return set_text(change, &settings->partitioned_inputs);
+    }
+    if (is_named(change, "small_tables")) {
+        return set_text(change, &settings->small_tables);
+    }
+    if (is_named(change, "small_table_bytes")) {
+        return set_size(change, &settings->small_table_bytes);
+    }
+    if (is_named(change, "ordered_output")) {
+        return set_flag(change, &settings->orders_output);
+    }
+    error_set(change->error, SQLSTATE_UNDEFINED_OBJECT, "there is no setting named \"%s\"",
+              excerpt_of(change->name, strlen(change->name)).text);
+    return error_hint(change->error, "weir.h lists the settings");
 }
 
 bool settings_set(Settings *settings, const char *name, const char *value, Memory *memory,
@@ -359,7 +408,5 @@ bool settings_set(Settings *settings, const char *name, const char *value, Memor
     if (is_named(change, "reload_state")) {
         return set_flag(change, &settings->reloads_state);
     }
-    error_set(error, SQLSTATE_UNDEFINED_OBJECT, "there is no setting named \"%s\"",
-              excerpt_of(name, strlen(name)).text);
-    return error_hint(error, "weir.h lists the settings");
+    return set_for_host(change, settings);
 }

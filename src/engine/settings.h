@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "dataflow/adaptation.h"
+#include "plan/catalog.h"
 #include "plan/rules.h"
 #include "sql/ast.h"
 
@@ -38,6 +39,8 @@ typedef struct Settings {
     bool reloads_state;
     bool defers_sync;
     uint64_t checkpoint_bytes;
+    size_t small_table_bytes;
+    bool orders_output;
 
     /* NULL if not set. */
     char *until;
@@ -46,6 +49,9 @@ typedef struct Settings {
     char *script_name;
     char *allowed_hosts;
     char *allowed_variables;
+    char *fed_inputs;
+    char *partitioned_inputs;
+    char *small_tables;
 
     /* For every source, before its own. They live in the arena below. */
     AstOption *source_options;
@@ -67,6 +73,9 @@ const PathRules *settings_path_rules(const Settings *settings, Place place);
 /* The path to open for one in SQL, or NULL with an error if those rules refuse it. */
 const char *settings_find_path(const Settings *settings, PathUse use, AstName name, Arena *arena,
                                Error *error);
+
+/* `until` in the ticks of such a clock, or TIME_BEFORE_ALL if it is not set. */
+bool settings_read_until(const Settings *settings, TimeKind clock, Time *until, Error *error);
 
 /* A size such as "512MB". Units count in powers of 1024, as PostgreSQL's do. */
 bool settings_parse_size(const char *text, size_t *bytes);

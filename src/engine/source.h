@@ -234,6 +234,7 @@ struct Source {
     bool is_live;     /* a pipe, a terminal or a followed file, as opposed to finite files */
     bool is_followed; /* so it has positions, and can wait */
     bool has_many_files;
+    uint64_t file_bytes;     /* as they were when it was opened */
     bool has_workers;        /* it keeps the other threads busy while it is read */
     int descriptor;          /* of a live source: becomes readable when a read may give something */
     const Channel *channels; /* that it reads */

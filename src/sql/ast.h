@@ -587,6 +587,7 @@ typedef struct AstStatement {
     bool if_not_exists;
     bool or_replace;
     bool analyzes;              /* EXPLAIN ANALYZE */
+    bool shows_stages;          /* EXPLAIN (STAGES) */
     bool subscribes;            /* EXPLAIN SUBSCRIBE */
     AstName after;              /* of COPY (SUBSCRIBE AFTER 'position' ...), for another node */
     struct AstStatement *inner; /* of COPY and DECLARE, an AST_QUERY or an AST_SUBSCRIBE */

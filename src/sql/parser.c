@@ -36,21 +36,24 @@ static bool parse_explain_option(Parser *parser, AstStatement *statement)
     if (parser_accept(parser, "FORMAT TEXT")) {
         return true;
     }
-    if (!accept_analyze(parser)) {
-        return report_unsupported(parser, "this option of EXPLAIN", "it takes only ANALYZE");
+    bool is_for_stages = parser_accept(parser, "STAGES");
+    if (!is_for_stages && !accept_analyze(parser)) {
+        return report_unsupported(parser, "this option of EXPLAIN", "it takes ANALYZE or STAGES");
     }
-    statement->analyzes = !parser_at_any(parser, no);
-    if (!statement->analyzes || parser_at_any(parser, yes)) {
+    bool *option = is_for_stages ? &statement->shows_stages : &statement->analyzes;
+    *option = !parser_at_any(parser, no);
+    if (!*option || parser_at_any(parser, yes)) {
         parser_advance(parser);
     }
-    return true;
+    return !statement->analyzes || !statement->shows_stages ||
+           report_unsupported(parser, "ANALYZE together with STAGES", "only a host runs stages");
 }
 
 static bool parse_explain_options(Parser *parser, AstStatement *statement)
 {
     static const char *const beginnings[] = {
         "( ANALYZE", "( ANALYSE", "( BUFFERS", "( COSTS", "( FORMAT", "( SETTINGS",
-        "( SUMMARY", "( TIMING",  "( VERBOSE", "( WAL",   NULL,
+        "( SUMMARY", "( TIMING",  "( VERBOSE", "( WAL",   "( STAGES", NULL,
     };
     if (!parser_at_any(parser, beginnings)) {
         statement->analyzes = accept_analyze(parser);

@@ -294,6 +294,7 @@ Source *group_open(FileSet set, const FilePattern *patterns, size_t pattern_coun
         .is_live = follows,
         .is_followed = follows,
         .has_many_files = pattern_count > 0 || set.count > 1,
+        .file_bytes = set.total_bytes,
         .has_workers = !follows && file_pass_threads(&set) > 1,
         .descriptor = follows ? group->follower->descriptor : -1,
     };

@@ -171,6 +171,9 @@ void transfer_statement(Transfer *transfer, weir *engine, LoggedStatement *state
 void transfer_inference(Transfer *transfer, Inference *inference);
 void transfer_stop(Transfer *transfer, Stop *stop);
 
+/* Copies its fields for the input, whose source will start at its position. */
+bool input_take_inference(Input *input, Inference known, InferredField **fields, size_t *count);
+
 /* The statement's own lines. `*offset` is where it starts in them. */
 Script statement_text(const AstStatement *statement, size_t *offset);
 

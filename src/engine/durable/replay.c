@@ -69,8 +69,12 @@ bool replay_inference(Input *input, InferredField **fields, size_t *count)
     if (recovery == NULL || recovery->inference_count == 0) {
         return true;
     }
-    Inference known = *recovery->inferences++;
     recovery->inference_count--;
+    return input_take_inference(input, *recovery->inferences++, fields, count);
+}
+
+bool input_take_inference(Input *input, Inference known, InferredField **fields, size_t *count)
+{
     *count = known.count;
     *fields = arena_copy(&input->arena, known.fields, known.count * sizeof **fields);
     for (size_t i = 0; *fields != NULL && i < known.count; i++) {

@@ -154,16 +154,20 @@ void admission_report_late(const Admission *admission, size_t row)
     const Watermark *watermark = &input->watermark;
     Time time = admission->times[row];
     bool is_closed_by_heartbeat = watermark->frontier.closed == watermark->frontier.released;
+    bool is_fed = input->engine->job != NULL && !rows->are_from_source;
+    const char *closing = is_fed ? "not after the host's watermark," : "not after the heartbeat at";
     char message[320];
     char hint[224];
     snprintf(message, sizeof message, "its time, %s, is %s %s%s",
              time_spelled(time, input->schema.time_kind).text,
-             is_closed_by_heartbeat ? "not after the heartbeat at" : "before the watermark,",
+             is_closed_by_heartbeat ? closing : "before the watermark,",
              time_spelled(watermark->frontier.released, input->schema.time_kind).text,
              input->time.accepts_late ? "; it is taken at the watermark's time" : "");
 
     int64_t behind = time_add(watermark->highest, -time);
-    if (is_closed_by_heartbeat) {
+    if (is_fed) {
+        snprintf(hint, sizeof hint, "let the host's watermarks lag further behind its rows");
+    } else if (is_closed_by_heartbeat) {
         snprintf(hint, sizeof hint, "a heartbeat promises that no row at or before it will come");
     } else if (behind <= input->time.watermark.lateness) {
         snprintf(hint, sizeof hint,

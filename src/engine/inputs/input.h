@@ -215,6 +215,7 @@ struct Input {
     bool is_restamped; /* by some reader, now or earlier */
     Fanout fanout;
     size_t appender_count;
+    BatchVisitor intake; /* in a hosted task that has it: takes its changes, as readers would */
 
     Frontier frontier; /* of the backlog, on event time */
     Time last_instant; /* of its latest row or heartbeat */
@@ -257,6 +258,7 @@ static inline bool input_is_being_read(const Input *input)
 {
     bool is_kept = input->history.rows > 0 || input->has_stand_in ||
                    (input->schema.is_table && input->engine->has_clients);
+    is_kept = input->engine->job != NULL ? input->intake.visit != NULL : is_kept;
     return input->source != NULL && !input->is_closed && !input->is_exhausted &&
            !input->source_has_failed && (input->readers != NULL || is_kept);
 }
@@ -387,6 +389,10 @@ Source *absent_source_create(Memory *memory, const Error *error);
 
 /* Gives it the columns that the model has beyond its own. The model is of no use afterwards. */
 bool input_widen(Input *input, Input *model);
+
+/* ../poll.c. The one whose turn it is to be read, or NULL. */
+
+Input *next_finite_input(const weir *engine, bool has_live_source);
 
 /* ../arrivals.c */
 

@@ -5,6 +5,7 @@
 
 #include "base/loose_name.h"
 #include "engine/durable/durable.h"
+#include "engine/hosted/hosted.h"
 
 static const SourceColumn FILE_SOURCE_COLUMN = {FILE_COLUMN, TYPE_TEXT};
 
@@ -95,21 +96,22 @@ static bool infer_fields(Input *input, const InferenceRequest *request, Inferred
 }
 
 /*
- * In recovery they are what they were, whatever has become of the source. Without a request, a
- * remote source is only reached.
+ * In recovery or in a task they are what they were, whatever has become of the source. Without a
+ * request, a remote source is only reached.
  */
 static bool find_fields(Input *input, const InferenceRequest *request, InferredField **fields,
                         size_t *count)
 {
     Source *source = input->source;
     *count = 0;
-    if (!replay_inference(input, fields, count)) {
+    if (!replay_inference(input, fields, count) || !job_recall_inference(input, fields, count)) {
         return false;
     }
     return *fields != NULL ||
            ((!source_is_remote(source) || source->class->reach(source, &input->engine->error)) &&
             (request == NULL || infer_fields(input, request, fields, count)) &&
-            journal_inference(input, *fields, *count));
+            journal_inference(input, *fields, *count) &&
+            job_note_inference(input, *fields, *count));
 }
 
 static const SourceColumn *stands_for(const Input *input, const InferredField *field, bool is_last)

@@ -134,6 +134,9 @@ static bool hand_to_readers(void *context, const Batch *changes)
     Frontier *frontier = frontier_of(input);
     input->table_version++;
     *frontier = frontier_max(*frontier, frontier_open_at(batch_last_time(changes)));
+    if (input->intake.visit != NULL) {
+        return input->intake.visit(input->intake.context, changes);
+    }
     return input_update_indexes(input, changes) && input_pass_on(input, changes);
 }
 

@@ -5,6 +5,7 @@
 
 #include "data/value_text.h"
 #include "engine/durable/durable.h"
+#include "engine/hosted/hosted.h"
 #include "engine/inputs/shedder.h"
 #include "engine/sessions/variables.h"
 #include "sql/parser.h"
@@ -232,8 +233,10 @@ bool input_open_source(Input *input, const AstCreateInput *written)
     input->reads_stdin_files =
         lacks_files || (config.locations == engine->stdin_files && config.location_count > 0);
     int64_t max_delay_ns;
-    if (!check_location(engine, rules, location) || !add_default_options(engine, &completed) ||
-        !sort_options(input, definition, &config) ||
+    bool is_elsewhere = false;
+    if (!job_check_source(input, location, &is_elsewhere) ||
+        (!is_elsewhere && !check_location(engine, rules, location)) ||
+        !add_default_options(engine, &completed) || !sort_options(input, definition, &config) ||
         !overload_read_options(input, definition, &max_delay_ns) ||
         (config.location_count == 0 && !lacks_files &&
          !claim_standard_input(input, location.place))) {
@@ -247,9 +250,9 @@ bool input_open_source(Input *input, const AstCreateInput *written)
         return false;
     }
     error_at(input->source_mention, location.place, SQLSTATE_IO_ERROR, "the source is named here");
-    input->source = lacks_files ? NULL : source_open(&config, &engine->error);
-    if (input->source == NULL && folder_is_recovering(engine) &&
-        (lacks_files || error_is_set(&engine->error))) {
+    input->source = lacks_files || is_elsewhere ? NULL : source_open(&config, &engine->error);
+    if (is_elsewhere || (input->source == NULL && folder_is_recovering(engine) &&
+                         (lacks_files || error_is_set(&engine->error)))) {
         input->source = absent_source_create(&engine->memory, &engine->error);
         error_clear(&engine->error);
     }

@@ -24,6 +24,7 @@ void query_init(Query *query, weir *engine, const QueryPlan *plan)
     query->repeats_through = TIME_BEFORE_ALL;
     query->handed_over_at = TIME_NEVER;
     query->first_inexact = TIME_NEVER;
+    query->longest_step = TIME_NEVER;
     query->clock = plan->planner.clock;
     query->reloads_state = engine->settings.reloads_state;
     query->frontier = frontier_closed_at(TIME_BEFORE_ALL);
@@ -88,19 +89,24 @@ void query_note_incident(Query *query, Time time)
     }
 }
 
+FailureText failure_text(const Error *failure, Time time, TimeKind clock)
+{
+    FailureText text = {
+        .hint = "the value is NULL there; guard the expression with CASE or NULLIF, or filter such "
+                "rows out"};
+    bool shows_time = clock != TIME_SYSTEM;
+    snprintf(text.message, sizeof text.message, "%s%s%s", failure->message,
+             shows_time ? " at time " : "", shows_time ? time_spelled(time, clock).text : "");
+    return text;
+}
+
 static bool report_failure(void *context, const Error *failure, Time time)
 {
     Query *query = context;
-    char message[sizeof failure->message + sizeof(TimeText) + 16];
-    bool shows_time = query->clock != TIME_SYSTEM;
-    snprintf(message, sizeof message, "%s%s%s", failure->message, shows_time ? " at time " : "",
-             shows_time ? time_spelled(time, query->clock).text : "");
-    query_report(
-        query, "expression", message,
-        "the value is NULL there; guard the expression with CASE or NULLIF, or filter such rows "
-        "out");
+    FailureText text = failure_text(failure, time, query->clock);
+    query_report(query, "expression", text.message, text.hint);
     if (query->plan->feed != NULL && query->plan->feed->query == query) {
-        feed_note_failure(query->plan->feed, message);
+        feed_note_failure(query->plan->feed, text.message);
     }
     query_note_incident(query, time);
     return true;

@@ -34,7 +34,7 @@ struct Query {
     TimeKind clock;
     const int64_t *periods;
     size_t period_count;
-    int64_t longest_step; /* in ticks; 0 for no limit */
+    int64_t longest_step; /* see `plan_longest_step` */
     Time until;           /* or TIME_BEFORE_ALL */
     bool reloads_state;
     bool counts_epochs;
@@ -135,6 +135,14 @@ typedef struct QueryName {
     char text[sizeof(Position) + 16];
 } QueryName;
 
+/* The incident of an expression that has failed on a row. */
+typedef struct FailureText {
+    char message[sizeof((Error *)NULL)->message + sizeof(TimeText) + 16];
+    const char *hint;
+} FailureText;
+
+FailureText failure_text(const Error *failure, Time time, TimeKind clock);
+
 /* Of a zeroed one, which is in no list and has no readers yet. */
 void query_init(Query *query, weir *engine, const QueryPlan *plan);
 
@@ -203,6 +211,10 @@ bool query_halt(Query *query);
  * a described source's snapshot is a state that its peer never had, so every query waits for those.
  */
 bool query_has_loading_table(const Query *query, bool only_described, bool *has);
+
+/* Where a clock stops at the end of input: at `until` if that is set, or else on each period. */
+Time last_instant_after(Time last_of_input, Time until, const int64_t *periods,
+                        size_t period_count);
 
 /* Its output is complete through this. */
 Frontier query_promise(const Query *query);

@@ -115,14 +115,14 @@ static bool start_without_input(Query *query, Time last_of_input)
     return first == TIME_BEFORE_ALL || query_start(query, first);
 }
 
-static Time last_instant_after(const Query *query, Time last_of_input)
+Time last_instant_after(Time last_of_input, Time until, const int64_t *periods, size_t period_count)
 {
-    if (query->until != TIME_BEFORE_ALL) {
-        return time_max(last_of_input, query->until);
+    if (until != TIME_BEFORE_ALL) {
+        return time_max(last_of_input, until);
     }
     Time last = last_of_input;
-    for (size_t i = 0; i < query->period_count; i++) {
-        last = time_max(last, time_round_up(last_of_input, query->periods[i]));
+    for (size_t i = 0; i < period_count; i++) {
+        last = time_max(last, time_round_up(last_of_input, periods[i]));
     }
     return time_min(last, TIME_NEVER - 1);
 }
@@ -131,7 +131,8 @@ static Time last_instant_after(const Query *query, Time last_of_input)
 static bool run_to_end(Query *query, Time last)
 {
     do {
-        if (!run_to(query, frontier_closed_at(last_instant_after(query, last)), true)) {
+        last = last_instant_after(last, query->until, query->periods, query->period_count);
+        if (!run_to(query, frontier_closed_at(last), true)) {
             return false;
         }
         last = query_last_instant(query, query->frontier.closed);

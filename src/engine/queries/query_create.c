@@ -1,41 +1,21 @@
 /* From a plan and the settings to a running query. */
 #include "engine/queries/view.h"
 
-#include "data/value_text.h"
 #include "engine/durable/durable.h"
 #include "engine/outputs/outlet.h"
 #include "engine/placement/feed.h"
 #include "engine/statements/explain.h"
 #include "engine/watch/watch.h"
 
-enum {
-    BOUNDARIES_PER_STEP = 256, /* a union or a join queues all that one step makes */
-};
-
+/* A view does without an `until` that is not for its clock. */
 static bool read_until(Query *query, Error *error)
 {
-    const char *text = query->engine->settings.until;
+    Error ignored = {0};
     query->until = TIME_BEFORE_ALL;
-    if (text == NULL || query_is_feeder(query)) {
-        return true;
-    }
-    Datum time;
-    Type type = time_kind_type(query->clock);
-    int64_t ticks_per_unit = time_kind_ticks_per_unit(query->clock);
-    if (value_parse(type, text, strlen(text), NULL, &time) != PARSE_OK ||
-        time.integer > TIME_LIMIT / ticks_per_unit || time.integer < -TIME_LIMIT / ticks_per_unit) {
-        if (query_is_view(query)) {
-            return true;
-        }
-        error_set(error, SQLSTATE_INVALID_PARAMETER,
-                  "until is \"%s\", which is not a time on this query's clock",
-                  excerpt_of(text, strlen(text)).text);
-        return error_hint(error, query->clock == TIME_INTEGER
-                                     ? "its time is an integer"
-                                     : "its time is a timestamp, such as '2024-03-01 10:00:00'");
-    }
-    query->until = time.integer * ticks_per_unit;
-    return true;
+    return query_is_feeder(query) ||
+           settings_read_until(&query->engine->settings, query->clock, &query->until,
+                               query_is_view(query) ? &ignored : error) ||
+           query_is_view(query);
 }
 
 /* What feeds a query, through any views. The incidents count as coming from all the sources. */
@@ -112,13 +92,7 @@ static Delivery choose_shape(const weir *engine, const QueryPlan *plan, Feeding 
     return DELIVER_CHANGES;
 }
 
-static void limit_steps(Query *query, int64_t period)
-{
-    int64_t ticks = time_min(period, TIME_LIMIT / BOUNDARIES_PER_STEP) * BOUNDARIES_PER_STEP;
-    query->longest_step = query->longest_step == 0 ? ticks : time_min(query->longest_step, ticks);
-}
-
-/* Notes what the plan's scans read, and how fast it can make rows from time alone. */
+/* Notes what the plan's scans read. */
 static bool study_plan(Query *query, const Plan *node)
 {
     if (node->kind == PLAN_SCAN) {
@@ -129,12 +103,6 @@ static bool study_plan(Query *query, const Plan *node)
                 return false;
             }
         }
-    }
-    for (size_t i = 0; i < node->instants.period_count; i++) {
-        limit_steps(query, node->instants.periods[i]);
-    }
-    if (node->kind == PLAN_TICK || node->kind == PLAN_PASSES) {
-        limit_steps(query, node->kind == PLAN_TICK ? node->period : node->loop->stride);
     }
     query->counts_epochs |= node->counts_epochs;
     for (size_t i = 0; i < plan_input_count(node->kind); i++) {
@@ -167,6 +135,7 @@ static bool make_readers(Query *query, const QueryPlan *plan)
     for (size_t i = 0; i < plan->planner.watch_count; i++) {
         query->readers[plan->planner.watches[i].input].is_scanned = true;
     }
+    query->longest_step = plan_longest_step(plan->root);
     bool only_described = !plan->planner.needs_loads && query->clock == TIME_SYSTEM;
     return study_plan(query, plan->root) &&
            query_has_loading_table(query, only_described, &query->awaits_loads);

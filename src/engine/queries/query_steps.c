@@ -138,7 +138,7 @@ static bool feed_all_unstamped(Query *query)
 /* The last instant that one step may take in, counted from the next at which anything happens. */
 static Time step_limit(const Query *query)
 {
-    if (query->longest_step == 0) {
+    if (query->longest_step == TIME_NEVER) {
         return TIME_NEVER;
     }
     Time next = query_next_wake(query);

@@ -8,6 +8,7 @@
 #include "engine/statements/explain.h"
 
 #include "base/steady_clock.h"
+#include "engine/hosted/hosted.h"
 #include "engine/placement/placement.h"
 #include "engine/statements/transaction.h"
 #include "engine/system/running.h"
@@ -297,6 +298,9 @@ static bool explain_query(const Execution *execution, Buffer *text)
     if (plan == NULL || !query_finish_plan(execution->engine, plan)) {
         return false;
     }
+    if (execution->statement->shows_stages) {
+        return explain_stages(execution->engine, plan, text);
+    }
     plan_explain(plan, text);
     return placement_explain(plan, text) && explain_lookups(execution, plan, text);
 }
@@ -305,7 +309,8 @@ static bool explain(const Execution *execution, Buffer *text)
 {
     RunningObject object;
     bool analyzes = execution->statement->analyzes;
-    bool is_of_object = find_explained_object(execution, &object);
+    bool is_of_object =
+        !execution->statement->shows_stages && find_explained_object(execution, &object);
     if (execution->only_describes) {
         return (is_of_object || execution_bind(execution, NULL, (Ids){0}) != NULL) &&
                answer_with_lines(execution, text);

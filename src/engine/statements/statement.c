@@ -2,6 +2,7 @@
 
 #include "engine/copy/copy.h"
 #include "engine/durable/durable.h"
+#include "engine/hosted/hosted.h"
 #include "engine/prepared/inbox.h"
 #include "engine/queries/query.h"
 #include "engine/sessions/objects.h"
@@ -229,7 +230,7 @@ static bool check_is_allowed(const Execution *execution)
     if (statement->kind == AST_COMMIT || statement->kind == AST_ROLLBACK) {
         return true;
     }
-    return transaction_check(execution->engine) &&
+    return transaction_check(execution->engine) && job_check_takes_sql(execution->engine) &&
            (execution->only_describes || command_only_reads(statement) ||
             session_check_may_write(execution->engine->session, command_of(statement)));
 }

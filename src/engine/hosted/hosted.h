@@ -1,0 +1,29 @@
+/* What the rest of the engine asks of hosted mode. See README.md. */
+#ifndef WEIR_ENGINE_HOSTED_HOSTED_H
+#define WEIR_ENGINE_HOSTED_HOSTED_H
+
+#include "engine/inputs/input.h"
+
+typedef struct Job Job;
+
+/* It may be NULL. */
+void job_free(Job *job);
+
+/* These four do nothing in an engine that is not hosted. */
+
+bool job_check_takes_sql(weir *engine);
+
+/* Refuses a source that could not be replayed. One that `is_elsewhere` is not to be opened here. */
+bool job_check_source(const Input *input, AstName location, bool *is_elsewhere);
+
+/* In a task, the first gives the fields that the second was told of while the job was planned. */
+bool job_recall_inference(Input *input, InferredField **fields, size_t *count);
+bool job_note_inference(Input *input, const InferredField *fields, size_t count);
+
+/* Takes an appender's rows, whose computed columns have no values yet. */
+bool task_feed(Input *input, const Batch *rows);
+
+/* For a finished plan, in an engine that is not hosted. */
+bool explain_stages(weir *engine, QueryPlan *plan, Buffer *text);
+
+#endif
