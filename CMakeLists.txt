@@ -83,3 +83,5 @@ endforeach()
 
 add_subdirectory(bindings/python EXCLUDE_FROM_ALL)
 add_tested_benchmark(python_package)
+
+add_subdirectory(bindings/flink EXCLUDE_FROM_ALL)

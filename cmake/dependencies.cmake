@@ -62,3 +62,18 @@ target_link_libraries(weir_headers INTERFACE dragonbox::dragonbox)
 add_library(weir_dependencies INTERFACE)
 target_link_libraries(weir_dependencies INTERFACE
     Threads::Threads ${UTF8PROC_LIBRARY} ${PCRE2_LIBRARY} ${MD_LIBRARY} ${CMAKE_DL_LIBS} m)
+
+# Puts an archive in the place of each shared library that has one beside it.
+function(prefer_archives variable)
+    set(result)
+    foreach(library IN LISTS ${variable})
+        foreach(ending .a _a.a)
+            string(REGEX REPLACE "\\.so$" ${ending} archive ${library})
+            if(EXISTS ${archive})
+                set(library ${archive})
+            endif()
+        endforeach()
+        list(APPEND result ${library})
+    endforeach()
+    set(${variable} ${result} PARENT_SCOPE)
+endfunction()

@@ -674,7 +674,8 @@ void weir_appender_close(weir_appender *appender);
  *   small_table_bytes   So is a table whose files have at most this size. Default "16MB".
  *   ordered_output      "true": one task gives each result, in the order that `weir_execute` would.
  *
- * After a task's call has failed, its engine can only be closed.
+ * After a task's call has failed, its engine can only be closed. A deeply nested script takes
+ * several megabytes of stack, which is more than some hosts give their threads.
  */
 #define WEIR_KEY_GROUPS 128
 
@@ -711,6 +712,7 @@ typedef struct weir_stage {
      */
     const weir_result *result;
     const char *result_name;
+    bool shows_time; /* its first column is `_time` */
 } weir_stage;
 
 typedef struct weir_job {
@@ -754,7 +756,7 @@ weir_status weir_task_read(weir *engine);
 
 /*
  * A task that is fed takes rows through an appender for its input. They come as a source's do: a
- * row replaces the one with its key, and one that is late or lacks a value is an incident. This
+ * row replaces the one with its key, and one that is late or has a bad value is an incident. This
  * makes the next row a removal from a table, which needs values only for the key, if there is one.
  */
 weir_status weir_append_removal(weir_appender *appender);

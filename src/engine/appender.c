@@ -38,6 +38,7 @@ static void begin_row(weir_appender *appender)
 {
     appender->value_count = 0;
     appender->is_removal = false;
+    appender->unfit = NULL;
     skip_computed(appender);
     appender->first_field = appender->value_count;
 }
@@ -117,23 +118,37 @@ static bool convert(weir_appender *appender, Type from, Type to, Value *value)
     return cast != NULL && expr_evaluate_constant(cast, builder.arena, value, error);
 }
 
+static bool end_row(weir_appender *appender)
+{
+    return appender->unfit != NULL
+               ? unfit_row_report(appender->unfit, appender->input, appender->values)
+               : row_buffer_append_row(&appender->rows, appender->values, 0,
+                                       appender->is_removal ? -1 : 1);
+}
+
 static bool add_value(weir_appender *appender, Type type, Value value)
 {
     const InputSchema *schema = &appender->input->schema;
     const Column *column = &schema->columns[appender->value_count];
-    bool is_added = (!value.is_null || appender->engine->job != NULL ||
+    Error *error = &appender->engine->error;
+    bool is_hosted = appender->engine->job != NULL;
+    Value given = value;
+    bool is_added = (!value.is_null || is_hosted ||
                      check_null_is_allowed(appender->input, appender->value_count, (Place){0})) &&
                     convert(appender, type, column->type, &value);
-    if (!is_added) {
-        error_detail(&appender->engine->error, "the value is for column \"%s\"", column->name);
+    if (!is_added && is_hosted && error_is_set(error)) {
+        value = given;
+        is_added = unfit_row_note(&appender->unfit, appender->input, appender->value_count, type,
+                                  &value, &appender->strings);
+    } else if (!is_added) {
+        error_detail(error, "the value is for column \"%s\"", column->name);
     }
     appender->values[appender->value_count++] = value;
     skip_computed(appender);
     if (is_added && appender->value_count < schema->column_count) {
         return true;
     }
-    is_added = is_added && row_buffer_append_row(&appender->rows, appender->values, 0,
-                                                 appender->is_removal ? -1 : 1);
+    is_added = is_added && end_row(appender);
     begin_row(appender);
     arena_clear(&appender->strings);
     return is_added;

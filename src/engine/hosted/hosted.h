@@ -23,6 +23,15 @@ bool job_note_inference(Input *input, const InferredField *fields, size_t count)
 /* Takes an appender's rows, whose computed columns have no values yet. */
 bool task_feed(Input *input, const Batch *rows);
 
+/* unfit_row.c. An appended row with a value that its column cannot hold is an incident. */
+
+typedef struct UnfitRow UnfitRow;
+
+/* Takes the engine's error, which says why. The value, as it was given, is made to last. */
+bool unfit_row_note(UnfitRow **row, const Input *input, size_t field, Type type, Value *value,
+                    Arena *arena);
+bool unfit_row_report(const UnfitRow *row, Input *input, const Value *values);
+
 /* For a finished plan, in an engine that is not hosted. */
 bool explain_stages(weir *engine, QueryPlan *plan, Buffer *text);
 

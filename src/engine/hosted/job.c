@@ -159,6 +159,7 @@ static bool show_stage(Job *job, const JobQuery *query, size_t number)
     if (number + 1 == query->staging.count) {
         shown.result = query->result;
         shown.result_name = query->name;
+        shown.shows_time = query->shape.shows_time;
     }
     size_t input = stage->is_fed ? stage->inputs.items[0] : 0;
     shown.must_end = stage->is_fed && query->supplies[input].is_loaded_first;

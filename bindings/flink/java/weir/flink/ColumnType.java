@@ -1,0 +1,118 @@
+package weir.flink;
+
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+
+/** Weir's types, in the order of weir.h, and their values in Java. */
+enum ColumnType {
+    BOOLEAN(Types.BOOLEAN),
+    SMALLINT(Types.SHORT),
+    INTEGER(Types.INT),
+    BIGINT(Types.LONG),
+    DECIMAL(Types.BIG_DEC),
+    REAL(Types.FLOAT),
+    DOUBLE(Types.DOUBLE),
+    TEXT(Types.STRING),
+    BYTEA(Types.PRIMITIVE_ARRAY(Types.BYTE)),
+    DATE(Types.LOCAL_DATE),
+    TIMESTAMP(Types.LOCAL_DATE_TIME),
+    TIMESTAMPTZ(Types.INSTANT),
+    INTERVAL(Types.STRING),
+    JSONB(Types.STRING),
+    ARRAY(Types.STRING);
+
+    private static final long MICROSECONDS_PER_SECOND = 1_000_000;
+    private static final int NANOSECONDS_PER_MICROSECOND = 1000;
+
+    /** Well within what a timestamp can hold. One outside goes as text, for the engine to judge. */
+    private static final long MOST_SECONDS = 60_000_000_000L;
+
+    final TypeInformation<?> information;
+
+    ColumnType(TypeInformation<?> information) {
+        this.information = information;
+    }
+
+    static ColumnType numbered(int number) {
+        return values()[number - 1];
+    }
+
+    Object read(Message.Reader values) {
+        if (values.skipsNull()) {
+            return null;
+        }
+        return switch (this) {
+            case BOOLEAN -> Boolean.valueOf(values.takeFlag());
+            case SMALLINT -> Short.valueOf((short) values.takeInteger());
+            case INTEGER -> Integer.valueOf((int) values.takeInteger());
+            case BIGINT -> Long.valueOf(values.takeInteger());
+            case DECIMAL -> new BigDecimal(values.takeText());
+            case REAL -> Float.valueOf((float) values.takeDouble());
+            case DOUBLE -> Double.valueOf(values.takeDouble());
+            case BYTEA -> values.takeBytes();
+            case DATE -> LocalDate.ofEpochDay(values.takeInteger());
+            case TIMESTAMP -> LocalDateTime.ofInstant(instantOf(values.takeInteger()), ZoneOffset.UTC);
+            case TIMESTAMPTZ -> instantOf(values.takeInteger());
+            case TEXT, INTERVAL, JSONB, ARRAY -> values.takeText();
+        };
+    }
+
+    /** A value that is not of this type's kind goes as its text, and is read as a literal is. */
+    void write(Object value, Message.Writer values) {
+        if (value == null) {
+            values.addNull();
+        } else if (value instanceof String text) {
+            values.addText(text);
+        } else if (value instanceof byte[] bytes) {
+            values.addBytes(bytes);
+        } else if (!writeAsNumber(value, values)) {
+            values.addText(value instanceof BigDecimal number ? number.toPlainString() : value.toString());
+        }
+    }
+
+    private boolean writeAsNumber(Object value, Message.Writer values) {
+        boolean isWhole = value instanceof Long || value instanceof Integer || value instanceof Short;
+        if (isWhole && (this == BIGINT || this == INTEGER || this == SMALLINT)) {
+            values.addInteger(((Number) value).longValue());
+        } else if (this == DOUBLE && value instanceof Double || this == REAL && value instanceof Float) {
+            values.addDouble(((Number) value).doubleValue());
+        } else if (this == BOOLEAN && value instanceof Boolean truth) {
+            values.addInteger(truth ? 1 : 0);
+        } else if (this == DATE && value instanceof LocalDate date) {
+            values.addInteger(date.toEpochDay());
+        } else if (this == TIMESTAMP || this == TIMESTAMPTZ) {
+            return writeAsMicroseconds(asInstant(value), values);
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private static boolean writeAsMicroseconds(Instant time, Message.Writer values) {
+        if (time == null || Math.abs(time.getEpochSecond()) > MOST_SECONDS) {
+            return false;
+        }
+        values.addInteger(time.getEpochSecond() * MICROSECONDS_PER_SECOND
+                + time.getNano() / NANOSECONDS_PER_MICROSECOND);
+        return true;
+    }
+
+    /** Null if it is no time. One without a zone is in UTC. */
+    static Instant asInstant(Object value) {
+        if (value instanceof LocalDateTime time) {
+            return time.toInstant(ZoneOffset.UTC);
+        }
+        return value instanceof Instant time ? time : null;
+    }
+
+    private static Instant instantOf(long microseconds) {
+        return Instant.ofEpochSecond(Math.floorDiv(microseconds, MICROSECONDS_PER_SECOND),
+                Math.floorMod(microseconds, MICROSECONDS_PER_SECOND) * NANOSECONDS_PER_MICROSECOND);
+    }
+}
