@@ -5,6 +5,8 @@
 #   make demo     install what is missing, build, and run a query on examples/readings.csv
 #   make test     install what is missing, and run the tests on three builds: release, ASan, TSan;
 #                 FULL=1 runs the whole of what is otherwise sampled
+#   make flink    build/weir-flink.jar; it installs Flink if FLINK_HOME names none
+#   make test-flink  the same, and run all the tests on a Flink cluster; make test runs one
 #   make fuzz     run each fuzzer for five minutes; it takes SECONDS=60 and TARGET=sql
 #   make bench    run the benchmarks
 #   make lint     check the format, the linters and the include order; FILES="..." checks only those
@@ -22,6 +24,7 @@ JOBS ?= $(shell nproc)
 SECONDS ?= 300
 PREFIX ?= /usr/local
 CONSOLE ?= on
+FLINK_HOME ?= $(BUILD)/flink
 
 # The system's Python is the one that sees the packages which are installed here.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -30,12 +33,13 @@ DEMO_QUERY = SELECT ISTREAM(avg(value)) FROM stdin [RANGE 1 HOUR]
 
 # Each takes a build folder, and then a build type or targets.
 configure = cmake -S . -B $(1) -G Ninja -DCMAKE_BUILD_TYPE=$(2) -DWEIR_CONSOLE=$(CONSOLE) \
-	--log-level=WARNING >/dev/null \
+	-DFLINK_HOME="$(abspath $(FLINK_HOME))" --log-level=WARNING >/dev/null \
 	|| { scripts/packages.sh report build; exit 1; }
 compile = cmake --build $(1) --parallel $(JOBS) --target $(2)
 
 .PHONY: all configure demo test fuzz bench lint format install uninstall deb wheel clean
 .PHONY: web-packages optional-web-packages build-release build-asan build-tsan run-tests
+.PHONY: flink optional-flink test-flink
 .NOTPARALLEL:
 
 all: optional-web-packages configure
@@ -57,7 +61,19 @@ demo: packages-console all
 	$(BUILD)/weir "$(DEMO_QUERY)" examples/readings.csv
 	@echo "For the console, run '$(BUILD)/weir serve --demo' and open http://127.0.0.1:7480" >&2
 
-test: packages-test build-release build-asan build-tsan run-tests
+test: packages-test build-release optional-flink build-asan build-tsan run-tests
+
+flink: packages-flink configure
+	@scripts/flink.sh "$(FLINK_HOME)"
+	@$(call compile,$(BUILD),flink_jar)
+
+optional-flink:
+	@scripts/flink.sh "$(FLINK_HOME)" optional
+	@[ ! -d "$(FLINK_HOME)" ] || $(call compile,$(BUILD),flink_jar)
+
+test-flink: flink
+	@$(call compile,$(BUILD),weir)
+	@$(PYTHON) tests/run.py --build $(BUILD) --full release test_flink
 
 build-release: web-packages configure
 	@$(call compile,$(BUILD),test_programs)
@@ -84,7 +100,7 @@ fuzz: packages-test
 	@$(call compile,$(BUILD)/asan,fuzz_programs)
 	@$(PYTHON) tests/fuzz/run.py --build $(BUILD)/asan --seconds $(SECONDS) $(TARGET)
 
-bench: packages-bench web-packages configure
+bench: packages-bench web-packages flink
 	@$(call compile,$(BUILD),all bench_programs)
 	$(PYTHON) bench/run.py --build $(BUILD)
 	WEIR_BUILD=$(BUILD) npm --prefix web --silent run bench

@@ -30,6 +30,10 @@ packages_of() {
     python)
         echo python3 libpython3-dev
         ;;
+    flink)
+        echo python3
+        unless_found javac default-jdk-headless
+        ;;
     peers)
         echo postgresql-15 mosquitto mosquitto-clients nats-server kcat
         ;;

@@ -58,6 +58,11 @@ class Build:
     random_counts: tuple[int, int, int, int]  # of seeds, for each of REFERENCE_FAMILIES
     suite_stride: int | None  # one query in so many of sqllogictest is run; None: no suite is
     sweep_stride: int  # one allocation in so many is made to fail
+    is_full: bool = False
+
+    @property
+    def timeout_seconds(self) -> int:
+        return TIMEOUT_SECONDS * (4 if self.is_full else 1)
 
 
 @dataclass(frozen=True)
@@ -153,6 +158,7 @@ def environment_for(job: Job, reports: Path) -> dict[str, str]:
     return os.environ | {
         "WEIR_BUILD": str(job.build.folder),
         "WEIR_IS_SLOW": "" if job.build.name == "release" else "1",
+        "WEIR_IS_FULL": "1" if job.build.is_full else "",
         "WEIR_SWEEP_STRIDE": str(job.build.sweep_stride),
         "CMOCKA_MESSAGE_OUTPUT": "STDOUT",
         "ASAN_OPTIONS": ":".join(asan_options),
@@ -166,7 +172,8 @@ def kill_group(process: subprocess.Popen[bytes]) -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def execute(command: list[str], environment: dict[str, str]) -> tuple[str, str | None, float]:
+def execute(command: list[str], environment: dict[str, str],
+            timeout_seconds: int) -> tuple[str, str | None, float]:
     """The command's output, what was wrong with the way it ended, and its processor time."""
     if not Path(command[0]).exists():
         return "", f"{command[0]} has not been built", 0
@@ -174,8 +181,8 @@ def execute(command: list[str], environment: dict[str, str]) -> tuple[str, str |
         process = subprocess.Popen(command, cwd=TESTS.parent, env=environment,
                                    stdin=subprocess.DEVNULL, stdout=output, stderr=output,
                                    start_new_session=True)
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        timer = threading.Timer(TIMEOUT_SECONDS, kill_group, [process])
+        deadline = time.monotonic() + timeout_seconds
+        timer = threading.Timer(timeout_seconds, kill_group, [process])
         timer.start()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -184,7 +191,7 @@ def execute(command: list[str], environment: dict[str, str]) -> tuple[str, str |
 
         problem = f"it ended with status {process.returncode}" if process.returncode else None
         if time.monotonic() >= deadline:
-            problem = f"it was stopped after {TIMEOUT_SECONDS} seconds"
+            problem = f"it was stopped after {timeout_seconds} seconds"
         output.seek(0)
         return output.read(), problem, usage.ru_utime + usage.ru_stime
 
@@ -197,7 +204,7 @@ def run(job: Job) -> Counts:
     start = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         environment = environment_for(job, Path(folder))
-        output, problem, cpu_seconds = execute(job.command, environment)
+        output, problem, cpu_seconds = execute(job.command, environment, job.build.timeout_seconds)
         reports = [path.read_text(errors="replace") for path in sorted(Path(folder).iterdir())]
 
     if reports:
@@ -224,9 +231,9 @@ def run(job: Job) -> Counts:
 def builds_in(folder: Path, is_full: bool) -> list[Build]:
     if is_full:
         return [
-            Build("asan", folder / "asan", "test_*", (60, 50, 50, 50), 20, 1),
-            Build("tsan", folder / "tsan", "test*_threads", (20, 15, 15, 15), None, 1),
-            Build("release", folder, "test_*", (300, 500, 400, 400), 1, 1),
+            Build("asan", folder / "asan", "test_*", (60, 50, 50, 50), 20, 1, is_full),
+            Build("tsan", folder / "tsan", "test*_threads", (20, 15, 15, 15), None, 1, is_full),
+            Build("release", folder, "test_*", (300, 500, 400, 400), 1, 1, is_full),
         ]
     return [
         Build("asan", folder / "asan", "test_*", (60, 50, 50, 8), 101, 7),
@@ -240,7 +247,8 @@ def main() -> int:
     parser.add_argument("words", nargs="*", help="run only what matches all of these: asan parser")
     parser.add_argument("--build", type=Path, default=TESTS.parent / "build")
     parser.add_argument("--full", action="store_true",
-                        help="run more of sqllogictest, of the sweeps and of the random queries")
+                        help="run more of sqllogictest, of the sweeps, of the random queries "
+                             "and of the tests on Flink")
     arguments = parser.parse_args()
 
     builds = builds_in(arguments.build.resolve(), arguments.full)

@@ -10,10 +10,12 @@ from pathlib import Path
 
 from command import ROOT, TIMEOUT_SECONDS, WEIR, CommandTest, decode
 from connector_harness import Kafka, Mosquitto, Nats, Postgres, free_port
+from flink_harness import JAR, Cluster, can_run_flink, flink_home
 
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
 CONSOLE_BLOCK = re.compile(r"^```console\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 EMBEDS = re.compile("pkg-config|import weir")
+NEEDS_FLINK = re.compile("flink run")
 PROMPT = "$ "
 
 
@@ -51,6 +53,14 @@ def parse_block(block: str) -> list[Example]:
 
 
 class Docs(CommandTest):
+    def start_flink(self) -> dict[str, object]:
+        home = flink_home(WEIR.parent)
+        (self.folder / "cluster").mkdir()
+        (self.folder / "build" / JAR.name).symlink_to(JAR)
+        cluster = self.enterContext(Cluster(home, self.folder / "cluster", {}))
+        path = os.pathsep.join([str(self.folder / "build"), str(home / "bin"), os.environ["PATH"]])
+        return cluster.environment | {"PATH": path}
+
     def start_peer(self, topic: str) -> dict[str, object]:
         """What a connector's page takes for granted, and the variables that lead to it."""
         if topic == "postgres":
@@ -67,6 +77,8 @@ class Docs(CommandTest):
             nats = self.enterContext(Nats())
             nats.create("plant", "plant.>")
             return {"NATS_PORT": nats.port}
+        if topic == "flink" and can_run_flink():
+            return self.start_flink()
         return {"PORT": free_port()}
 
     def check_page(self, page: Path) -> None:
@@ -80,6 +92,8 @@ class Docs(CommandTest):
         for block in CONSOLE_BLOCK.findall(page.read_text()):
             if EMBEDS.search(block) and os.environ.get("WEIR_IS_SLOW"):
                 continue  # a plain program cannot load a library that has a sanitizer
+            if NEEDS_FLINK.search(block) and not can_run_flink():
+                continue
             for example in parse_block(block):
                 with self.subTest(example.command):
                     self.check_example(example)

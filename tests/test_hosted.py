@@ -8,17 +8,19 @@ import os
 import random
 import re
 import shlex
+import shutil
 import subprocess
 import zlib
 from collections import Counter
 from pathlib import Path
 
-from command import TIMEOUT_SECONDS, WEIR, CommandTest, decode
+from command import ROOT, TIMEOUT_SECONDS, WEIR, CommandTest, decode
 from test_cases import CASES, DIRECTIVES, read_sections
 
 PROGRAMS = WEIR.parent / "tests"
 IS_SLOW = bool(os.environ.get("WEIR_IS_SLOW"))
-SEED_COUNT = int(os.environ.get("WEIR_HOSTED_SEEDS", 12 if IS_SLOW else 80))
+USUAL_SEEDS = (12 if IS_SLOW else 80) * (10 if os.environ.get("WEIR_IS_FULL") else 1)
+SEED_COUNT = int(os.environ.get("WEIR_HOSTED_SEEDS", USUAL_SEEDS))
 CASE_STRIDE = 8 if IS_SLOW else 1
 REFUSED = 4
 
@@ -126,6 +128,14 @@ class Hosted(CommandTest):
         is_fed = len(feeding) > 2 and self.agrees(sql, seed, settings + feeding, options)
         return Counter(read=1, fed=int(is_fed))
 
+    def check_sample(self, sample: Path):
+        shutil.copytree(sample, self.folder, dirs_exist_ok=True)
+        sql = (sample / "script.sql").read_text()
+        feeding = [f"feed:{path.stem}={path.read_text()}" for path in sample.glob("*.rows")]
+        for seed in range(3):
+            self.assertTrue(self.agrees(sql, seed, ["savepoint=savepoint", "partitioned_inputs=s",
+                                                    "fed_inputs=r", *feeding], []))
+
     def check_family(self, family: str):
         agreed = Counter()
         for seed in range(1, SEED_COUNT + 1):
@@ -137,3 +147,5 @@ class Hosted(CommandTest):
 
 for family_name in ["cql", "views", "models"]:
     Hosted.add_test(f"random_{family_name}", Hosted.check_family, family_name)
+for stored in sorted((ROOT / "tests" / "stored").glob("hosted-*")):
+    Hosted.add_test(f"the_sample_of_{stored.name}_opens", Hosted.check_sample, stored)

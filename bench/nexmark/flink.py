@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import platform
-import shutil
 import tempfile
 from collections import Counter
 from dataclasses import astuple, dataclass
@@ -14,6 +13,7 @@ from string import Template
 
 from commands import BenchmarkError, Cost, median_of, run
 from context import Bench
+from flink_cluster import OPEN_PACKAGES, flink_home
 
 from . import answers
 from .suite import HERE, Input, home_of, sql_of
@@ -24,9 +24,7 @@ JAVA_SOURCES = [HERE / "Driver.java", HERE / "PreparedTables.java"]
 JVM_OPTIONS = [
     "-XX:+UseSerialGC", "-Xms3g", "-Xmx3g", "-Xmn128m", "-XX:-UseDynamicNumberOfCompilerThreads",
     "-XX:MetaspaceSize=256m", "-XX:MarkSweepDeadRatio=0",
-    *(f"--add-opens=java.base/{package}=ALL-UNNAMED"
-      for package in ["java.lang", "java.net", "java.io", "java.nio", "sun.nio.ch", "java.time",
-                      "java.util", "java.util.concurrent", "java.util.concurrent.atomic"]),
+    *OPEN_PACKAGES,
 ]
 
 SETTINGS = {
@@ -49,22 +47,6 @@ class Outcome:
     answer: answers.Answer
 
 
-def find_jars(install_folder: Path) -> Path:
-    if named := os.environ.get("FLINK_LIB"):
-        return Path(named)
-    jars = install_folder / "lib" / "python3.11" / "site-packages" / "pyflink" / "lib"
-    if not jars.exists():
-        micromamba = shutil.which("micromamba")
-        if micromamba is None:
-            raise BenchmarkError("Nexmark needs Flink 2.2. Name its lib folder in $FLINK_LIB, or "
-                                 "install micromamba so that it can be fetched")
-        print(f"Installing Flink in {install_folder} with micromamba.", flush=True)
-        run([micromamba, "create", "--yes", "--quiet", "--prefix", str(install_folder),
-             "--override-channels", "--channel", "conda-forge", "apache-flink-libraries=2.2.0",
-             "python=3.11"])
-    return jars
-
-
 def machine() -> list[str]:
     processors = [line for line in Path("/proc/cpuinfo").read_text().splitlines()
                   if line.startswith("model name")]
@@ -80,7 +62,7 @@ class Flink:
 
     @cached_property
     def jars(self) -> Path:
-        return find_jars(self.bench.build / "bench" / "flink")
+        return Path(os.environ.get("FLINK_LIB") or flink_home(self.bench.build) / "lib")
 
     def version(self) -> str:
         for jar in self.jars.glob("flink-dist-*.jar"):

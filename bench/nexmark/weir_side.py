@@ -22,6 +22,13 @@ def declarations_for(query: str) -> list[re.Match[str]]:
             if re.search(rf"(FROM |JOIN |TUMBLE\(|HOP\(|SESSION\(){declaration['name']}\b", query)]
 
 
+def script_of(name: str, source: Input) -> str:
+    query = sql_of("weir", name)
+    return "".join(
+        f"{each['shape']} FROM {quoted(source.folder / each['file'])}{each['options']};\n"
+        for each in declarations_for(query)) + query
+
+
 def subscribed(script: str) -> str:
     """On inputs that have no source, a bare SELECT would answer once."""
     return re.sub(r"(?<! AS\n)^SELECT", "SUBSCRIBE SELECT", script, flags=re.MULTILINE)
@@ -41,9 +48,7 @@ class Weir:
                     *(word for each in inputs
                       for word in [each["name"], str(source.folder / each["file"])])]
         script = output / f"{name}.sql"
-        script.write_text("".join(
-            f"{each['shape']} FROM {quoted(source.folder / each['file'])}{each['options']};\n"
-            for each in inputs) + query)
+        script.write_text(script_of(name, source))
         return [str(self.bench.program("weir")), "run", str(script), "--threads", "1",
                 "--emit", emit]
 

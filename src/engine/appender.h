@@ -17,7 +17,7 @@ struct weir_appender {
     size_t first_field;
     bool is_removal;
     struct UnfitRow *unfit; /* in a hosted task, once one of its values has not fitted */
-    Arena strings; /* these last only until the row is whole, or the commit is over */
+    Arena strings;          /* these last only until the row is whole, or the commit is over */
 
     /* Stands in for the columns of a batch that nothing reads. */
     Datum *zeros;

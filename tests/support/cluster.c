@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "data/transfer.h"
 
 typedef struct Cluster Cluster;
 
@@ -36,6 +37,7 @@ typedef struct Progress {
 
 typedef struct StageRun {
     Worker workers[CLUSTER_MOST_TASKS];
+    const char *fed_rows;
     Buffer output;
     Progress progress;
     Progress safe;
@@ -287,10 +289,58 @@ static void find_first_rows(Cluster *cluster, size_t stage)
     for (size_t i = 0; name != NULL && i < plan->input_count; i++) {
         for (size_t j = 0; strcmp(name, plan->inputs[i].name) == 0 && j < CLUSTER_MOST_PARTITIONS;
              j++) {
+            cluster->stages[stage].fed_rows = plan->inputs[i].rows;
             safe->next_rows[j] = find_row(plan->inputs[i].rows, j);
             safe->watermarks[j] = INT64_MIN;
         }
     }
+}
+
+/* ---- Savepoints. tests/stored/ has one, so their layout stays. ---- */
+
+static void transfer_sections(Transfer *transfer, Parcel **sections)
+{
+    size_t count = 0;
+    for (const Parcel *section = *sections; section != NULL; section = section->next) {
+        count++;
+    }
+    transfer_count(transfer, &count);
+    for (Parcel **link = sections; count > 0; count--, link = &(*link)->next) {
+        size_t key_group = *link != NULL ? (*link)->key_group : 0;
+        weir_string bytes = {*link != NULL ? (*link)->bytes : "",
+                             *link != NULL ? (*link)->length : 0};
+        transfer_size(transfer, &key_group);
+        transfer_bytes(transfer, &bytes.bytes, &bytes.length);
+        if (*link == NULL) {
+            add_parcel(link, key_group, 0, bytes);
+        }
+    }
+}
+
+static void transfer_stage(Transfer *transfer, StageRun *run)
+{
+    transfer_sections(transfer, &run->sections);
+    transfer_buffer(transfer, &run->output);
+    run->safe.output_bytes = run->output.length;
+    transfer_flag(transfer, &run->safe.is_done);
+    for (size_t i = 0; run->fed_rows != NULL && i < CLUSTER_MOST_PARTITIONS; i++) {
+        const char **next = &run->safe.next_rows[i];
+        int64_t offset = *next != NULL ? *next - run->fed_rows : -1;
+        transfer_integer(transfer, &offset);
+        *next = offset >= 0 ? run->fed_rows + offset : NULL;
+        transfer_integer(transfer, &run->safe.watermarks[i]);
+    }
+}
+
+static bool transfer_savepoint(Transfer transfer, Cluster *cluster)
+{
+    for (size_t i = 0; i < cluster->job->stage_count; i++) {
+        transfer_stage(&transfer, &cluster->stages[i]);
+    }
+    if (transfer_has_failed(&transfer)) {
+        buffer_append_text(&cluster->outcome->error, "the savepoint has other stages\n");
+    }
+    return !transfer_has_failed(&transfer);
 }
 
 /* ---- Running ---- */
@@ -379,14 +429,21 @@ static Worker *choose_worker(Cluster *cluster)
     return chosen;
 }
 
+static bool pass_barriers(Cluster *cluster)
+{
+    bool is_fine = true;
+    for (size_t i = 0; is_fine && i < cluster->job->stage_count; i++) {
+        is_fine = pass_barrier(cluster, i);
+    }
+    return is_fine;
+}
+
 static bool take_turn(Cluster *cluster, Worker *worker)
 {
     bool may_crash = cluster->outcome->crash_count < cluster->plan->crash_count;
     bool is_fine = work(worker);
     size_t chance = may_crash ? draw(cluster, 12) : SIZE_MAX;
-    for (size_t i = 0; is_fine && chance < 2 && i < cluster->job->stage_count; i++) {
-        is_fine = pass_barrier(cluster, i);
-    }
+    is_fine = is_fine && (chance >= 2 || pass_barriers(cluster));
     if (is_fine && (chance == 1 || chance == 2)) {
         cluster->outcome->crash_count++;
         stop_all(cluster);
@@ -402,9 +459,17 @@ static bool run_job(Cluster *cluster)
     for (size_t i = 0; i < job->stage_count; i++) {
         find_first_rows(cluster, i);
     }
-    bool is_fine = start_all(cluster);
+    weir_string saved = cluster->plan->savepoint;
+    bool is_fine = (saved.length == 0 ||
+                    transfer_savepoint(transfer_from(saved.bytes, saved.length, NULL), cluster)) &&
+                   start_all(cluster);
+    size_t turn = 0;
     for (Worker *worker; is_fine && (worker = choose_worker(cluster)) != NULL;) {
         is_fine = take_turn(cluster, worker);
+        if (is_fine && ++turn == cluster->plan->last_turn) {
+            return pass_barriers(cluster) &&
+                   transfer_savepoint(transfer_to(&cluster->outcome->savepoint), cluster);
+        }
     }
     for (size_t i = 0; is_fine && i < job->stage_count; i++) {
         const StageRun *run = &cluster->stages[i];
@@ -428,6 +493,7 @@ bool cluster_run(const ClusterPlan *plan, ClusterOutcome *outcome)
     buffer_init(&outcome->output, &outcome->memory);
     buffer_init(&outcome->incidents, &outcome->memory);
     buffer_init(&outcome->error, &outcome->memory);
+    buffer_init(&outcome->savepoint, &outcome->memory);
     Cluster *cluster = calloc(1, sizeof *cluster);
     if (cluster == NULL) {
         abort();
@@ -461,4 +527,5 @@ void cluster_outcome_release(ClusterOutcome *outcome)
     buffer_release(&outcome->output);
     buffer_release(&outcome->incidents);
     buffer_release(&outcome->error);
+    buffer_release(&outcome->savepoint);
 }

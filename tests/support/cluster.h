@@ -1,7 +1,7 @@
 /*
  * A host in one thread, which does all that a real one may: it delivers packets late and in any
  * interleaving, takes barriers, and falls back to the last of them with other numbers of tasks.
- * It knows only weir.h. A seed repeats a run.
+ * It knows the engine only by weir.h. A seed repeats a run.
  */
 #ifndef TESTS_SUPPORT_CLUSTER_H
 #define TESTS_SUPPORT_CLUSTER_H
@@ -37,6 +37,8 @@ typedef struct ClusterPlan {
     size_t task_count;     /* of each stage that may have several; 0 to draw it at each start */
     size_t crash_count;    /* at most */
     const weir_host *host; /* may be NULL */
+    size_t last_turn;      /* unless 0, it stops then, with a savepoint */
+    weir_string savepoint; /* unless empty, it goes on from there */
 } ClusterPlan;
 
 typedef struct ClusterOutcome {
@@ -44,6 +46,7 @@ typedef struct ClusterOutcome {
     Buffer output;    /* each result as CSV, with an empty line between two */
     Buffer incidents; /* a line for each: its kind, its position and its message */
     Buffer error;     /* empty unless it failed */
+    Buffer savepoint; /* each stage's sections, its output so far and its place in fed rows */
     char sqlstate[6];
     size_t crash_count;
     size_t loaded_bytes; /* of all the sections that tasks have started from */

@@ -52,6 +52,11 @@ static int64_t read_clock(void *context)
     return harness->now_ns;
 }
 
+weir_host harness_host(Harness *harness)
+{
+    return (weir_host){harness, resize_block, read_clock};
+}
+
 static void record_incident(void *context, const weir_incident *incident)
 {
     Harness *harness = context;
@@ -79,7 +84,8 @@ bool harness_open(Harness *harness)
     harness->incidents = (Transcript){0};
     harness->notices = (Transcript){0};
 
-    harness->engine = weir_open(&(weir_host){harness, resize_block, read_clock});
+    weir_host host = harness_host(harness);
+    harness->engine = weir_open(&host);
     if (harness->engine == NULL) {
         return false;
     }

@@ -56,6 +56,9 @@ int harness_set_up(void **state);
 /* Fails the test if the engine leaves a block behind. */
 int harness_tear_down(void **state);
 
+/* The test's allocator and clock, for further engines. */
+weir_host harness_host(Harness *harness);
+
 /* Opens a new engine, with nothing recorded. False if memory ran out. */
 bool harness_open(Harness *harness);
 void harness_close(Harness *harness);

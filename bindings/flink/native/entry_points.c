@@ -8,7 +8,8 @@ JNIEXPORT void JNICALL Java_weir_flink_Engine_close(JNIEnv *java, jclass owner, 
 JNIEXPORT void JNICALL Java_weir_flink_Engine_interrupt(JNIEnv *java, jclass owner, jlong handle);
 JNIEXPORT jbyteArray JNICALL Java_weir_flink_Engine_call(JNIEnv *java, jclass owner, jlong handle,
                                                          jbyteArray request, jint length);
-JNIEXPORT jbyteArray JNICALL Java_weir_flink_Engine_resume(JNIEnv *java, jclass owner, jlong handle);
+JNIEXPORT jbyteArray JNICALL Java_weir_flink_Engine_resume(JNIEnv *java, jclass owner,
+                                                           jlong handle);
 
 enum {
     LONGEST_ARRAY = INT32_MAX - 8,
@@ -30,7 +31,8 @@ static jbyteArray throw_error(JNIEnv *java, const char *class_name, const char *
 
 static jbyteArray throw_out_of_memory(JNIEnv *java)
 {
-    return throw_error(java, "java/lang/IllegalStateException", "Weir has run out of native memory");
+    return throw_error(java, "java/lang/IllegalStateException",
+                       "Weir has run out of native memory");
 }
 
 static jbyteArray copy_reply(JNIEnv *java, const Buffer *reply)
@@ -44,7 +46,8 @@ static jbyteArray copy_reply(JNIEnv *java, const Buffer *reply)
     }
     jbyteArray array = (*java)->NewByteArray(java, (jsize)reply->length);
     if (array != NULL) {
-        (*java)->SetByteArrayRegion(java, array, 0, (jsize)reply->length, (const jbyte *)reply->bytes);
+        (*java)->SetByteArrayRegion(java, array, 0, (jsize)reply->length,
+                                    (const jbyte *)reply->bytes);
     }
     return array;
 }

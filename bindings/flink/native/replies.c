@@ -82,7 +82,8 @@ bool reply_with_rows(void *context, weir_result *result, weir_rows *rows)
         return hand_over(bridge);
     }
     weir_string lines;
-    lines.bytes = weir_rows_format(rows, bridge->form == FORM_CSV ? WEIR_CSV : WEIR_JSON_LINES, &lines.length);
+    lines.bytes = weir_rows_format(rows, bridge->form == FORM_CSV ? WEIR_CSV : WEIR_JSON_LINES,
+                                   &lines.length);
     message->failed |= lines.bytes == NULL;
     message_add_string(message, TAG_BYTES, lines.bytes != NULL ? lines : (weir_string){"", 0});
     return hand_over(bridge);
@@ -98,7 +99,8 @@ void reply_with_incident(void *context, const weir_incident *incident)
         message_add_text(&bridge->reply, texts[i]);
     }
     if (incident->record != NULL) {
-        message_add_string(&bridge->reply, TAG_BYTES, (weir_string){incident->record, incident->record_length});
+        message_add_string(&bridge->reply, TAG_BYTES,
+                           (weir_string){incident->record, incident->record_length});
     }
     hand_over(bridge);
 }
@@ -125,7 +127,8 @@ static void describe_result(Buffer *message, const weir_result *result)
     message_add_text(message, weir_result_csv_header(result));
     message_add_integer(message, (int64_t)weir_result_column_count(result));
     for (size_t i = 0; i < weir_result_column_count(result); i++) {
-        add_column(message, weir_result_column_name(result, i), weir_result_column_type(result, i), true);
+        add_column(message, weir_result_column_name(result, i), weir_result_column_type(result, i),
+                   true);
     }
 }
 
@@ -146,7 +149,8 @@ static void describe_stage(Buffer *message, const weir_stage *stage)
         message_add_integer(message, (int64_t)stage->column_count);
     }
     for (size_t i = 0; i < stage->column_count; i++) {
-        add_column(message, stage->columns[i].name, stage->columns[i].type, stage->columns[i].is_read);
+        add_column(message, stage->columns[i].name, stage->columns[i].type,
+                   stage->columns[i].is_read);
     }
     message_add_text(message, stage->result_name);
     if (stage->result != NULL) {

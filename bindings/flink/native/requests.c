@@ -18,7 +18,8 @@ Bridge *bridge_open(void)
         bridge_close(bridge);
         return NULL;
     }
-    weir_listen(bridge->engine, &(weir_listener){bridge, reply_with_incident, .notice = reply_with_notice});
+    weir_listen(bridge->engine,
+                &(weir_listener){bridge, reply_with_incident, .notice = reply_with_notice});
     return bridge;
 }
 
@@ -69,7 +70,8 @@ static weir_status start(Bridge *bridge, MessageReader *request)
     bridge->form = (ResultForm)message_take(request).integer;
     for (size_t count = 0; request->next < request->end;) {
         size_t task_count = (size_t)message_take(request).integer;
-        if (!arena_append(&bridge->loaded, &task.task_counts, &count, &task_count, sizeof task_count)) {
+        if (!arena_append(&bridge->loaded, &task.task_counts, &count, &task_count,
+                          sizeof task_count)) {
             return run_out_of_memory(bridge);
         }
     }

@@ -28,7 +28,8 @@ bool unfit_row_note(UnfitRow **row, const Input *input, size_t field, Type type,
     }
     error_clear(error);
     (*row)->types[field] = type.kind == TYPE_UNKNOWN ? type_of(TYPE_TEXT) : type;
-    return type_storage((*row)->types[field]) != STORAGE_STRING || string_keep(&value->as.string, arena);
+    return type_storage((*row)->types[field]) != STORAGE_STRING ||
+           string_keep(&value->as.string, arena);
 }
 
 static bool write_record(const UnfitRow *row, const Input *input, const Value *values, Buffer *text)

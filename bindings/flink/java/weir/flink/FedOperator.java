@@ -55,8 +55,13 @@ final class FedOperator extends TaskOperator<Row> {
         batch.addInteger(isRemoval ? -1 : 1);
         for (int i = 0; i < columns.size(); i++) {
             Field field = fields.get(i);
-            Object value = isByName ? row.getField(field.name()) : row.getField(field.position());
-            columns.get(i).type().write(columns.get(i).isRead() ? value : null, batch);
+            if (field == null) {
+                batch.addNull();
+            } else {
+                columns.get(i).type().write(
+                        isByName ? row.getField(field.name()) : row.getField(field.position()),
+                        batch);
+            }
         }
         feedIfFull();
     }

@@ -119,13 +119,20 @@ final class Wiring {
         return rows.transform("fed", Dispatcher.BYTES, new FedOperator(recipe, matchFields(input, rows)));
     }
 
-    /** By name, in any case. Fields that have no names of their own go by position. */
+    /**
+     * By name, in any case. Fields that have no names of their own go by position. A column that no
+     * query reads has null, and needs no field.
+     */
     private static List<FedOperator.Field> matchFields(Plan.Input input, DataStream<Row> rows) {
         List<String> wanted = input.columns().stream().map(Plan.Column::name).toList();
         List<String> names = rows.getType() instanceof RowTypeInfo type ? List.of(type.getFieldNames()) : wanted;
         boolean isByPosition = names.size() == wanted.size() && names.get(0).equals("f0");
         List<FedOperator.Field> fields = new ArrayList<>();
         for (String column : wanted) {
+            if (!input.columns().get(fields.size()).isRead()) {
+                fields.add(null);
+                continue;
+            }
             int position = names.indexOf(column);
             for (int i = 0; position < 0 && i < names.size(); i++) {
                 position = names.get(i).equalsIgnoreCase(column) ? i : -1;
