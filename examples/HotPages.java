@@ -11,7 +11,7 @@ import org.apache.flink.types.Row;
 import weir.flink.WeirJob;
 import weir.flink.WeirResults;
 
-/** Weir between a source and a sink of Flink's. Any DataStream of rows can take the list's place. */
+/** Weir inside a Flink job. Any DataStream of rows can take the list's place. */
 public final class HotPages {
     private static final String SCRIPT = """
             CREATE STREAM clicks (at TIMESTAMPTZ, page TEXT) TIME BY at;

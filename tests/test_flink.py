@@ -160,7 +160,7 @@ class Flink(CommandTest):
         incidents = Counter((row["kind"], row["position"], row["record"])
                             for path in finished_files(self.output / "_incidents")
                             for row in csv.DictReader(path.read_text().splitlines()))
-        self.assertEqual(incidents["late", "bids.csv:1002", "2030-01-01 00:00:00.000,1,too late,1"], 5)
+        self.assertIn(("late", "bids.csv:1002", "2030-01-01 00:00:00.000,1,too late,1"), incidents)
         self.assertEqual(list(incidents.values()), [len(RESULTS)] * 24)
 
     @in_full
@@ -258,7 +258,8 @@ class Flink(CommandTest):
 
     @in_full
     def test_an_error_in_sql_submits_nothing(self):
-        self.write("bad.sql", "CREATE STREAM s (t BIGINT) TIME BY t FROM 'bad.sql';\nSELECT v FROM s;")
+        self.write("bad.sql",
+                   "CREATE STREAM s (t BIGINT) TIME BY t FROM 'bad.sql';\nSELECT v FROM s;")
         jobs = self.cluster.ask("jobs")["jobs"]
         done = self.cluster.flink("run", JAR, self.folder / "bad.sql")
         self.assertEqual(done.returncode, 1)
@@ -293,4 +294,5 @@ class Flink(CommandTest):
         reader = next(vertex["id"] for vertex in self.cluster.ask(f"jobs/{job}")["vertices"]
                       if "weir query.1" in vertex["name"])
         path = f"jobs/{job}/vertices/{reader}/metrics?get=0.weir_query_1_output.weir.late"
-        wait_for("the metric", lambda: any(int(each["value"]) > 0 for each in self.cluster.ask(path)))
+        wait_for("the metric",
+                 lambda: any(int(each["value"]) > 0 for each in self.cluster.ask(path)))

@@ -121,7 +121,8 @@ class Hosted(CommandTest):
         settings = ["until=30"] * has_until
         settings += chance.choice([[], [], ["small_table_bytes=1"], ["disabled_rules=all"]])
         options = [word for setting in settings for word in ["--set", setting]]
-        if not self.agrees(sql, seed, settings + ["ordered_output=true"] * (seed % 4 == 0), options):
+        ordering = ["ordered_output=true"] * (seed % 4 == 0)
+        if not self.agrees(sql, seed, settings + ordering, options):
             return Counter()
         has_late_rows = "late" in self.run_in_folder(WEIR, "run", "-c", sql, *options)[2]
         feeding = [] if has_late_rows else self.feed_streams(sql, chance)

@@ -33,21 +33,24 @@ import weir.flink.WeirResults;
 
 public final class ClusterJob {
     /** The only times in these queries' results are the ends of windows. */
-    private static final DateTimeFormatter TIME_FORMAT = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss");
+    private static final DateTimeFormatter TIME_FORMAT =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss");
 
     private static String asLine(Row row) {
         boolean adds = row.getKind() == RowKind.INSERT || row.getKind() == RowKind.UPDATE_AFTER;
         var line = new StringBuilder(adds ? "1" : "-1");
         for (int i = 0; i < row.getArity(); i++) {
             Object value = row.getField(i);
-            line.append(',').append(value instanceof LocalDateTime time ? TIME_FORMAT.format(time) : value);
+            line.append(',').append(
+                    value instanceof LocalDateTime time ? TIME_FORMAT.format(time) : value);
         }
         return line.toString();
     }
 
     private static void write(DataStream<Row> changes, String folder) {
-        changes.map(ClusterJob::asLine).sinkTo(FileSink.forRowFormat(
-                new org.apache.flink.core.fs.Path(folder), new SimpleStringEncoder<String>()).build());
+        var path = new org.apache.flink.core.fs.Path(folder);
+        changes.map(ClusterJob::asLine)
+                .sinkTo(FileSink.forRowFormat(path, new SimpleStringEncoder<String>()).build());
     }
 
     private static void addFlinkQuery(StreamTableEnvironment tables, Table query, String answer) {
@@ -73,8 +76,8 @@ public final class ClusterJob {
     }
 
     /** Like Flink's, its result is made into rows, which no sink takes. */
-    private static void addWeirQuery(StreamExecutionEnvironment streams, StreamTableEnvironment tables,
-            Path script, String answer) throws Exception {
+    private static void addWeirQuery(StreamExecutionEnvironment streams,
+            StreamTableEnvironment tables, Path script, String answer) throws Exception {
         WeirJob job = WeirJob.read(script);
         String sql = Files.readString(script);
         String query = sql.substring(sql.indexOf("SELECT"));

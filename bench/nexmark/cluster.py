@@ -89,7 +89,8 @@ class Contest:
         before = cpu_seconds(self.cluster)
         job = self.cluster.submit(*command)
         self.cluster.await_end(job)
-        return self.cluster.ask(f"jobs/{job}")["duration"] / 1000, cpu_seconds(self.cluster) - before
+        spent = cpu_seconds(self.cluster) - before
+        return self.cluster.ask(f"jobs/{job}")["duration"] / 1000, spent
 
     def report(self, name: str, checked: Input, timed: Input) -> None:
         expected: answers.Answer = Counter()

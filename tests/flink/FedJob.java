@@ -57,7 +57,8 @@ public final class FedJob {
         public Row map(Long index) {
             String[] fields = lines.get(index.intValue() + 1).split(",");
             return Row.of(Integer.valueOf(fields[3]), index,
-                    LocalDateTime.parse(fields[0].replace(' ', 'T')), Long.valueOf(fields[1]), fields[2]);
+                    LocalDateTime.parse(fields[0].replace(' ', 'T')),
+                    Long.valueOf(fields[1]), fields[2]);
         }
     }
 
@@ -80,12 +81,14 @@ public final class FedJob {
         var source = new DataGeneratorSource<>(new BidOfLine(arguments[1]),
                 Files.readAllLines(Path.of(arguments[1])).size() - 1,
                 RateLimiterStrategy.perSecond(ROWS_A_SECOND), BID);
-        DataStream<Row> bids = environment.fromSource(source,
-                WatermarkStrategy.<Row>forBoundedOutOfOrderness(Duration.ofSeconds(1)).withTimestampAssigner(
-                        (bid, unused) -> bid.<LocalDateTime>getFieldAs(2).toInstant(ZoneOffset.UTC).toEpochMilli()),
-                "bids").uid("bids");
+        WatermarkStrategy<Row> watermarks = WatermarkStrategy
+                .<Row>forBoundedOutOfOrderness(Duration.ofSeconds(1))
+                .withTimestampAssigner((bid, unused) ->
+                        bid.<LocalDateTime>getFieldAs(2).toInstant(ZoneOffset.UTC).toEpochMilli());
+        DataStream<Row> bids = environment.fromSource(source, watermarks, "bids").uid("bids");
 
-        WeirResults results = WeirJob.read(Path.of(arguments[0])).input("bids", bids).attachTo(environment);
+        WeirResults results =
+                WeirJob.read(Path.of(arguments[0])).input("bids", bids).attachTo(environment);
         for (String name : results.names()) {
             DataStream<Row> changes = results.changelog(name);
             var folder = new org.apache.flink.core.fs.Path(arguments[2], name);

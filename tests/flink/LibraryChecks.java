@@ -43,17 +43,19 @@ public final class LibraryChecks {
 
     private static Object types() throws Exception {
         Row values = Row.of(true, (short) -2, 3, 4L, new BigDecimal("1.50"), 0.25f, -1e300, "é😀",
-                new byte[] {0, -1}, LocalDate.of(1969, 12, 31), LocalDateTime.of(1969, 1, 2, 3, 4, 5, 6000),
+                new byte[] {0, -1}, LocalDate.of(1969, 12, 31),
+                LocalDateTime.of(1969, 1, 2, 3, 4, 5, 6000),
                 Instant.parse("2030-01-01T00:00:00.5Z"), "1 day", "{\"a\": [1]}");
         Row nulls = new Row(values.getArity());
         nulls.setField(3, 5L);
         TypeInformation<Row> type = Types.ROW(Types.BOOLEAN, Types.SHORT, Types.INT, Types.LONG,
-                Types.BIG_DEC, Types.FLOAT, Types.DOUBLE, Types.STRING, Types.PRIMITIVE_ARRAY(Types.BYTE),
-                Types.LOCAL_DATE, Types.LOCAL_DATE_TIME, Types.INSTANT, Types.STRING, Types.STRING);
+                Types.BIG_DEC, Types.FLOAT, Types.DOUBLE, Types.STRING,
+                Types.PRIMITIVE_ARRAY(Types.BYTE), Types.LOCAL_DATE, Types.LOCAL_DATE_TIME,
+                Types.INSTANT, Types.STRING, Types.STRING);
         return sorted(WeirJob.of("""
-                CREATE STREAM s (a BOOLEAN, b SMALLINT, c INTEGER, t BIGINT, d DECIMAL(5, 2), e REAL,
-                    f DOUBLE PRECISION, g TEXT, h BYTEA, i DATE, j TIMESTAMP, k TIMESTAMPTZ, l INTERVAL,
-                    m JSONB) TIME BY t;
+                CREATE STREAM s (a BOOLEAN, b SMALLINT, c INTEGER, t BIGINT, d DECIMAL(5, 2),
+                    e REAL, f DOUBLE PRECISION, g TEXT, h BYTEA, i DATE, j TIMESTAMP, k TIMESTAMPTZ,
+                    l INTERVAL, m JSONB) TIME BY t;
                 SELECT *, length(g) AS t FROM s""")
                 .input("s", rowsOf(type, values, nulls)).attachTo(environment).rows());
     }
@@ -73,7 +75,8 @@ public final class LibraryChecks {
                 SELECT name FROM s JOIN names(ACTUAL) USING (v)""")
                 .set("small_tables", "names")
                 .input("s", readings(Row.of(1L, "7"), Row.of(2L, "8")))
-                .input("names", rowsOf(Types.ROW(Types.INT, Types.STRING), Row.of(8, "old"), Row.of(8, "new")))
+                .input("names", rowsOf(Types.ROW(Types.INT, Types.STRING),
+                        Row.of(8, "old"), Row.of(8, "new")))
                 .attachTo(environment).changelog());
     }
 
@@ -88,11 +91,13 @@ public final class LibraryChecks {
     }
 
     private static Object incidents() throws Exception {
-        DataStream<Row> rows = readings(Row.of(5L, "0"), Row.of(4L, "1"), Row.of(6L, "many"))
-                .assignTimestampsAndWatermarks(WatermarkStrategy.forGenerator(context -> new AfterEachRow()));
-        return sorted(WeirJob.of(READINGS + "SELECT 1 / v FROM s").input("s", rows)
-                .attachTo(environment).incidents()
-                .map(incident -> incident.kind() + " " + incident.message() + " " + incident.record()));
+        DataStream<Row> rows =
+                readings(Row.of(5L, "0"), Row.of(4L, "1"), Row.of(6L, "many"))
+                        .assignTimestampsAndWatermarks(
+                                WatermarkStrategy.forGenerator(context -> new AfterEachRow()));
+        return sorted(WeirJob.of(READINGS + "SELECT 1 / v FROM s")
+                .input("s", rows).attachTo(environment).incidents()
+                .map(each -> each.kind() + " " + each.message() + " " + each.record()));
     }
 
     private static Object attach(String sql, DataStream<Row> rows) {
@@ -105,7 +110,8 @@ public final class LibraryChecks {
         try {
             found = find.call();
         } catch (WeirException error) {
-            found = error.getSqlState() + " " + error.getMessage().lines().findFirst().orElseThrow();
+            found = error.getSqlState() + " "
+                    + error.getMessage().lines().findFirst().orElseThrow();
         }
         System.out.write(("check " + name + ": " + found + "\n").getBytes("UTF-8"));
     }

@@ -57,7 +57,8 @@ enum ColumnType {
             case DOUBLE -> Double.valueOf(values.takeDouble());
             case BYTEA -> values.takeBytes();
             case DATE -> LocalDate.ofEpochDay(values.takeInteger());
-            case TIMESTAMP -> LocalDateTime.ofInstant(instantOf(values.takeInteger()), ZoneOffset.UTC);
+            case TIMESTAMP ->
+                LocalDateTime.ofInstant(instantOf(values.takeInteger()), ZoneOffset.UTC);
             case TIMESTAMPTZ -> instantOf(values.takeInteger());
             case TEXT, INTERVAL, JSONB, ARRAY -> values.takeText();
         };
@@ -72,15 +73,18 @@ enum ColumnType {
         } else if (value instanceof byte[] bytes) {
             values.addBytes(bytes);
         } else if (!writeAsNumber(value, values)) {
-            values.addText(value instanceof BigDecimal number ? number.toPlainString() : value.toString());
+            values.addText(
+                    value instanceof BigDecimal number ? number.toPlainString() : value.toString());
         }
     }
 
     private boolean writeAsNumber(Object value, Message.Writer values) {
-        boolean isWhole = value instanceof Long || value instanceof Integer || value instanceof Short;
+        boolean isWhole =
+                value instanceof Long || value instanceof Integer || value instanceof Short;
         if (isWhole && (this == BIGINT || this == INTEGER || this == SMALLINT)) {
             values.addInteger(((Number) value).longValue());
-        } else if (this == DOUBLE && value instanceof Double || this == REAL && value instanceof Float) {
+        } else if (this == DOUBLE && value instanceof Double
+                || this == REAL && value instanceof Float) {
             values.addDouble(((Number) value).doubleValue());
         } else if (this == BOOLEAN && value instanceof Boolean truth) {
             values.addInteger(truth ? 1 : 0);

@@ -22,8 +22,10 @@ import org.apache.flink.util.OutputTag;
 /** Follows each task in its chain, and sorts its messages into side outputs. */
 final class Dispatcher extends AbstractStreamOperator<byte[]>
         implements OneInputStreamOperator<byte[], byte[]> {
-    static final TypeInformation<byte[]> BYTES = PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
-    static final OutputTag<Incident> INCIDENTS = new OutputTag<>("incidents", Types.POJO(Incident.class));
+    static final TypeInformation<byte[]> BYTES =
+            PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
+    static final OutputTag<Incident> INCIDENTS =
+            new OutputTag<>("incidents", Types.POJO(Incident.class));
     static final OutputTag<byte[]> LINES = new OutputTag<>("lines", BYTES);
     static final String INCIDENT_COUNT = "weir-incidents";
 
@@ -82,7 +84,8 @@ final class Dispatcher extends AbstractStreamOperator<byte[]>
             for (int i = 0; i < fields.length; i++) {
                 fields[i] = columns.get(i).type().read(values);
             }
-            var row = new StreamRecord<>(RowUtils.createRowWithNamedPositions(RowKind.INSERT, fields, positions));
+            var row = new StreamRecord<>(
+                    RowUtils.createRowWithNamedPositions(RowKind.INSERT, fields, positions));
             if (stage.result().showsTime()) {
                 row.setTimestamp(FlinkTime.timestampOf(fields[0]));
             }

@@ -45,7 +45,8 @@ final class Engine implements AutoCloseable {
         }
         String platform = System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-"
                 + System.getProperty("os.arch");
-        try (InputStream library = Engine.class.getResourceAsStream("libweir-" + platform + ".so")) {
+        try (InputStream library =
+                        Engine.class.getResourceAsStream("libweir-" + platform + ".so")) {
             if (library == null) {
                 throw new IOException("this jar has no Weir for " + platform
                         + "; build it with 'make flink' on such a machine");
@@ -55,8 +56,10 @@ final class Engine implements AutoCloseable {
                 Files.copy(library, copy);
                 System.load(copy.toAbsolutePath().toString());
             } catch (UnsatisfiedLinkError error) {
-                throw new IOException("cannot load Weir's native library; java.io.tmpdir must allow "
-                        + "execution, and libc be as new as where the jar was built", error);
+                throw new IOException(
+                        "cannot load Weir's native library; java.io.tmpdir must allow "
+                                + "execution, and libc be as new as where the jar was built",
+                        error);
             } finally {
                 Files.deleteIfExists(copy);
                 Files.delete(copy.getParent());
@@ -77,7 +80,8 @@ final class Engine implements AutoCloseable {
             var values = new Message.Reader(reply);
             switch (Message.kindOf(reply)) {
                 case FINISHED:
-                    return new Outcome(values.takeFlag(), values.takeInteger(), values.takeInteger());
+                    return new Outcome(
+                            values.takeFlag(), values.takeInteger(), values.takeInteger());
                 case FAILED:
                     throw WeirException.of(values.takeText(), values.takeText().stripTrailing());
                 default:

@@ -50,7 +50,8 @@ final class FedOperator extends TaskOperator<Row> {
     public void processElement(StreamRecord<Row> element) {
         Row row = element.getValue();
         boolean isByName = row.getFieldNames(false) != null;
-        boolean isRemoval = row.getKind() == RowKind.DELETE || row.getKind() == RowKind.UPDATE_BEFORE;
+        boolean isRemoval =
+                row.getKind() == RowKind.DELETE || row.getKind() == RowKind.UPDATE_BEFORE;
         List<Plan.Column> columns = recipe.stage().input().columns();
         batch.addInteger(isRemoval ? -1 : 1);
         for (int i = 0; i < columns.size(); i++) {
@@ -70,7 +71,8 @@ final class FedOperator extends TaskOperator<Row> {
     @Override
     public void processWatermark(Watermark watermark) {
         if (watermark.getTimestamp() != Long.MAX_VALUE) {
-            batch.addInteger(0).addInteger(FlinkTime.ticksOfWatermark(watermark.getTimestamp(), recipe.stage()));
+            batch.addInteger(0).addInteger(
+                    FlinkTime.ticksOfWatermark(watermark.getTimestamp(), recipe.stage()));
             feedIfFull();
         }
     }
@@ -79,9 +81,9 @@ final class FedOperator extends TaskOperator<Row> {
     @Override
     public void processWatermarkStatus(WatermarkStatus status) {
         if (status.isIdle()) {
-            LOG.warn("A task of Weir's input {} is idle, and holds its query back. Call rebalance() on "
-                    + "the stream, so that Flink sets idle partitions aside before they reach Weir.",
-                    recipe.stage().input().name());
+            LOG.warn("A task of Weir's input {} is idle, and holds its query back. Call "
+                    + "rebalance() on the stream, so that Flink sets idle partitions aside before "
+                    + "they reach Weir.", recipe.stage().input().name());
         }
     }
 

@@ -18,7 +18,8 @@ final class FlinkTime {
     }
 
     static long watermarkOfTicks(long closed, Plan.Stage stage) {
-        return stage.hasIntegerTime() ? closed : Math.floorDiv(closed + 1, TICKS_PER_MILLISECOND) - 1;
+        return stage.hasIntegerTime() ? closed
+                                      : Math.floorDiv(closed + 1, TICKS_PER_MILLISECOND) - 1;
     }
 
     /** For a value of the column {@code _time}. */

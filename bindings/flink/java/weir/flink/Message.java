@@ -34,7 +34,8 @@ final class Message {
 
         private ByteBuffer withRoom(int size) {
             if (bytes.remaining() < size) {
-                int capacity = Math.max(Math.addExact(bytes.position(), size), 2 * bytes.position());
+                int capacity =
+                        Math.max(Math.addExact(bytes.position(), size), 2 * bytes.position());
                 bytes = ByteBuffer.allocate(capacity).order(bytes.order()).put(bytes.flip());
             }
             return bytes;

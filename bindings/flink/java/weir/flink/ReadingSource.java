@@ -58,7 +58,8 @@ final class ReadingSource implements Source<byte[], ReadingSource.State, Reading
                 engine = recipe.start(0, parallelism, restored);
                 restored = List.of();
             }
-            boolean hasEnded = engine.call(new Message.Writer(Message.Kind.READ), output::collect).hasEnded();
+            boolean hasEnded =
+                    engine.call(new Message.Writer(Message.Kind.READ), output::collect).hasEnded();
 
             // A barrier can come after any poll, and a source cannot emit then.
             engine.call(new Message.Writer(Message.Kind.FLUSH), output::collect);

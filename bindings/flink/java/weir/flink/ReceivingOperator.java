@@ -24,7 +24,8 @@ final class ReceivingOperator extends TaskOperator<byte[]> {
 
     /** Gives a packet the least key that Flink puts in the packet's key group. */
     static final class KeyOfPacket implements KeySelector<byte[], Integer> {
-        private static final int[] KEYS = IntStream.range(0, KEY_GROUPS).map(KeyOfPacket::findKey).toArray();
+        private static final int[] KEYS =
+                IntStream.range(0, KEY_GROUPS).map(KeyOfPacket::findKey).toArray();
 
         private static int findKey(int group) {
             int key = 0;
@@ -54,7 +55,8 @@ final class ReceivingOperator extends TaskOperator<byte[]> {
     }
 
     @Override
-    void findSections(StateInitializationContext context, List<byte[]> sections) throws IOException {
+    void findSections(StateInitializationContext context, List<byte[]> sections)
+            throws IOException {
         for (KeyGroupStatePartitionStreamProvider group : context.getRawKeyedStateInputs()) {
             var input = new DataInputStream(group.getStream());
             sections.add(input.readNBytes(input.readInt()));

@@ -22,8 +22,8 @@ public final class RunScript {
               --emit, --until, --time, --lateness, --with, --strict, --batch-rows, --memory, --set
                                  as for weir run; memory is that of one task""";
 
-    private static final Set<String> SETTINGS =
-            Set.of("--emit", "--until", "--time", "--lateness", "--with", "--batch-rows", "--memory");
+    private static final Set<String> SETTINGS = Set.of(
+            "--emit", "--until", "--time", "--lateness", "--with", "--batch-rows", "--memory");
 
     private final List<Engine.Setting> settings = new ArrayList<>();
     private Path script;
@@ -80,7 +80,8 @@ public final class RunScript {
 
     private void takeOther(String word, Deque<String> words) {
         if (SETTINGS.contains(word)) {
-            settings.add(new Engine.Setting(word.substring(2).replace('-', '_'), takeValue(word, words)));
+            String setting = word.substring(2).replace('-', '_');
+            settings.add(new Engine.Setting(setting, takeValue(word, words)));
         } else if (word.startsWith("-") || script != null) {
             throw usage("\"" + word + "\" is not an option");
         } else {
@@ -112,7 +113,8 @@ public final class RunScript {
         var environment = StreamExecutionEnvironment.getExecutionEnvironment(configuration);
         WeirResults results = job.attachTo(environment, form);
         results.notices().forEach(System.err::println);
-        var delivery = new ScriptOutput(environment, results, form, script.getFileName().toString());
+        String jobName = script.getFileName().toString();
+        var delivery = new ScriptOutput(environment, results, form, jobName);
         if (output != null) {
             delivery.writeTo(output);
         } else {

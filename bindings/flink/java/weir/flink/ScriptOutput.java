@@ -54,11 +54,13 @@ record ScriptOutput(StreamExecutionEnvironment environment, WeirResults results,
     /** After a failover, Flink counts from the last checkpoint on. */
     private void printCounts(JobExecutionResult outcome, String whereIncidentsAre) {
         if (!results.names().stream().allMatch(this::hasRows)) {
-            System.err.println(outcome.<Long>getAccumulatorResult(ReceivingOperator.ROW_COUNT) + " changes");
+            System.err.println(
+                    outcome.<Long>getAccumulatorResult(ReceivingOperator.ROW_COUNT) + " changes");
         }
         Long incidents = outcome.getAccumulatorResult(Dispatcher.INCIDENT_COUNT);
         if (incidents != null && incidents > 0) {
-            System.err.println(incidents + (incidents == 1 ? " incident" : " incidents") + whereIncidentsAre);
+            System.err.println(
+                    incidents + (incidents == 1 ? " incident" : " incidents") + whereIncidentsAre);
         }
     }
 
@@ -84,7 +86,8 @@ record ScriptOutput(StreamExecutionEnvironment environment, WeirResults results,
         }
     }
 
-    private static void addFiles(DataStream<byte[]> lines, Path folder, String header, String suffix) {
+    private static void addFiles(
+            DataStream<byte[]> lines, Path folder, String header, String suffix) {
         FileSink<byte[]> files = FileSink.forBulkFormat(folder, new LinesWriter(header))
                 .withBucketAssigner(new BasePathBucketAssigner<>())
                 .withOutputFileConfig(OutputFileConfig.builder().withPartSuffix(suffix).build())
@@ -103,7 +106,8 @@ record ScriptOutput(StreamExecutionEnvironment environment, WeirResults results,
     /** The tasks have other working directories, so a local path is made absolute here. */
     void writeTo(String output) throws Exception {
         boolean hasScheme = output.matches("[A-Za-z][A-Za-z0-9+.-]*:/.*");
-        Path folder = hasScheme ? new Path(output) : Path.fromLocalFile(new File(output).getAbsoluteFile());
+        Path folder = hasScheme ? new Path(output)
+                                : Path.fromLocalFile(new File(output).getAbsoluteFile());
         for (String name : results.names()) {
             if (!name.matches("[\\p{L}\\p{N}][\\p{L}\\p{N}_ .-]*")) {
                 throw WeirException.of(WeirException.INVALID_PARAMETER,
@@ -128,8 +132,10 @@ record ScriptOutput(StreamExecutionEnvironment environment, WeirResults results,
     /** One stream, so that no result waits for the client to read another. */
     private DataStream<Tuple2<Integer, byte[]>> numberedTexts() {
         TypeInformation<Tuple2<Integer, byte[]>> type = Types.TUPLE(Types.INT, Dispatcher.BYTES);
-        DataStream<Tuple2<Integer, byte[]>> all = results.incidents()
-                .map(incident -> Tuple2.of(OF_INCIDENTS, bytesOf(incident + "\n")), type).setParallelism(1);
+        DataStream<Tuple2<Integer, byte[]>> all =
+                results.incidents()
+                        .map(incident -> Tuple2.of(OF_INCIDENTS, bytesOf(incident + "\n")), type)
+                        .setParallelism(1);
         for (String name : results.names()) {
             int number = results.names().indexOf(name);
             DataStream<byte[]> lines = results.lines(name);
@@ -143,7 +149,8 @@ record ScriptOutput(StreamExecutionEnvironment environment, WeirResults results,
     void print() throws Exception {
         if (!isAttached()) {
             throw WeirException.of(WeirException.INVALID_PARAMETER,
-                    "a detached job has no terminal to print its results on", "give it --output FOLDER");
+                    "a detached job has no terminal to print its results on",
+                    "give it --output FOLDER");
         }
         List<ByteArrayOutputStream> later = new ArrayList<>();
         results.names().forEach(name -> later.add(new ByteArrayOutputStream()));

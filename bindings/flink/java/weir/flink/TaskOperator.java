@@ -50,7 +50,8 @@ abstract class TaskOperator<IN> extends AbstractStreamOperator<byte[]>
         commonSections.get().forEach(sections::add);
         findSections(context, sections);
         TaskInfo task = getRuntimeContext().getTaskInfo();
-        engine = recipe.start(task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks(), sections);
+        engine = recipe.start(
+                task.getIndexOfThisSubtask(), task.getNumberOfParallelSubtasks(), sections);
         getContainingTask().getCancelables().registerCloseable(engine::interrupt);
     }
 
@@ -89,8 +90,8 @@ abstract class TaskOperator<IN> extends AbstractStreamOperator<byte[]>
     }
 
     @Override
-    public OperatorSnapshotFutures snapshotState(long checkpoint, long time, CheckpointOptions options,
-            CheckpointStreamFactory streams) throws Exception {
+    public OperatorSnapshotFutures snapshotState(long checkpoint, long time,
+            CheckpointOptions options, CheckpointStreamFactory streams) throws Exception {
         if (!options.isExactlyOnceMode() || options.needsChannelState()) {
             throw Wiring.unalignedCheckpoints();
         }

@@ -22,7 +22,7 @@ record TaskRecipe(List<Engine.Setting> settings, byte[] recipe, int[] taskCounts
             throw WeirException.of(WeirException.NOT_SUPPORTED,
                     "stage " + stage.name() + " was planned for " + taskCount()
                             + " tasks, but Flink has started " + parallelism,
-                    "rescale through a savepoint; the adaptive scheduler cannot change a parallelism");
+                    "rescale through a savepoint; the adaptive scheduler cannot do it");
         }
         var request = new Message.Writer(Message.Kind.START).addBytes(recipe)
                 .addInteger(stageNumber).addInteger(number).addInteger(form.ordinal());

@@ -56,10 +56,12 @@ public final class WeirJob {
 
     /**
      * Gives one of the script's streams or tables its rows, whatever its FROM says. Fields match
-     * columns by name, or by position if they have no names. The stream's watermarks are the input's.
+     * columns by name, or by position if they have no names. The stream's watermarks are the
+     * input's.
      */
     public WeirJob input(String input, DataStream<Row> rows) {
-        if (input.contains(",") || inputs.putIfAbsent(input.toLowerCase(Locale.ROOT), rows) != null) {
+        if (input.contains(",")
+                || inputs.putIfAbsent(input.toLowerCase(Locale.ROOT), rows) != null) {
             throw WeirException.of(WeirException.INVALID_PARAMETER,
                     "input \"" + input + "\" is given twice, or has a comma in its name",
                     "give it once; union() joins DataStreams");
@@ -97,7 +99,8 @@ public final class WeirJob {
     private List<Engine.Setting> allSettings() {
         List<Engine.Setting> all = new ArrayList<>(settings);
         List<String> partitioned = inputs.keySet().stream()
-                .filter(input -> Wiring.isPartitioned(inputs.get(input).getTransformation())).toList();
+                .filter(input -> Wiring.isPartitioned(inputs.get(input).getTransformation()))
+                .toList();
         all.add(new Engine.Setting("fed_inputs", String.join(",", inputs.keySet())));
         all.add(new Engine.Setting("partitioned_inputs", String.join(",", partitioned)));
         return all;

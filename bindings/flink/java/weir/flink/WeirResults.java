@@ -40,7 +40,10 @@ public final class WeirResults {
         return List.copyOf(plan.notices());
     }
 
-    /** The columns that {@code weir run} prints: of a relation, {@code _time} and {@code _diff} first. */
+    /**
+     * The columns that {@code weir run} prints: of a relation, {@code _time} and {@code _diff}
+     * first.
+     */
     public DataStream<Row> rows(String name) {
         return outputs.get(stageOf(name)).getSideOutput(Dispatcher.rowsOf(resultOf(name)));
     }
@@ -68,8 +71,10 @@ public final class WeirResults {
 
     /** Of all the script's tasks. */
     public DataStream<Incident> incidents() {
-        return outputs.stream().<DataStream<Incident>>map(output -> output.getSideOutput(Dispatcher.INCIDENTS))
-                .reduce(Wiring::union).orElseThrow();
+        return outputs.stream()
+                .<DataStream<Incident>>map(output -> output.getSideOutput(Dispatcher.INCIDENTS))
+                .reduce(Wiring::union)
+                .orElseThrow();
     }
 
     /** Runs of whole lines, if the script was attached with such a form. */
@@ -88,14 +93,15 @@ public final class WeirResults {
                 return stage;
             }
         }
-        throw WeirException.of(WeirException.INVALID_PARAMETER, "no result is named \"" + name + "\"",
+        throw WeirException.of(WeirException.INVALID_PARAMETER,
+                "no result is named \"" + name + "\"",
                 "the script has " + String.join(", ", names()));
     }
 
     private String onlyName() {
         if (names().size() > 1) {
-            throw WeirException.of(WeirException.INVALID_PARAMETER, "the script has several results",
-                    "name one of " + String.join(", ", names()));
+            throw WeirException.of(WeirException.INVALID_PARAMETER,
+                    "the script has several results", "name one of " + String.join(", ", names()));
         }
         return names().get(0);
     }

@@ -57,15 +57,17 @@ final class Wiring {
         checkEnvironment();
         int[] taskCounts = plan.stages().stream().mapToInt(this::countTasks).toArray();
         for (Plan.Stage stage : plan.stages()) {
-            var recipe = new TaskRecipe(settings, plan.recipe(), taskCounts, outputs.size(), stage, form);
+            int number = outputs.size();
+            var recipe = new TaskRecipe(settings, plan.recipe(), taskCounts, number, stage, form);
             SingleOutputStreamOperator<byte[]> task = switch (stage.kind()) {
                 case READS -> environment.fromSource(new ReadingSource(recipe),
                         WatermarkStrategy.noWatermarks(), stage.name(), Dispatcher.BYTES);
                 case IS_FED -> feed(recipe);
                 case RECEIVES -> receive(recipe);
             };
-            outputs.add(identify(task, recipe, "").transform("output", Dispatcher.BYTES, new Dispatcher(stage)));
-            identify(outputs.get(recipe.stageNumber()), recipe, " output");
+            SingleOutputStreamOperator<byte[]> output = identify(task, recipe, "")
+                    .transform("output", Dispatcher.BYTES, new Dispatcher(stage));
+            outputs.add(identify(output, recipe, " output"));
         }
         return outputs;
     }
@@ -79,11 +81,13 @@ final class Wiring {
 
     private void checkEnvironment() {
         CheckpointConfig checkpoints = environment.getCheckpointConfig();
-        if (checkpoints.isCheckpointingEnabled() && (checkpoints.isUnalignedCheckpointsEnabled()
-                || checkpoints.getCheckpointingConsistencyMode() != CheckpointingMode.EXACTLY_ONCE)) {
+        boolean areAligned = !checkpoints.isUnalignedCheckpointsEnabled()
+                && checkpoints.getCheckpointingConsistencyMode() == CheckpointingMode.EXACTLY_ONCE;
+        if (checkpoints.isCheckpointingEnabled() && !areAligned) {
             throw unalignedCheckpoints();
         }
-        if (environment.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.STREAMING) {
+        var mode = environment.getConfiguration().get(ExecutionOptions.RUNTIME_MODE);
+        if (mode != RuntimeExecutionMode.STREAMING) {
             throw WeirException.of(WeirException.NOT_SUPPORTED,
                     "Weir needs its packets in their order, which Flink's batch mode does not keep",
                     "set execution.runtime-mode to STREAMING; it serves finite inputs too");
@@ -108,15 +112,17 @@ final class Wiring {
     private SingleOutputStreamOperator<byte[]> feed(TaskRecipe recipe) {
         Plan.Input input = recipe.stage().input();
         DataStream<Row> rows = inputOf(recipe.stage());
-        Stream<Transformation<?>> upstream = rows.getTransformation().getTransitivePredecessors().stream();
+        Stream<Transformation<?>> upstream =
+                rows.getTransformation().getTransitivePredecessors().stream();
         if (input.mustEnd() && upstream.anyMatch(step -> step instanceof WithBoundedness source
                 && source.getBoundedness() != Boundedness.BOUNDED)) {
             throw WeirException.of(WeirException.NOT_SUPPORTED,
-                    "table \"" + input.name() + "\" has no TIME BY, so its changes could not be put in "
-                            + "one order with other rows, and its DataStream does not end",
+                    "table \"" + input.name() + "\" has no TIME BY, so its changes could not be "
+                            + "put in one order with other rows, and its DataStream does not end",
                     "give it a TIME BY, or a bounded source");
         }
-        return rows.transform("fed", Dispatcher.BYTES, new FedOperator(recipe, matchFields(input, rows)));
+        var operator = new FedOperator(recipe, matchFields(input, rows));
+        return rows.transform("fed", Dispatcher.BYTES, operator);
     }
 
     /**
@@ -125,35 +131,41 @@ final class Wiring {
      */
     private static List<FedOperator.Field> matchFields(Plan.Input input, DataStream<Row> rows) {
         List<String> wanted = input.columns().stream().map(Plan.Column::name).toList();
-        List<String> names = rows.getType() instanceof RowTypeInfo type ? List.of(type.getFieldNames()) : wanted;
+        List<String> names =
+                rows.getType() instanceof RowTypeInfo type ? List.of(type.getFieldNames()) : wanted;
         boolean isByPosition = names.size() == wanted.size() && names.get(0).equals("f0");
         List<FedOperator.Field> fields = new ArrayList<>();
-        for (String column : wanted) {
-            if (!input.columns().get(fields.size()).isRead()) {
+        for (Plan.Column column : input.columns()) {
+            if (column.isRead()) {
+                int position = isByPosition ? fields.size() : findField(input, column, names);
+                fields.add(new FedOperator.Field(position, names.get(position)));
+            } else {
                 fields.add(null);
-                continue;
             }
-            int position = names.indexOf(column);
-            for (int i = 0; position < 0 && i < names.size(); i++) {
-                position = names.get(i).equalsIgnoreCase(column) ? i : -1;
-            }
-            position = isByPosition ? fields.size() : position;
-            if (position < 0) {
-                throw WeirException.of(WeirException.INVALID_PARAMETER,
-                        "the DataStream for \"" + input.name() + "\" has no field for column \"" + column
-                                + "\"; it has " + String.join(", ", names),
-                        "name its fields with Types.ROW_NAMED, or give just one for each column");
-            }
-            fields.add(new FedOperator.Field(position, names.get(position)));
         }
         return fields;
+    }
+
+    private static int findField(Plan.Input input, Plan.Column column, List<String> names) {
+        int position = names.indexOf(column.name());
+        for (int i = 0; position < 0 && i < names.size(); i++) {
+            position = names.get(i).equalsIgnoreCase(column.name()) ? i : -1;
+        }
+        if (position < 0) {
+            throw WeirException.of(WeirException.INVALID_PARAMETER,
+                    "the DataStream for \"" + input.name() + "\" has no field for column \""
+                            + column.name() + "\"; it has " + String.join(", ", names),
+                    "name its fields with Types.ROW_NAMED, or give just one for each column");
+        }
+        return position;
     }
 
     private SingleOutputStreamOperator<byte[]> receive(TaskRecipe recipe) {
         DataStream<byte[]> packets = null;
         for (int sender = 0; sender < outputs.size(); sender++) {
             if (plan.stages().get(sender).receivers().contains(recipe.stageNumber())) {
-                DataStream<byte[]> sent = outputs.get(sender).getSideOutput(Dispatcher.packetsFor(recipe.stageNumber()));
+                DataStream<byte[]> sent = outputs.get(sender)
+                        .getSideOutput(Dispatcher.packetsFor(recipe.stageNumber()));
                 packets = packets == null ? sent : union(packets, sent);
             }
         }
