@@ -179,7 +179,8 @@ class Cluster:
         """Gives the savepoint's path."""
         asked = self.ask(f"jobs/{job}/stop", {"targetDirectory": str(self.folder / "savepoints")})
         path = f"jobs/{job}/savepoints/{asked['request-id']}"
-        outcome = wait_for("a savepoint", lambda: self.ask(path).get("operation"))
+        wait_for("a savepoint", lambda: bool(self.ask(path).get("operation")))
+        outcome = self.ask(path)["operation"]
         if "location" not in outcome:
             raise BenchmarkError(f"the savepoint has failed: {outcome}")
         return str(outcome["location"])

@@ -101,7 +101,8 @@ class Contest:
                 expected = expected or answer
                 answers.require_same(name, answer, expected)
             _warming, *costs = (self.cost(side, name, timed) for _ in range(1 + self.bench.runs))
-            wall, cpu = map(statistics.median, zip(*costs))
+            wall = statistics.median(seconds for seconds, _ in costs)
+            cpu = statistics.median(seconds for _, seconds in costs)
             flink_seconds = flink_seconds or cpu
             ratio = at_least(flink_seconds / cpu, TARGET if side == WEIR_READING else None, "x")
             print(f"  {name:5}{side:28}{wall:8.2f} s wall{cpu:8.2f} s CPU"
