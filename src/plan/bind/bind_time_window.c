@@ -26,6 +26,7 @@ typedef struct TimeWindow {
     int64_t size;
     int64_t slide;
     bool is_on_time_column;
+    bool is_padded;
     bool follows_clock; /* the rows are a stream, and each comes just at that time */
 } TimeWindow;
 
@@ -54,7 +55,8 @@ static bool bind_time(TimeWindow *window)
     }
     Horizon horizon;
     bool keeps_up = find_horizon(bound->plan, time, &horizon) && horizon.lag <= 0;
-    window->is_on_time_column = keeps_up || is_time_column(planner, bound->plan, time);
+    window->is_on_time_column =
+        keeps_up || is_time_column(planner, bound->plan, time, &window->is_padded);
 
     /* The column may count other units, or be behind the time that a late row was taken at. */
     bool has_unit = type_is_numeric(time->type) && planner->clock != TIME_INTEGER;
@@ -134,7 +136,7 @@ static bool compute_time(TimeWindow *window, Extension *extension)
         return false;
     }
     window->time = planner_column(planner, id);
-    if (!window->is_on_time_column &&
+    if ((!window->is_on_time_column || window->is_padded) &&
         !exprs_append(planner, &has_time, expr_not(builder, expr_is_null(builder, window->time)))) {
         return false;
     }

@@ -2,7 +2,7 @@
  */
 #include "plan/bind/binder.h"
 
-bool is_time_column(const Planner *planner, const Plan *plan, const Expr *expr)
+bool is_time_column(const Planner *planner, const Plan *plan, const Expr *expr, bool *is_padded)
 {
     size_t position = expr->kind == EXPR_COLUMN ? ids_find(plan->columns, expr->column) : NO_COLUMN;
     if (position == NO_COLUMN) {
@@ -13,15 +13,18 @@ bool is_time_column(const Planner *planner, const Plan *plan, const Expr *expr)
         return plan->fields.items[position] == planner->inputs[plan->input]->time_column;
     case PLAN_PROJECT:
         return plan->exprs.items[position]->kind == EXPR_TIME ||
-               is_time_column(planner, plan->inputs[0], plan->exprs.items[position]);
-    case PLAN_JOIN:
+               is_time_column(planner, plan->inputs[0], plan->exprs.items[position], is_padded);
+    case PLAN_JOIN: {
+        size_t side = ids_find(plan->inputs[0]->columns, expr->column) == NO_COLUMN;
+        *is_padded |= plan->join_kind == JOIN_FULL || (side == 1 && plan->join_kind != JOIN_INNER);
+
         /* A row of a join of streams comes at the time of the later of its two halves. */
         return plan->properties.expiry != EXPIRY_NEVER &&
-               (is_time_column(planner, plan->inputs[0], expr) ||
-                is_time_column(planner, plan->inputs[1], expr));
+               is_time_column(planner, plan->inputs[side], expr, is_padded);
+    }
     default:
         return (plan->kind >= PLAN_FILTER || plan->kind == PLAN_RANK || plan->kind == PLAN_ASOF) &&
-               is_time_column(planner, plan->inputs[0], expr);
+               is_time_column(planner, plan->inputs[0], expr, is_padded);
     }
 }
 
