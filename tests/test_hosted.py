@@ -23,6 +23,8 @@ USUAL_SEEDS = (12 if IS_SLOW else 80) * (10 if os.environ.get("WEIR_IS_FULL") el
 SEED_COUNT = int(os.environ.get("WEIR_HOSTED_SEEDS", USUAL_SEEDS))
 CASE_STRIDE = 8 if IS_SLOW else 1
 REFUSED = 4
+STREAM_S = "CREATE STREAM s (t BIGINT, k INT, v INT) TIME BY t FROM 's.csv';"
+FAMILIES = ["cql", "views", "models"]
 
 CHANGE = re.compile(r"(?P<time>[^,]*),(?P<sign>-?)(?P<count>\d+)(?P<values>.*)")
 FIELD = re.compile(r'(?:^|,)(?:"((?:[^"]|"")*)"|([^,]*))')
@@ -78,7 +80,8 @@ class Hosted(CommandTest):
         self.assertEqual(hosted_status, 0, incidents)
         self.assertEqual(as_bags(output), as_bags(expected))
         self.assertEqual(incidents != "", status == 3, incidents)
-        if "ordered_output=true" in settings:
+        may_answer_once = "INSERT" in sql.upper()  # and then in the order of the table's rows
+        if "ordered_output=true" in settings and not may_answer_once:
             self.assertEqual(output, expected)
         return True
 
@@ -112,10 +115,13 @@ class Hosted(CommandTest):
                 rows.append(f"feed:{name}={fed_rows(text, count, chance)}")
         return [f"{setting}={','.join(names)}" for setting, names in lists.items()] + rows
 
-    def check_random_script(self, family: str, seed: int) -> Counter:
+    def write_random_script(self, family: str, seed: int) -> str:
         self.run_in_folder(PROGRAMS / "reference", "--family", family, "--seed", str(seed),
                            "--count", "1", "--write", ".")
-        sql = (self.folder / "query.sql").read_text()
+        return (self.folder / "query.sql").read_text()
+
+    def check_random_script(self, family: str, seed: int) -> Counter:
+        sql = self.write_random_script(family, seed)
         chance = random.Random(seed)
         has_until = "TIME BY t" in sql and "TIMESTAMP" not in sql and chance.randrange(4) == 0
         settings = ["until=30"] * has_until
@@ -137,6 +143,61 @@ class Hosted(CommandTest):
             self.assertTrue(self.agrees(sql, seed, ["savepoint=savepoint", "partitioned_inputs=s",
                                                     "fed_inputs=r", *feeding], []))
 
+    def test_random_scripts_on_empty_files(self):
+        agreed = 0
+        for seed in range(1, SEED_COUNT + 1):
+            sql = self.write_random_script(FAMILIES[seed % len(FAMILIES)], seed)
+            chance = random.Random(seed)
+            for path in sorted(self.folder.glob("*.csv")):
+                if chance.randrange(4) > 0:
+                    path.write_text("".join(path.read_text().splitlines(keepends=True)[:1]))
+            with self.subTest(seed=seed):
+                agreed += self.agrees(sql, seed, [], [])
+        self.assertGreater(agreed, SEED_COUNT // 8)
+
+    def test_a_global_aggregate_of_an_empty_stream(self):
+        self.write("s.csv", "t,k,v\n")
+        self.assertTrue(self.agrees(STREAM_S + "SELECT count(*) FROM s [RANGE 2]", 1, [], []))
+
+    def test_a_table_that_the_script_fills(self):
+        sql = "CREATE TABLE r (v INT); INSERT INTO r VALUES (2), (1); SELECT v FROM r ORDER BY v"
+        self.assertTrue(self.agrees(sql, 1, ["ordered_output=true"], []))
+
+    def test_a_materialized_view_hides_its_rows_arrival(self):
+        self.write("s.csv", "t,k,v\n1,1,9\n1,1,5\n2,1,0\n")
+        head = STREAM_S + "CREATE MATERIALIZED VIEW m AS SELECT * FROM s WHERE v > 0;"
+        for query in ["SELECT last(v) FROM m", "SELECT v FROM m ORDER BY k LIMIT 1",
+                      "SELECT v, lag(v) OVER (ORDER BY t) FROM m", "SELECT v FROM m [ROWS 1]"]:
+            with self.subTest(query):
+                self.assertTrue(self.agrees(head + query, 1, [], []))
+
+    def test_ties_that_cannot_show_need_no_order_of_arrival(self):
+        chance = random.Random(1)
+        rows = [f"{chance.randrange(3)},{chance.randrange(4)},{place // 3}" for place in range(60)]
+        self.write("s.csv", "\n".join(["k,v,t", *rows, ""]))
+        head = "CREATE STREAM s (k INT, v INT, t BIGINT) TIME BY t FROM 's.csv';"
+        fed = fed_rows((self.folder / "s.csv").read_text(), 3, chance)
+        ranked = "SELECT * FROM (SELECT {}, {}() OVER (PARTITION BY k ORDER BY v) AS n FROM {})"
+        for query, is_hosted in [
+                ("SELECT k, v FROM s [RANGE 4] ORDER BY v DESC, k LIMIT 3", True),
+                ("SELECT k, v FROM s [RANGE 4] ORDER BY v DESC LIMIT 3", False),
+                ("SELECT k, v FROM s [RANGE 4] ORDER BY v FETCH FIRST 3 ROWS WITH TIES", True),
+                ("SELECT DISTINCT ON (k) * FROM s ORDER BY k, t DESC, v", True),
+                ("SELECT DISTINCT ON (k) * FROM s ORDER BY k, t DESC", False),
+                (ranked.format("k, v", "row_number", "s [RANGE 4]") + " WHERE n < 3", True),
+                (ranked.format("k, v, t", "row_number", "s [RANGE 4]") + " WHERE n < 3", False),
+                (ranked.format("k, v, t", "rank", "s [RANGE 4]") + " WHERE n < 3", True)]:
+            with self.subTest(query):
+                self.assertEqual(self.agrees(head + query, 1, ["partitioned_inputs=s",
+                                                               f"feed:s={fed}"], []), is_hosted)
+
+    def test_strict_names_its_incident_in_any_stage(self):
+        self.write("s.csv", "t,k,v\n1,1,0\n")
+        for query in ["SELECT 1 / v FROM s", "SELECT 1 / sum(v) FROM s GROUP BY k"]:
+            status, _, errors = self.run_hosted(STREAM_S + query, 1, "strict=true")
+            self.assertEqual(status, 1)
+            self.assertRegex(errors, "error: stopped at the first incident: .*division by zero")
+
     def check_family(self, family: str):
         agreed = Counter()
         for seed in range(1, SEED_COUNT + 1):
@@ -146,7 +207,7 @@ class Hosted(CommandTest):
         self.assertTrue(IS_SLOW or agreed["fed"] > SEED_COUNT // 40, agreed)
 
 
-for family_name in ["cql", "views", "models"]:
+for family_name in FAMILIES:
     Hosted.add_test(f"random_{family_name}", Hosted.check_family, family_name)
 for stored in sorted((ROOT / "tests" / "stored").glob("hosted-*")):
     Hosted.add_test(f"the_sample_of_{stored.name}_opens", Hosted.check_sample, stored)

@@ -114,6 +114,9 @@ typedef struct Definition {
     Column *columns; /* of a plain view, as they were when it was last bound */
     size_t column_count;
     const char *stop_reason; /* NULL unless its query has stopped */
+
+    /* Of a plain view that stands in for a materialized one, in a host: what that would be. */
+    const InputSchema *materialized;
     Arena arena;
 } Definition;
 

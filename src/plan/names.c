@@ -77,6 +77,7 @@ bool resolve_name(const Catalog *catalog, const WithScope *scope, const AstFrom 
     if (named->view == NULL) {
         return false;
     }
+    named->materialized = view->materialized;
     named->query = named->view->query;
     named->column_aliases = named->view->columns;
     return true;

@@ -24,9 +24,10 @@ typedef struct Named {
     const AstQuery *query;
     AstNames column_aliases;
     WithScope scope;
-    const AstStatement *view;     /* if the query is a view's */
-    const SystemRelation *system; /* a table has an input only once the engine has made it */
-    const AstFrom *recursion;     /* where the query named itself, before it was unrolled */
+    const AstStatement *view;        /* if the query is a view's */
+    const InputSchema *materialized; /* if that view stands in for a materialized one */
+    const SystemRelation *system;    /* a table has an input only once the engine has made it */
+    const AstFrom *recursion;        /* where the query named itself, before it was unrolled */
 } Named;
 
 /* `from` is a name or a file. */

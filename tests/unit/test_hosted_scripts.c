@@ -29,6 +29,16 @@ static const Refusal REFUSALS[] = {
     {"CREATE STREAM a (v INTEGER); SELECT * FROM a", "a", "take their times from their arrival"},
     {"CREATE STREAM a (t BIGINT) TIME BY t; SELECT * FROM a", "", "neither from finite files"},
     {"CREATE STREAM a (t BIGINT) TIME BY t FROM '-'; SELECT * FROM a", "", "reads only files"},
+    {"CREATE TABLE u (x FLOAT); INSERT INTO u VALUES (random())", "", "volatile function"},
+    {"CREATE TABLE u (x FLOAT); UPDATE u SET x = 1 WHERE random() < x", "", "volatile function"},
+    {"CREATE TABLE u (k INT, x FLOAT DEFAULT random()); INSERT INTO u VALUES (1)", "",
+     "volatile function"},
+    {"CREATE STREAM a (t TIMESTAMP) TIME BY t; CREATE MATERIALIZED VIEW m AS SELECT * FROM a;"
+     "SELECT RSTREAM(count(*)) FROM m",
+     "a", "at the instants of \"m\""},
+    {"CREATE MATERIALIZED VIEW m AS SELECT v FROM s [RANGE 9 SLIDE 3];"
+     "SELECT * FROM m REFRESH EVERY 2",
+     "", "\"m\" end at another instant"},
     {"SELECT 1", "", "must read a stream or a table"},
     {"SELECT * FROM weir_incidents", "", "cannot read weir_incidents"},
     {"", "", "must have a query or a sink"},

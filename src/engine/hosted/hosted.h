@@ -9,9 +9,12 @@ typedef struct Job Job;
 /* It may be NULL. */
 void job_free(Job *job);
 
-/* These four do nothing in an engine that is not hosted. */
+/* These five do nothing in an engine that is not hosted. */
 
 bool job_check_takes_sql(weir *engine);
+
+/* Each task fills the script's tables for itself, so all must come to the same rows. */
+bool job_check_write(const weir *engine, const QueryPlan *plan);
 
 /* Refuses a source that could not be replayed. One that `is_elsewhere` is not to be opened here. */
 bool job_check_source(const Input *input, AstName location, bool *is_elsewhere);

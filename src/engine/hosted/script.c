@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "engine/queries/query.h"
+#include "engine/queries/view.h"
 #include "engine/statements/statement.h"
 #include "engine/statements/transaction.h"
 #include "sql/parser.h"
@@ -117,7 +118,14 @@ static bool create_as_plain_view(const Execution *execution, AstStatement *state
             "this view depends on a clock of its own, and in a host it has that of its reader");
         return error_hint(error, "make it a plain VIEW, which means just that");
     }
-    return want_fields(plan);
+    Definition *view = catalog_find_definition(&execution->engine->catalog,
+                                               (Reference){.name = statement->name.text});
+    InputSchema schema = {.name = view->name};
+    if (!view_describe(&schema, statement, plan, &view->arena)) {
+        return false;
+    }
+    view->materialized = arena_copy(&view->arena, &schema, sizeof schema);
+    return view->materialized != NULL && want_fields(plan);
 }
 
 static const char *name_query(Planning *planning, const AstStatement *statement)
@@ -203,7 +211,22 @@ static bool execute_write(const Execution *execution)
             execution, " for this input",
             "a script can fill only a table without TIME BY and without a source");
     }
+    for (size_t i = 0; target != NULL && i < target->column_count; i++) {
+        if (!check_is_repeatable(target->columns[i].default_value, &execution->engine->error)) {
+            return false;
+        }
+    }
     return statement_execute(execution);
+}
+
+bool job_check_write(const weir *engine, const QueryPlan *plan)
+{
+    Error *error = plan->planner.error;
+    bool is_fine = engine->job == NULL || check_plan_is_repeatable(plan->bound.plan, error);
+    for (size_t i = 0; is_fine && engine->job != NULL && i < plan->bound.outputs.count; i++) {
+        is_fine = check_is_repeatable(plan->bound.outputs.items[i], error);
+    }
+    return is_fine;
 }
 
 static bool execute_preparation(const Execution *execution)

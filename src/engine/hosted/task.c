@@ -14,7 +14,9 @@ static bool report_failure(void *context, const Error *failure, Time time)
     engine_report_incident(task->engine,
                            (weir_incident){"expression", query->name, query->position.text,
                                            text.message, .hint = text.hint});
-    return task->engine->health == ENGINE_WELL;
+
+    /* An intake runs inside an event, which must be carried out whole. */
+    return task_has_inputs(task) || task->engine->health == ENGINE_WELL;
 }
 
 static bool check_memory(const HostedTask *task)

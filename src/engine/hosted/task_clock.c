@@ -81,8 +81,11 @@ static bool start_without_input(HostedTask *task, Time last_of_input)
                query->shape.kind != WEIR_RESULT_COUNT) {
         first = last_of_input == TIME_BEFORE_ALL ? 0 : last_of_input;
     }
+    if (first == TIME_BEFORE_ALL) {
+        return true;
+    }
     series_copy(task->input_starts, (Series){.all = first}, query->plan->planner.input_count);
-    return first == TIME_BEFORE_ALL || start(task, first);
+    return start(task, first);
 }
 
 /*

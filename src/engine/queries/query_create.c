@@ -44,6 +44,9 @@ static bool find_feeding(weir *engine, const QueryPlan *plan, Feeding *feeding)
     feeding->is_live |= plan->survey.has_tick && plan->planner.input_count == 0;
     feeding->is_all_files &=
         !feeding->is_live && (upstream.count == 0 || inputs_have_source(engine, upstream));
+
+    /* No statement changes the tables of a hosted script. */
+    feeding->is_all_files |= engine->job != NULL && !inputs_have_source(engine, upstream);
     return is_done;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/durable/durable.h"
+#include "engine/hosted/hosted.h"
 #include "engine/placement/feed.h"
 #include "engine/placement/placement.h"
 #include "engine/statements/transaction.h"
@@ -339,6 +340,7 @@ QueryPlan *execution_bind(const Execution *execution, const Input *target, Ids w
     request.wall_clock_ns = transaction_clock_ns(engine);
     is_bound = is_bound && choose_moment(execution, &survey, target != NULL, &request.now) &&
                plan_bind(plan, &request, execution->arena, &engine->error) &&
+               (target == NULL || job_check_write(engine, plan)) &&
                create_fed_inputs(engine, &plan->planner);
     for (Input *input = engine->plain_inputs; input != NULL; input = input->next_plain) {
         if (input->is_anonymous) {

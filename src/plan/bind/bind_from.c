@@ -159,6 +159,15 @@ static bool take_clock_values(Binder *binder, BoundQuery *query, Exprs *values)
     return is_done;
 }
 
+/* Its readers know no more of a materialized view's rows than its schema tells. */
+static void read_as_materialized(const InputSchema *view, BoundQuery *query)
+{
+    bool has_time = view->time_column != NO_COLUMN;
+    query->origin = (Origin){.time = has_time ? query->outputs.items[view->time_column] : NULL};
+    query->counts_in_arrival_order = !view->is_table && view->counts_in_arrival_order;
+    query->lineage.materialized = view;
+}
+
 /* A window reads each instant of its query, whatever period is around it. */
 static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *named,
                              BoundFrom *bound)
@@ -166,7 +175,8 @@ static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *n
     Planner *planner = binder->planner;
     BoundQuery query;
     int64_t refresh_period = binder->refresh_period;
-    binder->refresh_period = from->window != NULL ? 0 : refresh_period;
+    binder->refresh_period =
+        from->window != NULL || named->materialized != NULL ? 0 : refresh_period;
     if (from->kind == AST_FROM_STREAM) {
         binder->refresh_period = SAMPLED_ONCE;
     }
@@ -174,6 +184,9 @@ static bool bind_named_query(Binder *binder, const AstFrom *from, const Named *n
     binder->refresh_period = refresh_period;
     if (is_bound && from->window != NULL && !query.counts_in_arrival_order) {
         query.origin = (Origin){0};
+    }
+    if (is_bound && named->materialized != NULL) {
+        read_as_materialized(named->materialized, &query);
     }
     Ids free = {0};
     Exprs in_place = {0};

@@ -28,7 +28,9 @@ bool bound_query_take_plan(Binder *binder, BoundQuery *bound, const Plan *plan)
 bool lineage_add(Binder *binder, Lineage *lineage, const Lineage *other)
 {
     Planner *planner = binder->planner;
-
+    if (other->materialized != NULL) {
+        lineage->materialized = other->materialized;
+    }
     for (size_t i = 0; i < other->inputs.count; i++) {
         size_t input = other->inputs.items[i];
         if (ids_find(lineage->inputs, input) == NO_COLUMN &&

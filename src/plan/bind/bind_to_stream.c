@@ -20,15 +20,23 @@ static const Plan *plan_pulses(Planner *planner, Ids inputs)
     return pulses != NULL ? pulses : plan_make(planner, (Plan){.kind = PLAN_VALUES});
 }
 
-static void choose_rstream_instants(Planner *planner, const Lineage *lineage, Plan *node)
+static bool choose_rstream_instants(Planner *planner, const Lineage *lineage, Plan *node)
 {
     static const int64_t every_tick = 1;
     node->instants = (RstreamSpec){lineage->periods, lineage->period_count};
     if (lineage->period_count == 0 && planner->clock == TIME_INTEGER) {
         node->instants = (RstreamSpec){&every_tick, 1};
     }
+    if (node->instants.period_count == 0 && lineage->materialized != NULL) {
+        error_set(
+            planner->error, SQLSTATE_NOT_SUPPORTED,
+            "RSTREAM would emit at the instants of \"%s\", which has none of its own in a host",
+            lineage->materialized->name);
+        return error_hint(planner->error, "give the query a period, or make that a plain VIEW");
+    }
     node->inputs[1] =
         plan_pulses(planner, node->instants.period_count > 0 ? (Ids){0} : lineage->inputs);
+    return true;
 }
 
 /* Its own first instant comes from those of its inputs that are on the query's kind of time. */
@@ -81,7 +89,9 @@ static bool make_stream(Binder *binder, const AstQuery *query, BoundQuery *bound
                  .inputs = {plan_closed_changes(binder, bound)}};
     if (query->kind == AST_RSTREAM) {
         node.kind = PLAN_RSTREAM;
-        choose_rstream_instants(planner, &bound->lineage, &node);
+        if (!choose_rstream_instants(planner, &bound->lineage, &node)) {
+            return false;
+        }
     }
     bound->is_stream = true;
     const Plan *stream = plan_make(planner, node);

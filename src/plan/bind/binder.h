@@ -44,6 +44,7 @@ typedef struct Lineage {
     Ids inputs; /* among the planner's */
     int64_t *periods;
     size_t period_count;
+    const InputSchema *materialized; /* a view that would be among them, if it were not inlined */
 } Lineage;
 
 typedef struct Binder {

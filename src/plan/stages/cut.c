@@ -233,8 +233,10 @@ bool plan_stages(QueryPlan *plan, const StageRequest *request, Staging *staging)
         follows_clock |= node_follows_clock(&stager, plan_of(&plan->blueprint.nodes[i]));
     }
     stager.gathers_clock = staging->closes_windows && follows_clock && !request->has_until;
-    const Plan *root =
-        check_can_be_hosted(plan, request) ? arrange_stages(&stager, plan->root) : NULL;
+    plan->root = drop_idle_ties(&stager, plan->root);
+    const Plan *root = plan->root != NULL && check_can_be_hosted(plan, request)
+                           ? arrange_stages(&stager, plan->root)
+                           : NULL;
     if (root == NULL || !plan_build(planner, root, &plan->blueprint)) {
         return false;
     }

@@ -13,9 +13,10 @@ static bool refuse_order(const Planner *planner, const InputSchema *input)
 {
     refuse(planner, "the answer depends on the order in which the rows of", input->name,
            "arrive, and they come in partitions");
-    error_detail(planner->error, "[ROWS n], _seq, samples, and the ties of LIMIT, row_number, lag "
-                                 "and last all go by that order");
-    return error_hint(planner->error, "give that input from a single task");
+    error_detail(planner->error, "[ROWS n], _seq, samples, interval events, and the ties of LIMIT, "
+                                 "row_number, lag, last and ASOF all go by that order");
+    return error_hint(planner->error, "give that input from a single task; for a top, it is enough "
+                                      "to order by all the columns that are used");
 }
 
 const Plan *refuse_order_of_partitions(const Stager *stager, const Plan *plan)
@@ -58,14 +59,27 @@ static bool check_input(const Planner *planner, const InputSchema *input, Supply
     return check_columns(planner, input);
 }
 
-static bool check_nodes(const Planner *planner, const Plan *plan, const Supply *supplies)
+bool check_is_repeatable(const Expr *expr, Error *error)
 {
-    const Expr *call = plan_find_volatile(plan);
-    if (call != NULL) {
-        error_set(planner->error, SQLSTATE_NOT_SUPPORTED,
-                  "a volatile function would give other values when a host replays its rows");
-        return error_hint(planner->error, "use a hash of the row's columns, such as md5()");
+    if (expr == NULL || !expr->is_volatile) {
+        return true;
     }
+    error_set(error, SQLSTATE_NOT_SUPPORTED,
+              "a volatile function would give other values when a host replays its rows");
+    return error_hint(error, "compute it before the rows reach Weir, or from their columns");
+}
+
+bool check_plan_is_repeatable(const Plan *plan, Error *error)
+{
+    bool is_fine = check_is_repeatable(plan_find_volatile(plan), error);
+    for (size_t side = 0; is_fine && side < plan_input_count(plan->kind); side++) {
+        is_fine = check_plan_is_repeatable(plan->inputs[side], error);
+    }
+    return is_fine;
+}
+
+static bool check_arrivals(const Planner *planner, const Plan *plan, const Supply *supplies)
+{
     if (plan->kind == PLAN_SCAN && supplies[plan->input].is_partitioned) {
         const InputSchema *input = planner->inputs[plan->input];
         return ids_find(plan->fields, input->column_count) == NO_COLUMN ||
@@ -73,7 +87,7 @@ static bool check_nodes(const Planner *planner, const Plan *plan, const Supply *
     }
     bool is_fine = true;
     for (size_t side = 0; is_fine && side < plan_input_count(plan->kind); side++) {
-        is_fine = check_nodes(planner, plan->inputs[side], supplies);
+        is_fine = check_arrivals(planner, plan->inputs[side], supplies);
     }
     return is_fine;
 }
@@ -86,6 +100,23 @@ static bool check_watches(const Planner *planner, const Supply *supplies)
             refuse(planner, "a change to the ORIGINAL table", planner->inputs[input]->name,
                    "would have to stop all tasks at one instant");
             return error_hint(planner->error, "read it as ACTUAL or RETROACTIVE");
+        }
+    }
+    return true;
+}
+
+/* At the end of input a view runs on to its boundaries, and its reader from there to the next. */
+static bool check_last_instant(const Planner *planner, const Lineage *lineage)
+{
+    int64_t longest = 0;
+    for (size_t i = 0; i < lineage->period_count; i++) {
+        longest = time_max(longest, lineage->periods[i]);
+    }
+    for (size_t i = 0; lineage->materialized != NULL && i < lineage->period_count; i++) {
+        if (longest % lineage->periods[i] != 0) {
+            refuse(planner, "periods that do not divide each other would make",
+                   lineage->materialized->name, "end at another instant in a host");
+            return error_hint(planner->error, "set until, or make that a plain VIEW");
         }
     }
     return true;
@@ -116,6 +147,8 @@ bool check_can_be_hosted(const QueryPlan *plan, const StageRequest *request)
             return false;
         }
     }
-    return check_watches(planner, request->supplies) &&
-           check_nodes(planner, plan->root, request->supplies);
+    return (request->has_until || check_last_instant(planner, &plan->bound.lineage)) &&
+           check_watches(planner, request->supplies) &&
+           check_plan_is_repeatable(plan->root, error) &&
+           check_arrivals(planner, plan->root, request->supplies);
 }

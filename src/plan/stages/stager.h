@@ -18,6 +18,11 @@ bool check_can_be_hosted(const QueryPlan *plan, const StageRequest *request);
 /* For a chain of steps over a scan. Gives NULL. */
 const Plan *refuse_order_of_partitions(const Stager *stager, const Plan *plan);
 
+/* ties.c */
+
+/* The plan without those uses of a partitioned stream's `_seq` that cannot change its answer. */
+const Plan *drop_idle_ties(const Stager *stager, const Plan *root);
+
 /* spread.c */
 
 typedef enum SpreadKind {

@@ -68,6 +68,10 @@ typedef struct Staging {
 /* For a finished plan, whose root and blueprint are replaced by those with the exchanges. */
 bool plan_stages(QueryPlan *plan, const StageRequest *request, Staging *staging);
 
+/* These refuse a volatile call. The expression may be NULL. */
+bool check_is_repeatable(const Expr *expr, Error *error);
+bool check_plan_is_repeatable(const Plan *plan, Error *error);
+
 void staging_explain(const QueryPlan *plan, const Staging *staging, Buffer *text);
 
 /* It differs between stages whose states could not stand for each other. It is stored. */
