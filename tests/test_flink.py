@@ -234,6 +234,10 @@ class Flink(CommandTest):
             "missing field": '22023 error: the DataStream for "s" has no field for column "v"; '
                              "it has t, w",
             "unread field": "[+I[3]]",
+            "table": '[+I[7, a"b, 2]]',
+            "changelog": "[+I[1, 2], +I[2, 1]]",
+            "no type": "[+I[1, 7], +I[2, 8]]",
+            "one name": '22023 error: the job has another script with the name "weir"',
             "unknown input": '42P01 error: the host names "r", but the script declares no such '
                              "stream or table",
             "unaligned": "0A000 error: Weir needs checkpoints that are aligned and exactly once",
@@ -257,6 +261,19 @@ class Flink(CommandTest):
         self.assertIn('malformed: bids.csv:1003: column "price"', done.stderr)
 
     @in_full
+    def test_it_counts_each_result_and_warns_of_old_files(self):
+        self.write("s.csv", "t\n1\n2\n")
+        self.write("two.sql", "CREATE STREAM s (t BIGINT) TIME BY t FROM 's.csv';"
+                              "SELECT t FROM s; SELECT t FROM s WHERE t > 1")
+        command = ["run", JAR, self.folder / "two.sql"]
+        done = self.cluster.flink(*command, "--emit", "none")
+        self.assertEqual(done.stdout.splitlines()[1:], [])
+        self.assertIn("query: 2 changes\nquery2: 1 changes\n", done.stderr)
+        for is_repeated in [False, True]:
+            done = self.cluster.flink(*command, "--output", self.output)
+            self.assertEqual("has files already" in done.stderr, is_repeated, done.stderr)
+
+    @in_full
     def test_an_error_in_sql_submits_nothing(self):
         self.write("bad.sql",
                    "CREATE STREAM s (t BIGINT) TIME BY t FROM 'bad.sql';\nSELECT v FROM s;")
@@ -271,8 +288,7 @@ class Flink(CommandTest):
         self.write_auction(3000, has_faults=True)
         job = self.cluster.submit(JAR, self.script, "--output", self.output, "--strict")
         self.assertIn("stopped at the first incident: bids.csv:1002", self.await_failure(job))
-        job = self.cluster.submit("-D", "restart-strategy.type=none", JAR, self.script,
-                                  "--output", self.output, "--memory", "1KB")
+        job = self.cluster.submit(JAR, self.script, "--output", self.output, "--memory", "1KB")
         self.assertIn("the memory limit of 1024 bytes", self.await_failure(job))
 
     @in_full

@@ -18,6 +18,7 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
 
@@ -100,6 +101,34 @@ public final class LibraryChecks {
                 .map(each -> each.kind() + " " + each.message() + " " + each.record()));
     }
 
+    private static Object fromTable() throws Exception {
+        var tables = StreamTableEnvironment.create(environment);
+        DataStream<Row> rows = tables.toDataStream(tables.sqlQuery(
+                "SELECT 'x' AS extra, ARRAY['a\"b', NULL] AS tags, 7 AS V, CAST(1 AS BIGINT) AS t"));
+        return sorted(WeirJob.of("""
+                CREATE STREAM s (t BIGINT, unread TEXT, v INTEGER, tags TEXT[]) TIME BY t;
+                SELECT v, tags[1], cardinality(tags) AS size FROM s""")
+                .input("s", rows).attachTo(environment).changelog());
+    }
+
+    private static Object fromChangelog() throws Exception {
+        var tables = StreamTableEnvironment.create(environment.setParallelism(1));
+        tables.createTemporaryView("numbers", environment.fromData(1, 2, 1));
+        DataStream<Row> counts = tables.toChangelogStream(
+                tables.sqlQuery("SELECT count(*) AS n, f0 AS k FROM numbers GROUP BY f0"));
+        return sorted(WeirJob.of("CREATE TABLE r (k INTEGER, n BIGINT); SELECT * FROM r")
+                .input("r", counts).attachTo(environment).changelog());
+    }
+
+    private static Object withoutType() throws Exception {
+        Row named = Row.withNames();
+        named.setField("v", 8);
+        named.setField("t", 2L);
+        DataStream<Row> rows = rowsOf(Types.GENERIC(Row.class), Row.of(1L, 7), named);
+        return sorted(WeirJob.of(READINGS + "SELECT v FROM s").input("s", rows)
+                .attachTo(environment).rows());
+    }
+
     private static Object attach(String sql, DataStream<Row> rows) {
         return WeirJob.of(sql).input("s", rows).attachTo(environment).names();
     }
@@ -130,6 +159,11 @@ public final class LibraryChecks {
         check("unread field", () -> sorted(WeirJob.of(READINGS + "SELECT t FROM s")
                 .input("s", rowsOf(Types.ROW_NAMED(new String[] {"t"}, Types.LONG), Row.of(3L)))
                 .attachTo(environment).changelog()));
+        check("table", LibraryChecks::fromTable);
+        check("changelog", LibraryChecks::fromChangelog);
+        check("no type", LibraryChecks::withoutType);
+        check("one name", () -> List.of(attach(READINGS + "SELECT v FROM s", readings(one)),
+                attach(READINGS + "SELECT t FROM s", readings(one))));
         check("unknown input", () -> WeirJob.of(READINGS + "SELECT v FROM s")
                 .input("s", readings(one)).input("r", readings(one)).explain());
         check("batch", () -> {
@@ -137,6 +171,7 @@ public final class LibraryChecks {
             return attach(READINGS + "SELECT v FROM s", readings(one));
         });
         check("unaligned", () -> {
+            environment.setRuntimeMode(RuntimeExecutionMode.STREAMING);
             environment.enableCheckpointing(100).getCheckpointConfig().enableUnalignedCheckpoints();
             return attach(READINGS + "SELECT v FROM s", readings(one));
         });

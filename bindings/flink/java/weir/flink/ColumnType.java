@@ -1,10 +1,13 @@
 package weir.flink;
 
+import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.Collection;
+import java.util.StringJoiner;
 
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -73,9 +76,27 @@ enum ColumnType {
         } else if (value instanceof byte[] bytes) {
             values.addBytes(bytes);
         } else if (!writeAsNumber(value, values)) {
-            values.addText(
-                    value instanceof BigDecimal number ? number.toPlainString() : value.toString());
+            values.addText(textOf(value));
         }
+    }
+
+    private static String textOf(Object value) {
+        if (value instanceof Collection<?> elements) {
+            return textOf(elements.toArray());
+        }
+        if (value.getClass().isArray()) {
+            var text = new StringJoiner(",", "{", "}");
+            for (int i = 0; i < Array.getLength(value); i++) {
+                Object element = Array.get(value, i);
+                text.add(element == null ? "NULL" : quoted(textOf(element)));
+            }
+            return text.toString();
+        }
+        return value instanceof BigDecimal number ? number.toPlainString() : value.toString();
+    }
+
+    private static String quoted(String element) {
+        return '"' + element.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
     }
 
     private boolean writeAsNumber(Object value, Message.Writer values) {

@@ -1,6 +1,5 @@
 package weir.flink;
 
-import java.io.Serializable;
 import java.util.List;
 
 import org.apache.flink.api.common.state.ListState;
@@ -16,16 +15,13 @@ import org.apache.flink.types.RowKind;
 final class FedOperator extends TaskOperator<Row> {
     private static final int BATCH_BYTES = 128 << 10;
 
-    /** Where a column is in a row. The name is for one that is made by {@link Row#withNames}. */
-    record Field(int position, String name) implements Serializable {}
-
-    private final List<Field> fields;
+    private final Fields declaredFields; // null if only each row can tell
     private transient Message.Writer batch;
     private transient ListState<byte[]> waitingRows;
 
-    FedOperator(TaskRecipe recipe, List<Field> fields) {
+    FedOperator(TaskRecipe recipe, Fields declaredFields) {
         super(recipe);
-        this.fields = fields;
+        this.declaredFields = declaredFields;
     }
 
     @Override
@@ -52,17 +48,11 @@ final class FedOperator extends TaskOperator<Row> {
         boolean isByName = row.getFieldNames(false) != null;
         boolean isRemoval =
                 row.getKind() == RowKind.DELETE || row.getKind() == RowKind.UPDATE_BEFORE;
-        List<Plan.Column> columns = recipe.stage().input().columns();
+        Plan.Input input = recipe.stage().input();
+        Fields fields = declaredFields != null ? declaredFields : Fields.ofRow(input, row);
         batch.addInteger(isRemoval ? -1 : 1);
-        for (int i = 0; i < columns.size(); i++) {
-            Field field = fields.get(i);
-            if (field == null) {
-                batch.addNull();
-            } else {
-                columns.get(i).type().write(
-                        isByName ? row.getField(field.name()) : row.getField(field.position()),
-                        batch);
-            }
+        for (int i = 0; i < input.columns().size(); i++) {
+            input.columns().get(i).type().write(fields.valueOf(row, isByName, i), batch);
         }
         feedIfFull();
     }
@@ -81,9 +71,9 @@ final class FedOperator extends TaskOperator<Row> {
     @Override
     public void processWatermarkStatus(WatermarkStatus status) {
         if (status.isIdle()) {
-            LOG.warn("A task of Weir's input {} is idle, and holds its query back. Call "
-                    + "rebalance() on the stream, so that Flink sets idle partitions aside before "
-                    + "they reach Weir.", recipe.stage().input().name());
+            LOG.warn("A task of Weir's input {} is idle, and holds its query back. If other "
+                    + "partitions are busy, call rebalance() on the stream. If all are idle, its "
+                    + "watermarks must go on without rows.", recipe.stage().input().name());
         }
     }
 

@@ -20,7 +20,7 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 /** A task of a stage that receives packets. Weir's key groups are Flink's own. */
 final class ReceivingOperator extends TaskOperator<byte[]> {
     static final int KEY_GROUPS = 128;
-    static final String ROW_COUNT = "weir-rows";
+    static final String ROW_COUNT = "weir-rows-"; // and the name of a result
 
     /** Gives a packet the least key that Flink puts in the packet's key group. */
     static final class KeyOfPacket implements KeySelector<byte[], Integer> {
@@ -80,7 +80,8 @@ final class ReceivingOperator extends TaskOperator<byte[]> {
         watermark = Long.MIN_VALUE;
         if (recipe.stage().result() != null) {
             rowMetric = getMetricGroup().addGroup("weir").counter("rows");
-            rowTotal = getRuntimeContext().getLongCounter(ROW_COUNT);
+            String name = recipe.stage().result().name();
+            rowTotal = getRuntimeContext().getLongCounter(ROW_COUNT + name);
         }
     }
 

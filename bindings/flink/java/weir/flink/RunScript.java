@@ -123,6 +123,10 @@ public final class RunScript {
     }
 
     public static void main(String[] arguments) throws Exception {
+        if (List.of(arguments).contains("--help")) {
+            System.out.println(USAGE);
+            return;
+        }
         try {
             new RunScript(arguments).run();
         } catch (WeirException error) {

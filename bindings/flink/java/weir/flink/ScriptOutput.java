@@ -17,9 +17,11 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.fs.FSDataOutputStream;
+import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -53,9 +55,11 @@ record ScriptOutput(StreamExecutionEnvironment environment, WeirResults results,
 
     /** After a failover, Flink counts from the last checkpoint on. */
     private void printCounts(JobExecutionResult outcome, String whereIncidentsAre) {
-        if (!results.names().stream().allMatch(this::hasRows)) {
-            System.err.println(
-                    outcome.<Long>getAccumulatorResult(ReceivingOperator.ROW_COUNT) + " changes");
+        for (String name : results.names()) {
+            if (!hasRows(name)) {
+                Long count = outcome.getAccumulatorResult(ReceivingOperator.ROW_COUNT + name);
+                System.err.println(name + ": " + count + " changes");
+            }
         }
         Long incidents = outcome.getAccumulatorResult(Dispatcher.INCIDENT_COUNT);
         if (incidents != null && incidents > 0) {
@@ -103,6 +107,17 @@ record ScriptOutput(StreamExecutionEnvironment environment, WeirResults results,
                 .collect(Collectors.joining(",", "", "\n")));
     }
 
+    /** It is no error, since Flink runs this class again when it recovers an application. */
+    private void warnOfEarlierRun(Path folder) throws IOException {
+        boolean isResumed = environment.getConfiguration()
+                .getOptional(StateRecoveryOptions.SAVEPOINT_PATH).isPresent();
+        FileSystem files = folder.getFileSystem();
+        if (!isResumed && files.exists(folder) && files.listStatus(folder).length > 0) {
+            System.err.println("notice: " + folder + " has files already, and this run adds to them"
+                    + "\nhint: remove them, or go on from a savepoint with -s");
+        }
+    }
+
     /** The tasks have other working directories, so a local path is made absolute here. */
     void writeTo(String output) throws Exception {
         boolean hasScheme = output.matches("[A-Za-z][A-Za-z0-9+.-]*:/.*");
@@ -115,6 +130,7 @@ record ScriptOutput(StreamExecutionEnvironment environment, WeirResults results,
                         "begin it with a letter, and use only letters, digits and _");
             }
             if (hasRows(name)) {
+                warnOfEarlierRun(new Path(folder, name));
                 addFiles(results.lines(name), new Path(folder, name), headerOf(name),
                         "." + form.name().toLowerCase(Locale.ROOT));
             }
@@ -167,7 +183,8 @@ record ScriptOutput(StreamExecutionEnvironment environment, WeirResults results,
             }
         }
         for (int i = 1; i < later.size(); i++) {
-            System.out.write(bytesOf("\n" + headerOf(results.names().get(i))));
+            String name = results.names().get(i);
+            System.out.write(bytesOf(hasRows(name) ? "\n" + headerOf(name) : ""));
             later.get(i).writeTo(System.out);
         }
         System.out.flush();

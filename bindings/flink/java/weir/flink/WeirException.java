@@ -10,8 +10,8 @@ public class WeirException extends RuntimeException {
     static final String NOT_SUPPORTED = "0A000";
     static final String INVALID_PARAMETER = "22023";
 
-    /** The classes of SQLSTATE for resources, interruptions and files, which may come right. */
-    private static final Set<String> PASSING = Set.of("53", "57", "58");
+    /** The classes of SQLSTATE for interruptions and files, which may come right. */
+    private static final Set<String> PASSING = Set.of("57", "58");
 
     /** One that would come again after a restart, so Flink fails the job instead. */
     @ThrowableAnnotation(ThrowableType.NonRecoverableError)

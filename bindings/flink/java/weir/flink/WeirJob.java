@@ -86,20 +86,21 @@ public final class WeirJob {
      * @throws WeirException for an error in the script, or if it could not run exactly here
      */
     public WeirResults attachTo(StreamExecutionEnvironment environment) {
-        return attachTo(environment, ResultForm.ROWS);
+        WeirResults results = attachTo(environment, ResultForm.ROWS);
+        results.notices().forEach(LOG::warn);
+        return results;
     }
 
     WeirResults attachTo(StreamExecutionEnvironment environment, ResultForm form) {
         List<Engine.Setting> all = allSettings();
         Plan plan = Plan.of(sql, all);
-        plan.notices().forEach(LOG::warn);
         return new WeirResults(plan, new Wiring(environment, plan, inputs, name).wire(all, form));
     }
 
     private List<Engine.Setting> allSettings() {
         List<Engine.Setting> all = new ArrayList<>(settings);
         List<String> partitioned = inputs.keySet().stream()
-                .filter(input -> Wiring.isPartitioned(inputs.get(input).getTransformation()))
+                .filter(input -> Wiring.isPartitioned(inputs.get(input)))
                 .toList();
         all.add(new Engine.Setting("fed_inputs", String.join(",", inputs.keySet())));
         all.add(new Engine.Setting("partitioned_inputs", String.join(",", partitioned)));

@@ -11,7 +11,6 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.api.java.typeutils.RowTypeInfo;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -48,9 +47,11 @@ final class Wiring {
     }
 
     /** Whether the order of its rows would depend on which of several tasks is the faster. */
-    static boolean isPartitioned(Transformation<?> stream) {
-        return stream.getParallelism() != 1 || stream.getInputs().size() > 1
-                || stream.getInputs().stream().anyMatch(Wiring::isPartitioned);
+    static boolean isPartitioned(DataStream<Row> rows) {
+        int usual = rows.getExecutionEnvironment().getParallelism();
+        return rows.getTransformation().getTransitivePredecessors().stream().anyMatch(step ->
+                (step.getParallelism() > 0 ? step.getParallelism() : usual) != 1
+                        || step.getInputs().size() > 1);
     }
 
     List<SingleOutputStreamOperator<byte[]>> wire(List<Engine.Setting> settings, ResultForm form) {
@@ -76,21 +77,26 @@ final class Wiring {
     private SingleOutputStreamOperator<byte[]> identify(SingleOutputStreamOperator<byte[]> operator,
             TaskRecipe recipe, String suffix) {
         String id = name + " " + recipe.stage().name() + suffix;
+        if (environment.getTransformations().stream().anyMatch(step -> id.equals(step.getUid()))) {
+            throw WeirException.of(WeirException.INVALID_PARAMETER,
+                    "the job has another script with the name \"" + name + "\"",
+                    "give each its own with WeirJob.name()");
+        }
         return operator.name(id).uid(id).setParallelism(recipe.taskCount());
     }
 
     private void checkEnvironment() {
-        CheckpointConfig checkpoints = environment.getCheckpointConfig();
-        boolean areAligned = !checkpoints.isUnalignedCheckpointsEnabled()
-                && checkpoints.getCheckpointingConsistencyMode() == CheckpointingMode.EXACTLY_ONCE;
-        if (checkpoints.isCheckpointingEnabled() && !areAligned) {
-            throw unalignedCheckpoints();
-        }
         var mode = environment.getConfiguration().get(ExecutionOptions.RUNTIME_MODE);
         if (mode != RuntimeExecutionMode.STREAMING) {
             throw WeirException.of(WeirException.NOT_SUPPORTED,
                     "Weir needs its packets in their order, which Flink's batch mode does not keep",
                     "set execution.runtime-mode to STREAMING; it serves finite inputs too");
+        }
+        CheckpointConfig checkpoints = environment.getCheckpointConfig();
+        boolean areAligned = !checkpoints.isUnalignedCheckpointsEnabled()
+                && checkpoints.getCheckpointingConsistencyMode() == CheckpointingMode.EXACTLY_ONCE;
+        if (checkpoints.isCheckpointingEnabled() && !areAligned) {
+            throw unalignedCheckpoints();
         }
     }
 
@@ -121,43 +127,8 @@ final class Wiring {
                             + "put in one order with other rows, and its DataStream does not end",
                     "give it a TIME BY, or a bounded source");
         }
-        var operator = new FedOperator(recipe, matchFields(input, rows));
+        var operator = new FedOperator(recipe, Fields.ofType(input, rows.getType()));
         return rows.transform("fed", Dispatcher.BYTES, operator);
-    }
-
-    /**
-     * By name, in any case. Fields that have no names of their own go by position. A column that no
-     * query reads has null, and needs no field.
-     */
-    private static List<FedOperator.Field> matchFields(Plan.Input input, DataStream<Row> rows) {
-        List<String> wanted = input.columns().stream().map(Plan.Column::name).toList();
-        List<String> names =
-                rows.getType() instanceof RowTypeInfo type ? List.of(type.getFieldNames()) : wanted;
-        boolean isByPosition = names.size() == wanted.size() && names.get(0).equals("f0");
-        List<FedOperator.Field> fields = new ArrayList<>();
-        for (Plan.Column column : input.columns()) {
-            if (column.isRead()) {
-                int position = isByPosition ? fields.size() : findField(input, column, names);
-                fields.add(new FedOperator.Field(position, names.get(position)));
-            } else {
-                fields.add(null);
-            }
-        }
-        return fields;
-    }
-
-    private static int findField(Plan.Input input, Plan.Column column, List<String> names) {
-        int position = names.indexOf(column.name());
-        for (int i = 0; position < 0 && i < names.size(); i++) {
-            position = names.get(i).equalsIgnoreCase(column.name()) ? i : -1;
-        }
-        if (position < 0) {
-            throw WeirException.of(WeirException.INVALID_PARAMETER,
-                    "the DataStream for \"" + input.name() + "\" has no field for column \""
-                            + column.name() + "\"; it has " + String.join(", ", names),
-                    "name its fields with Types.ROW_NAMED, or give just one for each column");
-        }
-        return position;
     }
 
     private SingleOutputStreamOperator<byte[]> receive(TaskRecipe recipe) {
