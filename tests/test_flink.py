@@ -221,7 +221,8 @@ class Flink(CommandTest):
         self.assertEqual(dict(re.findall(r"^check ([\w ]+): (.*)", done.stdout, re.M)), {
             "types": "[+I[4, true, -2, 3, 4, 1.50, 0.25, -1.0E300, é😀, [0, -1], 1969-12-31, "
                      "1969-01-02T03:04:05.000006, 2030-01-01T00:00:00.500Z, 1 day, "
-                     '{"a": [1]}, 2], +I[5, null, null, null, 5' + ", null" * 11 + "]]",
+                     '{"a": [1]}, 2, -1.50, 15000000000000000.00], '
+                     "+I[5, null, null, null, 5" + ", null" * 13 + "]]",
             "changing table": "[+I[1, 1, 10], +I[2, -1, 10], +I[2, 1, 30], +I[3, -1, 30], "
                               "+I[3, 1, 25], +I[4, -1, 25], +I[4, 1, 5]]",
             "loaded table": "[+I[new]]",

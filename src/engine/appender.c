@@ -166,7 +166,8 @@ static weir_status append(weir_appender *appender, Type type, Value value)
 
 weir_status weir_append_null(weir_appender *appender)
 {
-    return append(appender, type_of(TYPE_UNKNOWN), value_null());
+    static const Value null = {.is_null = true};
+    return append(appender, type_of(TYPE_UNKNOWN), null);
 }
 
 static bool stands_for(Type type, int64_t value)

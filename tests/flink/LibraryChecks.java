@@ -57,7 +57,7 @@ public final class LibraryChecks {
                 CREATE STREAM s (a BOOLEAN, b SMALLINT, c INTEGER, t BIGINT, d DECIMAL(5, 2),
                     e REAL, f DOUBLE PRECISION, g TEXT, h BYTEA, i DATE, j TIMESTAMP, k TIMESTAMPTZ,
                     l INTERVAL, m JSONB) TIME BY t;
-                SELECT *, length(g) AS t FROM s""")
+                SELECT *, length(g) AS t, -d AS n, d * 10000000000000000 AS o FROM s""")
                 .input("s", rowsOf(type, values, nulls)).attachTo(environment).rows());
     }
 

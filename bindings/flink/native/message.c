@@ -59,35 +59,43 @@ static const char *take_bytes(MessageReader *reader, size_t length)
     return has_them ? bytes : NULL;
 }
 
-static bool take_number(MessageReader *reader, void *number, size_t size)
+static void take_tagged(MessageReader *reader, void *number, size_t size)
 {
-    const char *bytes = take_bytes(reader, size);
+    const char *bytes = take_bytes(reader, 1 + size);
     if (bytes != NULL) {
-        memcpy(number, bytes, size);
+        memcpy(number, bytes + 1, size);
     }
-    return bytes != NULL;
 }
 
-MessageValue message_take(MessageReader *reader)
+ValueTag message_next_tag(const MessageReader *reader)
 {
-    static const MessageValue null = {TAG_NULL, .string = {"", 0}};
-    MessageValue value = null;
-    const char *tag = take_bytes(reader, 1);
-    value.tag = tag != NULL ? (ValueTag)*tag : TAG_NULL;
-    uint32_t length;
-    switch (value.tag) {
-    case TAG_INTEGER:
-        return take_number(reader, &value.integer, sizeof value.integer) ? value : null;
-    case TAG_DOUBLE:
-        return take_number(reader, &value.number, sizeof value.number) ? value : null;
-    case TAG_TEXT:
-    case TAG_BYTES:
-        if (!take_number(reader, &length, sizeof length)) {
-            return null;
-        }
-        value.string = (weir_string){take_bytes(reader, (size_t)length + 1), length};
-        return value.string.bytes != NULL && value.string.bytes[length] == '\0' ? value : null;
-    default:
-        return null;
-    }
+    return reader->next < reader->end ? (ValueTag)*reader->next : TAG_NULL;
+}
+
+void message_skip_null(MessageReader *reader)
+{
+    take_bytes(reader, 1);
+}
+
+int64_t message_take_integer(MessageReader *reader)
+{
+    int64_t integer = 0;
+    take_tagged(reader, &integer, sizeof integer);
+    return integer;
+}
+
+double message_take_double(MessageReader *reader)
+{
+    double number = 0;
+    take_tagged(reader, &number, sizeof number);
+    return number;
+}
+
+weir_string message_take_string(MessageReader *reader)
+{
+    uint32_t length = 0;
+    take_tagged(reader, &length, sizeof length);
+    const char *bytes = take_bytes(reader, (size_t)length + 1);
+    return bytes != NULL && bytes[length] == '\0' ? (weir_string){bytes, length}
+                                                  : (weir_string){"", 0};
 }

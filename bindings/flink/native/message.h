@@ -57,19 +57,16 @@ void message_add_string(Buffer *message, ValueTag tag, weir_string string);
 /* NULL adds a NULL. */
 void message_add_text(Buffer *message, const char *text);
 
-typedef struct MessageValue {
-    ValueTag tag;
-    int64_t integer;
-    double number;
-    weir_string string; /* a NUL follows it */
-} MessageValue;
-
 typedef struct MessageReader {
     const char *next;
     const char *end;
 } MessageReader;
 
-/* Past the end, or where a value is cut off, all are NULL: zero and empty. */
-MessageValue message_take(MessageReader *reader);
+/* Past the end, or where a value is cut off, these give NULL, zero or the empty string. */
+ValueTag message_next_tag(const MessageReader *reader);
+void message_skip_null(MessageReader *reader);
+int64_t message_take_integer(MessageReader *reader);
+double message_take_double(MessageReader *reader);
+weir_string message_take_string(MessageReader *reader); /* a NUL follows it */
 
 #endif

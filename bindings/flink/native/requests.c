@@ -46,14 +46,14 @@ static weir_status run_out_of_memory(Bridge *bridge)
 
 static weir_status set(Bridge *bridge, MessageReader *request)
 {
-    const char *name = message_take(request).string.bytes;
-    return weir_set(bridge->engine, name, message_take(request).string.bytes);
+    const char *name = message_take_string(request).bytes;
+    return weir_set(bridge->engine, name, message_take_string(request).bytes);
 }
 
 static weir_status plan(Bridge *bridge, MessageReader *request)
 {
     const weir_job *job;
-    weir_status status = weir_plan_job(bridge->engine, message_take(request).string.bytes, &job);
+    weir_status status = weir_plan_job(bridge->engine, message_take_string(request).bytes, &job);
     if (status == WEIR_OK) {
         reply_with_job(bridge, job);
     }
@@ -62,14 +62,14 @@ static weir_status plan(Bridge *bridge, MessageReader *request)
 
 static weir_status start(Bridge *bridge, MessageReader *request)
 {
-    weir_string recipe = message_take(request).string;
+    weir_string recipe = message_take_string(request);
     weir_handler handler = {bridge, .rows = reply_with_rows};
     weir_task task = {.send = reply_with_packet, .context = bridge, .handler = &handler};
-    task.stage = (size_t)message_take(request).integer;
-    task.number = (size_t)message_take(request).integer;
-    bridge->form = (ResultForm)message_take(request).integer;
+    task.stage = (size_t)message_take_integer(request);
+    task.number = (size_t)message_take_integer(request);
+    bridge->form = (ResultForm)message_take_integer(request);
     for (size_t count = 0; request->next < request->end;) {
-        size_t task_count = (size_t)message_take(request).integer;
+        size_t task_count = (size_t)message_take_integer(request);
         if (!arena_append(&bridge->loaded, &task.task_counts, &count, &task_count,
                           sizeof task_count)) {
             return run_out_of_memory(bridge);
@@ -86,8 +86,8 @@ static weir_status start(Bridge *bridge, MessageReader *request)
 
 static weir_status keep_section(Bridge *bridge, MessageReader *request)
 {
-    message_take(request);
-    weir_string section = message_take(request).string;
+    message_take_integer(request);
+    weir_string section = message_take_string(request);
     section.bytes = arena_copy(&bridge->loaded, section.bytes, section.length);
     return section.bytes != NULL && arena_append(&bridge->loaded, &bridge->sections,
                                                  &bridge->section_count, &section, sizeof section)
@@ -105,18 +105,22 @@ static weir_status load(Bridge *bridge)
     return status;
 }
 
-static weir_status append_value(weir_appender *appender, MessageValue value)
+static weir_status append_value(weir_appender *appender, MessageReader *request)
 {
-    switch (value.tag) {
+    weir_string string;
+    switch (message_next_tag(request)) {
     case TAG_INTEGER:
-        return weir_append_int64(appender, value.integer);
+        return weir_append_int64(appender, message_take_integer(request));
     case TAG_DOUBLE:
-        return weir_append_double(appender, value.number);
+        return weir_append_double(appender, message_take_double(request));
     case TAG_TEXT:
-        return weir_append_text(appender, value.string.bytes, value.string.length);
+        string = message_take_string(request);
+        return weir_append_text(appender, string.bytes, string.length);
     case TAG_BYTES:
-        return weir_append_bytes(appender, value.string.bytes, value.string.length);
+        string = message_take_string(request);
+        return weir_append_bytes(appender, string.bytes, string.length);
     default:
+        message_skip_null(request);
         return weir_append_null(appender);
     }
 }
@@ -125,7 +129,7 @@ static weir_status append_row(Bridge *bridge, MessageReader *request, bool is_re
 {
     weir_status status = is_removal ? weir_append_removal(bridge->appender) : WEIR_OK;
     for (size_t i = 0; status == WEIR_OK && i < bridge->stage->column_count; i++) {
-        status = append_value(bridge->appender, message_take(request));
+        status = append_value(bridge->appender, request);
     }
     return status;
 }
@@ -136,13 +140,13 @@ static weir_status feed(Bridge *bridge, MessageReader *request)
     weir_status status = WEIR_OK;
     bool has_rows = false;
     while (status == WEIR_OK && bridge->appender != NULL && request->next < request->end) {
-        int64_t sign = message_take(request).integer;
+        int64_t sign = message_take_integer(request);
         if (sign != 0) {
             status = append_row(bridge, request, sign < 0);
         } else if (has_rows && weir_appender_commit(bridge->appender) != WEIR_OK) {
             status = WEIR_ERROR;
         } else {
-            status = weir_task_advance(bridge->engine, message_take(request).integer);
+            status = weir_task_advance(bridge->engine, message_take_integer(request));
         }
         has_rows = sign != 0;
     }
@@ -151,9 +155,9 @@ static weir_status feed(Bridge *bridge, MessageReader *request)
 
 static weir_status receive(Bridge *bridge, MessageReader *request)
 {
-    message_take(request);
-    message_take(request);
-    return weir_task_receive(bridge->engine, message_take(request).string);
+    message_take_integer(request);
+    message_take_integer(request);
+    return weir_task_receive(bridge->engine, message_take_string(request));
 }
 
 static weir_status carry_out(Bridge *bridge, MessageKind kind, MessageReader *request)

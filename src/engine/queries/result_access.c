@@ -99,7 +99,8 @@ bool weir_rows_is_null(const weir_rows *rows, size_t row, size_t column)
 int64_t weir_rows_int64(const weir_rows *rows, size_t row, size_t column)
 {
     const Vector *vector = &rows->columns[column];
-    return type_storage(vector->type) == STORAGE_INTEGER ? vector_get(vector, row).as.integer : 0;
+    const int64_t *integers = vector->values;
+    return type_storage(vector->type) == STORAGE_INTEGER ? integers[row] : 0;
 }
 
 double weir_rows_double(const weir_rows *rows, size_t row, size_t column)

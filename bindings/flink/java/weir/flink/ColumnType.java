@@ -2,6 +2,7 @@ package weir.flink;
 
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -32,6 +33,7 @@ enum ColumnType {
 
     private static final long MICROSECONDS_PER_SECOND = 1_000_000;
     private static final int NANOSECONDS_PER_MICROSECOND = 1000;
+    private static final int DIGITS_IN_A_LONG = 18;
 
     /** Well within what a timestamp can hold. One outside goes as text, for the engine to judge. */
     private static final long MOST_SECONDS = 60_000_000_000L;
@@ -55,13 +57,12 @@ enum ColumnType {
             case SMALLINT -> Short.valueOf((short) values.takeInteger());
             case INTEGER -> Integer.valueOf((int) values.takeInteger());
             case BIGINT -> Long.valueOf(values.takeInteger());
-            case DECIMAL -> new BigDecimal(values.takeText());
+            case DECIMAL -> decimalOf(values.takeBytes());
             case REAL -> Float.valueOf((float) values.takeDouble());
             case DOUBLE -> Double.valueOf(values.takeDouble());
             case BYTEA -> values.takeBytes();
             case DATE -> LocalDate.ofEpochDay(values.takeInteger());
-            case TIMESTAMP ->
-                LocalDateTime.ofInstant(instantOf(values.takeInteger()), ZoneOffset.UTC);
+            case TIMESTAMP -> localTimeOf(instantOf(values.takeInteger()));
             case TIMESTAMPTZ -> instantOf(values.takeInteger());
             case TEXT, INTERVAL, JSONB, ARRAY -> values.takeText();
         };
@@ -134,6 +135,28 @@ enum ColumnType {
             return time.toInstant(ZoneOffset.UTC);
         }
         return value instanceof Instant time ? time : null;
+    }
+
+    /** BigDecimal's own parser takes several times as long over a few digits. */
+    private static BigDecimal decimalOf(byte[] text) {
+        if (text.length > DIGITS_IN_A_LONG) {
+            return new BigDecimal(new String(text, StandardCharsets.US_ASCII));
+        }
+        boolean isNegative = text[0] == '-';
+        long digits = 0;
+        int scale = 0;
+        for (int i = isNegative ? 1 : 0; i < text.length; i++) {
+            if (text[i] == '.') {
+                scale = text.length - 1 - i;
+            } else {
+                digits = 10 * digits + text[i] - '0';
+            }
+        }
+        return BigDecimal.valueOf(isNegative ? -digits : digits, scale);
+    }
+
+    private static LocalDateTime localTimeOf(Instant time) {
+        return LocalDateTime.ofEpochSecond(time.getEpochSecond(), time.getNano(), ZoneOffset.UTC);
     }
 
     private static Instant instantOf(long microseconds) {
