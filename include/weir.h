@@ -708,8 +708,7 @@ typedef struct weir_stage {
     size_t column_count;
     bool must_end; /* it is a table without TIME BY, and its query waits for all of it */
 
-    /* Of a query's last stage; else NULL. The name is its sink's, or "query", "query2" and so on.
-     */
+    /* Of a query's last stage; else NULL. It has its sink's name, or "query", "query2" and on. */
     const weir_result *result;
     const char *result_name;
     bool shows_time; /* its first column is `_time` */
@@ -740,8 +739,7 @@ typedef struct weir_task {
      */
     bool (*send)(void *context, size_t stage, size_t key_group, weir_string packet);
     void *context;
-    const weir_handler
-        *handler; /* for a stage with a result: gets this task's share. May be NULL */
+    const weir_handler *handler; /* gets this task's share of any result; may be NULL */
 } weir_task;
 
 /*

@@ -20,8 +20,8 @@ static bool write_rows(Saving *saving, size_t node, int part, ColumnList key, co
         return true;
     }
     if (key.count == 0 && !is_common) {
-        key = (ColumnList){.count = rows->column_count >
-                                    0}; /* any will do, and keeps the sections small */
+        /* Any key will do, and keeps the sections small. */
+        key = (ColumnList){.count = rows->column_count > 0};
     }
     snapshot->node = node;
     return snapshot_write(snapshot, part, key, rows);

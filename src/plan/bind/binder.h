@@ -273,8 +273,10 @@ bool apply_time_window(Binder *binder, const AstFrom *from, BoundFrom *bound);
 
 /* window_ends.c */
 
-/* Whether it is a copy of the column that an input takes its time from. `*is_padded` is set if an
- * outer join can make it NULL. */
+/*
+ * Whether it is a copy of the column that an input takes its time from. `*is_padded` is set if an
+ * outer join can make it NULL.
+ */
 bool is_time_column(const Planner *planner, const Plan *plan, const Expr *expr, bool *is_padded);
 
 /* The end of each row's window, or NULL without an error if the rows have none; and its grain. */
