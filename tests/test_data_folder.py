@@ -340,6 +340,15 @@ class DataFolder(CommandTest):
                 self.sql("INSERT INTO idle VALUES (1); TABLE trouble; TABLE waiting", data=data),
                 "kind,n,last\nlate,3,3\n\nn,last\n3,3\n")
 
+    def test_a_stored_plan_without_a_correction_goes_on_until_it_is_replaced(self):
+        shutil.copytree(ROOT / "tests/stored/version-5/padded-windows", self.folder / "data")
+        self.assertEqual(self.sql("INSERT INTO q VALUES (1, 3); TABLE counts"),
+                         "window_end,count\n5,1\n,2\n")
+        self.sql("DROP MATERIALIZED VIEW counts; CREATE MATERIALIZED VIEW counts AS "
+                 "SELECT window_end, count(*) FROM TUMBLE(pairs, t, 5) GROUP BY 1")
+        self.assertEqual(self.sql("INSERT INTO p VALUES (6, 4); INSERT INTO q VALUES (6, 4), (6, 5);"
+                                  "TABLE counts"), "window_end,count\n10,1\n")
+
     def check_sample(self, sample):
         shutil.copytree(sample, self.folder, dirs_exist_ok=True)
         self.append("in.csv", (sample / "more.csv").read_text())

@@ -34,6 +34,7 @@ static const char *const RULE_NAMES[RULE_COUNT] = {
     [RULE_CLOSING_GROUPS] = "closing_groups",
     [RULE_KEPT_STATE] = "kept_state",
     [RULE_PLACEMENT] = "placement",
+    [RULE_PADDED_TIMES] = "padded_times",
 };
 
 const char *rule_name(Rule rule)
@@ -50,7 +51,7 @@ static bool add_rule(const char *name, size_t length, RuleSet *rules, Error *err
 {
     RuleSet named = 0;
     NameList known = {0};
-    for (unsigned rule = 0; rule < RULE_COUNT; rule++) {
+    for (unsigned rule = 0; rule < FIRST_CORRECTION; rule++) {
         if (is_word(name, length, "all") || is_word(name, length, RULE_NAMES[rule])) {
             named |= 1U << rule;
         }

@@ -39,10 +39,19 @@ typedef enum Rule {
     RULE_CLOSING_GROUPS,
     RULE_KEPT_STATE,
     RULE_PLACEMENT,
+
+    /*
+     * Corrections of a wrong answer that change a plan's shape. No setting turns them off, but a
+     * query that was stored without one keeps the plan that its state fits.
+     */
+    RULE_PADDED_TIMES,
     RULE_COUNT,
+    FIRST_CORRECTION = RULE_PADDED_TIMES,
 } Rule;
 
 typedef unsigned RuleSet;
+
+_Static_assert(RULE_COUNT <= 8 * sizeof(RuleSet), "each rule needs a bit");
 
 static inline bool rule_set_has(RuleSet rules, Rule rule)
 {

@@ -136,7 +136,10 @@ static bool compute_time(TimeWindow *window, Extension *extension)
         return false;
     }
     window->time = planner_column(planner, id);
-    if ((!window->is_on_time_column || window->is_padded) &&
+    bool may_be_null =
+        !window->is_on_time_column ||
+        (window->is_padded && !rule_set_has(planner->disabled_rules, RULE_PADDED_TIMES));
+    if (may_be_null &&
         !exprs_append(planner, &has_time, expr_not(builder, expr_is_null(builder, window->time)))) {
         return false;
     }
