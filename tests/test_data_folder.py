@@ -346,8 +346,8 @@ class DataFolder(CommandTest):
                          "window_end,count\n5,1\n,2\n")
         self.sql("DROP MATERIALIZED VIEW counts; CREATE MATERIALIZED VIEW counts AS "
                  "SELECT window_end, count(*) FROM TUMBLE(pairs, t, 5) GROUP BY 1")
-        self.assertEqual(self.sql("INSERT INTO p VALUES (6, 4); INSERT INTO q VALUES (6, 4), (6, 5);"
-                                  "TABLE counts"), "window_end,count\n10,1\n")
+        rows = "INSERT INTO p VALUES (6, 4); INSERT INTO q VALUES (6, 4), (6, 5);"
+        self.assertEqual(self.sql(rows + "TABLE counts"), "window_end,count\n10,1\n")
 
     def check_sample(self, sample):
         shutil.copytree(sample, self.folder, dirs_exist_ok=True)
